@@ -1,0 +1,1 @@
+"""Speed and ranking, each against a baseline taken in the same run."""

@@ -1,0 +1,1 @@
+"""Kubernetes release notes: read, stored, searched and announced."""

@@ -1,0 +1,1 @@
+"""Which channel hears of what, and when."""

@@ -1,0 +1,1 @@
+"""Notes into knowledge: changes, their traits, and which version has what."""

@@ -1,0 +1,56 @@
+"""Everything known about Kubernetes releases, as one immutable generation."""
+
+from datetime import date
+from functools import cached_property
+from typing import Literal
+
+from msgspec import Struct
+
+from bot.model.change import Change
+from bot.model.lifecycle import ApiRemoval, Event, GateList
+from bot.model.support import Cve, Support
+from bot.model.version import Version
+
+
+class Release(Struct, frozen=True, omit_defaults=True):
+    version: Version
+    origin: Literal["changelog", "json"]  # "json" where no changelog has it.
+
+
+class Catalog(Struct, frozen=True, omit_defaults=True, dict=True):
+    changes: tuple[Change, ...] = ()
+    releases: tuple[Release, ...] = ()  # Those whose notes were read, oldest first.
+    listed: tuple[int, ...] = ()  # Minors in upstream's list of changelogs, read or not.
+    gate_lists: tuple[GateList, ...] = ()  # Oldest first.
+    api_removals: tuple[ApiRemoval, ...] = ()
+    events: tuple[Event, ...] = ()  # Oldest first.
+    support: tuple[Support, ...] = ()
+    cves: tuple[Cve, ...] = ()
+    cve_feed_date: date | None = None
+
+    @cached_property
+    def by_id(self) -> dict[str, Change]:
+        return {change.id: change for change in self.changes}
+
+    @cached_property
+    def by_pr(self) -> dict[int, list[Change]]:
+        found: dict[int, list[Change]] = {}
+        for change in self.changes:
+            for pr in change.prs:
+                found.setdefault(pr, []).append(change)
+        return found
+
+    @cached_property
+    def by_release(self) -> dict[Version, list[Change]]:
+        """The changes with a note under exactly that release."""
+        found: dict[Version, list[Change]] = {release.version: [] for release in self.releases}
+        for change in self.changes:
+            for release in change.releases:
+                found.setdefault(release, []).append(change)
+        return found
+
+    @cached_property
+    def newest(self) -> dict[int, Version]:
+        """Each known minor's newest final release, or its newest pre-release if it has no final yet."""
+        versions = sorted((release.version for release in self.releases), key=lambda v: (not v.prerelease, v))
+        return dict(sorted({version.minor: version for version in versions}.items()))

@@ -1,0 +1,36 @@
+"""Upstream files: what reading one gives, and how the last attempt went."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+from bot.model.lifecycle import DeprecationGuide, GateList
+from bot.model.note import Changelog, ReleaseNotes
+from bot.model.support import CveFeed, Schedule
+
+
+class ChangelogListing(Struct, frozen=True, tag=True):
+    minors: tuple[int, ...]
+
+
+class NotesIndex(Struct, frozen=True, tag=True):
+    addresses: dict[str, str]  # By release name, without its `v`.
+
+
+Reading = ChangelogListing | NotesIndex | Changelog | ReleaseNotes | GateList | DeprecationGuide | Schedule | CveFeed
+
+
+class SourceState(Struct, frozen=True, omit_defaults=True):
+    digest: str = ""  # Of the content that was last read; empty if none ever was.
+    parser: int = 0
+    etag: str | None = None
+    modified: str | None = None
+    checked: datetime | None = None  # The last time that upstream confirmed the stored content.
+    error: str | None = None  # Why the last attempt failed.
+
+
+class Freshness(Struct, frozen=True):
+    """How far the stored data can be trusted to be current."""
+
+    synced: datetime | None = None  # The last sync that reached upstream.
+    failures: dict[str, str] = {}  # The reason, by the source's name in the mirror layout.

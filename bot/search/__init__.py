@@ -1,0 +1,1 @@
+"""The query language, text analysis and the index."""

@@ -1,0 +1,78 @@
+"""Settings, read once from the environment and `.env`."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from bot.errors import BadInput
+
+REDIS_SCHEMES = ("redis", "rediss", "unix", "redis+sentinel", "rediss+sentinel")
+
+
+def _data_dir() -> Path:
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "k8snotes"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="K8SNOTES_", env_file=".env", env_file_encoding="utf-8-sig", env_ignore_empty=True, extra="ignore",
+        frozen=True, str_strip_whitespace=True,
+    )  # fmt: skip
+
+    slack_bot_token: SecretStr | None = Field(None, validation_alias="SLACK_BOT_TOKEN")
+    slack_app_token: SecretStr | None = Field(None, validation_alias="SLACK_APP_TOKEN")
+    slack_signing_secret: SecretStr | None = Field(None, validation_alias="SLACK_SIGNING_SECRET")
+    slack_api_url: str = Field("https://slack.com/api/", validation_alias="SLACK_API_URL")
+    redis_url: SecretStr | None = Field(None, validation_alias="REDIS_URL")
+    port: int = Field(3000, ge=1, le=65535, validation_alias="PORT")
+    host: str = "0.0.0.0"
+    data_dir: Path = Field(default_factory=_data_dir)
+    mirror: SecretStr | None = None  # An address may hold a password.
+    sync_interval: float = Field(900, ge=1, allow_inf_nan=False)
+    redis_tls_unverified: bool = False
+    editors: Annotated[frozenset[str], NoDecode] = frozenset()
+    log_format: Literal["text", "json"] = "text"
+
+    @field_validator("slack_api_url")
+    @classmethod
+    def _web_address(cls, url: str) -> str:
+        if not url.startswith(("http://", "https://")):
+            raise ValueError("it must start with https:// or http://")
+        return url.rstrip("/") + "/"
+
+    @field_validator("redis_url")
+    @classmethod
+    def _redis_address(cls, url: SecretStr | None) -> SecretStr | None:
+        if url and url.get_secret_value().partition("://")[0] not in REDIS_SCHEMES:
+            raise ValueError("it must start with " + ", ".join(f"{scheme}://" for scheme in REDIS_SCHEMES))
+        return url
+
+    @field_validator("data_dir")
+    @classmethod
+    def _absolute(cls, folder: Path) -> Path:
+        return folder.expanduser().absolute()
+
+    @field_validator("editors", mode="before")
+    @classmethod
+    def _user_ids(cls, ids: str | frozenset[str]) -> frozenset[str]:
+        found = frozenset(ids.replace(",", " ").split()) if isinstance(ids, str) else ids
+        if not all(user.isalnum() and user.isupper() and user[0] in "UW" for user in found):
+            raise ValueError("it must list Slack member ids, such as U012AB3CD")
+        return found
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        # Pydantic's own message repeats the value, which may be a secret.
+        first = error.errors()[0]
+        field = str(first["loc"][0])
+        name = field if field.isupper() else f"K8SNOTES_{field.upper()}"
+        reason = first["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+        raise BadInput(f"{name} is not valid: {reason}.") from None
+    except (OSError, UnicodeError) as error:
+        raise BadInput(f"The file .env cannot be read as UTF-8 text ({type(error).__name__}).") from None

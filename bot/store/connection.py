@@ -1,0 +1,93 @@
+"""The connection to Redis, and the names of keys."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from redis.asyncio import BlockingConnectionPool, Redis, Sentinel
+from redis.asyncio.retry import Retry
+from redis.backoff import NoBackoff
+from redis.exceptions import ConnectionError as RedisConnectionError
+from redis.exceptions import RedisError
+
+from bot.errors import BadInput, Unavailable
+from bot.settings import Settings
+from bot.store.private import private_server
+
+SCHEMA = 1
+PREFIX = "{k8snotes}"  # One hash tag, so that every script's keys share a slot.
+TIMEOUT = 5
+SENTINEL_PORT = 26379
+
+StoreError = RedisError
+
+
+@dataclass(frozen=True, slots=True)
+class Store:
+    redis: Redis  # Replies are bytes.
+
+    def key(self, *parts: str) -> str:
+        return ":".join((PREFIX, *parts))
+
+    async def check_schema(self) -> None:
+        """Marks a new or flushed store with our schema, and refuses a newer one."""
+        stored = await self.redis.get(self.key("schema"))
+        if stored is None:
+            await self.redis.set(self.key("schema"), SCHEMA, nx=True)
+        elif not stored.isdigit() or int(stored) > SCHEMA:
+            found = int(stored) if stored.isdigit() else "unknown"
+            raise Unavailable(
+                f"The store has schema {found}, but this k8snotes reads up to {SCHEMA}: upgrade k8snotes."
+            )
+
+
+@asynccontextmanager
+async def open_store(settings: Settings) -> AsyncIterator[Store]:
+    """Connects lazily: Redis need not be up yet."""
+    async with AsyncExitStack() as stack:
+        if settings.redis_url:
+            url = settings.redis_url.get_secret_value()
+        else:
+            url = await stack.enter_async_context(private_server(settings.data_dir))
+        try:
+            redis = _client(url, settings.redis_tls_unverified, stack)
+        except ValueError:
+            raise BadInput("REDIS_URL is not valid: check its host, port, database and options.") from None
+        stack.push_async_callback(redis.aclose, close_connection_pool=True)
+        yield Store(redis)
+
+
+def _client(url: str, unverified: bool, stack: AsyncExitStack) -> Redis:
+    options: dict[str, Any] = {
+        "protocol": 2,
+        "socket_timeout": TIMEOUT,
+        "socket_connect_timeout": TIMEOUT,
+        # A pooled connection that a restart closed fails once; a timeout may have run the command, so it is not retried.
+        "retry": Retry(NoBackoff(), 1, supported_errors=(RedisConnectionError,)),
+    }
+    if url.startswith("rediss") and unverified:
+        options |= {"ssl_cert_reqs": "none", "ssl_check_hostname": False}
+    if "+sentinel://" in url:
+        return _through_sentinel(url, options, stack)
+    return Redis(connection_pool=BlockingConnectionPool.from_url(url, max_connections=16, timeout=TIMEOUT, **options))
+
+
+def _through_sentinel(url: str, options: dict[str, Any], stack: AsyncExitStack) -> Redis:
+    """Reads `redis+sentinel://[user:password@]host:port,host:port/master[/db]`."""
+    parts = urlsplit(url)
+    hosts = [urlsplit(f"//{host}") for host in parts.netloc.rpartition("@")[2].split(",")]
+    master, _, database = parts.path.strip("/").partition("/")
+    if not master:
+        raise ValueError("no master name")
+    options["ssl"] = url.startswith("rediss")
+    login = {"username": unquote(parts.username or "") or None, "password": unquote(parts.password or "") or None}
+    sentinel = Sentinel(  # type: ignore[no-untyped-call]
+        [(host.hostname, host.port or SENTINEL_PORT) for host in hosts],
+        sentinel_kwargs=options | {"socket_timeout": 1, "socket_connect_timeout": 1},
+    )
+    for client in sentinel.sentinels:
+        stack.push_async_callback(client.aclose)
+    redis: Redis = sentinel.master_for(unquote(master), db=int(database or 0), **login, **options)
+    return redis

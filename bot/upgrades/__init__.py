@@ -1,0 +1,1 @@
+"""What lies between two versions, and what it does to a configuration."""

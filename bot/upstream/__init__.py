@@ -1,0 +1,1 @@
+"""Fetching, and one reader for each upstream format."""

@@ -1,0 +1,1 @@
+"""Answers as Block Kit, terminal text, Markdown or JSON."""
