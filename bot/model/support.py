@@ -6,6 +6,9 @@ from msgspec import Struct
 
 from bot.model.version import Version
 
+SEVERITIES = ("Critical", "High", "Medium", "Low")
+ANY_PATCH = 999
+
 
 class Support(Struct, frozen=True, omit_defaults=True):
     minor: int
@@ -19,12 +22,26 @@ class Schedule(Struct, frozen=True, tag=True):
     lines: tuple[Support, ...]
 
 
+class Affected(Struct, frozen=True, array_like=True):
+    """Releases that an advisory lists as vulnerable, both ends included. An end that is None is open."""
+
+    first: Version | None
+    last: Version | None  # Its patch is ANY_PATCH where the whole line is meant.
+
+    def holds(self, version: Version) -> bool:
+        return (self.first is None or self.first <= version) and (self.last is None or version <= self.last)
+
+
 class Cve(Struct, frozen=True, omit_defaults=True):
     id: str
     title: str
     url: str
-    severity: str | None = None  # Low, Medium, High or Critical.
-    fixed: tuple[Version, ...] = ()  # The first fixed patch of each line.
+    severity: str | None = None  # One of SEVERITIES.
+    fixed: tuple[Version, ...] = ()  # The first fixed patch of each line, oldest first.
+    affected: tuple[Affected, ...] = ()
+    components: tuple[str, ...] = ()
+    announced: bool = True  # False where only ordinary notes name it, as with most flaws in dependencies.
+    separate: bool = False  # It is in a project with versions of its own, such as an ingress controller.
 
 
 class CveFeed(Struct, frozen=True, tag=True):

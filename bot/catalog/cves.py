@@ -1,0 +1,148 @@
+"""What is known of each CVE, from advisories, the feed and ordinary notes, and whether a version has its fix."""
+
+import re
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
+
+from bot.model.change import Change, release_url
+from bot.model.support import SEVERITIES, Cve, CveFeed
+from bot.model.version import Version
+from bot.upstream.advisory import CVE_ID, first_of_each_line, read_advisory
+
+# A line is patched for about 14 months, so a minor this much newer branched after the line's last patch.
+_BRANCHED_LATER = 5
+_SENTENCE_END = re.compile(r"(?<=[a-z)`])\. |\n")
+_CLAIMS_FIX = re.compile(r"\b(?:fix|resolv|address|mitigat|patch|bump|updat|upgrad)|^\W*CVE-", re.I)
+_RATED = re.compile(r"\((critical|high|medium|low)\)", re.I)
+_LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)")
+
+
+class Verdict(NamedTuple):
+    """Whether a version has a fix."""
+
+    answer: Literal["yes", "no", "unknown"]
+    first_fixed: Version | None  # On the version's own line if possible, else the nearest release that has it.
+    reason: str
+
+
+def find_cves(changes: Iterable[Change], feed: CveFeed | None) -> tuple[Cve, ...]:
+    """Every CVE, newest first."""
+    accounts: dict[str, list[Cve]] = {}
+    notes: dict[str, list[Change]] = {}
+    for change in changes:
+        if change.advisory:
+            for text in (change.text, *change.wordings):
+                for cve in _read_section(text, change):
+                    accounts.setdefault(cve.id, []).append(cve)
+        for cve_id in change.cves:
+            if fixes_cve(change, cve_id):
+                notes.setdefault(cve_id, []).append(change)
+    for cve in feed.cves if feed else ():
+        accounts.setdefault(cve.id, []).append(cve)
+    cves = [
+        _merge(cve_id, accounts.get(cve_id, []), notes.get(cve_id, [])) for cve_id in accounts.keys() | notes.keys()
+    ]
+    return tuple(sorted(cves, key=_recency))
+
+
+def fixes_cve(change: Change, cve_id: str) -> bool:
+    """Whether the change says that it fixes the CVE. Some notes only cite one, as a reason for care."""
+    texts = (change.text, *change.wordings)
+    if change.advisory:
+        return any(cve_id in text.partition("\n")[0].upper() for text in texts)
+    sentences = (sentence for text in texts for sentence in _SENTENCE_END.split(text))
+    return any(cve_id in sentence.upper() and _CLAIMS_FIX.search(sentence) for sentence in sentences)
+
+
+def worst_first(cve: Cve) -> tuple[int, bool, tuple[int, ...]]:
+    """A sort key: by severity, with the unrated after Medium, and then the newest first."""
+    order = (*SEVERITIES[:3], None, SEVERITIES[3])
+    return order.index(cve.severity), not cve.announced, _recency(cve)
+
+
+def cve_verdict(cve: Cve, version: Version) -> Verdict:
+    if cve.separate:
+        return Verdict("unknown", None, "It is in a separate project, whose version is not that of Kubernetes.")
+    own = next((fixed for fixed in cve.fixed if fixed.minor == version.minor), None)
+    if own and version >= own:
+        return Verdict("yes", own, f"It was fixed in {own}.")
+    if own and own == version.final:
+        return Verdict("unknown", own, f"It was fixed in {own}, but which pre-release has the fix is not recorded.")
+    if cve.fixed and version.minor > cve.fixed[-1].minor and not _named_as_affected(cve, version):
+        return _after_every_fix(cve, version)
+    listed = any(span.holds(version.final) for span in cve.affected)
+    if not listed and _line_is_listed(cve, version.minor):
+        return Verdict(
+            "yes", None, f"The advisory lists other patches of {version.line} as affected, but not this one."
+        )
+    if own:
+        return Verdict("no", own, f"The first patch of {version.line} with the fix is {own}.")
+    later = next((fixed for fixed in cve.fixed if fixed > version), None)
+    if listed and later:
+        return Verdict("no", later, f"No patch of {version.line} is known to fix it. The nearest fix is in {later}.")
+    if listed:
+        return Verdict("no", None, "The advisory lists it as affected, and names no release that fixes it.")
+    return _outside_named_lines(cve, version, later)
+
+
+def _named_as_affected(cve: Cve, version: Version) -> bool:
+    """An open end, as in `>= v1.8.0`, reaches only as far as the fix."""
+    return any(span.last and span.holds(version.final) for span in cve.affected)
+
+
+def _line_is_listed(cve: Cve, minor: int) -> bool:
+    return any(end and end.minor == minor for span in cve.affected for end in (span.first, span.last))
+
+
+def _after_every_fix(cve: Cve, version: Version) -> Verdict:
+    newest = cve.fixed[-1]
+    # An advisory names every line that has branched. Ordinary notes may leave some out.
+    margin = 1 if cve.announced or newest.patch == 0 else _BRANCHED_LATER
+    if version.prerelease and newest.patch:
+        margin += 1
+    if version.minor - newest.minor >= margin:
+        return Verdict("yes", newest, f"It was fixed in {newest}, and {version.line} branched later.")
+    return Verdict("unknown", None, f"It was fixed in {newest}, but no note says that {version} has the fix.")
+
+
+def _outside_named_lines(cve: Cve, version: Version, later: Version | None) -> Verdict:
+    ends = [span.last for span in cve.affected]
+    if ends and all(end and end.minor < version.minor for end in ends) and later is None:
+        return Verdict("yes", None, f"{version.line} is newer than every release that the advisory lists as affected.")
+    if not cve.fixed and not cve.affected:
+        return Verdict("unknown", None, "Its advisory has no list of affected or fixed versions.")
+    source = "advisory does" if cve.announced else "notes do"
+    nearest = f" The nearest fix is in {later}." if later else ""
+    return Verdict("unknown", None, f"The {source} not mention {version.line}, which may still be affected.{nearest}")
+
+
+def _read_section(text: str, change: Change) -> list[Cve]:
+    heading, _, body = text.partition("\n")
+    title = CVE_ID.sub("", heading).strip("#*:, ")
+    url = release_url(change.releases[-1])
+    return [read_advisory(cve_id.upper(), title, url, body) for cve_id in CVE_ID.findall(heading)]
+
+
+def _merge(cve_id: str, accounts: list[Cve], notes: list[Change]) -> Cve:
+    """The fullest advisory leads. The notes give the fixed versions only where no advisory does."""
+    noted = [release.final for change in notes for release in change.releases if release.minor not in change.reverted]
+    if not accounts:
+        rating = _RATED.search(notes[0].text)
+        title = _LINK.sub(r"\1", notes[0].text.partition("\n")[0]).removeprefix(cve_id).lstrip(": ")
+        severity = rating[1].title() if rating else None
+        return Cve(cve_id, title, notes[0].url, severity, first_of_each_line(noted), announced=False)
+    accounts = sorted(accounts, key=lambda cve: not (cve.affected and cve.fixed))
+    fixed = {version.minor: version for cve in reversed(accounts) for version in cve.fixed}
+    return replace(
+        accounts[0],
+        url=next((cve.url for cve in accounts if "/issues/" in cve.url), accounts[0].url),
+        severity=next((cve.severity for cve in accounts if cve.severity), None),
+        fixed=first_of_each_line(list(fixed.values()) or noted),
+        affected=next((cve.affected for cve in accounts if cve.affected), ()),
+    )
+
+
+def _recency(cve: Cve) -> tuple[int, ...]:
+    return tuple(-int(number) for number in cve.id.split("-")[1:])

@@ -1,0 +1,154 @@
+"""Reads a security advisory: a changelog's CVE section, or the body of an issue in the CVE feed."""
+
+import re
+from collections.abc import Iterator
+
+from bot.model.support import ANY_PATCH, Affected, Cve
+from bot.model.version import Version
+from bot.upstream.cvss import vector_severity
+
+CVE_ID = re.compile(r"CVE-\d{4}-\d{4,8}", re.I | re.ASCII)
+
+_LONGEST_LINE = 400
+_LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)|https?://\S+")
+_RATING = re.compile(
+    r"\b(?:rated|rating|severity|cvss)\b[^\n]{0,120}?\b(critical|high|medium|low)\b"
+    r"|\b(critical|high|medium|low)[ -]severity\b",
+    re.I,
+)
+_LIST_HEADING = re.compile(r"[#*_ ]*(affected|vulnerable|fixed|patched) versions?[*_: ]*(?:$|(?<=[:*] )(?=\S))", re.I)
+_OTHER_HEADING = re.compile(r"#+ |\*\*[^*]+\*\*[: ]*$|\*\*[^*]+:\*\*")
+_EVERY_VERSION = re.compile(r"\ball (?:kubernetes versions|versions of kubernetes) are affected", re.I)
+_VERSION = re.compile(
+    r"(?<![\w.])v?1\.(\d{1,2})(?:\.(\d{1,3}|[x?*]))?(?!\d|\.\d)(?:-(?:alpha|beta|rc)\.\d+)?", re.I | re.A
+)
+_RANGE_JOINER = re.compile(r" ?(?:-|–|to|through|thru) ?|,? (?:and |to )?<=? ?", re.I)
+_FIXED_IN = re.compile(r"\b(?:fixed|resolved) in ", re.I)
+_UP_TO = re.compile(r"(?:<=|≤|up to) ?$", re.I)
+_BELOW = re.compile(r"(?:<|prior to|before|earlier than) ?$", re.I)
+_FROM = re.compile(r"(?:>=|≥|since) ?$", re.I)
+_AND_OLDER = re.compile(r" (?:and|or) (?:earlier|older|below|prior)", re.I)
+_AND_NEWER = re.compile(r"\+| (?:and|or) (?:later|newer|above)", re.I)
+_COMPONENT = re.compile(r"kube(?:let|ctl|adm|-apiserver|-controller-manager|-scheduler|-proxy)", re.I)
+# What may stand before a Kubernetes version. Any other word names a project with versions of its own.
+_PLAIN_WORDS = frozenset(
+    "kubernetes k8s all version versions prior to before earlier than up since fixed in api server apiserver".split()
+)
+
+
+def read_advisory(cve_id: str, title: str, url: str, body: str) -> Cve:
+    lines = [_clean(line) for line in body.splitlines()]
+    affected: list[Affected] = []
+    fixed: list[Version] = []
+    components: dict[str, None] = {}
+    foreign = False
+    for listed, line in _listed_lines(lines):
+        first = _VERSION.search(line)
+        if first is None:
+            continue
+        subject = line[: first.start()].lower()
+        if not _PLAIN_WORDS.issuperset(re.findall(r"[a-z]+", _COMPONENT.sub("", subject))):
+            foreign = True
+            continue
+        components |= dict.fromkeys(_COMPONENT.findall(subject))
+        if listed == "fixed":
+            fixed += _fixed_versions(line)
+        else:
+            ranges, *fixes = _FIXED_IN.split(line, maxsplit=1)
+            affected += _affected_ranges(ranges.partition("(")[0])
+            fixed += [version for fix in fixes for version in _fixed_versions(fix)]
+    if not affected and _EVERY_VERSION.search(body):
+        affected = [Affected(None, None)]
+    return Cve(
+        cve_id,
+        title,
+        url,
+        severity=_severity("\n".join(lines)) or vector_severity(body),
+        fixed=first_of_each_line(fixed),
+        affected=_settle_open_starts(affected),
+        components=tuple(components),
+        separate=foreign and not affected and not fixed,
+    )
+
+
+def first_of_each_line(versions: list[Version]) -> tuple[Version, ...]:
+    return tuple(sorted({version.minor: version for version in sorted(versions, reverse=True)}.values()))
+
+
+def _clean(line: str) -> str:
+    text = _LINK.sub(lambda link: link[1] or "", line[: _LONGEST_LINE * 5])
+    return " ".join(text.replace("`", "").replace("&lt;", "<").replace("&gt;", ">").replace("\\", "").split())
+
+
+def _severity(text: str) -> str | None:
+    rating = _RATING.search(text)
+    return (rating[1] or rating[2]).title() if rating else None
+
+
+def _listed_lines(lines: list[str]) -> Iterator[tuple[str, str]]:
+    """Each line under "Affected Versions" or "Fixed Versions", with which of the two it is under."""
+    listed = None
+    for line in lines:
+        if heading := _LIST_HEADING.match(line[:_LONGEST_LINE]):
+            listed = "fixed" if heading[1].lower() in ("fixed", "patched") else "affected"
+            yield listed, line[heading.end() : _LONGEST_LINE]
+        elif _OTHER_HEADING.match(line):
+            listed = None
+        elif listed:
+            yield listed, line[:_LONGEST_LINE]
+
+
+def _start(match: re.Match[str]) -> Version:
+    return Version(int(match[1]), int(match[2]) if match[2] and match[2].isdigit() else 0)
+
+
+def _end(match: re.Match[str]) -> Version:
+    return Version(int(match[1]), int(match[2]) if match[2] and match[2].isdigit() else ANY_PATCH)
+
+
+def _before(version: Version) -> Version:
+    return Version(version.minor, version.patch - 1) if version.patch else Version(version.minor - 1, ANY_PATCH)
+
+
+def _fixed_versions(line: str) -> list[Version]:
+    """The versions that open the line. A range there tells of a workaround, and what follows is commentary."""
+    matches = list(_VERSION.finditer(line))
+    found = matches[:1]
+    for match in matches[1:]:
+        between = line[found[-1].end() : match.start()]
+        if _RANGE_JOINER.fullmatch(between):
+            return []
+        if between.strip("+, ") not in ("", "and", "or"):
+            break
+        found.append(match)
+    return [_start(match) for match in found]
+
+
+def _affected_ranges(line: str) -> list[Affected]:
+    ranges = []
+    matches = list(_VERSION.finditer(line))
+    while matches:
+        match = matches.pop(0)
+        before, after = line[: match.start()], line[match.end() :]
+        if matches and _RANGE_JOINER.fullmatch(joiner := line[match.end() : matches[0].start()]):
+            end = matches.pop(0)
+            ranges.append(Affected(_start(match), _before(_start(end)) if _BELOW.search(joiner) else _end(end)))
+        elif _UP_TO.search(before) or _AND_OLDER.match(after):
+            ranges.append(Affected(None, _end(match)))
+        elif _BELOW.search(before):
+            ranges.append(Affected(None, _before(_start(match))))
+        elif _FROM.search(before) or _AND_NEWER.match(after):
+            ranges.append(Affected(_start(match), None))
+        else:
+            ranges.append(Affected(_start(match), _end(match)))
+    return ranges
+
+
+def _settle_open_starts(ranges: list[Affected]) -> tuple[Affected, ...]:
+    """One `<=` among closed ranges means "and all before". A `<=` for each line speaks of that line alone."""
+    if sum(span.first is None for span in ranges) > 1:
+        ranges = [
+            Affected(Version(span.last.minor), span.last) if span.first is None and span.last else span
+            for span in ranges
+        ]
+    return tuple(sorted(set(ranges), key=lambda span: (span.first or Version(0), span.last or Version(ANY_PATCH))))

@@ -1,0 +1,78 @@
+"""Reads the official CVE feed, a JSON Feed whose items hold the bodies of GitHub issues."""
+
+import re
+from datetime import date
+
+import msgspec
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from bot.errors import Unreadable
+from bot.model.support import Cve, CveFeed
+from bot.upstream.advisory import CVE_ID, read_advisory
+
+_SECTION = re.compile(rf"^#+ +({CVE_ID.pattern}):? *(.*)$", re.M)
+
+
+class _Item(Struct):
+    id: str = ""
+    summary: str | None = None
+    url: str | None = None
+    content_text: str | None = None
+    date_published: str | None = None
+
+
+class _Extension(Struct):
+    updated_at: str | None = None
+
+
+class _Feed(Struct):
+    items: list[_Item]
+    extension: _Extension | None = field(default=None, name="_kubernetes_io")
+
+
+def read_cve_feed(text: str) -> CveFeed:
+    try:
+        feed = msgspec.json.decode(text, type=_Feed)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise Unreadable(f"The CVE feed is not a JSON Feed: {error}.") from error
+    cves = tuple(cve for item in feed.items for cve in _read_item(item))
+    if not cves:
+        raise Unreadable("The CVE feed names no CVE.")
+    published = [day for item in feed.items if (day := _day(item.date_published))]
+    return CveFeed(cves, _day(feed.extension.updated_at if feed.extension else None) or max(published, default=None))
+
+
+def record_url(cve_id: str) -> str:
+    return f"https://www.cve.org/CVERecord?id={cve_id}"
+
+
+def _read_item(item: _Item) -> list[Cve]:
+    body = (item.content_text or "").replace("\r\n", "\n")
+    # One issue may announce several CVEs, each under a heading of its own.
+    parts = _SECTION.split(body)
+    ids = [name.upper() for name in CVE_ID.findall(item.id)]
+    sections = dict(zip(parts[1::3], zip(parts[2::3], parts[3::3], strict=True), strict=True)) if len(ids) > 1 else {}
+    cves = []
+    for cve_id in ids:
+        title, text = sections.get(cve_id, ("", body))
+        url = item.url if item.url and item.url.startswith("https://") else record_url(cve_id)
+        cve = read_advisory(cve_id, (title or item.summary or "").strip(), url, text)
+        if _versions_predate(cve, _day(item.date_published)):
+            cve = replace(cve, fixed=(), affected=(), separate=True)
+        cves.append(cve)
+    return cves
+
+
+def _versions_predate(cve: Cve, published: date | None) -> bool:
+    """Whether its versions are too old to be those of Kubernetes, as ingress-nginx's 1.12.1 was in 2025."""
+    minors = [version.minor for version in cve.fixed] + [span.last.minor for span in cve.affected if span.last]
+    # Kubernetes has had at least three minors a year since 2016.
+    return bool(published and minors and not cve.components and max(minors) < 3 * (published.year - 2017))
+
+
+def _day(timestamp: str | None) -> date | None:
+    try:
+        return date.fromisoformat((timestamp or "")[:10])
+    except ValueError:
+        return None
