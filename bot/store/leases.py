@@ -1,0 +1,127 @@
+"""Emptying the outbox: a sender leases a channel, sends one message, and records the result.
+
+A leased channel's due time is the end of its lease, so a dead sender's work falls due again by itself.
+"""
+
+import secrets
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+import msgspec
+
+from bot.model.message import FailedPost, Outcome, Pause, Post
+from bot.store.connection import Store
+from bot.store.outbox import run_script, split_place
+
+LEASE = 8.0  # Seconds.
+# A lease also runs out when Redis has been away. Its holder gets this long to record a send before anyone repeats it.
+GRACE = 4.0
+
+_CLAIM = """
+local token, wanted, lease, grace = ARGV[1], tonumber(ARGV[2]), ARGV[3], ARGV[4]
+local claimed = {}
+for _, place in ipairs(redis.call('ZRANGEBYSCORE', due, '-inf', now, 'LIMIT', 0, 200)) do
+  if #claimed == wanted then break end
+  local holder, wait = redis.call('HGET', leases, place), redis.call('PTTL', hold(place))
+  if holder and holder ~= 'lapsed' then
+    redis.call('HSET', leases, place, 'lapsed')
+    redis.call('ZADD', due, now + grace, place)
+  elseif redis.call('EXISTS', posts(place)) == 0 then
+    redis.call('HDEL', leases, place)
+    redis.call('ZREM', due, place)
+  elseif wait > 0 then
+    redis.call('ZADD', due, now + wait, place)
+  else
+    redis.call('HSET', leases, place, token)
+    redis.call('ZADD', due, now + lease, place)
+    table.insert(claimed, {place, redis.call('LINDEX', posts(place), 0), redis.call('HEXISTS', paused, place)})
+  end
+end
+return claimed
+"""
+
+_RENEW = """
+local place = follow(ARGV[1])
+local holder = redis.call('HGET', leases, place)
+if holder == ARGV[2] or holder == 'lapsed' then
+  redis.call('HSET', leases, place, ARGV[2])
+  redis.call('ZADD', due, now + ARGV[3], place)
+end
+"""
+
+_SETTLE = """
+local token, head, rest, failure, delay, pause, held, sent = unpack(ARGV, 2)
+local place = follow(ARGV[1])
+local holder = redis.call('HGET', leases, place)
+local mine = holder == token or holder == 'lapsed'
+if held ~= '' and redis.call('PTTL', hold(place)) < tonumber(delay) then
+  redis.call('SET', hold(place), held, 'PX', delay)
+end
+-- A send counts even if the lease is lost, but only once: the head must still be the one that was sent.
+if redis.call('LINDEX', posts(place), 0) ~= head or not (mine or sent == '1') then
+  if holder == token then
+    redis.call('HDEL', leases, place)
+    redis.call('ZADD', due, now, place)
+  end
+  return
+end
+if rest == '' then redis.call('LPOP', posts(place)) else redis.call('LSET', posts(place), 0, rest) end
+if failure ~= '' then keep(failure) end
+if sent == '1' then
+  redis.call('HDEL', paused, place)
+elseif pause ~= '' then
+  local earlier = redis.call('HGET', paused, place)
+  if not earlier or cjson.decode(earlier).reason ~= cjson.decode(pause).reason then
+    redis.call('HSET', paused, place, pause)
+  end
+end
+if mine or not holder then
+  redis.call('HDEL', leases, place)
+  redis.call('ZADD', due, now + delay, place)
+end
+"""
+
+
+class Claim(NamedTuple):
+    team: str
+    channel: str
+    post: Post
+    paused: bool
+    token: str
+    stored: bytes
+
+
+async def claim(store: Store, limit: int) -> list[Claim]:
+    """Leases up to `limit` channels that are due, each with its oldest post."""
+    token = secrets.token_hex(8)
+    found = await run_script(store, _CLAIM, token, limit, _millis(LEASE), _millis(GRACE))
+    return [
+        Claim(*split_place(place), msgspec.json.decode(head, type=Post), bool(paused), token, head)
+        for place, head, paused in found
+    ]
+
+
+async def renew(store: Store, held: Claim) -> None:
+    await run_script(store, _RENEW, f"{held.team}:{held.channel}", held.token, _millis(LEASE))
+
+
+async def settle(store: Store, held: Claim, outcome: Outcome) -> None:
+    """Records an attempt and ends the lease. Safe to repeat, and to call late."""
+    encode = msgspec.json.encode
+    await run_script(
+        store,
+        _SETTLE,
+        f"{held.team}:{held.channel}",
+        held.token,
+        held.stored,
+        encode(outcome.rest) if outcome.rest else "",
+        encode(FailedPost(held.team, held.channel, outcome.reason, outcome.failed)) if outcome.failed else "",
+        _millis(outcome.delay),
+        encode(Pause(outcome.reason, datetime.now(UTC))) if outcome.stops == "channel" else "",
+        outcome.reason if outcome.stops == "workspace" else "",
+        int(not outcome.reason),
+    )
+
+
+def _millis(seconds: float) -> int:
+    return max(1, round(seconds * 1000))

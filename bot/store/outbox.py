@@ -1,0 +1,260 @@
+"""The outbox: a list of posts for each channel, and a sorted set of when each channel is next due.
+
+This is the side that fills and inspects it; `leases` empties it. Times come from Redis, so replicas' clocks need not
+agree. The client may run a script twice after a lost connection, so each is safe to repeat.
+"""
+
+import secrets
+import time
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+import msgspec
+
+from bot.model.message import FailedPost, Message, Pause, Post
+from bot.store.connection import Store
+
+MAX_POSTS = 200  # For one channel. Older ones move to the failed list.
+MAX_FAILED = 1000
+
+Write = Sequence[str | bytes | int | float]  # A Redis command of at most 5,000 words: ("SADD", key, member).
+
+# A channel's `place` is "team:channel".
+_PRELUDE = f"""
+local base = KEYS[1]
+local due, leases, paused, failed = base..':due', base..':leases', base..':paused', base..':failed'
+local clock = redis.call('TIME')
+local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
+local function posts(place) return base..':posts:'..place end
+local function hold(place) return base..':hold:'..string.match(place, '^[^:]*') end
+local function follow(place) return redis.call('GET', base..':moved:'..place) or place end
+local function keep(failure)
+  redis.call('RPUSH', failed, failure)
+  redis.call('LTRIM', failed, -{MAX_FAILED}, -1)
+end
+local function push(place, post)
+  if redis.call('RPUSH', posts(place), post) > {MAX_POSTS} then
+    local oldest = redis.call('LINDEX', posts(place), 1)  -- The head may be in flight.
+    redis.call('LREM', posts(place), 1, oldest)
+    local team, channel = string.match(place, '^([^:]*):(.*)')
+    keep('{{"team":'..cjson.encode(team)..',"channel":'..cjson.encode(channel)
+      ..',"reason":"outbox_full","post":'..oldest..'}}')
+  end
+  redis.call('ZADD', due, 'NX', now + redis.call('HEXISTS', paused, place) * 30000, place)
+end
+local function hurry(place)
+  if redis.call('HEXISTS', leases, place) == 0 then redis.call('ZADD', due, 'XX', now, place) end
+end
+"""
+
+_ENQUEUE = """
+local at = 2
+local function group()
+  local size = tonumber(ARGV[at + 1])
+  at = at + 1 + size
+  return {unpack(ARGV, at - size + 1, at)}
+end
+local receipt = base..':receipt:'..ARGV[2]
+if redis.call('EXISTS', receipt) == 1 then return 1 end
+local guards, writes = unpack(group())
+for _ = 1, tonumber(guards) do
+  local expected, read = group()[1], group()
+  if (redis.call(unpack(read)) or nil) ~= expected then return 0 end
+end
+for _ = 1, tonumber(writes) do redis.call(unpack(group())) end
+for index = at + 1, #ARGV do push(follow(ARGV[1]), ARGV[index]) end
+if at < #ARGV then redis.call('SET', receipt, 1, 'EX', 60) end
+return 1
+"""
+
+_RESUME = """
+if redis.call('HDEL', paused, ARGV[1]) == 0 then return 0 end
+hurry(ARGV[1])
+return 1
+"""
+
+_MOVE = """
+local old, new = ARGV[1], ARGV[2]
+redis.call('DEL', base..':moved:'..new)
+redis.call('SET', base..':moved:'..old, new, 'EX', 86400)  -- For whoever is sending or planning under the old id.
+while redis.call('RPOPLPUSH', posts(old), posts(new)) do end
+local lease = redis.call('HGET', leases, old)
+if lease then
+  redis.call('HSET', leases, new, lease)
+  redis.call('ZADD', due, redis.call('ZSCORE', due, old), new)
+else
+  redis.call('ZADD', due, 'NX', now, new)
+end
+redis.call('HDEL', leases, old)
+redis.call('HDEL', paused, old)
+redis.call('ZREM', due, old)
+"""
+
+_FORGET = """
+local function meant(place)
+  return place == ARGV[1] or (string.sub(ARGV[1], -1) == ':' and string.sub(place, 1, #ARGV[1]) == ARGV[1])
+end
+for _, places in ipairs({redis.call('ZRANGE', due, 0, -1), redis.call('HKEYS', paused)}) do
+  for _, place in ipairs(places) do
+    if meant(place) then
+      redis.call('DEL', posts(place))
+      redis.call('ZREM', due, place)
+      redis.call('HDEL', leases, place)
+      redis.call('HDEL', paused, place)
+    end
+  end
+end
+for _, failure in ipairs(redis.call('LRANGE', failed, 0, -1)) do
+  local team, channel = string.match(failure, '^{"team":"(.-)","channel":"(.-)"')
+  if meant(team..':'..channel) then redis.call('LREM', failed, 1, failure) end
+end
+"""
+
+_QUEUES = """
+local found = {}
+for _, place in ipairs(redis.call('ZRANGE', due, 0, -1)) do
+  local head = redis.call('LINDEX', posts(place), 0)
+  if head then
+    local reason = redis.call('GET', hold(place))
+    table.insert(found, {place, redis.call('LLEN', posts(place)), string.match(head, '%d+'), reason})
+  end
+end
+return found
+"""
+
+_RETRY = """
+if redis.call('LREM', failed, 1, ARGV[2]) == 0 then return 0 end
+push(follow(ARGV[1]), ARGV[3])
+return 1
+"""
+
+
+class Guard(NamedTuple):
+    """Holds while a key, or a field of a hash, is still what the planner read. None is absent."""
+
+    key: str
+    expected: bytes | str | None
+    field: str | None = None
+
+
+class Queue(NamedTuple):
+    team: str
+    channel: str
+    depth: int
+    oldest: datetime
+    pause: Pause | None
+    hold: str | None  # Why the whole workspace is waiting.
+
+
+class Backlog(NamedTuple):
+    depth: int  # Posts that wait, in paused channels too.
+    oldest_age: float  # Seconds. Paused channels are left out: they wait for a person, not for the bot.
+    paused: int  # Channels.
+    failed: int
+
+
+async def run_script(store: Store, script: str, *args: str | bytes | int | float) -> Any:
+    """Runs Lua that uses the outbox's keys and functions."""
+    return await store.redis.register_script(_PRELUDE + script)([store.key("outbox")], args)
+
+
+async def enqueue(
+    store: Store,
+    team: str,
+    channel: str,
+    threads: Sequence[Sequence[Message]],
+    *,
+    guards: Sequence[Guard] = (),
+    writes: Sequence[Write] = (),
+) -> bool:
+    """Queues each parent with its replies and makes the planner's writes, all or nothing.
+
+    Returns False, having changed nothing, if a guard no longer holds: someone else planned first.
+    """
+    groups: list[Write] = [(len(guards), len(writes))]
+    for key, expected, field in guards:
+        groups += [() if expected is None else (expected,), ("GET", key) if field is None else ("HGET", key, field)]
+    words = [word for group in (*groups, *writes) for word in (len(group), *group)]
+    posts = [_new_post(thread) for thread in threads if thread]
+    return bool(await run_script(store, _ENQUEUE, f"{team}:{channel}", secrets.token_hex(8), *words, *posts))
+
+
+def _new_post(messages: Sequence[Message]) -> bytes:
+    return msgspec.json.encode(Post(int(time.time()), secrets.token_hex(6), tuple(messages)))
+
+
+async def paused(store: Store, team: str, channel: str) -> Pause | None:
+    stored = await store.redis.hget(store.key("outbox", "paused"), f"{team}:{channel}")
+    return msgspec.json.decode(stored, type=Pause) if stored else None
+
+
+async def pauses(store: Store) -> dict[tuple[str, str], Pause]:
+    """Every paused channel, by workspace and channel."""
+    stored = await store.redis.hgetall(store.key("outbox", "paused"))
+    return {split_place(place): msgspec.json.decode(pause, type=Pause) for place, pause in stored.items()}
+
+
+async def pause(store: Store, team: str, channel: str, reason: str) -> None:
+    """Marks a channel unusable. Its posts are kept and tried now and then, and the first to succeed resumes it."""
+    record = msgspec.json.encode(Pause(reason, datetime.now(UTC)))
+    await store.redis.hset(store.key("outbox", "paused"), f"{team}:{channel}", record)
+
+
+async def resume(store: Store, team: str, channel: str) -> bool:
+    """Sends what waits without more delay. Returns whether the channel was paused."""
+    return bool(await run_script(store, _RESUME, f"{team}:{channel}"))
+
+
+async def move(store: Store, team: str, old: str, new: str) -> None:
+    if old != new:
+        await run_script(store, _MOVE, f"{team}:{old}", f"{team}:{new}")
+
+
+async def forget(store: Store, team: str, channel: str | None = None) -> None:
+    """Drops all that is kept for a channel, or for the whole workspace."""
+    await run_script(store, _FORGET, f"{team}:{channel or ''}")
+
+
+async def queues(store: Store) -> list[Queue]:
+    """The channels that have posts waiting, the longest wait first."""
+    stopped = await pauses(store)
+    found = []
+    for place, depth, queued, hold in await run_script(store, _QUEUES):
+        team, channel = split_place(place)
+        oldest = datetime.fromtimestamp(int(queued), UTC)
+        found.append(Queue(team, channel, depth, oldest, stopped.get((team, channel)), hold and hold.decode()))
+    return sorted(found, key=lambda queue: queue.oldest)
+
+
+async def backlog(store: Store) -> Backlog:
+    waiting, now = await queues(store), datetime.now(UTC)
+    return Backlog(
+        depth=sum(queue.depth for queue in waiting),
+        oldest_age=max([0.0, *((now - queue.oldest).total_seconds() for queue in waiting if not queue.pause)]),
+        paused=await store.redis.hlen(store.key("outbox", "paused")),
+        failed=await store.redis.llen(store.key("outbox", "failed")),
+    )
+
+
+async def failures(store: Store) -> list[FailedPost]:
+    """Oldest first."""
+    stored = await store.redis.lrange(store.key("outbox", "failed"), 0, -1)
+    return [msgspec.json.decode(failure, type=FailedPost) for failure in stored]
+
+
+async def retry(store: Store, failure: FailedPost) -> bool:
+    """Queues a failed post afresh. Returns False if someone else just did."""
+    post = msgspec.structs.replace(failure.post, queued=int(time.time()), tries=0, doubts=0)
+    place = f"{failure.team}:{failure.channel}"
+    return bool(await run_script(store, _RETRY, place, msgspec.json.encode(failure), msgspec.json.encode(post)))
+
+
+async def discard(store: Store, failure: FailedPost) -> bool:
+    record: Any = msgspec.json.encode(failure)
+    return bool(await store.redis.lrem(store.key("outbox", "failed"), 1, record))
+
+
+def split_place(place: bytes | str) -> tuple[str, str]:
+    team, _, channel = (place.decode() if isinstance(place, bytes) else place).partition(":")
+    return team, channel

@@ -1,0 +1,129 @@
+"""Each channel's watches, and how far their warnings have got."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import msgspec
+
+from bot.model.message import Message
+from bot.model.watch import Fleet, Position, Watch
+from bot.store import outbox
+from bot.store.connection import Store
+
+_VISIBLE = """
+local found = {redis.call('HGET', KEYS[1], ARGV[1])}
+for _, channel in ipairs(redis.call('SMEMBERS', KEYS[2])) do
+  if channel ~= ARGV[1] then table.insert(found, redis.call('HGET', KEYS[1], channel)) end
+end
+return found
+"""
+
+
+class Record(NamedTuple):
+    """A channel's state as it was read. `save` refuses to build on one that is out of date."""
+
+    fleet: Fleet
+    positions: dict[str, Position]  # By cluster name.
+    stored: tuple[bytes | None, bytes | None]
+
+
+def _keys(store: Store, team: str) -> tuple[str, str, str]:
+    """Two hashes by channel, of fleets and of positions, and the set of channels that share."""
+    return store.key("watches", team), store.key("watches", team, "positions"), store.key("watches", team, "shared")
+
+
+@lru_cache(maxsize=256)
+def _fleet(stored: bytes) -> Fleet:
+    return msgspec.json.decode(stored, type=Fleet)
+
+
+def _record(team: str, channel: str, fleet: bytes | None, positions: bytes | None) -> Record:
+    return Record(
+        _fleet(fleet) if fleet else Fleet(team, channel),
+        msgspec.json.decode(positions or b"{}", type=dict[str, Position]),
+        (fleet, positions),
+    )
+
+
+async def visible_watches(store: Store, team: str, channel: str) -> tuple[tuple[Watch, ...], tuple[Watch, ...]]:
+    """The channel's own watches, and those that other channels share, the last updated first."""
+    fleets, _, sharing = _keys(store, team)
+    own, *others = await store.redis.eval(_VISIBLE, 2, fleets, sharing, channel)
+    shared = [watch for fleet in others if fleet for watch in _fleet(fleet).watches]
+    shared.sort(key=lambda watch: watch.updated, reverse=True)
+    return _fleet(own).watches if own else (), tuple(shared)
+
+
+async def load(store: Store, team: str, channel: str) -> Record:
+    fleets, positions, _ = _keys(store, team)
+    async with store.redis.pipeline() as both:
+        return _record(team, channel, *await both.hget(fleets, channel).hget(positions, channel).execute())
+
+
+async def load_all(store: Store) -> list[Record]:
+    records = []
+    teams: Any = await store.redis.smembers(store.key("watches"))
+    for team in sorted(name.decode() for name in teams):
+        fleets_key, positions_key, _ = _keys(store, team)
+        async with store.redis.pipeline() as both:
+            fleets, positions = await both.hgetall(fleets_key).hgetall(positions_key).execute()
+        records += [_record(team, name.decode(), fleets[name], positions.get(name)) for name in sorted(fleets)]
+    return records
+
+
+def writes(store: Store, fleet: Fleet, positions: Mapping[str, Position]) -> list[outbox.Write]:
+    """The commands that replace a channel's state. A fleet with no watches is removed."""
+    fleets_key, positions_key, sharing = _keys(store, fleet.team)
+    channel = fleet.channel
+    if not fleet.watches:
+        return [("HDEL", fleets_key, channel), ("HDEL", positions_key, channel), ("SREM", sharing, channel)]
+    kept = {watch.name: positions[watch.name] for watch in fleet.watches if watch.name in positions}
+    return [
+        ("SADD", store.key("watches"), fleet.team),
+        ("HSET", fleets_key, channel, msgspec.json.encode(fleet)),
+        ("HSET", positions_key, channel, msgspec.json.encode(kept)),
+        ("SADD" if fleet.shared else "SREM", sharing, channel),
+    ]
+
+
+def _guards(store: Store, read: Record) -> list[outbox.Guard]:
+    hashes = _keys(store, read.fleet.team)[:2]
+    return [outbox.Guard(key, stored, read.fleet.channel) for key, stored in zip(hashes, read.stored, strict=True)]
+
+
+async def save(
+    store: Store,
+    read: Record,
+    fleet: Fleet,
+    positions: Mapping[str, Position],
+    threads: Sequence[Sequence[Message]] = (),
+) -> bool:
+    """Replaces what was read and queues the messages, in one step. Returns False if it has changed since."""
+    return await outbox.enqueue(
+        store, fleet.team, fleet.channel, threads, guards=_guards(store, read), writes=writes(store, fleet, positions)
+    )
+
+
+async def move(store: Store, team: str, old: str, new: str) -> None:
+    """Follows a change of a channel's id. A cluster already recorded under the new id is the fresher, and stays."""
+    while old != new:
+        source, target = await load(store, team, old), await load(store, team, new)
+        if not source.fleet.watches:
+            return
+        merged = {watch.name: watch for watch in source.fleet.watches + target.fleet.watches}
+        watches = tuple(msgspec.structs.replace(watch, channel=new) for watch in merged.values())
+        fleet = msgspec.structs.replace(source.fleet, channel=new, watches=watches)
+        changes = writes(store, Fleet(team, old), {}) + writes(store, fleet, target.positions | source.positions)
+        guards = _guards(store, source) + _guards(store, target)
+        if await outbox.enqueue(store, team, new, (), guards=guards, writes=changes):
+            return
+
+
+async def forget(store: Store, team: str, channel: str | None = None) -> None:
+    """Drops the watches of a channel, or of the whole workspace."""
+    if channel is None:
+        changes: list[outbox.Write] = [("DEL", *_keys(store, team)), ("SREM", store.key("watches"), team)]
+    else:
+        changes = writes(store, Fleet(team, channel), {})
+    await outbox.enqueue(store, team, channel or "", (), writes=changes)
