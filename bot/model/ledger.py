@@ -1,9 +1,22 @@
 """The record of which releases are history and which are news."""
 
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 
 from msgspec import Struct
+
+NEVER = datetime.fromtimestamp(0, UTC)
+OPEN_FOR = timedelta(days=180)  # How long after a release lands that additions to its notes are still news.
 
 
 class Ledger(Struct, frozen=True, omit_defaults=True):
     landed: dict[str, datetime] = {}  # When each release that is news was first seen, by its name.
+    history: tuple[str, ...] = ()  # The releases of a baseline, which nobody is told of.
+    baselined: tuple[int, ...] = ()  # Minors whose changelog has been read.
+    highest: int = 0  # The highest minor ever listed; 0 until the listing has been read.
+    newborn: tuple[int, ...] = ()  # Minors that appeared above all others: even their first read is news.
+    revised: datetime = NEVER  # When the notes of the news last changed. It only moves forward.
+    fingerprint: str = ""  # Of those notes.
+    parser: int = 0
+    reparsed: datetime = NEVER  # The revision at which the parser last changed.
+    unnumbered: dict[str, dict[str, str]] = {}  # The text of recent notes with no PR, by release and hash.
+    aliases: dict[str, tuple[str, ...]] = {}  # The hashes that a note had before it was reworded, by its key.

@@ -1,0 +1,127 @@
+"""Deciding, at each sync, which releases are news."""
+
+import hashlib
+from datetime import datetime, timedelta
+
+import msgspec
+from msgspec.structs import replace
+from rapidfuzz import fuzz, process
+
+from bot.model.catalog import Catalog, Release
+from bot.model.change import Change
+from bot.model.ledger import OPEN_FOR, Ledger
+from bot.model.version import Version
+
+_MAINTAINED_LINES = 4
+_REWORDING_SCORE = 70
+_COMPARED_CHARACTERS = 600
+
+
+def advance(ledger: Ledger | None, catalog: Catalog, now: datetime, parser: int = 0) -> Ledger:
+    """The ledger to store with `catalog`; equal to the old one if nothing that a channel could hear of has changed.
+
+    `now` must be read after the sources were, or a channel that subscribed during the sync would miss its releases.
+    `parser` is the version of the code that read them.
+    """
+    old = ledger or Ledger(parser=parser)
+    # Planning compares revisions, so they must rise even if a clock steps back.
+    revision = max(now, old.revised + timedelta(milliseconds=1))
+    new = _sort_releases(old, catalog, revision, reparsed=parser != old.parser)
+    new = _follow_rewordings(new, catalog, now)
+    if parser != old.parser:
+        new = replace(new, parser=parser, reparsed=revision, revised=revision)
+    fingerprint = _fingerprint(new, catalog)
+    return new if fingerprint == old.fingerprint else replace(new, fingerprint=fingerprint, revised=revision)
+
+
+def shipped_in(catalog: Catalog, release: Version) -> list[Change]:
+    """A release's changes. A `.0` has those of its pre-releases too, since its own section omits some."""
+    found = {change.id: change for change in catalog.by_release.get(release, ())}
+    if not release.prerelease:
+        for other, changes in catalog.by_release.items():
+            if other.prerelease and other.final == release:
+                found |= {change.id: change for change in changes if release.minor not in change.reverted}
+    return list(found.values())
+
+
+def note_keys(change: Change) -> list[str]:
+    """What the delivery log knows a change's notes by: their PRs, or a hash of the text of one that has none."""
+    keys = [str(pr) for pr in change.prs] + [f"n{entry.digest}" for entry in change.entries if entry.digest]
+    return list(dict.fromkeys(keys))
+
+
+def _sort_releases(old: Ledger, catalog: Catalog, revision: datetime, reparsed: bool) -> Ledger:
+    """Files each release that the ledger has not met as news or as history."""
+    known = {Version.parse(name) for name in (*old.history, *old.landed)}
+    minors = {*catalog.listed, *(release.version.minor for release in catalog.releases)}
+    newborn = {*old.newborn, *(minor for minor in minors if 0 < old.highest < minor)}
+    landed, history = dict(old.landed), list(old.history)
+    for release in catalog.releases:
+        version = release.version
+        if version in known:
+            continue
+        line = [other for other in known if other.minor == version.minor]
+        if version.minor in newborn and version.minor not in old.baselined:
+            news = True
+        elif version.minor not in old.baselined:
+            news = False
+        elif release.origin == "json" and not _is_current(release, line, max(minors)):
+            continue  # It may be an old file that was out of reach. The changelog decides, if it ever has it.
+        else:
+            # A file that was cut off lacked its oldest releases, and an older parser may have missed any.
+            news = version > (max(line) if reparsed else min(line))
+        if news:
+            landed[str(version)] = revision
+        else:
+            history.append(str(version))
+    read = (release.version.minor for release in catalog.releases if release.origin == "changelog")
+    return replace(
+        old,
+        landed=landed,
+        history=tuple(history),
+        baselined=tuple(sorted({*old.baselined, *read})),
+        highest=max((old.highest, *catalog.listed)),
+        newborn=tuple(sorted(newborn)),
+    )
+
+
+def _is_current(release: Release, line: list[Version], newest_minor: int) -> bool:
+    return release.version > max(line) and release.version.minor > newest_minor - _MAINTAINED_LINES
+
+
+def _follow_rewordings(ledger: Ledger, catalog: Catalog, now: datetime) -> Ledger:
+    """A note with no PR is known by a hash of its text, so when one vanishes, its successor inherits that hash."""
+    unnumbered, aliases = {}, dict(ledger.aliases)
+    for name, landed in ledger.landed.items():
+        if landed < now - OPEN_FOR:
+            continue
+        changes = shipped_in(catalog, Version.parse(name))
+        texts = {key: _gist(change) for change in changes for key in note_keys(change) if key.startswith("n")}
+        for key, text in ledger.unnumbered.get(name, {}).items():
+            if key in texts:
+                continue
+            successor = _most_like(text, changes)
+            if successor is None:
+                texts[key] = text  # It may yet come back in other words.
+                continue
+            for heir in note_keys(successor):
+                aliases[heir] = tuple(sorted({key, *aliases.get(key, ()), *aliases.get(heir, ())}))
+        if texts:
+            unnumbered[name] = texts
+    return replace(ledger, unnumbered=unnumbered, aliases=aliases)
+
+
+def _gist(change: Change) -> str:
+    return change.text[:_COMPARED_CHARACTERS].lower()
+
+
+def _most_like(text: str, changes: list[Change]) -> Change | None:
+    best = process.extractOne(
+        text, [_gist(change) for change in changes], scorer=fuzz.token_sort_ratio, score_cutoff=_REWORDING_SCORE
+    )
+    return changes[best[2]] if best else None
+
+
+def _fingerprint(ledger: Ledger, catalog: Catalog) -> str:
+    news = [(release, shipped_in(catalog, release)) for release in sorted(map(Version.parse, ledger.landed))]
+    return hashlib.sha256(msgspec.msgpack.encode(news)).hexdigest()[:16] if news else ""
