@@ -1,6 +1,6 @@
 """The lives of APIs, feature gates and other identifiers."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -53,3 +53,40 @@ class Event(Struct, frozen=True, omit_defaults=True, gc=False):
     replacement: str | None = None
     value: str | None = None  # The new default, or the value that it is locked to.
     change: str | None = None  # The id of the change that says so.
+    commands: tuple[str, ...] = ()  # If set, only these lose or gain the flag: `kubectl run`, `kubeadm upgrade node`.
+    due: int | None = None  # The minor in which a deprecation says that it will be removed.
+
+
+class Identifier(NamedTuple):
+    """A flag, gate, metric, API version, label or field, and where a text names it."""
+
+    name: str
+    category: Category
+    start: int
+    end: int
+
+
+class GateState(Struct, frozen=True, omit_defaults=True):
+    """A feature gate in one minor."""
+
+    name: str
+    status: Literal["present", "removed", "unknown"]
+    default: bool | None = None  # None where no source says.
+    locked: bool = False
+    stage: str = ""  # Alpha, Beta, GA or Deprecated; empty where no source says.
+    since: int | None = None  # The minor that removed it, locked it, or else last changed it.
+    exact: bool = True  # False if it may have been removed before `since`, in a minor with no list.
+    url: str = ""
+    change: str | None = None  # The id of the change that says so, where a note does.
+
+
+class GateChange(Struct, frozen=True, omit_defaults=True):
+    """The net change to a feature gate between two minors."""
+
+    name: str
+    event: Literal["removed", "locked", "default-changed", "new-on"]
+    minor: int
+    url: str
+    value: bool | None = None  # Its default in the later minor.
+    change: str | None = None
+    kubeadm: bool = False  # One of kubeadm's own gates, which are a separate set.

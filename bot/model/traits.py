@@ -16,3 +16,4 @@ class Traits(Struct, frozen=True, omit_defaults=True, gc=False):
     blames: tuple[Version, ...] = ()  # Where the note says that the fixed fault began; a bare minor is its `.0`.
     developer_only: bool = False  # It matters to Go developers or test authors alone.
     chore: Literal["go", "dependency"] | None = None  # A Go version bump or a dependency update.
+    self_hosted_only: bool = False  # It is about kubeadm or a control-plane flag, which a managed provider owns.

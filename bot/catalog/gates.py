@@ -1,0 +1,134 @@
+"""A feature gate's state in a minor, and the net changes between two minors."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from msgspec.structs import replace
+
+from bot.catalog.gate_lists import FIRST_LISTED_MINOR, list_url, respelled, respellings, spec_in
+from bot.model.catalog import Catalog
+from bot.model.lifecycle import Event, GateChange, GateList, GateState
+
+_STAGES = {"beta": "Beta", "ga": "GA", "deprecated": "Deprecated"}
+_BOOLEANS: dict[str | None, bool] = {"true": True, "false": False}
+_WORST_FIRST = ("removed", "locked", "default-changed", "new-on")
+
+
+class Gates:
+    """Answers from a minor's own list, else from the history in a later list, else from the notes."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._lists = respelled(catalog.gate_lists)
+        self._spellings = respellings(catalog.gate_lists)
+        self._events: dict[tuple[str, bool], list[Event]] = {}  # By name, and whether it is kubeadm's.
+        for event in catalog.events:
+            if event.category == "gate":
+                self._events.setdefault((event.name, event.components == ("kubeadm",)), []).append(event)
+
+    def state(self, name: str, minor: int, *, kubeadm: bool = False) -> GateState:
+        """`kubeadm` asks about kubeadm's own gates, which are a separate set and in no list."""
+        name = self._spellings.get(name, name)
+        events = self._events.get((name, kubeadm), [])
+        told = _replay(name, [event for event in events if event.version.minor <= minor])
+        if kubeadm:
+            return told
+        holders = [listed for listed in self._lists if name in listed.gates]
+        if holder := next((listed for listed in holders if listed.minor >= minor), None):
+            return _listed_state(name, minor, holder) or told
+        lacking = [listed.minor for listed in self._lists if not holders or listed.minor > holders[-1].minor]
+        if told.status != "removed" and lacking and lacking[0] <= minor and (holders or _predates(events, lacking[0])):
+            exact = bool(holders) and holders[-1].minor == lacking[0] - 1
+            return GateState(name, "removed", since=lacking[0], exact=exact, url=list_url(lacking[0]))
+        if holders and told.status != "removed":
+            # The list of this minor is missing. A lock is never undone, but the gate may have gone.
+            last = _listed_state(name, holders[-1].minor, holders[-1])
+            return last if last and last.locked else GateState(name, "unknown")
+        return told
+
+    def changes(self, start: int, target: int) -> list[GateChange]:
+        """At most one change for each gate: removals first, then locks, flipped defaults and new gates that are on."""
+        if target <= start:
+            return []
+        keys = {(name, False) for listed in self._lists if listed.minor >= start for name in listed.gates}
+        keys.update(key for key, events in self._events.items() if events[-1].version.minor > start)
+        found = [change for name, kubeadm in keys if (change := self._net_change(name, kubeadm, start, target))]
+        return sorted(found, key=lambda change: (_WORST_FIRST.index(change.event), change.name, change.kubeadm))
+
+    def gaps(self, start: int, target: int) -> list[str]:
+        """Sentences on the minors from `start` to `target` whose gates are not known from a list."""
+        listed = {gate_list.minor for gate_list in self._lists}
+        missing = [minor for minor in range(max(start, FIRST_LISTED_MINOR), target + 1) if minor not in listed]
+        gaps = []
+        if start < FIRST_LISTED_MINOR:
+            gaps.append(
+                f"Upstream has no feature gate list before 1.{FIRST_LISTED_MINOR}. "
+                "Gates removed up to then are known only from notes, which omit about half of them."
+            )
+        if missing:
+            lines = ", ".join(f"1.{minor}" for minor in missing)
+            gaps.append(f"No feature gate list was read for {lines}, so changes to gates there may be missing.")
+        return gaps
+
+    def _net_change(self, name: str, kubeadm: bool, start: int, target: int) -> GateChange | None:
+        before, after = self.state(name, start, kubeadm=kubeadm), self.state(name, target, kubeadm=kubeadm)
+        events = [event for event in self._events.get((name, kubeadm), []) if start < event.version.minor <= target]
+        listed = not kubeadm and any(name in gates.gates for gates in self._lists)
+        if after.status == "removed" and not after.exact and not listed:
+            return None  # It may have gone long before the start.
+        kind = _net_event(before, after, events)
+        if kind is None:
+            return None
+        minor, url, change = after.since or target, after.url, after.change
+        if kind != "removed":
+            steps = ("locked",) if kind == "locked" else ("default-changed", "added")
+            if cause := next((event for event in reversed(events) if event.step in steps), None):
+                minor, url, change = cause.version.minor, cause.url, cause.change
+        return GateChange(name, kind, minor if minor > start else target, url, after.default, change, kubeadm)
+
+
+def _net_event(
+    before: GateState, after: GateState, events: Sequence[Event]
+) -> Literal["removed", "locked", "default-changed", "new-on"] | None:
+    steps = {event.step for event in events}
+    if after.status != "present":
+        return "removed" if after.status == "removed" and before.status != "removed" else None
+    if after.locked and not before.locked and (before.status == "present" or "locked" in steps):
+        return "locked"
+    if after.default is None or after.default == before.default:
+        return None
+    if before.status != "present" and "added" in steps and after.default:
+        return "new-on"
+    return "default-changed" if before.default is not None or "default-changed" in steps else None
+
+
+def _listed_state(name: str, minor: int, holder: GateList) -> GateState | None:
+    spec = spec_in(holder.gates[name], minor)
+    if spec is None or (spec.minor == 0 and minor != holder.minor):
+        return None  # 1.0 stands for the time before there was a gate.
+    locks = [step.minor for step in holder.gates[name] if step.locked]
+    since = locks[0] if spec.locked else spec.minor
+    return GateState(name, "present", spec.default, spec.locked, spec.stage, since or None, url=list_url(holder.minor))
+
+
+def _predates(events: Sequence[Event], minor: int) -> bool:
+    """Whether a gate that is in no list was last heard of before that list. client-go's gates are never listed."""
+    return bool(events) and all(event.version.minor < minor and "client-go" not in event.components for event in events)
+
+
+def _replay(name: str, events: Sequence[Event]) -> GateState:
+    state = GateState(name, "unknown")
+    for event in events:
+        minor = event.version.minor
+        if event.step in ("removed", "renamed"):
+            if state.status != "removed":
+                state = GateState(name, "removed", since=minor, url=event.url, change=event.change)
+        elif state.status != "removed" or event.step == "added":
+            if not state.locked:
+                state = replace(state, status="present", since=minor, url=event.url, change=event.change)
+            state = replace(
+                state,
+                default=_BOOLEANS.get(event.value, state.default),
+                locked=state.locked or (event.step == "locked" and event.value in _BOOLEANS),
+                stage=_STAGES.get(event.step, state.stage),
+            )
+    return state
