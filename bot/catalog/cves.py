@@ -73,7 +73,7 @@ def cve_verdict(cve: Cve, version: Version) -> Verdict:
     if cve.fixed and version.minor > cve.fixed[-1].minor and not _named_as_affected(cve, version):
         return _after_every_fix(cve, version)
     listed = any(span.holds(version.final) for span in cve.affected)
-    if not listed and _line_is_listed(cve, version.minor):
+    if not listed and _spared(cve, version, own):
         return Verdict(
             "yes", None, f"The advisory lists other patches of {version.line} as affected, but not this one."
         )
@@ -92,8 +92,10 @@ def _named_as_affected(cve: Cve, version: Version) -> bool:
     return any(span.last and span.holds(version.final) for span in cve.affected)
 
 
-def _line_is_listed(cve: Cve, minor: int) -> bool:
-    return any(end and end.minor == minor for span in cve.affected for end in (span.first, span.last))
+def _spared(cve: Cve, version: Version, fixed: Version | None) -> bool:
+    """Whether an unlisted patch of a listed line is safe. One between the last listed patch and the fix is not."""
+    ends = [end for span in cve.affected for end in (span.first, span.last) if end and end.minor == version.minor]
+    return bool(ends) and (fixed is None or version < min(ends))
 
 
 def _after_every_fix(cve: Cve, version: Version) -> Verdict:

@@ -31,8 +31,8 @@ _AND_OLDER = re.compile(r" (?:and|or) (?:earlier|older|below|prior)", re.I)
 _AND_NEWER = re.compile(r"\+| (?:and|or) (?:later|newer|above)", re.I)
 _COMPONENT = re.compile(r"kube(?:let|ctl|adm|-apiserver|-controller-manager|-scheduler|-proxy)", re.I)
 # What may stand before a Kubernetes version. Any other word names a project with versions of its own.
-_PLAIN_WORDS = frozenset(
-    "kubernetes k8s all version versions prior to before earlier than up since fixed in api server apiserver".split()
+_PLAIN_WORDS = re.compile(
+    r"kubernetes|k8s|all|versions?|prior|to|before|earlier|than|up|since|fixed|in|api|server|apiserver"
 )
 
 
@@ -47,7 +47,7 @@ def read_advisory(cve_id: str, title: str, url: str, body: str) -> Cve:
         if first is None:
             continue
         subject = line[: first.start()].lower()
-        if not _PLAIN_WORDS.issuperset(re.findall(r"[a-z]+", _COMPONENT.sub("", subject))):
+        if not all(map(_PLAIN_WORDS.fullmatch, re.findall(r"[a-z]+", _COMPONENT.sub("", subject)))):
             foreign = True
             continue
         components |= dict.fromkeys(_COMPONENT.findall(subject))
@@ -57,6 +57,9 @@ def read_advisory(cve_id: str, title: str, url: str, body: str) -> Cve:
             ranges, *fixes = _FIXED_IN.split(line, maxsplit=1)
             affected += _affected_ranges(ranges.partition("(")[0])
             fixed += [version for fix in fixes for version in _fixed_versions(fix)]
+    if not fixed and not foreign:  # Older advisories say it in prose.
+        claims = (claim for line in lines for claim in _FIXED_IN.split(line[:_LONGEST_LINE])[1:])
+        fixed = [version for claim in claims if _VERSION.match(claim) for version in _fixed_versions(claim)]
     if not affected and _EVERY_VERSION.search(body):
         affected = [Affected(None, None)]
     return Cve(

@@ -1,0 +1,30 @@
+"""The version that a user meant by a word."""
+
+from datetime import date, datetime
+
+from msgspec import Struct
+
+from bot.model.version import Version
+from bot.model.watch import Watch
+
+
+class ChosenVersion(Struct, frozen=True):
+    version: Version
+    provider: str | None = None  # "EKS" or "GKE".
+    assumed: str | None = None  # A sentence for the answer, where the word left something open.
+    cluster: str | None = None
+    recorded: datetime | None = None  # When the cluster's version was last set.
+    end_of_life: date | None = None  # The user's own date for the cluster.
+
+    @classmethod
+    def of(cls, watch: Watch) -> "ChosenVersion":
+        return cls(watch.version, watch.provider, None, watch.name, watch.updated, watch.end_of_life)
+
+    @property
+    def word(self) -> str:
+        """What to type, or put in a button, to choose it again."""
+        return self.cluster or f"{self.version}{f'-{self.provider.lower()}' if self.provider else ''}"
+
+    def __str__(self) -> str:
+        version = f"{self.provider} {self.version}" if self.provider else str(self.version)
+        return f"{self.cluster} ({version})" if self.cluster else version
