@@ -1,14 +1,14 @@
 """Messages on their way to a channel."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict
 
 from msgspec import Struct
 
 
-class Message(Struct, frozen=True, omit_defaults=True):
+class Message(TypedDict):
     text: str  # Escaped. With blocks, it is the notification's text.
-    blocks: list[dict[str, Any]] = []
+    blocks: list[dict[str, Any]]
 
 
 class Post(Struct, frozen=True, omit_defaults=True):

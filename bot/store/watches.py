@@ -58,7 +58,9 @@ async def visible_watches(store: Store, team: str, channel: str) -> tuple[tuple[
 async def load(store: Store, team: str, channel: str) -> Record:
     fleets, positions, _ = _keys(store, team)
     async with store.redis.pipeline() as both:
-        return _record(team, channel, *await both.hget(fleets, channel).hget(positions, channel).execute())
+        both.hget(fleets, channel)
+        both.hget(positions, channel)
+        return _record(team, channel, *await both.execute())
 
 
 async def load_all(store: Store) -> list[Record]:
@@ -67,7 +69,9 @@ async def load_all(store: Store) -> list[Record]:
     for team in sorted(name.decode() for name in teams):
         fleets_key, positions_key, _ = _keys(store, team)
         async with store.redis.pipeline() as both:
-            fleets, positions = await both.hgetall(fleets_key).hgetall(positions_key).execute()
+            both.hgetall(fleets_key)
+            both.hgetall(positions_key)
+            fleets, positions = await both.execute()
         records += [_record(team, name.decode(), fleets[name], positions.get(name)) for name in sorted(fleets)]
     return records
 
