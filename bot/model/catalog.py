@@ -50,6 +50,11 @@ class Catalog(Struct, frozen=True, omit_defaults=True, dict=True):
         return found
 
     @cached_property
+    def origins(self) -> dict[Version, str]:
+        """Where each release's notes came from. A release that is not here was not read."""
+        return {release.version: release.origin for release in self.releases}
+
+    @cached_property
     def newest(self) -> dict[int, Version]:
         """Each known minor's newest final release, or its newest pre-release if it has no final yet."""
         versions = sorted((release.version for release in self.releases), key=lambda v: (not v.prerelease, v))

@@ -1,0 +1,47 @@
+"""Everything that was read from upstream, into one catalog."""
+
+from collections.abc import Iterable
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from bot.catalog.changes import make_changes
+from bot.catalog.cves import find_cves
+from bot.catalog.events import find_events
+from bot.catalog.grouping import group_notes
+from bot.catalog.merge import merge_sources
+from bot.catalog.removals import find_api_removals
+from bot.catalog.support import merge_support
+from bot.catalog.traits import infer_traits
+from bot.model.catalog import Catalog
+from bot.model.lifecycle import DeprecationGuide, GateList
+from bot.model.note import Changelog, ReleaseNotes
+from bot.model.source import ChangelogListing, Reading
+from bot.model.support import CveFeed, Schedule
+
+_R = TypeVar("_R")
+
+
+def build_catalog(readings: Iterable[Reading]) -> Catalog:
+    """The same readings give the same catalog, in whatever order they come."""
+    read = list(readings)
+
+    def of(kind: type[_R]) -> list[_R]:
+        return [reading for reading in read if isinstance(reading, kind)]
+
+    releases, notes = merge_sources(of(Changelog), of(ReleaseNotes))
+    changes = tuple(replace(change, traits=infer_traits(change)) for change in make_changes(group_notes(notes)))
+    gate_lists = tuple(sorted(of(GateList), key=lambda gates: gates.minor))
+    removals = find_api_removals(changes, next(iter(of(DeprecationGuide)), None))
+    feed = next(iter(of(CveFeed)), None)
+    return Catalog(
+        changes=changes,
+        releases=releases,
+        listed=tuple(sorted({minor for listing in of(ChangelogListing) for minor in listing.minors})),
+        gate_lists=gate_lists,
+        api_removals=removals,
+        events=find_events(changes, gate_lists, removals),
+        support=merge_support(of(Schedule)),
+        cves=find_cves(changes, feed),
+        cve_feed_date=feed.updated if feed else None,
+    )

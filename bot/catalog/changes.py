@@ -1,0 +1,88 @@
+"""Sums up a group of notes as one change."""
+
+import re
+from collections.abc import Iterable
+
+from rapidfuzz import fuzz
+
+from bot.catalog.merge import Placed
+from bot.catalog.wording import digest, plain_words
+from bot.model.change import Change, Entry
+
+_CVE = re.compile(r"CVE[- ](\d{4}-\d{4,7})\b", re.I)
+_SAME_POINT = 75  # From this similarity up, two notes of one PR in one release say the same thing.
+
+
+def make_changes(groups: Iterable[list[Placed]]) -> list[Change]:
+    taken: set[str] = set()
+    # A PR's own change comes before the summaries that cite it, so it gets that number as its id.
+    ordered = sorted(groups, key=lambda group: (group[0].note.known_issue, min(len(p.note.prs) for p in group) > 1))
+    changes = [_make_change(group, taken) for group in ordered]
+    return sorted(changes, key=lambda change: change.releases[0])
+
+
+def _make_change(group: list[Placed], taken: set[str]) -> Change:
+    # The `.0` has the release team's edits, and the mainline's PR is the one that backports refer to.
+    ranked = sorted(group, key=lambda p: (len(p.note.prs) <= 1, p.release.patch == 0, p.release), reverse=True)
+    notes = [placed.note for placed in ranked]
+    final = _distinct_points([placed.note.text for placed in ranked if placed.release == ranked[0].release])
+    text = "\n\n".join(final)
+    wordings = _other_wordings(final, [note.text for note in notes] + [p.draft for p in ranked if p.draft])
+    prs = tuple(dict.fromkeys(pr for note in notes for pr in note.prs))
+    advisory = notes[0].advisory
+    about = text.partition("\n")[0] if advisory else " ".join([text, *wordings])
+    entries = (Entry(p.release, p.note.prs, "" if p.note.prs else digest(p.note.text)) for p in group)
+    return Change(
+        id=_claim(str(prs[0]) if prs and str(prs[0]) not in taken else f"n{digest(text)}", taken),
+        text=text,
+        entries=tuple(dict.fromkeys(entries)),
+        releases=tuple(dict.fromkeys(placed.release for placed in group)),
+        prs=prs,
+        authors=tuple(dict.fromkeys(author for note in notes for author in note.authors)),
+        sigs=tuple(sorted({sig for note in notes for sig in note.sigs})),
+        kinds=tuple(sorted({kind for note in notes for kind in note.kinds})),
+        areas=tuple(sorted({area for note in notes for area in note.areas})),
+        cves=tuple(dict.fromkeys(f"CVE-{number}" for number in _CVE.findall(about))),
+        wordings=wordings,
+        urgent=any(note.urgent for note in notes),
+        deprecation=any(note.deprecation for note in notes),
+        known_issue=notes[0].known_issue,
+        advisory=advisory,
+    )
+
+
+def _claim(name: str, taken: set[str]) -> str:
+    while name in taken:
+        name = f"n{digest(name)}"
+    taken.add(name)
+    return name
+
+
+def _distinct_points(texts: list[str]) -> list[str]:
+    """Editors file one PR under several headings, sometimes whole and sometimes in parts."""
+    if len(texts) == 1:
+        return texts
+    kept: list[str] = []
+    for text in sorted(dict.fromkeys(texts), key=len, reverse=True):
+        words = plain_words(text)
+        if not any(_covers(plain_words(longer), words) for longer in kept):
+            kept.append(text)
+    return sorted(kept, key=texts.index)
+
+
+def _covers(longer: str, shorter: str) -> bool:
+    return fuzz.token_set_ratio(longer, shorter) >= _SAME_POINT
+
+
+def _other_wordings(final: list[str], texts: list[str]) -> tuple[str, ...]:
+    """Only those that add a word, since the catalog is decoded on every start."""
+    others = [text for text in dict.fromkeys(texts) if text not in final]
+    if not others:
+        return ()
+    known = {word for text in final for word in plain_words(text).split()}
+    kept = []
+    for text in others:
+        if not known.issuperset(words := plain_words(text).split()):
+            known.update(words)
+            kept.append(text)
+    return tuple(kept)

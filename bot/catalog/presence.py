@@ -1,0 +1,57 @@
+"""Does version V have change C? Every command, filter and warning asks here."""
+
+from typing import Literal
+
+from bot.catalog.coverage import covered
+from bot.model.catalog import Catalog
+from bot.model.change import Change
+from bot.model.version import Version
+
+Presence = Literal["yes", "no", "unknown"]
+
+
+def has(catalog: Catalog, version: Version, change: Change) -> Presence:
+    if _is_in(version, change):
+        return "yes"
+    minors = [release.minor for release in change.releases]
+    if version.minor in minors:
+        return "no"  # It reached this line later, or was reverted.
+    if minors[0] > version.minor and covered(catalog, version):
+        return "no"
+    if set(minors) <= set(change.reverted) and minors[0] < version.minor:
+        return "no"  # It never shipped.
+    return "unknown"
+
+
+def first_with(catalog: Catalog, minor: int, change: Change) -> Version | None:
+    """The first final release of that line that is known to have the change."""
+    candidates = [Version(minor), *(release.final for release in change.releases if release.minor == minor)]
+    first = next((version for version in candidates if _is_in(version, change)), None)
+    newest = catalog.newest.get(minor)
+    if first and newest and newest.prerelease:  # The line has no final release yet.
+        return next((release for release in (*change.releases, newest) if release.minor == minor), None)
+    return first
+
+
+def brings(catalog: Catalog, start: Version, target: Version) -> list[Change]:
+    """Whatever the target has and the start is not known to have, in the catalog's order."""
+    oldest = min(start.minor, target.minor)
+    return [
+        change
+        for change in catalog.changes
+        if change.releases[-1].minor >= oldest
+        and change.releases[0].minor <= target.minor
+        and _is_in(target, change)
+        and not _is_in(start, change)
+    ]
+
+
+def _is_in(version: Version, change: Change) -> bool:
+    for release in change.releases:
+        if release > version:
+            break
+        if release.patch == 0 and release.minor in change.reverted:
+            continue
+        if release.patch == 0 or release.minor == version.minor:
+            return True
+    return False

@@ -1,0 +1,80 @@
+"""Reads a `CHANGELOG-1.N.md`, in any of its layouts since 1.2."""
+
+import re
+from collections.abc import Iterator
+
+from bot.errors import Unreadable
+from bot.model.note import Changelog, Note, ReleaseNotes
+from bot.model.version import Version
+from bot.upstream.citations import make_note
+from bot.upstream.entries import raw_notes
+from bot.upstream.headings import holds_notes, labels_under, tells_a_story
+from bot.upstream.outline import Section, sections
+
+_NAME = r"v(1\.\d{1,3}\.\d{1,3}(?:-(?:alpha|beta|rc)\.\d{1,3})?)"
+_RELEASE = re.compile(rf"\n# {_NAME}[ \t]*(?=\n)")
+_LISTED = re.compile(rf"^[-*] \[{_NAME}\]\(#", re.M)
+_DOWNLOAD = re.compile(r"\n\[(?:kubernetes[\w.-]{0,60}\.tar\.gz|[\w.]{1,20}\.io/[\w:.-]{1,80})\]\([^)\n]{1,300}\) \|.*")
+_ADVISORY = re.compile(r"CVE-\d{4}-\d{4,7}\b")
+_DEFINITION = re.compile(r"\n {0,3}\[([^\[\]\n]{1,100})\]: +(http\S+)[ \t]*(?=\n)")
+_REFERENCE = re.compile(r"\[([^\[\]\n]{1,100})\](?:\[([^\[\]\n]{0,100})\]|(?![(\[]))")
+
+
+def read_changelog(text: str, minor: int) -> Changelog:
+    """Raises Unreadable if the text holds no release of that minor."""
+    contents, *parts = _RELEASE.split(f"\n{text}\n")
+    bodies: dict[Version, str] = {}
+    for name, body in zip(parts[::2], parts[1::2], strict=True):
+        version = Version.parse(name)
+        if version.minor == minor:
+            bodies[version] = bodies.get(version, "") + body
+    if not bodies:
+        raise Unreadable(f"it holds no release of 1.{minor}, so it is not that changelog")
+    listed = dict.fromkeys(map(Version.parse, _LISTED.findall(contents)))
+    return Changelog(
+        minor=minor,
+        releases=tuple(ReleaseNotes(version, tuple(dict.fromkeys(_notes(body)))) for version, body in bodies.items()),
+        missing=tuple(version for version in listed if version.minor == minor and version not in bodies),
+    )
+
+
+def _notes(body: str) -> Iterator[Note]:
+    body = _inline_links(_without_comments(_DOWNLOAD.sub("", body)))
+    for section in _with_whole_advisories(sections(body)):
+        headings = section.headings
+        if headings and _ADVISORY.match(headings[-1]):
+            yield Note("\n".join([headings[-1], *section.lines]).strip(), advisory=True)
+        elif holds_notes(headings):
+            for raw in raw_notes(section.lines, headings[-1] if tells_a_story(headings) else None):
+                if note := make_note(raw.markdown, labels_under(headings + raw.labels)):
+                    yield note
+
+
+def _with_whole_advisories(found: Iterator[Section]) -> list[Section]:
+    """Folds the subsections of a CVE's section back into it."""
+    joined: list[Section] = []
+    for section in found:
+        outer = joined[-1].headings if joined else ()
+        if outer and _ADVISORY.match(outer[-1]) and section.headings[: len(outer)] == outer:
+            joined[-1].lines += [f"**{section.headings[-1]}**", *section.lines]
+        else:
+            joined.append(section)
+    return joined
+
+
+def _without_comments(body: str) -> str:
+    first, *rest = body.split("<!--")
+    return first + "".join(piece.partition("-->")[2] if "-->" in piece[:2000] else f"<!--{piece}" for piece in rest)
+
+
+def _inline_links(body: str) -> str:
+    """Resolves reference links, since a note is shown without the rest of its file."""
+    addresses = {label.lower(): address for label, address in _DEFINITION.findall(body)}
+    if not addresses:
+        return body
+
+    def inline(link: re.Match[str]) -> str:
+        address = addresses.get((link[2] or link[1]).lower())
+        return f"[{link[1]}]({address})" if address else link[0]
+
+    return _REFERENCE.sub(inline, _DEFINITION.sub("", body))

@@ -1,0 +1,150 @@
+"""Where one note ends and the next begins, within a section of a changelog."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from textwrap import dedent
+from typing import NamedTuple
+
+from bot.upstream.citations import is_cited
+from bot.upstream.outline import Block, blocks
+
+_MARKER = re.compile(r" *[-*+] +")
+_LABEL_WORDS = 6
+_BOILERPLATE = re.compile(
+    r"\W*(?:no notable changes|nothing has changed|there (?:are|is) no (?:urgent|known)|no known issues"
+    r"|\[documentation\]\(|a complete changelog for|this release contains changes that address"
+    r"|no major (?:changes|themes))",
+    re.I,
+)
+
+
+class RawNote(NamedTuple):
+    markdown: str
+    labels: tuple[str, ...] = ()  # The bullets above it that serve as headings.
+
+
+def raw_notes(lines: list[str], title: str | None) -> Iterator[RawNote]:
+    """Splits a section. With a title, prose that cites no PR is one note under that title."""
+    found = [block for block in blocks(lines) if not _BOILERPLATE.match(block.lines[0])]
+    if title and found and found[0].indent is None and sum(map(_cites, found)) <= 1:
+        yield RawNote(f"**{title}**\n\n" + "\n".join(line for block in found for line in block.lines))
+        return
+    found = _rejoined(found)
+    for number, block in enumerate(found):
+        if block.indent is not None:
+            yield from _from_item(block)
+        elif not _introduces(block, found[number + 1 : number + 2]):
+            yield RawNote(dedent("\n".join(block.lines)))
+
+
+def _cites(block: Block) -> bool:
+    return is_cited("\n".join(block.lines))
+
+
+def _rejoined(found: list[Block]) -> list[Block]:
+    """Joins paragraphs to the note that they continue, though they are not indented."""
+    joined: list[Block] = []
+    for block in found:
+        last = joined[-1] if joined else None
+        if last and block.indent is None and not _cites(last) and (last.indent is None or _cites(block)):
+            last.lines.extend(block.lines)
+        else:
+            joined.append(block)
+    return joined
+
+
+def _introduces(paragraph: Block, following: list[Block]) -> bool:
+    text = " ".join(paragraph.lines).strip()
+    short = len(text) < 200 and not is_cited(text)
+    return short and bool(following) and following[0].indent is not None and text.rstrip("*").endswith(":")
+
+
+def _from_item(item: Block, labels: tuple[str, ...] = (), lead: str = "") -> Iterator[RawNote]:
+    if len(item.bullets) == 1:
+        yield RawNote(lead + _markdown(item.lines), labels)
+        return
+    parts = [item.lines[start:end] for start, end in pairwise([*item.bullets, len(item.lines)])]
+    cited = [is_cited("\n".join(part)) for part in parts]
+    head = _markdown(parts[0])
+    children = _children(item)
+    if not cited[0] and _is_label(head) and _stand_alone(children):
+        label = head.strip("*: ")
+        for child in children:
+            yield from _from_item(child, (*labels, label), f"{label}: ")
+    elif sum(cited) <= 1:
+        yield RawNote(lead + _markdown(item.lines), labels)
+    elif item.lines[0].startswith(" - ") or (cited[0] and item.lines[0].startswith("- ")):
+        yield from (RawNote(lead + _markdown(run), labels) for run in _ended_by_citations(parts, cited))
+    elif cited[0]:
+        yield from (RawNote(lead + _markdown(run), labels) for run in _begun_by_citations(parts, cited))
+    else:
+        yield from _under_sentence(head, children, labels, lead)
+
+
+def _children(item: Block) -> list[Block]:
+    starts: list[int] = []
+    depth = 0
+    for start in item.bullets[1:]:
+        indent = len(item.lines[start]) - len(item.lines[start].lstrip())
+        if not starts or indent <= depth + 1:
+            starts.append(start)
+            depth = indent
+    return [
+        Block(item.lines[start:end], depth, [bullet - start for bullet in item.bullets if start <= bullet < end])
+        for start, end in pairwise([*starts, len(item.lines)])
+    ]
+
+
+def _is_label(head: str) -> bool:
+    """Whether a bullet only names a subject, as `kube-apiserver` or `**Taints**` does."""
+    words = head.strip("*: ")
+    return len(words.split()) <= _LABEL_WORDS and not words.endswith(".") and "\n" not in words
+
+
+def _stand_alone(children: list[Block]) -> bool:
+    """False where the bullets are the parts of one note, whose citation follows the last of them."""
+    cited = [_cites(child) for child in children]
+    if any(cited):
+        return any(cited[:-1]) or len(children) == 1
+    return all(len(" ".join(child.lines).split()) > _LABEL_WORDS for child in children)
+
+
+def _under_sentence(head: str, children: list[Block], labels: tuple[str, ...], lead: str) -> Iterator[RawNote]:
+    """A hand-written summary, whose bullets cite PRs of their own."""
+    plain = [line for child in children if not _cites(child) for line in child.lines]
+    opens_list = head.endswith(":")
+    if plain or not opens_list:
+        yield RawNote(f"{lead}{head}\n" + dedent("\n".join(plain)), labels)
+    for child in filter(_cites, children):
+        yield from _from_item(child, labels, f"{lead}{head} " if opens_list else lead)
+
+
+def _ended_by_citations(parts: list[list[str]], cited: list[bool]) -> list[list[str]]:
+    """Today's layout: a note's citation follows its last line."""
+    runs: list[list[str]] = [[]]
+    remaining = sum(cited)
+    for part, ends in zip(parts, cited, strict=True):
+        runs[-1].extend(part)
+        remaining -= ends
+        if ends and remaining:
+            runs.append([])
+    return runs
+
+
+def _begun_by_citations(parts: list[list[str]], cited: list[bool]) -> list[list[str]]:
+    """The layout up to 1.17: the citation follows the first line, and further lines become nested bullets."""
+    runs: list[list[str]] = []
+    for part, begins in zip(parts, cited, strict=True):
+        if begins:
+            runs.append([])
+        runs[-1].extend(part)
+    return runs
+
+
+def _markdown(lines: list[str]) -> str:
+    """A list item's content, without its bullet and its indentation."""
+    first = _MARKER.sub("", lines[0], count=1)
+    if not any(lines[1:]):
+        return first
+    return f"{first}\n" + dedent("\n".join(lines[1:])).rstrip()
