@@ -1,0 +1,74 @@
+"""Small invented values for tests."""
+
+from datetime import UTC, datetime
+
+from bot.model.catalog import Catalog, Release
+from bot.model.change import Change, Entry
+from bot.model.ledger import Ledger
+from bot.model.source import Freshness
+from bot.model.version import Version
+from bot.search.index import SearchIndex
+from bot.services.context import Context, Snapshot
+
+NOW = datetime(2026, 3, 2, 12, tzinfo=UTC)
+
+
+def change(pr, text="Fixed a fault.", releases="1.34.0", **fields):
+    """`releases` is a string of release names, such as "1.33.8 1.34.4"."""
+    versions = tuple(sorted(map(Version.parse, releases.split())))
+    prs = fields.pop("prs", (pr,))
+    entries = tuple(Entry(version, prs, "") for version in versions)
+    return Change(str(pr), text, entries, versions, prs, **fields)
+
+
+def catalog(*changes, releases="", **fields):
+    """Covers each line from its `.0` up to the newest release that a change or `releases` names."""
+    named = {*map(Version.parse, releases.split()), *(release for each in changes for release in each.releases)}
+    named |= {Version(v.minor, patch) for v in named if not v.prerelease for patch in range(v.patch)}
+    fields.setdefault("listed", tuple(sorted({version.minor for version in named})))
+    return Catalog(changes, tuple(Release(version, "changelog") for version in sorted(named)), **fields)
+
+
+def snapshot(catalog, ledger=None):
+    return Snapshot("test", catalog, ledger or Ledger(), SearchIndex.open(catalog, None))
+
+
+def context(catalog, **fields):
+    return Context(snapshot(catalog), **{"freshness": Freshness(NOW), "now": NOW} | fields)
+
+
+def note(pr, text, sigs="Node"):
+    """One bullet of a changelog."""
+    citation = f"([#{pr}](https://github.com/kubernetes/kubernetes/pull/{pr}), [@example](https://github.com/example))"
+    return f"- {text} {citation}{f' [SIG {sigs}]' if sigs else ''}\n"
+
+
+def release(version, urgent="", deprecations="", fixes=""):
+    """One release's section of a changelog, from bullets."""
+    return (
+        f"# v{version}\n\n"
+        + (f"## Urgent Upgrade Notes\n\n{urgent}\n" if urgent else "")
+        + "## Changes by Kind\n\n"
+        + (f"### Deprecation\n\n{deprecations}\n" if deprecations else "")
+        + (f"### Bug or Regression\n\n{fixes}\n" if fixes else "")
+    )
+
+
+class Mirror:
+    """A folder in the mirror layout."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        folder.mkdir(exist_ok=True)
+
+    def write(self, name, content):
+        target = self.folder / name
+        target.parent.mkdir(exist_ok=True)
+        (self.folder / "next").write_bytes(content.encode() if isinstance(content, str) else content)
+        (self.folder / "next").replace(target)
+
+    def changelog(self, minor, *releases):
+        """Writes a changelog from sections, newest first, and lists it."""
+        self.write(f"changelogs/CHANGELOG-1.{minor}.md", "\n".join(releases))
+        names = sorted(file.name for file in self.folder.glob("changelogs/CHANGELOG-*"))
+        self.write("changelogs/README.md", "".join(f"- [{name}](./{name})\n" for name in names))

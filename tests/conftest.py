@@ -1,0 +1,100 @@
+import os
+from pathlib import Path
+
+import hypothesis
+import pytest
+
+from bot.settings import Settings, load_settings
+from bot.store.connection import open_store
+from tests.servers import RedisServer, Site
+from tests.slack import BOT_TOKEN, SECRET, Slack
+
+hypothesis.settings.register_profile(
+    "quick", derandomize=True, max_examples=60, deadline=None, database=None,
+    suppress_health_check=list(hypothesis.HealthCheck),
+)  # fmt: skip
+hypothesis.settings.load_profile("quick")
+REAL_MIRROR = os.environ.get("K8SNOTES_TEST_MIRROR") and Path(os.environ["K8SNOTES_TEST_MIRROR"]).resolve()
+
+
+@pytest.fixture(autouse=True)
+def _own_environment(monkeypatch):
+    """Keeps a developer's tokens, `.env` and Redis out of the tests."""
+    monkeypatch.setitem(Settings.model_config, "env_file", None)
+    for name in list(os.environ):
+        if name.startswith(("SLACK_", "K8SNOTES_", "REDIS_URL", "PORT")):
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def mirror():
+    """Real upstream files, in the mirror layout."""
+    return REAL_MIRROR or pytest.skip("K8SNOTES_TEST_MIRROR is not set")
+
+
+@pytest.fixture(scope="session")
+def real_catalog(mirror):
+    from benchmarks.data import load_catalog
+
+    return load_catalog(mirror)
+
+
+@pytest.fixture(scope="session")
+def _shared_redis(tmp_path_factory):
+    with RedisServer(tmp_path_factory.mktemp("redis")) as server:
+        yield server
+
+
+@pytest.fixture
+def redis_server(_shared_redis):
+    """Empty. A test that stops its server starts a `RedisServer` of its own."""
+    _shared_redis.client.flushall()
+    return _shared_redis
+
+
+@pytest.fixture
+async def slack():
+    async with Slack() as slack:
+        yield slack
+
+
+@pytest.fixture
+def upstream(tmp_path):
+    """The mirror that `settings` and `site` read. It starts empty."""
+    from tests.builders import Mirror
+
+    return Mirror(tmp_path / "mirror")
+
+
+@pytest.fixture
+def env(tmp_path, redis_server, slack):
+    return {
+        "REDIS_URL": redis_server.url,
+        "SLACK_API_URL": slack.api_url,
+        "SLACK_BOT_TOKEN": BOT_TOKEN,
+        "SLACK_SIGNING_SECRET": SECRET,
+        "K8SNOTES_MIRROR": str(tmp_path / "mirror"),
+        "K8SNOTES_DATA_DIR": str(tmp_path / "data"),
+        "K8SNOTES_HOST": "127.0.0.1",
+        "K8SNOTES_SYNC_INTERVAL": "1",
+    }
+
+
+@pytest.fixture
+def settings(env, monkeypatch, _own_environment):
+    for name, value in env.items():
+        monkeypatch.setenv(name, value)
+    return load_settings()
+
+
+@pytest.fixture
+async def store(settings):
+    async with open_store(settings) as store:
+        yield store
+
+
+@pytest.fixture
+def site(tmp_path, env):
+    site = Site(tmp_path, env)
+    yield site
+    site.close()

@@ -1,0 +1,115 @@
+"""Real Redis servers and real `k8snotes` processes, on loopback."""
+
+import asyncio
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import httpx
+import pytest
+import redis
+
+PATH = os.pathsep.join((os.environ["PATH"], str(Path(sys.executable).parent)))
+PROGRAM = str(Path(sys.executable).with_name("k8snotes"))
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+async def eventually(holds, seconds=30):
+    """Waits until `holds()`, which may be async, gives something true, and returns that."""
+    deadline = time.monotonic() + seconds
+    while True:
+        result = holds()
+        if result := await result if asyncio.iscoroutine(result) else result:
+            return result
+        assert time.monotonic() < deadline, f"still not so after {seconds} s"
+        await asyncio.sleep(0.02)
+
+
+class RedisServer:
+    def __init__(self, folder, *options, program=None):
+        names = [program] if program else ["redis-server", "valkey-server"]
+        self.program = next(filter(None, (shutil.which(name, path=PATH) for name in names)), None)
+        if self.program is None:
+            (pytest.skip if program else pytest.fail)(f"{names[0]} is not on PATH")
+        self.folder, self.options, self.port = folder, options, free_port()
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+        self.client = redis.Redis.from_url(self.url, protocol=2)
+
+    def start(self):
+        self.folder.mkdir(parents=True, exist_ok=True)
+        command = [self.program, "--bind", "127.0.0.1", "--port", str(self.port), "--save", "", *self.options]
+        self.process = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL)
+        while self.process.poll() is None:
+            try:
+                self.client.ping()
+                return self
+            except redis.ConnectionError:
+                time.sleep(0.01)
+        raise AssertionError("Redis did not start")
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+        self.client.close()
+
+    __enter__ = start
+
+    def __exit__(self, *_):
+        self.stop()
+
+
+class Site:
+    """Runs the installed command with the given settings, and nothing from the developer's own environment."""
+
+    def __init__(self, home, env):
+        self.home, self.env, self.processes = home, {"PATH": PATH, "HOME": str(home)} | env, []
+
+    async def run(self, *args, stdin="", **env):
+        return await asyncio.to_thread(
+            subprocess.run, [PROGRAM, *map(str, args)], cwd=self.home, env=self.env | env, input=stdin,
+            capture_output=True, text=True, timeout=180,
+        )  # fmt: skip
+
+    def start(self, *args, **env):
+        with (self.home / "log").open("ab") as log:
+            process = subprocess.Popen(
+                [PROGRAM, *args], cwd=self.home, env=self.env | env, stdin=subprocess.PIPE, stdout=log, stderr=log
+            )
+        self.processes.append(process)
+        return process
+
+    async def serve(self, ready="/readyz", **env):
+        """A process that is ready, with its address as `url`."""
+        port = free_port()
+        process = self.start("serve", PORT=str(port), **env)
+        process.url = f"http://127.0.0.1:{port}"
+
+        async def answers():
+            assert process.poll() is None, self.log
+            try:
+                return (await client.get(process.url + ready)).status_code == 200
+            except httpx.TransportError:
+                return False
+
+        async with httpx.AsyncClient(trust_env=False, verify=False) as client:
+            await eventually(answers, 120)
+        return process
+
+    @property
+    def log(self):
+        return (self.home / "log").read_text()
+
+    def close(self):
+        for process in self.processes:
+            process.kill()
+            process.wait()
+            process.stdin.close()
