@@ -1,0 +1,1 @@
+"""Checking a team's own configuration against an upgrade."""

@@ -1,0 +1,91 @@
+"""Objects of API versions that are no longer served."""
+
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+from bot.model.lifecycle import ApiRemoval, Replacement
+from bot.upgrades.check.finding import Finding, Upgrade, Verdict
+from bot.upgrades.check.inventory import Resource
+
+_Removals = dict[tuple[str, str], ApiRemoval]
+
+
+def judge_resources(resources: Iterable[Resource], upgrade: Upgrade) -> Iterator[Finding]:
+    removals = {(removal.api_version, removal.kind): removal for removal in reversed(upgrade.catalog.api_removals)}
+
+    @cache
+    def verdict(api_version: str, kind: str) -> Verdict | None:
+        return _verdict(api_version, kind, removals, upgrade)
+
+    previous = None
+    for resource in resources:
+        found = verdict(resource.api_version, resource.kind)
+        if found and resource.last_applied:
+            if previous != (resource.api_version, resource.kind, resource.place.file):
+                problem = f"{found.problem} The object was last applied with it."
+                yield found._replace(problem=problem).at(resource.place)
+        elif found:
+            yield found.at(resource.place)
+        previous = resource.api_version, resource.kind, resource.place.file
+
+
+def _removal(api_version: str, kind: str, removals: _Removals) -> ApiRemoval | None:
+    return removals.get((api_version, kind)) or removals.get((api_version, ""))
+
+
+def _verdict(api_version: str, kind: str, removals: _Removals, upgrade: Upgrade) -> Verdict | None:
+    subject = f"{api_version} {kind}"
+    if removal := _removal(api_version, kind, removals):
+        minor, source = removal.removed_in, (removal.url, upgrade.change(removal.change))
+        advice = _advice(removal, kind, removals, upgrade)
+        if minor <= upgrade.target.minor:
+            return Verdict("breaks", subject, minor, f"Removed in 1.{minor}.{upgrade.already(minor)}", advice, *source)
+        problem = f"Still served in {upgrade.target.line}, but removed in 1.{minor}."
+        return Verdict("later", subject, minor, problem, advice, *source)
+    for event in (*upgrade.events(subject), *upgrade.events(api_version)):
+        if event.step == "deprecated" and event.version <= upgrade.target.final:
+            advice = f"Move to {event.replacement}." if event.replacement else "Plan to move off it."
+            problem = f"Deprecated since {event.version.line}."
+            return Verdict(
+                "later", subject, event.version.minor, problem, advice, event.url, upgrade.change(event.change)
+            )
+    return None
+
+
+def _advice(removal: ApiRemoval, kind: str, removals: _Removals, upgrade: Upgrade) -> str:
+    """Prefers a version that both ends serve, so that the manifest can change before the cluster does."""
+    start, target = upgrade.start, upgrade.target
+    spans = {}
+    for replacement, since in _successors(removal, kind, removals):
+        gone = _removal(replacement.api_version, kind, removals)
+        spans[replacement.api_version] = since, gone.removed_in if gone else None
+    lasting = [name for name, (_, until) in spans.items() if until is None or until > target.minor]
+    lasting.sort(key=lambda name: -(spans[name][1] or 1000))
+    if served := next((name for name in lasting if spans[name][0] <= start.minor), None):
+        until = spans[served][1]
+        return f"Use {served}, which {start.line} already serves{f' (until 1.{until} removes it)' if until else ''}."
+    if not lasting:
+        return _sentence(removal.advice) or "No API version is named to replace it: see the source."
+    final = min(lasting, key=lambda name: (spans[name][0] > target.minor, spans[name][1] is not None, spans[name][0]))
+    for name, (since, until) in spans.items():
+        if until and since <= start.minor < until and until > removal.removed_in:
+            return (
+                f"Use {name}, which {start.line} already serves, then {final} (from 1.{spans[final][0]}) for 1.{until}."
+            )
+    return f"Use {final} from 1.{spans[final][0]} on; {start.line} is not known to serve it."
+
+
+def _successors(removal: ApiRemoval, kind: str, removals: _Removals) -> Iterator[tuple[Replacement, int]]:
+    """Its replacements and theirs, each with the first minor that is known to serve it."""
+    pending, seen = [removal], {removal.api_version}
+    for current in pending:
+        for replacement in current.replacements:
+            if replacement.api_version not in seen:
+                seen.add(replacement.api_version)
+                yield replacement, replacement.since or current.removed_in - (current.change is None)
+                if following := _removal(replacement.api_version, kind, removals):
+                    pending.append(following)
+
+
+def _sentence(text: str) -> str:
+    return text and f"{text[0].upper()}{text[1:].rstrip('.')}."

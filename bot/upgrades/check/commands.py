@@ -1,0 +1,208 @@
+"""Finding flags and feature gates in command lines, and whose they are."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from bot.upgrades.check import programs
+from bot.upgrades.check.inventory import NO_PROGRAM, UNNAMED, Flag, Gate, Inventory, Place, Settings, Word, setting_name
+from bot.upgrades.check.programs import OTHER
+from bot.upgrades.check.shell import statements
+from bot.upgrades.check.tree import Scalar
+
+GATE_NAME = re.compile(r"[A-Z][A-Za-z0-9]{2,79}")
+_GATE = re.compile(rf"(?<![^\s,\"'=])(?:kube:)?({GATE_NAME.pattern}) ?= ?([^\s,\"']*+)")
+_GATE_LIST = re.compile(r"(?:(?=[A-Z0-9]*+[a-z])[A-Z][A-Za-z0-9]++=(?i:true|false),?)++")
+_FLAG = re.compile(r"--([A-Za-z][\w.-]{0,99})(?:=|\s++|$)")
+_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*+)=")
+_VARIABLE = re.compile(r"\$[({]?(\w++)")
+_SUBCOMMAND = re.compile(r"[a-z][a-z-]{1,30}")
+_PROMPT = re.compile(r"[$>%+*•-]|\S*[$#>]|export|then|do|else|if|RUN")
+_SHELLS = {"sh", "bash", "ash", "dash", "zsh", "powershell", "pwsh"}
+# Programs whose own flags may come before the command that they run.
+_LAUNCHERS = {
+    *("sudo", "env", "exec", "nice", "ionice", "nohup", "timeout", "chroot", "nsenter", "ssh", "systemd-run"),
+    *("docker", "podman", "nerdctl", "ctr", "go-runner", "kube-log-runner", "dumb-init", "tini", "setpriv", "flock"),
+}
+_SERVICE_TOOLS = {"systemctl", "journalctl", "service", "apt", "apt-get", "yum", "dnf", "snap", "helm", "echo", "grep"}
+_PLUGIN_FLAGS = ("--enable-admission-plugins", "--disable-admission-plugins", "--admission-control")
+_TRUTH = dict.fromkeys(("true", "t", "1", "yes", "on"), True) | dict.fromkeys(("false", "f", "0", "no", "off"), False)
+_MAX_QUOTING = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Commands:
+    """Records what the command lines of one file use."""
+
+    inventory: Inventory
+    file: str
+    doubt: str = ""
+    guarded: frozenset[int] = frozenset()
+    quoting: int = 0
+
+    def place(self, line: int) -> Place:
+        doubt = "the template may leave it out for this version" if line in self.guarded else self.doubt
+        return Place(self.file, line, doubt)
+
+    def script(self, script: Scalar, owner: str = UNNAMED) -> None:
+        """Reads a script, a unit or an environment file. Flags with no program before them are `owner`'s."""
+        if self.quoting > _MAX_QUOTING or ("--" not in script.text and "=" not in script.text):
+            return
+        inner = replace(self, quoting=self.quoting + 1)
+        commands: list[list[Scalar]] = []
+        for words in statements(script):
+            if commands and words[0].text.startswith("--"):  # People paste one flag a line, with no backslashes.
+                commands[-1] += words
+            else:
+                commands.append(words)
+        variables: list[tuple[str, list[Scalar]]] = []
+        users: dict[str, str] = {}
+        is_unit = "[Service]" in script.text or "ExecStart" in script.text  # Its own booleans look like gates.
+        for words in commands:
+            if not is_unit and owner != OTHER and all(_GATE_LIST.fullmatch(word.text) for word in words):
+                for word in words:
+                    self.gates(word, owner)
+            elif command := _without_assignments(words, variables):
+                program = inner.command(command, owner)
+                for word in command[1:]:
+                    names = _VARIABLE.findall(word.text)
+                    users.update((name, program) for name in names if users.get(name, OTHER) == OTHER)
+        for name, words in variables:
+            inner.variable(name, words, users.get(name, owner))
+
+    def variable(self, name: str, value: Sequence[Scalar], user: str) -> None:
+        """Reads a variable that may hold flags, for the component that it is named after or else for its `user`."""
+        named = programs.by_setting(name) or (None if user == OTHER else programs.by_variable(name))
+        if name.upper().endswith("FEATURE_GATES") and "--" not in value[0].text:
+            if named or user != OTHER:
+                reader = self if named or user else replace(self, doubt=self.doubt or NO_PROGRAM)
+                reader.gates(value[0], named or user)
+        elif any("--" in word.text for word in value):
+            words = [word for part in value for statement in statements(part) for word in statement]
+            if named or user:
+                self.arguments(words, named or user)
+            else:
+                replace(self, doubt=self.doubt or NO_PROGRAM).arguments(words, UNNAMED)
+
+    def command(self, words: Sequence[Scalar], owner: str) -> str:
+        """Reads one command, and returns whose it is. One that starts with a flag is `owner`'s."""
+        program, start = _find_program(words, owner)
+        if program == OTHER and _basename(words[0].text) in _SHELLS | _LAUNCHERS:
+            for before, word in pairwise(words):
+                if before.text.startswith("-") and before.text.endswith("c") and " " in word.text:
+                    self.script(word, OTHER)
+                    return OTHER
+        self.arguments(words[start:], program, words[0].line)
+        return program
+
+    def arguments(self, words: Sequence[Scalar], component: str, line: int | None = None) -> None:
+        """Reads a program's arguments. They are its whole command line if that is said to start on `line`."""
+        subcommand: tuple[str, ...] = ()
+        if component in programs.WITH_SUBCOMMANDS:
+            words = words[: next((i for i, word in enumerate(words) if word.text == "--"), len(words))]
+            subcommand = tuple(word.text for word in words if _SUBCOMMAND.fullmatch(word.text))[:6]
+        names = set()
+        for index, word in enumerate(words):
+            if flag := _FLAG.match(word.text):
+                value = _after(word, flag.end())
+                if flag[0] == f"--{flag[1]}" and index + 1 < len(words):
+                    following = words[index + 1]
+                    if not following.text.startswith("-") or programs.by_setting(flag[1]):
+                        value = following
+                names.add(setting_name(flag[1]))
+                self.flag(flag[1], word.line, value, component, subcommand)
+        if component == OTHER:
+            self.inventory.other_programs += bool(names)
+        elif component and line is not None:
+            self.inventory.settings.append(Settings(component, frozenset(names), self.place(line), is_file=False))
+
+    def flag(self, name: str, line: int, value: Scalar, component: str, subcommand: tuple[str, ...] = ()) -> None:
+        name = "--" + name.lstrip("-").replace("_", "-")
+        if not _FLAG.fullmatch(name):
+            return
+        if component != OTHER:
+            self.inventory.flags.append(Flag(name, component, self.place(line), subcommand))
+            if name == "--feature-gates":
+                self.gates(value, component)
+            elif name in _PLUGIN_FLAGS:
+                for plugin in GATE_NAME.findall(value.text):
+                    self.inventory.plugins.append(Word(plugin, self.place(value.line)))
+        elif name.endswith(("-arg", "-args")) and (target := programs.by_setting(name)):
+            self.passed_on(value, target)  # As k3s and the EKS bootstrap script do.
+
+    def passed_on(self, value: Scalar, component: str) -> None:
+        """Reads `--a=1 --b=2`, or one flag that may lack its dashes."""
+        if not value.text.lstrip().startswith("-"):
+            name = value.text.partition("=")[0]
+            self.flag(name, value.line, _after(value, len(name) + 1), component)
+        else:
+            self.arguments([word for statement in statements(value) for word in statement], component)
+
+    def gates(self, value: Scalar, component: str) -> None:
+        """Reads `A=true,B=false`."""
+        line, position = value.line, 0
+        for gate in _GATE.finditer(value.text):
+            line += value.spread and value.text.count("\n", position, gate.start())
+            position = gate.start()
+            self.gate(gate[1], gate[2], line, component)
+
+    def gate(self, name: str, value: str, line: int, component: str) -> None:
+        if GATE_NAME.fullmatch(name):
+            self.inventory.gates.append(Gate(name, _TRUTH.get(value.lower()), component, self.place(line)))
+
+
+def _without_assignments(words: list[Scalar], variables: list[tuple[str, list[Scalar]]]) -> list[Scalar]:
+    """The command of a statement, if it has one. What it assigns is added to `variables`."""
+    for index, word in enumerate(words):
+        assignment = _ASSIGNMENT.match(word.text)
+        if assignment is None:
+            if word.text.startswith("--") or not _PROMPT.fullmatch(word.text[:80]):
+                return words[index:]
+            continue
+        name, value = assignment[1], _after(word, assignment.end())
+        if name.startswith("Exec"):
+            return [_after(value, len(value.text) - len(value.text.lstrip("-@+!:"))), *words[index + 1 :]]
+        if name == "Environment" and (assignment := _ASSIGNMENT.match(value.text)):
+            name, value = assignment[1], _after(value, assignment.end())
+        if index + 1 < len(words) and words[index + 1].text.startswith("-"):  # An environment file needs no quotes.
+            variables.append((name, [value, *words[index + 1 :]]))
+            break
+        variables.append((name, [value]))
+    return []
+
+
+def _find_program(words: Sequence[Scalar], owner: str) -> tuple[str, int]:
+    """Whose command it is, and where its arguments start."""
+    first = _basename(words[0].text)
+    if words[0].text.startswith("-"):
+        return owner, 0
+    if first in _SERVICE_TOOLS:
+        return OTHER, 1
+    for index, word in enumerate(words):
+        following = words[index + 1].text if index + 1 < len(words) else ""
+        if word.text.startswith("-"):
+            if first not in _LAUNCHERS:
+                break
+        elif _basename(word.text) in _SERVICE_TOOLS:
+            break
+        elif _basename(word.text) == "hyperkube":
+            return programs.by_path(following) or programs.by_short_name(following) or OTHER, index + 2
+        elif (component := programs.by_path(word.text)) and (index == 0 or _is_run(component, words, index)):
+            return component, index + 1
+    return OTHER, 1
+
+
+def _is_run(component: str, words: Sequence[Scalar], index: int) -> bool:
+    """Whether a component's name inside a line is the program, as after `sudo` or in the output of `ps`."""
+    if words[index - 1].text in ("--name", "-v", "--volume") or index + 1 == len(words):
+        return False
+    return component in programs.WITH_SUBCOMMANDS or words[index + 1].text.startswith(("-", "$"))
+
+
+def _basename(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def _after(word: Scalar, offset: int) -> Scalar:
+    return Scalar(word.text[offset:], word.line_at(offset), word.spread)

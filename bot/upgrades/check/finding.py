@@ -1,0 +1,96 @@
+"""What a check concludes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from bot.catalog.presence import brings
+from bot.errors import BadInput
+from bot.model.catalog import Catalog
+from bot.model.change import Change
+from bot.model.lifecycle import Event
+from bot.model.version import Version
+from bot.upgrades.check.inventory import Place
+
+Severity = Literal["breaks", "review", "later"]
+WORST_FIRST: tuple[Severity, ...] = ("breaks", "review", "later")
+
+
+class Verdict(NamedTuple):
+    """What holds for an identifier, wherever it is used."""
+
+    severity: Severity
+    subject: str
+    minor: int
+    problem: str  # A sentence.
+    advice: str  # Another, on what to do.
+    url: str
+    change: Change | None = None  # The note that says so.
+
+    def at(self, place: Place) -> "Finding":
+        if place.doubt and self.severity == "breaks":
+            doubted = self._replace(severity="review", problem=f"{self.problem} It may not apply: {place.doubt}.")
+            return Finding(doubted, place.file, place.line)
+        return Finding(self, place.file, place.line)
+
+
+class Finding(NamedTuple):
+    verdict: Verdict
+    file: str
+    line: int
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    start: Version
+    target: Version
+    findings: list[Finding]  # The worst first.
+    recognised: list[str]  # Such as "3 objects"; empty if nothing was.
+    unchecked: list[str]  # Sentences on the parts of the text that were not checked.
+    gaps: list[str]  # Sentences on what upstream's data lacks.
+    unsettled: list[Change]  # Urgent notes on the path that no finding accounts for.
+
+    def count(self, severity: Severity) -> int:
+        return sum(finding.verdict.severity == severity for finding in self.findings)
+
+
+@dataclass(frozen=True)
+class Upgrade:
+    catalog: Catalog
+    start: Version
+    target: Version
+
+    def __post_init__(self) -> None:
+        if self.target.minor < self.start.minor:
+            raise BadInput(f"{self.target} is older than {self.start}. Give the version that you run now first.")
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        return brings(self.catalog, self.start, self.target)
+
+    def events(self, name: str) -> list[Event]:
+        return self._events.get(name, [])
+
+    def replaced_by(self, name: str) -> list[Event]:
+        return [event for event in self.catalog.events if event.replacement == name]
+
+    def crosses(self, event: Event) -> bool:
+        return self.start.final < event.version <= self.target.final or event.change in self._change_ids
+
+    def change(self, change_id: str | None) -> Change | None:
+        return self.catalog.by_id.get(change_id or "")
+
+    def already(self, minor: int) -> str:
+        """A sentence to append, if the start is no better off than the target."""
+        return f" {self.start.line} already rejects it." if minor <= self.start.minor else ""
+
+    @cached_property
+    def _events(self) -> dict[str, list[Event]]:
+        found: dict[str, list[Event]] = {}
+        for event in self.catalog.events:
+            found.setdefault(event.name, []).append(event)
+        return found
+
+    @cached_property
+    def _change_ids(self) -> set[str]:
+        return {change.id for change in self.changes}

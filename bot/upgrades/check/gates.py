@@ -1,0 +1,69 @@
+"""Feature gates that are removed, locked or deprecated."""
+
+from collections.abc import Iterable
+from functools import cache
+
+from bot.catalog.gates import Gates
+from bot.model.lifecycle import GateState
+from bot.upgrades.check.finding import Finding, Upgrade, Verdict
+from bot.upgrades.check.inventory import UNNAMED, Gate
+
+_SWITCHES = ("AllAlpha", "AllBeta")  # Every component takes these, and no list names them.
+
+
+def judge_gates(uses: Iterable[Gate], gates: Gates, upgrade: Upgrade) -> tuple[list[Finding], list[str]]:
+    """The findings, and the names of the gates of which nothing is known in the target."""
+
+    @cache
+    def states(name: str, component: str) -> tuple[GateState, GateState, bool]:
+        kubeadm = component == "kubeadm"
+        after = gates.state(name, upgrade.target.minor, kubeadm=kubeadm)
+        if component == UNNAMED and after.status == "unknown":  # A fragment may come from kubeadm's file.
+            kubeadm, after = True, gates.state(name, upgrade.target.minor, kubeadm=True)
+        return gates.state(name, upgrade.start.minor, kubeadm=kubeadm), after, kubeadm
+
+    findings = []
+    unknown: dict[str, None] = {}
+    for use in uses:
+        before, after, kubeadm = states(use.name, use.component)
+        if after.status == "unknown":
+            if use.name not in _SWITCHES:
+                unknown[use.name] = None
+        elif verdict := _verdict(use, before, after, upgrade) or _future_removal(use, gates, kubeadm, upgrade):
+            findings.append(verdict.at(use.place))
+    return findings, list(unknown)
+
+
+def _verdict(use: Gate, before: GateState, after: GateState, upgrade: Upgrade) -> Verdict | None:
+    minor = after.since or upgrade.target.minor
+    source = after.url, upgrade.change(after.change)
+    already = upgrade.already(upgrade.start.minor)
+    if after.status == "removed":
+        problem = f"Gate removed {'in' if after.exact else 'by'} 1.{minor}.{already * (before.status == 'removed')}"
+        advice = f"Delete it, or {use.component or 'the component'} will not start."
+        if before.default is not None and use.value is (not before.default) and not before.locked:
+            advice += " The behaviour that you chose with it may go too."
+        return Verdict("breaks", use.name, minor, problem, advice, *source)
+    if after.locked and after.default is not None:
+        value = str(after.default).lower()
+        problem = f"Gate locked to {value} since 1.{minor}."
+        if use.value is None:
+            return Verdict("review", use.name, minor, problem, f"Make sure that it is {value}, or delete it.", *source)
+        if use.value != after.default:
+            problem += already * (before.locked and before.default == after.default)
+            advice = f"Delete it, and prepare for the feature to be {'on' if after.default else 'off'}."
+            return Verdict("breaks", use.name, minor, problem, advice, *source)
+        return Verdict("later", use.name, minor, problem, "It has no effect; delete it before it is removed.", *source)
+    if after.stage == "Deprecated":
+        return Verdict("later", use.name, minor, f"Gate deprecated since 1.{minor}.", "Plan to do without it.", *source)
+    return None
+
+
+def _future_removal(use: Gate, gates: Gates, kubeadm: bool, upgrade: Upgrade) -> Verdict | None:
+    last = gates.state(use.name, max(upgrade.catalog.newest, default=0), kubeadm=kubeadm)
+    if last.status != "removed" or last.since is None:
+        return None
+    problem = (
+        f"Gate still accepted in {upgrade.target.line}, but removed {'in' if last.exact else 'by'} 1.{last.since}."
+    )
+    return Verdict("later", use.name, last.since, problem, "Plan to delete it.", last.url, upgrade.change(last.change))

@@ -1,0 +1,78 @@
+"""What a text uses. It holds names and lines, and no value but a gate's true or false."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+UNNAMED = ""  # The component of a flag or gate where the text names no program.
+NO_PROGRAM = "the text does not say which program gets it"
+
+
+class Place(NamedTuple):
+    file: str
+    line: int
+    doubt: str = ""  # Why what stands here may never reach Kubernetes. In doubt, nothing counts as breaking.
+
+
+class Resource(NamedTuple):
+    api_version: str
+    kind: str
+    place: Place
+    last_applied: bool = False
+
+
+class Flag(NamedTuple):
+    name: str
+    component: str
+    place: Place
+    subcommand: tuple[str, ...] = ()  # For kubectl and kubeadm, the words that may name one.
+
+
+class Gate(NamedTuple):
+    name: str
+    value: bool | None  # None where a template or a variable supplies it.
+    component: str
+    place: Place
+
+
+class Word(NamedTuple):
+    """A metric, label, annotation, field or admission plugin."""
+
+    name: str
+    place: Place
+    kind: str = ""  # Of the object that it stands in.
+    component: str = UNNAMED
+
+
+class Settings(NamedTuple):
+    """One command line or configuration file of a component."""
+
+    component: str
+    names: frozenset[str]  # The flags or fields that it sets, each as `setting_name` gives it.
+    place: Place
+    is_file: bool
+
+
+@dataclass(slots=True)
+class Inventory:
+    resources: list[Resource] = field(default_factory=list)
+    flags: list[Flag] = field(default_factory=list)
+    gates: list[Gate] = field(default_factory=list)
+    words: list[Word] = field(default_factory=list)
+    plugins: list[Word] = field(default_factory=list)
+    settings: list[Settings] = field(default_factory=list)
+    binary: list[str] = field(default_factory=list)  # Files of a folder that hold no text.
+    scanned: list[str] = field(default_factory=list)  # Files that are not valid YAML.
+    unrecognised: list[str] = field(default_factory=list)  # Files with nothing to check.
+    untyped: list[Place] = field(default_factory=list)  # Objects whose API version or kind cannot be read.
+    other_programs: int = 0
+    rules: int = 0  # Prometheus rules.
+
+    @property
+    def size(self) -> int:
+        found = len(self.resources) + len(self.flags) + len(self.gates) + len(self.words) + len(self.settings)
+        return found + self.rules + self.other_programs
+
+
+def setting_name(name: str) -> str:
+    """The same for a flag and its field: `--fail-cgroupv1` and `failCgroupV1`."""
+    return name.rpartition(".")[2].replace("-", "").lower()

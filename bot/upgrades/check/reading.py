@@ -1,0 +1,129 @@
+"""From a file's text to what it uses, whatever its format."""
+
+import re
+from collections.abc import Container, Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+from bot.errors import BadInput
+from bot.upgrades.check import programs
+from bot.upgrades.check.commands import Commands
+from bot.upgrades.check.inventory import UNNAMED, Inventory
+from bot.upgrades.check.limits import MAX_BYTES, OverLimit, too_large
+from bot.upgrades.check.objects import Objects
+from bot.upgrades.check.outline import outline
+from bot.upgrades.check.programs import OTHER
+from bot.upgrades.check.text import clean, decode, documents, straighten
+from bot.upgrades.check.tree import Composer, Items, Mapping, Node, NotYaml, Scalar
+from bot.upgrades.check.words import Words
+
+_MAX_EMBEDDING = 3
+_HOLDS_OBJECTS = re.compile(r"^[ \t-]*+\"?(?:apiVersion|kind|featureGates|expr)\"?:|\A\{", re.M)
+_TEMPLATED = re.compile(r"\{[{%]")
+_SHELL_KEY = re.compile(r"=|\s--|^--|\n")
+
+
+class File(NamedTuple):
+    name: str
+    content: bytes
+    chosen: bool = True  # Named by the user, so it is an error if it holds no text. In a folder, that is a gap.
+
+
+def read_files(files: Iterable[File], wanted: Container[str]) -> Inventory:
+    """Every object, flag and gate of the files, and their uses of the `wanted` words."""
+    inventory, has_text = Inventory(), False
+    for file in files:
+        try:
+            if len(file.content) > MAX_BYTES:
+                raise too_large()
+            text = decode(file.content)
+            if text is None and file.chosen:
+                raise BadInput(f"{file.name} is a binary file, so nothing was checked.")
+            if text is None:
+                inventory.binary.append(file.name)
+            else:
+                has_text |= bool(text.strip())
+                _read_file(file.name, text, wanted, inventory)
+        except OverLimit as error:
+            raise BadInput(f"{file.name} {error}") from None
+    if not has_text:
+        names = inventory.unrecognised + inventory.binary
+        cause = f"{names[0]} is empty" if len(names) == 1 and not inventory.binary else "no file holds any text"
+        raise BadInput(f"Nothing was checked: {cause}.")
+    return inventory
+
+
+def _read_file(name: str, text: str, wanted: Container[str], inventory: Inventory) -> None:
+    before = inventory.size
+    reader = _Reader(Commands(inventory, name), Words(inventory, name, wanted))
+    for line, document in documents(clean(text)):
+        reader.document(Scalar(document, line, True), programs.by_file(name) or UNNAMED)
+    if reader.scanned:
+        inventory.scanned.append(name)
+    if inventory.size == before:
+        inventory.unrecognised.append(name)
+
+
+class _Reader:
+    def __init__(self, commands: Commands, words: Words) -> None:
+        self.scanned = False
+        self._commands = commands
+        self._words = words
+        self._composer = Composer()
+
+    def document(self, source: Scalar, owner: str, depth: int = 0, doubt: str = "") -> None:
+        def embedded(text: Scalar, doubt: str) -> None:
+            self._embedded(text, depth + 1, doubt)
+
+        commands = self._commands
+        try:
+            root, rest = self._compose(source), ""
+        except NotYaml:
+            scan = outline(straighten(source.text), source.line, source.spread, self._composer)
+            root, rest = scan.root, scan.rest
+            commands = replace(commands, guarded=frozenset(scan.guarded))
+            self.scanned |= not depth and bool(scan.root.pairs or _TEMPLATED.search(source.text))
+        if root is not None:
+            Objects(commands, self._words, embedded).read(root, owner, applied=not depth)
+        if rest.strip():
+            # Flags that fell out of an object belong to whatever program that object runs.
+            in_object = isinstance(root, Mapping) and root.get("kind")
+            self._script(Scalar(rest, source.line, source.spread), OTHER if in_object else owner, doubt)
+
+    def _compose(self, source: Scalar) -> Node | None:
+        straight = straighten(source.text)
+        try:
+            root = self._composer.compose(straight, source.line, source.spread)
+        except NotYaml:
+            if straight == source.text:
+                raise
+            # The curly quotes were inside a quoted string.
+            root = self._composer.compose(source.text, source.line, source.spread)
+        if _is_script(root):
+            raise NotYaml
+        return root
+
+    def _embedded(self, text: Scalar, depth: int, doubt: str) -> None:
+        """A file inside a string, as a ConfigMap holds the kubelet's configuration."""
+        if depth > _MAX_EMBEDDING or not _HOLDS_OBJECTS.search(text.text):
+            self._script(text, OTHER, doubt)
+            return
+        for line, document in documents(text.text):
+            source = Scalar(document, text.line + (line - 1) * text.spread, text.spread)
+            self.document(source, OTHER, depth, doubt)
+
+    def _script(self, script: Scalar, owner: str, doubt: str) -> None:
+        (replace(self._commands, doubt=doubt) if doubt else self._commands).script(script, owner)
+        self._words.script(script)
+
+
+def _is_script(root: Node | None) -> bool:
+    """Whether YAML made sense of a command line or a unit file only by chance."""
+    if isinstance(root, Mapping):
+        values = (value for _, value in root.pairs)
+        return any(_SHELL_KEY.search(key.text) for key, _ in root.pairs) or (
+            len(root.pairs) == 1 and " " in root.pairs[0][0].text and isinstance(next(values), Scalar)
+        )
+    if isinstance(root, Items):
+        return False
+    return root is not None and bool(root.text)

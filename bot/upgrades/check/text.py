@@ -1,0 +1,76 @@
+"""Bytes into clean text, and text into documents. No step here moves anything to another line."""
+
+import codecs
+import re
+from collections.abc import Iterator
+
+_BOMS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_SAMPLE = 4096
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_COLOUR = re.compile(r"\x1b\[[0-9;]{0,30}[A-Za-z]")
+_INVISIBLE = re.compile("[\ufeff\u200b-\u200f\u2060\u00ad]")
+# YAML forbids the control characters, and would count the separators as line ends.
+_BLANK = re.compile("[\x00-\x08\x0b-\x1f\x7f-\xa0\u2000-\u200a\u2028\u2029\u202f\u3000\ud800-\udfff\ufffe\uffff]")
+_LONG_DASH = re.compile(r"(?<![\w-])(?:-?[–—]-?|[‐‑−]{2})(?=[a-z])")
+_HYPHEN = re.compile("[‐‑−]|–(?= )")
+_QUOTES = {"“": '"', "”": '"', "„": '"', "‘": "'", "’": "'"}
+_FENCE_LINE = re.compile(r"^(?:`{3,9}|~{3,9})[ \t]?\w{0,12}[ \t]*$", re.M)
+_FENCE_BESIDE_TEXT = re.compile(r"^```|(?<=\S)```[ \t]*$", re.M)
+_DIRECTIVE = re.compile(r"^%(?:YAML|TAG) .*", re.M)
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
+# A document marker, or the seam between two JSON objects as `jq` prints them.
+_BOUNDARY = re.compile(r"\n(?:(?:---|\.\.\.)(?=\s|\Z)|(?<=\}\n)(?=\{(?!\{)))")
+
+
+def decode(content: bytes) -> str | None:
+    """The text in UTF-8, UTF-16, UTF-32 or Windows-1252; None for a binary file."""
+    encoding = next((name for bom, name in _BOMS if content.startswith(bom)), None) or _unmarked(content[:_SAMPLE])
+    try:
+        text = content.decode(encoding)
+    except UnicodeDecodeError:
+        text = content.decode("cp1252" if encoding == "utf-8" else encoding, errors="replace")
+    sample = text[:_SAMPLE].rstrip("\x00\x1a") or text[:1]
+    return None if "\x00" in sample or len(_CONTROL.findall(sample)) * 20 > len(sample) else text
+
+
+def _unmarked(sample: bytes) -> str:
+    even, odd = sample[0::2].count(0), sample[1::2].count(0)
+    if max(even, odd) * 3 > len(sample) and min(even, odd) * 20 < len(sample):
+        return "utf-16-le" if odd > even else "utf-16-be"
+    return "utf-8"
+
+
+def clean(text: str) -> str:
+    """Undoes what editors, terminals and chat programs do to configuration."""
+    text = _COLOUR.sub("", text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n"))
+    if not text.isascii():
+        text = _HYPHEN.sub("-", _LONG_DASH.sub("--", _INVISIBLE.sub("", text)))
+    text = _BLANK.sub(" ", text)
+    if "```" in text or "~~~" in text:
+        text = _FENCE_BESIDE_TEXT.sub("", _FENCE_LINE.sub("---", text))
+    if "%YAML" in text or "%TAG" in text:
+        text = _DIRECTIVE.sub("", text)
+    # JSON spells an emoji as two escapes, which libyaml rejects.
+    return _SURROGATE_ESCAPE.sub(r"\\ufffd", text)
+
+
+def straighten(text: str) -> str:
+    for curly, straight in _QUOTES.items():
+        text = text.replace(curly, straight)
+    return text
+
+
+def documents(text: str) -> Iterator[tuple[int, str]]:
+    """Each document with its first line's number. Apart, one invalid document cannot hide the others."""
+    text = "\n" + text
+    start = line = 0
+    for boundary in _BOUNDARY.finditer(text):
+        yield line, text[start : boundary.start() + 1]
+        line += text.count("\n", start, boundary.end())
+        start = boundary.end()
+    yield line, text[start:]

@@ -1,0 +1,55 @@
+"""Finding the metrics, labels, annotations and fields that notes speak of."""
+
+import re
+from collections.abc import Container
+from dataclasses import dataclass, field
+
+from bot.upgrades.check.inventory import UNNAMED, Inventory, Place, Word
+from bot.upgrades.check.tree import Scalar
+
+_NAME = re.compile(r"(?:[a-z0-9.-]{1,253}+/)?[A-Za-z_][\w.-]*+", re.ASCII)
+_COMMENT = re.compile(r"(?:^|\s)#.*")
+_SERIES = re.compile(r"_(?:bucket|count|sum)$")
+_REMEMBERED = 200  # Characters. Keys and short values repeat from object to object.
+
+
+@dataclass(slots=True)
+class Words:
+    """Records the uses of `wanted` names in one file. No other word of the text is kept."""
+
+    inventory: Inventory
+    file: str
+    wanted: Container[str]
+    _found: dict[str, list[str]] = field(default_factory=dict)
+
+    def key(self, key: Scalar, kind: str, component: str) -> None:
+        for name in self._names(key.text):
+            self.inventory.words.append(Word(name, Place(self.file, key.line), kind, component))
+
+    def value(self, value: Scalar, kind: str, component: str) -> None:
+        for name in self._names(value.text):
+            if "/" in name or "_" in name:  # A field is used only as a key.
+                self.inventory.words.append(Word(name, Place(self.file, value.line), kind, component))
+
+    def script(self, script: Scalar, kind: str = "") -> None:
+        """Reads text of several lines, in which shells and PromQL alike have `#` for comments."""
+        for offset, line in enumerate(script.text.split("\n")):
+            if "/" in line or "_" in line:
+                self.value(Scalar(_COMMENT.sub("", line), script.line + offset * script.spread), kind, UNNAMED)
+
+    def _names(self, text: str) -> list[str]:
+        if (names := self._found.get(text)) is None:
+            names = [name for word in _NAME.findall(text) if (name := self._wanted(word))]
+            if len(text) <= _REMEMBERED:
+                self._found[text] = names
+        return names
+
+    def _wanted(self, word: str) -> str | None:
+        word = word.rstrip(".-")
+        if word in self.wanted:
+            return word
+        if "/" in word:
+            family = word.partition("/")[0] + "/"  # Such as AppArmor's, which end in a container's name.
+            return family if family in self.wanted else None
+        histogram = _SERIES.sub("", word)
+        return histogram if histogram in self.wanted else None
