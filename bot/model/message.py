@@ -28,6 +28,17 @@ class Pause(Struct, frozen=True):
     since: datetime
 
 
+class Queue(Struct, frozen=True):
+    """The posts that wait for one channel."""
+
+    team: str
+    channel: str
+    depth: int
+    oldest: datetime
+    pause: Pause | None
+    hold: str | None  # Why the whole workspace is waiting.
+
+
 class FailedPost(Struct, frozen=True):
     """Kept for the operator to see and retry."""
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from bot.model.message import FailedPost, Message, Pause, Post
+from bot.model.message import FailedPost, Message, Pause, Post, Queue
 from bot.store.connection import Store
 
 MAX_POSTS = 200  # For one channel. Older ones move to the failed list.
@@ -136,15 +136,6 @@ class Guard(NamedTuple):
     key: str
     expected: bytes | str | None
     field: str | None = None
-
-
-class Queue(NamedTuple):
-    team: str
-    channel: str
-    depth: int
-    oldest: datetime
-    pause: Pause | None
-    hold: str | None  # Why the whole workspace is waiting.
 
 
 class Backlog(NamedTuple):
