@@ -11,6 +11,7 @@ from bot.catalog.events import find_events
 from bot.catalog.grouping import group_notes
 from bot.catalog.merge import merge_sources
 from bot.catalog.removals import find_api_removals
+from bot.catalog.reverts import mark_reverts
 from bot.catalog.support import merge_support
 from bot.catalog.traits import infer_traits
 from bot.model.catalog import Catalog
@@ -30,7 +31,9 @@ def build_catalog(readings: Iterable[Reading]) -> Catalog:
         return [reading for reading in read if isinstance(reading, kind)]
 
     releases, notes = merge_sources(of(Changelog), of(ReleaseNotes))
-    changes = tuple(replace(change, traits=infer_traits(change)) for change in make_changes(group_notes(notes)))
+    changes = tuple(
+        replace(change, traits=infer_traits(change)) for change in mark_reverts(make_changes(group_notes(notes)))
+    )
     gate_lists = tuple(sorted(of(GateList), key=lambda gates: gates.minor))
     removals = find_api_removals(changes, next(iter(of(DeprecationGuide)), None))
     feed = next(iter(of(CveFeed)), None)

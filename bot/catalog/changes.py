@@ -8,6 +8,7 @@ from rapidfuzz import fuzz
 from bot.catalog.merge import Placed
 from bot.catalog.wording import digest, plain_words
 from bot.model.change import Change, Entry
+from bot.model.version import Version
 
 _CVE = re.compile(r"CVE[- ](\d{4}-\d{4,7})\b", re.I)
 _SAME_POINT = 75  # From this similarity up, two notes of one PR in one release say the same thing.
@@ -22,8 +23,7 @@ def make_changes(groups: Iterable[list[Placed]]) -> list[Change]:
 
 
 def _make_change(group: list[Placed], taken: set[str]) -> Change:
-    # The `.0` has the release team's edits, and the mainline's PR is the one that backports refer to.
-    ranked = sorted(group, key=lambda p: (len(p.note.prs) <= 1, p.release.patch == 0, p.release), reverse=True)
+    ranked = sorted(group, key=_authority, reverse=True)
     notes = [placed.note for placed in ranked]
     final = _distinct_points([placed.note.text for placed in ranked if placed.release == ranked[0].release])
     text = "\n\n".join(final)
@@ -49,6 +49,13 @@ def _make_change(group: list[Placed], taken: set[str]) -> Change:
         known_issue=notes[0].known_issue,
         advisory=advisory,
     )
+
+
+def _authority(placed: Placed) -> tuple[bool, bool, int, Version]:
+    """The first `.0` to carry a change has the release team's edits, and the PR that backports refer to."""
+    release = placed.release
+    edited = release == Version(release.minor)
+    return len(placed.note.prs) == 1, release.patch == 0, 1000 - release.minor if edited else 0, release
 
 
 def _claim(name: str, taken: set[str]) -> str:

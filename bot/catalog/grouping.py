@@ -1,28 +1,183 @@
-"""Decides which notes are one change."""
+"""Decides which notes are one change.
 
+Notes of one PR are. A backport has a PR of its own, so it is found by its wording, and then only if the two can be
+the same change: on different lines, and at about the same time, for which PR numbers are the only clock.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import combinations
+
+from bot.catalog.likeness import Likeness
 from bot.catalog.merge import Placed
-from bot.catalog.wording import plain_words
+from bot.catalog.wording import is_revert, plain_words, stems
+from bot.model.note import Note
+
+_Wording = tuple[str, ...]
+
+_SAME_TIME = 2500  # In PR numbers: about four months.
+_SUPPORT_PERIOD = 12000  # How late a backport can come.
+_RELEASE_BRANCH = 1200  # How long a `.0` takes cherry-picks from the next minor.
+_DISTINCTIVE = 8  # From this many words up, two authors do not write the same sentence by chance.
+_CROWD = 40  # A wording that more changes share than this identifies none of them.
+_SAME_WEEK = 120
+# The least likeness of two wordings of one change.
+_REWORDED = 0.7
+_REWORDED_BY_AUTHOR = 0.55
+_REWORDED_BY_AUTHOR_THAT_WEEK = 0.38
+_SUMMARISED = 0.4
+
+
+@dataclass(eq=False)
+class _Group:
+    notes: list[Placed] = field(default_factory=list)
+    wordings: dict[_Wording, frozenset[str]] = field(default_factory=dict)
+    merged_into: "_Group | None" = None
+
+    @property
+    def root(self) -> "_Group":
+        group = self
+        while group.merged_into:
+            group = group.merged_into
+        return group
+
+    @property
+    def prs(self) -> set[int]:
+        return {placed.note.prs[0] for placed in self.notes if placed.note.prs}
+
+    @property
+    def authors(self) -> set[str]:
+        return {author.lower() for placed in self.notes for author in placed.note.authors}
+
+    def absorb(self, other: "_Group") -> None:
+        self.notes += other.notes
+        other.merged_into = self
 
 
 def group_notes(notes: list[Placed]) -> list[list[Placed]]:
     """Each change's notes, oldest release first."""
-    by_key: dict[object, list[Placed]] = {}
+    by_key = _by_citation(notes)
+    groups = list(by_key.values())
+    likeness = Likeness([frozenset().union(*group.wordings.values()) for group in groups])
+    _attach_summaries(by_key, likeness)
+    for first, second, span in _same_wording(groups):
+        _merge_if_possible(first.root, second.root, span)
+    for first, second in _reworded(groups, likeness):
+        _merge_if_possible(first.root, second.root, _SAME_TIME)
+    return [sorted(group.notes, key=lambda placed: placed.release) for group in groups if not group.merged_into]
+
+
+def _by_citation(notes: list[Placed]) -> dict[object, _Group]:
+    groups: dict[object, _Group] = {}
+    read: dict[str, _Wording] = {}
     for placed in notes:
         note = placed.note
+        key: object
         if note.advisory:
-            key: object = note.text.split(":")[0]
+            key = note.text.split(maxsplit=1)[0].rstrip(":")
+        elif note.known_issue:  # It may cite the PR that fixes it, which is another change.
+            key = (plain_words(note.text),)
         else:
-            key = note.prs if note.prs and not note.known_issue else plain_words(note.text)
-        by_key.setdefault(key, []).append(placed)
-    groups: list[list[Placed]] = []
-    by_words: dict[str, list[Placed]] = {}
-    for group in by_key.values():
-        wordings = [plain_words(placed.note.text) for placed in group]
-        lines = {placed.release.minor for placed in group}
-        twins = (by_words[words] for words in wordings if words in by_words)
-        twin = next((twin for twin in twins if all(placed.release.minor not in lines for placed in twin)), None)
-        if twin is None:
-            groups.append(twin := [])
-        twin += group
-        by_words.update(dict.fromkeys(wordings, twin))
-    return [sorted(group, key=lambda placed: placed.release) for group in groups]
+            key = note.prs or (placed.release, note.text)
+        group = groups.get(key) or groups.setdefault(key, _Group())
+        group.notes.append(placed)
+        for text in () if note.advisory or note.known_issue or _is_story(note) else (note.text, placed.draft):
+            if text and text not in read:
+                read[text] = stems(plain_words(text))
+            if text and read[text] not in group.wordings:
+                group.wordings[read[text]] = frozenset(read[text])
+    return groups
+
+
+def _is_story(note: Note) -> bool:
+    """A major theme, which says more than any note that it resembles."""
+    return not note.prs and note.text.startswith("**") and "**\n\n" in note.text
+
+
+def _attach_summaries(by_key: dict[object, _Group], likeness: Likeness) -> None:
+    """A note that cites several PRs joins the one that it resembles most, and so never chains them together."""
+    for summary in by_key.values():
+        prs = summary.notes[0].note.prs
+        if len(prs) > 1 and summary.wordings:
+            members = [member for pr in prs if (member := by_key.get((pr,)))]
+            best = max(members, key=lambda member: _score(summary, member, likeness), default=None)
+            if best and _score(summary, best, likeness) >= _SUMMARISED:
+                best.absorb(summary)
+
+
+def _same_wording(groups: list[_Group]) -> Iterator[tuple[_Group, _Group, int]]:
+    """Pairs, the closest in time first, with how far apart they may be."""
+    sharing: dict[_Wording, list[_Group]] = {}
+    for group in groups:
+        for wording in group.wordings:
+            sharing.setdefault(wording, []).append(group)
+    pairs = [
+        (
+            first,
+            second,
+            _SUPPORT_PERIOD if len(wording) >= _DISTINCTIVE or first.authors & second.authors else _SAME_TIME,
+        )
+        for wording, holders in sharing.items()
+        if 1 < len(holders) <= _CROWD
+        for first, second in combinations(holders, 2)
+    ]
+    return iter(sorted(pairs, key=lambda pair: _distance(pair[0], pair[1])))
+
+
+def _reworded(groups: list[_Group], likeness: Likeness) -> list[tuple[_Group, _Group]]:
+    """Backports and notes with no PR, each with what may be another wording of it. The most alike come first."""
+    found = []
+    for group in groups:
+        if not group.wordings or (group.prs and not any(placed.release.patch for placed in group.notes)):
+            continue
+        for number in likeness.candidates(frozenset().union(*group.wordings.values())):
+            other = groups[number]
+            if other.root is group.root or not other.prs or (distance := _distance(group, other)) > _SAME_TIME:
+                continue
+            score = _score(group, other, likeness)
+            if score >= _least_likeness(group, other, distance) and not _contradict(group, other):
+                found.append((score, group, other))
+    return [(group, other) for _, group, other in sorted(found, key=lambda match: -match[0])]
+
+
+def _least_likeness(first: _Group, second: _Group, distance: int) -> float:
+    if not first.prs or first.root.authors.isdisjoint(second.root.authors):
+        return _REWORDED
+    return _REWORDED_BY_AUTHOR_THAT_WEEK if distance <= _SAME_WEEK else _REWORDED_BY_AUTHOR
+
+
+def _score(first: _Group, second: _Group, likeness: Likeness) -> float:
+    pairs = ((one, other) for one in first.wordings.values() for other in second.wordings.values())
+    return max((likeness.score(one, other) for one, other in pairs), default=0)
+
+
+def _contradict(first: _Group, second: _Group) -> bool:
+    """A revert reads like its target, and an update to Go 1.20.5 like one to Go 1.19.10."""
+    if is_revert(first.notes[0].note.text) != is_revert(second.notes[0].note.text):
+        return True
+    ours, theirs = ({word for words in g.wordings for word in words if word[0].isdigit()} for g in (first, second))
+    return bool(ours - theirs and theirs - ours)
+
+
+def _distance(first: _Group, second: _Group) -> int:
+    return min((abs(ours - theirs) for ours in first.prs for theirs in second.prs), default=0)
+
+
+def _merge_if_possible(first: _Group, second: _Group, span: int) -> None:
+    if first is second or (distance := _distance(first, second)) > span:
+        return
+    if all(_compatible(ours, theirs, distance) for ours in first.notes for theirs in second.notes):
+        first.absorb(second)
+
+
+def _compatible(first: Placed, second: Placed, distance: int) -> bool:
+    """A change reaches each line once: a line that already has it gets no second PR for it."""
+    earlier, later = sorted((first.release, second.release))
+    cited = bool(first.note.prs and second.note.prs)
+    if set(first.note.prs) & set(second.note.prs):
+        return True
+    if earlier.minor == later.minor:
+        return earlier.final == later.final and not cited
+    if earlier.patch == 0:  # Later minors inherit it, unless it was picked onto a branch that was about to ship.
+        return later.patch == 0 and later.minor == earlier.minor + 1 and cited and distance <= _RELEASE_BRANCH
+    return cited or later.minor - earlier.minor <= 4

@@ -9,6 +9,8 @@ from bot.model.catalog import Release
 from bot.model.note import Changelog, Note, ReleaseNotes
 from bot.model.version import Version
 
+_OWN_BACKPORT_PRS = 18  # The first minor whose backports have their own PR numbers.
+
 
 class Placed(NamedTuple):
     """A note in its release."""
@@ -27,11 +29,26 @@ def merge_sources(
     labels = {(version.minor, note.prs[0]): note for version, notes in labelled.items() for note in notes if note.prs}
     placed = [_with_labels(version, note, labels) for version, notes in written.items() for note in notes]
     releases = [Release(version, "changelog") for version in written]
+    homes = {pr: p.release for p in sorted(placed, key=lambda p: p.release, reverse=True) for pr in p.note.prs}
     for version, notes in labelled.items():
-        if version not in written and (own := [note for note in notes if not note.unpublished]):
+        if version not in written and (own := _standing_in(version, notes, homes)):
             releases.append(Release(version, "json"))
             placed += [Placed(version, note) for note in own]
     return tuple(sorted(releases, key=lambda release: release.version)), sorted(placed, key=lambda p: p.release)
+
+
+def _standing_in(version: Version, notes: tuple[Note, ...], homes: dict[int, Version]) -> list[Note]:
+    """What a JSON file adds for a release that no changelog has. `homes` has each PR's first release."""
+    published = [note for note in notes if not note.unpublished]
+    if version.minor < _OWN_BACKPORT_PRS:
+        # These patches' files are mostly other releases' notes, and a backport's PR number cannot tell them apart.
+        return [] if version.patch else published
+    return [note for note in published if not any(_elsewhere(homes.get(pr), version) for pr in note.prs)]
+
+
+def _elsewhere(home: Version | None, version: Version) -> bool:
+    # A patch of an older line may cite the mainline's PR, and a `.0` repeats its pre-releases.
+    return home is not None and home.final != version.final and not (home.patch and home.minor < version.minor)
 
 
 def _with_labels(release: Version, note: Note, labels: dict[tuple[int, int], Note]) -> Placed:

@@ -14,6 +14,8 @@ def has(catalog: Catalog, version: Version, change: Change) -> Presence:
     if _is_in(version, change):
         return "yes"
     minors = [release.minor for release in change.releases]
+    if version.prerelease and version.minor in change.reverted and version >= change.releases[0]:
+        return "unknown"  # It depends on which pre-release had the revert.
     if version.minor in minors:
         return "no"  # It reached this line later, or was reverted.
     if minors[0] > version.minor and covered(catalog, version):

@@ -8,7 +8,7 @@ from bot.model.note import Changelog, Note, ReleaseNotes
 from bot.model.version import Version
 from bot.upstream.citations import make_note
 from bot.upstream.entries import raw_notes
-from bot.upstream.headings import holds_notes, labels_under, tells_a_story
+from bot.upstream.headings import labels_under, lists_dependencies, lists_downloads, tells_a_story
 from bot.upstream.outline import Section, sections
 
 _NAME = r"v(1\.\d{1,3}\.\d{1,3}(?:-(?:alpha|beta|rc)\.\d{1,3})?)"
@@ -16,6 +16,7 @@ _RELEASE = re.compile(rf"\n# {_NAME}[ \t]*(?=\n)")
 _LISTED = re.compile(rf"^[-*] \[{_NAME}\]\(#", re.M)
 _DOWNLOAD = re.compile(r"\n\[(?:kubernetes[\w.-]{0,60}\.tar\.gz|[\w.]{1,20}\.io/[\w:.-]{1,80})\]\([^)\n]{1,300}\) \|.*")
 _ADVISORY = re.compile(r"CVE-\d{4}-\d{4,7}\b")
+_UNCHANGED = re.compile(r"unchanged|remains? |same as|not changed", re.I)
 _DEFINITION = re.compile(r"\n {0,3}\[([^\[\]\n]{1,100})\]: +(http\S+)[ \t]*(?=\n)")
 _REFERENCE = re.compile(r"\[([^\[\]\n]{1,100})\](?:\[([^\[\]\n]{0,100})\]|(?![(\[]))")
 
@@ -39,32 +40,42 @@ def read_changelog(text: str, minor: int) -> Changelog:
 
 
 def _notes(body: str) -> Iterator[Note]:
-    body = _inline_links(_without_comments(_DOWNLOAD.sub("", body)))
+    body = _inline_links(_DOWNLOAD.sub("", body))
     for section in _with_whole_advisories(sections(body)):
         headings = section.headings
         if headings and _ADVISORY.match(headings[-1]):
             yield Note("\n".join([headings[-1], *section.lines]).strip(), advisory=True)
-        elif holds_notes(headings):
-            for raw in raw_notes(section.lines, headings[-1] if tells_a_story(headings) else None):
-                if note := make_note(raw.markdown, labels_under(headings + raw.labels)):
-                    yield note
+        elif not lists_downloads(headings):
+            yield from _section_notes(section)
+
+
+def _section_notes(section: Section) -> Iterator[Note]:
+    headings = section.headings
+    only_updates = lists_dependencies(headings)
+    if only_updates and not any("/pull/" in line for line in section.lines):
+        return
+    for raw in raw_notes(section.lines, headings[-1] if headings else "", tells_a_story(headings)):
+        note = make_note(raw.markdown, labels_under(headings + raw.labels))
+        if note and (not only_updates or _announces_update(note)):
+            yield note
+
+
+def _announces_update(note: Note) -> bool:
+    """Up to 1.18, some entries in the list of dependencies are the only notes of their PRs."""
+    return bool(note.prs and note.authors) and not _UNCHANGED.search(note.text)
 
 
 def _with_whole_advisories(found: Iterator[Section]) -> list[Section]:
-    """Folds the subsections of a CVE's section back into it."""
+    """Folds the headings that follow a CVE's title into its section, whatever their level."""
     joined: list[Section] = []
     for section in found:
         outer = joined[-1].headings if joined else ()
-        if outer and _ADVISORY.match(outer[-1]) and section.headings[: len(outer)] == outer:
+        inside = outer and _ADVISORY.match(outer[-1]) and section.headings[:1] == outer[:1]
+        if inside and not _ADVISORY.match(section.headings[-1]):
             joined[-1].lines += [f"**{section.headings[-1]}**", *section.lines]
         else:
             joined.append(section)
     return joined
-
-
-def _without_comments(body: str) -> str:
-    first, *rest = body.split("<!--")
-    return first + "".join(piece.partition("-->")[2] if "-->" in piece[:2000] else f"<!--{piece}" for piece in rest)
 
 
 def _inline_links(body: str) -> str:

@@ -1,4 +1,4 @@
-"""One note's raw Markdown into a Note: its citation, SIG suffix and markers, and the debris around them."""
+"""One note's raw Markdown into a Note: its text apart from its citation and SIG suffix, and the markers in it."""
 
 import re
 from collections.abc import Iterable
@@ -6,50 +6,49 @@ from typing import TypeVar
 
 from bot.model.note import Note
 from bot.model.sig import parse_sig
+from bot.upstream.debris import is_placeholder, tidy
 
 _T = TypeVar("_T")
 
-_PR = r"\[ ?#?\d{1,7}\] ?\(https://github\.com/kubernetes/kubernetes/pull/\d{1,7}[/\w#-]{0,40}\)"
-_AUTHOR = r"\[ ?@[\w\[\]-]{1,45}\]\(https://github\.com/[\w/-]{1,60}\)"
-_LINKED = rf"\( ?{_PR}(?:[,;\s]{{0,12}}(?:and )?(?:{_PR}|{_AUTHOR}|@[\w-]{{1,40}})){{0,60}}(?:,? ?\)|,?(?= ?\[SIG |$))"
+# Hand-written citations have stray spaces, misspelt hosts and missing brackets.
+_NUMBERED = r"\[ ?#?\d\w{0,7}\] ?\( ?https?://[^()\s]{1,200}\)"
+_PERSON = r"\[ ?@?[\w-]{1,45}(?:\[bot\])?\s?\]\( ?https://[\w.]{1,20}/(?:apps/)?[\w-]{1,45}/?\)"
+_LINKED = (
+    rf"(?:\( ?|(?<=\. )){_NUMBERED}(?:[,;\s()]{{0,12}}(?:and |by )?(?:{_NUMBERED}|{_PERSON}|@[\w-]{{1,40}})){{0,60}}"
+    r"(?:,? ?\)|,?(?= ?\[SIG |$))"
+)
 _BARE = r"\(#\d{1,7}, @[\w-]{1,40}\)"  # Some patch releases of 1.18 to 1.22 have no links.
-_CITATION = re.compile(f"{_LINKED}|{_BARE}", re.M)
-_NUMBER = re.compile(r"(?:/pull/|\(#)(\d+)")
+_CITATION = re.compile(f"(?=[(\\[])(?:{_LINKED}|{_BARE})", re.M)
+_PR = re.compile(r"(?:/kubernetes/kubernetes/pull/|\(#)(\d{1,7})")
+_OTHER_LINK = re.compile(r"\[ ?#?\d+\]\(https://github\.com/(?!kubernetes/kubernetes/pull/)[\w-]+/[^()\s]+\)")
 _HANDLE = re.compile(r"@([\w-]+)")
 _SIG_SUFFIX = re.compile(r"\[SIG ([\w ,-]{1,400})\](?![(\[:])|Courtesy of SIG ([\w ,-]{1,200})$", re.M)
 _SIG_JOINER = re.compile(r",|\band\b")
-_TEMPLATE = re.compile(
-    r"(?:^[ *-]{0,12}(?:```\s{1,12})?(?:#{1,4} |\*\*)?|#{2,4} )"
-    r"(?:Additional documentation,? e\.g\.|Special notes for your reviewer|Does this PR introduce a user-facing)",
-    re.M,
+_ACTION = re.compile(
+    r"(?<!\bno )(?<!no user )(?<!no further )(?<!see )\baction[ _-]required\b(?! (?:to|by|is|from|section)\b)", re.I
 )
-_PLACEHOLDER = re.compile(r"(?:non[ew]|noe?|na|tbd|todo|nil|releasenotes?)*")
-_ACTION = re.compile(r"(?<!no )(?<!no user )(?<!no further )\baction[ _-]required\b(?! (?:to|by|for|is|from)\b)", re.I)
 _DEPRECATION = re.compile(
     r"\W{0,4}(?:action required\W{1,5})?(?:deprecation(?: notice| warning)?|deprecated)\*{0,2}[:\]]", re.I
 )
-_HTML = {"<code>": "`", "</code>": "`", "<strong>": "**", "</strong>": "**", "<em>": "*", "</em>": "*", "&#35;": "#"}
-_HTML_TAG = re.compile("|".join(_HTML) + r"|<img [^<>]{0,500}>")
-_BLANK_LINES = re.compile(r"\n{3,}")
 
 
 def is_cited(text: str) -> bool:
-    return "(" in text and _CITATION.search(text) is not None
+    return ("://" in text or "(#" in text) and _CITATION.search(text) is not None
 
 
 def make_note(markdown: str, labels: Note) -> Note | None:
     """The note, with the labels that its heading or its JSON entry gives it. None for a placeholder."""
-    citations = list(_CITATION.finditer(markdown))
-    # Beside a citation with an author, a lone PR link only mentions another PR.
-    citations = [citation for citation in citations if "@" in citation[0]] or citations
+    citations = list(_CITATION.finditer(markdown)) if "](" in markdown or "(#" in markdown else []
+    # Beside a citation with an author, a link with none only mentions another PR or issue.
+    citations = [found for found in citations if "@" in found[0]] or [c for c in citations if _PR.search(c[0])]
     cited = " ".join(citation[0] for citation in citations)
     text, sigs = _without_sigs(_without(markdown, citations))
-    text = _tidy(text)
-    if len(text) < 60 and _PLACEHOLDER.fullmatch(re.sub(r"[\W_]", "", text.lower())):
+    text = tidy(text)
+    if is_placeholder(text):
         return None
     return Note(
         text=text,
-        prs=_unique([*labels.prs, *map(int, _NUMBER.findall(cited))]),
+        prs=_unique([*labels.prs, *map(int, _PR.findall(cited))]),
         authors=_unique([*labels.authors, *_HANDLE.findall(cited)]),
         sigs=_unique([*sigs, *labels.sigs]),
         kinds=labels.kinds,
@@ -66,9 +65,12 @@ def _unique(values: Iterable[_T]) -> tuple[_T, ...]:
 
 
 def _without(text: str, matches: list[re.Match[str]]) -> str:
+    """Cuts the matches out, but for their links to issues and other repositories, which nothing else would show."""
     pieces, position = [], 0
     for match in matches:
         pieces.append(text[position : match.start()].rstrip(" "))
+        if links := _OTHER_LINK.findall(match[0]):
+            pieces.append(f" ({', '.join(links)})")
         position = match.end()
     return "".join(pieces) + text[position:]
 
@@ -79,32 +81,3 @@ def _without_sigs(text: str) -> tuple[str, list[str]]:
     suffixes = list(_SIG_SUFFIX.finditer(text))
     names = (name for suffix in suffixes for name in _SIG_JOINER.split(suffix[1] or suffix[2]))
     return _without(text, suffixes), [sig for name in names if (sig := parse_sig(name))]
-
-
-def _tidy(text: str) -> str:
-    if "<" in text or "&#" in text:
-        text = _HTML_TAG.sub(lambda tag: _HTML.get(tag[0], ""), text)
-    if ("\n" in text or "##" in text) and (template := _TEMPLATE.search(text)):
-        text = text[: template.start()]
-    if "\n" in text:
-        text = _BLANK_LINES.sub("\n\n", "\n".join(line.rstrip() for line in text.split("\n")))
-    text = text.strip()
-    if text.count("```") % 2:
-        text = text.removesuffix("```").rstrip()  # The end of the template's `release-note` block.
-    if text.endswith("..") and not text.endswith("..."):
-        text = text[:-1]  # One full stop on each side of the citation.
-    return _unquoted(text)
-
-
-def _unquoted(text: str) -> str:
-    """Undoes the YAML quoting that the release team's edits sometimes leave in."""
-    if text.startswith(("|\n", "|-\n", ">-\n")):
-        return text.partition("\n")[2].strip()
-    body = text.removesuffix(".")
-    quote = body[:1]
-    if quote in ("'", '"') and len(body) > 2 and body.endswith(quote):
-        inner = body[1:-1]
-        escaped = "''" if quote == "'" else '\\"'
-        if not re.search(rf"(?<!\w){quote}|{quote}(?!\w)", inner.replace(escaped, "")):
-            return inner.replace(escaped, quote).strip()
-    return text

@@ -10,11 +10,13 @@ from bot.upstream.citations import is_cited
 from bot.upstream.outline import Block, blocks
 
 _MARKER = re.compile(r" *[-*+] +")
+_NAME = re.compile(r" *[-*] +`[^`]+`(?: -> `[^`]+`)?")
 _LABEL_WORDS = 6
 _BOILERPLATE = re.compile(
     r"\W*(?:no notable changes|nothing has changed|there (?:are|is) no (?:urgent|known)|no known issues"
     r"|\[documentation\]\(|a complete changelog for|this release contains changes that address"
-    r"|no major (?:changes|themes))",
+    r"|no major (?:changes|themes)|see also the \[|please see the \[releases|release notes of older releases"
+    r"|there are a number of known issues|more instructions coming|\[(?:CHANGELOG-|v)1\.\d[^\]]*\]\([^)]*\)$)",
     re.I,
 )
 
@@ -24,11 +26,15 @@ class RawNote(NamedTuple):
     labels: tuple[str, ...] = ()  # The bullets above it that serve as headings.
 
 
-def raw_notes(lines: list[str], title: str | None) -> Iterator[RawNote]:
-    """Splits a section. With a title, prose that cites no PR is one note under that title."""
+def raw_notes(lines: list[str], title: str, story: bool) -> Iterator[RawNote]:
+    """Splits a section. A story in prose, or a list of bare names, is one note under the section's title."""
     found = [block for block in blocks(lines) if not _BOILERPLATE.match(block.lines[0])]
-    if title and found and found[0].indent is None and sum(map(_cites, found)) <= 1:
-        yield RawNote(f"**{title}**\n\n" + "\n".join(line for block in found for line in block.lines))
+    if not found:
+        return
+    is_prose = story and found[0].indent is None and sum(map(_cites, found)) <= 1
+    if is_prose or all(_NAME.fullmatch(block.lines[0]) for block in found):
+        whole = "\n".join(line for block in found for line in block.lines)
+        yield RawNote(f"**{title}**\n\n{whole}" if title else whole)
         return
     found = _rejoined(found)
     for number, block in enumerate(found):
@@ -68,13 +74,14 @@ def _from_item(item: Block, labels: tuple[str, ...] = (), lead: str = "") -> Ite
     cited = [is_cited("\n".join(part)) for part in parts]
     head = _markdown(parts[0])
     children = _children(item)
-    if not cited[0] and _is_label(head) and _stand_alone(children):
+    urgent_list = item.lines[0].startswith(" - ")  # The generator indents all but its first note as if nested.
+    if not cited[0] and not urgent_list and _is_label(head) and _stand_alone(children):
         label = head.strip("*: ")
         for child in children:
             yield from _from_item(child, (*labels, label), f"{label}: ")
     elif sum(cited) <= 1:
         yield RawNote(lead + _markdown(item.lines), labels)
-    elif item.lines[0].startswith(" - ") or (cited[0] and item.lines[0].startswith("- ")):
+    elif urgent_list or (item.lines[0].startswith("- ") and (cited[0] or "[SIG " in "".join(parts[-1]))):
         yield from (RawNote(lead + _markdown(run), labels) for run in _ended_by_citations(parts, cited))
     elif cited[0]:
         yield from (RawNote(lead + _markdown(run), labels) for run in _begun_by_citations(parts, cited))

@@ -6,12 +6,14 @@ from functools import lru_cache
 from bot.model.note import Note
 from bot.model.sig import parse_sig
 
-_NO_NOTES = re.compile(
+_DOWNLOADS = re.compile(
     r"downloads?(?: for .*)?|(?:client|server|node) binaries|source code|previous releases included.*"
-    r"|dependencies|detailed go dependency changes|table of contents"
 )
+_DEPENDENCIES = re.compile(r"dependencies|detailed go dependency changes|external dependenc.*")
 _URGENT = re.compile(r"urgent upgrade|action required|before upgrading|no, really|^warning:")
-_DEPRECATION = re.compile(r"(?:\w+ )?deprecations?(?: and removals)?|(?:removed and )?deprecated(?:/changed)? metrics")
+_DEPRECATION = re.compile(
+    r"(?:\w+ )?deprecations?(?: and removals| of .*)?|(?:removed and )?deprecated(?:/changed)? metrics"
+)
 _STORIES = re.compile(r"major themes|what.s new|release themes|known issues|existing behavior|^warning:|^introduction")
 _KINDS = {
     "api change": "api-change",
@@ -19,7 +21,9 @@ _KINDS = {
     "changes to api resources": "api-change",
     "bug fixes": "bug",
     "bug or regression": "bug",
+    "dependencies": "dependency",
     "dependency": "dependency",
+    "external dependencies": "dependency",
     "design": "design",
     "documentation": "documentation",
     "experimental features": "feature",
@@ -60,16 +64,22 @@ _COMPONENTS = {
 }
 
 
-def holds_notes(headings: tuple[str, ...]) -> bool:
-    """False for downloads, lists of dependencies and the like."""
-    titles = [heading.lower() for heading in headings]
-    return not any(_NO_NOTES.fullmatch(title) or title.startswith("external dependenc") for title in titles[-2:])
+def lists_downloads(headings: tuple[str, ...]) -> bool:
+    return any(_DOWNLOADS.fullmatch(heading.lower()) for heading in headings[-2:])
+
+
+def lists_dependencies(headings: tuple[str, ...]) -> bool:
+    return any(_DEPENDENCIES.fullmatch(heading.lower()) for heading in headings[-2:])
 
 
 def tells_a_story(headings: tuple[str, ...]) -> bool:
     """Whether a heading is the title of one prose note, such as a major theme or a known issue."""
     titles = [heading.lower() for heading in headings]
-    return any(_STORIES.search(title) for title in titles[:-1]) or any(t.startswith("warning:") for t in titles)
+    return (
+        not titles
+        or any(_STORIES.search(title) for title in titles[:-1])
+        or any(t.startswith("warning:") for t in titles)
+    )
 
 
 @lru_cache(maxsize=1024)

@@ -1,0 +1,61 @@
+"""Finds the changes that a pre-release had, and that were taken out again before the `.0`."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from bot.catalog.likeness import Likeness
+from bot.catalog.wording import is_revert, plain_words, stems
+from bot.model.change import Change
+
+_NAMED = re.compile(
+    r"\brevert(?:s|ed|ing)?\b[^.#]{0,40}?(?:#|https://github\.com/kubernetes/kubernetes/pull/)(\d{4,7})", re.I
+)
+_RESTORES = re.compile(r"\b(?:un-?revert|revert\W{1,3}revert|partial(?:ly)? revert)", re.I)
+_FILLER = frozenset(stems("revert the a an of change addition previous"))
+_QUOTED = 0.6
+
+
+def mark_reverts(changes: list[Change]) -> list[Change]:
+    by_minor: dict[int, list[Change]] = {}
+    for change in changes:
+        first = next((release for release in change.releases if release.patch == 0), None)
+        if first and change.prs and not change.known_issue:
+            by_minor.setdefault(first.minor, []).append(change)
+    reverted = {change.id: minor for minor, peers in by_minor.items() for change in _reverted(peers)}
+    return [
+        replace(change, reverted=_minors(change, reverted[change.id])) if change.id in reverted else change
+        for change in changes
+    ]
+
+
+def _minors(change: Change, minor: int) -> tuple[int, ...]:
+    # The next minor's first alpha often lists the same PR again.
+    return tuple(dict.fromkeys(r.minor for r in change.releases if r.patch == 0 and r.minor >= minor))
+
+
+def _reverted(peers: list[Change]) -> Iterator[Change]:
+    """Among one minor's changes, those that a later one names by PR, or quotes."""
+    for revert in peers:
+        texts = (revert.text, *revert.wordings)
+        if not any("revert" in text.lower() for text in texts) or _RESTORES.search(revert.text):
+            continue
+        earlier = [peer for peer in peers if peer.prs[0] < revert.prs[0] and peer.releases[0].prerelease]
+        if named := {int(pr) for text in texts for pr in _NAMED.findall(text)}:
+            yield from (peer for peer in earlier if peer.prs[0] in named)
+        elif is_revert(revert.text):
+            yield from _quoted(texts, [peer for peer in earlier if not is_revert(peer.text)])
+
+
+def _quoted(texts: tuple[str, ...], earlier: list[Change]) -> list[Change]:
+    ours = [_vocabulary(text) for text in texts]
+    theirs = [(_vocabulary(text), peer) for peer in earlier for text in (peer.text, *peer.wordings)]
+    likeness = Likeness([*ours, *(words for words, _ in theirs)])
+    scores = ((likeness.score(quote, words), peer) for quote in ours for words, peer in theirs)
+    score, best = max(scores, key=lambda pair: pair[0], default=(0, None))
+    return [best] if best and score >= _QUOTED else []
+
+
+def _vocabulary(text: str) -> frozenset[str]:
+    return frozenset(stems(plain_words(text))) - _FILLER

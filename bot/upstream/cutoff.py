@@ -1,0 +1,52 @@
+"""Keeps a changelog that arrives cut off from costing any note that is already stored."""
+
+from bot.model.note import Changelog, Note, ReleaseNotes
+from bot.model.version import Version
+
+
+def keep_stored(old: Changelog, new: Changelog) -> tuple[Changelog, str | None]:
+    """The new reading with whatever it has lost put back, and a warning if there was any."""
+    stored = {release.version: release for release in old.releases}
+    fresh = {release.version: release for release in new.releases}
+    kept = {version: release for version, release in stored.items() if _lost(release, fresh.get(version))}
+    missing = set(new.missing)
+    if new.releases:
+        last = new.releases[-1]
+        if last.version in stored:
+            ends_early = any(version < last.version for version in stored.keys() - fresh.keys())
+            if _breaks_off(stored[last.version].notes, last.notes, ends_early):
+                kept[last.version] = stored[last.version]
+        elif any(version < last.version for version in missing):
+            # Half of a new release would be announced, and counted as checked, as if it were all of it.
+            missing.add(fresh.pop(last.version).version)
+    if not kept and missing == set(new.missing):
+        return new, None
+    releases = sorted((fresh | kept).values(), key=lambda release: release.version, reverse=True)
+    merged = Changelog(new.minor, tuple(releases), tuple(sorted(missing - kept.keys(), reverse=True)))
+    return merged, _warning(sorted(kept))
+
+
+def _lost(stored: ReleaseNotes, fresh: ReleaseNotes | None) -> bool:
+    """Editors withdraw a note now and then, but never most of a release."""
+    return fresh is None or len(fresh.notes) < len(stored.notes) // 2
+
+
+def _breaks_off(stored: tuple[Note, ...], fresh: tuple[Note, ...], ends_early: bool) -> bool:
+    """Whether the file's last section stops short of where it used to."""
+    if not stored or stored[-1] in fresh:
+        return False
+    if ends_early or not fresh:
+        return True
+    before, after = stored[-1], fresh[-1]
+    if before.prs and after.prs == before.prs:
+        return len(after.sigs) < len(before.sigs) and after.text.startswith(before.text)  # Cut in its SIG suffix.
+    if before.prs:
+        return not any(note.prs == before.prs for note in fresh)
+    return len(fresh) < len(stored) or before.text.startswith(after.text)
+
+
+def _warning(kept: list[Version]) -> str:
+    if not kept:
+        return "the file is cut off, so its newest release was not read"
+    names = str(kept[0]) if len(kept) == 1 else f"{len(kept)} releases ({kept[0]} to {kept[-1]})"
+    return f"the file is cut off, so the stored notes of {names} were kept"
