@@ -1,35 +1,169 @@
-"""The Tantivy index of one catalog."""
+"""The Tantivy index of one catalog, and its cache on disk."""
 
+import hashlib
+import logging
+import re
+from collections.abc import Iterable, Mapping
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
+import msgspec
 import tantivy
+from tantivy import Query
 
+from bot.catalog import presence
 from bot.model.catalog import Catalog
 from bot.model.change import Change
+from bot.model.version import Version
+from bot.search.analysis import Analyzer, Word, name_term
+from bot.search.cache import cached_folder
+from bot.search.documents import Documents, schema
+from bot.search.history import History
+from bot.search.spelling import Speller
+from bot.search.vocabulary import Vocabulary
+
+log = logging.getLogger(__name__)
+
+_SHAPED_BY = ("analysis.py", "documents.py", "index.py", "intent.py")
+_PATH_SLASH = re.compile("/")
+_PATH_DOT = re.compile(r"(?<!\d)\.|\.(?!\d)")
+_LEXICON = "lexicon.msgpack"
+_LONGEST_PLAIN_WORD = 40  # Tantivy's default tokenizer drops longer ones.
+_UPGRADES_KEPT = 128
+_WRITER_BYTES = 40_000_000
+
+
+class Hits(NamedTuple):
+    total: int
+    scores: dict[int, float]  # By each change's number, the best first.
+
+
+class _Lexicon(msgspec.Struct):
+    splits: Mapping[str, str]
+    spellings: Mapping[str, int]
 
 
 class SearchIndex:
-    def __init__(self, catalog: Catalog, index: tantivy.Index) -> None:
+    """A change's number is its place in `catalog.changes`."""
+
+    def __init__(self, catalog: Catalog, index: tantivy.Index, lexicon: _Lexicon) -> None:
+        index.config_reader("manual")  # It never changes, so no thread need watch it.
         self.catalog = catalog
-        self._index = index
+        self.analyzer = Analyzer(lexicon.splits)
+        self.speller = Speller(lexicon.spellings)
+        self.vocabulary = Vocabulary(self.analyzer)
+        self.history = History(catalog)
+        self._upgrades: dict[tuple[Version, Version], Query] = {}
+        self._schema = index.schema
+        self._searcher = index.searcher()
 
     @classmethod
     def open(cls, catalog: Catalog, folder: Path | None) -> "SearchIndex":
-        schema = tantivy.SchemaBuilder()
-        schema.add_text_field("text")
-        schema.add_unsigned_field("number", stored=True)
-        index = tantivy.Index(schema.build())
-        writer = index.writer(15_000_000, 1)
-        for number, change in enumerate(catalog.changes):
-            document = tantivy.Document(text=change.text)
-            document.add_unsigned("number", number)
-            writer.add_document(document)
-        writer.commit()
-        index.reload()
-        return cls(catalog, index)
+        """Reuses the index in that generation's folder, or builds it there. With no folder it is kept in memory."""
+        if folder is not None:
+            try:
+                with cached_folder(folder, _fingerprint(catalog), lambda aside: _save(catalog, aside)) as built:
+                    lexicon = msgspec.msgpack.decode((built / _LEXICON).read_bytes(), type=_Lexicon)
+                    return cls(catalog, tantivy.Index.open(str(built)), lexicon)
+            except (OSError, ValueError) as error:  # Tantivy reports a full disk as a ValueError.
+                log.warning("The search index cannot be cached in %s, so it is kept in memory: %s", folder, error)
+        index = tantivy.Index(schema())
+        return cls(catalog, index, _fill(index, catalog))
 
-    def find(self, text: str) -> list[Change]:
-        terms = [tantivy.Query.term_query(self._index.schema, "text", word) for word in text.lower().split()]
-        searcher = self._index.searcher()
-        hits = searcher.search(tantivy.Query.boolean_query([(tantivy.Occur.Should, term) for term in terms]), 5).hits
-        return [self.catalog.changes[searcher.doc(address)["number"][0]] for _, address in hits]
+    def frequency(self, term: str, field: str = "terms") -> int:
+        """How many changes have that term."""
+        return self._searcher.doc_freq(field, term)
+
+    def known_pieces(self, token: str) -> list[Word]:
+        """The token if a note has it whole; else the pieces of its path, and failing those its parts."""
+        word = self.analyzer.word(token)
+        if len(word.parts) <= 1 or self.frequency(name_term(word.letters)) or self.vocabulary.knows(word):
+            return [word] if word.parts else []
+        for separator in (_PATH_SLASH, _PATH_DOT):
+            if len(pieces := separator.split(token)) > 1:
+                return [known for piece in pieces if piece for known in self.known_pieces(piece)]
+        return [Word(part, (part,), (stem,)) for part, stem in zip(word.parts, word.stems, strict=True)]
+
+    def term(self, term: str) -> Query:
+        return Query.term_query(self._schema, "terms", term, "freq")
+
+    def tagged(self, tags: Iterable[str]) -> Query:
+        """The changes with any of those tags."""
+        terms = [Query.term_query(self._schema, "tags", tag, "basic") for tag in tags]
+        return terms[0] if len(terms) == 1 else Query.boolean_query([(tantivy.Occur.Should, term) for term in terms])
+
+    def tag_values(self, name: str) -> list[str]:
+        return [tag.removeprefix(f"{name}:") for tag, _ in self._searcher.terms_with_prefix("tags", f"{name}:")]
+
+    def numbered(self, numbers: Iterable[int]) -> Query:
+        return Query.term_set_query(self._schema, "number", list(numbers))
+
+    def brought(self, start: Version, target: Version) -> Query:
+        """What that upgrade brings: whole lines less a few changes, which is far quicker to match than a long list."""
+        if (query := self._upgrades.get((start, target))) is not None:
+            return query
+        brought = presence.brings(self.catalog, start, target)
+        lines = {max(release.minor for release in change.releases if release <= target) for change in brought}
+        on_lines = (changes for release, changes in self.catalog.by_release.items() if release.minor in lines)
+        others = {change.id for changes in on_lines for change in changes} - {change.id for change in brought}
+        query = self.tagged(f"v:1.{minor}" for minor in lines).and_must_not_match(
+            self.numbered(map(self.number, others))
+        )
+        if len(self._upgrades) >= _UPGRADES_KEPT:
+            self._upgrades.clear()
+        self._upgrades[start, target] = query
+        return query
+
+    def phrase(self, words: list[str], field: str) -> Query:
+        placed = [(at, word) for at, word in enumerate(words) if len(word.encode()) < _LONGEST_PLAIN_WORD]
+        if len(placed) > 1:
+            return Query.phrase_query(self._schema, field, list(placed))
+        return Query.term_query(self._schema, field, placed[0][1]) if placed else Query.all_query()
+
+    def count(self, query: Query) -> int:
+        return int(self._searcher.search(query, 1).count)  # type: ignore[attr-defined]
+
+    def best(self, query: Query, limit: int, weight: str | None = None) -> Hits:
+        return self._hits(self._searcher.search(query, limit, weight_by_field=weight))
+
+    def newest(self, query: Query, limit: int) -> Hits:
+        return self._hits(self._searcher.search(query, limit, order_by_field="recency"))
+
+    def number(self, change: Change | str) -> int:
+        """Of a change, or of a change's id."""
+        return self._numbers[change if isinstance(change, str) else change.id]
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {change.id: number for number, change in enumerate(self.catalog.changes)}
+
+    def _hits(self, result: tantivy.SearchResult) -> Hits:
+        hits = result.hits
+        numbers = self._searcher.fast_field_values("number", [address for _, address in hits])
+        scores = dict(zip(numbers, [score for score, _ in hits], strict=True))
+        return Hits(result.count, scores)  # type: ignore[attr-defined, arg-type]
+
+
+def _fingerprint(catalog: Catalog) -> str:
+    """Changes with the code that shapes the index, so a new release of the bot never reads an old index."""
+    digest = hashlib.sha256(tantivy.__version__.encode())
+    for module in _SHAPED_BY:
+        digest.update(Path(__file__).with_name(module).read_bytes())
+    digest.update(" ".join(change.id for change in catalog.changes).encode())
+    return digest.hexdigest()[:16]
+
+
+def _save(catalog: Catalog, folder: Path) -> None:
+    lexicon = _fill(tantivy.Index(schema(), str(folder)), catalog)
+    (folder / _LEXICON).write_bytes(msgspec.msgpack.encode(lexicon))
+
+
+def _fill(index: tantivy.Index, catalog: Catalog) -> _Lexicon:
+    documents = Documents(catalog)
+    writer = index.writer(_WRITER_BYTES, 1)
+    for document in documents:
+        writer.add_document(document)
+    writer.commit()
+    writer.wait_merging_threads()
+    return _Lexicon(documents.analyzer.splits, dict(documents.spellings))

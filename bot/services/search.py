@@ -1,10 +1,26 @@
 """Answers a search."""
 
-from bot.search.typed import undo_formatting
+from bot.search.finder import PAGE, Results, find
 from bot.services.context import Context
-from bot.views.answer import Answer, Text
+from bot.services.verb import Verb
+from bot.views.answer import Answer
+from bot.views.search import results_answer
 
 
-def answer_search(text: str, context: Context) -> Answer:
-    changes = context.snapshot.index.find(undo_formatting(text))
-    return Answer(f"{len(changes)} changes", [Text(change.text) for change in changes])
+def search(text: str, context: Context, size: int = PAGE) -> Results:
+    """`text` is as Slack delivered it, or as it was typed."""
+    clusters = {watch.name: watch.version for watch in (*context.shared_watches, *context.watches)}
+    return find(context.snapshot.index, text, clusters, [watch.version for watch in context.watches], size)
+
+
+def answer_search(text: str, context: Context, size: int = PAGE) -> Answer:
+    return results_answer(search(text, context, size), context.catalog, context.watches, size)
+
+
+async def _run(text: str, context: Context) -> Answer:
+    return answer_search(text, context)
+
+
+VERBS = (
+    Verb("search", "search upgrade 1.30", "Search the notes, whatever the words are", _run, lambda rest, _: bool(rest)),
+)

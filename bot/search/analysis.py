@@ -1,0 +1,144 @@
+"""Text into terms, in the same way for notes and for queries.
+
+A token such as `--rotate-certificates` or `spec.managedBy` gives the stems of its parts, and its name as a whole.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+import tantivy
+
+LONGEST_TOKEN = 120
+
+_TOKEN = re.compile(r"(?:(?<![\w-])(?:--?(?=[A-Za-z])|#(?=\d)))?[^\W_]+(?:[._/-]{1,2}[^\W_]+)*")
+_PART = re.compile(
+    r"(?<![A-Za-z])[vV]?\d+(?:\.\d+)+"  # 1.22.3
+    r"|[vV]\d+(?:(?:alpha|beta)\d*)?"  # v1beta1
+    r"|(?:[A-Z]{2,}|[A-Z]?[a-z]{2,}?)(?=v\d)"  # KMSv2, cgroupv1
+    r"|[A-Z]{2,}s(?![a-z])"  # CIDRs
+    r"|(?<![A-Za-z\d])[a-z][A-Z]+[a-z]*(?![A-Za-z])"  # gRPC, vSphere
+    r"|[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+(?:\d+[a-z]*)?|\d+[a-z]*|[^\W_]+"
+)
+_SEPARATOR = re.compile(r"[._/-]+")
+_CVE = re.compile(r"CVE-\d{4}-\d{4,}", re.I)
+_ACRONYM_PLURAL = re.compile(r"[b-df-hj-np-tv-xz]{3}s")  # The stemmer leaves `PVCs` and `CRDs` alone.
+_STEMMER = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.raw()).filter(tantivy.Filter.stemmer("english")).build()
+_PLAIN = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple()).filter(tantivy.Filter.lowercase()).build()
+# Words with only these between them still stand together.
+_JOINERS = frozenset({"a", "an", "and", "are", "be", "by", "for", "from", "is", "of", "the", "to", "with"})
+_SPLIT_SHARE = 0.15
+
+
+class Word(NamedTuple):
+    text: str  # As it was written.
+    parts: tuple[str, ...]  # In lower case.
+    stems: tuple[str, ...]
+
+    @property
+    def letters(self) -> str:
+        return "".join(self.parts)
+
+    @property
+    def joiner(self) -> bool:
+        return self.text.lower() in _JOINERS
+
+    @property
+    def flag(self) -> bool:
+        return self.text[0] == "-"
+
+
+def tokens(text: str) -> list[str]:
+    return [token for token in _TOKEN.findall(text) if len(token) <= LONGEST_TOKEN]
+
+
+def plain_words(text: str) -> list[str]:
+    """As Tantivy's default tokenizer has them, for exact phrases."""
+    return _PLAIN.analyze(text)
+
+
+def name_term(letters: str) -> str:
+    """The term of a whole identifier, whatever its case, separators and number."""
+    return "=" + letters.removesuffix("s")
+
+
+def flag_term(letters: str) -> str:
+    return "--" + letters
+
+
+def pair_term(first: str, second: str) -> str:
+    return f"{first}_{second}"
+
+
+@lru_cache(maxsize=32_768)
+def stem(part: str) -> str:
+    if _ACRONYM_PLURAL.fullmatch(part):
+        return part[:-1]
+    return _STEMMER.analyze(part)[0] if part.isalpha() else part
+
+
+class Analyzer:
+    """Splits words as the notes do, so that `statefulset`, `StatefulSet` and `stateful set` meet."""
+
+    def __init__(self, splits: Mapping[str, str]) -> None:
+        self.splits = splits  # Letters, and their parts with spaces between.
+
+    @classmethod
+    def learn(cls, counts: Mapping[str, int]) -> "Analyzer":
+        """From how often each token occurs."""
+        spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        for token, count in counts.items():
+            for piece in {token, *_SEPARATOR.split(token)}:
+                parts = _parts(piece)
+                spellings["".join(parts)][" ".join(parts)] += count
+        splits = {}
+        for letters, seen in spellings.items():
+            split, count = max(seen.items(), key=lambda item: (item[0] != letters, item[1]))
+            if split != letters and letters[0].isalpha():
+                # One stray `NameSpace` must not split every `namespace`.
+                splits[letters] = split if count >= _SPLIT_SHARE * seen[letters] else letters
+        return cls(splits)
+
+    def word(self, token: str) -> Word:
+        if _CVE.fullmatch(token):
+            return Word(token, (token.lower(),), (token.lower(),))
+        written = _parts(token)
+        letters = "".join(written)
+        if self.splits.get(letters) == letters:
+            written = [letters]
+        parts = tuple(piece for part in written for piece in self._split(part))
+        return Word(token, parts, tuple(map(stem, parts)))
+
+    def words(self, text: str) -> list[Word]:
+        return [self.word(token) for token in tokens(text)]
+
+    def _split(self, part: str) -> Iterable[str]:
+        split = self.splits.get(part)
+        if split is None and len(part) > 5:  # The notes may have only its singular, or only its plural.
+            split = self.splits.get(part[:-1]) if part.endswith("s") else self.splits.get(part + "s")
+        if split is None or " " not in split:
+            return (part,)
+        return [piece for smaller in split.split() for piece in self._split_once(smaller)]
+
+    def _split_once(self, part: str) -> list[str]:
+        return self.splits.get(part, part).split()
+
+
+def whole_terms(word: Word) -> set[str]:
+    """The names by which a token is found whole: its own, and those of the pieces of a path."""
+    found = {flag_term(word.letters)} if word.flag else set()
+    found |= {part.rpartition(".")[0] for part in word.parts if part.count(".") == 2}  # 1.22 finds 1.22.3.
+    if len(word.parts) > 1:
+        found.add(name_term(word.letters))
+        for segment in word.text.split("/"):
+            fields = segment.split(".")
+            for piece in {*fields, *(".".join(fields[start:]) for start in range(len(fields) - 1))}:
+                if len(parts := _parts(piece)) > 1:
+                    found.add(name_term("".join(parts)))
+    return found
+
+
+def _parts(token: str) -> list[str]:
+    return [part.lower().removeprefix("v") if "." in part else part.lower() for part in _PART.findall(token)]

@@ -1,0 +1,147 @@
+"""A query's words as clauses: each thing asked for, the forms in which a note may have it, and its weight."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from bot.search.analysis import Word, pair_term, stem
+from bot.search.index import SearchIndex
+from bot.search.vocabulary import Phrase
+
+_MOST_CLAUSES = 24  # Which of them a change matches is read from the bits of a 32-bit float.
+_SENTENCE = 6  # With this many words, no note is expected to have them all.
+_SYNONYM = 0.85
+_FAINT = 0.3
+_REFERENCE = re.compile(r"#\d{1,9}|cve-\d{4}-\d{4,}", re.I)
+_MINOR = re.compile(r"1\.\d+(?:\.\d+)?")
+_SHAPED = re.compile(r"^-|[a-z][A-Z]|[_./]")
+
+
+@dataclass(slots=True)
+class Clause:
+    word: Word
+    place: int  # Among the query's words.
+    forms: dict[Phrase, float] = field(default_factory=dict)  # Those that some note has, and the worth of each.
+    tag: str | None = None  # A PR, CVE or release, which a change may carry without naming it.
+    weight: float = 0
+
+
+@dataclass(slots=True)
+class Reading:
+    words: list[Word] = field(default_factory=list)
+    clauses: list[Clause] = field(default_factory=list)
+    sentence: bool = False
+    troubled: bool = False  # It has words that tell of a failure.
+    corrections: dict[str, str] = field(default_factory=dict)
+    unknown: list[str] = field(default_factory=list)  # Words that no note has.
+    unnamed: list[str] = field(default_factory=list)  # Identifiers of which notes have only the parts.
+    marks: list[str] = field(default_factory=list)  # What to show of a long note.
+
+
+def read_words(text: str, index: SearchIndex, *, sentence: bool, verbatim: bool) -> Reading:
+    """`verbatim` text is taken to have no slips."""
+    vocabulary = index.vocabulary
+    typed = index.analyzer.words(text)
+    reading = Reading(sentence=sentence or sum(not vocabulary.is_ignored(word) for word in typed) >= _SENTENCE)
+    shares = []
+    for word in typed:
+        token = word.text if verbatim else _corrected(word, index, reading)
+        pieces = [piece for each in token.split() for piece in index.known_pieces(each)]
+        if len(pieces) > 1 and _SHAPED.search(token):
+            reading.unnamed.append(token)
+        reading.words += pieces
+        shares += [len(pieces) ** -0.5 if reading.sentence else 1.0 for _ in pieces]
+    wanted = [place for place, word in enumerate(reading.words) if not vocabulary.is_ignored(word)]
+    clauses = {place: _clause(reading.words[place], place, index) for place in wanted or range(len(reading.words))}
+    for run, others in vocabulary.synonyms(reading.words):
+        present = [phrase for phrase in others if frequency(phrase, index)]
+        reading.marks += [others[phrase] for phrase in present if len(others[phrase]) > 3]
+        for place in clauses.keys() & run:
+            clauses[place].forms = dict.fromkeys(present, _SYNONYM) | clauses[place].forms
+    for clause in {clause.word.stems: clause for clause in reversed(clauses.values())}.values():
+        _weigh(clause, shares[clause.place], index, reading)
+    reading.clauses = sorted(reading.clauses, key=lambda clause: -clause.weight)[:_MOST_CLAUSES]
+    reading.clauses.sort(key=lambda clause: clause.place)
+    reading.unknown.reverse()
+    return reading
+
+
+def phrase_terms(phrase: Phrase) -> Sequence[str]:
+    return phrase if len(phrase) == 1 else [pair_term(*pair) for pair in pairwise(phrase)]
+
+
+def frequency(phrase: Phrase, index: SearchIndex) -> int:
+    """At most this many changes have it."""
+    return min(map(index.frequency, phrase_terms(phrase)))
+
+
+def rarity(frequency: int, index: SearchIndex) -> float:
+    """BM25's inverse document frequency, as Tantivy computes it."""
+    size = len(index.catalog.changes)
+    return math.log(1 + (size - min(frequency, size) + 0.5) / (frequency + 0.5))
+
+
+def runs(words: Sequence[Word]) -> Iterator[tuple[range, str]]:
+    """Neighbouring words, and the letters of the identifier that they may spell."""
+    for start, first in enumerate(words[:-1]):
+        letters = first.letters
+        for end, word in enumerate(words[start + 1 : start + 7], start + 2):
+            letters += word.letters
+            yield range(start, end), letters
+
+
+def _clause(word: Word, place: int, index: SearchIndex) -> Clause:
+    clause = Clause(word, place)
+    if _REFERENCE.fullmatch(word.text):
+        tag = word.text.lower()
+    else:
+        tag = f"v:{word.letters}" if _MINOR.fullmatch(word.letters) else f"#{word.letters}" * (len(word.letters) > 4)
+    if tag[1:2].isdigit() or tag[:2] in ("v:", "cv"):
+        clause.tag = tag if index.frequency(tag, "tags") else None
+    if frequency(word.stems, index) and not (clause.tag and word.text[0] == "#"):
+        clause.forms[word.stems] = 1
+    if len(word.parts) == 1 and (usual := index.speller.common_neighbour(word.letters)):
+        clause.forms.setdefault(index.analyzer.word(usual).stems, _SYNONYM)
+    return clause
+
+
+def _weigh(clause: Clause, share: float, index: SearchIndex, reading: Reading) -> None:
+    word = clause.word
+    counts = [frequency(form, index) for form in clause.forms]
+    if clause.tag:
+        counts.append(index.frequency(clause.tag, "tags"))
+    if not any(counts):
+        reading.unknown.append(word.text)
+        return
+    clause.forms = {form: worth for (form, worth), count in zip(clause.forms.items(), counts, strict=False) if count}
+    clause.weight = share * rarity(sum(counts), index)
+    if reading.sentence and index.vocabulary.is_faint(word):
+        reading.troubled = True
+        clause.weight = _FAINT * min(clause.weight, 4)
+    else:
+        reading.marks.append(word.text if len(word.parts) > 1 else word.stems[0].removesuffix("i"))
+    reading.clauses.append(clause)
+
+
+def _corrected(word: Word, index: SearchIndex, reading: Reading) -> str:
+    """The token, or what it was meant to be."""
+    speller = index.speller
+    slips = [part for part in word.parts if not speller.knows(part) and not index.frequency(stem(part))]
+    if not slips or speller.knows(word.letters) or index.vocabulary.knows(word) or _REFERENCE.fullmatch(word.text):
+        return word.text
+    if reading.sentence and not word.text.islower():  # A program wrote it, or it is a name.
+        return word.text
+    corrected = word.text
+    for part in slips:
+        meant = speller.correct(part, wary=reading.sentence) or (None if reading.sentence else speller.unglue(part))
+        if meant:
+            at = corrected.lower().find(part)
+            meant = meant.capitalize() if corrected[at:].istitle() or corrected[at : at + 2].istitle() else meant
+            corrected = corrected[:at] + meant + corrected[at + len(part) :] if at >= 0 else corrected
+    if corrected == word.text and len(word.parts) > 1 and not reading.sentence:
+        corrected = speller.correct(word.letters) or corrected
+    if corrected != word.text:
+        reading.corrections[word.text] = corrected
+    return corrected

@@ -1,0 +1,139 @@
+"""What each filter accepts, and which changes it lets through."""
+
+import difflib
+from collections.abc import Collection, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from tantivy import Query
+
+from bot.catalog import coverage
+from bot.errors import BadInput
+from bot.model.sig import TITLES, parse_sig
+from bot.model.version import TypedVersion, Version, parse_version
+from bot.search.index import SearchIndex
+from bot.search.query import Filter
+
+ALL_VERSIONS = Filter("v", "all")  # Turns off the preference for the versions of a channel's clusters.
+
+_STATES = ("urgent", "deprecation", "breaking", "security", "regression", "prerelease")
+_KINDS = (
+    "api-change",
+    "bug",
+    "cleanup",
+    "deprecation",
+    "documentation",
+    "failing-test",
+    "feature",
+    "flake",
+    "regression",
+)
+_COMPONENTS = (
+    "cloud-controller-manager", "etcd", "kube-apiserver", "kube-controller-manager", "kube-proxy", "kube-scheduler",
+    "kubeadm", "kubectl", "kubelet",
+)  # fmt: skip
+_ALIASES = {
+    "deprecated": "deprecation",
+    "action-required": "urgent",
+    "cve": "security",
+    "fix": "bug",
+    "kcm": "kube-controller-manager",
+    "ccm": "cloud-controller-manager",
+}
+
+
+class Restriction(NamedTuple):
+    filters: tuple[Filter, ...]  # `from:` and `to:` act as one. Empty for a phrase.
+    query: Query
+    notice: str = ""  # What was assumed.
+    gaps: Sequence[str] = ()
+    phrase: str = ""
+
+    def __str__(self) -> str:
+        return f'"{self.phrase}"' if self.phrase else " ".join(map(str, self.filters))
+
+
+class Filters:
+    def __init__(self, index: SearchIndex, clusters: Mapping[str, Version]) -> None:
+        self._index = index
+        self._catalog = index.catalog
+        self._clusters = clusters
+
+    def check(self, typed: Filter) -> Filter:
+        """Its usual spelling. Raises BadInput, naming what is known."""
+        values = [value for value in typed.value.split(",") if value.strip()]
+        if typed == ALL_VERSIONS:
+            return typed
+        if not values or (len(values) > 1 and typed.name in ("from", "to")):
+            raise BadInput(f"{typed} needs one value, as in from:1.33 to:1.34 or sig:node.")
+        return Filter(typed.name, ",".join(dict.fromkeys(self._value(typed.name, value) for value in values)))
+
+    def restrictions(self, filters: Sequence[Filter]) -> list[Restriction]:
+        ends = tuple(each for each in filters if each.name in ("from", "to"))
+        found = [self._restriction(each) for each in filters if each not in ends and each != ALL_VERSIONS]
+        return [*found, self._upgrade(ends)] if ends else found
+
+    def _value(self, name: str, value: str) -> str:
+        if name in ("v", "from", "to"):
+            typed = self._version(value)
+            coverage.resolve(self._catalog, typed, "target")
+            return value if value in self._clusters else typed.version.line if typed.bare else str(typed.version)
+        if name == "author":
+            return "".join(value.split()).removeprefix("@")
+        if name == "sig":
+            return parse_sig(value) or _one_of(name, value, {*TITLES, *self._index.tag_values(name)})
+        if name == "is":
+            return _one_of(name, value, _STATES)
+        return _one_of(name, value, {*(_KINDS if name == "kind" else _COMPONENTS), *self._index.tag_values(name)})
+
+    def _version(self, value: str) -> TypedVersion:
+        typed = TypedVersion(self._clusters[value]) if value in self._clusters else parse_version(value)
+        if typed is None:
+            clusters = f", or a watched cluster ({', '.join(sorted(self._clusters)[:10])})" if self._clusters else ""
+            raise BadInput(f"“{value}” is not a Kubernetes version such as 1.33 or 1.33.4{clusters}.")
+        return typed
+
+    def _restriction(self, each: Filter) -> Restriction:
+        values = each.value.split(",")
+        if each.name != "v":
+            return Restriction((each,), self._index.tagged(f"{each.name}:{value}" for value in values))
+        versions = [self._version(value) for value in values]
+        tags = [f"v:{typed.version.line if typed.bare else typed.version}" for typed in versions]
+        notices = [f"{value} runs {self._clusters[value]}." for value in values if value in self._clusters]
+        gaps = [gap for typed in versions for gap in self._gaps_of(typed)]
+        return Restriction((each,), self._index.tagged(tags), " ".join(notices), gaps)
+
+    def _gaps_of(self, typed: TypedVersion) -> list[str]:
+        version = coverage.resolve(self._catalog, typed, "target")
+        if version not in self._catalog.by_release:
+            return [f"No notes of {version.line if typed.bare else version} are available, so it was not checked."]
+        if not typed.bare:
+            return []
+        only_first = [f"Only {version} is known of that line, so its patches were not checked."] * (version.patch == 0)
+        return coverage.gaps(self._catalog, Version(version.minor), version) or only_first
+
+    def _upgrade(self, ends: tuple[Filter, ...]) -> Restriction:
+        given = dict(ends)
+        if len(given) < len(ends):
+            raise BadInput("A search takes one from: and one to:.")
+        latest = self._catalog.newest[max(self._catalog.newest)]
+        target = self._end(given["to"], "target") if "to" in given else latest
+        start = self._end(given["from"], "start") if "from" in given else Version(target.minor - 1)
+        if start > target:
+            raise BadInput(f"{start} to {target} is a downgrade: give the older version in from:.")
+        query = self._index.brought(start, target)
+        notice = f"Within what {start} → {target} brings."
+        return Restriction(ends, query, notice, coverage.gaps(self._catalog, start, target))
+
+    def _end(self, value: str, role: Literal["start", "target"]) -> Version:
+        return coverage.resolve(self._catalog, self._version(value), role)
+
+
+def _one_of(name: str, value: str, known: Collection[str]) -> str:
+    by_letters = {each.replace("-", ""): each for each in known}
+    letters = "".join(filter(str.isalnum, _ALIASES.get(value, value).removeprefix(f"{name}/")))
+    for spelling in (letters, letters.removesuffix("s"), f"kube{letters}"):
+        if spelling in by_letters:
+            return by_letters[spelling]
+    near = difflib.get_close_matches(value, known, 1, 0.7)
+    advice = f"Did you mean {name}:{near[0]}?" if near else f"It takes {', '.join(sorted(known))}."
+    raise BadInput(f"{name}:{value} is not known. {advice}")

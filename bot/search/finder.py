@@ -1,0 +1,213 @@
+"""One search, from what was typed to the changes that answer it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from tantivy import Query
+
+from bot.errors import BadInput
+from bot.model.change import Change
+from bot.model.lifecycle import Event
+from bot.model.version import Version
+from bot.search.analysis import plain_words
+from bot.search.clauses import Reading, read_words
+from bot.search.complaints import find_complaints
+from bot.search.filters import Filters, Restriction
+from bot.search.findings import Finding, explain, timeline
+from bot.search.index import SearchIndex
+from bot.search.intent import asks_for_updates, steps_asked
+from bot.search.paste import LONGEST_KEPT, components_named, condense
+from bot.search.query import Request, parse_request
+from bot.search.ranking import Ranking, all_of, restricting
+from bot.search.typed import undo_formatting
+
+PAGE = 5
+_CLOSEST = 25  # How many changes are offered when none need have every word.
+_FAR = 0.4  # Of the best score. Anything below is no longer close.
+_PREFERRED = 1.5
+_ENOUGH = 0.4  # Of a sentence's weight, for its best match not to be called weak.
+
+
+@dataclass(slots=True)
+class Results:
+    request: Request  # Searching for it again gives the same results.
+    reading: Reading
+    restrictions: Sequence[Restriction]
+    condensed: bool = False
+    ranked: list[Change] = field(default_factory=list)  # From the best, to the end of the page at least.
+    total: int = 0
+    order: Literal["newest", "best", "closest"] = "best"
+    lacking: dict[str, list[str]] = field(default_factory=dict)  # By change id: words of a short query.
+    weak: bool = False
+    findings: Sequence[Finding] = ()
+    timeline: Sequence[Event] = ()
+    preferred: Sequence[int] = ()  # Minors.
+    emptied: list[tuple[Restriction, int]] = field(default_factory=list)  # Each, and what is found without it.
+
+    def page_number(self, size: int = PAGE) -> int:
+        """A page past the end, as an old button may ask for, is the last one."""
+        return max(1, min(self.request.page, -(-self.total // size)))
+
+    def page(self, size: int = PAGE) -> list[Change]:
+        start = (self.page_number(size) - 1) * size
+        return self.ranked[start : start + size]
+
+
+def find(
+    index: SearchIndex, typed: str, clusters: Mapping[str, Version], watched: Sequence[Version], size: int = PAGE
+) -> Results:
+    """`clusters` are the names that stand for versions. A pasted error prefers the `watched` versions."""
+    filters = Filters(index, clusters)
+    request = parse_request(undo_formatting(typed), filters.check)
+    if not request.text and not request.filters:
+        raise BadInput("Give some words to search for, such as: cert rotation")
+    condensed = len(request.text) > LONGEST_KEPT and not request.phrases
+    text = " ".join(request.text.split()) if request.phrases else condense(request.text, index)
+    if request.text and not request.phrases:
+        text = text.replace('"', "'")  # Or the shorter text might be read as having a phrase.
+    had_text, request = bool(request.text), request._replace(text=text)
+    complaints = find_complaints(text)
+    reading = read_words(text, index, sentence=bool(complaints), verbatim=bool(complaints or request.phrases))
+    restrictions = [*filters.restrictions(request.filters), *(_phrase(each, index) for each in request.phrases)]
+    results = Results(request, reading, restrictions, condensed)
+    if reading.sentence:
+        results.findings = explain(complaints, text, components_named(text), index.history)
+        if not any(each.name in ("v", "from", "to") for each in request.filters):
+            results.preferred = _recent_minors(watched)
+    elif reading.words:
+        results.timeline = timeline(" ".join(reading.corrections.get(w, w) for w in text.split()), index.history)
+    search = _Search(index, results, max(request.page * size, _CLOSEST))
+    if not had_text:
+        search.list_newest()
+    elif reading.clauses and not _is_nonsense(reading):
+        search.rank()
+    return results
+
+
+class _Search:
+    """Fills in the results."""
+
+    def __init__(self, index: SearchIndex, results: Results, limit: int) -> None:
+        self._index = index
+        self._results = results
+        self._limit = min(limit, len(index.catalog.changes) + 1)
+        self._within = [restricting(each.query) for each in results.restrictions]
+
+    def list_newest(self) -> None:
+        hits = self._index.newest(all_of(self._within), self._limit)
+        self._results.order = "newest"
+        self._keep(list(hits.scores), hits.total)
+        if not hits.total:
+            self._blame(Query.all_query())
+
+    def rank(self) -> None:
+        results = self._results
+        steps = steps_asked(results.request.text)
+        ranking = Ranking(self._index, results.reading, steps, self._on_record(steps))
+        if results.reading.sentence:
+            self._rank_sentence(ranking)
+        else:
+            self._rank_words(ranking)
+
+    def _rank_words(self, ranking: Ranking) -> None:
+        """The changes with every word. The first page may also have some that lack a word, and says which."""
+        index, results = self._index, self._results
+        count, weight = len(results.reading.clauses), self._weight()
+        full = index.best(ranking.every_word(self._within), self._limit, weight)
+        anywhere = index.count(ranking.every_word([])) if self._within and full.total < PAGE else full.total
+        if anywhere and not full.total:
+            self._blame(ranking.every_word([]))
+        results.weak = bool(results.reading.unknown) or not full.total
+        if count == 1 or (count == 2 and (anywhere >= PAGE or results.emptied)):
+            self._keep(list(full.scores), full.total)
+            return
+        near = _close(index.best(ranking.any_word(self._within), PAGE if full.total else _CLOSEST, weight).scores)
+        ranked = list(dict.fromkeys([*full.scores, *near] if count == 2 else [*near, *full.scores]))
+        lacking = {number: clauses for number, clauses in ranking.lacking(near).items() if clauses} if near else {}
+        if count == 2 and full.total:
+            ranked = ranked[:PAGE]
+        self._keep(ranked, full.total + sum(number in lacking for number in ranked))
+        changes = index.catalog.changes
+        results.lacking = {
+            changes[number].id: [each.word.text for each in lacked] for number, lacked in lacking.items()
+        }
+        if not full.total:
+            results.order = "closest"
+        if not ranked and not results.emptied:
+            self._blame(ranking.any_word([]))
+
+    def _rank_sentence(self, ranking: Ranking) -> None:
+        index, results = self._index, self._results
+        scores = index.best(ranking.any_word(self._within), _CLOSEST, self._weight()).scores
+        if results.preferred:
+            recent = restricting(index.tagged(f"v:1.{minor}" for minor in results.preferred))
+            theirs = index.best(ranking.any_word([*self._within, recent]), _CLOSEST, self._weight()).scores
+            scores |= {number: score * _PREFERRED for number, score in theirs.items()}
+            scores = dict(sorted(scores.items(), key=lambda item: -item[1])[:_CLOSEST])
+        ranked = _close(scores)
+        results.order = "closest"
+        self._keep(ranked, len(ranked))
+        if not ranked:
+            self._blame(ranking.any_word([]))
+        elif ranked[0] not in ranking.on_record:
+            lacked = min(sum(each.weight for each in clauses) for clauses in ranking.lacking(ranked[:3]).values())
+            results.weak = lacked > (1 - _ENOUGH) * ranking.weight or _mostly_unknown(results.reading)
+
+    def _keep(self, numbers: list[int], total: int) -> None:
+        changes = self._index.catalog.changes
+        self._results.ranked = [changes[number] for number in numbers]
+        self._results.total = total
+
+    def _blame(self, query: Query) -> None:
+        """Finds the restrictions that each stand between the query and a result, or else blames them together."""
+        restrictions = self._results.restrictions
+        counts = [
+            (each, self._index.count(all_of([query, *(other.query for other in restrictions if other is not each)])))
+            for each in restrictions
+        ]
+        self._results.emptied = [(each, count) for each, count in counts if count]
+        if restrictions and not self._results.emptied and self._index.count(query):
+            self._results.emptied = counts
+
+    def _weight(self) -> str:
+        results = self._results
+        ranged = any(each.name in ("from", "to") for each in results.request.filters)
+        if results.reading.sentence and (ranged or results.findings or results.reading.troubled):
+            return "incident"
+        return "chore" if asks_for_updates(results.request.text) else "lookup"
+
+    def _on_record(self, steps: set[str]) -> list[int]:
+        events = [event for event in self._results.timeline if event.step in steps]
+        removals = []
+        for finding in self._results.findings:
+            events += [event for event in finding.events if finding.removals or event.step == finding.events[0].step]
+            removals += finding.removals
+        ids = {each.change for each in events} | {each.change for each in removals}
+        return [self._index.number(each) for each in ids if each and each in self._index.catalog.by_id]
+
+
+def _phrase(phrase: str, index: SearchIndex) -> Restriction:
+    """In the wording that is shown, or failing that in an earlier one."""
+    words = plain_words(phrase)
+    query = index.phrase(words, "wording")
+    return Restriction((), query if index.count(query) else index.phrase(words, "earlier"), phrase=phrase)
+
+
+def _close(scores: dict[int, float]) -> list[int]:
+    best = next(iter(scores.values()), 0)
+    return [number for number, score in scores.items() if score >= _FAR * best]
+
+
+def _mostly_unknown(reading: Reading) -> bool:
+    return len(reading.unknown) > len(reading.clauses)
+
+
+def _is_nonsense(reading: Reading) -> bool:
+    """One known word among unknown ones is chance, unless it is an identifier."""
+    return _mostly_unknown(reading) and not any(len(each.word.parts) > 1 or each.tag for each in reading.clauses)
+
+
+def _recent_minors(watched: Sequence[Version]) -> list[int]:
+    """Each cluster's own, and the one that it came from."""
+    return sorted({minor for version in watched for minor in (version.minor - 1, version.minor)})

@@ -1,0 +1,52 @@
+"""What the catalog knows of one flag, gate, metric or API, by name."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+
+from bot.model.catalog import Catalog
+from bot.model.lifecycle import ApiRemoval, Event
+
+_PUNCTUATION = re.compile(r"[\W_]+")
+
+
+def letters(name: str) -> str:
+    return _PUNCTUATION.sub("", name).lower()
+
+
+class History:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+
+    def events(self, name: str) -> Sequence[Event]:
+        """Oldest first, whatever the name's case and separators. An API is also found by its version or its kind."""
+        return self._by_letters.get(letters(name), ())
+
+    def removals(self, api_version: str, kind: str) -> list[ApiRemoval]:
+        """Of that kind, in any case and number, or of every kind if it is empty."""
+        found = [removal for removal in self._catalog.api_removals if removal.api_version == api_version]
+        if "/" not in api_version and kind:  # client-go's errors name no group.
+            found += [
+                each
+                for each in self._catalog.api_removals
+                if each.api_version.endswith(f"/{api_version}") and each.kind
+            ]
+        named = [removal for removal in found if not kind or _is_kind(kind, removal.kind)]
+        return named or [removal for removal in found if not removal.kind]
+
+    @cached_property
+    def _by_letters(self) -> dict[str, list[Event]]:
+        found: dict[str, list[Event]] = {}
+        for event in self._catalog.events:
+            names = {event.name}
+            if event.category == "api":
+                api_version, _, kind = event.name.partition(" ")
+                names |= {api_version, kind, kind + api_version} - {""}
+            for name in {letters(name) for name in names}:
+                found.setdefault(name, []).append(event)
+        return found
+
+
+def _is_kind(typed: str, kind: str) -> bool:
+    kind = kind.lower()
+    return typed.lower() in (kind, f"{kind}s", f"{kind}es", f"{kind[:-1]}ies", kind.removesuffix("s"))

@@ -1,0 +1,65 @@
+"""The steps in a feature's life: which one a query asks about, and which ones a sentence announces."""
+
+import re
+
+_ASKED = {
+    "removed": r"remov(?:ed|al)|dropped|gone|no longer",
+    "deprecated": r"deprecat\w+",
+    "ga": r"ga|stable|graduat\w+|generally available|general availability",
+    "beta": r"beta",
+    "alpha": r"alpha",
+    "added": r"added|introduced",
+    "renamed": r"renamed?|new name|replaced|replacement for|instead of",
+    "locked": r"locked",
+    "default-changed": r"defaults? (?:\w+ ){0,2}chang\w+|chang\w+ (?:\w+ ){0,2}defaults?|new default|by default",
+}
+_SAID = {
+    "removed": r"remov(?:e[ds]?|al|ing)|drop(?:s|ped)?|no longer (?:served|supported|available|accepted|be \w+)",
+    "deprecated": r"deprecat\w+",
+    "ga": r"ga|stable|generally available|general availability",
+    "beta": r"beta",
+    "alpha": r"alpha",
+    "added": r"add(?:s|ed)?|introduc\w+|new",
+    "renamed": r"renam\w+|replaced?|in favou?r of",
+    "locked": r"lock(?:ed|s)?|unconditionally",
+    "default-changed": r"(?:chang|increas|decreas|bump|rais|lower|reduc|switch)\w+(?=.{0,120}default)"
+    r"|defaults?(?=.{0,120}\b(?:chang|increas|decreas|bump|rais|lower|reduc|switch|now\b))"
+    r"|now defaults?|(?:en|dis)abled by default",
+}
+_ASKING = re.compile(r"(?<![\w-])(?:" + "|".join(f"({words})" for words in _ASKED.values()) + r")(?![\w-])", re.I)
+_SAYING = re.compile(r"(?<![\w-])(?:" + "|".join(f"({words})" for words in _SAID.values()) + r")(?![\w-])")
+_STEPS = tuple(_ASKED)
+_FUTURE = re.compile(r"\b(?:will|would|may|might|going to|planned|scheduled|until|once)\b[^,;]{0,60}")
+_UPDATES = re.compile(
+    r"\b(?:go(?:lang)?|bump\w*|updat\w+|upgraded|dep(?:s|endenc\w+)|versions?|built|v?\d+\.\d+)\b", re.I
+)
+_NOW_DEPRECATED = re.compile(r"\b(?:is|are|been|now) deprecated")
+
+
+def steps_asked(query: str) -> set[str]:
+    return {_STEPS[match.lastindex - 1] for match in _ASKING.finditer(query) if match.lastindex}
+
+
+def without_steps(query: str) -> str:
+    return _ASKING.sub("", query)
+
+
+def asks_for_updates(query: str) -> bool:
+    """Whether Go version bumps and dependency updates are what is wanted."""
+    return bool(_UPDATES.search(query))
+
+
+def steps_said(sentence: str) -> set[str]:
+    """What has happened, as opposed to what is planned or what had happened before."""
+    present = _FUTURE.sub("", sentence.lower())
+    said = {_STEPS[match.lastindex - 1] for match in _SAYING.finditer(present) if match.lastindex}
+    if "removed" in said:  # "Removed the deprecated beta flag" announces one thing.
+        return {"removed", "deprecated"} if _NOW_DEPRECATED.search(present) else said & {"removed", "renamed"}
+    if "ga" in said:
+        return said - {"alpha", "beta"}
+    return said - {"alpha"} if "beta" in said else said
+
+
+def said_term(step: str, stem: str) -> str:
+    """The term of a word in a sentence that announces that step."""
+    return f"{step}:{stem}"

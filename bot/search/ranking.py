@@ -1,0 +1,124 @@
+"""Clauses as Tantivy queries. They are built term by term, so no user's text meets a query parser."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+
+from tantivy import Occur, Query
+
+from bot.search.analysis import flag_term, name_term, pair_term, stem
+from bot.search.clauses import Clause, Reading, phrase_terms, rarity, runs
+from bot.search.index import SearchIndex
+from bot.search.intent import said_term
+
+# Shares of a clause's weight. The flat share is for having the word at all, so that a long note is not buried.
+_FLAT = 0.6
+_BY_LENGTH = 0.4
+_TOGETHER = 0.25
+_WHOLE = 0.45
+_FLAG = 0.4
+_SAID = 0.5
+_ON_RECORD = 0.8
+
+
+class Ranking:
+    def __init__(self, index: SearchIndex, reading: Reading, steps: Iterable[str], on_record: Sequence[int]) -> None:
+        """`steps` are those asked about; `on_record`, the changes that the removal data names as the answer."""
+        self._index = index
+        self._reading = reading
+        self.on_record = on_record
+        self.weight = sum(clause.weight for clause in reading.clauses)
+        self._matches = [self._match(clause) for clause in reading.clauses]
+        self._scored = [
+            _any([match, Query.const_score_query(match, _FLAT * clause.weight)])
+            for clause, match in zip(reading.clauses, self._matches, strict=True)
+        ]
+        self._on_record = [Query.const_score_query(index.numbered(on_record), _ON_RECORD * self.weight)] * bool(
+            on_record
+        )
+        self._bonuses = [*self._together(), *self._wholes(), *self._said(steps)]
+
+    def every_word(self, within: Sequence[Query]) -> Query:
+        return _combined([*self._scored, *within], [*self._bonuses, *self._on_record])
+
+    def any_word(self, within: Sequence[Query]) -> Query:
+        return _combined([_any([*self._scored, *self._on_record]), *within], self._bonuses)
+
+    def lacking(self, numbers: Sequence[int]) -> dict[int, list[Clause]]:
+        """The clauses that each of those changes does not match."""
+        bits = [Query.const_score_query(match, 1 << at) for at, match in enumerate(self._matches)]
+        query = _combined([Query.const_score_query(self._index.numbered(numbers), 0)], bits)
+        masks = self._index.best(query, len(numbers)).scores
+        clauses = list(enumerate(self._reading.clauses))
+        return {number: [clause for at, clause in clauses if not int(mask) >> at & 1] for number, mask in masks.items()}
+
+    def _match(self, clause: Clause) -> Query:
+        weight = _BY_LENGTH * clause.weight
+        forms = [self._terms(phrase_terms(form), weight * worth) for form, worth in clause.forms.items()]
+        if clause.tag:
+            forms.append(Query.const_score_query(self._index.tagged([clause.tag]), weight))
+        return forms[0] if len(forms) == 1 else Query.disjunction_max_query(forms)
+
+    def _terms(self, terms: Sequence[str], weight: float) -> Query:
+        """Scores `weight` in a note of average length, however rare the terms are: `sts` is worth `StatefulSet`."""
+        index = self._index
+        query = index.term(terms[0]) if len(terms) == 1 else _combined([index.term(term) for term in terms], ())
+        return Query.boost_query(query, weight / sum(rarity(index.frequency(term), index) for term in terms))
+
+    def _bonus(self, terms: Iterable[str], weight: float) -> Iterator[Query]:
+        present = [self._terms([term], weight) for term in terms if self._index.frequency(term)]
+        if present:
+            yield present[0] if len(present) == 1 else Query.disjunction_max_query(present)
+
+    def _together(self) -> Iterator[Query]:
+        for first, second in pairwise(self._reading.clauses):
+            ends = [(one, other) for one in first.forms for other in second.forms]
+            weight = _TOGETHER * 2 * min(first.weight, second.weight, (first.weight + second.weight) / 2)
+            yield from self._bonus({pair_term(one[-1], other[0]) for one, other in ends}, weight)
+            if not self._reading.sentence:  # "Rotation of certificates" is "certificate rotation".
+                yield from self._bonus({pair_term(other[-1], one[0]) for one, other in ends}, weight / 2)
+
+    def _wholes(self) -> Iterator[Query]:
+        weights = {clause.place: clause.weight for clause in self._reading.clauses}
+        for clause in self._reading.clauses:
+            if len(clause.word.parts) > 1:
+                yield from self._bonus([name_term(clause.word.letters)], _WHOLE * clause.weight)
+            if clause.word.flag:
+                term = flag_term(clause.word.letters)
+                yield from self._bonus([term], _FLAG * rarity(self._index.frequency(term), self._index))
+        for run, letters in runs(self._reading.words):
+            if self._reading.sentence and len(run) > 4:
+                continue
+            term = name_term(letters)
+            if not (frequency := self._index.frequency(term)) and len(run) == 2:
+                frequency = self._index.frequency(term := stem(letters))
+            if frequency and run[-1] in weights:
+                weight = min(sum(weights.get(place, 0) for place in run), 1.5 * rarity(frequency, self._index))
+                yield self._terms([term], (_TOGETHER if self._reading.sentence else _WHOLE) * weight)
+
+    def _said(self, steps: Iterable[str]) -> Iterator[Query]:
+        for step in steps:
+            for clause in self._reading.clauses:
+                forms = [[said_term(step, part) for part in form] for form in clause.forms]
+                weight = _SAID * clause.weight * (0.4 if self._reading.sentence else 1)
+                present = [self._terms(terms, weight) for terms in forms if all(map(self._index.frequency, terms))]
+                if present:
+                    yield Query.disjunction_max_query(present)
+
+
+def restricting(query: Query) -> Query:
+    """Lets the same changes through, and adds nothing to their scores."""
+    return Query.const_score_query(query, 0)
+
+
+def all_of(queries: Sequence[Query]) -> Query:
+    return _combined(queries, ()) if queries else Query.all_query()
+
+
+def _any(queries: Sequence[Query]) -> Query:
+    return Query.boolean_query([(Occur.Should, query) for query in queries])
+
+
+def _combined(required: Iterable[Query], optional: Iterable[Query]) -> Query:
+    return Query.boolean_query(
+        [*((Occur.Must, each) for each in required), *((Occur.Should, each) for each in optional)]
+    )

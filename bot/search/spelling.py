@@ -1,0 +1,85 @@
+"""Finds the word that a slip of the fingers was meant to be."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import cached_property
+
+_SHORTEST = 4
+_LONG = 8  # From here on a word may have two slips.
+_COMMON = 20
+
+
+class Speller:
+    def __init__(self, counts: Mapping[str, int]) -> None:
+        self._counts = counts  # How often the notes have each word, and each identifier's letters.
+
+    def knows(self, letters: str) -> bool:
+        return letters in self._counts
+
+    def correct(self, letters: str, *, wary: bool = False) -> str | None:
+        """The nearest word of the notes. `wary` is for prose, whose unknown words are mostly names of other things."""
+        if len(letters) < (6 if wary else _SHORTEST) or not letters.isalpha():
+            return None
+        slips = 2 if len(letters) >= _LONG and not wary else 1
+        near = [
+            (distance, -self._counts[word], word)
+            for word, distance in self._near(letters, slips, self._by_length)
+            if _is_plausible(letters, word, distance)
+        ]
+        return min(near)[2] if near else None
+
+    def common_neighbour(self, letters: str) -> str | None:
+        """For a slip that a note's author made too: the far commoner word next to it."""
+        if len(letters) < 6 or self._counts.get(letters, 0) > 2:
+            return None
+        near = self._near(letters, 1, self._common_by_length)
+        return next((word for word, _ in near if word[0] == letters[0] and len(word) >= len(letters)), None)
+
+    def unglue(self, letters: str) -> str | None:
+        """Two words whose space was left out."""
+        halves = ((letters[:at], letters[at:]) for at in range(3, len(letters) - 2))
+        count, words = max(
+            (
+                (min(self._counts.get(first, 0), self._counts.get(second, 0)), f"{first} {second}")
+                for first, second in halves
+            ),
+            default=(0, ""),
+        )
+        return words if count >= _COMMON else None
+
+    @staticmethod
+    def _near(letters: str, slips: int, by_length: Mapping[int, list[str]]) -> list[tuple[str, int]]:
+        from rapidfuzz import distance, process  # Slow to import, and most searches have no slip.
+
+        return [
+            (word, int(apart))
+            for length in range(len(letters) - slips, len(letters) + slips + 1)
+            for word, apart, _ in process.extract(
+                letters, by_length.get(length, ()), scorer=distance.OSA.distance, score_cutoff=slips, limit=None
+            )
+        ]
+
+    @cached_property
+    def _by_length(self) -> dict[int, list[str]]:
+        return self._grouped(1)
+
+    @cached_property
+    def _common_by_length(self) -> dict[int, list[str]]:
+        return self._grouped(_COMMON)
+
+    def _grouped(self, least: int) -> dict[int, list[str]]:
+        found = defaultdict(list)
+        for word, count in self._counts.items():
+            if count >= least:
+                found[len(word)].append(word)
+        return dict(found)
+
+
+def _is_plausible(typed: str, word: str, distance: int) -> bool:
+    """Short words lie so close together that nearly anything is one slip from one of them."""
+    swapped = sorted(typed) == sorted(word)
+    if len(typed) == _SHORTEST:
+        return swapped or (len(word) > len(typed) and word[0] == typed[0])
+    if distance == 2:
+        return word[0] == typed[0] and (len(typed) >= 12 or len(set(typed) ^ set(word)) <= 2)
+    return swapped or word[0] == typed[0] or len(typed) >= 7

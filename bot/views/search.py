@@ -1,0 +1,207 @@
+"""A page of search results."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from bot.catalog.presence import first_with, has
+from bot.model.catalog import Catalog
+from bot.model.change import Change
+from bot.model.sig import sig_title
+from bot.model.version import Version
+from bot.model.watch import Watch
+from bot.search.filters import ALL_VERSIONS, Restriction
+from bot.search.finder import PAGE, Results
+from bot.search.query import LONGEST_QUERY, Request
+from bot.views.answer import Answer, Aside, Block, Button, Controls, Line, Menu, Text, bold, code, joined, plain
+from bot.views.change import badges, change_json, change_line, shipped, sig_names
+from bot.views.timeline import finding_block, timeline_blocks
+
+_EXCERPT = 280
+_SHOWN_QUERY = 100
+_MOST_OPTIONS = 8
+_MOST_NAMED = 3
+
+
+def results_answer(results: Results, catalog: Catalog, watches: Sequence[Watch] = (), size: int = PAGE) -> Answer:
+    headline = _headline(results, size)
+    blocks: list[Block] = [*map(finding_block, results.findings), *timeline_blocks(results.timeline), Text(headline)]
+    if remarks := list(_remarks(results, catalog)):
+        blocks.append(Aside(joined(remarks, " ")))
+    for change in results.page(size):
+        full_note = Button("Full note", f"show {change.id}")
+        blocks.append(Text(change_line(change, _EXCERPT, results.reading.marks), full_note))
+        blocks.append(Aside(_facts(change, results, catalog, watches)))
+    if controls := [*_buttons(results, size), *_menus(results)]:
+        blocks.append(Controls(controls))
+    return Answer(plain(headline), blocks)
+
+
+def results_json(typed: str, results: Results, size: int) -> dict[str, Any]:
+    return {
+        "query": typed,
+        "total": results.total,
+        "results": [change_json(change) for change in results.page(size)],
+        "searched": str(results.request),
+        "weak": results.weak and results.total > 0,
+        "cut": results.request.cut,
+        "corrections": results.reading.corrections,
+        "emptied_by": [str(restriction) for restriction, _ in results.emptied],
+        "answers": [plain(finding_block(finding).body) for finding in results.findings],
+        "timeline": [
+            {"name": event.name, "step": event.step, "version": str(event.version), "url": event.url}
+            for event in results.timeline
+        ],
+        "gaps": _gaps(results),
+    }
+
+
+def _headline(results: Results, size: int) -> Line:
+    asked = str(results.request)
+    subject: Line = (
+        "that text" if results.condensed else code(asked if len(asked) <= _SHOWN_QUERY else asked[:_SHOWN_QUERY] + "…")
+    )
+    total = results.total
+    if not total:
+        return [bold("No release note matches"), " ", subject]
+    pages = -(-total // size)
+    place = f" · page {results.page_number(size)} of {pages:,}" if pages > 1 else ""
+    if results.weak:
+        return [bold("Only weak matches"), " for ", subject, place]
+    if results.order == "closest":
+        return [bold("The closest changes" if total > 1 else "The closest change"), " to ", subject, place]
+    partial = sum(change.id in results.lacking for change in results.ranked)
+    count = f"{total - partial:,} changes match" if total - partial > 1 else "1 change matches"
+    return [
+        bold(count),
+        " ",
+        subject,
+        f", and {partial} in part" * bool(partial),
+        ", newest first" * (results.order == "newest"),
+        place,
+    ]
+
+
+def _remarks(results: Results, catalog: Catalog) -> Iterator[Line]:
+    reading = results.reading
+    if results.request.cut:
+        yield f"Only the first {LONGEST_QUERY:,} characters were read; the rest was cut."
+    if results.condensed and results.request.text:
+        yield ["Searched for its distinctive words: ", code(results.request.text), "."]
+    for typed, meant in list(reading.corrections.items())[:_MOST_NAMED]:
+        yield ["No note has ", code(typed), ", so it was corrected to ", code(meant), "."]
+    absent = [*reading.unnamed, *reading.unknown]
+    if absent and (not reading.sentence or not results.total):
+        yield ["No note has ", joined(map(code, absent[:_MOST_NAMED]), " or "), "."]
+    yield from _emptied(results)
+    if results.preferred:
+        lines = ", ".join(f"1.{minor}" for minor in results.preferred[-8:])
+        yield f"Notes of {lines} are preferred, for this channel's watched clusters."
+    yield from (restriction.notice for restriction in results.restrictions if restriction.notice)
+    yield from (f"⚠️ {gap}" for gap in _gaps(results)[:_MOST_NAMED])
+    if (unsaid := len(_gaps(results)) - _MOST_NAMED) > 0:
+        yield f"{unsaid} more lines have gaps."
+    if not results.total and not results.emptied and catalog.newest:
+        span = f"1.{min(catalog.newest)} to {catalog.newest[max(catalog.newest)]}"
+        yield f"Searched {len(catalog.changes):,} changes from {span}. Not every change has a note."
+        yield ["Try fewer or other words, a flag, a feature gate or a ", code("#PR"), "."]
+
+
+def _emptied(results: Results) -> Iterator[Line]:
+    what = "every word" if results.total else "a result"
+    if results.emptied and not results.emptied[0][1]:
+        yield [
+            joined((code(str(each)) for each, _ in results.emptied), " and "),
+            f" together leave no change with {what}.",
+        ]
+        return
+    for restriction, count in results.emptied[:_MOST_NAMED]:
+        found = "" if results.reading.sentence else f": {count:,} without it"
+        if restriction.phrase:
+            yield ["None has the exact phrase ", code(str(restriction)), "."]
+        else:
+            yield [
+                "The filter ",
+                code(str(restriction)),
+                f" excludes every {'full ' * bool(results.total)}match{found}.",
+            ]
+
+
+def _gaps(results: Results) -> list[str]:
+    return list(dict.fromkeys(gap for restriction in results.restrictions for gap in restriction.gaps))
+
+
+def _facts(change: Change, results: Results, catalog: Catalog, watches: Sequence[Watch]) -> Line:
+    facts = " · ".join(filter(None, [*badges(change), shipped(change), sig_names(change)]))
+    if lacking := results.lacking.get(change.id):
+        facts += f" · lacks “{' '.join(lacking)[:60]}”"
+    return f"{facts}\n{_in_clusters(change, catalog, watches)}" if watches else facts
+
+
+def _in_clusters(change: Change, catalog: Catalog, watches: Sequence[Watch]) -> str:
+    verdicts: dict[Version, str] = {}
+    for version in {watch.version for watch in watches}:
+        presence = has(catalog, version, change)
+        first = first_with(catalog, version.minor, change) if presence == "no" else None
+        label = {"no": "❌ not in", "unknown": "❔ unknown for", "yes": "✅ in"}[presence]
+        verdicts[version] = f"{label} {{}}" + (f" (until {first})" if first else "")
+    groups: dict[str, list[str]] = {}
+    for watch in watches:
+        groups.setdefault(verdicts[watch.version], []).append(watch.name)
+    if len(groups) > _MOST_NAMED:  # Too many lines to give each its patch.
+        merged: dict[str, list[str]] = {}
+        for verdict, names in groups.items():
+            merged.setdefault(verdict.partition(" (")[0], []).extend(names)
+        groups = merged
+    return " · ".join(
+        verdict.format(_names(names)) for verdict, names in sorted(groups.items(), key=lambda g: "✅" in g[0])
+    )
+
+
+def _names(names: Sequence[str]) -> str:
+    more = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
+
+
+def _buttons(results: Results, size: int) -> Iterator[Button]:
+    request = results.request
+    command, page = f"search {request}", results.page_number(size)
+    if page > 1:
+        yield Button("Previous", f"search page:{page - 1} {request}", "replace")
+    if page * size < results.total:
+        yield Button("Next page", f"search page:{page + 1} {request}", "replace")
+    for restriction, count in results.emptied[:_MOST_NAMED]:
+        if count and (wider := str(_without(request, restriction))):
+            yield Button(
+                "Without quotes" if restriction.phrase else f"Without {restriction}", f"search {wider}", "replace"
+            )
+    if results.preferred:
+        yield Button("All versions", f"search {ALL_VERSIONS} {request}", "replace")
+    if results.total or results.findings or results.timeline:
+        yield Button("Share", command if page == 1 else f"search page:{page} {request}", "share")
+
+
+def _without(request: Request, restriction: Restriction) -> Request:
+    if restriction.phrase:
+        return Request(request.text.replace(str(restriction), restriction.phrase), request.filters)
+    return request.without(*restriction.filters)
+
+
+def _menus(results: Results) -> Iterator[Menu]:
+    """They offer what the best results have, so no choice is empty."""
+    if results.total <= 1:
+        return
+    request, changes = results.request, results.ranked
+    used = {each.name for each in request.filters if each != ALL_VERSIONS and "," not in each.value}
+    command = f"search {request}"
+    if "sig" not in used and (sigs := _commonest(sig for change in changes for sig in change.sigs)):
+        yield Menu("SIG", command, [(sig_title(sig), f"sig:{sig}") for sig in sigs])
+    if "kind" not in used and (kinds := _commonest(kind for change in changes for kind in change.kinds)):
+        yield Menu("Kind", command, [(kind, f"kind:{kind}") for kind in kinds])
+    minors = sorted({release.minor for change in changes for release in change.releases}, reverse=True)
+    if "v" not in used and len(minors) > 1:
+        yield Menu("Version", command, [(f"1.{minor}", f"v:1.{minor}") for minor in minors[: _MOST_OPTIONS + 4]])
+
+
+def _commonest(values: Iterable[str]) -> list[str]:
+    return [value for value, _ in Counter(values).most_common(_MOST_OPTIONS)]
