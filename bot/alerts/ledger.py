@@ -61,7 +61,7 @@ def _sort_releases(old: Ledger, catalog: Catalog, revision: datetime, reparsed: 
         if version in known:
             continue
         line = [other for other in known if other.minor == version.minor]
-        if version.minor in newborn and version.minor not in old.baselined:
+        if version.minor in newborn and not (reparsed and version.minor in old.baselined):
             news = True
         elif version.minor not in old.baselined:
             news = False

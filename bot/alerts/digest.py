@@ -1,0 +1,116 @@
+"""One digest: the changes that a channel is told of at one time."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from bot.alerts.selection import Interest, Reason, Selector
+from bot.model.change import Change
+from bot.model.subscription import Group, Subscription, Topic
+from bot.model.version import Version
+
+MAX_COUNTED_RELEASES = 40  # Their names must fit in a button.
+
+
+class Item(NamedTuple):
+    change: Change
+    reason: Reason
+    releases: tuple[Version, ...]  # Newest first.
+    terms: tuple[str, ...] = ()  # The subscribed terms that brought it.
+    severity: str | None = None  # Of its CVE.
+
+
+class Digest(NamedTuple):
+    releases: tuple[Version, ...]  # Newest first.
+    items: tuple[Item, ...]  # The worst first.
+    topics: tuple[Topic, ...]
+    pings: tuple[Group, ...] = ()
+    late: bool = False  # All its releases have had a digest already.
+    other_urgent: int = 0
+    others: int = 0
+
+
+@dataclass(slots=True)
+class Match:
+    """A change, and all that has asked for it so far."""
+
+    change: Change
+    reason: Reason
+    releases: set[Version] = field(default_factory=set)
+    subscriptions: dict[str, Subscription] = field(default_factory=dict)
+
+
+class Matches(dict[str, Match]):
+    """By change id, so that several releases and subscriptions make one item."""
+
+    def add(self, change: Change, reason: Reason, release: Version, subscription: Subscription) -> None:
+        match = self.get(change.id) or self.setdefault(change.id, Match(change, reason))
+        match.reason = min(match.reason, reason)
+        match.releases.add(release)
+        match.subscriptions[subscription.topic.key] = subscription
+
+
+def compose(
+    selector: Selector,
+    matches: Iterable[Match],
+    subscriptions: Sequence[Subscription],
+    releases: Iterable[Version] = (),
+    announced: Iterable[str] = (),
+) -> Digest:
+    """`subscriptions` are all the channel's, due or not: a note that another will bring is no leftover."""
+    found = list(matches)
+    named = tuple(sorted({*releases, *(release for match in found for release in match.releases)}, reverse=True))
+    asking = {key for match in found for key in match.subscriptions}
+    pings = {
+        subscription.options.ping.id: subscription.options.ping
+        for match in found
+        if match.reason <= Reason.URGENT and not match.change.traits.developer_only
+        for subscription in match.subscriptions.values()
+        if subscription.options.ping
+    }
+    late = {str(release) for release in named} <= set(announced)
+    leftovers = selector.leftovers(named[:MAX_COUNTED_RELEASES], subscriptions)
+    return Digest(
+        releases=named,
+        items=tuple(sorted((_item(selector, match) for match in found), key=_gravity)),
+        topics=tuple(each.topic for each in subscriptions if each.topic.key in asking or not found),
+        pings=tuple(pings.values()),
+        late=late,
+        other_urgent=len(leftovers.urgent),
+        others=len(leftovers.others),
+    )
+
+
+def preview(selector: Selector, releases: Sequence[Version], subscriptions: Sequence[Subscription]) -> Digest:
+    """What those releases would bring to a channel that had heard nothing yet. It may have no items."""
+    matches = Matches()
+    for subscription in subscriptions:
+        for release in releases:
+            if subscription.options.prereleases or not release.prerelease:
+                for change, reason in selector.picks(release, Interest.of(subscription)):
+                    matches.add(change, reason, release, subscription)
+    return compose(selector, matches.values(), subscriptions, releases)
+
+
+_SEVERITIES = ("Critical", "High", "Medium", None, "Low")
+
+
+def _item(selector: Selector, match: Match) -> Item:
+    terms = tuple(each.topic.name for each in match.subscriptions.values() if each.topic.term)
+    rated = {cve.severity for cve in selector.catalog.cves if cve.id in match.change.cves} if match.change.cves else ()
+    severity = next((name for name in _SEVERITIES if name and name in rated), None)
+    return Item(match.change, match.reason, tuple(sorted(match.releases, reverse=True)), terms, severity)
+
+
+def _gravity(item: Item) -> tuple[object, ...]:
+    change, traits = item.change, item.change.traits
+    severity = _SEVERITIES.index(item.severity)
+    return (
+        traits.developer_only,
+        item.reason,
+        severity,
+        not change.advisory,
+        not traits.regression,
+        -traits.impact,
+        change.id,
+    )

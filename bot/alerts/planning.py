@@ -1,0 +1,138 @@
+"""What one channel has yet to hear of, and what its delivery log then becomes."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from functools import lru_cache
+from typing import NamedTuple
+
+from bot.alerts.digest import Digest, Matches, compose
+from bot.alerts.ledger import note_keys
+from bot.alerts.selection import Interest, Reason, Selector
+from bot.alerts.timetable import next_due
+from bot.model.catalog import Catalog
+from bot.model.change import Change
+from bot.model.ledger import NEVER, OPEN_FOR, Ledger
+from bot.model.subscription import Mark, Position, Subscription
+from bot.model.version import Version
+
+_CVE = re.compile(r"CVE-\d{4}-\d+")
+_PRERELEASE = "pre:"  # Logged apart, so that the final is announced even where its candidate was.
+
+
+class _Trace(NamedTuple):
+    """How a change appears in the log, among the finals or among the pre-releases."""
+
+    known_by: frozenset[str]  # It has been heard if the log has any of these.
+    logged_as: frozenset[str]
+    landings: tuple[datetime, ...]  # Of its releases that are news, oldest first.
+
+
+class News:
+    """One generation's news, prepared once for all channels."""
+
+    def __init__(self, catalog: Catalog, ledger: Ledger) -> None:
+        self.ledger = ledger
+        self.selector = Selector(catalog)
+        self.landed = {Version.parse(name): moment for name, moment in ledger.landed.items()}
+        read = catalog.by_release
+        # Once a final is out, it speaks for its pre-releases.
+        current = (each for each in self.landed if each in read and not (each.prerelease and each.final in read))
+        self.newest_first = sorted(current, key=self.landed.__getitem__, reverse=True)
+        self._traces = lru_cache(maxsize=None)(self._trace)
+
+    def trace(self, change: Change, prerelease: bool) -> _Trace:
+        return self._traces(change.id, prerelease)
+
+    def _trace(self, change_id: str, prerelease: bool) -> _Trace:
+        change = self.selector.catalog.by_id[change_id]
+        keys = {alias for key in note_keys(change) for alias in (key, *self.ledger.aliases.get(key, ()))}
+        if prerelease:
+            releases = {release for release in change.releases if release.prerelease}
+        else:
+            undone = {release for release in change.releases if release.prerelease and release.minor in change.reverted}
+            releases = {release.final for release in change.releases if release not in undone}
+        # An advisory is often written after its fix has shipped, and is news even to those who heard of the fix.
+        named = _CVE.search(change.text) if change.advisory else None
+        known_by = {named[0]} if named else keys
+        scope = _PRERELEASE if prerelease else ""
+        return _Trace(
+            frozenset(scope + key for key in known_by),
+            frozenset(scope + key for key in (*keys, *known_by, *(() if named else change.cves))),
+            tuple(sorted(self.landed[release] for release in releases if release in self.landed)),
+        )
+
+
+class Plan(NamedTuple):
+    digest: Digest | None  # None if there is nothing to say.
+    position: Position
+
+
+def plan(news: News, subscriptions: Sequence[Subscription], position: Position, now: datetime) -> Plan:
+    """Runs the subscriptions that are due. The position must be stored in the same step that queues the digest."""
+    matches, heard, marks = Matches(), dict(position.heard), dict(position.marks)
+    for subscription in subscriptions:
+        due = next_due(subscription, position)
+        if due is not None and due > now:
+            continue
+        mark = marks.get(subscription.topic.key)
+        for release, change, reason in _asked_for(news, subscription, position.settled):
+            trace = news.trace(change, release.prerelease)
+            if not _has_heard(position, trace) and not _is_reinterpreted(news, mark, release, reason):
+                matches.add(change, reason, release, subscription)
+            # The new members of a change that was heard are logged too, since its group may split again.
+            latest = math.ceil(trace.landings[-1].timestamp())
+            for key in trace.logged_as:
+                heard[key] = max(latest, heard.get(key, 0))
+        marks[subscription.topic.key] = Mark(now, max(news.ledger.revised, mark.revision if mark else NEVER))
+    digest = compose(news.selector, matches.values(), subscriptions, (), position.announced) if matches else None
+    announced = {*position.announced, *map(str, digest.releases if digest else ())}
+    settled = max(position.settled, min([now - OPEN_FOR, *(_reached(each, marks) for each in subscriptions)]))
+    cutoff = settled.timestamp()
+    return Plan(
+        digest,
+        Position(
+            started=position.started,
+            settled=settled,
+            heard={key: landed for key, landed in heard.items() if landed > cutoff},
+            announced=tuple(sorted(name for name in announced if news.ledger.landed.get(name, NEVER) > settled)),
+            marks=marks,
+        ),
+    )
+
+
+def _asked_for(news: News, subscription: Subscription, settled: datetime) -> Iterator[tuple[Version, Change, Reason]]:
+    """The changes that it matches in the releases that have landed since it began."""
+    options, changed = subscription.options, subscription.changed
+    for release in news.newest_first:
+        landed = news.landed[release]
+        if landed <= subscription.since or landed <= settled:
+            return
+        if release.prerelease and not (options.prereleases and landed > changed.get("prereleases", NEVER)):
+            continue
+        interest = Interest(
+            subscription.topic,
+            breaking=options.breaking and landed > changed.get("breaking", NEVER),
+            minimal=options.minimal or landed <= changed.get("minimal", NEVER),
+        )
+        for change, reason in news.selector.picks(release, interest):
+            yield release, change, reason
+
+
+def _has_heard(position: Position, trace: _Trace) -> bool:
+    return any(key in position.heard for key in trace.known_by) or any(
+        position.started < landed <= position.settled for landed in trace.landings
+    )
+
+
+def _is_reinterpreted(news: News, mark: Mark | None, release: Version, reason: Reason) -> bool:
+    """Whether a newer parser, and not upstream, is why a release that was already planned now has this to tell."""
+    inferred = reason in (Reason.BREAKING, Reason.FIX)
+    return inferred and mark is not None and news.landed[release] <= mark.revision < news.ledger.reparsed
+
+
+def _reached(subscription: Subscription, marks: dict[str, Mark]) -> datetime:
+    """Nothing that landed until then is still owed to it."""
+    mark = marks.get(subscription.topic.key)
+    return max(subscription.since, mark.revision if mark else NEVER)

@@ -1,0 +1,123 @@
+"""Which of a release's changes a subscription asks for."""
+
+import re
+from collections.abc import Iterable, Sequence
+from enum import IntEnum
+from functools import lru_cache
+from typing import NamedTuple
+
+from bot.alerts.ledger import shipped_in
+from bot.model.catalog import Catalog
+from bot.model.change import Change
+from bot.model.subscription import ALL, Subscription, Topic
+from bot.model.version import Version
+
+_SHORT_TERM = 4  # Up to this length, a term must be a whole word: "IP" is not in "script".
+_LINK_TARGET = re.compile(r"\]\([^()\s]*\)|[`\[\]]")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+
+
+class Reason(IntEnum):
+    """Why a change is in a digest, in the order that the digest shows them."""
+
+    SECURITY = 0
+    URGENT = 1
+    DEPRECATION = 2
+    BREAKING = 3
+    FIX = 4
+    MENTION = 5
+
+
+class Interest(NamedTuple):
+    """The part of a subscription that decides what it hears of."""
+
+    topic: Topic
+    breaking: bool
+    minimal: bool
+
+    @classmethod
+    def of(cls, subscription: Subscription) -> "Interest":
+        return cls(subscription.topic, subscription.options.breaking, subscription.options.minimal)
+
+
+class Leftovers(NamedTuple):
+    """What some releases hold that none of a channel's subscriptions asks for."""
+
+    urgent: tuple[Change, ...] = ()  # Of other SIGs.
+    others: tuple[Change, ...] = ()  # Of the subscribed SIGs.
+
+
+class Selector:
+    """Remembers its answers, since most channels ask the same questions of the same few releases."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog = catalog
+        self.changes = lru_cache(maxsize=512)(self._changes)
+        self.picks = lru_cache(maxsize=65536)(self._picks)
+        self._leftovers = lru_cache(maxsize=1024)(self._find_leftovers)
+
+    def leftovers(self, releases: Sequence[Version], subscriptions: Iterable[Subscription]) -> Leftovers:
+        return self._leftovers(tuple(releases), frozenset(map(Interest.of, subscriptions)))
+
+    def _changes(self, release: Version) -> list[Change]:
+        return shipped_in(self.catalog, release)
+
+    def _picks(self, release: Version, interest: Interest) -> tuple[tuple[Change, Reason], ...]:
+        reasons = ((change, _reason(change, interest)) for change in self.changes(release))
+        return tuple((change, reason) for change, reason in reasons if reason is not None)
+
+    def _find_leftovers(self, releases: tuple[Version, ...], interests: frozenset[Interest]) -> Leftovers:
+        picked = {change.id for release in releases for asked in interests for change, _ in self.picks(release, asked)}
+        left = {
+            change.id: change for release in releases for change in self.changes(release) if change.id not in picked
+        }
+        sigs = {interest.topic.name for interest in interests if not interest.topic.term}
+        ordered = sorted(left.values(), key=lambda change: (change.traits.developer_only, -change.traits.impact))
+        return Leftovers(
+            urgent=tuple(change for change in ordered if change.urgent),
+            others=tuple(change for change in ordered if ALL in sigs or not sigs.isdisjoint(change.sigs)),
+        )
+
+
+def _reason(change: Change, interest: Interest) -> Reason | None:
+    topic = interest.topic
+    ours = _mentions(change, topic.name) if topic.term else topic.name == ALL or topic.name in change.sigs
+    urgent = change.urgent and (ours or not change.sigs)
+    if (change.cves or change.advisory) and not interest.minimal:
+        return Reason.SECURITY
+    if not ours and not urgent:
+        return None
+    if urgent:
+        found = Reason.URGENT
+    elif change.deprecation:
+        found = Reason.DEPRECATION
+    elif change.traits.breaking and interest.breaking:
+        found = Reason.BREAKING
+    elif change.traits.serious and not interest.minimal:
+        found = Reason.FIX
+    elif topic.term:
+        found = Reason.MENTION
+    else:
+        return None
+    return Reason.SECURITY if change.cves or change.advisory else found
+
+
+def _mentions(change: Change, term: str) -> bool:
+    wanted = _searchable(term)[0].strip()
+    for wording in (change.text, *change.wordings):
+        text, split = _searchable(wording)
+        if wanted in text and (len(wanted) > _SHORT_TERM or any(map(_whole_word(wanted).search, (text, split)))):
+            return True
+    return False
+
+
+@lru_cache(maxsize=16384)
+def _searchable(markdown: str) -> tuple[str, str]:
+    """The words that a reader sees, in lower case: as they are, and with `camelCase` taken apart."""
+    text = " ".join(_LINK_TARGET.sub("", markdown).split())
+    return text.lower(), _HUMP.sub(" ", text).lower()
+
+
+@lru_cache(maxsize=1024)
+def _whole_word(term: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![a-z0-9]){re.escape(term)}(?:e?s|v\d)?(?![a-z])")

@@ -1,0 +1,79 @@
+"""What a channel has asked to hear of, and how far its digests have got."""
+
+from datetime import datetime, time
+
+from msgspec import Struct
+
+from bot.model.ledger import NEVER
+
+ALL = "all"
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+MAX_SUBSCRIPTIONS = 50  # For one channel.
+MAX_TERM = 80
+
+
+class Topic(Struct, frozen=True, omit_defaults=True):
+    """A SIG, every SIG, or a term."""
+
+    name: str  # A SIG's label, `all`, or the term as it was typed.
+    term: bool = False
+
+    @property
+    def key(self) -> str:
+        """As it is typed in a command. A channel has one subscription for each key."""
+        return f'"{self.name.lower()}"' if self.term else self.name
+
+
+class Timetable(Struct, frozen=True, omit_defaults=True):
+    at: time
+    zone: str  # An IANA name.
+    weekday: int | None = None  # 0 is Monday; None is daily.
+
+
+class Group(Struct, frozen=True):
+    """A Slack user group."""
+
+    id: str
+    handle: str  # Without the `@`. It names the group where it must not be pinged.
+
+
+class Options(Struct, frozen=True, omit_defaults=True):
+    timetable: Timetable | None = None  # None sends as releases land.
+    ping: Group | None = None
+    prereleases: bool = False
+    breaking: bool = False
+    minimal: bool = False
+
+
+class Subscription(Struct, frozen=True, omit_defaults=True):
+    topic: Topic
+    options: Options
+    since: datetime  # Releases that landed earlier are history to it.
+    by: str  # Who last changed it.
+    changed: dict[str, datetime] = {}  # When each option last changed, so that widening one replays nothing.
+
+
+class Mark(Struct, frozen=True, array_like=True):
+    """The last time that a subscription was planned."""
+
+    ran: datetime
+    revision: datetime  # Of the ledger that it was planned with.
+
+
+class Position(Struct, frozen=True, omit_defaults=True):
+    """A channel's delivery log."""
+
+    started: datetime = NEVER  # When the channel first subscribed.
+    settled: datetime = NEVER  # Whatever landed from `started` until then counts as heard, and has left the log.
+    heard: dict[str, int] = {}  # By PR, text hash or CVE: the Unix time at which its latest release landed.
+    announced: tuple[str, ...] = ()  # The unsettled releases that a digest has named.
+    marks: dict[str, Mark] = {}  # By topic key.
+
+
+class Subscriber(Struct, frozen=True, omit_defaults=True):
+    """All that is stored about one channel's digests."""
+
+    team: str
+    channel: str
+    subscriptions: tuple[Subscription, ...] = ()
+    position: Position = Position()

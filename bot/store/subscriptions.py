@@ -1,0 +1,140 @@
+"""Each channel's subscriptions and delivery log, and two sorted sets that say which channels need planning."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+import msgspec
+
+from bot.alerts.subscribing import merged
+from bot.alerts.timetable import next_due
+from bot.model.ledger import NEVER, OPEN_FOR
+from bot.model.message import Message
+from bot.model.subscription import Position, Subscriber, Subscription
+from bot.store import outbox
+from bot.store.connection import Store
+
+_FIELDS = ("subscriptions", "position")
+_subscriptions = msgspec.json.Decoder(tuple[Subscription, ...])
+_position = msgspec.json.Decoder(Position)
+
+
+class Record(NamedTuple):
+    """A channel's state as it was read. `save` refuses to build on one that is out of date."""
+
+    subscriber: Subscriber
+    stored: tuple[bytes | None, ...]
+
+
+def _key(store: Store, team: str, channel: str) -> str:
+    return store.key("digests", team, channel)
+
+
+def _indexes(store: Store) -> tuple[str, str, str]:
+    """Of `team:channel`: all that subscribe; by the revision last planned; by when a schedule is next due."""
+    return store.key("digests", "channels"), store.key("digests", "planned"), store.key("digests", "due")
+
+
+async def load(store: Store, team: str, channel: str) -> Record:
+    stored: Any = await store.redis.hmget(_key(store, team, channel), _FIELDS)
+    subscriptions, position = stored
+    subscriber = Subscriber(
+        team, channel, _subscriptions.decode(subscriptions or b"[]"), _position.decode(position or b"{}")
+    )
+    return Record(subscriber, tuple(stored))
+
+
+async def channels(store: Store) -> list[tuple[str, str]]:
+    """The workspace and id of every channel that has a subscription."""
+    places: Any = await store.redis.smembers(_indexes(store)[0])
+    return sorted(map(outbox.split_place, places))
+
+
+async def load_all(store: Store) -> list[Record]:
+    return [await load(store, team, channel) for team, channel in await channels(store)]
+
+
+async def waiting(store: Store, revision: datetime, now: datetime, limit: int) -> list[tuple[str, str]]:
+    """Up to `limit` channels that have not been planned with that revision, and as many whose schedule is due."""
+    _, planned, due = _indexes(store)
+    async with store.redis.pipeline(transaction=False) as both:
+        both.zrangebyscore(planned, "-inf", f"({revision.timestamp()!r}", 0, limit)
+        both.zrangebyscore(due, "-inf", now.timestamp(), 0, limit)
+        behind, overdue = await both.execute()
+    return [outbox.split_place(place) for place in dict.fromkeys(behind + overdue)]
+
+
+def writes(store: Store, subscriber: Subscriber) -> list[outbox.Write]:
+    """The commands that replace a channel's state."""
+    key, place = _key(store, subscriber.team, subscriber.channel), f"{subscriber.team}:{subscriber.channel}"
+    everyone, planned, due = _indexes(store)
+    position, subscriptions = subscriber.position, subscriber.subscriptions
+    values = map(msgspec.json.encode, (subscriptions, position))
+    saved: outbox.Write = ("HSET", key, *(word for pair in zip(_FIELDS, values, strict=True) for word in pair))
+    if not subscriptions:
+        # The log outlives the last subscription for a while, so that subscribing again repeats nothing.
+        return [saved, ("EXPIRE", key, int(OPEN_FOR.total_seconds())), *_unlisted(store, place)]
+    times = [moment for each in subscriptions if (moment := next_due(each, position))]
+    marks = [position.marks.get(each.topic.key) for each in subscriptions if each.options.timetable is None]
+    revisions = [mark.revision if mark else NEVER for mark in marks]
+    return [
+        saved,
+        ("PERSIST", key),
+        ("SADD", everyone, place),
+        ("ZADD", planned, min(revisions).timestamp(), place) if revisions else ("ZREM", planned, place),
+        ("ZADD", due, min(times).timestamp(), place) if times else ("ZREM", due, place),
+    ]
+
+
+def _unlisted(store: Store, place: str) -> list[outbox.Write]:
+    everyone, planned, due = _indexes(store)
+    return [("SREM", everyone, place), ("ZREM", planned, place), ("ZREM", due, place)]
+
+
+def _erased(store: Store, team: str, channel: str) -> list[outbox.Write]:
+    return [("DEL", _key(store, team, channel)), *_unlisted(store, f"{team}:{channel}")]
+
+
+def _guards(store: Store, read: Record) -> list[outbox.Guard]:
+    key = _key(store, read.subscriber.team, read.subscriber.channel)
+    return [outbox.Guard(key, stored, field) for field, stored in zip(_FIELDS, read.stored, strict=True)]
+
+
+async def save(
+    store: Store,
+    read: Record,
+    subscriber: Subscriber,
+    threads: Sequence[Sequence[Message]] = (),
+    generation: str | None = None,
+) -> bool:
+    """Replaces what was read and queues the messages, in one step.
+
+    Returns False if it has changed since, or if a `generation` is given and is no longer the current one.
+    """
+    guards = _guards(store, read)
+    if generation:
+        guards.append(outbox.Guard(store.key("catalog"), generation, "generation"))
+    team, channel = subscriber.team, subscriber.channel
+    return await outbox.enqueue(store, team, channel, threads, guards=guards, writes=writes(store, subscriber))
+
+
+async def move(store: Store, team: str, old: str, new: str) -> None:
+    while old != new:
+        source, target = await load(store, team, old), await load(store, team, new)
+        if not any(source.stored):
+            return
+        changes = _erased(store, team, old) + writes(store, merged(source.subscriber, target.subscriber))
+        guards = _guards(store, source) + _guards(store, target)
+        if await outbox.enqueue(store, team, new, (), guards=guards, writes=changes):
+            return
+
+
+async def forget(store: Store, team: str, channel: str | None = None) -> None:
+    """Drops the subscriptions and the log of a channel, or of the whole workspace."""
+    if channel is None:
+        keys = store.redis.scan_iter(_key(store, team, "*"), count=1000)
+        names = {key.decode().rpartition(":")[2] async for key in keys}
+    else:
+        names = {channel}
+    for name in names:
+        await outbox.enqueue(store, team, name, (), writes=_erased(store, team, name))

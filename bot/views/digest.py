@@ -1,0 +1,170 @@
+"""A digest, and the lists behind its buttons."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import groupby
+
+from bot.alerts.digest import MAX_COUNTED_RELEASES, Digest, Item
+from bot.alerts.selection import Reason
+from bot.model.change import Change, pr_url, release_url
+from bot.model.version import Version
+from bot.views.answer import (
+    Answer,
+    Aside,
+    Block,
+    Bullets,
+    Button,
+    Controls,
+    Heading,
+    Line,
+    Span,
+    Text,
+    bold,
+    italic,
+    joined,
+    link,
+)
+from bot.views.change import change_line, sig_names, source_link
+from bot.views.markdown import excerpt
+from bot.views.slack import to_messages
+from bot.views.subscriptions import listed, topic_names
+
+PAGE = 15
+
+_WHOLE_NOTE = 2400  # Nearly every note is shorter, and the action to take often stands at the end.
+_ADVISORY = 500
+_NAMED_RELEASES = 6
+_SECTIONS = {  # The heading, and what one and several are called.
+    Reason.SECURITY: ("🔒 Security", "security note", "security notes"),
+    Reason.URGENT: ("🚨 Urgent: read before you upgrade", "urgent note", "urgent notes"),
+    Reason.DEPRECATION: ("⏳ Deprecations", "deprecation", "deprecations"),
+    Reason.BREAKING: ("⚠️ Likely breaking (inferred)", "likely breaking change", "likely breaking changes"),
+    Reason.FIX: ("🩹 Serious fixes", "serious fix", "serious fixes"),
+    Reason.MENTION: ("🔎 Your terms", "mention", "mentions"),
+    None: ("🛠️ For Go developers", "for Go developers", "for Go developers"),
+}
+
+
+def digest_answer(digest: Digest) -> Answer:
+    counts = ", ".join(
+        _count(count, *_SECTIONS[section][1:]) for section, count in Counter(map(_section, digest.items)).items()
+    )
+    summary = f"{_title(digest)}: {counts}"
+    pings = [[Span(f"@{group.handle}", "group", group.id), " "] for group in digest.pings]
+    head: list[Block] = [Heading(_title(digest)), Text([pings, bold(counts), f" for {topic_names(digest.topics, 6)}"])]
+    body: list[Block] = []
+    for section, items in groupby(digest.items, _section):
+        body += [Text(bold(_SECTIONS[section][0])), Bullets([_item(item, digest) for item in items])]
+    foot = _footer(digest)
+    if len(to_messages(summary, head + body + foot)) == 1:
+        return Answer(summary, head + body + foot)
+    # The counts belong in the parent, whose end is not known until the messages are cut.
+    return Answer(summary, [*head, *foot, Aside("Too long for one message: the rest is in the thread."), *body])
+
+
+def preview_answer(digest: Digest) -> Answer:
+    """Nobody is pinged by a preview."""
+    names = _releases(digest.releases)
+    if not digest.items:
+        summary = f"{names} would have posted nothing here for {topic_names(digest.topics, 6)}."
+        return Answer(summary, [Text(summary), *_footer(digest)])
+    answer = digest_answer(digest._replace(pings=()))
+    ping = f", and pinged {listed([f'@{group.handle}' for group in digest.pings])}" if digest.pings else ""
+    note = Aside(f"Preview, which only you can see: what {names} would have posted here{ping}.")
+    return Answer(f"Preview: {answer.summary}", [note, *answer.blocks])
+
+
+def leftovers_answer(releases: Sequence[Version], changes: Sequence[Change], urgent: bool, page: int) -> Answer:
+    summary = f"{_leftovers(len(changes), urgent)} in {_releases(releases)}"
+    pages = max(1, -(-len(changes) // PAGE))
+    page = min(page, pages)
+    lines = [
+        joined([change_line(change, 500 if urgent else 240), italic(sigs) if (sigs := sig_names(change)) else ""])
+        for change in changes[(page - 1) * PAGE : page * PAGE]
+    ]
+    blocks: list[Block] = [Text([bold(summary), f" · page {page} of {pages}" * (pages > 1)]), Bullets(lines)]
+    turns = (("Previous", page - 1), ("Next", page + 1))
+    command = _command(releases, urgent)
+    buttons = [Button(label, f"{command} page {number}", "replace") for label, number in turns if 0 < number <= pages]
+    return Answer(summary, [*blocks, Controls(buttons)] if buttons else blocks)
+
+
+def _title(digest: Digest) -> str:
+    return f"{'Added to the notes of ' * digest.late}Kubernetes {_releases(digest.releases)}"
+
+
+def _releases(releases: Sequence[Version]) -> str:
+    names = [str(release) for release in releases]
+    if len(names) > _NAMED_RELEASES:
+        names[_NAMED_RELEASES - 1 :] = [f"{len(names) - _NAMED_RELEASES + 1} more"]
+    return listed(names)
+
+
+def _section(item: Item) -> Reason | None:
+    return None if item.change.traits.developer_only else item.reason
+
+
+def _count(count: int, one: str, several: str) -> str:
+    return f"{count} {one if count == 1 else several}"
+
+
+def _item(item: Item, digest: Digest) -> Line:
+    change = item.change
+    if change.advisory:
+        title, _, details = change.text.partition("\n")
+        text: Line = [bold(title.strip("#* ")), " ", excerpt(details.strip(), _ADVISORY, item.terms)]
+    else:
+        text = excerpt(change.text, _WHOLE_NOTE, item.terms)
+    where = _releases(item.releases) if len(digest.releases) > 1 else ""
+    why = " · ".join(filter(None, (*_reasons(item), where)))
+    return [text, " ", _sources(item), [" · ", italic(why)] if why else ""]
+
+
+def _reasons(item: Item) -> list[str]:
+    """Whatever the heading above it does not say."""
+    change, section = item.change, _section(item)
+    unnamed = [cve for cve in change.cves if cve not in change.text]
+    return [
+        "urgent" * (change.urgent and section != Reason.URGENT),
+        "deprecation" * (change.deprecation and section != Reason.DEPRECATION),
+        ", ".join(unnamed),
+        f"{item.severity} severity" if item.severity else "",
+        (change.traits.breaking or "") * (item.reason == Reason.BREAKING),
+        (change.traits.serious or "") * (item.reason == Reason.FIX),
+        f"mentions {listed([f'“{term}”' for term in item.terms])}"
+        if item.terms and item.reason == Reason.MENTION
+        else "",
+    ]
+
+
+def _sources(item: Item) -> Line:
+    """The PRs under which the newest of its releases has it: a backport has a number of its own."""
+    change = item.change
+    for release in item.releases:
+        entries = [entry for entry in change.entries if release in (entry.release, entry.release.final)]
+        if prs := dict.fromkeys(pr for entry in entries for pr in entry.prs):
+            return joined([link(f"#{pr}", pr_url(pr)) for pr in prs], ", ")
+    return source_link(change) if change.prs else link("changelog", release_url(item.releases[0]))
+
+
+def _footer(digest: Digest) -> list[Block]:
+    releases = digest.releases[:MAX_COUNTED_RELEASES]
+    where = "this release" if len(releases) == 1 else "these releases"
+    blocks: list[Block] = []
+    if digest.other_urgent:
+        line = f"🚨 {_leftovers(digest.other_urgent, urgent=True)} in {where}. An outage can start in any SIG."
+        blocks.append(Text(line, Button("Show urgent notes", _command(releases, urgent=True))))
+    if digest.others:
+        line = f"{_leftovers(digest.others, urgent=False)} in {where}."
+        blocks.append(Text(line, Button("Show other notes", _command(releases, urgent=False))))
+    return [*blocks, Aside(["Changelog: ", joined(link(str(each), release_url(each)) for each in releases[:12])])]
+
+
+def _leftovers(count: int, urgent: bool) -> str:
+    if urgent:
+        return _count(count, "urgent note of another SIG", "urgent notes of other SIGs")
+    return _count(count, "other note of your SIGs", "other notes of your SIGs")
+
+
+def _command(releases: Sequence[Version], urgent: bool) -> str:
+    return f"preview {' '.join(map(str, releases))} {'urgent' if urgent else 'others'}"
