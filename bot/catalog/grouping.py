@@ -4,6 +4,7 @@ Notes of one PR are. A backport has a PR of its own, so it is found by its wordi
 the same change: on different lines, and at about the same time, for which PR numbers are the only clock.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import combinations
@@ -22,10 +23,15 @@ _DISTINCTIVE = 8  # From this many words up, two authors do not write the same s
 _CROWD = 40  # A wording that more changes share than this identifies none of them.
 _SAME_WEEK = 120
 # The least likeness of two wordings of one change.
-_REWORDED = 0.7
-_REWORDED_BY_AUTHOR = 0.55
+_RETOLD = 0.7  # Where one has no PR to tell its time by.
+_REWORDED = 0.55
+_REWORDED_LONG_AFTER = 0.85
 _REWORDED_BY_AUTHOR_THAT_WEEK = 0.38
 _SUMMARISED = 0.4
+
+_UPDATE = re.compile(r"\b(?:bump|updat|upgrad|built|build)", re.I)
+_PURPOSE = re.compile(r"\b(?:fix|avoid|resolve|address)", re.I)
+_KUBERNETES = re.compile(r"1\.\d+(?:\.\d+)?")
 
 
 @dataclass(eq=False)
@@ -63,7 +69,7 @@ def group_notes(notes: list[Placed]) -> list[list[Placed]]:
     for first, second, span in _same_wording(groups):
         _merge_if_possible(first.root, second.root, span)
     for first, second in _reworded(groups, likeness):
-        _merge_if_possible(first.root, second.root, _SAME_TIME)
+        _merge_if_possible(first.root, second.root, _SUPPORT_PERIOD)
     return [sorted(group.notes, key=lambda placed: placed.release) for group in groups if not group.merged_into]
 
 
@@ -115,7 +121,7 @@ def _same_wording(groups: list[_Group]) -> Iterator[tuple[_Group, _Group, int]]:
         (
             first,
             second,
-            _SUPPORT_PERIOD if len(wording) >= _DISTINCTIVE or first.authors & second.authors else _SAME_TIME,
+            _SUPPORT_PERIOD if len(wording) >= _DISTINCTIVE or _same_author(first, second) else _SAME_TIME,
         )
         for wording, holders in sharing.items()
         if 1 < len(holders) <= _CROWD
@@ -132,18 +138,26 @@ def _reworded(groups: list[_Group], likeness: Likeness) -> list[tuple[_Group, _G
             continue
         for number in likeness.candidates(frozenset().union(*group.wordings.values())):
             other = groups[number]
-            if other.root is group.root or not other.prs or (distance := _distance(group, other)) > _SAME_TIME:
+            if other.root is group.root or not other.prs:
                 continue
-            score = _score(group, other, likeness)
-            if score >= _least_likeness(group, other, distance) and not _contradict(group, other):
+            least = _least_likeness(group, other)
+            if least and (score := _score(group, other, likeness)) >= least and not _contradict(group, other):
                 found.append((score, group, other))
     return [(group, other) for _, group, other in sorted(found, key=lambda match: -match[0])]
 
 
-def _least_likeness(first: _Group, second: _Group, distance: int) -> float:
-    if not first.prs or first.root.authors.isdisjoint(second.root.authors):
-        return _REWORDED
-    return _REWORDED_BY_AUTHOR_THAT_WEEK if distance <= _SAME_WEEK else _REWORDED_BY_AUTHOR
+def _least_likeness(first: _Group, second: _Group) -> float | None:
+    """None where no likeness would be enough."""
+    if not first.prs:
+        return _RETOLD
+    distance = _distance(first, second)
+    if distance > _SAME_TIME:
+        return _REWORDED_LONG_AFTER if distance <= _SUPPORT_PERIOD and _same_author(first, second) else None
+    return _REWORDED_BY_AUTHOR_THAT_WEEK if distance <= _SAME_WEEK and _same_author(first, second) else _REWORDED
+
+
+def _same_author(first: _Group, second: _Group) -> bool:
+    return not first.authors.isdisjoint(second.authors)
 
 
 def _score(first: _Group, second: _Group, likeness: Likeness) -> float:
@@ -153,10 +167,17 @@ def _score(first: _Group, second: _Group, likeness: Likeness) -> float:
 
 def _contradict(first: _Group, second: _Group) -> bool:
     """A revert reads like its target, and an update to Go 1.20.5 like one to Go 1.19.10."""
-    if is_revert(first.notes[0].note.text) != is_revert(second.notes[0].note.text):
+    texts = [group.notes[0].note.text for group in (first, second)]
+    if is_revert(texts[0]) != is_revert(texts[1]):
         return True
     ours, theirs = ({word for words in g.wordings for word in words if word[0].isdigit()} for g in (first, second))
-    return bool(ours - theirs and theirs - ours)
+    if ours <= theirs or theirs <= ours:
+        return False
+    if not any(map(_UPDATE.search, texts)):  # Each backport may name its own line's releases.
+        return not all(map(_KUBERNETES.fullmatch, ours ^ theirs))
+    # One fix can take a different version of a library on each line. CVE and issue numbers have no dots.
+    one_fix = all(map(_PURPOSE.search, texts)) and _distance(first, second) <= _SAME_WEEK
+    return not (one_fix and all("." in number for number in ours ^ theirs))
 
 
 def _distance(first: _Group, second: _Group) -> int:

@@ -15,6 +15,7 @@ _NAMED = re.compile(
 _RESTORES = re.compile(r"\b(?:un-?revert|revert\W{1,3}revert|partial(?:ly)? revert)", re.I)
 _FILLER = frozenset(stems("revert the a an of change addition previous"))
 _QUOTED = 0.6
+_WHOLE_QUOTE = 5  # Words.
 
 
 def mark_reverts(changes: list[Change]) -> list[Change]:
@@ -41,20 +42,23 @@ def _reverted(peers: list[Change]) -> Iterator[Change]:
         texts = (revert.text, *revert.wordings)
         if not any("revert" in text.lower() for text in texts) or _RESTORES.search(revert.text):
             continue
-        earlier = [peer for peer in peers if peer.prs[0] < revert.prs[0] and peer.releases[0].prerelease]
+        earlier = [peer for peer in peers if peer.prs[0] < revert.prs[0]]
         if named := {int(pr) for text in texts for pr in _NAMED.findall(text)}:
             yield from (peer for peer in earlier if peer.prs[0] in named)
         elif is_revert(revert.text):
-            yield from _quoted(texts, [peer for peer in earlier if not is_revert(peer.text)])
+            yield from _quoted(texts, [peer for peer in earlier if "revert" not in peer.text.lower()])
 
 
 def _quoted(texts: tuple[str, ...], earlier: list[Change]) -> list[Change]:
     ours = [_vocabulary(text) for text in texts]
+    opening = _vocabulary(texts[0].partition(". ")[0])
     theirs = [(_vocabulary(text), peer) for peer in earlier for text in (peer.text, *peer.wordings)]
     likeness = Likeness([*ours, *(words for words, _ in theirs)])
     scores = ((likeness.score(quote, words), peer) for quote in ours for words, peer in theirs)
     score, best = max(scores, key=lambda pair: pair[0], default=(0, None))
-    return [best] if best and score >= _QUOTED else []
+    if best and score >= _QUOTED:
+        return [best]
+    return [peer for words, peer in theirs if len(opening) >= _WHOLE_QUOTE and opening <= words][-1:]
 
 
 def _vocabulary(text: str) -> frozenset[str]:

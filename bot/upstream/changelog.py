@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from bot.errors import Unreadable
 from bot.model.note import Changelog, Note, ReleaseNotes
 from bot.model.version import Version
@@ -56,6 +58,8 @@ def _section_notes(section: Section) -> Iterator[Note]:
         return
     for raw in raw_notes(section.lines, headings[-1] if headings else "", tells_a_story(headings)):
         note = make_note(raw.markdown, labels_under(headings + raw.labels))
+        if note and len(headings) > 2 and note.text.count(" ") < 2:  # A bare name means little without its heading.
+            note = replace(note, text=f"{headings[-1]}: {note.text}")
         if note and (not only_updates or _announces_update(note)):
             yield note
 

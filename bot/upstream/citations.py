@@ -14,7 +14,7 @@ _T = TypeVar("_T")
 _NUMBERED = r"\[ ?#?\d\w{0,7}\] ?\( ?https?://[^()\s]{1,200}\)"
 _PERSON = r"\[ ?@?[\w-]{1,45}(?:\[bot\])?\s?\]\( ?https://[\w.]{1,20}/(?:apps/)?[\w-]{1,45}/?\)"
 _LINKED = (
-    rf"(?:\( ?|(?<=\. )){_NUMBERED}(?:[,;\s()]{{0,12}}(?:and |by )?(?:{_NUMBERED}|{_PERSON}|@[\w-]{{1,40}})){{0,60}}"
+    rf"(?:\( ?|(?<=\. )){_NUMBERED}(?>[,;\s()]{{0,12}}(?:and |by )?(?:{_NUMBERED}|{_PERSON}|@[\w-]{{1,40}})){{0,60}}"
     r"(?:,? ?\)|,?(?= ?\[SIG |$))"
 )
 _BARE = r"\(#\d{1,7}, @[\w-]{1,40}\)"  # Some patch releases of 1.18 to 1.22 have no links.

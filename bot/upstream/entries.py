@@ -7,10 +7,14 @@ from textwrap import dedent
 from typing import NamedTuple
 
 from bot.upstream.citations import is_cited
+from bot.upstream.headings import names_a_group
 from bot.upstream.outline import Block, blocks
 
 _MARKER = re.compile(r" *[-*+] +")
 _NAME = re.compile(r" *[-*] +`[^`]+`(?: -> `[^`]+`)?")
+_GENERIC = re.compile(
+    r"(?:new )?features?|bug ?fix(?:es)?|changes(?:/deprecations)?|enhancements?|others?|general", re.I
+)
 _LABEL_WORDS = 6
 _BOILERPLATE = re.compile(
     r"\W*(?:no notable changes|nothing has changed|there (?:are|is) no (?:urgent|known)|no known issues"
@@ -50,13 +54,16 @@ def _cites(block: Block) -> bool:
 
 def _rejoined(found: list[Block]) -> list[Block]:
     """Joins paragraphs to the note that they continue, though they are not indented."""
+    if all(block.indent is not None for block in found):
+        return found
     joined: list[Block] = []
+    still_open = False  # The last note has had no citation yet.
     for block in found:
-        last = joined[-1] if joined else None
-        if last and block.indent is None and not _cites(last) and (last.indent is None or _cites(block)):
-            last.lines.extend(block.lines)
+        if still_open and block.indent is None and (joined[-1].indent is None or _cites(block)):
+            joined[-1].lines.extend(block.lines)
         else:
             joined.append(block)
+        still_open = not _cites(block)
     return joined
 
 
@@ -73,12 +80,12 @@ def _from_item(item: Block, labels: tuple[str, ...] = (), lead: str = "") -> Ite
     parts = [item.lines[start:end] for start, end in pairwise([*item.bullets, len(item.lines)])]
     cited = [is_cited("\n".join(part)) for part in parts]
     head = _markdown(parts[0])
+    label = head.strip("*: ")
     children = _children(item)
     urgent_list = item.lines[0].startswith(" - ")  # The generator indents all but its first note as if nested.
-    if not cited[0] and not urgent_list and _is_label(head) and _stand_alone(children):
-        label = head.strip("*: ")
+    if not cited[0] and not urgent_list and _is_label(head) and _stand_alone(label, children):
         for child in children:
-            yield from _from_item(child, (*labels, label), f"{label}: ")
+            yield from _from_item(child, (*labels, label), lead if _GENERIC.fullmatch(label) else f"{label}: ")
     elif sum(cited) <= 1:
         yield RawNote(lead + _markdown(item.lines), labels)
     elif urgent_list or (item.lines[0].startswith("- ") and (cited[0] or "[SIG " in "".join(parts[-1]))):
@@ -109,12 +116,12 @@ def _is_label(head: str) -> bool:
     return len(words.split()) <= _LABEL_WORDS and not words.endswith(".") and "\n" not in words
 
 
-def _stand_alone(children: list[Block]) -> bool:
+def _stand_alone(label: str, children: list[Block]) -> bool:
     """False where the bullets are the parts of one note, whose citation follows the last of them."""
     cited = [_cites(child) for child in children]
     if any(cited):
         return any(cited[:-1]) or len(children) == 1
-    return all(len(" ".join(child.lines).split()) > _LABEL_WORDS for child in children)
+    return names_a_group(label) or _GENERIC.fullmatch(label) is not None
 
 
 def _under_sentence(head: str, children: list[Block], labels: tuple[str, ...], lead: str) -> Iterator[RawNote]:
@@ -154,4 +161,16 @@ def _markdown(lines: list[str]) -> str:
     first = _MARKER.sub("", lines[0], count=1)
     if not any(lines[1:]):
         return first
-    return f"{first}\n" + dedent("\n".join(lines[1:])).rstrip()
+    rest = _unwrapped(lines) if lines[0].startswith("* ") and is_cited(first) else lines[1:]
+    return f"{first}\n" + dedent("\n".join(rest)).rstrip()
+
+
+def _unwrapped(lines: list[str]) -> list[str]:
+    """Up to 1.17, the generator made a bullet of each further line, even in the middle of a sentence."""
+    rest = []
+    in_sentence = not lines[0].rpartition("([#")[0].rstrip().endswith((":", "."))
+    for line in lines[1:]:
+        wrapped = line.startswith("    * ") and (line[6:8] in ("- ", "* ") or (in_sentence and line[6].islower()))
+        rest.append(f"    {line[6:]}" if wrapped else line)
+        in_sentence = wrapped and not line.endswith((":", "."))
+    return rest

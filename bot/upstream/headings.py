@@ -82,6 +82,11 @@ def tells_a_story(headings: tuple[str, ...]) -> bool:
     )
 
 
+def names_a_group(label: str) -> bool:
+    """Whether a bullet names a SIG or a component, under which unrelated notes are filed."""
+    return label.lower() in _COMPONENTS or _sig(label.lower()) is not None
+
+
 @lru_cache(maxsize=1024)
 def labels_under(headings: tuple[str, ...]) -> Note:
     """A note with no text, which holds the labels that these headings give."""
@@ -90,7 +95,7 @@ def labels_under(headings: tuple[str, ...]) -> Note:
     kinds = ["deprecation"] if deprecation else [_KINDS[title] for title in titles if title in _KINDS][-1:]
     return Note(
         text="",
-        sigs=tuple(dict.fromkeys(sig for title in titles if (sig := _sig(title)))),
+        sigs=_sigs(titles),
         kinds=tuple(kinds),
         areas=tuple(_COMPONENTS[title] for title in titles if title in _COMPONENTS),
         # 1.11 files its deprecations and graduations under "Before Upgrading", a level apart.
@@ -102,6 +107,12 @@ def labels_under(headings: tuple[str, ...]) -> Note:
 
 def _is_news(titles: list[str]) -> bool:
     return titles[-1].startswith(("graduated to", "new alpha"))
+
+
+def _sigs(titles: list[str]) -> tuple[str, ...]:
+    """The innermost SIG, since hand-written headings are often a level off (1.7 has all features under "Kubefed")."""
+    named = [sig for title in titles[1:] or titles if (sig := _sig(title))]
+    return tuple(dict.fromkeys(named[-2:] if named[-1:] == ["cloud-provider"] else named[-1:]))
 
 
 def _sig(title: str) -> str | None:

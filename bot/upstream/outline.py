@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from bot.upstream.citations import is_cited
 
 _HEADING = re.compile(r"(#{1,6}) +(\S.*)")
-_BULLET = re.compile(r"( *)([-*+]) +(?=\S)")
+_BULLET = re.compile(r"( {0,24})[-*+] +(?=\S)")  # The limit bounds how deep lists can nest.
 _RULE = re.compile(r" *([-*_=])(?: ?\1){2,}")
 
 
