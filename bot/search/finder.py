@@ -8,7 +8,7 @@ from tantivy import Query
 
 from bot.errors import BadInput
 from bot.model.change import Change
-from bot.model.lifecycle import Event
+from bot.model.lifecycle import ApiRemoval, Event
 from bot.model.version import Version
 from bot.search.analysis import plain_words
 from bot.search.clauses import Reading, read_words
@@ -179,7 +179,7 @@ class _Search:
 
     def _on_record(self, steps: set[str]) -> list[int]:
         events = [event for event in self._results.timeline if event.step in steps]
-        removals = []
+        removals: list[ApiRemoval] = []
         for finding in self._results.findings:
             events += [event for event in finding.events if finding.removals or event.step == finding.events[0].step]
             removals += finding.removals

@@ -64,7 +64,9 @@ def _explain(complaint: Complaint, components: Sequence[str], history: History) 
         known = [event for each in removals for event in history.events(f"{each.api_version} {each.kind}")]
         yield Finding(name, _endings(known or history.events(name), _ENDINGS), removals)
         return
-    events = [event for event in history.events(complaint.name) if event.category == complaint.category]
+    events: Sequence[Event] = [
+        event for event in history.events(complaint.name) if event.category == complaint.category
+    ]
     if complaint.category == "flag":
         events = _of_components(events, components)
     steps = {"unknown": _ENDINGS, "locked": ("locked", "ga", "removed"), "deprecated": _ENDINGS}[complaint.problem]

@@ -147,7 +147,7 @@ class SearchIndex:
 
 def _fingerprint(catalog: Catalog) -> str:
     """Changes with the code that shapes the index, so a new release of the bot never reads an old index."""
-    digest = hashlib.sha256(tantivy.__version__.encode())
+    digest = hashlib.sha256(tantivy.__version__.encode())  # type: ignore[attr-defined]
     for module in _SHAPED_BY:
         digest.update(Path(__file__).with_name(module).read_bytes())
     digest.update(" ".join(change.id for change in catalog.changes).encode())

@@ -32,7 +32,8 @@ def results_answer(results: Results, catalog: Catalog, watches: Sequence[Watch] 
         full_note = Button("Full note", f"show {change.id}")
         blocks.append(Text(change_line(change, _EXCERPT, results.reading.marks), full_note))
         blocks.append(Aside(_facts(change, results, catalog, watches)))
-    if controls := [*_buttons(results, size), *_menus(results)]:
+    controls: list[Button | Menu] = [*_buttons(results, size), *_menus(results)]
+    if controls:
         blocks.append(Controls(controls))
     return Answer(plain(headline), blocks)
 

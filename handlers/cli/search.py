@@ -1,0 +1,53 @@
+"""`k8snotes search`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from bot.errors import BadInput
+from bot.search.finder import PAGE
+from bot.services.context import Context
+from bot.services.search import answer_search, search_json
+from bot.views.answer import notice
+from handlers.cli.session import AsJson, load_context, print_answer, print_json
+
+# `k8snotes search --rotate-certificates` searches for that flag.
+TAKES_FLAGS_AS_WORDS = {"ignore_unknown_options": True}
+
+
+def search(
+    words: Annotated[list[str] | None, typer.Argument(help="Words and filters, or - to read a log from stdin.")] = None,
+    as_json: AsJson = False,
+    batch: Annotated[bool, typer.Option("--batch", help="Read one query from each line of stdin.")] = False,
+    limit: Annotated[int, typer.Option(min=1, max=100_000, help="How many results to print.")] = PAGE,
+) -> None:
+    """Search the release notes, or paste an error."""
+    if batch == bool(words):
+        raise BadInput("Give words to search for, such as `cert rotation`, or else --batch and one query to a line.")
+    context = load_context()
+    if batch:
+        for line in sys.stdin.buffer:
+            _answer_line(line.decode("utf-8-sig", "replace").rstrip("\r\n"), context, limit, as_json)
+            sys.stdout.flush()
+        return
+    text = sys.stdin.buffer.read(1_000_000).decode("utf-8-sig", "replace") if words == ["-"] else " ".join(words or ())
+    _answer(text, context, limit, as_json)
+
+
+def _answer(text: str, context: Context, limit: int, as_json: bool) -> None:
+    if as_json:
+        print_json(search_json(text, context, limit))
+    else:
+        print_answer(answer_search(text, context, limit))
+
+
+def _answer_line(text: str, context: Context, limit: int, as_json: bool) -> None:
+    """A bad line is answered too, so that the answers stay in step with the queries."""
+    try:
+        _answer(text, context, limit, as_json)
+    except BadInput as error:
+        if as_json:
+            print_json({"query": text, "total": 0, "results": [], "error": str(error)})
+        else:
+            print_answer(notice(str(error)))
