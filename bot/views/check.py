@@ -105,4 +105,5 @@ def _source(verdict: Verdict) -> Span:
 def _unsettled(count: int) -> str:
     if count == 0:
         return "No other urgent note is known on this path, but not every change shows in configuration."
-    return f"{count} urgent {'note on this path is' if count == 1 else 'notes on this path are'} beyond what any text can settle."
+    notes = "note on this path is" if count == 1 else "notes on this path are"
+    return f"{count} urgent {notes} beyond what any text can settle."

@@ -7,7 +7,6 @@ from bot.views.answer import Answer, Aside, Block, Text, code
 from bot.views.slack import plain_text, to_blocks
 
 CHECK_DIALOG = "check"
-CHECK_SHORTCUT = "check_message"
 INPUT_LIMIT = 3000  # Slack's own.
 
 Json = dict[str, Any]

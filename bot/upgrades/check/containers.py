@@ -31,6 +31,8 @@ def read_container(container: Mapping, owner: str, commands: Commands) -> None:
         words.insert(0, Scalar(owner, first.line) if owner else Scalar("-", first.line))  # The image's entrypoint.
     elif command is None and image.rpartition("/")[2].startswith("hyperkube"):
         words.insert(0, Scalar("hyperkube", first.line))
+    elif command is None and not first.text.startswith("/") and image and not programs.by_path(image):
+        words.insert(0, Scalar("-", first.line))
     program = commands.command(words, owner)
     environment = container.get("env")
     for variable in environment.items if isinstance(environment, Items) and program != OTHER else ():

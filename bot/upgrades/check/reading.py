@@ -42,7 +42,7 @@ def read_files(files: Iterable[File], wanted: Container[str]) -> Inventory:
             if text is None:
                 inventory.binary.append(file.name)
             else:
-                has_text |= bool(text.strip())
+                has_text |= bool(text.removeprefix("\ufeff").strip())
                 _read_file(file.name, text, wanted, inventory)
         except OverLimit as error:
             raise BadInput(f"{file.name} {error}") from None

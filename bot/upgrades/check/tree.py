@@ -67,7 +67,9 @@ class Composer:
         """One document. Unless it is `spread` over lines of the file, all of it is on `first_line`."""
         try:
             return self._build(_Source(text, first_line, spread))
-        except yaml.YAMLError:
+        except yaml.YAMLError as error:
+            if getattr(error, "problem", None) == "exceeded maximum nesting depth":  # libyaml looks ahead.
+                raise too_deep() from None
             raise NotYaml from None
 
     def _build(self, source: "_Source") -> Node | None:

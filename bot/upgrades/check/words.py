@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from bot.upgrades.check.inventory import UNNAMED, Inventory, Place, Word
 from bot.upgrades.check.tree import Scalar
 
-_NAME = re.compile(r"(?:[a-z0-9.-]{1,253}+/)?[A-Za-z_][\w.-]*+", re.ASCII)
+# A label, the name of a recording rule, or any other word.
+_NAME = re.compile(r"[\w.-]++(?:(?<=\.io)/[\w.-]*+|(?::\w++){2,}+)?", re.ASCII)
 _COMMENT = re.compile(r"(?:^|\s)#.*")
 _SERIES = re.compile(r"_(?:bucket|count|sum)$")
 _REMEMBERED = 200  # Characters. Keys and short values repeat from object to object.

@@ -1,0 +1,138 @@
+"""The check dialog, and the shortcut that checks a message or its snippets."""
+
+import asyncio
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+import aiohttp
+from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncBoltContext
+from slack_sdk.errors import SlackApiError
+from slack_sdk.web.async_client import AsyncWebClient
+
+from bot.errors import BadInput, Failure, Unavailable
+from bot.model.chosen import ChosenVersion
+from bot.search.typed import undo_formatting
+from bot.services.check import Pending, Snippet, answer_check, choose_versions, open_dialog
+from bot.services.commands import explain
+from bot.services.context import Context
+from bot.services.runtime import Runtime
+from bot.services.versions import choose_version
+from bot.upgrades.check.reading import File
+from bot.views.answer import Answer, notice
+from bot.views.check import PASTED
+from bot.views.check_dialog import CHECK_DIALOG, check_result, submitted
+from bot.views.manifest import CHECK_MESSAGE
+from bot.views.message_text import message_text
+from handlers.slack.replies import Json, context_of, messages_of, reply_privately, respond
+
+_SNIPPET_MIB = 4  # Slack's own snippets end at 1 MB; an uploaded file may be larger.
+_MOST_SNIPPETS = 10  # Slack's limit for one message.
+_ACK_DEADLINE = 1.0  # Looking up the channel's clusters may have taken half of Slack's three seconds.
+_SLACK_DOMAINS = (".slack.com", ".slack-gov.com")
+_SLACK_FAULTS = (SlackApiError, aiohttp.ClientError, TimeoutError)
+
+
+def register(app: AsyncApp, runtime: Runtime) -> None:
+    @app.message_shortcut(CHECK_MESSAGE)
+    async def check_message(ack: AsyncAck, body: Json, context: AsyncBoltContext) -> None:
+        await ack()
+        asked, message = await context_of(runtime, context, body), body["message"]
+        try:
+            snippets = _snippets(message)
+            files = [] if snippets else _texts(message)
+            pending = Pending(context.channel_id or "", body["response_url"], snippets=snippets)
+            await open_dialog(asked, pending, files=files)
+        except Exception as error:
+            await reply_privately(body, asked, explain(error), message.get("thread_ts"))
+
+    @app.view(CHECK_DIALOG)
+    async def submit(ack: AsyncAck, view: Json, context: AsyncBoltContext) -> None:
+        pending, typed = Pending.decode(view["private_metadata"]), submitted(view)
+        asked = await runtime.context(
+            context.team_id or context.enterprise_id or "", pending.channel, context.user_id or ""
+        )
+        field = "from"
+        try:
+            choose_version(typed["from"].strip(), asked)
+            field = "to"
+            versions = choose_versions(typed["from"].strip(), typed["to"].strip(), asked)
+        except Failure as error:  # The dialog stays open, with the text in it.
+            await ack(response_action="errors", errors={field: str(error)})
+            return
+        work = asyncio.create_task(_answer(pending, typed["text"], versions, asked, runtime.slack))
+        done, _ = await asyncio.wait([work], timeout=_ACK_DEADLINE)
+        await ack(response_action="update", view=check_result(work.result() if done else notice("Checking…")))
+        answer = await work
+        if not done:
+            await asyncio.sleep(0.2)  # So that the update does not overtake the ack.
+            with suppress(*_SLACK_FAULTS):  # The user has closed the dialog.
+                await runtime.slack.views_update(view_id=view["id"], view=check_result(answer))
+        await _keep_in_channel(answer, pending, context.user_id or "", runtime.slack)
+
+
+async def _answer(
+    pending: Pending, text: str, versions: tuple[ChosenVersion, ChosenVersion], context: Context, slack: AsyncWebClient
+) -> Answer:
+    try:
+        files = [File(snippet.name, await _download(snippet, slack)) for snippet in pending.snippets]
+        subject = pending if pending.identifiers else files or [File(PASTED, text.encode(errors="replace"))]
+        return await answer_check(subject, *versions, context)
+    except Exception as error:
+        return explain(error)
+
+
+async def _keep_in_channel(answer: Answer, pending: Pending, user: str, slack: AsyncWebClient) -> None:
+    """A private copy that outlasts the dialog. Where the bot may not post, the dialog has the whole answer."""
+    messages = messages_of(answer)
+    if not (pending.response_url and await respond(pending.response_url, messages)):
+        with suppress(*_SLACK_FAULTS):
+            for message in messages:
+                await slack.chat_postEphemeral(channel=pending.channel, user=user, **message)
+
+
+def _snippets(message: Json) -> tuple[Snippet, ...]:
+    files = [
+        file
+        for file in message.get("files") or ()
+        if file.get("url_private") and not file.get("mimetype", "").startswith(("image/", "video/", "audio/"))
+    ]
+    return tuple(Snippet((file.get("name") or "snippet")[:60], file["url_private"]) for file in files[:_MOST_SNIPPETS])
+
+
+def _texts(message: Json) -> list[File]:
+    """The message's code blocks, each numbered from its own first line; or else all of it."""
+    text = message.get("text") or message_text(message)
+    blocks = [block for block in text.split("```")[1::2] if block.strip()] or [text]
+    if not text.strip():
+        raise BadInput("That message has no text or snippet to check.")
+    return [
+        File(f"block {number}" if len(blocks) > 1 else PASTED, undo_formatting(block).encode(errors="replace"))
+        for number, block in enumerate(blocks, 1)
+    ]
+
+
+async def _download(snippet: Snippet, slack: AsyncWebClient) -> bytes:
+    """The request carries the bot's token, so it goes to Slack alone, and follows no redirect."""
+    url = urlsplit(snippet.url)
+    at_slack = url.scheme == "https" and (url.hostname or "").endswith(_SLACK_DOMAINS)
+    if not at_slack and url[:2] != urlsplit(slack.base_url)[:2]:
+        raise BadInput(f"{snippet.name} is not stored in Slack, so it was not checked. Post it as a snippet.")
+    content = bytearray()
+    headers = {"Authorization": f"Bearer {slack.token}"}
+    try:
+        async with (
+            aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(20), trust_env=True) as session,
+            session.get(snippet.url, headers=headers, allow_redirects=False) as response,
+        ):
+            if response.status != 200 or response.content_type == "text/html":  # Slack's sign-in page.
+                raise Unavailable(
+                    f"Slack did not let the bot read {snippet.name}, so it was not checked. "
+                    "Invite the bot to the channel, or paste the text into /k8snotes check."
+                )
+            async for chunk in response.content.iter_any():
+                content += chunk
+                if len(content) > _SNIPPET_MIB * 2**20:
+                    raise BadInput(f"{snippet.name} is over {_SNIPPET_MIB} MiB. Use k8snotes check in a terminal.")
+    except (aiohttp.ClientError, TimeoutError):
+        raise Unavailable(f"{snippet.name} could not be fetched from Slack, so it was not checked.") from None
+    return bytes(content)

@@ -1,0 +1,350 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bot.errors import BadInput
+from bot.upgrades.check.limits import MAX_BYTES, MAX_DEPTH
+from bot.upgrades.check.reading import File, read_files
+
+BUDGET = 'apiVersion: "policy/v1beta1"\nkind: PodDisruptionBudget\nmetadata: {name: web}\n'
+OBJECT = {"apiVersion": "policy/v1beta1", "kind": "PodDisruptionBudget", "metadata": {"name": "web 🚀"}}
+POD = "apiVersion: v1\nkind: Pod\nspec:\n  containers:\n"
+
+
+def read(content, name="input", wanted=()):
+    return read_files([File(name, content.encode() if isinstance(content, str) else content)], set(wanted))
+
+
+def resources(content):
+    return [(r.api_version, r.kind, r.place.line) for r in read(content).resources if not r.place.doubt]
+
+
+def flags(content, name="input"):
+    return [(f.component, f.name, f.place.line) for f in read(content, name).flags if not f.place.doubt]
+
+
+def gates(content):
+    return [(g.component, g.name, g.value, g.place.line) for g in read(content).gates if not g.place.doubt]
+
+
+@pytest.mark.parametrize(
+    ("content", "line"),
+    [
+        (BUDGET, 1),
+        ("\ufeff" + BUDGET.replace("\n", "\r\n"), 1),
+        (BUDGET.replace("\n", "\r"), 1),
+        (BUDGET.replace("\n", "\r\n").encode("utf-16"), 1),
+        (BUDGET.encode("utf-16-le"), 1),
+        (BUDGET.encode("utf-16-be"), 1),
+        (BUDGET.encode("utf-32"), 1),
+        (("# café\n" + BUDGET).encode("cp1252"), 2),
+        (BUDGET.replace('"p', "“p").replace('1"', "1”"), 1),
+        (BUDGET + 'note: "a “quoted” word"\n', 1),
+        (BUDGET.replace(": ", ":\u00a0"), 1),
+        (f"---\n# Source: a.yaml\n---\n\n---\n{BUDGET}...\n---\n", 6),
+        (f"%YAML 1.2\n--- # first\n{BUDGET}", 3),
+        (f"```yaml\n{BUDGET}```\n", 2),
+        (f"```{BUDGET.strip()}```", 1),
+        (f"Does this work?\n```\n{BUDGET}```\nThanks", 3),
+        ("".join(f"    {line}\n" for line in BUDGET.splitlines()), 1),
+        (BUDGET.replace("kind", "\x1b[36mkind\x1b[0m"), 1),
+        ("# a\u2028b\n" + BUDGET, 2),
+        (json.dumps(OBJECT), 1),
+        (json.dumps(OBJECT, indent="\t"), 2),
+        (json.dumps([OBJECT], indent=2), 3),
+        (json.dumps({"apiVersion": "v1", "items": [OBJECT], "kind": "List"}, indent=2), 5),
+        ("apiVersion: policy/v1beta1\nkind: PodDisruptionBudgetList\nitems:\n- metadata: {name: web}\n", 4),
+        ("base: &base\n  apiVersion: policy/v1beta1\n<<: *base\nkind: PodDisruptionBudget\n", 2),
+    ],
+)
+def test_the_form_of_a_manifest_changes_nothing(content, line):
+    assert resources(content) == [("policy/v1beta1", "PodDisruptionBudget", line)]
+    assert not read(content).scanned
+
+
+@pytest.mark.parametrize(
+    "content", [BUDGET * 2, f"{json.dumps(OBJECT)}\n" * 2, f"{json.dumps(OBJECT, indent=1)}\n" * 2]
+)
+def test_objects_joined_with_no_marker_are_told_apart(content):
+    assert [kind for _, kind, _ in resources(content)] == ["PodDisruptionBudget"] * 2
+
+
+@pytest.mark.parametrize("style", ["|\n      {}", "'{}'", ">\n      {}"])
+def test_the_last_applied_version_counts(style):
+    annotation = f"    kubectl.kubernetes.io/last-applied-configuration: {style.format(json.dumps(OBJECT))}\n"
+    found = read(f"apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata:\n  annotations:\n{annotation}")
+    assert [(r.api_version, r.last_applied) for r in found.resources] == [
+        ("policy/v1", False),
+        ("policy/v1beta1", True),
+    ]
+
+
+def test_references_comments_and_held_objects_are_not_applied():
+    text = """\
+# apiVersion: batch/v1beta1
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  ownerReferences: [{apiVersion: extensions/v1beta1, kind: Deployment, name: old}]
+  managedFields: [{apiVersion: extensions/v1beta1, manager: kubectl}]
+data:
+  example.yaml: |
+    apiVersion: batch/v1beta1
+    kind: CronJob
+    metadata: {name: example}
+  README: |
+    Run:
+    kubelet --network-plugin=cni
+"""
+    assert resources(text) == [("v1", "ConfigMap", 2)]
+    assert flags(text) == []
+
+
+def test_a_kubeconfig_names_the_version_of_its_credential_plugin():
+    text = "apiVersion: v1\nkind: Config\nusers:\n- user:\n    exec:\n      apiVersion: a.k8s.io/v1alpha1\n      command: x"
+    assert ("a.k8s.io/v1alpha1", "ExecCredential", 6) in resources(text)
+
+
+CHART = """\
+{{- /* apiVersion: batch/v1beta1
+*/ -}}
+{{- if .Values.enabled }}
+apiVersion: policy/v1beta1 # old
+kind: PodDisruptionBudget
+metadata:
+  name: {{ include "web.name" . }}
+  labels:
+    {{- include "web.labels" . | nindent 4 }}
+{{- end }}
+---
+{{- if semverCompare ">=1.21" .Capabilities.KubeVersion.Version }}
+apiVersion: batch/v1
+{{- else }}
+apiVersion: batch/v1beta1
+{{- end }}
+kind: CronJob
+---
+apiVersion: v1
+kind: Pod
+spec:
+  containers:
+  - name: kube-proxy
+    image: "{{ .Values.image }}:{{ .Values.tag }}"
+    args:
+    - --old={{ .Values.old }}
+  - name: sidecar
+    image: {{ .Values.sidecar }}
+    args: ["--old", {{ .Values.more }}]
+"""
+
+
+def test_an_unrendered_chart_is_scanned():
+    assert resources(CHART) == [("policy/v1beta1", "PodDisruptionBudget", 4), ("v1", "Pod", 19)]
+    assert [r.api_version for r in read(CHART).resources if r.place.doubt] == ["batch/v1", "batch/v1beta1"]
+    assert flags(CHART) == [("kube-proxy", "--old", 26)]
+    assert read(CHART).scanned == ["input"]
+
+
+@pytest.mark.parametrize(
+    "fault", ["spec:\n\tminAvailable: 1\n", "spec: [1\n", "a: b: c\n", "   stray: 1\n", "a: *no\n"]
+)
+def test_invalid_yaml_is_scanned(fault):
+    assert resources(BUDGET + fault) == [("policy/v1beta1", "PodDisruptionBudget", 1)]
+    assert read(BUDGET + fault).scanned
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("kubelet --old=1", 1),
+        ("kubelet —old=“a b”", 1),
+        ("`kubelet --old`", 1),
+        ("```kubelet --old```", 1),
+        ('kubelet --old="a: b"', 1),
+        ("$ sudo -E /usr/local/bin/kubelet --old 1 # --gone", 1),
+        ("root@node:~# kubelet --old", 1),
+        ("root  812  2.1  1.0 ?  Ssl  10:01  1:02 /usr/bin/kubelet --old", 1),
+        ("C:\\k\\kubelet.exe --old", 1),
+        ("we run: kubelet --old", 1),
+        ("hyperkube kubelet --old", 1),
+        ("docker run --rm --name kubelet registry.k8s.io/kubelet:v1.20.0 --old", 1),
+        ("#!/bin/sh\n# don't use --gone\nexec kubelet \\\n  --old\nfluentd --gone\n", 4),
+        ("kubelet\n--old\n", 2),
+        ("kubelet --old | grep --gone && echo kubelet --gone", 1),
+        (
+            "[Unit]\nDescription=kubelet: the agent\n[Service]\n; --gone\nExecStart=-/bin/kubelet \\\n#  --gone \\\n --old",
+            7,
+        ),
+        ("[Service]\nExecStartPre=/bin/other --gone\nExecStart=/bin/bash -c 'exec kubelet --old'\nDelegate=true", 3),
+        ('[Service]\nEnvironment="A=1" "KUBELET_EXTRA_ARGS=--old"\n', 2),
+        ('[Service]\nEnvironment="OPTS=--old"\nExecStart=\nExecStart=/usr/bin/kubelet $OPTS\n', 2),
+        ('KUBELET_KUBEADM_ARGS="--old=a"\nDOCKER_OPTS="--gone"', 1),
+        ("export KUBELET_EXTRA_ARGS='\n --old'", 2),
+        ("KUBELET_EXTRA_ARGS=--old=1", 1),
+        ("/etc/eks/bootstrap.sh prod --gone --kubelet-extra-args '--old=1'", 1),
+        ("k3s server --gone --kubelet-arg=old=1", 1),
+        ("kubelet-arg:\n  - old=1\n", 2),
+        ("- kubelet\n- --old\n", 2),
+        ("command:\n- kubelet\n- --old\n", 3),
+        ("machine:\n  kubelet:\n    extraArgs:\n      old: 1\n", 4),
+        ("kind: JoinConfiguration\nnodeRegistration:\n  kubeletExtraArgs:\n    old: '1'\n", 4),
+        ("apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\nspec:\n  kubelet:\n    flags: [--old=1]", 5),
+        (POD + "  - command: [/usr/bin/kubelet]\n    args: [--old]\n", 6),
+        (POD + "  - image: example.com:5000/kubelet-amd64:v1@sha256:ab\n    args:\n    - --old\n", 7),
+        (POD + "  - command:\n    - /bin/sh\n    - -c\n    - |\n      set -e\n      kubelet --old\n", 10),
+        (POD + "  - command: [sh, -ec]\n    args:\n    - >-\n      exec kubelet\n      --old\n", 9),
+        (POD + "  - command: [/go-runner, --gone=1, kubelet, --old]\n", 5),
+        (POD + "  - command: [kubelet, $(MORE)]\n    env:\n    - {name: MORE, value: --old}\n", 7),
+    ],
+)
+def test_a_components_flag_is_found_wherever_it_is_passed(text, line):
+    assert flags(text) == [("kubelet", "--old", line)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# kubelet --old",
+        "journalctl -u kubelet --old",
+        "sudo systemctl status kubelet --old",
+        "kubelet-exporter --old --feature-gates=SomeGate=true",
+        "agent --watch kubelet --old",
+        'KUBELET_EXPORTER_OPTS="--old"\nexporter $KUBELET_EXPORTER_OPTS',
+        POD + "  - name: kubelet\n    image: example.com/csi-provisioner\n    args: [--feature-gates=Topology=true]\n",
+        POD + "  - image: registry.k8s.io/kube-proxy\n    command: [iptables-wrapper, --old]\n",
+        POD + "  - image: example.com/agent\n    args: [kubelet, --old]\n",
+        POD + "  - image: example.com/agent\n    env: [{name: FEATURE_GATES, value: SomeGate=true}]\n",
+        "apiVersion: controller.config.cert-manager.io/v1alpha1\nkind: ControllerConfiguration\nfeatureGates: {Abc: true}",
+        "apiVersion: example.com/v1\nkind: KubeletConfiguration\nfeatureGates: {SomeGate: true}",
+        "replicas: 1\nscheduler:\n  extraArgs:\n    old: 1\n",
+        "controller:\n  featureGates:\n    SomeGate: true\n",
+        "kind: ClusterConfiguration\netcd:\n  local:\n    extraArgs: {old: 1}\n",
+    ],
+)
+def test_other_programs_flags_and_gates_are_not_a_components(text):
+    assert flags(text) == []
+    assert gates(text) == []
+
+
+def test_a_file_named_for_a_component_holds_its_flags():
+    assert flags("--old=1\n", "args/kubelet") == [("kubelet", "--old", 1)]
+    assert flags("--old=1\n") == [("", "--old", 1)]
+
+
+def test_kubectl_keeps_its_subcommand_and_not_the_flags_that_it_passes_on():
+    (flag,) = read("kubectl run web --replicas=2 -- server --port=1").flags
+    assert (flag.name, flag.subcommand[0]) == ("--replicas", "run")
+
+
+KUBEADM = """\
+apiVersion: kubeadm.k8s.io/v1beta4
+kind: ClusterConfiguration
+featureGates: {OwnGate: true}
+apiServer:
+  extraArgs:
+  - name: feature-gates
+    value: ListGate=true
+scheduler:
+  extraArgs:
+    feature-gates: "MapGate=false"
+"""
+IN_CONFIG_MAP = """\
+apiVersion: v1
+kind: ConfigMap
+data:
+  kubelet: |
+    apiVersion: kubelet.config.k8s.io/v1beta1
+    featureGates:
+      SomeGate: false
+    kind: KubeletConfiguration
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("kube-scheduler --feature-gates Abc=true,kube:Def=0", [("kube-scheduler", "Abc", True, 1), ("kube-scheduler", "Def", False, 1)]),
+        ('--feature-gates="Abc=True,\\\n Def=${X}"', [("", "Abc", True, 1), ("", "Def", None, 2)]),
+        ("SomeGate=true,OtherGate=false", [("", "SomeGate", True, 1), ("", "OtherGate", False, 1)]),
+        ("SomeGate: false", [("", "SomeGate", False, 1)]),
+        ("featureGates:\n  SomeGate: 'false'\n  # Gone: true", [("", "SomeGate", False, 2)]),
+        ("kind: Cluster\napiVersion: kind.x-k8s.io/v1alpha4\nfeatureGates: {Abc: true}", [("", "Abc", True, 3)]),
+        ("KUBELET_FEATURE_GATES=SomeGate=true", [("kubelet", "SomeGate", True, 1)]),
+        (IN_CONFIG_MAP, [("kubelet", "SomeGate", False, 7)]),
+        (KUBEADM, [("kubeadm", "OwnGate", True, 3), ("kube-apiserver", "ListGate", True, 7), ("kube-scheduler", "MapGate", False, 10)]),
+    ],
+)  # fmt: skip
+def test_gates_keep_their_value_and_their_component(text, expected):
+    assert gates(text) == expected
+
+
+def test_metrics_are_found_in_rules_but_not_in_their_comments_or_prose():
+    text = """\
+groups:
+- rules:
+  - alert: Slow
+    annotations: {summary: old_wait_seconds is high}
+    expr: |
+      # old_wait_seconds
+      sum(rate(old_wait_seconds_bucket[5m]))
+      / my_old_wait_seconds
+  - record: job:old_wait_seconds:max
+    expr: max(
+      old_wait_seconds{job="x"})
+"""
+    found = read(text, wanted={"old_wait_seconds"})
+    assert [word.place.line for word in found.words] == [7, 11]
+    assert found.rules == 2
+
+
+def test_labels_are_found_as_keys_values_and_selectors():
+    label = "node-role.kubernetes.io/old"
+    text = f"nodeSelector:\n  {label}: ''\ntolerations:\n- key: {label}\nselector: has({label})\nother: {label}er\n"
+    assert [word.place.line for word in read(text, wanted={label}).words] == [2, 4, 5]
+
+
+LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12))
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "input is empty"),
+        (b"\xef\xbb\xbf \r\n", "input is empty"),
+        (b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", "binary"),
+        (bytes(100), "binary"),
+        ("[" * 100_000, "nests deeper"),
+        ("- " * (MAX_DEPTH + 1) + "x", "nests deeper"),
+        ("{{ x }}\n" + "".join(f"{' ' * n}a:\n" for n in range(MAX_DEPTH + 1)), "nests deeper"),
+        (LAUGHS, "aliases"),
+    ],
+    ids=range(8),
+)
+def test_input_that_cannot_be_checked_is_refused_with_its_cause(content, cause):
+    with pytest.raises(BadInput, match=cause):
+        read(content)
+
+
+def test_a_file_over_the_size_limit_is_refused():
+    with pytest.raises(BadInput, match="input is over the size limit of 64 MiB"):
+        read(bytes(MAX_BYTES + 1))
+
+
+PIECES = [
+    *("\n", "\n", " ", "  ", "- ", ": ", ":\n", "---\n", "{{", "}}", "{", "}", "[", "]", "'", '"', "\\", "|\n", ">\n", "#", "="),
+    *("&a ", "*a", "<<", "kind", "apiVersion", "items", "List", "command", "args", "featureGates", "kubelet", "--old", "```"),
+    *("ExecStart=", "Environment=", "hyperkube", "sh -c ", "env", "--feature-gates", "SomeGate=true", "{{ if x }}", "--"),
+]  # fmt: skip
+
+
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=60))
+def test_any_text_is_read_and_its_lines_exist(pieces):
+    text = "first\n" + "".join(pieces).replace("\r", "")
+    try:
+        found = read(text)
+    except BadInput as error:
+        assert "binary" in str(error)  # noqa: PT017
+    else:
+        assert all(1 <= use.place.line <= text.count("\n") + 1 for use in found.flags + found.gates + found.resources)
