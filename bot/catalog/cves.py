@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from bot.model.change import Change, release_url
-from bot.model.support import SEVERITIES, Cve, CveFeed
+from bot.model.support import Cve, CveFeed
 from bot.model.version import Version
 from bot.upstream.advisory import CVE_ID, first_of_each_line, read_advisory
 
@@ -57,9 +57,8 @@ def fixes_cve(change: Change, cve_id: str) -> bool:
 
 
 def worst_first(cve: Cve) -> tuple[int, bool, tuple[int, ...]]:
-    """A sort key: by severity, with the unrated after Medium, and then the newest first."""
-    order = (*SEVERITIES[:3], None, SEVERITIES[3])
-    return order.index(cve.severity), not cve.announced, _recency(cve)
+    """A sort key: by severity, and then the newest first."""
+    return cve.rank, not cve.announced, _recency(cve)
 
 
 def cve_verdict(cve: Cve, version: Version) -> Verdict:

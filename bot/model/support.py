@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from bot.model.version import Version
 
-SEVERITIES = ("Critical", "High", "Medium", "Low")
+_WORST_FIRST = ("Critical", "High", "Medium", None, "Low")
 ANY_PATCH = 999
 
 
@@ -36,12 +36,17 @@ class Cve(Struct, frozen=True, omit_defaults=True):
     id: str
     title: str
     url: str
-    severity: str | None = None  # One of SEVERITIES.
+    severity: str | None = None  # Low, Medium, High or Critical.
     fixed: tuple[Version, ...] = ()  # The first fixed patch of each line, oldest first.
     affected: tuple[Affected, ...] = ()
     components: tuple[str, ...] = ()
     announced: bool = True  # False where only ordinary notes name it, as with most flaws in dependencies.
     separate: bool = False  # It is in a project with versions of its own, such as an ingress controller.
+
+    @property
+    def rank(self) -> int:
+        """0 for the most severe. An unrated CVE comes before one that is known to be Low."""
+        return _WORST_FIRST.index(self.severity)
 
 
 class CveFeed(Struct, frozen=True, tag=True):

@@ -1,0 +1,118 @@
+"""The faults that a version is known to have, read backwards from the notes of their fixes."""
+
+import re
+from typing import NamedTuple
+
+from bot.catalog.presence import first_with, has
+from bot.model.catalog import Catalog
+from bot.model.change import Change
+from bot.model.version import Version
+from bot.upgrades.tables import tables_of
+
+_DURING_UPGRADE = re.compile(r"\b(?:when|while|during|after|on|upon) (?:an? |the )?(?:\w+ )?upgrad", re.I)
+_HARMS = re.compile(r"\b(?:panic|crash|deadlock|data loss|corrupt|hang|stuck|fail|prevent|leak|reject|race)", re.I)
+_COSMETIC = re.compile(r"\b(?:metrics?|logs?|warn(?:ed|ings?)?|annotation)\b", re.I)
+_CITED_PR = re.compile(r"kubernetes/kubernetes/pull/(\d+)")
+
+
+class Fault(NamedTuple):
+    change: Change  # Its fix, or upstream's "Known Issues" entry.
+    since: Version | None = None  # The release that the note blames.
+    fixed: Version | None = None  # On the same line if possible, else the nearest later release with the fix.
+
+
+def regressions_in(catalog: Catalog, version: Version) -> tuple[list[Fault], list[Fault]]:
+    """Those that the version has, and those that it may have, each the worst first."""
+    certain, possible = [], []
+    for change in tables_of(catalog).regressions:
+        if change.releases[-1] <= version:
+            continue
+        since, fixed = blamed(change, version), nearest_fix(catalog, change, version)
+        # With no version blamed, only a fix on this very line shows that the line has the fault.
+        if since is None and (change.traits.blames or fixed is None or fixed.minor != version.minor):
+            continue
+        answer = has(catalog, version, change)
+        if answer == "no":
+            certain.append(Fault(change, since, fixed))
+        elif answer == "unknown":
+            possible.append(Fault(change, since, fixed))
+    return worst_first(certain), worst_first(possible)
+
+
+def known_issues_in(catalog: Catalog, version: Version) -> list[Fault]:
+    """Upstream's "Known Issues" of that line, but for those whose cited fix the version has."""
+    faults = []
+    for change in changes_between(catalog, Version(version.minor, 0, 0), version):
+        if change.known_issue:
+            cited = {*change.prs, *map(int, _CITED_PR.findall(change.text))}
+            # A PR that shipped with the issue is its cause, not its fix.
+            fixes = [
+                fixed
+                for pr in cited
+                for fix in catalog.by_pr.get(pr, ())
+                if not fix.known_issue and (fixed := nearest_fix(catalog, fix, version))
+                if fixed > change.releases[0].final
+            ]
+            if not fixes or min(fixes) > version:
+                faults.append(Fault(change, change.releases[0].final, min(fixes, default=None)))
+    return faults
+
+
+def later_on_line(catalog: Catalog, version: Version) -> list[Fault]:
+    """Whatever later releases of the version's own line add to it."""
+    later = changes_between(catalog, version, catalog.newest.get(version.minor, version))
+    return [
+        Fault(change, blamed(change, version), fixed)
+        for change in later
+        if not change.known_issue and has(catalog, version, change) == "no"
+        if (fixed := first_with(catalog, version.minor, change))
+    ]
+
+
+def changes_between(catalog: Catalog, first: Version, last: Version) -> list[Change]:
+    """The changes with a note under those releases or between them, without repeats."""
+    releases = [release.version for release in catalog.releases if first <= release.version <= last]
+    return list({change.id: change for release in releases for change in catalog.by_release[release]}.values())
+
+
+def blamed(change: Change, version: Version) -> Version | None:
+    """Where the fault began, if that is at or before the version. A note may blame a patch of each line."""
+    blames = change.traits.blames
+    own = [blame for blame in blames if blame.minor == version.minor]
+    return min((blame for blame in own or blames if blame <= version), default=None)
+
+
+def nearest_fix(catalog: Catalog, change: Change, version: Version) -> Version | None:
+    minors = dict.fromkeys(release.minor for release in change.releases if release.minor >= version.minor)
+    return next((first for minor in minors if (first := first_with(catalog, minor, change))), None)
+
+
+def is_serious(change: Change) -> bool:
+    traits = change.traits
+    return bool(change.cves or change.advisory or traits.serious or traits.regression) and not traits.developer_only
+
+
+def is_cosmetic(change: Change) -> bool:
+    """A regression in a metric, a log line or a warning, which is no reason to avoid a patch."""
+    return bool(_COSMETIC.search(change.text)) and not _does_harm(change)
+
+
+def worst_first(faults: list[Fault]) -> list[Fault]:
+    return sorted(faults, key=lambda fault: _harm(fault.change), reverse=True)
+
+
+def _harm(change: Change) -> tuple[bool, ...]:
+    """A fault that the upgrade itself sets off leads, since no later patch undoes it."""
+    return (
+        not change.traits.developer_only and change.traits.chore is None,
+        change.traits.regression and bool(_DURING_UPGRADE.search(change.text)),
+        change.advisory,
+        is_serious(change) and not is_cosmetic(change),
+        not {"kubeadm", "kubectl"} & set(change.traits.components),
+        _does_harm(change),
+    )
+
+
+def _does_harm(change: Change) -> bool:
+    labelled = change.cves or change.advisory or change.traits.serious not in (None, "regression")
+    return bool(labelled or _HARMS.search(change.text))

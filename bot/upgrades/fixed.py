@@ -1,0 +1,77 @@
+"""Whether a version has a pull request's change, or a CVE's fix."""
+
+from typing import NamedTuple
+
+from bot.catalog.coverage import covered
+from bot.catalog.cves import Verdict, cve_verdict
+from bot.catalog.presence import first_with, has
+from bot.model.catalog import Catalog
+from bot.model.change import Change
+from bot.model.support import Cve
+from bot.model.version import Version
+from bot.upgrades.faults import blamed, nearest_fix
+
+_LINES_NAMED = 5
+
+
+class Subject(NamedTuple):
+    """What was asked about, with all that is known of it."""
+
+    name: int | str  # A PR's number, or a CVE's id.
+    changes: list[Change]
+    cve: Cve | None = None
+
+
+def find_subject(catalog: Catalog, name: int | str) -> Subject:
+    if isinstance(name, int):
+        # A "Known Issues" entry cites the PR that will fix it, which does not mean that it has shipped.
+        return Subject(name, [change for change in catalog.by_pr.get(name, ()) if not change.known_issue])
+    cve = next((cve for cve in catalog.cves if cve.id == name), None)
+    return Subject(name, [] if cve else [change for change in catalog.changes if name in change.cves], cve)
+
+
+def fix_verdict(catalog: Catalog, subject: Subject, version: Version) -> Verdict:
+    if subject.cve:
+        return cve_verdict(subject.cve, version)
+    if isinstance(subject.name, str):
+        found = "A note mentions it, but none says that it is fixed." if subject.changes else "No source names it."
+        return Verdict("unknown", None, f"{found} It may be too new, or not be in Kubernetes itself.")
+    if not subject.changes:
+        reason = "No release note cites it. Many pull requests have no note, and it may not have shipped yet."
+        return Verdict("unknown", None, reason)
+    # Several notes may cite one PR, and it has shipped if any of them has.
+    verdicts = [_change_verdict(catalog, change, version) for change in subject.changes]
+    return min(verdicts, key=lambda verdict: ("yes", "unknown", "no").index(verdict.answer))
+
+
+def _change_verdict(catalog: Catalog, change: Change, version: Version) -> Verdict:
+    answer = has(catalog, version, change)
+    minors = dict.fromkeys(release.minor for release in change.releases)
+    firsts = [first for minor in minors if (first := first_with(catalog, minor, change))]
+    if answer == "yes":
+        own = [first for first in firsts if first.minor == version.minor and first.patch]
+        first = next(iter(own or [first for first in firsts if first.patch == 0] or firsts), version)
+        return Verdict("yes", min(first, version), f"It shipped in {min(first, version)}.")
+    if not firsts:
+        return Verdict(answer, None, f"It was reverted before 1.{change.reverted[0]}.0 was released.")
+    if answer == "no":
+        return _lacking(change, version, nearest_fix(catalog, change, version))
+    seen = f"It is in {', '.join(map(str, firsts[-_LINES_NAMED:]))}"
+    if not covered(catalog, version):
+        return Verdict("unknown", None, f"{seen}, but the notes of {version.line} up to {version} were not all read.")
+    if firsts[-1].minor < version.minor:
+        why = "Fixes usually reach newer minors first, but a .0's notes may leave one out."
+        return Verdict("unknown", None, f"{seen}, but no note of {version.line} mentions it. {why}")
+    return Verdict("unknown", None, f"{seen}, but no note of {version.line} mentions it.")
+
+
+def _lacking(change: Change, version: Version, fixed: Version | None) -> Verdict:
+    if fixed is None:
+        reason = f"It was reverted before {version.line}.0 was released."
+    elif fixed.minor == version.minor:
+        reason = f"The first release of {version.line} that has it is {fixed}."
+    else:
+        reason = f"It first shipped in {fixed}, and no backport to {version.line} is known."
+    if change.traits.blames and blamed(change, version) is None:
+        reason += f" Its note says that the fault began later, in {max(change.traits.blames)}."
+    return Verdict("no", fixed, reason)

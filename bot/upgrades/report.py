@@ -1,0 +1,151 @@
+"""What an upgrade brings, and what it takes away."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from bot.catalog.coverage import gaps
+from bot.catalog.cves import cve_verdict
+from bot.catalog.presence import brings, has
+from bot.errors import BadInput
+from bot.model.catalog import Catalog
+from bot.model.change import Change
+from bot.model.chosen import ChosenVersion
+from bot.model.lifecycle import GateChange
+from bot.model.source import Freshness
+from bot.model.version import Version
+from bot.upgrades.apis import RemovedApi, removed_apis
+from bot.upgrades.bundled import Move, moves
+from bot.upgrades.exposure import Exposure, exposures
+from bot.upgrades.faults import Fault, changes_between, known_issues_in, later_on_line, regressions_in, worst_first
+from bot.upgrades.gaps import feed_gaps, guide_gaps, patch_gaps, schedule_gaps, sync_gaps
+from bot.upgrades.life import Life, life_of
+from bot.upgrades.route import Hop, plan_route
+from bot.upgrades.scope import Scope, Sieve
+from bot.upgrades.tables import tables_of
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    """Each list is worst first. A change is in at most one of them, though a hop may give it as a reason too."""
+
+    start: ChosenVersion
+    target: ChosenVersion
+    scope: Scope
+    hops: list[Hop]
+    urgent: list[Change]
+    removed_apis: list[RemovedApi]
+    gates: list[GateChange]
+    bundled: list[Move]
+    breaking: list[Change]
+    gate_notes: frozenset[str]  # The ids of breaking changes that say no more than `gates` does.
+    lost: list[Fault]
+    maybe_lost: list[Change]  # The start has them, and nothing says whether the target does.
+    known_issues: list[Fault]
+    maybe_issues: list[Fault]  # They began before the target, and nothing says whether it has the fix.
+    cves_fixed: list[Exposure]
+    cves_open: list[Exposure]
+    cves_lost: frozenset[str]  # The ids of those open CVEs that the start is safe from.
+    cves_unknown: list[Exposure]
+    deprecations: list[Change]
+    folded: list[Change]  # kubeadm's and control-plane flags' notes, where a provider runs the control plane.
+    out_of_scope: int
+    life: Life
+    gaps: list[str]
+
+    @property
+    def provider(self) -> str | None:
+        return self.target.provider or self.start.provider
+
+
+def build_report(
+    catalog: Catalog,
+    start: ChosenVersion,
+    target: ChosenVersion,
+    freshness: Freshness,
+    now: datetime,
+    scope: Scope = Scope(),  # noqa: B008 (frozen)
+) -> Report:
+    old, new = start.version, target.version
+    if new < old:
+        known = f"1.{min(catalog.newest)} to {max(catalog.newest.values())}"
+        raise BadInput(
+            f"{start} to {target} is a downgrade, which has no report. "
+            f"For the other direction, use: upgrade {target.word} {start.word}. Known versions run from {known}."
+        )
+    tables = tables_of(catalog)
+    managed = bool(start.provider or target.provider)
+    sieve = Sieve(scope, managed)
+    brought = [change for change in brings(catalog, old, new) if not change.known_issue and not change.advisory]
+    gates = [gate for gate in tables.gates.changes(old.minor, new.minor) if not (managed and gate.kubeadm)]
+    regressions, maybe_issues = regressions_in(catalog, new)
+    issues = known_issues_in(catalog, new) + _new_first(regressions, old)
+    cves_open = exposures(catalog, new, "no")
+    # The sieve gives a change to the first list that asks for it, so the order of these arguments matters.
+    return Report(
+        start,
+        target,
+        scope,
+        hops=plan_route(catalog, old, new, lambda change: not (managed and change.traits.self_hosted_only)),
+        urgent=_by_impact([change for change in brought if change.urgent and sieve.keeps(change)]),
+        removed_apis=removed_apis(catalog, old.minor, new.minor),
+        gates=gates,
+        bundled=moves(catalog, tables.bumps, old, new),
+        breaking=_by_impact([change for change in brought if change.traits.breaking and sieve.keeps(change)]),
+        gate_notes=tables.gate_notes & {gate.change for gate in gates if gate.event in ("removed", "locked")},
+        lost=[fault for fault in _lost(catalog, old, new) if sieve.keeps(fault.change)],
+        known_issues=[fault for fault in issues if sieve.keeps(fault.change)],
+        maybe_issues=[fault for fault in maybe_issues if sieve.keeps(fault.change)],
+        maybe_lost=[change for change in _maybe_lost(catalog, old, new) if sieve.keeps(change)],
+        cves_fixed=[item for item in exposures(catalog, new, "yes") if cve_verdict(item.cve, old).answer != "yes"],
+        cves_open=cves_open,
+        cves_lost=frozenset(item.cve.id for item in cves_open if cve_verdict(item.cve, old).answer == "yes"),
+        cves_unknown=exposures(catalog, new, "unknown"),
+        deprecations=_by_impact([change for change in brought if change.deprecation and sieve.keeps(change)]),
+        folded=sieve.folded,
+        out_of_scope=sieve.out_of_scope,
+        life=life_of(catalog, _with_own_date(target, start), now.date()),
+        gaps=[
+            *sync_gaps(freshness, now, old.minor),
+            *gaps(catalog, old, new),
+            *patch_gaps(catalog, range(min(old.minor + 1, new.minor), new.minor + 1)),
+            *(tables.gates.gaps(old.minor, new.minor) if old.minor < new.minor else ()),
+            *guide_gaps(catalog, old.minor, new.minor),
+            *feed_gaps(catalog, now),
+            *schedule_gaps(catalog, new.minor),
+        ],
+    )
+
+
+def _by_impact(changes: list[Change]) -> list[Change]:
+    return sorted(changes, key=lambda change: (change.traits.developer_only, -change.traits.impact))
+
+
+def _new_first(faults: list[Fault], start: Version) -> list[Fault]:
+    """A regression that the cluster already lives with is less news than one that the upgrade brings."""
+    return sorted(faults, key=lambda fault: fault.since is not None and fault.since <= start)
+
+
+def _lost(catalog: Catalog, start: Version, target: Version) -> list[Fault]:
+    return worst_first(
+        [fault for fault in later_on_line(catalog, target) if has(catalog, start, fault.change) == "yes"]
+    )
+
+
+def _maybe_lost(catalog: Catalog, start: Version, target: Version) -> list[Change]:
+    faults = [
+        Fault(change)
+        for change in changes_between(catalog, Version(start.minor, 1), start)
+        if not (change.advisory or change.known_issue or change.traits.chore == "go")
+        and has(catalog, start, change) == "yes"
+        and has(catalog, target, change) == "unknown"
+    ]
+    return [fault.change for fault in worst_first(faults)]
+
+
+def _with_own_date(target: ChosenVersion, start: ChosenVersion) -> ChosenVersion:
+    """A cluster's own end of life holds for as long as it stays on its minor."""
+    if target.end_of_life is None and target.version.minor == start.version.minor:
+        return replace(target, end_of_life=start.end_of_life)
+    return target

@@ -1,0 +1,76 @@
+"""What a running version is known to be exposed to."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from bot.catalog.coverage import gaps
+from bot.model.catalog import Catalog
+from bot.model.change import Change
+from bot.model.chosen import ChosenVersion
+from bot.model.source import Freshness
+from bot.model.version import Version
+from bot.upgrades.exposure import Exposure, exposures
+from bot.upgrades.faults import Fault, is_serious, known_issues_in, later_on_line, regressions_in, worst_first
+from bot.upgrades.gaps import feed_gaps, schedule_gaps, sync_gaps
+from bot.upgrades.life import Life, life_of
+from bot.upgrades.scope import Scope, Sieve
+
+
+@dataclass(frozen=True, slots=True)
+class Risks:
+    """Each list is worst first, and is a lower bound."""
+
+    chosen: ChosenVersion
+    scope: Scope
+    cves_open: list[Exposure]
+    cves_unknown: list[Exposure]
+    known_issues: list[Fault]
+    maybe_issues: list[Fault]
+    serious_fixes: list[Fault]  # Those that later patches of the line have, besides CVEs and regressions.
+    folded: list[Change]
+    out_of_scope: int
+    life: Life
+    read_to: Version | None  # The newest release of the line whose notes were read.
+    synced: datetime | None
+    feed_date: date | None
+    gaps: list[str]
+
+
+def assess_risks(
+    catalog: Catalog,
+    chosen: ChosenVersion,
+    freshness: Freshness,
+    now: datetime,
+    scope: Scope = Scope(),  # noqa: B008 (frozen)
+) -> Risks:
+    version = chosen.version
+    sieve = Sieve(scope, managed=chosen.provider is not None)
+    regressions, maybe_issues = regressions_in(catalog, version)
+    later = [fault for fault in later_on_line(catalog, version) if not (fault.change.cves or fault.change.advisory)]
+    life = life_of(catalog, chosen, now.date())
+    return Risks(
+        chosen,
+        scope,
+        cves_open=exposures(catalog, version, "no"),
+        cves_unknown=exposures(catalog, version, "unknown"),
+        known_issues=[fault for fault in known_issues_in(catalog, version) + regressions if sieve.keeps(fault.change)],
+        maybe_issues=[fault for fault in maybe_issues if sieve.keeps(fault.change)],
+        serious_fixes=worst_first([fault for fault in later if _could_hurt(fault) and sieve.keeps(fault.change)]),
+        folded=sieve.folded,
+        out_of_scope=sieve.out_of_scope,
+        life=life,
+        read_to=catalog.newest.get(version.minor),
+        synced=freshness.synced,
+        feed_date=catalog.cve_feed_date,
+        gaps=[
+            *sync_gaps(freshness, now, version.minor),
+            *gaps(catalog, version, life.newest),
+            *feed_gaps(catalog, now),
+            *([] if life.own else schedule_gaps(catalog, version.minor)),
+        ],
+    )
+
+
+def _could_hurt(fault: Fault) -> bool:
+    """A fault that began after this version is no risk to it."""
+    return is_serious(fault.change) and (fault.since is not None or not fault.change.traits.blames)

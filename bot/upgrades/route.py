@@ -1,0 +1,54 @@
+"""The releases to run on the way, since no minor may be skipped."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from bot.catalog.presence import has
+from bot.catalog.support import newest_patch
+from bot.model.catalog import Catalog
+from bot.model.change import Change
+from bot.model.version import Version
+from bot.upgrades.faults import Fault, blamed, changes_between, is_cosmetic, is_serious, nearest_fix, worst_first
+
+
+class Hop(NamedTuple):
+    version: Version  # The newest patch of a minor on the way, or the target itself.
+    at_least: Version  # From this patch on, the line has no known serious fault that the start is free of.
+    reasons: list[Fault]  # The worst first.
+    read_to: Version | None  # The newest release of the line whose notes were read; None without its changelog.
+
+
+def plan_route(catalog: Catalog, start: Version, target: Version, matters: Callable[[Change], bool]) -> list[Hop]:
+    """The last hop is the target. `matters` leaves out faults that cannot touch this cluster."""
+    stops = [newest_patch(catalog, minor) or Version(minor) for minor in range(start.minor + 1, target.minor)]
+    return [_hop(catalog, start, stop, matters) for stop in [*stops, target]]
+
+
+def _hop(catalog: Catalog, start: Version, stop: Version, matters: Callable[[Change], bool]) -> Hop:
+    read = [r.version for r in catalog.releases if r.version.minor == stop.minor and r.origin == "changelog"]
+    if not read:
+        return Hop(stop, stop, [], None)  # Nothing vouches for an earlier patch.
+    lowest = start if start.minor == stop.minor else min(Version(stop.minor), stop)
+    reasons = []
+    for change in changes_between(catalog, Version(stop.minor, 1), read[-1]):
+        if is_serious(change) and not is_cosmetic(change) and matters(change) and _is_new_fault(catalog, change, start):
+            fixed = nearest_fix(catalog, change, stop)
+            if fixed and fixed > lowest and _reaches(change, stop, fixed):
+                reasons.append(Fault(change, blamed(change, fixed), fixed))
+    at_least = max((fault.fixed for fault in reasons if fault.fixed), default=lowest)
+    return Hop(stop, at_least, worst_first(reasons), read[-1])
+
+
+def _is_new_fault(catalog: Catalog, change: Change, start: Version) -> bool:
+    """Whether the start is free of the fault, because it has the fix or is older than the regression."""
+    if has(catalog, start, change) == "yes":
+        return True
+    if change.traits.blames:
+        return blamed(change, start) is None
+    return change.traits.regression and all(release.minor != start.minor for release in change.releases)
+
+
+def _reaches(change: Change, stop: Version, fixed: Version) -> bool:
+    """A regression that begins in a patch after the stop is no reason to go further."""
+    since = blamed(change, fixed)
+    return since is None or since <= stop
