@@ -22,19 +22,23 @@ class Settings(BaseSettings):
         frozen=True, str_strip_whitespace=True,
     )  # fmt: skip
 
-    slack_bot_token: SecretStr | None = Field(None, validation_alias="SLACK_BOT_TOKEN")
-    slack_app_token: SecretStr | None = Field(None, validation_alias="SLACK_APP_TOKEN")
-    slack_signing_secret: SecretStr | None = Field(None, validation_alias="SLACK_SIGNING_SECRET")
-    slack_api_url: str = Field("https://slack.com/api/", validation_alias="SLACK_API_URL")
-    redis_url: SecretStr | None = Field(None, validation_alias="REDIS_URL")
-    port: int = Field(3000, ge=1, le=65535, validation_alias="PORT")
+    slack_bot_token: SecretStr | None = Field(default=None, validation_alias="SLACK_BOT_TOKEN")
+    slack_app_token: SecretStr | None = Field(default=None, validation_alias="SLACK_APP_TOKEN")
+    slack_signing_secret: SecretStr | None = Field(default=None, validation_alias="SLACK_SIGNING_SECRET")
+    slack_api_url: str = Field(default="https://slack.com/api/", validation_alias="SLACK_API_URL")
+    redis_url: SecretStr | None = Field(default=None, validation_alias="REDIS_URL")
+    port: int = Field(default=3000, ge=1, le=65535, validation_alias="PORT")
     host: str = "0.0.0.0"
     data_dir: Path = Field(default_factory=_data_dir)
     mirror: SecretStr | None = None  # An address may hold a password.
-    sync_interval: float = Field(900, ge=1, allow_inf_nan=False)
+    sync_interval: float = Field(default=900, ge=1, allow_inf_nan=False)
     redis_tls_unverified: bool = False
     editors: Annotated[frozenset[str], NoDecode] = frozenset()
     log_format: Literal["text", "json"] = "text"
+
+    @property
+    def mirror_address(self) -> str | None:
+        return self.mirror.get_secret_value() if self.mirror else None
 
     @field_validator("slack_api_url")
     @classmethod

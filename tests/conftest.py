@@ -98,3 +98,36 @@ def site(tmp_path, env):
     site = Site(tmp_path, env)
     yield site
     site.close()
+
+
+@pytest.fixture
+async def runtime(settings):
+    from handlers.server import open_runtime
+
+    async with open_runtime(settings) as runtime:
+        yield runtime
+
+
+@pytest.fixture
+def resync(runtime):
+    """Reads `upstream` into Redis, and loads the result into `runtime`."""
+    from bot.services.sync import sync
+    from bot.upstream.fetch import open_origin
+
+    async def resync():
+        async with open_origin(runtime.settings.mirror_address) as origin:
+            await sync(runtime.store, origin)
+        await runtime.library.refresh()
+        return runtime.library.snapshot
+
+    return resync
+
+
+@pytest.fixture
+def bot(runtime, slack):
+    """A user of real Bolt, with no jobs running. Call `resync()`, or set `runtime.library.snapshot`."""
+    from handlers.slack.app import Listeners, build_app
+    from tests.user import User, through_bolt
+
+    listeners = Listeners()
+    return User(slack, through_bolt(build_app(runtime, listeners)), listeners.ended)

@@ -23,10 +23,12 @@ Reading = ChangelogListing | NotesIndex | Changelog | ReleaseNotes | GateList | 
 class SourceState(Struct, frozen=True, omit_defaults=True):
     digest: str = ""  # Of the content that was last read; empty if none ever was.
     parser: int = 0
+    fault: str | None = None  # What was wrong with that content.
     etag: str | None = None
     modified: str | None = None
-    checked: datetime | None = None  # The last time that upstream confirmed the stored content.
-    error: str | None = None  # Why the last attempt failed.
+    checked: datetime | None = None  # The last time that upstream answered with or about its content.
+    error: str | None = None  # Why the last attempt to fetch it failed.
+    retry_at: datetime | None = None  # From upstream's `Retry-After`.
 
 
 class Freshness(Struct, frozen=True):
@@ -34,3 +36,4 @@ class Freshness(Struct, frozen=True):
 
     synced: datetime | None = None  # The last sync that reached upstream.
     failures: dict[str, str] = {}  # The reason, by the source's name in the mirror layout.
+    attempted: datetime | None = None  # The last sync, however it went.

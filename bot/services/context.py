@@ -47,11 +47,14 @@ class Context:
     caller: Caller | None = None  # None in a terminal.
     watches: tuple[Watch, ...] = ()  # The channel's own clusters.
     shared_watches: tuple[Watch, ...] = ()  # Those that other channels let everyone look up by name.
+    store_away: bool = False  # Redis did not answer, so the watches are unknown rather than none.
 
     @property
     def snapshot(self) -> Snapshot:
         if self.loaded is not None:
             return self.loaded
+        if self.store_away:
+            raise Unavailable("Redis cannot be reached, and no notes are loaded yet, so nothing was checked.")
         if self.freshness.failures and self.freshness.synced is None:
             raise Unavailable(
                 "No release notes are stored, and upstream cannot be reached, so nothing was checked. "

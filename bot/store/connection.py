@@ -64,7 +64,7 @@ def _client(url: str, unverified: bool, stack: AsyncExitStack) -> Redis:
         "protocol": 2,
         "socket_timeout": TIMEOUT,
         "socket_connect_timeout": TIMEOUT,
-        # A pooled connection that a restart closed fails once; a timeout may have run the command, so it is not retried.
+        # A connection that a restart closed fails once. A command that timed out may have run, so it is not retried.
         "retry": Retry(NoBackoff(), 1, supported_errors=(RedisConnectionError,)),
     }
     if url.startswith("rediss") and unverified:
@@ -83,11 +83,11 @@ def _through_sentinel(url: str, options: dict[str, Any], stack: AsyncExitStack) 
         raise ValueError("no master name")
     options["ssl"] = url.startswith("rediss")
     login = {"username": unquote(parts.username or "") or None, "password": unquote(parts.password or "") or None}
-    sentinel = Sentinel(  # type: ignore[no-untyped-call]
-        [(host.hostname, host.port or SENTINEL_PORT) for host in hosts],
+    sentinel = Sentinel(
+        [(host.hostname or "", host.port or SENTINEL_PORT) for host in hosts],
         sentinel_kwargs=options | {"socket_timeout": 1, "socket_connect_timeout": 1},
     )
     for client in sentinel.sentinels:
         stack.push_async_callback(client.aclose)
-    redis: Redis = sentinel.master_for(unquote(master), db=int(database or 0), **login, **options)
+    redis: Redis = sentinel.master_for(unquote(master), db=int(database or 0), **(options | login))
     return redis

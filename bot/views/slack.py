@@ -1,10 +1,11 @@
 """Answers as Block Kit messages that are within Slack's limits."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, TypedDict
+from typing import Any
 
 from msgspec import json
 
+from bot.model.message import Message
 from bot.views.answer import Aside, Block, Bullets, Button, Controls, Heading, Line, Menu, Span, Text, spans
 from bot.views.mrkdwn import escape, mrkdwn_parts
 from bot.views.printable import printable
@@ -19,11 +20,6 @@ _LABEL = 75
 _BUTTON_VALUE = 2000
 _ACTION_ID = 255
 _MENU_OPTIONS = 30  # Slack takes 100, which would fill a message by themselves.
-
-
-class Message(TypedDict):
-    text: str
-    blocks: list[Json]
 
 
 def to_messages(summary: str, blocks: Sequence[Block]) -> list[Message]:
@@ -149,3 +145,11 @@ def _menu(menu: Menu, index: int) -> Json | None:
         "action_id": action,
         "options": options[:_MENU_OPTIONS],
     }
+
+
+def read_control(action: Json) -> tuple[str, str]:
+    """The mode and the command of a button or menu of ours that was used."""
+    mode, _, rest = action["action_id"].partition(":")
+    if mode == "menu":
+        return "replace", f"{rest.partition(':')[2]} {action['selected_option']['value']}"
+    return mode, action.get("value", "")

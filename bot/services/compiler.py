@@ -1,0 +1,129 @@
+"""Turns fetched files into a generation, in a process of its own so that commands are still answered meanwhile."""
+
+import asyncio
+import gc
+import hashlib
+import logging
+import sys
+import zlib
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+
+from msgspec import Struct, msgpack
+
+import bot
+from bot.alerts.ledger import advance
+from bot.catalog.build import build_catalog
+from bot.errors import Unavailable, Unreadable
+from bot.model.ledger import Ledger
+from bot.model.source import Reading
+from bot.store.generations import Generation
+from bot.store.packing import pack, unpack
+from bot.upstream.retention import retain
+from bot.upstream.sources import read_source
+
+log = logging.getLogger(__name__)
+
+_DEADLINE = 600
+
+
+class Work(Struct):
+    files: dict[str, bytes]  # Those that have changed.
+    readings: dict[str, bytes]  # All that are stored.
+    ledger: bytes | None
+
+
+class Result(Struct):
+    readings: dict[str, bytes]  # Those that have changed.
+    faults: dict[str, str]
+    generation: Generation | None  # None if there are no notes at all.
+
+
+def parser_version() -> int:
+    """A checksum of the code that reads files, so that nobody has to remember to raise a number."""
+    return _checksum("model", "upstream")
+
+
+def builder_version() -> int:
+    return _checksum("model", "upstream", "catalog")
+
+
+@cache
+def _checksum(*packages: str) -> int:
+    files = sorted(file for package in packages for file in (Path(bot.__file__).parent / package).rglob("*.py"))
+    return zlib.crc32(b"".join(file.read_bytes() for file in files))
+
+
+async def compile_apart(work: Work) -> Result:
+    # Its own session keeps Ctrl-C from printing a second traceback; we end it ourselves.
+    process = await asyncio.create_subprocess_exec(
+        sys.executable, "-Pm", __name__,
+        stdin=asyncio.subprocess.PIPE, stdout=asyncio.subprocess.PIPE, start_new_session=True,
+    )  # fmt: skip
+    try:
+        async with asyncio.timeout(_DEADLINE):
+            await _feed(process, work)
+            output, _ = await process.communicate()
+    except (TimeoutError, ConnectionError):
+        output = b""
+    finally:
+        if process.returncode is None:
+            process.kill()
+            await process.wait()
+    if process.returncode or not output:
+        raise Unavailable(f"The process that parses the notes ended with status {process.returncode}.")
+    return msgpack.decode(output, type=Result)
+
+
+async def _feed(process: asyncio.subprocess.Process, work: Work) -> None:
+    """File by file, letting go of each, so that no process holds all of upstream twice."""
+    assert process.stdin
+    while work.files:
+        process.stdin.write(_frame(work.files.popitem()))
+        await process.stdin.drain()
+    process.stdin.write(_frame(None) + msgpack.encode(work))
+    process.stdin.close()
+
+
+def _frame(value: object) -> bytes:
+    body = msgpack.encode(value)
+    return len(body).to_bytes(4) + body
+
+
+def compile_work(work: Work) -> Result:
+    readings = {name: reading for name, blob in work.readings.items() if (reading := unpack(blob, Reading))}
+    changed, faults = {}, {}
+    while work.files:
+        name, content = work.files.popitem()
+        try:
+            readings[name], fault = retain(readings.get(name), read_source(name, content))
+            changed[name] = pack(readings[name])
+        except Unreadable as error:
+            fault = str(error)
+        except Exception as error:  # One odd file must not cost the others.
+            log.exception("Reading %s failed", name)
+            fault = f"its reader failed ({type(error).__name__})"
+        if fault:
+            faults[name] = fault
+    catalog = build_catalog(readings.values())
+    if not catalog.changes:
+        return Result(changed, faults, None)
+    ledger = advance(unpack(work.ledger, Ledger), catalog, datetime.now(UTC), builder_version())
+    blobs = pack(catalog), pack(ledger)
+    return Result(changed, faults, Generation(hashlib.sha256(b"".join(blobs)).hexdigest()[:16], *blobs))
+
+
+def _main() -> None:
+    gc.disable()  # Nearly all that is made here lives until the process ends.
+    source = sys.stdin.buffer
+    files = {}
+    while file := msgpack.decode(source.read(int.from_bytes(source.read(4)))):
+        files[file[0]] = file[1]
+    work = msgpack.decode(source.read(), type=Work)
+    work.files = files
+    sys.stdout.buffer.write(msgpack.encode(compile_work(work)))
+
+
+if __name__ == "__main__":
+    _main()

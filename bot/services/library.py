@@ -1,0 +1,66 @@
+"""This process's copy of the current generation."""
+
+import asyncio
+import shutil
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from bot.model.catalog import Catalog
+from bot.model.ledger import Ledger
+from bot.model.source import Freshness
+from bot.search.index import SearchIndex
+from bot.services.context import Snapshot
+from bot.store import generations
+from bot.store.connection import Store
+from bot.store.generations import Generation
+from bot.store.packing import unpack
+
+_KEPT_INDEXES = 2
+_GRACE = 60  # Seconds for which an index that another process may be opening is left alone.
+
+
+class Library:
+    """Outlives a Redis that is away or flushed, so that searches go on."""
+
+    def __init__(self, store: Store, data_dir: Path) -> None:
+        self.snapshot: Snapshot | None = None
+        self.freshness = Freshness()
+        self._store = store
+        self._indexes = data_dir / "index"
+        self._tried: str | None = None
+        self._lock = asyncio.Lock()
+
+    async def refresh(self) -> bool:
+        """Whether a new generation was loaded."""
+        async with self._lock:
+            await self._store.check_schema()
+            head = await generations.read_head(self._store)
+            before = self.snapshot
+            if head.generation not in (None, self._tried) and (
+                stored := await generations.read_generation(self._store)
+            ):
+                self.snapshot = await asyncio.to_thread(self._load, stored) or before
+                self._tried = stored.name
+            if head.generation or self.snapshot is None:
+                self.freshness = head.freshness
+            return self.snapshot is not before
+
+    def _load(self, stored: Generation) -> Snapshot | None:
+        catalog, ledger = unpack(stored.catalog, Catalog), unpack(stored.ledger, Ledger)
+        if catalog is None or ledger is None:
+            return None
+        try:
+            self._indexes.mkdir(parents=True, exist_ok=True)
+            index = SearchIndex.open(catalog, self._indexes / stored.name)
+        except OSError:  # The cache is only a convenience, and the disk may be read-only or full.
+            index = SearchIndex.open(catalog, None)
+        with suppress(OSError):
+            self._prune(keep=stored.name)
+        return Snapshot(stored.name, catalog, ledger, index)
+
+    def _prune(self, keep: str) -> None:
+        newest_first = sorted(((folder.stat().st_mtime, folder) for folder in self._indexes.iterdir()), reverse=True)
+        for written, folder in newest_first[_KEPT_INDEXES:]:
+            if folder.name != keep and written < time.time() - _GRACE:
+                shutil.rmtree(folder, ignore_errors=True)

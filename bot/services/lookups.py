@@ -1,0 +1,142 @@
+"""The commands that look one thing up: `show`, `release` and `status`."""
+
+import re
+from dataclasses import dataclass
+
+from bot.catalog.coverage import gaps
+from bot.catalog.cves import cve_verdict
+from bot.catalog.highlights import GROUPS, Highlights, highlights
+from bot.catalog.presence import has
+from bot.catalog.support import newest_patch, supported_minors
+from bot.errors import BadInput
+from bot.model.change import Change
+from bot.model.support import Cve
+from bot.model.version import Version
+from bot.services.context import Context
+from bot.services.verb import Verb
+from bot.services.versions import choose_version, names_version
+from bot.store import outbox
+from bot.views.answer import Answer, Line
+from bot.views.release import group_answer, newest_answer, release_answer
+from bot.views.show import show_answer
+from bot.views.status import data_age, status_answer
+
+_SUBJECT = re.compile(
+    r"(?P<cve>CVE-\d{4}-\d{4,9})|(?P<id>n[0-9a-f]{6,40}(?:-\d+)?|\d{1,9}-\w{1,20})"
+    r"|(?:(?:kubernetes/kubernetes|k/k|pr ?)?#|pr |(?:https?://)?(?:www\.)?github\.com/kubernetes/kubernetes/pull/)?"
+    r"(?P<pr>\d{1,9})(?:[/#?]\S*)?",
+    re.I | re.ASCII,
+)
+_RELEASE = re.compile(r"(?P<version>\S+)(?: section:(?P<group>\w+))?(?: page:(?P<page>\d{1,4}))?", re.ASCII)
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    name: str
+    changes: list[Change]  # The one most about it first.
+    cve: Cve | None = None
+
+
+def find_subject(text: str, context: Context) -> Subject:
+    """A PR by its number or address, a CVE, or a change by its id."""
+    catalog, match = context.catalog, _SUBJECT.fullmatch(text.strip())
+    if match is None:
+        raise BadInput("Name a pull request or a CVE, such as #58930 or CVE-2025-5187.")
+    if match["cve"]:
+        name = match["cve"].upper()
+        named = sorted((change for change in catalog.changes if name in change.cves), key=lambda c: not c.advisory)
+        subject = Subject(name, named, next((cve for cve in catalog.cves if cve.id == name), None))
+    elif match["pr"]:
+        pr = int(match["pr"])
+        subject = Subject(f"#{pr}", sorted(catalog.by_pr.get(pr, ()), key=lambda change: change.id != str(pr)))
+    else:
+        subject = Subject(match["id"], [catalog.by_id[match["id"]]] if match["id"] in catalog.by_id else [])
+    if not subject.changes and not subject.cve:
+        unread = "It may have no release note, or be in a release that was not read (see status)."
+        raise BadInput(f"Nothing that was read names {subject.name}. {unread}")
+    return subject
+
+
+def answer_subject(subject: Subject, context: Context) -> Answer:
+    def presence(version: Version) -> str:
+        if subject.cve:
+            return cve_verdict(subject.cve, version).answer
+        return has(context.catalog, version, subject.changes[0])
+
+    clusters = [(f"{watch.name} ({watch.version})", presence(watch.version)) for watch in context.watches]
+    return show_answer(subject.name, subject.changes, subject.cve, clusters)
+
+
+def find_release(word: str, context: Context) -> tuple[Highlights, list[str]]:
+    """The release, and what to say of how it was chosen and how far it is covered."""
+    chosen, catalog = choose_version(word, context, "target"), context.catalog
+    version = chosen.version
+    if version not in catalog.origins:
+        newest = catalog.newest.get(version.minor)
+        known = f"The newest of that line that was read is {newest}." if newest else "None of that line was read."
+        raise BadInput(f"The notes of {version} were not read, so nothing was checked. {known}")
+    remarks = [chosen.assumed or "", *_unread_patches(context, version.minor)] if chosen.assumed else []
+    if catalog.origins[version] == "json":
+        remarks += gaps(catalog, Version(version.minor - 1), version)[-1:]
+    return highlights(catalog, version), remarks
+
+
+def newest_releases(context: Context) -> list[Highlights]:
+    catalog = context.catalog
+    minors = supported_minors(catalog, context.now.date()) or [max(catalog.newest)]
+    return [highlights(catalog, catalog.newest[minor]) for minor in reversed(minors)]
+
+
+def answer_release(rest: str, context: Context) -> Answer:
+    if not rest:
+        releases = newest_releases(context)
+        unread = [remark for found in releases for remark in _unread_patches(context, found.version.minor)]
+        return newest_answer(releases, [*unread, data_age(context.freshness, context.now)])
+    match = _RELEASE.fullmatch(rest)
+    if match is None or match["group"] not in (None, *GROUPS):
+        raise BadInput(f"Name one release, such as 1.34.4, and at most one section: {', '.join(GROUPS)}.")
+    found, remarks = find_release(match["version"], context)
+    if match["group"]:
+        return group_answer(found, match["group"], int(match["page"] or 1))
+    return release_answer(found, remarks, whole=context.caller is None)
+
+
+def _unread_patches(context: Context, minor: int) -> list[str]:
+    named = newest_patch(context.catalog, minor)
+    return [f"{named} exists, but its notes were not read."] if named and named not in context.catalog.origins else []
+
+
+async def _show(rest: str, context: Context) -> Answer:
+    return answer_subject(find_subject(rest, context), context)
+
+
+async def _release(rest: str, context: Context) -> Answer:
+    return answer_release(rest, context)
+
+
+async def _status(rest: str, context: Context) -> Answer:
+    delivery: list[Line] = []
+    caller = context.caller
+    if caller and not context.store_away and (pause := await outbox.paused(caller.store, caller.team, caller.channel)):
+        delivery.append(f"⏸️ Posts to this channel are paused ({pause.reason}). They resume when I can post here.")
+    catalog = context.loaded.catalog if context.loaded else None
+    return status_answer(catalog, context.freshness, context.now, delivery)
+
+
+def names_subject(text: str) -> bool:
+    """Whether the text needs no `show` before it. A bare number may be a port, so that is a search."""
+    match = _SUBJECT.fullmatch(text)
+    return bool(match and not match["id"] and not text[0].isdigit())
+
+
+def _names_release(rest: str, context: Context) -> bool:
+    match = _RELEASE.fullmatch(rest)
+    return not rest or bool(match and names_version(match["version"], context))
+
+
+SHOW = Verb("show", "#58930", "One change or CVE in full", _show, lambda rest, _: bool(_SUBJECT.fullmatch(rest)))
+VERBS = (
+    SHOW,
+    Verb("release", "release 1.34.4", "What matters in a release", _release, _names_release),
+    Verb("status", "status", "What the data covers, and its age", _status),
+)

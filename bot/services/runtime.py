@@ -1,0 +1,35 @@
+"""What a serving process gives to its listeners and jobs."""
+
+import asyncio
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from slack_sdk.web.async_client import AsyncWebClient
+
+from bot.services.context import Caller, Context
+from bot.services.library import Library
+from bot.settings import Settings
+from bot.store.connection import Store, StoreError
+from bot.store.watches import visible_watches
+
+_STORE_PATIENCE = 1.5  # Of the three seconds in which Slack wants an answer.
+
+
+@dataclass(frozen=True, slots=True)
+class Runtime:
+    settings: Settings
+    store: Store
+    library: Library
+    slack: AsyncWebClient
+    stopping: asyncio.Event = field(default_factory=asyncio.Event)
+
+    async def context(self, team: str, channel: str, user: str, trigger: str | None = None) -> Context:
+        editors = self.settings.editors
+        caller = Caller(team, channel, user, self.store, self.slack, not editors or user in editors, trigger)
+        snapshot, freshness, now = self.library.snapshot, self.library.freshness, datetime.now(UTC)
+        try:
+            async with asyncio.timeout(_STORE_PATIENCE):
+                own, shared = await visible_watches(self.store, team, channel)
+        except (StoreError, TimeoutError):
+            return Context(snapshot, freshness, now, caller, store_away=True)
+        return Context(snapshot, freshness, now, caller, own, shared)

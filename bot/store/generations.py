@@ -1,0 +1,101 @@
+"""The current generation of the catalog, the readings that it was built from, and the lease on replacing them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from msgspec import json
+
+from bot.errors import Unavailable
+from bot.model.source import Freshness, SourceState
+from bot.store.connection import Store
+
+LEASE = 20  # Seconds.
+
+_RENEW = "return redis.call('GET', KEYS[1]) == ARGV[1] and redis.call('PEXPIRE', KEYS[1], ARGV[2])"
+# After the token, each write is three arguments: the number of its key, a field and a value.
+_PUBLISH = """
+if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end
+for i = 2, #ARGV, 3 do redis.call('HSET', KEYS[tonumber(ARGV[i])], ARGV[i + 1], ARGV[i + 2]) end
+return 1
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Head:
+    generation: str | None  # None until a sync has found notes.
+    builder: int  # The version of the code that last built it.
+    freshness: Freshness
+
+
+@dataclass(frozen=True, slots=True)
+class Generation:
+    """Packed, as it is stored."""
+
+    name: str
+    catalog: bytes
+    ledger: bytes
+
+
+async def read_head(store: Store) -> Head:
+    generation, builder, freshness = await _fields(store, "catalog", ("generation", "builder", "freshness"))
+    return Head(
+        generation.decode() if generation else None,
+        int(builder or 0),
+        json.decode(freshness, type=Freshness) if freshness else Freshness(),
+    )
+
+
+async def read_generation(store: Store) -> Generation | None:
+    name, catalog, ledger = await _fields(store, "catalog", ("generation", "catalog", "ledger"))
+    return Generation(name.decode(), catalog, ledger) if name else None
+
+
+async def read_ledger(store: Store) -> bytes | None:
+    ledger: bytes | None = (await _fields(store, "catalog", ["ledger"]))[0]
+    return ledger
+
+
+async def read_states(store: Store) -> dict[str, SourceState]:
+    stored: Any = await store.redis.hgetall(store.key("sources"))
+    return {name.decode(): json.decode(state, type=SourceState) for name, state in stored.items()}
+
+
+async def read_readings(store: Store, names: Iterable[str]) -> dict[str, bytes]:
+    names = list(names)
+    blobs = await _fields(store, "readings", names) if names else []
+    return {name: blob for name, blob in zip(names, blobs, strict=True) if blob}
+
+
+async def take_lease(store: Store, token: str) -> bool:
+    return bool(await store.redis.set(store.key("sync", "lease"), token, nx=True, ex=LEASE))
+
+
+async def renew_lease(store: Store, token: str, seconds: int = LEASE) -> None:
+    """Zero seconds releases it."""
+    await store.redis.eval(_RENEW, 1, store.key("sync", "lease"), token, seconds * 1000)
+
+
+async def publish(
+    store: Store,
+    token: str,
+    *,
+    states: Mapping[str, SourceState],
+    readings: Mapping[str, bytes],
+    generation: Generation | None,
+    builder: int,
+    freshness: Freshness,
+) -> None:
+    """Stores all that a sync found in one step, unless its lease was lost, as it is when Redis is flushed."""
+    head: dict[str, Any] = {"builder": builder, "freshness": json.encode(freshness)}
+    if generation:
+        head = {"catalog": generation.catalog, "ledger": generation.ledger, "generation": generation.name} | head
+    hashes = {"readings": readings, "catalog": head, "sources": {n: json.encode(s) for n, s in states.items()}}
+    keys = [store.key("sync", "lease"), *map(store.key, hashes)]
+    writes = [part for key, fields in enumerate(hashes.values(), 2) for pair in fields.items() for part in (key, *pair)]
+    if not await store.redis.eval(_PUBLISH, len(keys), *keys, token, *writes):
+        raise Unavailable("The sync lost its lease in Redis, and stored nothing.")
+
+
+async def _fields(store: Store, name: str, fields: Iterable[str]) -> list[Any]:
+    return list(await store.redis.hmget(store.key(name), list(fields)))

@@ -1,0 +1,187 @@
+"""Getting upstream's files from their live addresses, a web mirror or a folder."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
+from pathlib import Path
+from typing import Protocol
+from urllib.parse import unquote
+
+import httpx
+
+from bot.errors import BadInput, Unavailable
+from bot.model.source import SourceState
+from bot.upstream import layout
+
+SIZE_CAP = 16 * 2**20  # The largest changelog is under 1 MB.
+_TOO_LARGE = f"it is over the limit of {SIZE_CAP >> 20} MB"
+_CONCURRENCY = 4
+_BACKOFF = (0.5, 2.0)
+_LONGEST_WAIT = 30  # A longer `Retry-After` is kept for a later sync.
+_LONGEST_RETRY_AFTER = 86_400
+_FILE_DEADLINE = 120
+
+
+class FetchError(Unavailable):
+    """Its message never holds the address, which may hold a password."""
+
+    def __init__(self, reason: str, *, absent: bool = False, retry_at: datetime | None = None) -> None:
+        super().__init__(reason)
+        self.absent = absent
+        self.retry_at = retry_at
+
+
+@dataclass(frozen=True, slots=True)
+class Fetched:
+    content: bytes | None  # None if it has not changed.
+    etag: str | None = None
+    modified: str | None = None
+
+
+class Origin(Protocol):
+    live: bool  # Upstream itself, which limits anonymous requests.
+
+    async def fetch(self, name: str, known: SourceState, indexed: str = "") -> Fetched: ...
+
+    def names(self) -> list[str]:
+        """The files that can be seen without a listing."""
+
+
+@asynccontextmanager
+async def open_origin(mirror: str | None, transport: httpx.AsyncBaseTransport | None = None) -> AsyncIterator[Origin]:
+    if mirror and not mirror.lower().startswith(("http://", "https://")):
+        if "://" in mirror and not mirror.startswith("file://"):
+            raise BadInput("K8SNOTES_MIRROR must be a folder or an http(s) address.")
+        yield _Folder(unquote(mirror.removeprefix("file://")) if "://" in mirror else mirror)
+        return
+    try:
+        base = httpx.URL(mirror.rstrip("/")) if mirror else None
+    except httpx.InvalidURL:
+        raise BadInput("K8SNOTES_MIRROR is not a valid address.") from None
+    async with httpx.AsyncClient(
+        transport=transport,
+        timeout=httpx.Timeout(30, connect=5),
+        follow_redirects=True,
+        headers={"User-Agent": "k8snotes"},
+    ) as client:
+        yield _Web(client, base)
+
+
+class _Folder:
+    live = False
+
+    def __init__(self, folder: str) -> None:
+        self._root = Path(folder).expanduser()
+        self._checkout = (self._root / "CHANGELOG").is_dir() and not (self._root / "changelogs").is_dir()
+
+    def names(self) -> list[str]:
+        folder = self._root / ("CHANGELOG" if self._checkout else "changelogs")
+        return [f"changelogs/{file.name}" for file in folder.glob("CHANGELOG-1.*.md")]
+
+    async def fetch(self, name: str, known: SourceState, indexed: str = "") -> Fetched:
+        return Fetched(await asyncio.to_thread(self._read, name))
+
+    def _read(self, name: str) -> bytes:
+        # A checkout's gate list is left unread: nothing in it says which minor it describes.
+        path = layout.checkout_path(name) if self._checkout and name.startswith("changelogs/") else name
+        try:
+            with (self._root / (path or name)).open("rb") as file:
+                content = file.read(SIZE_CAP + 1)
+        except (FileNotFoundError, NotADirectoryError):
+            reason = "it is not in the mirror" if self._root.is_dir() else "the mirror's folder does not exist"
+            raise FetchError(reason, absent=True) from None
+        except OSError as error:
+            raise FetchError(f"it cannot be read ({error.strerror})") from None
+        if len(content) > SIZE_CAP:
+            raise FetchError(_TOO_LARGE)
+        return content
+
+
+class _Transient(Exception):
+    def __init__(self, reason: str, *, whole_host: bool = False, wait: float | None = None) -> None:
+        super().__init__(reason)
+        self.whole_host = whole_host
+        self.wait = wait
+
+
+class _Web:
+    def __init__(self, client: httpx.AsyncClient, base: httpx.URL | None) -> None:
+        self.live = base is None
+        self._client = client
+        self._base = base
+        self._slots = asyncio.Semaphore(_CONCURRENCY)
+        self._quiet_until: dict[str, float] = {}
+        self._given_up: dict[str, FetchError] = {}  # So that a host that is down costs one wait, not one for each file.
+
+    def names(self) -> list[str]:
+        return []
+
+    async def fetch(self, name: str, known: SourceState, indexed: str = "") -> Fetched:
+        base = self._base
+        url = base.copy_with(path=f"{base.path.rstrip('/')}/{name}") if base else layout.live_address(name, indexed)
+        host, clock = httpx.URL(url).host, asyncio.get_running_loop().time
+        backoff = list(_BACKOFF)
+        async with self._slots:
+            while host not in self._given_up:
+                await asyncio.sleep(self._quiet_until.get(host, 0) - clock())
+                try:
+                    return await self._get(url, known)
+                except _Transient as trouble:
+                    if not backoff or (trouble.wait or 0) > _LONGEST_WAIT:
+                        raise self._give_up(host, trouble) from None
+                    if trouble.wait:
+                        self._quiet_until[host] = clock() + trouble.wait
+                    await asyncio.sleep(backoff.pop(0))
+        raise self._given_up[host]
+
+    def _give_up(self, host: str, trouble: _Transient) -> FetchError:
+        retry_at = datetime.now(UTC) + timedelta(seconds=trouble.wait) if trouble.wait else None
+        error = FetchError(str(trouble), retry_at=retry_at)
+        if trouble.whole_host:
+            self._given_up[host] = error
+        return error
+
+    async def _get(self, url: httpx.URL | str, known: SourceState) -> Fetched:
+        conditions = {"If-None-Match": known.etag, "If-Modified-Since": None if known.etag else known.modified}
+        headers = {name: value for name, value in conditions.items() if value and value.isascii()}
+        try:
+            async with asyncio.timeout(_FILE_DEADLINE), self._client.stream("GET", url, headers=headers) as response:
+                if response.status_code == 304 and headers:
+                    return Fetched(None, known.etag, known.modified)
+                _check_status(response)
+                content = bytearray()
+                async for chunk in response.aiter_bytes():
+                    content += chunk
+                    if len(content) > SIZE_CAP:
+                        raise FetchError(_TOO_LARGE)
+                return Fetched(bytes(content), response.headers.get("ETag"), response.headers.get("Last-Modified"))
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError):
+            raise _Transient("its host cannot be reached", whole_host=True) from None
+        except (httpx.TimeoutException, TimeoutError):
+            raise _Transient("it timed out") from None
+        except httpx.TransportError:
+            raise _Transient("the connection broke off") from None
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise FetchError(f"the reply cannot be used ({type(error).__name__})") from None
+
+
+def _check_status(response: httpx.Response) -> None:
+    status = response.status_code
+    wait = _seconds(response.headers.get("Retry-After", ""))
+    if status in (408, 429) or status >= 500 or (status == 403 and wait):
+        raise _Transient(f"HTTP {status}", whole_host=status in (403, 429), wait=wait)
+    if status != 200:
+        raise FetchError(f"HTTP {status}", absent=status in (404, 410))
+
+
+def _seconds(retry_after: str) -> float | None:
+    with suppress(ValueError, TypeError, OverflowError):
+        if retry_after.isdecimal():
+            return min(int(retry_after), _LONGEST_RETRY_AFTER)
+        return min(
+            max((parsedate_to_datetime(retry_after) - datetime.now(UTC)).total_seconds(), 0), _LONGEST_RETRY_AFTER
+        )
+    return None

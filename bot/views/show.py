@@ -1,0 +1,79 @@
+"""A change or a CVE in full."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from bot.model.change import Change, pr_url, release_url
+from bot.model.support import Cve
+from bot.views.answer import (
+    Answer,
+    Aside,
+    Block,
+    Bullets,
+    Button,
+    Controls,
+    Heading,
+    Line,
+    Text,
+    bold,
+    joined,
+    link,
+    plain,
+)
+from bot.views.change import badges, change_json, change_line, shipped, sig_names, source_link
+from bot.views.cve import cve_facts
+from bot.views.markdown import excerpt, note_spans
+
+_MOST_RELATED = 8
+_MOST_LINKS = 25
+
+_PRESENCE = {"yes": "✅ has it", "no": "❌ lacks it", "unknown": "❔ unknown"}
+
+
+def show_answer(
+    subject: str, changes: Sequence[Change], cve: Cve | None, clusters: Sequence[tuple[str, str]]
+) -> Answer:
+    """The first change in full, and the others that name the subject in short.
+
+    `clusters` has each watched cluster's label, and whether it has that change or the CVE's fix.
+    """
+    blocks: list[Block] = []
+    if cve:
+        blocks += [Heading([link(cve.id, cve.url), f": {cve.title}"]), Text(cve_facts(cve))]
+    if changes:
+        blocks += _in_full(changes[0])
+    if clusters:
+        blocks.append(Aside(joined(f"{name} {_PRESENCE[answer]}" for name, answer in clusters)))
+    if others := changes[1:]:
+        lines = [[change_line(change), f" ({shipped(change)})"] for change in others[:_MOST_RELATED]]
+        more = f"{len(others) - _MOST_RELATED} more name it too." if len(others) > _MOST_RELATED else ""
+        blocks += [Text(bold("Other notes that name it")), Bullets(lines), Aside(more)]
+    blocks.append(Controls([Button("Share", f"show {subject}", "share")]))
+    return Answer(f"{subject}: {cve.title if cve else plain(excerpt(changes[0].text, 120))}", blocks)
+
+
+def show_json(changes: Sequence[Change], cve: Cve | None) -> dict[str, Any]:
+    """A change. A CVE that no note names has the same shape, with its title as the text."""
+    main = changes[0] if changes or not cve else Change(cve.id, cve.title, (), (), cves=(cve.id,))
+    found = change_json(main) | {"related": [change_json(change) for change in changes[1:]]}
+    if cve:
+        found["cve"] = {"id": cve.id, "url": cve.url, "severity": cve.severity, "fixed": list(map(str, cve.fixed))}
+    return found
+
+
+def _in_full(change: Change) -> list[Block]:
+    releases = [link(str(release), release_url(release)) for release in reversed(change.releases)]
+    reverted = ", ".join(f"1.{minor}.0" for minor in change.reverted)
+    facts: list[Line] = [
+        joined([link(f"#{pr}", pr_url(pr)) for pr in change.prs[:_MOST_LINKS]] or [source_link(change)], ", "),
+        sig_names(change, len(change.sigs)),
+        ", ".join(change.kinds),
+        ", ".join(change.traits.components),
+        f"by {', '.join(change.authors)}" if change.authors else "",
+    ]
+    return [
+        Text(bold(" · ".join(badges(change)))),
+        Text(note_spans(change.text)),
+        Aside(joined(facts)),
+        Aside(["In ", joined(releases, ", "), f". Reverted before {reverted}." if reverted else ""]),
+    ]

@@ -1,0 +1,46 @@
+"""The commands, and the exit status of each kind of failure."""
+
+import os
+import sys
+
+import typer
+
+from bot.errors import BadInput, Failure
+from bot.store.connection import StoreError
+from handlers.cli import bot, check, console, lookups
+from handlers.cli.session import warn
+
+# A pretty traceback would print local variables, and with them secrets.
+app = typer.Typer(
+    help="Search Kubernetes release notes, and see what an upgrade will break.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for _command in (
+    lookups.show,
+    lookups.release,
+    check.check,
+    lookups.status,
+    lookups.dump,
+    bot.sync,
+    bot.serve,
+    bot.manifest,
+    console.console,
+    console.start,
+):
+    app.command()(_command)
+
+
+def main() -> None:
+    try:
+        app()
+    except Failure as error:
+        warn(str(error))
+        sys.exit(2 if isinstance(error, BadInput) else 3)
+    except StoreError as error:
+        warn(f"Redis failed ({str(error).rstrip('.')}): check REDIS_URL and the server.")
+        sys.exit(3)
+    except BrokenPipeError:  # As in `k8snotes dump | head`.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

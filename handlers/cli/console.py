@@ -1,0 +1,74 @@
+"""`console`, a prompt that takes what Slack takes, and `start`, which `make run` calls."""
+
+import asyncio
+import sys
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from bot.services.context import Context
+from bot.settings import load_settings
+from bot.views.answer import Answer, Aside, Button, Controls, Text, bold, joined, notice
+from handlers.cli.bot import serve
+from handlers.cli.session import NothingStored, load_context, print_answer, warn
+
+_FIRST_QUESTION = "cert rotation"
+_EXAMPLE = Text(bold("Example data: these notes are invented, and say nothing of real Kubernetes."))
+_CONNECT = (
+    "To connect Slack, create an app at https://api.slack.com/apps from the output of `k8snotes manifest`, "
+    "put its SLACK_BOT_TOKEN and SLACK_APP_TOKEN in .env, and run `make run` again."
+)
+
+
+def console() -> None:
+    """Try the bot with no workspace: type what you would type after /k8snotes."""
+    with suppress(ImportError):
+        import readline  # noqa: F401  (It gives the prompt a history.)
+    prompt = _Prompt()
+    warn(f"Try `{_FIRST_QUESTION}` or `help`. A number presses a button, and Ctrl-D leaves.")
+    with suppress(EOFError, KeyboardInterrupt):
+        while (line := input("/k8snotes " if sys.stdin.isatty() else "").strip()) not in ("exit", "quit"):
+            if line:
+                prompt.answer(line)
+
+
+def start() -> None:
+    """Serve if Slack is set up; else open the console, or with no terminal show one answer."""
+    settings = load_settings()
+    if settings.slack_bot_token or settings.slack_app_token:
+        with suppress(NothingStored):  # A serving process goes on trying.
+            load_context()
+        serve()
+    elif sys.stdin.isatty():
+        warn(_CONNECT)
+        console()
+    else:
+        _Prompt(buttons=False).answer(_FIRST_QUESTION)
+        print_answer(notice("\n", _CONNECT))
+
+
+class _Prompt:
+    def __init__(self, buttons: bool = True) -> None:
+        self._buttons: list[Button] = []
+        self._shows_buttons = buttons
+        self._example = False
+        try:
+            self._context: Context = load_context()
+        except NothingStored as error:
+            from bot.services.example import example_context
+
+            warn(f"{error} Going on with invented example data.")
+            self._context, self._example = example_context(), True
+
+    def answer(self, line: str) -> None:
+        from bot.services.commands import run_command
+
+        numbered = {str(number): button.command for number, button in enumerate(self._buttons, 1)}
+        answer = asyncio.run(run_command(numbered.get(line, line), replace(self._context, now=datetime.now(UTC))))
+        if answer is None:
+            return
+        controls = [item for block in answer.blocks if isinstance(block, Controls) for item in block.items]
+        self._buttons = [item for item in controls if isinstance(item, Button) and item.mode != "share"]
+        labels = [f"[{number}] {button.label}" for number, button in enumerate(self._buttons, 1)]
+        footer = [Aside(joined(labels, "   "))] if labels and self._shows_buttons else []
+        print_answer(Answer(answer.summary, [*[_EXAMPLE] * self._example, *answer.blocks, *footer]))

@@ -1,0 +1,103 @@
+"""What every command of the command line needs: a context to run in, and a way to print."""
+
+import asyncio
+import json
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from datetime import UTC, datetime
+from typing import Annotated
+
+import typer
+from rich.console import Console
+
+from bot.errors import Unavailable
+from bot.model.source import Freshness
+from bot.services.context import Context
+from bot.services.library import Library
+from bot.settings import Settings, load_settings
+from bot.store.connection import Store, open_store
+from bot.views.answer import Answer
+from bot.views.printable import printable
+from bot.views.terminal import to_terminal
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+class NothingStored(Unavailable):
+    """Upstream gave no notes, and none were cached."""
+
+
+def load_context() -> Context:
+    """The current generation, after a sync if the store is empty. Redis is let go of before this returns."""
+
+    async def load() -> Context:
+        settings = load_settings()
+        async with checked_store(settings) as store:
+            return await context_from(store, settings)
+
+    return asyncio.run(load())
+
+
+@asynccontextmanager
+async def checked_store(settings: Settings) -> AsyncIterator[Store]:
+    async with open_store(settings) as store:
+        await store.check_schema()
+        yield store
+
+
+async def context_from(store: Store, settings: Settings) -> Context:
+    library = Library(store, settings.data_dir)
+    await library.refresh()
+    if library.snapshot is None:
+        await sync_with_progress(store, settings)
+        await library.refresh()
+    if library.snapshot is None:
+        raise nothing_stored(settings, library.freshness)
+    return Context(library.snapshot, library.freshness, datetime.now(UTC))
+
+
+def nothing_stored(settings: Settings, freshness: Freshness) -> NothingStored:
+    name, reason = next(iter(freshness.failures.items()), ("it", "no notes were found"))
+    mend = "Check K8SNOTES_MIRROR" if settings.mirror else "Set K8SNOTES_MIRROR to a local copy"
+    return NothingStored(f"No release notes are stored, and upstream cannot be read ({name}: {reason}). {mend}.")
+
+
+async def sync_with_progress(store: Store, settings: Settings) -> None:
+    # Imported here, since most calls find the store filled.
+    from rich.progress import Progress
+
+    from bot.services.sync import sync
+    from bot.upstream.fetch import open_origin
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Syncing", total=None)
+        stages: set[str] = set()
+
+        def show(stage: str, done: int, total: int) -> None:
+            nonlocal task
+            if stage not in stages:
+                stages.add(stage)
+                bar.remove_task(task)
+                task = bar.add_task(stage, total=None)
+                if not console.is_terminal:
+                    warn(f"{stage}…")
+            bar.update(task, completed=done, total=total or None)
+
+        async with open_origin(settings.mirror_address) as origin:
+            await sync(store, origin, show)
+
+
+def print_answer(answer: Answer) -> None:
+    console = Console(highlight=False, emoji=False)
+    console.print(to_terminal(answer, console.is_terminal), soft_wrap=not console.is_terminal)
+
+
+def print_json(value: object) -> None:
+    """On one line, in ASCII, so that no control character of a note reaches a terminal."""
+    sys.stdout.write(json.dumps(value).replace("\x7f", "\\u007f") + "\n")
+
+
+def warn(text: str) -> None:
+    sys.stderr.write(printable(text) + "\n")

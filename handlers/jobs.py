@@ -1,0 +1,104 @@
+"""What a serving process does by the clock. APScheduler only ticks: what is due, and for whom, is in Redis."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime
+from typing import Any
+
+from apscheduler.schedulers.asyncio import AsyncIOScheduler
+
+from bot.errors import Failure
+from bot.services.digests import Planner
+from bot.services.runtime import Runtime
+from bot.services.sync import is_due, sync
+from bot.store.connection import StoreError
+from bot.store.generations import read_head
+from bot.upstream.fetch import open_origin
+from bot.views.markdown import note_spans
+
+log = logging.getLogger(__name__)
+
+_TICK = 1
+_AFTER_A_FAULT = 30
+
+
+async def run_jobs(runtime: Runtime) -> None:
+    """Until the process is stopping. Each job commits atomically, so cancelling one loses nothing."""
+    planner = Planner(runtime.store)
+    jobs: dict[str, Callable[[], Awaitable[object]]] = {
+        "Syncing": lambda: _sync(runtime),
+        "Loading the catalog": lambda: _load(runtime),
+        "Planning digests": lambda: planner.tick(runtime.library.snapshot, datetime.now(UTC)),
+    }
+    scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
+    running = [_Job(name, work) for name, work in jobs.items()]
+    for job in running:
+        scheduler.add_job(job.tick, "interval", seconds=_TICK, next_run_time=datetime.now(UTC))
+    scheduler.start()
+    try:
+        await runtime.stopping.wait()
+    finally:
+        scheduler.shutdown(wait=False)
+        await asyncio.gather(*(job.stop() for job in running))
+
+
+class _Job:
+    """Runs one at a time, and logs a lasting failure once."""
+
+    def __init__(self, name: str, work: Callable[[], Awaitable[object]]) -> None:
+        self._name = name
+        self._work = work
+        self._task: asyncio.Task[Any] | None = None
+        self._problem = ""
+        self._stopped = False
+
+    async def tick(self) -> None:
+        if not self._stopped and (self._task is None or self._task.done()):
+            self._task = asyncio.create_task(self._run())
+
+    async def stop(self) -> None:
+        self._stopped = True
+        if self._task:
+            self._task.cancel()
+            await asyncio.wait([self._task])
+
+    async def _run(self) -> None:
+        try:
+            await self._work()
+        except Exception as error:
+            if type(error).__name__ != self._problem:
+                expected = isinstance(error, Failure | StoreError)
+                log.warning("%s failed: %s", self._name, error, exc_info=not expected)
+            self._problem = type(error).__name__
+            if not isinstance(error, StoreError):
+                await asyncio.sleep(_AFTER_A_FAULT)
+        else:
+            if self._problem:
+                log.info("%s works again", self._name)
+            self._problem = ""
+
+
+async def _sync(runtime: Runtime) -> None:
+    settings, store = runtime.settings, runtime.store
+    before = await read_head(store)
+    if not is_due(before, settings.sync_interval, datetime.now(UTC)):
+        return
+    async with open_origin(settings.mirror_address) as origin:
+        await sync(store, origin, interval=settings.sync_interval)
+    after = await read_head(store)
+    for name, reason in after.freshness.failures.items() - before.freshness.failures.items():
+        log.warning("Could not read %s: %s", name, reason)
+    if after.generation is None and after.freshness.attempted != before.freshness.attempted:
+        log.error("No release notes are stored, and upstream cannot be read. K8SNOTES_MIRROR can name a local copy.")
+
+
+async def _load(runtime: Runtime) -> None:
+    if await runtime.library.refresh() and (snapshot := runtime.library.snapshot):
+        changes = snapshot.catalog.changes
+        log.info("Loaded %d changes (generation %s)", len(changes), snapshot.generation)
+        # The notes that need a Markdown parser are rendered ahead of time, in steps that let commands through.
+        for number, change in enumerate(changes):
+            note_spans(change.text)
+            if number % 50 == 0:
+                await asyncio.sleep(0)

@@ -1,0 +1,42 @@
+"""The log of a serving process: text or JSON, and never a secret."""
+
+import json
+import logging
+import re
+from datetime import UTC, datetime
+
+from bot.settings import Settings
+from bot.views.printable import printable
+
+# Tokens, passwords in addresses, and addresses that are secrets themselves.
+_SECRETS = re.compile(
+    r"\b(?:xox[a-z]|xapp)[.-][\w.-]+|(?<=://)[^\s/]*(?=@)|(?<=hooks\.slack\.com/)\S+|(?<=ticket=)[\w-]+"
+)
+_CHATTY = ("httpx", "httpcore", "apscheduler", "slack_bolt", "slack_sdk", "aiohttp")
+
+
+class _Formatter(logging.Formatter):
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self._as_json = settings.log_format == "json"
+        secrets = (settings.slack_bot_token, settings.slack_app_token, settings.slack_signing_secret)
+        self._secrets = [secret.get_secret_value() for secret in secrets if secret]
+
+    def format(self, record: logging.LogRecord) -> str:
+        message = _SECRETS.sub("***", super().format(record))
+        for secret in self._secrets:
+            message = message.replace(secret, "***")
+        time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
+        if self._as_json:
+            return json.dumps({"time": time, "level": record.levelname, "logger": record.name, "message": message})
+        return f"{time} {record.levelname} {printable(message)}"
+
+
+def set_up_logging(settings: Settings) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Formatter(settings))
+    logging.basicConfig(level=logging.INFO, handlers=[handler], force=True)
+    logging.captureWarnings(True)
+    for name in _CHATTY:
+        logging.getLogger(name).setLevel(logging.WARNING)
+    logging.getLogger("apscheduler").setLevel(logging.ERROR)  # It warns of each tick that a busy process skips.

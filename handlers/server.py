@@ -1,0 +1,122 @@
+"""Starting and stopping the bot."""
+
+import asyncio
+import logging
+import signal
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+import aiohttp
+from aiohttp import web
+from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
+from slack_sdk.errors import SlackApiError
+from slack_sdk.web.async_client import AsyncWebClient
+
+from bot.errors import BadInput, Unavailable
+from bot.services.delivery import deliver
+from bot.services.library import Library
+from bot.services.runtime import Runtime
+from bot.settings import Settings
+from bot.store.connection import StoreError, open_store
+from handlers.http import build_routes
+from handlers.jobs import run_jobs
+from handlers.slack.app import Listeners, build_app
+
+log = logging.getLogger(__name__)
+
+_DRAIN = 22  # Seconds. Heroku and Kubernetes kill at 30.
+_REFUSED_TOKEN = (
+    "invalid_auth",
+    "not_authed",
+    "account_inactive",
+    "token_revoked",
+    "token_expired",
+    "not_allowed_token_type",
+)
+
+
+@asynccontextmanager
+async def open_runtime(settings: Settings) -> AsyncIterator[Runtime]:
+    if settings.slack_bot_token is None:
+        raise BadInput("SLACK_BOT_TOKEN is not set: `k8snotes manifest` prints the Slack app that gives you one.")
+    if not (settings.slack_app_token or settings.slack_signing_secret):
+        raise BadInput("Set SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET for HTTP.")
+    # The SDK would post a message again after a dropped connection.
+    slack = AsyncWebClient(settings.slack_bot_token.get_secret_value(), settings.slack_api_url, 10, retry_handlers=[])
+    async with open_store(settings) as store:
+        yield Runtime(settings, store, Library(store, settings.data_dir), slack)
+
+
+async def serve(settings: Settings) -> None:
+    """Runs until SIGTERM or SIGINT, then finishes what is in flight."""
+    async with open_runtime(settings) as runtime:
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, runtime.stopping.set)
+        await _check_tokens(runtime)
+        with suppress(StoreError):  # Redis may come up after us.
+            await runtime.store.check_schema()
+        await _run(runtime)
+
+
+async def _check_tokens(runtime: Runtime) -> None:
+    """A token that Slack refuses ends the start. Slack being out of reach does not."""
+    checks = {"SLACK_BOT_TOKEN": runtime.slack.auth_test}
+    if token := runtime.settings.slack_app_token:
+        checks["SLACK_APP_TOKEN"] = lambda **_: runtime.slack.apps_connections_open(app_token=token.get_secret_value())
+    for name, check in checks.items():
+        try:
+            await check()
+        except (SlackApiError, aiohttp.ClientError, TimeoutError) as error:
+            data = getattr(getattr(error, "response", None), "data", None)
+            if isinstance(data, dict) and data.get("error") in _REFUSED_TOKEN:
+                raise BadInput(
+                    f"Slack refuses {name} ({data['error']}): copy it again from the app's settings."
+                ) from None
+            log.warning("Slack did not confirm %s (%s); going on", name, type(error).__name__)
+            return
+
+
+async def _run(runtime: Runtime) -> None:
+    settings, listeners = runtime.settings, Listeners()
+    bolt = build_app(runtime, listeners)
+    token = settings.slack_app_token
+    socket = AsyncSocketModeHandler(bolt, token.get_secret_value()) if token else None
+    routes = build_routes(runtime, bolt, socket.client.is_connected if socket else None)
+    runner = web.AppRunner(routes, access_log=None, shutdown_timeout=4)
+    await runner.setup()
+    try:
+        await _listen(runner, settings)
+        workers = [
+            asyncio.create_task(run_jobs(runtime)),
+            asyncio.create_task(deliver(runtime.store, runtime.slack, runtime.stopping)),
+        ]
+        connecting = asyncio.create_task(socket.client.connect()) if socket else None  # type: ignore[no-untyped-call]
+        log.info("Serving on port %d, with %s", settings.port, "Socket Mode" if socket else "signed HTTP")
+        # A worker only ends by itself when the process is stopping, or by a fault, which must stop it too.
+        await asyncio.wait(workers, return_when=asyncio.FIRST_COMPLETED)
+        runtime.stopping.set()
+        log.info("Stopping")
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_DRAIN):
+                if connecting:
+                    connecting.cancel()
+                await runner.cleanup()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(listeners.ended(), 4)  # Acks go out on the socket, so it closes after them.
+                if socket:
+                    await asyncio.sleep(0.05)
+                    await socket.client.disconnect()  # type: ignore[no-untyped-call]
+                await asyncio.gather(listeners.ended(), *workers)
+    finally:
+        if socket:
+            await socket.close_async()  # type: ignore[no-untyped-call]
+
+
+async def _listen(runner: web.AppRunner, settings: Settings) -> None:
+    try:
+        await web.TCPSite(runner, settings.host, settings.port, backlog=1024).start()
+    except OSError as error:
+        reason = str(error.strerror).rpartition(": ")[2]
+        raise Unavailable(
+            f"Cannot listen on {settings.host}:{settings.port} ({reason}): set PORT or K8SNOTES_HOST."
+        ) from None

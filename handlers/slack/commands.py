@@ -1,0 +1,69 @@
+"""The slash command, and the buttons and menus that stand for one."""
+
+import asyncio
+import re
+
+from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncBoltContext
+
+from bot.services.commands import explain, run_command
+from bot.services.context import Context
+from bot.services.runtime import Runtime
+from bot.services.sharing import post_with_thread
+from bot.views.answer import Answer
+from bot.views.sharing import shared
+from bot.views.slack import read_control
+from handlers.slack.replies import Json, context_of, messages_of, reply_privately, respond
+
+_ACK_DEADLINE = 2.2
+
+
+def register(app: AsyncApp, runtime: Runtime) -> None:
+    @app.command(re.compile(""))  # A staging app may go by another name.
+    async def slash_command(ack: AsyncAck, body: Json, context: AsyncBoltContext) -> None:
+        # An answer that is late goes to the response address, rather than have Slack show a timeout.
+        late: list[asyncio.Task[object]] = []
+        timer = asyncio.get_running_loop().call_later(_ACK_DEADLINE, lambda: late.append(asyncio.create_task(ack())))
+        answer = await run_command(body.get("text") or "", await context_of(runtime, context, body), ack)
+        timer.cancel()
+        await asyncio.gather(*late)
+        messages = messages_of(answer) if answer else []
+        if ack.response is None:
+            await ack({"response_type": "ephemeral", **messages.pop(0)} if messages else "")
+            if messages:
+                await asyncio.sleep(0.2)  # So that the rest does not overtake the ack.
+        if messages:
+            await respond(body["response_url"], messages)
+
+    @app.action(re.compile("^(open|replace|share|menu):"))
+    async def control(ack: AsyncAck, body: Json, action: Json, context: AsyncBoltContext) -> None:
+        await ack()
+        mode, text = read_control(action)
+        asked, container = await context_of(runtime, context, body), body.get("container", {})
+        answer = await run_command(text, asked)
+        if answer is None or "response_url" not in body:
+            return
+        if mode == "share":
+            await _share(body, asked, answer)
+        elif mode == "replace" and container.get("is_ephemeral", True):
+            await respond(body["response_url"], messages_of(answer), replace_original=True)
+        else:  # One person's click does not change what a whole channel reads.
+            await reply_privately(body, asked, answer, container.get("thread_ts"))
+
+
+async def _share(body: Json, context: Context, answer: Answer) -> None:
+    """A message's visibility is fixed for life, so this posts a new one and deletes the private one."""
+    assert context.caller
+    url, container = body["response_url"], body.get("container", {})
+    public = shared(answer, context.caller.user)
+    if public is None:  # The command has failed since it was first answered.
+        return await reply_privately(body, context, answer)
+    thread = {"thread_ts": container["thread_ts"]} if container.get("thread_ts") else {}
+    try:
+        posted = bool(public.thread) and not thread and await post_with_thread(context.caller, public)
+    except Exception as error:
+        return await reply_privately(body, context, explain(error))
+    # A response address works even where the bot is no member, but cannot start a thread.
+    messages = [{**message, "response_type": "in_channel", **thread} for message in messages_of(public)]
+    if (posted or await respond(url, messages)) and container.get("is_ephemeral", True):
+        await respond(url, [{"delete_original": True}])
+    return None

@@ -1,0 +1,50 @@
+"""Asking where the incident is: a mention, a direct message, or the shortcut on an alert."""
+
+import re
+from contextlib import suppress
+
+from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncBoltContext
+
+from bot.services.commands import run_command
+from bot.services.runtime import Runtime
+from bot.store.connection import StoreError
+from bot.store.events import claim_event
+from bot.views.answer import notice
+from bot.views.manifest import FIND_NOTES
+from bot.views.message_text import message_text
+from bot.views.sharing import public
+from handlers.slack.replies import NO_UNFURLS, Json, context_of, messages_of, reply_privately
+
+
+def register(app: AsyncApp, runtime: Runtime) -> None:
+    @app.event("app_mention")
+    async def mention(body: Json, event: Json, context: AsyncBoltContext) -> None:
+        await _answer(runtime, body, context, event.get("thread_ts") or event["ts"])
+
+    @app.event("message")
+    async def direct_message(body: Json, event: Json, context: AsyncBoltContext) -> None:
+        if event.get("channel_type") == "im" and event.get("subtype") in (None, "file_share"):
+            await _answer(runtime, body, context, event.get("thread_ts"))
+
+    @app.message_shortcut(FIND_NOTES)
+    async def find_notes(ack: AsyncAck, body: Json, context: AsyncBoltContext) -> None:
+        await ack()
+        asked, text = await context_of(runtime, context, body), message_text(body["message"])
+        answer = await run_command(f"search {text}", asked) if text else None
+        answer = answer or notice("That message has no text to search for.")
+        await reply_privately(body, asked, answer, body["message"].get("thread_ts"))
+
+
+async def _answer(runtime: Runtime, body: Json, bolt: AsyncBoltContext, thread: str | None) -> None:
+    event = body["event"]
+    if event.get("bot_id") or event.get("edited"):  # Two bots would answer each other for ever.
+        return
+    context = await context_of(runtime, bolt, body)
+    assert context.caller
+    with suppress(StoreError):  # With Redis away, an answer twice is better than none.
+        if not context.store_away and not await claim_event(runtime.store, context.caller.team, body["event_id"]):
+            return
+    text = re.sub(rf"<@{bolt.bot_user_id}(\|[^>]*)?>[:,]?", " ", event.get("text") or "")
+    answer = await run_command(text, context)
+    for message in messages_of(public(answer)) if answer else ():
+        await runtime.slack.chat_postMessage(channel=event["channel"], thread_ts=thread, **message, **NO_UNFURLS)

@@ -1,0 +1,66 @@
+"""Getting an answer to whoever asked."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import aiohttp
+from slack_bolt.context.async_context import AsyncBoltContext
+from slack_sdk.errors import SlackApiError
+
+from bot.model.message import Message
+from bot.services.context import Context
+from bot.services.runtime import Runtime
+from bot.views.answer import Answer, notice
+from bot.views.slack import to_messages
+
+log = logging.getLogger(__name__)
+
+Json = dict[str, Any]
+
+NO_UNFURLS: Json = {"unfurl_links": False, "unfurl_media": False}
+_MOST_REPLIES = 5  # To one response address.
+_TOO_LONG = notice("The rest is too long for Slack. Narrow it down, or use the command line.")
+
+
+async def context_of(runtime: Runtime, bolt: AsyncBoltContext, body: Mapping[str, Any]) -> Context:
+    team = bolt.team_id or bolt.enterprise_id or ""
+    return await runtime.context(team, bolt.channel_id or "", bolt.user_id or "", body.get("trigger_id"))
+
+
+def messages_of(answer: Answer) -> list[Message]:
+    messages = to_messages(answer.summary, answer.blocks)
+    if len(messages) > _MOST_REPLIES:
+        return messages[: _MOST_REPLIES - 1] + to_messages(_TOO_LONG.summary, _TOO_LONG.blocks)
+    return messages
+
+
+async def respond(url: str, messages: Sequence[Mapping[str, object]], **first: object) -> bool:
+    """Posts privately to a response address. `first` has other options for the first message."""
+    usual = {"response_type": "ephemeral", "replace_original": False} | NO_UNFURLS
+    try:
+        async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(10), trust_env=True) as session:
+            for index, message in enumerate(messages):
+                async with session.post(url, json={**usual, **message, **({} if index else first)}) as response:
+                    if response.status != 200:
+                        log.warning("Slack refused a reply with HTTP %d", response.status)
+                        return False
+    except (aiohttp.ClientError, TimeoutError) as error:
+        log.warning("A reply did not reach Slack (%s)", type(error).__name__)  # The error holds the secret address.
+        return False
+    return True
+
+
+async def reply_privately(body: Mapping[str, Any], context: Context, answer: Answer, thread: str | None = None) -> None:
+    """In the thread where the user is, if the bot may post there."""
+    messages, caller = messages_of(answer), context.caller
+    try:
+        while thread and caller and messages:
+            await caller.slack.chat_postEphemeral(
+                channel=caller.channel, user=caller.user, thread_ts=thread, **messages[0]
+            )
+            del messages[0]
+    except (SlackApiError, aiohttp.ClientError, TimeoutError):
+        pass
+    if messages:
+        await respond(body["response_url"], messages)
