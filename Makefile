@@ -1,0 +1,33 @@
+# The first Python on PATH that is new enough; `make PYTHON=...` chooses another.
+PYTHON ?= $(shell for p in python3 python3.14 python3.13 python3.12 python3.11; do \
+	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+
+.PHONY: run test lint redis
+
+run: .venv/installed redis
+	@$(BIN)/k8snotes start
+
+test: .venv/installed-dev redis
+	$(BIN)/pytest -q
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+redis: | .venv/installed
+	@sh deploy/install-redis.sh .venv
+
+.venv/installed: pyproject.toml requirements.txt
+	@test -n "$(PYTHON)" || { echo "k8snotes needs Python 3.11 or later, and none is on PATH." >&2; exit 1; }
+	@echo "Installing k8snotes in .venv" >&2
+	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@$(INSTALL) -r requirements.txt -e .
+	@touch $@
+
+.venv/installed-dev: .venv/installed requirements-dev.txt
+	@echo "Installing the test tools in .venv" >&2
+	@$(INSTALL) -r requirements-dev.txt
+	@touch $@
