@@ -1,18 +1,130 @@
 """Each identifier's life, from the notes, the gate lists and the API removals."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import get_args
 
-from bot.catalog.gate_lists import list_events
+from msgspec.structs import replace
+
+from bot.catalog.gate_lists import list_events, respelled, respellings
+from bot.catalog.statements import Statement, landed_in, read_statements
 from bot.model.change import Change
-from bot.model.lifecycle import ApiRemoval, Event, GateList
+from bot.model.lifecycle import ApiRemoval, Event, GateList, Step
 from bot.model.version import Version
+
+_STEPS: tuple[Step, ...] = get_args(Step)
+_ENDINGS = ("removed", "renamed")
 
 
 def find_events(
     changes: Sequence[Change], gate_lists: Sequence[GateList], removals: Sequence[ApiRemoval]
 ) -> tuple[Event, ...]:
-    events = [*list_events(gate_lists), *map(_api_event, removals)]
-    return tuple(sorted(events, key=lambda event: event.version))
+    """Oldest first. Where a list or the guide disagrees with a note, the note gives way."""
+    told = _inherit_owners(list(_note_events(changes, gate_lists)))
+    told = _drop_contradicted([*told, *_revivals(told)])
+    events = [
+        *(event for event in told if event.category != "gate" and (event.category, event.step) != ("api", "removed")),
+        *_gate_events([event for event in told if event.category == "gate"], gate_lists),
+        *map(_api_event, removals),
+    ]
+    return tuple(sorted(events, key=lambda event: (event.version, _STEPS.index(event.step), event.name)))
+
+
+def _note_events(changes: Sequence[Change], gate_lists: Sequence[GateList]) -> Iterator[Event]:
+    stated = [(change, statement) for change in changes for statement in read_statements(change)]
+    gates = {name for listed in gate_lists for name in listed.gates}
+    gates.update(statement.name for _, statement in stated if statement.category == "gate" and not statement.guessed)
+    spellings = {name.lower(): name for name in sorted(gates, reverse=True)}  # Notes slip in their capitals.
+    spellings |= {name.lower(): name for listed in respelled(gate_lists) for name in listed.gates}
+    spellings |= {old.lower(): new for old, new in respellings(gate_lists).items()}
+    for change, found in stated:
+        statement = _settle_guess(found, gates) if found.guessed else found
+        if statement and (version := landed_in(change)):
+            yield Event(
+                spellings[statement.name.lower()] if statement.category == "gate" else statement.name,
+                statement.category,
+                statement.step,
+                version,
+                change.url,
+                statement.components,
+                statement.replacement,
+                statement.value,
+                change.id,
+                statement.commands,
+                statement.due,
+            )
+
+
+def _settle_guess(statement: Statement, gates: set[str]) -> Statement | None:
+    """Gates share names with features and kinds, so "removed X" is never enough to remove the gate X."""
+    return statement if statement.name in gates and statement.step not in (*_ENDINGS, "deprecated", "added") else None
+
+
+def _inherit_owners(events: list[Event]) -> list[Event]:
+    """A flag that its note gives to no program belongs to the only one that other notes give it to."""
+    owners: dict[str, set[tuple[tuple[str, ...], tuple[str, ...]]]] = {}
+    for event in events:
+        if event.components and event.category == "flag":
+            owners.setdefault(event.name, set()).add((event.components, event.commands))
+    inherited = []
+    for event in events:
+        known = owners.get(event.name, set())
+        if not event.components and len(known) == 1 and event.step == "removed":
+            components, commands = next(iter(known))
+            event = replace(event, components=components, commands=commands)
+        inherited.append(event)
+    return inherited
+
+
+def _revivals(events: Sequence[Event]) -> Iterator[Event]:
+    """A flag that a later note recommends has come back, as the kubelet's `--config` did."""
+    ended = {event.name: event for event in events if event.category == "flag" and event.step in _ENDINGS}
+    for event in events:
+        end = ended.get(event.replacement or "")
+        if end and end.version < event.version and event.components in ((), end.components):
+            yield replace(
+                end, step="added", version=event.version, url=event.url, change=event.change, replacement=None
+            )
+
+
+def _drop_contradicted(events: list[Event]) -> list[Event]:
+    """What a later minor still deprecates, locks or removes had not gone, unless it was added again."""
+    lives: dict[tuple[str, tuple[str, ...], tuple[str, ...]], list[Event]] = {}
+    for event in sorted(events, key=lambda event: event.version):
+        lives.setdefault((event.name, event.components, event.commands), []).append(event)
+    kept = []
+    for life in lives.values():
+        for event in life:
+            if event.step in _ENDINGS and event.category in ("flag", "gate"):
+                later = next((other for other in life if other.version.minor > event.version.minor), None)
+                if later and later.step in ("deprecated", "locked", *_ENDINGS):
+                    continue
+            kept.append(event)
+    return kept
+
+
+def _gate_events(told: list[Event], gate_lists: Sequence[GateList]) -> Iterator[Event]:
+    """The lists' events, each citing the note that agrees with it, and the notes' events where no list speaks."""
+    notes = {(event.name, event.step, event.version.minor): event for event in told if not event.components}
+    listed = list(list_events(gate_lists))
+    for event in listed:
+        note = notes.get((event.name, event.step, event.version.minor))
+        yield replace(event, url=note.url, change=note.change) if note else event
+    last_listed = {name: gates.minor for gates in respelled(gate_lists) for name in gates.gates}
+    minors = {gates.minor for gates in gate_lists}
+    for event in told:
+        last = None if event.components == ("kubeadm",) else last_listed.get(event.name)
+        if last is None or (event.version.minor > last and last + 1 not in minors):
+            yield replace(event, value="true") if _is_locked_on(event, told) else event
+
+
+def _is_locked_on(event: Event, told: Sequence[Event]) -> bool:
+    """A lock that names no value holds the default, which is on unless the gate was last deprecated or turned off."""
+    if event.step != "locked" or event.value is not None:
+        return False
+    life = sorted((other for other in told if other.name == event.name), key=lambda other: other.version)
+    life = [other for other in life if other.version <= event.version]
+    defaults = [other.value for other in life if other.step == "default-changed"]
+    return any(other.step == "ga" for other in life) or defaults[-1:] != ["false"]
 
 
 def _api_event(removal: ApiRemoval) -> Event:

@@ -19,7 +19,7 @@ def list_url(minor: int) -> str:
 def respellings(gate_lists: Sequence[GateList]) -> dict[str, str]:
     """The newest spelling of each gate that a later list carries on, history and all, under a like name."""
     newest: dict[str, str] = {}
-    for earlier, later in reversed(list(pairwise(gate_lists))):
+    for earlier, later in reversed(list(pairwise(sorted(gate_lists, key=lambda listed: listed.minor)))):
         arrivals = sorted(later.gates.keys() - earlier.gates.keys())
         for old in earlier.gates.keys() - later.gates.keys():
             for new in arrivals:

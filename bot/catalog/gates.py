@@ -19,15 +19,17 @@ class Gates:
 
     def __init__(self, catalog: Catalog) -> None:
         self._lists = respelled(catalog.gate_lists)
-        self._spellings = respellings(catalog.gate_lists)
         self._events: dict[tuple[str, bool], list[Event]] = {}  # By name, and whether it is kubeadm's.
         for event in catalog.events:
             if event.category == "gate":
                 self._events.setdefault((event.name, event.components == ("kubeadm",)), []).append(event)
+        self._spellings = {name.lower(): name for name, _ in self._events}
+        self._spellings |= {name.lower(): name for listed in self._lists for name in listed.gates}
+        self._spellings |= {old.lower(): new for old, new in respellings(catalog.gate_lists).items()}
 
     def state(self, name: str, minor: int, *, kubeadm: bool = False) -> GateState:
         """`kubeadm` asks about kubeadm's own gates, which are a separate set and in no list."""
-        name = self._spellings.get(name, name)
+        name = self._spellings.get(name.lower(), name)
         events = self._events.get((name, kubeadm), [])
         told = _replay(name, [event for event in events if event.version.minor <= minor])
         if kubeadm:

@@ -1,10 +1,152 @@
-"""API versions that are no longer served."""
+"""API versions that are no longer served: the deprecation guide's, and those that only a note tells of."""
 
-from collections.abc import Sequence
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
+from msgspec.structs import replace
+
+from bot.catalog.components import named_components
+from bot.catalog.prose import plain, sentences
+from bot.catalog.statements import landed_in
 from bot.model.change import Change
-from bot.model.lifecycle import ApiRemoval, DeprecationGuide
+from bot.model.lifecycle import ApiRemoval, DeprecationGuide, Replacement
+
+_PRERELEASE = re.compile(r"v\d(?:alpha|beta)\d")
+_GROUP = r"[a-z][a-z0-9.]{0,60}\.k8s\.io|apps|autoscaling|batch|componentconfig|extensions|policy"
+_QUALIFIED = re.compile(rf"(?<![\w./-])({_GROUP})/v\d")
+_VERSION = re.compile(
+    r"(?:(?P<group>[A-Za-z][a-z0-9.]*)[/.])?(?P<version>v\d(?:(?:alpha|beta)\d)?)(?:\.(?P<kind>\w+))?"
+)
+_KIND = re.compile(r"[A-Z]+[a-z][A-Za-z]+")
+_WORD = re.compile(r"[\w./-]*\w|[,;:]")
+_ASIDE = re.compile(r"\([^()]*\)|, deprecated [^,]*,")
+_ACTIVE = re.compile(r"(?<!to )(?<!must )(?<!will )(?<!be )\b(?:remov(?:e|es|ed)|drop(?:s|ped)?) ", re.I)
+_PASSIVE = re.compile(
+    r" (?:is|are|was|were|has been|have been) (?:now |totally |completely |deprecated and )?"
+    r"(?:removed|dropped|no longer (?:served|supported|available)|replaced(?= with))(?! from (?!Kubernetes))"
+)
+_CLIENT_ONLY = re.compile(r"\b(?:in|from) (?:kubectl|client-go)\b|\bfuture\b|by default")
+_ADVISED = re.compile(r"\b(?:use|migrate|convert|favou?r|replaced with)\b")
+_SINCE = re.compile(r"(?:available|served) since (?:Kubernetes )?v?1\.(\d{1,2})")
+_IN_MINOR = re.compile(r"\b(?:in|as of|from) (?:Kubernetes )?v?1\.(\d{1,2})")
+# All that a phrase naming a whole API may hold, beside versions and kinds. "Removed a field in v1beta1" is not one.
+_FILLER = frozenset(
+    """the a all and of for with support deprecated old legacy alpha beta api apis apiversion version versions group
+    kind kinds resource resources type types definitions clients admission plugin component config configuration file
+    files format kubeadm kube-scheduler scheduler""".split()
+)
+_PHRASE_ENDS = frozenset(", ; : in as used since which that because from".split())
+_CONFIG_GROUPS = {"kubeadm": "kubeadm.k8s.io", "kube-scheduler": "kubescheduler.config.k8s.io"}
 
 
 def find_api_removals(changes: Sequence[Change], guide: DeprecationGuide | None) -> tuple[ApiRemoval, ...]:
-    return tuple(sorted(guide.removals if guide else (), key=lambda removal: removal.removed_in))
+    """Oldest first. A note adds nothing on an API version that the guide covers."""
+    guided = guide.removals if guide else ()
+    covered = {removal.api_version for removal in guided}
+    about_apis = [change for change in changes if "/v" in change.text or _PRERELEASE.search(change.text)]
+    groups = _Groups(about_apis, guided)
+    told: dict[tuple[str, str], ApiRemoval] = {}
+    found = [removal for change in about_apis for removal in _read_note(change, groups)]
+    for removal in sorted(found, key=lambda removal: removal.removed_in):
+        if removal.api_version not in covered:
+            for narrowed in _narrow_if_reused(removal, about_apis, groups):
+                told.setdefault((narrowed.api_version, narrowed.kind), narrowed)
+    return tuple(sorted([*guided, *told.values()], key=lambda removal: removal.removed_in))
+
+
+class _Groups:
+    """Notes often leave out an API's group, so it is learnt from the notes that give it."""
+
+    def __init__(self, changes: Sequence[Change], guided: Sequence[ApiRemoval]) -> None:
+        named = [(set(_QUALIFIED.findall(change.text)), change.text) for change in changes]
+        self._texts = [(groups.pop(), text) for groups, text in named if len(groups) == 1]
+        self._texts += [(removal.api_version.partition("/")[0], removal.kind) for removal in guided]
+        self.guided = guided
+
+    def of_kind(self, kind: str) -> str | None:
+        votes = Counter(group for group, text in self._texts if kind in text)
+        return votes.most_common(1)[0][0] if votes else None
+
+    def in_full(self, group: str) -> str | None:
+        if re.fullmatch(_GROUP, group):
+            return group
+        return next((known for known, _ in self._texts if known == f"{group}.k8s.io"), None)
+
+
+def _read_note(change: Change, groups: _Groups) -> Iterator[ApiRemoval]:
+    version = landed_in(change)
+    if version is None or not _PRERELEASE.search(change.text):
+        return
+    text = plain(change.text).replace("`", "")
+    for sentence in sentences(text):
+        if not _PRERELEASE.search(sentence) or _CLIENT_ONLY.search(sentence) or sentence.startswith("Revert"):
+            continue
+        for phrase, after in _removed_phrases(_ASIDE.sub("", sentence)):
+            stated = _IN_MINOR.match(after.strip())
+            if stated and int(stated[1]) > version.minor:
+                continue
+            for api_version, kind in _name_apis(phrase, sentence, groups):
+                replacements = _replacements(api_version, text[max(text.find(sentence), 0) :])
+                yield ApiRemoval(api_version, kind, version.minor, change.url, replacements, change=change.id)
+
+
+def _removed_phrases(sentence: str) -> Iterator[tuple[list[str], str]]:
+    """The words of each object or subject of a removal that may name an API, and the text after its clause."""
+    for verb in _ACTIVE.finditer(sentence):
+        words = _WORD.findall(sentence[verb.end() :])
+        length = _phrase_length(words)
+        if words[length : length + 1] == ["from"] and words[length - 1].lower() in ("resource", "api", "kind"):
+            length += 1 + _phrase_length(words[length + 1 :])
+        if length == len(words) or words[length] in _PHRASE_ENDS or words[length - 1] in ("for", "and", "with"):
+            yield words[:length], " ".join(words[length:])
+    for verb in _PASSIVE.finditer(sentence):
+        words = _WORD.findall(sentence[: verb.start()])[::-1]
+        length = _phrase_length(words)
+        if length == len(words) or words[length] in (",", ";", ":", "as"):
+            yield words[:length][::-1], sentence[verb.end() :]
+
+
+def _phrase_length(words: Sequence[str]) -> int:
+    fits = (word.lower() in _FILLER or _VERSION.fullmatch(word) or _KIND.fullmatch(word) for word in words)
+    return next((index for index, fit in enumerate(fits) if not fit), len(words))
+
+
+def _name_apis(phrase: Sequence[str], sentence: str, groups: _Groups) -> Iterator[tuple[str, str]]:
+    kinds = [word for word in phrase if _KIND.fullmatch(word) and word.lower() not in _FILLER]
+    if any(first in kinds and second in kinds for first, second in pairwise(phrase)):
+        return  # A title, such as Container Runtime Interface. Kinds are joined by "and".
+    for match in filter(None, map(_VERSION.fullmatch, phrase)):
+        group = groups.in_full(match["group"].lower()) if match["group"] else _implied_group(kinds, sentence, groups)
+        if group and _PRERELEASE.fullmatch(match["version"]):
+            for kind in [match["kind"]] if match["kind"] else kinds or [""]:
+                yield f"{group}/{match['version']}", kind
+
+
+def _implied_group(kinds: Sequence[str], sentence: str, groups: _Groups) -> str | None:
+    if not kinds and (programs := [name for name in named_components(sentence) if name in _CONFIG_GROUPS]):
+        return _CONFIG_GROUPS[programs[0]]
+    compounds = [word for word in _KIND.findall(sentence) if not word[1:].islower() and word != "APIs"]
+    return next(filter(None, map(groups.of_kind, kinds or compounds)), None)
+
+
+def _replacements(api_version: str, text: str) -> tuple[Replacement, ...]:
+    group, _, removed = api_version.partition("/")
+    advice = _ADVISED.search(text)
+    for word in _WORD.finditer(text, advice.end()) if advice else ():
+        match = _VERSION.fullmatch(word[0])
+        if match and not match["kind"] and match["version"] != removed and group.startswith(match["group"] or ""):
+            since = _SINCE.search(text, word.end(), word.end() + 50)
+            return (Replacement(f"{group}/{match['version']}", int(since[1]) if since else None),)
+    return ()
+
+
+def _narrow_if_reused(removal: ApiRemoval, changes: Sequence[Change], groups: _Groups) -> list[ApiRemoval]:
+    """A group may take up a removed version again for new kinds, as `scheduling.k8s.io/v1alpha1` did."""
+    naming = [change for change in changes if not removal.kind and removal.api_version in change.text]
+    earlier = [change.text for change in naming if change.releases[0].minor <= removal.removed_in]
+    if len(earlier) == len(naming):
+        return [removal]
+    kinds = {known.kind for known in groups.guided if known.api_version.startswith(removal.api_version.split("/")[0])}
+    return [replace(removal, kind=kind) for kind in sorted(kinds) if any(kind in text for text in earlier)]

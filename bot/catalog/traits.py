@@ -1,13 +1,41 @@
 """Infers a change's traits from its wording."""
 
-import re
-
+from bot.catalog.audience import find_chore, is_developer_only, is_for_installers, is_self_hosted_only
+from bot.catalog.breaking import Breakage, find_breakage
+from bot.catalog.components import find_components
+from bot.catalog.fixes import find_blames, find_fault, fixes_regression
+from bot.catalog.prose import plain
 from bot.model.change import Change
 from bot.model.traits import Traits
 
-_COMPONENT = re.compile(r"\b(kubelet|kubeadm|kubectl|kube-(?:apiserver|proxy|scheduler|controller-manager))\b")
+_DEVELOPER_BREAKAGE = Breakage(5, "breaks Go code or tests")
 
 
 def infer_traits(change: Change) -> Traits:
-    text = change.text.lower()
-    return Traits(components=tuple(dict.fromkeys(_COMPONENT.findall(text))), regression="regression" in text)
+    plain_text = plain(change.text)
+    text = " ".join(plain_text.lower().replace("`", "").split())
+    components = find_components(change, text)
+    if change.advisory:
+        return Traits(components)
+    chore = find_chore(change, text)
+    developer_only = not chore and is_developer_only(change, text)
+    # A backport's wording often names the release at fault where the final one does not.
+    texts = [text, *(plain(wording).lower().replace("`", "") for wording in change.wordings)]
+    regression = any(fixes_regression(change, wording) for wording in texts)
+    breakage = None
+    if developer_only:
+        breakage = _DEVELOPER_BREAKAGE if "breaking change" in text else None
+    elif not chore and not change.known_issue:
+        breakage = find_breakage(change, plain_text, text, components)
+        breakage = None if breakage and is_for_installers(text) else breakage
+    return Traits(
+        components=components,
+        breaking=breakage.reason if breakage else None,
+        impact=breakage.impact if breakage else 0,
+        serious=None if change.known_issue else find_fault(change, text) or ("regression" if regression else None),
+        regression=regression,
+        blames=next(filter(None, (find_blames(change, wording) for wording in texts)), ()),
+        developer_only=developer_only,
+        chore=chore,
+        self_hosted_only=is_self_hosted_only(change, text, components),
+    )
