@@ -12,6 +12,7 @@ from bot.errors import Failure
 from bot.services.digests import Planner
 from bot.services.runtime import Runtime
 from bot.services.sync import is_due, sync
+from bot.services.warnings import Warner
 from bot.store.connection import StoreError
 from bot.store.generations import read_head
 from bot.upstream.fetch import open_origin
@@ -26,10 +27,12 @@ _AFTER_A_FAULT = 30
 async def run_jobs(runtime: Runtime) -> None:
     """Until the process is stopping. Each job commits atomically, so cancelling one loses nothing."""
     planner = Planner(runtime.store)
+    warner, library = Warner(runtime.store), runtime.library
     jobs: dict[str, Callable[[], Awaitable[object]]] = {
         "Syncing": lambda: _sync(runtime),
         "Loading the catalog": lambda: _load(runtime),
         "Planning digests": lambda: planner.tick(runtime.library.snapshot, datetime.now(UTC)),
+        "Planning warnings": lambda: warner.tick(library.snapshot, library.freshness, datetime.now(UTC)),
     }
     scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
     running = [_Job(name, work) for name, work in jobs.items()]

@@ -4,6 +4,7 @@ from datetime import date, datetime
 
 from msgspec import Struct
 
+from bot.model.subscription import Group
 from bot.model.version import Version
 
 MAX_WATCHES = 50  # For one channel.
@@ -16,15 +17,15 @@ class Watch(Struct, frozen=True, omit_defaults=True):
     updated: datetime
     provider: str | None = None
     end_of_life: date | None = None  # The user's own date, which replaces upstream's.
+    ping: Group | None = None
 
 
 class Fleet(Struct, frozen=True, omit_defaults=True):
-    """A channel's watches, and the choices that hold for all of them."""
+    """A channel's watches."""
 
     team: str
     channel: str
     watches: tuple[Watch, ...] = ()
-    ping: str | None = None  # The id of a user group.
     shared: bool = False  # The whole workspace may look these clusters up by name.
 
 
@@ -32,4 +33,5 @@ class Position(Struct, frozen=True, omit_defaults=True):
     """How far one cluster's warnings have got."""
 
     history: tuple[str, ...] = ()  # Releases that had landed before it was watched on this line.
-    told: tuple[str, ...] = ()  # The keys of its warnings.
+    told: tuple[str, ...] = ()  # Releases that it was warned of, and their CVEs and PRs: "1.33.4", "1.33.4 133471".
+    reminders: tuple[tuple[date, int], ...] = ()  # The last few sent: an end of life, and how many days before it.

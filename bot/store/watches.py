@@ -1,5 +1,6 @@
 """Each channel's watches, and how far their warnings have got."""
 
+import secrets
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -63,10 +64,20 @@ async def load(store: Store, team: str, channel: str) -> Record:
         return _record(team, channel, *await both.execute())
 
 
+async def teams(store: Store) -> list[str]:
+    """The workspaces that have had watches."""
+    names: Any = await store.redis.smembers(store.key("watches"))
+    return sorted(name.decode() for name in names)
+
+
+async def revision(store: Store) -> object:
+    """Differs after any write that could make a warning due."""
+    return await store.redis.get(store.key("watches-revision"))
+
+
 async def load_all(store: Store) -> list[Record]:
     records = []
-    teams: Any = await store.redis.smembers(store.key("watches"))
-    for team in sorted(name.decode() for name in teams):
+    for team in await teams(store):
         fleets_key, positions_key, _ = _keys(store, team)
         async with store.redis.pipeline() as both:
             both.hgetall(fleets_key)
@@ -85,6 +96,7 @@ def writes(store: Store, fleet: Fleet, positions: Mapping[str, Position]) -> lis
     kept = {watch.name: positions[watch.name] for watch in fleet.watches if watch.name in positions}
     return [
         ("SADD", store.key("watches"), fleet.team),
+        ("SET", store.key("watches-revision"), secrets.token_hex(8)),
         ("HSET", fleets_key, channel, msgspec.json.encode(fleet)),
         ("HSET", positions_key, channel, msgspec.json.encode(kept)),
         ("SADD" if fleet.shared else "SREM", sharing, channel),

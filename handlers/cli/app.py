@@ -7,7 +7,7 @@ import typer
 
 from bot.errors import BadInput, Failure
 from bot.store.connection import StoreError
-from handlers.cli import bot, check, console, lookups
+from handlers.cli import bot, check, console, lookups, outbox, watch
 from handlers.cli.session import warn
 
 # A pretty traceback would print local variables, and with them secrets.
@@ -26,6 +26,9 @@ for _command in (
     lookups.dump,
     bot.sync,
     bot.serve,
+    watch.watch,
+    watch.unwatch,
+    outbox.outbox,
     bot.manifest,
     console.console,
     console.start,

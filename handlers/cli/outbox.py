@@ -1,0 +1,48 @@
+"""`k8snotes outbox`."""
+
+import asyncio
+from typing import Annotated
+
+import typer
+
+from bot.errors import BadInput
+from bot.settings import load_settings
+from bot.store import outbox as stored
+from bot.store.connection import Store
+from bot.views.answer import notice
+from bot.views.counts import counted
+from bot.views.outbox import outbox_answer, outbox_json
+from handlers.cli.session import AsJson, checked_store, print_answer, print_json
+
+
+def outbox(
+    retry: Annotated[str | None, typer.Option(metavar="ID|all", help="Queue a failed post again.")] = None,
+    discard: Annotated[str | None, typer.Option(metavar="ID|all", help="Drop a failed post.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show the posts that wait for Slack or have failed, and the channels that are paused."""
+    if retry is not None and discard is not None:
+        raise BadInput("Choose one of --retry and --discard.")
+
+    async def run() -> None:
+        async with checked_store(load_settings()) as store:
+            if retry is not None:
+                return await _settle(store, retry, "retried", as_json)
+            if discard is not None:
+                return await _settle(store, discard, "discarded", as_json)
+            state = await stored.queues(store), await stored.pauses(store), await stored.failures(store)
+        return print_json(outbox_json(*state)) if as_json else print_answer(outbox_answer(*state))
+
+    asyncio.run(run())
+
+
+async def _settle(store: Store, which: str, deed: str, as_json: bool) -> None:
+    chosen = [failure for failure in await stored.failures(store) if which in ("all", failure.post.id)]
+    if not chosen and which != "all":
+        raise BadInput(f"No failed post has the id “{which[:40]}”. `k8snotes outbox` lists them.")
+    act = stored.retry if deed == "retried" else stored.discard
+    done = [failure.post.id for failure in chosen if await act(store, failure)]
+    if as_json:
+        print_json({deed: done})
+    else:
+        print_answer(notice(f"{deed.capitalize()} {counted(len(done), 'post')}."))
