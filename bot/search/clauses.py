@@ -2,18 +2,22 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from bot.search.analysis import Word, pair_term, stem
+from bot.search.analysis import Word, pair_term, stem, tokens
+from bot.search.complaints import Complaint, without_complaints
 from bot.search.index import SearchIndex
+from bot.search.intent import steps_asked
 from bot.search.vocabulary import Phrase
 
 _MOST_CLAUSES = 24  # Which of them a change matches is read from the bits of a 32-bit float.
 _SENTENCE = 6  # With this many words, no note is expected to have them all.
 _SYNONYM = 0.85
 _FAINT = 0.3
+_SUBJECT = 1.2  # What an error complains of,
+_CONTEXT = 0.6  # and the words around that error.
 _REFERENCE = re.compile(r"#\d{1,9}|cve-\d{4}-\d{4,}", re.I)
 _MINOR = re.compile(r"1\.\d+(?:\.\d+)?")
 _SHAPED = re.compile(r"^-|[a-z][A-Z]|[_./]")
@@ -34,38 +38,56 @@ class Reading:
     clauses: list[Clause] = field(default_factory=list)
     sentence: bool = False
     troubled: bool = False  # It has words that tell of a failure.
+    steps: set[str] = field(default_factory=set)  # Those asked about: removed, deprecated...
     corrections: dict[str, str] = field(default_factory=dict)
     unknown: list[str] = field(default_factory=list)  # Words that no note has.
     unnamed: list[str] = field(default_factory=list)  # Identifiers of which notes have only the parts.
     marks: list[str] = field(default_factory=list)  # What to show of a long note.
 
 
-def read_words(text: str, index: SearchIndex, *, sentence: bool, verbatim: bool) -> Reading:
-    """`verbatim` text is taken to have no slips."""
-    vocabulary = index.vocabulary
-    typed = index.analyzer.words(text)
-    reading = Reading(sentence=sentence or sum(not vocabulary.is_ignored(word) for word in typed) >= _SENTENCE)
-    shares = []
+def read_words(text: str, index: SearchIndex, complaints: Sequence[Complaint], *, verbatim: bool) -> Reading:
+    """`complaints` are those in the text. `verbatim` text is taken to have no slips."""
+    subjects = " ".join(complaint.subject for complaint in complaints)
+    rest = without_complaints(text) if complaints else text
+    typed = index.analyzer.words(rest)
+    many = sum(not index.vocabulary.is_ignored(word) for word in typed) >= _SENTENCE
+    reading = Reading(sentence=many or bool(complaints), troubled=bool(complaints))
+    reading.steps = steps_asked(rest).union(*(complaint.steps for complaint in complaints))
+    shares = [share * _SUBJECT for token in tokens(subjects) for share in _add_pieces(token, index, reading)]
     for word in typed:
-        token = word.text if verbatim else _corrected(word, index, reading)
-        pieces = [piece for each in token.split() for piece in index.known_pieces(each)]
-        if len(pieces) > 1 and _SHAPED.search(token):
-            reading.unnamed.append(token)
-        reading.words += pieces
-        shares += [len(pieces) ** -0.5 if reading.sentence else 1.0 for _ in pieces]
-    wanted = [place for place, word in enumerate(reading.words) if not vocabulary.is_ignored(word)]
-    clauses = {place: _clause(reading.words[place], place, index) for place in wanted or range(len(reading.words))}
-    for run, others in vocabulary.synonyms(reading.words):
+        token = word.text if verbatim or complaints else _corrected(word, index, reading)
+        shares += [share * (_CONTEXT if complaints else 1) for share in _add_pieces(token, index, reading)]
+    for clause in _distinct_clauses(reading, index):
+        _weigh(clause, shares[clause.place], index, reading)
+    if len(reading.clauses) > _MOST_CLAUSES:
+        heaviest = sorted(reading.clauses, key=lambda clause: -clause.weight)[:_MOST_CLAUSES]
+        reading.clauses = sorted(heaviest, key=lambda clause: clause.place)
+    return reading
+
+
+def _add_pieces(token: str, index: SearchIndex, reading: Reading) -> list[float]:
+    """Returns each piece's share. One long path must not outweigh the rest of a sentence."""
+    pieces = [piece for each in token.split() for piece in index.known_pieces(each)]
+    if len(pieces) > 1 and _SHAPED.search(token):
+        reading.unnamed.append(token)
+    reading.words += pieces
+    return [len(pieces) ** -0.5 if reading.sentence else 1.0 for _ in pieces]
+
+
+def _distinct_clauses(reading: Reading, index: SearchIndex) -> Iterable[Clause]:
+    words, vocabulary = reading.words, index.vocabulary
+    wanted = [place for place, word in enumerate(words) if not vocabulary.is_ignored(word)]
+    clauses: dict[Phrase, Clause] = {}
+    for place in wanted or range(len(words)):
+        if words[place].stems not in clauses:
+            clauses[words[place].stems] = _clause(words[place], place, index)
+    for run, others in vocabulary.synonyms(words):
         present = [phrase for phrase in others if frequency(phrase, index)]
         reading.marks += [others[phrase] for phrase in present if len(others[phrase]) > 3]
-        for place in clauses.keys() & run:
-            clauses[place].forms = dict.fromkeys(present, _SYNONYM) | clauses[place].forms
-    for clause in {clause.word.stems: clause for clause in reversed(clauses.values())}.values():
-        _weigh(clause, shares[clause.place], index, reading)
-    reading.clauses = sorted(reading.clauses, key=lambda clause: -clause.weight)[:_MOST_CLAUSES]
-    reading.clauses.sort(key=lambda clause: clause.place)
-    reading.unknown.reverse()
-    return reading
+        for place in run:
+            if clause := clauses.get(words[place].stems):
+                clause.forms = dict.fromkeys(present, _SYNONYM) | clause.forms
+    return clauses.values()
 
 
 def phrase_terms(phrase: Phrase) -> Sequence[str]:

@@ -24,6 +24,18 @@ class Complaint(NamedTuple):
         """The shortest text in which `find_complaints` finds it again."""
         return _WORDINGS[self.category, self.problem].format(name=self.name, kind=self.kind and f"{self.kind} ")
 
+    @property
+    def subject(self) -> str:
+        """The words in which a note would speak of it."""
+        if self.category == "api":
+            return f"{self.name} {self.kind} {self.name.rpartition('/')[2]}"
+        return f"{self.name} {self.category}"
+
+    @property
+    def steps(self) -> set[str]:
+        """What must have happened to it."""
+        return {"unknown": {"removed"}, "locked": {"locked", "ga"}, "deprecated": {"deprecated"}}[self.problem]
+
 
 _WORDINGS = {
     ("flag", "unknown"): "unknown flag: {name}",
@@ -73,3 +85,11 @@ def find_complaints(text: str) -> list[Complaint]:
             complaint = Complaint(category, problem, f"--{name}" if category == "flag" else name, parts.get("kind", ""))
             found.setdefault((complaint.name, complaint.kind), complaint)
     return sorted(found.values(), key=lambda complaint: complaint.problem == "deprecated")[:_MOST]
+
+
+def without_complaints(text: str) -> str:
+    """The errors' own wording is the same whatever they are about, and so finds nothing."""
+    lowered = text.lower()
+    for _, _, sign, shape in _SHAPES:
+        text = re.sub(shape, " ", text) if sign in lowered else text
+    return text

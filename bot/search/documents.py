@@ -13,8 +13,9 @@ from bot.search.analysis import Analyzer, Word, pair_term, tokens, whole_terms
 from bot.search.intent import said_term, steps_said
 
 _ADDRESS = re.compile(r"\]\([^()\s]*\)|https?://[^\s)>`]+")
-_SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|\n\s*\n|(?<!:)\n(?=\S)(?![-*] `)")
+_SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|\n\s*\n|(?<!:)\n(?=\s*[-*] (?!`\S+`$))", re.M)
 _GUIDE_SECTION = re.compile(r"deprecation-guide/?#v1-(\d+)")
+_FEATURES = frozenset({"feature", "api-change"})
 _MOST_REPEATS = 3
 _LONGEST_CHORE = 250  # A longer note about an update says more than that there was one.
 
@@ -140,8 +141,9 @@ def _weights(change: Change, newest: int) -> dict[str, float]:
     age = min(newest - change.releases[-1].minor, 30) / 30
     announced = change.urgent or change.known_issue
     grave = announced or change.deprecation or change.cves or traits.breaking or traits.serious
-    base = (1.1 - 0.2 * age) * (0.9 if traits.developer_only else 1)
-    lookup = base * (1.05 if grave else 1)
+    base = (1.15 - 0.35 * age) * (0.9 if traits.developer_only else 1) * (1 if change.prs or grave else 0.9)
+    # Whoever names a topic is likelier to want what it is than one of its many fixes.
+    lookup = base * (1.06 if grave or not _FEATURES.isdisjoint(change.kinds) else 1)
     alarm = 1.35 if announced else 1.25 if traits.breaking else 1.15 if grave else 1
     chore = 0.6 if traits.chore and not grave and len(change.text) <= _LONGEST_CHORE else 1
     return {"lookup": max(0.5, lookup * chore), "chore": lookup, "incident": max(0.5, base * alarm * chore)}

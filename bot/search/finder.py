@@ -16,7 +16,7 @@ from bot.search.complaints import find_complaints
 from bot.search.filters import Filters, Restriction
 from bot.search.findings import Finding, explain, timeline
 from bot.search.index import SearchIndex
-from bot.search.intent import asks_for_updates, steps_asked
+from bot.search.intent import asks_for_updates
 from bot.search.paste import LONGEST_KEPT, components_named, condense
 from bot.search.query import Request, parse_request
 from bot.search.ranking import Ranking, all_of, restricting
@@ -68,7 +68,7 @@ def find(
         text = text.replace('"', "'")  # Or the shorter text might be read as having a phrase.
     had_text, request = bool(request.text), request._replace(text=text)
     complaints = find_complaints(text)
-    reading = read_words(text, index, sentence=bool(complaints), verbatim=bool(complaints or request.phrases))
+    reading = read_words(text, index, complaints, verbatim=bool(request.phrases))
     restrictions = [*filters.restrictions(request.filters), *(_phrase(each, index) for each in request.phrases)]
     results = Results(request, reading, restrictions, condensed)
     if reading.sentence:
@@ -103,8 +103,7 @@ class _Search:
 
     def rank(self) -> None:
         results = self._results
-        steps = steps_asked(results.request.text)
-        ranking = Ranking(self._index, results.reading, steps, self._on_record(steps))
+        ranking = Ranking(self._index, results.reading, self._on_record())
         if results.reading.sentence:
             self._rank_sentence(ranking)
         else:
@@ -177,8 +176,8 @@ class _Search:
             return "incident"
         return "chore" if asks_for_updates(results.request.text) else "lookup"
 
-    def _on_record(self, steps: set[str]) -> list[int]:
-        events = [event for event in self._results.timeline if event.step in steps]
+    def _on_record(self) -> list[int]:
+        events = [event for event in self._results.timeline if event.step in self._results.reading.steps]
         removals: list[ApiRemoval] = []
         for finding in self._results.findings:
             events += [event for event in finding.events if finding.removals or event.step == finding.events[0].step]

@@ -3,7 +3,7 @@
 import hashlib
 import logging
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -30,6 +30,7 @@ _PATH_SLASH = re.compile("/")
 _PATH_DOT = re.compile(r"(?<!\d)\.|\.(?!\d)")
 _LEXICON = "lexicon.msgpack"
 _LONGEST_PLAIN_WORD = 40  # Tantivy's default tokenizer drops longer ones.
+_FEW = 100
 _UPGRADES_KEPT = 128
 _WRITER_BYTES = 40_000_000
 
@@ -96,8 +97,11 @@ class SearchIndex:
     def tag_values(self, name: str) -> list[str]:
         return [tag.removeprefix(f"{name}:") for tag, _ in self._searcher.terms_with_prefix("tags", f"{name}:")]
 
-    def numbered(self, numbers: Iterable[int]) -> Query:
-        return Query.term_set_query(self._schema, "number", list(numbers))
+    def numbered(self, numbers: Sequence[int]) -> Query:
+        if len(numbers) > _FEW:  # A set takes as long to prepare as a whole search, however small it is.
+            return Query.term_set_query(self._schema, "number", numbers)
+        terms = (Query.term_query(self._schema, "number", number, "basic") for number in numbers)
+        return Query.boolean_query([(tantivy.Occur.Should, term) for term in terms])
 
     def brought(self, start: Version, target: Version) -> Query:
         """What that upgrade brings: whole lines less a few changes, which is far quicker to match than a long list."""
@@ -108,7 +112,7 @@ class SearchIndex:
         on_lines = (changes for release, changes in self.catalog.by_release.items() if release.minor in lines)
         others = {change.id for changes in on_lines for change in changes} - {change.id for change in brought}
         query = self.tagged(f"v:1.{minor}" for minor in lines).and_must_not_match(
-            self.numbered(map(self.number, others))
+            self.numbered([self.number(other) for other in others])
         )
         if len(self._upgrades) >= _UPGRADES_KEPT:
             self._upgrades.clear()

@@ -15,33 +15,35 @@ _FLAT = 0.6
 _BY_LENGTH = 0.4
 _TOGETHER = 0.25
 _WHOLE = 0.45
+_SPELT_OUT = 0.3
+_EVERY = 0.3
 _FLAG = 0.4
 _SAID = 0.5
 _ON_RECORD = 0.8
 
 
 class Ranking:
-    def __init__(self, index: SearchIndex, reading: Reading, steps: Iterable[str], on_record: Sequence[int]) -> None:
-        """`steps` are those asked about; `on_record`, the changes that the removal data names as the answer."""
+    def __init__(self, index: SearchIndex, reading: Reading, on_record: Sequence[int]) -> None:
+        """`on_record` are the changes that the removal data names as the answer."""
         self._index = index
         self._reading = reading
         self.on_record = on_record
         self.weight = sum(clause.weight for clause in reading.clauses)
         self._matches = [self._match(clause) for clause in reading.clauses]
-        self._scored = [
-            _any([match, Query.const_score_query(match, _FLAT * clause.weight)])
-            for clause, match in zip(reading.clauses, self._matches, strict=True)
-        ]
         self._on_record = [Query.const_score_query(index.numbered(on_record), _ON_RECORD * self.weight)] * bool(
             on_record
         )
-        self._bonuses = [*self._together(), *self._wholes(), *self._said(steps)]
+        self._bonuses = [*self._together(), *self._wholes(), *self._said()]
 
     def every_word(self, within: Sequence[Query]) -> Query:
-        return _combined([*self._scored, *within], [*self._bonuses, *self._on_record])
+        flat = Query.const_score_query(Query.all_query(), _FLAT * self.weight)
+        return _combined([*self._matches, flat, *within], [*self._bonuses, *self._on_record])
 
     def any_word(self, within: Sequence[Query]) -> Query:
-        return _combined([_any([*self._scored, *self._on_record]), *within], self._bonuses)
+        every = [] if self._reading.sentence else [Query.const_score_query(all_of(self._matches), _EVERY * self.weight)]
+        pairs = zip(self._matches, self._reading.clauses, strict=True)
+        flat = [Query.const_score_query(match, _FLAT * clause.weight) for match, clause in pairs]
+        return _combined([_any([*self._matches, *flat, *self._on_record]), *within], [*self._bonuses, *every])
 
     def lacking(self, numbers: Sequence[int]) -> dict[int, list[Clause]]:
         """The clauses that each of those changes does not match."""
@@ -72,7 +74,7 @@ class Ranking:
     def _together(self) -> Iterator[Query]:
         for first, second in pairwise(self._reading.clauses):
             ends = [(one, other) for one in first.forms for other in second.forms]
-            weight = _TOGETHER * 2 * min(first.weight, second.weight, (first.weight + second.weight) / 2)
+            weight = _TOGETHER * 2 * min(first.weight, second.weight)
             yield from self._bonus({pair_term(one[-1], other[0]) for one, other in ends}, weight)
             if not self._reading.sentence:  # "Rotation of certificates" is "certificate rotation".
                 yield from self._bonus({pair_term(other[-1], one[0]) for one, other in ends}, weight / 2)
@@ -93,10 +95,10 @@ class Ranking:
                 frequency = self._index.frequency(term := stem(letters))
             if frequency and run[-1] in weights:
                 weight = min(sum(weights.get(place, 0) for place in run), 1.5 * rarity(frequency, self._index))
-                yield self._terms([term], (_TOGETHER if self._reading.sentence else _WHOLE) * weight)
+                yield self._terms([term], (_TOGETHER if self._reading.sentence else _SPELT_OUT) * weight)
 
-    def _said(self, steps: Iterable[str]) -> Iterator[Query]:
-        for step in steps:
+    def _said(self) -> Iterator[Query]:
+        for step in sorted(self._reading.steps):
             for clause in self._reading.clauses:
                 forms = [[said_term(step, part) for part in form] for form in clause.forms]
                 weight = _SAID * clause.weight * (0.4 if self._reading.sentence else 1)

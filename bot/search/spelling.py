@@ -1,7 +1,6 @@
 """Finds the word that a slip of the fingers was meant to be."""
 
-from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 _SHORTEST = 4
@@ -23,7 +22,8 @@ class Speller:
         slips = 2 if len(letters) >= _LONG and not wary else 1
         near = [
             (distance, -self._counts[word], word)
-            for word, distance in self._near(letters, slips, self._by_length)
+            for length in range(len(letters) - slips, len(letters) + slips + 1)
+            for word, distance in _near(letters, slips, self._by_length.get(length, ()))
             if _is_plausible(letters, word, distance)
         ]
         return min(near)[2] if near else None
@@ -32,8 +32,8 @@ class Speller:
         """For a slip that a note's author made too: the far commoner word next to it."""
         if len(letters) < 6 or self._counts.get(letters, 0) > 2:
             return None
-        near = self._near(letters, 1, self._common_by_length)
-        return next((word for word, _ in near if word[0] == letters[0] and len(word) >= len(letters)), None)
+        near = _near(letters, 1, self._common_by_start.get(letters[:2], ()))
+        return next((word for word, _ in near if len(word) >= len(letters)), None)
 
     def unglue(self, letters: str) -> str | None:
         """Two words whose space was left out."""
@@ -47,32 +47,27 @@ class Speller:
         )
         return words if count >= _COMMON else None
 
-    @staticmethod
-    def _near(letters: str, slips: int, by_length: Mapping[int, list[str]]) -> list[tuple[str, int]]:
-        from rapidfuzz import distance, process  # Slow to import, and most searches have no slip.
-
-        return [
-            (word, int(apart))
-            for length in range(len(letters) - slips, len(letters) + slips + 1)
-            for word, apart, _ in process.extract(
-                letters, by_length.get(length, ()), scorer=distance.OSA.distance, score_cutoff=slips, limit=None
-            )
-        ]
-
     @cached_property
     def _by_length(self) -> dict[int, list[str]]:
-        return self._grouped(1)
+        found: dict[int, list[str]] = {}
+        for word in self._counts:
+            found.setdefault(len(word), []).append(word)
+        return found
 
     @cached_property
-    def _common_by_length(self) -> dict[int, list[str]]:
-        return self._grouped(_COMMON)
-
-    def _grouped(self, least: int) -> dict[int, list[str]]:
-        found = defaultdict(list)
+    def _common_by_start(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
         for word, count in self._counts.items():
-            if count >= least:
-                found[len(word)].append(word)
-        return dict(found)
+            if count >= _COMMON:
+                found.setdefault(word[:2], []).append(word)
+        return found
+
+
+def _near(letters: str, slips: int, words: Sequence[str]) -> list[tuple[str, int]]:
+    from rapidfuzz import distance, process  # Slow to import, and most searches have no slip.
+
+    found = process.extract(letters, words, scorer=distance.OSA.distance, score_cutoff=slips, limit=None)
+    return [(word, int(apart)) for word, apart, _ in found]
 
 
 def _is_plausible(typed: str, word: str, distance: int) -> bool:
