@@ -7,7 +7,7 @@ import typer
 
 from bot.errors import BadInput, Failure
 from bot.store.connection import StoreError
-from handlers.cli import bot, check, console, lookups, outbox, watch
+from handlers.cli import bot, check, console, lookups, outbox, watch, upgrades
 from handlers.cli.session import warn
 
 # A pretty traceback would print local variables, and with them secrets.
@@ -21,6 +21,8 @@ app = typer.Typer(
 for _command in (
     lookups.show,
     lookups.release,
+    upgrades.risks,
+    upgrades.fixed,
     check.check,
     lookups.status,
     lookups.dump,
@@ -34,6 +36,7 @@ for _command in (
     console.start,
 ):
     app.command()(_command)
+app.command(context_settings={"ignore_unknown_options": True})(upgrades.upgrade)  # `->` may join the versions.
 
 
 def main() -> None:
