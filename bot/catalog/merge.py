@@ -47,8 +47,11 @@ def _standing_in(version: Version, notes: tuple[Note, ...], homes: dict[int, Ver
 
 
 def _elsewhere(home: Version | None, version: Version) -> bool:
-    # A patch of an older line may cite the mainline's PR, and a `.0` repeats its pre-releases.
-    return home is not None and home.final != version.final and not (home.patch and home.minor < version.minor)
+    if home is None or home.final == version.final:
+        return False
+    if home < version:  # An older line's patch may cite the mainline's PR.
+        return home.patch == 0 or home.minor == version.minor
+    return version.patch > 0  # The next minor's first alpha may repeat the notes of a `.0`.
 
 
 def _with_labels(release: Version, note: Note, labels: dict[tuple[int, int], Note]) -> Placed:

@@ -5,7 +5,7 @@ from functools import lru_cache
 from hashlib import blake2b
 
 _LINK_TARGET = re.compile(r"\]\([^()\s]{1,500}\)")
-_WORD = re.compile(r"[^\W\d_]+|\d+(?:\.\d+)*")
+_WORD = re.compile(r"[^\W\d_]+(?:\d+[^\W\d_]+)*|\d+(?:\.\d+)*")  # The 8 of k8s is no number.
 _REVERT = re.compile(r"\W{0,3}(?:[\w -]{1,30}:\W{1,3}|this )?revert", re.I)
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|e[ds]?|s)$")
 

@@ -22,7 +22,7 @@ _CITATION = re.compile(f"(?=[(\\[])(?:{_LINKED}|{_BARE})", re.M)
 _PR = re.compile(r"(?:/kubernetes/kubernetes/pull/|\(#)(\d{1,7})")
 _OTHER_LINK = re.compile(r"\[ ?#?\d+\]\(https://github\.com/(?!kubernetes/kubernetes/pull/)[\w-]+/[^()\s]+\)")
 _HANDLE = re.compile(r"@([\w-]+)")
-_SIG_SUFFIX = re.compile(r"\[SIG ([\w ,-]{1,400})\](?![(\[:])|Courtesy of SIG ([\w ,-]{1,200})$", re.M)
+_SIG_SUFFIX = re.compile(r"\[SIG ([\w ,-]{1,400})\](?![(\[:])\)?|Courtesy of SIG ([\w ,-]{1,200})$", re.M)
 _SIG_JOINER = re.compile(r",|\band\b")
 _ACTION = re.compile(
     r"(?<!\bno )(?<!no user )(?<!no further )(?<!see )\baction[ _-]required\b(?! (?:to|by|is|from|section)\b)", re.I

@@ -15,11 +15,13 @@ _NAME = re.compile(r" *[-*] +`[^`]+`(?: -> `[^`]+`)?")
 _GENERIC = re.compile(
     r"(?:new )?features?|bug ?fix(?:es)?|changes(?:/deprecations)?|enhancements?|others?|general", re.I
 )
+_AFTERTHOUGHT = re.compile(r"\W*(?:for more|for details|to (?:mitigate|work|avoid)|workaround|mitigation|see )", re.I)
 _LABEL_WORDS = 6
 _BOILERPLATE = re.compile(
     r"\W*(?:no notable changes|nothing has changed|there (?:are|is) no (?:urgent|known)|no known issues"
     r"|\[documentation\]\(|a complete changelog for|this release contains changes that address"
     r"|no major (?:changes|themes)|see also the \[|please see the \[releases|release notes of older releases"
+    r"|this section (?:contains|provides)|check the \[release notes website|features for this release were tracked"
     r"|there are a number of known issues|more instructions coming|\[(?:CHANGELOG-|v)1\.\d[^\]]*\]\([^)]*\)$)",
     re.I,
 )
@@ -59,7 +61,7 @@ def _rejoined(found: list[Block]) -> list[Block]:
     joined: list[Block] = []
     still_open = False  # The last note has had no citation yet.
     for block in found:
-        if still_open and block.indent is None and (joined[-1].indent is None or _cites(block)):
+        if still_open and block.indent is None and _continues(joined[-1], block):
             joined[-1].lines.extend(block.lines)
         else:
             joined.append(block)
@@ -67,10 +69,14 @@ def _rejoined(found: list[Block]) -> list[Block]:
     return joined
 
 
+def _continues(note: Block, paragraph: Block) -> bool:
+    return note.indent is None or _cites(paragraph) or _AFTERTHOUGHT.match(paragraph.lines[0]) is not None
+
+
 def _introduces(paragraph: Block, following: list[Block]) -> bool:
     text = " ".join(paragraph.lines).strip()
     short = len(text) < 200 and not is_cited(text)
-    return short and bool(following) and following[0].indent is not None and text.rstrip("*").endswith(":")
+    return short and all(block.indent is not None for block in following) and text.rstrip("*").endswith(":")
 
 
 def _from_item(item: Block, labels: tuple[str, ...] = (), lead: str = "") -> Iterator[RawNote]:
@@ -170,7 +176,9 @@ def _unwrapped(lines: list[str]) -> list[str]:
     rest = []
     in_sentence = not lines[0].rpartition("([#")[0].rstrip().endswith((":", "."))
     for line in lines[1:]:
-        wrapped = line.startswith("    * ") and (line[6:8] in ("- ", "* ") or (in_sentence and line[6].islower()))
+        wrapped = line.startswith("    * ") and (
+            line[6:8] in ("- ", "* ") or (in_sentence and (line[6].islower() or line[6] == '"'))
+        )
         rest.append(f"    {line[6:]}" if wrapped else line)
         in_sentence = wrapped and not line.endswith((":", "."))
     return rest
