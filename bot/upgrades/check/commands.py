@@ -19,7 +19,7 @@ _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*+)=")
 _VARIABLE = re.compile(r"\$[({]?(\w++)")
 _SUBCOMMAND = re.compile(r"[a-z][a-z-]{1,30}")
 _PROMPT = re.compile(r"[$>%+*•-]|\S*[$#>]|export|then|do|else|if|RUN")
-_SHELLS = {"sh", "bash", "ash", "dash", "zsh", "powershell", "pwsh"}
+SHELLS = {"sh", "bash", "ash", "dash", "zsh", "powershell", "pwsh"}
 # Programs whose own flags may come before the command that they run.
 _LAUNCHERS = {
     *("sudo", "env", "exec", "nice", "ionice", "nohup", "timeout", "chroot", "nsenter", "ssh", "systemd-run"),
@@ -88,7 +88,7 @@ class Commands:
     def command(self, words: Sequence[Scalar], owner: str) -> str:
         """Reads one command, and returns whose it is. One that starts with a flag is `owner`'s."""
         program, start = _find_program(words, owner)
-        if program == OTHER and _basename(words[0].text) in _SHELLS | _LAUNCHERS:
+        if program == OTHER and _basename(words[0].text) in SHELLS | _LAUNCHERS:
             for before, word in pairwise(words):
                 if before.text.startswith("-") and before.text.endswith("c") and " " in word.text:
                     self.script(word, OTHER)

@@ -41,6 +41,7 @@ class Word(NamedTuple):
     place: Place
     kind: str = ""  # Of the object that it stands in.
     component: str = UNNAMED
+    parent: str = ""  # The key above a field's.
 
 
 class Settings(NamedTuple):

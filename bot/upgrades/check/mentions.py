@@ -49,7 +49,7 @@ class Mentions:
     def judge_words(self, words: Iterable[Word]) -> Iterator[Finding]:
         verdict = cache(self._word_verdict)
         for word in words:
-            if found := verdict(word.name, word.kind, word.component):
+            if found := verdict(word.name, word.kind, word.component, word.parent):
                 yield found.at(word.place)
 
     def judge_flags(self, flags: Iterable[Flag]) -> Iterator[Finding]:
@@ -103,12 +103,13 @@ class Mentions:
                 settings.place
             )
 
-    def _word_verdict(self, name: str, kind: str, component: str) -> Verdict | None:
+    def _word_verdict(self, name: str, kind: str, component: str, parent: str) -> Verdict | None:
         upgrade = self._upgrade
         events = [
             event
             for event in self._events.get(name, ())
-            if event.category != "field" or (event.step != "default-changed" and self._owns(event, kind, component))
+            if event.category != "field"
+            or (event.step != "default-changed" and self._owns(event, kind, component, parent))
         ]
         advice = next((f"Use {event.replacement} instead." for event in reversed(events) if event.replacement), None)
         if crossed := [event for event in events if upgrade.crosses(event)]:
@@ -126,7 +127,12 @@ class Mentions:
             return Verdict("later", name, past[0].version.minor, problem, advice or "Plan to do without it.", *source)
         return None
 
-    def _owns(self, event: Event, kind: str, component: str) -> bool:
+    def _owns(self, event: Event, kind: str, component: str, parent: str) -> bool:
+        above = event.name.rpartition(".")[0].rpartition(".")[2].partition("[")[0].lower()
+        if above and above not in (parent.lower(), kind.lower()):
+            return False
+        if above == "metadata":
+            return True
         change = self._upgrade.change(event.change)
         return component in event.components or bool(change and _is_about(change, kind, component))
 

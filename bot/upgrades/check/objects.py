@@ -101,7 +101,7 @@ class Objects:
             name = key.text
             if name in _IGNORED_KEYS or (name == "annotations" and "expr" in fields):
                 continue
-            self._words.key(key, scope.kind, scope.owner)
+            self._words.key(key, parent, scope.kind, scope.owner)
             if name == "items" and scope.top:
                 children.append((value, name, _Scope(top=True, listed=scope.listed)))
             elif name in _GATE_KEYS:

@@ -40,7 +40,7 @@ def decode(content: bytes) -> str | None:
 
 def _unmarked(sample: bytes) -> str:
     even, odd = sample[0::2].count(0), sample[1::2].count(0)
-    if max(even, odd) * 3 > len(sample) and min(even, odd) * 20 < len(sample):
+    if len(sample) > 1 and max(even, odd) * 3 > len(sample) and min(even, odd) * 20 < len(sample):
         return "utf-16-le" if odd > even else "utf-16-be"
     return "utf-8"
 

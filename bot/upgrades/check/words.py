@@ -11,6 +11,7 @@ from bot.upgrades.check.tree import Scalar
 _NAME = re.compile(r"[\w.-]++(?:(?<=\.io)/[\w.-]*+|(?::\w++){2,}+)?", re.ASCII)
 _COMMENT = re.compile(r"(?:^|\s)#.*")
 _SERIES = re.compile(r"_(?:bucket|count|sum)$")
+_FREE_FORM = ("labels", "annotations", "data", "stringData", "matchLabels", "selector", "nodeSelector")
 _REMEMBERED = 200  # Characters. Keys and short values repeat from object to object.
 
 
@@ -23,9 +24,12 @@ class Words:
     wanted: Container[str]
     _found: dict[str, list[str]] = field(default_factory=dict)
 
-    def key(self, key: Scalar, kind: str, component: str) -> None:
+    def key(self, key: Scalar, parent: str, kind: str, component: str) -> None:
         for name in self._names(key.text):
-            self.inventory.words.append(Word(name, Place(self.file, key.line), kind, component))
+            if "/" in name or "_" in name:
+                self.inventory.words.append(Word(name, Place(self.file, key.line), kind, component))
+            elif name == key.text and parent not in _FREE_FORM:
+                self.inventory.words.append(Word(name, Place(self.file, key.line), kind, component, parent))
 
     def value(self, value: Scalar, kind: str, component: str) -> None:
         for name in self._names(value.text):

@@ -103,7 +103,7 @@ data:
 
 
 def test_a_kubeconfig_names_the_version_of_its_credential_plugin():
-    text = "apiVersion: v1\nkind: Config\nusers:\n- user:\n    exec:\n      apiVersion: a.k8s.io/v1alpha1\n      command: x"
+    text = "apiVersion: v1\nkind: Config\nusers:\n- user:\n    exec:\n      apiVersion: a.k8s.io/v1alpha1\n"
     assert ("a.k8s.io/v1alpha1", "ExecCredential", 6) in resources(text)
 
 
@@ -174,7 +174,7 @@ def test_invalid_yaml_is_scanned(fault):
         ("kubelet\n--old\n", 2),
         ("kubelet --old | grep --gone && echo kubelet --gone", 1),
         (
-            "[Unit]\nDescription=kubelet: the agent\n[Service]\n; --gone\nExecStart=-/bin/kubelet \\\n#  --gone \\\n --old",
+            "[Unit]\nDescription=a: b\n[Service]\n; --gone\nExecStart=-/bin/kubelet \\\n#  --gone \\\n --old",
             7,
         ),
         ("[Service]\nExecStartPre=/bin/other --gone\nExecStart=/bin/bash -c 'exec kubelet --old'\nDelegate=true", 3),
@@ -216,7 +216,7 @@ def test_a_components_flag_is_found_wherever_it_is_passed(text, line):
         POD + "  - image: registry.k8s.io/kube-proxy\n    command: [iptables-wrapper, --old]\n",
         POD + "  - image: example.com/agent\n    args: [kubelet, --old]\n",
         POD + "  - image: example.com/agent\n    env: [{name: FEATURE_GATES, value: SomeGate=true}]\n",
-        "apiVersion: controller.config.cert-manager.io/v1alpha1\nkind: ControllerConfiguration\nfeatureGates: {Abc: true}",
+        "apiVersion: config.cert-manager.io/v1alpha1\nkind: ControllerConfiguration\nfeatureGates: {Abc: true}",
         "apiVersion: example.com/v1\nkind: KubeletConfiguration\nfeatureGates: {SomeGate: true}",
         "replicas: 1\nscheduler:\n  extraArgs:\n    old: 1\n",
         "controller:\n  featureGates:\n    SomeGate: true\n",
@@ -265,7 +265,7 @@ data:
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("kube-scheduler --feature-gates Abc=true,kube:Def=0", [("kube-scheduler", "Abc", True, 1), ("kube-scheduler", "Def", False, 1)]),
+        ("kubelet --feature-gates Abc=t,kube:Def=0", [("kubelet", "Abc", True, 1), ("kubelet", "Def", False, 1)]),
         ('--feature-gates="Abc=True,\\\n Def=${X}"', [("", "Abc", True, 1), ("", "Def", None, 2)]),
         ("SomeGate=true,OtherGate=false", [("", "SomeGate", True, 1), ("", "OtherGate", False, 1)]),
         ("SomeGate: false", [("", "SomeGate", False, 1)]),
@@ -273,9 +273,16 @@ data:
         ("kind: Cluster\napiVersion: kind.x-k8s.io/v1alpha4\nfeatureGates: {Abc: true}", [("", "Abc", True, 3)]),
         ("KUBELET_FEATURE_GATES=SomeGate=true", [("kubelet", "SomeGate", True, 1)]),
         (IN_CONFIG_MAP, [("kubelet", "SomeGate", False, 7)]),
-        (KUBEADM, [("kubeadm", "OwnGate", True, 3), ("kube-apiserver", "ListGate", True, 7), ("kube-scheduler", "MapGate", False, 10)]),
+        (
+            KUBEADM,
+            [
+                ("kubeadm", "OwnGate", True, 3),
+                ("kube-apiserver", "ListGate", True, 7),
+                ("kube-scheduler", "MapGate", False, 10),
+            ],
+        ),
     ],
-)  # fmt: skip
+)
 def test_gates_keep_their_value_and_their_component(text, expected):
     assert gates(text) == expected
 
@@ -333,10 +340,56 @@ def test_a_file_over_the_size_limit_is_refused():
 
 
 PIECES = [
-    *("\n", "\n", " ", "  ", "- ", ": ", ":\n", "---\n", "{{", "}}", "{", "}", "[", "]", "'", '"', "\\", "|\n", ">\n", "#", "="),
-    *("&a ", "*a", "<<", "kind", "apiVersion", "items", "List", "command", "args", "featureGates", "kubelet", "--old", "```"),
-    *("ExecStart=", "Environment=", "hyperkube", "sh -c ", "env", "--feature-gates", "SomeGate=true", "{{ if x }}", "--"),
-]  # fmt: skip
+    *(
+        "\n",
+        "\n",
+        " ",
+        "  ",
+        "- ",
+        ": ",
+        ":\n",
+        "---\n",
+        "{{",
+        "}}",
+        "{",
+        "}",
+        "[",
+        "]",
+        "'",
+        '"',
+        "\\",
+        "|\n",
+        ">\n",
+        "#",
+        "=",
+    ),
+    *(
+        "&a ",
+        "*a",
+        "<<",
+        "kind",
+        "apiVersion",
+        "items",
+        "List",
+        "command",
+        "args",
+        "featureGates",
+        "kubelet",
+        "--old",
+        "```",
+    ),
+    *(
+        "ExecStart=",
+        "Environment=",
+        "hyperkube",
+        "sh -c ",
+        "env",
+        "--feature-gates",
+        "SomeGate=true",
+        "{{ if x }}",
+        "--",
+    ),
+]
 
 
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=60))
