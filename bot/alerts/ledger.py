@@ -7,6 +7,7 @@ import msgspec
 from msgspec.structs import replace
 from rapidfuzz import fuzz, process
 
+from bot.catalog.highlights import shipped_in
 from bot.model.catalog import Catalog, Release
 from bot.model.change import Change
 from bot.model.ledger import OPEN_FOR, Ledger
@@ -32,16 +33,6 @@ def advance(ledger: Ledger | None, catalog: Catalog, now: datetime, parser: int 
         new = replace(new, parser=parser, reparsed=revision, revised=revision)
     fingerprint = _fingerprint(new, catalog)
     return new if fingerprint == old.fingerprint else replace(new, fingerprint=fingerprint, revised=revision)
-
-
-def shipped_in(catalog: Catalog, release: Version) -> list[Change]:
-    """A release's changes. A `.0` has those of its pre-releases too, since its own section omits some."""
-    found = {change.id: change for change in catalog.by_release.get(release, ())}
-    if not release.prerelease:
-        for other, changes in catalog.by_release.items():
-            if other.prerelease and other.final == release:
-                found |= {change.id: change for change in changes if release.minor not in change.reverted}
-    return list(found.values())
 
 
 def note_keys(change: Change) -> list[str]:

@@ -6,7 +6,7 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
-from bot.alerts.ledger import shipped_in
+from bot.catalog.highlights import shipped_in
 from bot.model.catalog import Catalog
 from bot.model.change import Change
 from bot.model.subscription import ALL, Subscription, Topic

@@ -25,6 +25,7 @@ from bot.views.answer import (
     link,
 )
 from bot.views.change import change_line, sig_names, source_link
+from bot.views.counts import counted
 from bot.views.markdown import excerpt
 from bot.views.slack import to_messages
 from bot.views.subscriptions import listed, topic_names
@@ -47,7 +48,7 @@ _SECTIONS = {  # The heading, and what one and several are called.
 
 def digest_answer(digest: Digest) -> Answer:
     counts = ", ".join(
-        _count(count, *_SECTIONS[section][1:]) for section, count in Counter(map(_section, digest.items)).items()
+        counted(count, *_SECTIONS[section][1:]) for section, count in Counter(map(_section, digest.items)).items()
     )
     summary = f"{_title(digest)}: {counts}"
     pings = [[Span(f"@{group.handle}", "group", group.id), " "] for group in digest.pings]
@@ -104,10 +105,6 @@ def _section(item: Item) -> Reason | None:
     return None if item.change.traits.developer_only else item.reason
 
 
-def _count(count: int, one: str, several: str) -> str:
-    return f"{count} {one if count == 1 else several}"
-
-
 def _item(item: Item, digest: Digest) -> Line:
     change = item.change
     if change.advisory:
@@ -162,8 +159,8 @@ def _footer(digest: Digest) -> list[Block]:
 
 def _leftovers(count: int, urgent: bool) -> str:
     if urgent:
-        return _count(count, "urgent note of another SIG", "urgent notes of other SIGs")
-    return _count(count, "other note of your SIGs", "other notes of your SIGs")
+        return counted(count, "urgent note of another SIG", "urgent notes of other SIGs")
+    return counted(count, "other note of your SIGs", "other notes of your SIGs")
 
 
 def _command(releases: Sequence[Version], urgent: bool) -> str:

@@ -10,7 +10,9 @@ from bot.model.message import Pause
 from bot.model.source import Freshness
 from bot.model.subscription import Subscriber
 from bot.views.answer import Answer, Aside, Block, Heading, Line, Span, Text, code
+from bot.views.counts import counted
 from bot.views.slack import Json, to_blocks
+from bot.views.status import data_age
 from bot.views.subscriptions import paused_line, subscription_lines
 
 MAX_CHANNELS = 60
@@ -42,18 +44,9 @@ def home_view(help_: Answer, data: Line, channels: Sequence[tuple[Subscriber, Pa
 def data_line(catalog: Catalog | None, freshness: Freshness, now: datetime) -> Line:
     if catalog is None or not catalog.newest:
         return "No release notes have been read yet."
-    age = f"last synced {_ago(freshness.synced, now)}" if freshness.synced else "not yet synced"
     failing = len(freshness.failures)
-    warning = [f" ⚠️ {failing} {'source' if failing == 1 else 'sources'} could not be read: ", code("/k8snotes status")]
-    return [f"Notes up to {max(catalog.newest.values())}, {age}.", warning if failing else ""]
-
-
-def _ago(moment: datetime, now: datetime) -> str:
-    minutes = max(0, int((now - moment).total_seconds() // 60))
-    for size, unit in ((24 * 60, "day"), (60, "hour"), (1, "minute")):
-        if count := minutes // size:
-            return f"{count} {unit}{'s' * (count > 1)} ago"
-    return "just now"
+    warning = [f" ⚠️ {counted(failing, 'source')} could not be read: ", code("/k8snotes status")]
+    return [f"Notes up to {max(catalog.newest.values())}. {data_age(freshness, now)}", warning if failing else ""]
 
 
 def _channel(subscriber: Subscriber, pause: Pause | None) -> Block:

@@ -1,0 +1,128 @@
+"""How the cost of planning grows with the number of subscriptions: `python -m benchmarks.planning MIRROR`.
+
+The newest minor's `.0` and the newest patch of three older lines land at once. Each channel has two subscriptions,
+drawn with a fixed seed. The cost is the CPU time of this process and of a private Redis, from reading what is due to
+the last queued digest.
+"""
+
+import asyncio
+import random
+import sys
+import tempfile
+import time
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from benchmarks.data import load_catalog
+from bot.alerts.ledger import advance
+from bot.alerts.subscribing import with_topics
+from bot.model.catalog import Catalog
+from bot.model.sig import TITLES
+from bot.model.subscription import ALL, Group, Options, Topic
+from bot.model.version import Version
+from bot.search.index import SearchIndex
+from bot.services.context import Snapshot
+from bot.services.digests import Planner
+from bot.settings import Settings
+from bot.store import subscriptions
+from bot.store.connection import Store, open_store
+
+SIZES = (1_000, 10_000)
+ROUNDS = 3
+MOST_GROWTH = 12
+_TERMS = ("cgroup", "kubeadm", "nftables", "swap", "containerd", "webhook", "etcd", "DRA")
+_TOPICS = [Topic(ALL), *map(Topic, TITLES), *(Topic(term, term=True) for term in _TERMS)]
+_IDLE_TICKS = 200
+
+
+class Cost(NamedTuple):
+    planning: float
+    idle: float
+    longest_stall: float  # CPU time for which the event loop served nothing else.
+    digests: int
+
+
+def _landed(catalog: Catalog, now: datetime) -> Snapshot:
+    *_, first, second, third, newest = catalog.newest.values()
+    wave = {first, second, third, Version(newest.minor)}
+    ledger = advance(None, catalog, now)
+    ledger = replace(
+        ledger,
+        landed={str(release): now for release in wave},
+        history=tuple(name for name in ledger.history if Version.parse(name) not in wave),
+        revised=now,
+    )
+    return Snapshot("benchmark", catalog, ledger, SearchIndex.open(Catalog(), None))
+
+
+async def _subscribe(store: Store, size: int, since: datetime) -> None:
+    draw = random.Random(0)
+    for number in range(size // 2):
+        read = await subscriptions.load(store, "T1", f"C{number}")
+        # A group of its own makes every pinged digest different, so that caching flatters nothing.
+        ping = Group(f"S{number}", "oncall")
+        options = Options(ping=ping, breaking=draw.random() < 0.2, minimal=draw.random() < 0.2)
+        subscriber = with_topics(read.subscriber, draw.sample(_TOPICS, 2), options, "U1", since)
+        await subscriptions.save(store, read, subscriber)
+
+
+async def _cpu(store: Store) -> float:
+    used = await store.redis.info("cpu")
+    return time.process_time() + float(used["used_cpu_sys"] + used["used_cpu_user"])
+
+
+async def _watch_loop(stalls: list[float]) -> None:
+    while True:
+        before = time.thread_time()
+        await asyncio.sleep(0.002)
+        stalls.append(time.thread_time() - before)
+
+
+async def _measure(store: Store, snapshot: Snapshot, size: int) -> Cost:
+    now = snapshot.ledger.revised
+    await store.redis.flushall()
+    await store.redis.hset(store.key("catalog"), "generation", snapshot.generation)
+    await _subscribe(store, size, now - timedelta(days=1))
+    planner, stalls = Planner(store), [0.0]
+    watcher = asyncio.create_task(_watch_loop(stalls))
+    start = await _cpu(store)
+    digests = await planner.tick(snapshot, now)
+    planned = await _cpu(store)
+    watcher.cancel()
+    for _ in range(_IDLE_TICKS):
+        await planner.tick(snapshot, now)
+    return Cost(planned - start, (await _cpu(store) - planned) / _IDLE_TICKS, max(stalls), digests)
+
+
+async def _run(mirror: Path, folder: Path) -> float:
+    snapshot = _landed(load_catalog(mirror), datetime.now(UTC))
+    costs: dict[int, list[Cost]] = {size: [] for size in SIZES}
+    # Never the configured Redis: this flushes it.
+    async with open_store(Settings.model_construct(data_dir=folder, redis_url=None)) as store:
+        await _measure(store, snapshot, 100)  # Warms the Markdown parser's cache.
+        for _ in range(ROUNDS):
+            for size in SIZES:
+                costs[size].append(await _measure(store, snapshot, size))
+    for size, runs in costs.items():
+        planning, idle, stall, digests = map(median, zip(*runs, strict=True))
+        print(
+            f"{size:>6,} subscriptions: {digests:,} digests in {planning:.2f} s of CPU; "
+            f"an idle tick {idle * 1000:.2f} ms; the longest stall of the event loop {stall * 1000:.0f} ms"
+        )
+    small, large = (median(cost.planning for cost in costs[size]) for size in SIZES)
+    return large / small
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        growth = asyncio.run(_run(Path(sys.argv[1]), Path(folder)))
+    print(f"{SIZES[1] // SIZES[0]} times the subscriptions cost {growth:.1f} times as much (at most {MOST_GROWTH})")
+    sys.exit(growth > MOST_GROWTH)
+
+
+if __name__ == "__main__":
+    main()

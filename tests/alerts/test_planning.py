@@ -1,0 +1,249 @@
+from datetime import timedelta
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from bot.alerts.ledger import advance
+from bot.alerts.planning import News, plan
+from bot.alerts.request import parse_request
+from bot.alerts.selection import Reason
+from bot.alerts.subscribing import with_topics, without_topics
+from bot.model.change import Change, Entry
+from bot.model.subscription import Options, Subscriber, Timetable
+from bot.model.traits import Traits
+from bot.model.version import Version
+from tests.builders import NOW, catalog, change
+
+PANIC = Traits(serious="panic")
+
+
+class Channel:
+    """One channel, and an upstream that starts with 1.33.0, 1.34.0 and 1.35.0-alpha.1. NOW is a Monday noon."""
+
+    def __init__(self, *requests):
+        self.now, self.ledger, self.subscriber = NOW, None, Subscriber("T1", "C1")
+        self.sync()
+        for request in requests:
+            self.subscribe(request)
+
+    def subscribe(self, text):
+        request = parse_request(text)
+        timetable = request.when and Timetable(request.when.at, "UTC", request.when.weekday)
+        options = Options(timetable, request.ping, request.prereleases, request.breaking, request.minimal)
+        self.now += timedelta(seconds=1)
+        self.subscriber = with_topics(self.subscriber, request.topics, options, "U1", self.now)
+
+    def sync(self, *changes, parser=0):
+        self.now += timedelta(seconds=1)
+        self.catalog = catalog(*changes, releases="1.33.0 1.34.0 1.35.0-alpha.1")
+        self.ledger = advance(self.ledger, self.catalog, self.now, parser)
+
+    def digest(self, **wait):
+        self.now += timedelta(**wait)
+        news, subscriber = News(self.catalog, self.ledger), self.subscriber
+        digest, position = plan(news, subscriber.subscriptions, subscriber.position, self.now)
+        self.subscriber = replace(subscriber, position=position)
+        return digest
+
+    def heard(self, **wait):
+        digest = self.digest(**wait)
+        return [item.change.id for item in digest.items] if digest else []
+
+    def hears(self, *changes, parser=0):
+        self.sync(*changes, parser=parser)
+        return self.heard()
+
+
+def note(pr, releases="1.34.1", sigs="node", text="Fixed a fault.", **fields):
+    return change(pr, text, releases, sigs=tuple(sigs.split()), **fields)
+
+
+def unnumbered(digest, text, **fields):
+    release = Version(34, 1)
+    return Change(f"n{digest}", text, (Entry(release, (), digest),), (release,), **fields)
+
+
+RELEASE = (
+    note(1, urgent=True),
+    note(2, deprecation=True),
+    note(3, traits=PANIC),
+    note(4, text="Reworked the `SystemCgroups` script."),
+    note(5, traits=Traits(breaking="removes a flag")),
+    note(6, sigs="auth", cves=("CVE-2030-1",)),
+    note(7, sigs="auth", urgent=True),
+    note(8, sigs="", urgent=True),
+    note(9, sigs="", deprecation=True),
+    note(10, sigs="auth", traits=PANIC, text="Fixed a panic on `podIPs`."),
+    note(11, urgent=True, traits=Traits(developer_only=True)),
+)
+
+
+@pytest.mark.parametrize(
+    ("requests", "expected"),
+    [
+        (["node"], [6, 1, 8, 2, 3, 11]),
+        (["node minimal"], [1, 8, 2, 11]),
+        (["node minimal breaking"], [1, 8, 2, 5, 11]),
+        (["all"], [6, 1, 7, 8, 2, 9, 10, 3, 11]),
+        (["node", "all"], [6, 1, 7, 8, 2, 9, 10, 3, 11]),
+        (["storage"], [6, 8]),
+        (['"cgroup" minimal'], [8, 4]),
+        (['"ip" minimal'], [8, 10]),
+    ],
+)
+def test_a_digest_holds_what_was_asked_for_once_and_the_worst_first(requests, expected):
+    channel = Channel(*requests)
+    assert channel.hears(*RELEASE) == list(map(str, expected))
+    assert channel.digest() is None
+
+
+def test_the_rest_is_counted():
+    channel = Channel("node")
+    channel.sync(*RELEASE)
+    digest = channel.digest()
+    assert (digest.other_urgent, digest.others, digest.late) == (1, 2, False)
+
+
+def test_counts_alone_make_no_digest():
+    assert Channel("node").hears(note(1), note(2, sigs="auth", urgent=True)) == []
+
+
+@pytest.mark.parametrize(
+    ("fields", "pings"),
+    [
+        ({"urgent": True}, True),
+        ({"cves": ("CVE-2030-1",), "sigs": "auth"}, True),
+        ({"deprecation": True}, False),
+        ({"traits": PANIC}, False),
+        ({"urgent": True, "traits": Traits(developer_only=True)}, False),
+        ({"urgent": True, "sigs": "network"}, False),
+    ],
+)
+def test_only_its_own_urgent_and_security_notes_ping(fields, pings):
+    channel = Channel("node ping S012AB3CD", "network")
+    channel.sync(note(1, **fields))
+    assert bool(channel.digest().pings) == pings
+
+
+def test_subscribing_replays_nothing_even_when_it_is_labelled_later():
+    channel = Channel()
+    channel.sync(note(1, urgent=True), note(2))
+    channel.subscribe("node")
+    assert channel.hears(note(1, urgent=True), note(2, urgent=True)) == []
+
+
+def test_a_wave_is_one_item_and_a_later_backport_is_none():
+    channel = Channel("node")
+    channel.sync(note(1, "1.33.1 1.34.1", prs=(1, 2), traits=PANIC))
+    [item] = channel.digest().items
+    assert (item.reason, item.releases) == (Reason.FIX, (Version(34, 1), Version(33, 1)))
+    assert channel.hears(note(9, "1.33.1 1.34.1 1.35.0", prs=(9, 1, 2), traits=PANIC, text="Reworded.")) == []
+
+
+def test_regrouping_repeats_nothing():
+    channel = Channel("node")
+    assert channel.hears(note(1, traits=PANIC)) == ["1"]
+    assert channel.hears(note(1, "1.33.1 1.34.1", prs=(1, 2), traits=PANIC)) == []
+    assert channel.hears(note(1, traits=PANIC), note(2, "1.33.1", traits=PANIC)) == []
+
+
+@pytest.mark.parametrize(
+    "before", [[], [note(2)], [note(2, sigs="auth", deprecation=True)]], ids=["note", "label", "sig"]
+)
+def test_what_is_added_late_is_posted_once(before):
+    channel, first = Channel("node"), note(1, urgent=True)
+    assert channel.hears(first, *before) == ["1"]
+    channel.sync(first, note(2, deprecation=True))
+    digest = channel.digest(days=3)
+    assert ([item.change.id for item in digest.items], digest.late) == (["2"], True)
+    assert channel.hears(first, *before) == channel.hears(first, note(2, deprecation=True)) == []
+
+
+def test_rewording_a_note_that_has_no_pr_repeats_nothing():
+    channel, text = Channel("node"), "Drain every node before you move it to the new widget runtime"
+    assert channel.hears(unnumbered("a", text, urgent=True)) == ["na"]
+    assert channel.hears(unnumbered("b", f"{text}, please.", urgent=True)) == []
+    assert channel.hears(note(1, text=f"{text}.", urgent=True)) == []
+    assert channel.hears(note(1, text=text, urgent=True), unnumbered("c", "Rotate the keys.", urgent=True)) == ["nc"]
+
+
+def test_an_advisory_is_heard_once_even_after_its_fix_was():
+    channel, cve = Channel("node"), {"advisory": True, "cves": ("CVE-2030-1",)}
+    assert channel.hears(note(1, traits=PANIC)) == ["1"]
+    assert channel.hears(note(1, text="CVE-2030-1: A panic", traits=PANIC, **cve)) == ["1"]
+    assert channel.hears(unnumbered("a", "CVE-2030-1: Quite other words", **cve)) == []
+
+
+def test_prereleases_are_opt_in_and_the_final_is_announced_too():
+    stable, eager = Channel("node"), Channel("node prereleases")
+    steps = ["1.35.0-beta.0", "1.35.0-beta.0 1.35.0-rc.0", "1.35.0-beta.0 1.35.0-rc.0 1.35.0"]
+    assert [stable.hears(note(1, step, urgent=True)) for step in steps] == [[], [], ["1"]]
+    assert [eager.hears(note(1, step, urgent=True)) for step in steps] == [["1"], [], ["1"]]
+
+
+def test_prereleases_that_are_read_after_their_final_add_only_what_it_omitted():
+    channel = Channel("node prereleases")
+    assert channel.hears(note(1, "1.35.0", urgent=True)) == ["1"]
+    assert channel.hears(note(1, "1.35.0-rc.0 1.35.0", urgent=True), note(2, "1.35.0-rc.0", urgent=True)) == ["2"]
+
+
+def test_widening_a_subscription_replays_nothing_and_loses_nothing_owed():
+    channel = Channel("node minimal weekly")
+    channel.sync(*RELEASE[:5], note(20, "1.35.0-rc.0", urgent=True))
+    channel.subscribe("node breaking prereleases")
+    assert channel.heard() == ["1", "2"]
+
+
+def test_subscribing_again_repeats_nothing():
+    channel = Channel("node")
+    assert channel.hears(note(1, traits=PANIC)) == ["1"]
+    channel.subscriber = without_topics(channel.subscriber, {"node"})
+    channel.subscribe("node")
+    assert channel.hears(note(1, "1.33.1 1.34.1", traits=PANIC)) == []
+
+
+def test_a_parser_upgrade_does_not_reopen_old_releases_for_inferences():
+    channel = Channel("node")
+    assert channel.hears(note(1)) == []
+    changes = note(1, traits=PANIC), note(2, "1.34.2", traits=PANIC)
+    assert channel.hears(*changes, parser=1) == ["2"]
+    assert channel.hears(*changes, note(3, "1.34.3"), parser=1) == []
+
+
+def test_a_schedule_waits_for_its_time_and_catches_up_once():
+    channel = Channel("node daily 09:00", "auth")
+    assert channel.hears(note(1, urgent=True), note(2, sigs="auth node", urgent=True)) == ["2"]
+    assert channel.heard(hours=20) == []
+    assert channel.heard(hours=1) == ["1"]
+    assert channel.hears(note(1, urgent=True), note(3, "1.34.2", urgent=True)) == []
+    assert channel.heard(days=400) == ["3"]
+    assert channel.heard(days=1) == []
+
+
+def test_the_log_empties_without_a_repeat():
+    channel, changes = Channel("node"), []
+    for patch in range(1, 40):
+        changes.append(note(patch, f"1.34.{patch}", traits=PANIC))
+        assert channel.hears(*changes) == [str(patch)]
+        channel.heard(days=30)
+    position = channel.subscriber.position
+    assert len(position.heard) == len(position.announced) <= 6
+    assert channel.hears(note(1, "1.33.1 1.34.1", prs=(100, 1), traits=PANIC), *changes[1:]) == []
+
+
+@given(
+    st.lists(st.tuples(st.integers(1, 8), st.sampled_from([33, 34]), st.integers(0, 120), st.booleans()), max_size=14)
+)
+def test_each_fix_is_heard_exactly_once_however_backports_and_plans_fall(steps):
+    channel, shipped, heard = Channel("node weekly", '"fault"'), {}, []
+    patches = {33: 0, 34: 0}
+    for fix, minor, days, planned in steps:
+        patches[minor] += 1
+        shipped.setdefault(fix, []).append(f"1.{minor}.{patches[minor]}")
+        texts = ("Fixed a fault.", "Fixed a panic.")
+        channel.sync(*(note(pr, " ".join(at), text=texts[pr % 2], traits=PANIC) for pr, at in shipped.items()))
+        channel.now += timedelta(days=days)
+        heard += channel.heard() if planned else []
+    assert sorted(heard + channel.heard(days=8)) == sorted(map(str, shipped))
