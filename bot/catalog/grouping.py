@@ -198,7 +198,8 @@ def _compatible(first: Placed, second: Placed, distance: int) -> bool:
     if set(first.note.prs) & set(second.note.prs):
         return True
     if earlier.minor == later.minor:
-        return earlier.final == later.final and not cited
+        picked_twice = earlier == later and earlier.patch > 0 and first.note.text == second.note.text  # As in 1.33.6.
+        return picked_twice or (earlier.final == later.final and not cited)
     if earlier.patch == 0:  # Later minors inherit it, unless it was picked onto a branch that was about to ship.
         return later.patch == 0 and later.minor == earlier.minor + 1 and cited and distance <= _RELEASE_BRANCH
     return cited or later.minor - earlier.minor <= 4

@@ -49,6 +49,11 @@ def test_like_wordings_that_are_two_changes(first, second):
     assert len(groups(written(*first), written(*second))) == 2
 
 
+def test_a_fix_picked_twice_into_one_patch_is_one_change():
+    notes = written("1.39.2", 1001, FIX), written("1.39.2", 1009, FIX), written("1.40.0", 1000, FIX)
+    assert groups(*notes) == [[1000, 1001, 1009]]
+
+
 def test_a_summary_does_not_chain_its_prs():
     catalog = built(
         written("1.40.0-rc.1", 1, FIX),
