@@ -49,6 +49,9 @@ class Word(NamedTuple):
     def flag(self) -> bool:
         return self.text[0] == "-"
 
+    def split(self) -> list["Word"]:
+        return [Word(part, (part,), (stem,)) for part, stem in zip(self.parts, self.stems, strict=True)]
+
 
 def tokens(text: str) -> list[str]:
     return [token for token in _TOKEN.findall(text) if len(token) <= LONGEST_TOKEN]

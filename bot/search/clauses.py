@@ -18,6 +18,9 @@ _SYNONYM = 0.85
 _FAINT = 0.3
 _SUBJECT = 1.2  # What an error complains of,
 _CONTEXT = 0.6  # and the words around that error.
+_PARTS = 0.7
+_PLAIN_AT_MOST = 6.5  # In a sentence, a word that is rare in the notes is often just an everyday one.
+_SPELLS_WORDS = re.compile(r"^--|_")
 _REFERENCE = re.compile(r"#\d{1,9}|cve-\d{4}-\d{4,}", re.I)
 _MINOR = re.compile(r"1\.\d+(?:\.\d+)?")
 _SHAPED = re.compile(r"^-|[a-z][A-Z]|[_./]")
@@ -37,7 +40,7 @@ class Reading:
     words: list[Word] = field(default_factory=list)
     clauses: list[Clause] = field(default_factory=list)
     sentence: bool = False
-    troubled: bool = False  # It has words that tell of a failure.
+    troubled: bool = False  # It seems to tell of a failure.
     steps: set[str] = field(default_factory=set)  # Those asked about: removed, deprecated...
     corrections: dict[str, str] = field(default_factory=dict)
     unknown: list[str] = field(default_factory=list)  # Words that no note has.
@@ -45,13 +48,13 @@ class Reading:
     marks: list[str] = field(default_factory=list)  # What to show of a long note.
 
 
-def read_words(text: str, index: SearchIndex, complaints: Sequence[Complaint], *, verbatim: bool) -> Reading:
-    """`complaints` are those in the text. `verbatim` text is taken to have no slips."""
+def read_words(text: str, index: SearchIndex, complaints: Sequence[Complaint], *, verbatim: bool, ranged: bool) -> Reading:
+    """`complaints` are those in the text. `verbatim` text has no slips. `ranged` text is about an upgrade."""
     subjects = " ".join(complaint.subject for complaint in complaints)
     rest = without_complaints(text) if complaints else text
     typed = index.analyzer.words(rest)
-    many = sum(not index.vocabulary.is_ignored(word) for word in typed) >= _SENTENCE
-    reading = Reading(sentence=many or bool(complaints), troubled=bool(complaints))
+    many = sum(not index.vocabulary.is_ignored(word) for word in typed) >= _SENTENCE - 2 * ranged
+    reading = Reading(sentence=many or bool(complaints), troubled=ranged or bool(complaints))
     reading.steps = steps_asked(rest).union(*(complaint.steps for complaint in complaints))
     shares = [share * _SUBJECT for token in tokens(subjects) for share in _add_pieces(token, index, reading)]
     for word in typed:
@@ -70,8 +73,13 @@ def _add_pieces(token: str, index: SearchIndex, reading: Reading) -> list[float]
     pieces = [piece for each in token.split() for piece in index.known_pieces(each)]
     if len(pieces) > 1 and _SHAPED.search(token):
         reading.unnamed.append(token)
+    shares = [len(pieces) ** -0.5 if reading.sentence else 1.0 for _ in pieces]
+    if reading.sentence and len(pieces) == 1 and len(pieces[0].parts) > 1 and _SPELLS_WORDS.search(token):
+        # The note that ends a flag or a metric may describe it, or name it without its prefix.
+        parts = pieces[0].split()
+        pieces, shares = pieces + parts, shares + [_PARTS * len(parts) ** -0.5] * len(parts)
     reading.words += pieces
-    return [len(pieces) ** -0.5 if reading.sentence else 1.0 for _ in pieces]
+    return shares
 
 
 def _distinct_clauses(reading: Reading, index: SearchIndex) -> Iterable[Clause]:
@@ -87,6 +95,10 @@ def _distinct_clauses(reading: Reading, index: SearchIndex) -> Iterable[Clause]:
         for place in run:
             if clause := clauses.get(words[place].stems):
                 clause.forms = dict.fromkeys(present, _SYNONYM) | clause.forms
+    for first, second in pairwise(clauses.values()):  # "side car"
+        joined = (stem(first.word.letters + second.word.letters),)
+        if second.place == first.place + 1 and frequency(joined, index):
+            first.forms[joined] = second.forms[joined] = 1
     return clauses.values()
 
 
@@ -138,7 +150,8 @@ def _weigh(clause: Clause, share: float, index: SearchIndex, reading: Reading) -
         reading.unknown.append(word.text)
         return
     clause.forms = {form: worth for (form, worth), count in zip(clause.forms.items(), counts, strict=False) if count}
-    clause.weight = share * rarity(sum(counts), index)
+    weight = rarity(sum(counts), index)
+    clause.weight = share * (min(weight, _PLAIN_AT_MOST) if reading.sentence and word.text.isalpha() and word.text.islower() else weight)
     if reading.sentence and index.vocabulary.is_faint(word):
         reading.troubled = True
         clause.weight = _FAINT * min(clause.weight, 4)

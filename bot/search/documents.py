@@ -9,7 +9,7 @@ import tantivy
 
 from bot.model.catalog import Catalog
 from bot.model.change import Change
-from bot.search.analysis import Analyzer, Word, pair_term, tokens, whole_terms
+from bot.search.analysis import Analyzer, Word, pair_term, stem, tokens, whole_terms
 from bot.search.intent import said_term, steps_said
 
 _ADDRESS = re.compile(r"\]\([^()\s]*\)|https?://[^\s)>`]+")
@@ -110,7 +110,10 @@ class Documents:
                 stems += word.stems
             terms += stems
             terms += [pair_term(first, second) for first, second in pairwise(stems)]
-            terms += [said_term(step, stem) for step in steps_said(sentence) for stem in set(stems)]
+            for step in steps_said(sentence):
+                # "Promoted to v1" says GA, and "can no longer be set" says removed, in other words.
+                unsaid = [stem(step)] if step in ("ga", "removed") and stem(step) not in stems else []
+                terms += unsaid + [said_term(step, each) for each in {*stems, *unsaid}]
         return terms
 
     def _analyse(self, token: str) -> tuple[Word, tuple[str, ...]]:
@@ -143,7 +146,7 @@ def _weights(change: Change, newest: int) -> dict[str, float]:
     grave = announced or change.deprecation or change.cves or traits.breaking or traits.serious
     base = (1.15 - 0.35 * age) * (0.9 if traits.developer_only else 1) * (1 if change.prs or grave else 0.9)
     # Whoever names a topic is likelier to want what it is than one of its many fixes.
-    lookup = base * (1.06 if grave or not _FEATURES.isdisjoint(change.kinds) else 1)
+    lookup = base * (1.14 if announced else 1.06 if grave or not _FEATURES.isdisjoint(change.kinds) else 1)
     alarm = 1.35 if announced else 1.25 if traits.breaking else 1.15 if grave else 1
     chore = 0.6 if traits.chore and not grave and len(change.text) <= _LONGEST_CHORE else 1
     return {"lookup": max(0.5, lookup * chore), "chore": lookup, "incident": max(0.5, base * alarm * chore)}

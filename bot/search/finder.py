@@ -68,7 +68,8 @@ def find(
         text = text.replace('"', "'")  # Or the shorter text might be read as having a phrase.
     had_text, request = bool(request.text), request._replace(text=text)
     complaints = find_complaints(text)
-    reading = read_words(text, index, complaints, verbatim=bool(request.phrases))
+    ranged = any(each.name in ("from", "to") for each in request.filters)
+    reading = read_words(text, index, complaints, verbatim=bool(request.phrases), ranged=ranged)
     restrictions = [*filters.restrictions(request.filters), *(_phrase(each, index) for each in request.phrases)]
     results = Results(request, reading, restrictions, condensed)
     if reading.sentence:
@@ -171,8 +172,7 @@ class _Search:
 
     def _weight(self) -> str:
         results = self._results
-        ranged = any(each.name in ("from", "to") for each in results.request.filters)
-        if results.reading.sentence and (ranged or results.findings or results.reading.troubled):
+        if results.reading.sentence and (results.findings or results.reading.troubled):
             return "incident"
         return "chore" if asks_for_updates(results.request.text) else "lookup"
 

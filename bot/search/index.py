@@ -84,7 +84,7 @@ class SearchIndex:
         for separator in (_PATH_SLASH, _PATH_DOT):
             if len(pieces := separator.split(token)) > 1:
                 return [known for piece in pieces if piece for known in self.known_pieces(piece)]
-        return [Word(part, (part,), (stem,)) for part, stem in zip(word.parts, word.stems, strict=True)]
+        return word.split()
 
     def term(self, term: str) -> Query:
         return Query.term_query(self._schema, "terms", term, "freq")

@@ -16,7 +16,7 @@ _ASKED = {
 _SAID = {
     "removed": r"remov(?:e[ds]?|al|ing)|drop(?:s|ped)?|no longer (?:served|supported|available|accepted|be \w+)",
     "deprecated": r"deprecat\w+",
-    "ga": r"ga|stable|generally available|general availability",
+    "ga": r"ga|stable|generally available|general availability|(?:promot|graduat)\w+(?=.{0,80}\bto \S{0,60}\bv1(?![\w.]\w))",
     "beta": r"beta",
     "alpha": r"alpha",
     "added": r"add(?:s|ed)?|introduc\w+|new",

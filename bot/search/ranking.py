@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from tantivy import Occur, Query
 
-from bot.search.analysis import flag_term, name_term, pair_term, stem
+from bot.search.analysis import flag_term, name_term, pair_term
 from bot.search.clauses import Clause, Reading, phrase_terms, rarity, runs
 from bot.search.index import SearchIndex
 from bot.search.intent import said_term
@@ -75,7 +75,9 @@ class Ranking:
         for first, second in pairwise(self._reading.clauses):
             ends = [(one, other) for one in first.forms for other in second.forms]
             weight = _TOGETHER * 2 * min(first.weight, second.weight)
-            yield from self._bonus({pair_term(one[-1], other[0]) for one, other in ends}, weight)
+            # A form that both have, such as `hpa` for "pod autoscaler", is the two together.
+            shared = {phrase_terms(one)[0] for one, other in ends if one == other}
+            yield from self._bonus(shared | {pair_term(one[-1], other[0]) for one, other in ends}, weight)
             if not self._reading.sentence:  # "Rotation of certificates" is "certificate rotation".
                 yield from self._bonus({pair_term(other[-1], one[0]) for one, other in ends}, weight / 2)
 
@@ -91,8 +93,7 @@ class Ranking:
             if self._reading.sentence and len(run) > 4:
                 continue
             term = name_term(letters)
-            if not (frequency := self._index.frequency(term)) and len(run) == 2:
-                frequency = self._index.frequency(term := stem(letters))
+            frequency = self._index.frequency(term)
             if frequency and run[-1] in weights:
                 weight = min(sum(weights.get(place, 0) for place in run), 1.5 * rarity(frequency, self._index))
                 yield self._terms([term], (_TOGETHER if self._reading.sentence else _SPELT_OUT) * weight)
