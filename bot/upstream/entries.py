@@ -22,7 +22,8 @@ _BOILERPLATE = re.compile(
     r"|\[documentation\]\(|a complete changelog for|this release contains changes that address"
     r"|no major (?:changes|themes)|see also the \[|please see the \[releases|release notes of older releases"
     r"|this section (?:contains|provides)|check the \[release notes website|features for this release were tracked"
-    r"|populated via \[|there are a number of known issues|more instructions coming|\[(?:CHANGELOG-|v)1\.\d[^\]]*\]\([^)]*\)$)",
+    r"|populated via \[|there are a number of known issues"
+    r"|more instructions coming|\[(?:CHANGELOG-|v)1\.\d[^\]]*\]\([^)]*\)$)",
     re.I,
 )
 
