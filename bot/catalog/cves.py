@@ -14,7 +14,9 @@ from bot.upstream.advisory import CVE_ID, first_of_each_line, read_advisory
 # A line is patched for about 14 months, so a minor this much newer branched after the line's last patch.
 _BRANCHED_LATER = 5
 _SENTENCE_END = re.compile(r"(?<=[a-z)`])\. |\n")
-_CLAIMS_FIX = re.compile(r"\b(?:fix|resolv|address|mitigat|patch|bump|updat|upgrad)|^\W*CVE-", re.I)
+_CLAIMS_FIX = re.compile(
+    r"\b(?:fix|resolv|mitigat|patch|bump|updat|upgrad|to address|address\w* \W?CVE)|^\W*CVE-", re.I
+)
 _RATED = re.compile(r"\((critical|high|medium|low)\)", re.I)
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)")
 

@@ -1,0 +1,66 @@
+"""Upgrade reports through real Bolt, and through the installed command."""
+
+import asyncio
+import json
+
+import pytest
+
+from bot.services.delivery import deliver
+from tests.builders import note, release
+from tests.servers import eventually
+from tests.user import cited, text_of
+
+
+@pytest.fixture
+def notes(upstream):
+    fix = "Fixed volumes that were detached while still in use."
+    upstream.changelog(40, release("1.40.1", fixes=note(11, fix)), release("1.40.0", fixes=note(10, "Fixed a typo.")))
+    urgent = "".join(
+        note(n, f"Before upgrading, empty drawer {n}.", "Auth" if n == 20 else "Node") for n in range(20, 32)
+    )
+    upstream.changelog(41, release("1.41.1", fixes=note(12, fix)), release("1.41.0", urgent=urgent))
+
+
+@pytest.mark.usefixtures("notes")
+async def test_a_report_is_opened_paged_and_narrowed(bot, resync):
+    await resync()
+    screen = await bot.command("upgrade 1.40.1 -&gt; 1.41.0")
+    assert len(screen) == 1
+    assert 12 in cited(screen)
+    first = await bot.click(screen, "All 12")
+    assert cited(first) | cited(await bot.click(first, "Next")) == set(range(20, 32))
+    narrowed = await bot.click(screen, "Narrow", "Auth")
+    assert cited(narrowed) & set(range(20, 32)) == {20}
+    assert "Narrowed to sig:auth" in text_of(narrowed)
+
+
+@pytest.mark.usefixtures("notes")
+async def test_a_shared_report_has_its_details_in_the_thread(bot, resync, runtime, slack):
+    await resync()
+    await bot.click(await bot.command("upgrade 1.40.1 1.41.0"), "Share")
+    stopping = asyncio.Event()
+    delivery = asyncio.create_task(deliver(runtime.store, runtime.slack, stopping))
+    await eventually(lambda: cited(slack.posted("C1")) >= set(range(20, 32)))
+    stopping.set()
+    await delivery
+    parent, *replies = slack.posted("C1")
+    assert "thread_ts" not in parent
+    assert all(reply["thread_ts"] for reply in replies)
+    assert cited(replies) >= set(range(20, 32))
+
+
+@pytest.mark.usefixtures("notes")
+async def test_the_command_line(site):
+    report = json.loads((await site.run("upgrade", "1.40.1", "->", "1.41.0", "--json")).stdout)
+    assert (report["from"], report["to"], len(report["urgent"])) == ("1.40.1", "1.41.0", 12)
+    assert set(report["fixes_lost"][0]["prs"]) == {11, 12}
+    assert any("CVE feed" in gap for gap in report["gaps"])
+    ticket = (await site.run("upgrade", "1.40", "1.41", "sig:auth", "--markdown")).stdout
+    assert "- [ ] Before upgrading, empty drawer 20." in ticket
+    assert "drawer 21" not in ticket
+    verdict = json.loads((await site.run("fixed", "#11", "1.41.0", "--json")).stdout)
+    assert (verdict["version"], verdict["answer"], verdict["first_fixed"]) == ("1.41.0", "no", "1.41.1")
+    assert json.loads((await site.run("risks", "1.41.0", "--json")).stdout)["patches_behind"] == 1
+    refused = await site.run("upgrade", "1.40", "1.99")
+    assert (refused.returncode, refused.stdout) == (2, "")
+    assert "1.41.1" in refused.stderr

@@ -1,0 +1,57 @@
+"""Facts of upstream's own releases."""
+
+import pytest
+
+from bot.model.source import Freshness
+from bot.upgrades.risks import assess_risks
+from bot.views.risks import risks_screen
+from bot.views.slack import to_messages
+from bot.views.upgrade import report_screen
+from tests.builders import NOW
+from tests.upgrades.world import chosen, ids, report
+from tests.user import cited
+
+
+def numbers(items):
+    return {pr for item in items for pr in getattr(item, "change", item).prs}
+
+
+def test_the_stop_at_1_34_warns_of_the_statefulset_rollout(real_catalog):
+    answer = report_screen(report("1.33.8", "1.35.5", real_catalog), NOW)
+    assert 135087 in cited(to_messages(answer.summary, answer.blocks))
+
+
+@pytest.mark.parametrize(("target", "lost"), [("1.34.1", True), ("1.34.4", False)])
+def test_the_fix_for_a_device_allocated_twice(real_catalog, target, lost):
+    assert (136565 in numbers(report("1.33.8", target, real_catalog).lost)) == lost
+
+
+@pytest.mark.parametrize(
+    ("target", "open_"), [("1.33.12", False), ("1.34.8", True), ("1.35.5", True), ("1.36.2", False)]
+)
+def test_a_regression_fixed_only_on_a_later_line(real_catalog, target, open_):
+    assert (139192 in numbers(report("1.33.0", target, real_catalog).known_issues)) == open_
+
+
+def test_an_open_ended_advisory_reaches_lines_with_no_patch(real_catalog):
+    assert "CVE-2023-5528" in ids(report("1.23.0", "1.24.16", real_catalog).cves_open)
+
+
+@pytest.mark.parametrize("span", [0, 1, 2, 3, 4, 10, 40])
+def test_every_first_screen_is_one_message(real_catalog, span):
+    newest = real_catalog.newest
+    for minor in newest:
+        for patch in (0, 1):
+            start, target = (
+                str(newest[minor]) if span else f"1.{minor}.0",
+                f"1.{min(minor + span, max(newest))}.{patch}",
+            )
+            if chosen(start).version <= chosen(target).version:
+                answer = report_screen(report(start, target, real_catalog), NOW)
+                assert len(to_messages(answer.summary, answer.blocks)) == 1, (start, target)
+
+
+def test_every_versions_risks_are_one_message(real_catalog):
+    for minor in real_catalog.newest:
+        answer = risks_screen(assess_risks(real_catalog, chosen(f"1.{minor}.0"), Freshness(NOW), NOW), NOW)
+        assert len(to_messages(answer.summary, answer.blocks)) == 1, minor
