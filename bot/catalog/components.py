@@ -14,7 +14,7 @@ _SPELLINGS = {
     "kubectl": r"kubectl",
     "kube-proxy": r"kube[- ]?proxy(?:configuration)?",
     "kube-apiserver": r"(?:kube[- ])?api[- ]?servers?",
-    "cloud-controller-manager": r"cloud[- ]controller[- ]managers?|ccm",
+    "cloud-controller-manager": r"(?:kube-)?cloud[- ]controller[- ]managers?|ccm",
     "kube-controller-manager": r"(?:kube[- ])?controller[- ]manager|kcm",
     "kube-scheduler": r"(?:kube[- ]?)?scheduler(?:configuration)?",
     "etcd": r"etcd",

@@ -20,7 +20,7 @@ def find_events(
 ) -> tuple[Event, ...]:
     """Oldest first. Where a list or the guide disagrees with a note, the note gives way."""
     told = _inherit_owners(list(_note_events(changes, gate_lists)))
-    told = _drop_contradicted([*told, *_revivals(told)])
+    told = list(_drop_repeats(_drop_contradicted([*told, *_revivals(told)])))
     events = [
         *(event for event in told if event.category != "gate" and (event.category, event.step) != ("api", "removed")),
         *_gate_events([event for event in told if event.category == "gate"], gate_lists),
@@ -60,15 +60,21 @@ def _settle_guess(statement: Statement, gates: set[str]) -> Statement | None:
 
 
 def _inherit_owners(events: list[Event]) -> list[Event]:
-    """A flag that its note gives to no program belongs to the only one that other notes give it to."""
+    """Flags that a note removes from no named program are of the only one that other notes give any of them to."""
     owners: dict[str, set[tuple[tuple[str, ...], tuple[str, ...]]]] = {}
     for event in events:
         if event.components and event.category == "flag":
             owners.setdefault(event.name, set()).add((event.components, event.commands))
+    orphans = [
+        event for event in events if event.category == "flag" and event.step == "removed" and not event.components
+    ]
+    by_note: dict[str | None, set[tuple[tuple[str, ...], tuple[str, ...]]]] = {}
+    for event in orphans:
+        by_note.setdefault(event.change, set()).update(owners.get(event.name, ()))
     inherited = []
     for event in events:
-        known = owners.get(event.name, set())
-        if not event.components and len(known) == 1 and event.step == "removed":
+        known = by_note.get(event.change, set())
+        if len(known) == 1 and event in orphans:
             components, commands = next(iter(known))
             event = replace(event, components=components, commands=commands)
         inherited.append(event)
@@ -102,6 +108,21 @@ def _drop_contradicted(events: list[Event]) -> list[Event]:
     return kept
 
 
+def _drop_repeats(events: list[Event]) -> Iterator[Event]:
+    """A release's summary repeats its cited notes, and a later note may restate a default."""
+    seen: set[tuple[object, ...]] = set()
+    defaults: dict[tuple[str, tuple[str, ...]], str | None] = {}
+    for event in sorted(events, key=lambda event: (event.version.minor, "/pull/" not in event.url)):
+        key = (event.name, event.step, event.version.minor, event.components, event.commands)
+        if event.step == "default-changed" and event.value:
+            if defaults.get((event.name, event.components)) == event.value:
+                continue
+            defaults[event.name, event.components] = event.value
+        if key not in seen:
+            seen.add(key)
+            yield event
+
+
 def _gate_events(told: list[Event], gate_lists: Sequence[GateList]) -> Iterator[Event]:
     """The lists' events, each citing the note that agrees with it, and the notes' events where no list speaks."""
     notes = {(event.name, event.step, event.version.minor): event for event in told if not event.components}
@@ -112,8 +133,8 @@ def _gate_events(told: list[Event], gate_lists: Sequence[GateList]) -> Iterator[
     last_listed = {name: gates.minor for gates in respelled(gate_lists) for name in gates.gates}
     minors = {gates.minor for gates in gate_lists}
     for event in told:
-        last = None if event.components == ("kubeadm",) else last_listed.get(event.name)
-        if last is None or (event.version.minor > last and last + 1 not in minors):
+        last = last_listed.get(event.name)
+        if last is None or (event.version.minor > last and last + 1 not in minors and not event.components):
             yield replace(event, value="true") if _is_locked_on(event, told) else event
 
 

@@ -28,18 +28,19 @@ _FAULTS = [
         (
             "crash",
             ("crash", "segf", "segm", "fatal", "concurrent map"),
-            r"crash(?!loopbackoff|-?loop ?back)|segfault|segmentation fault|fatal error|concurrent map",
+            r"(?<![\w-])crash(?!-?loop ?back)|segfault|segmentation fault|(?<!-)fatal error|concurrent map",
         ),
         (
             "failure to upgrade",
             ("upgrad",),
-            r"upgrades?\W{0,2}(?:\w+ ){0,3}(?:fail|hang|to (?:fail|hang))|(?:fail\w*|unable) (?:to|during) (?:\w+ )?upgrad"
+            r"upgrades?\W{0,2}(?:\w+ ){0,3}(?:fail|hang)|(?:fail\w*|unable) (?:to|during) (?:\w+ )?upgrad"
             r"|(?:block|prevent|br[eo]a?k)\w* (?:\w+ ){0,3}upgrad",
         ),
         (
             "failure to start",
             ("start",),
-            r"(?:fail\w*|unable|refus\w+) (?:to|at|on|during) (?:re)?start|(?:not|n't|never) (?:be )?(?:re)?start(?:ed)?\b"
+            r"(?:fail\w*|unable|refus\w+) (?:to|at|on|during) (?:re)?start"
+            r"|(?:not|n't|never) (?:be (?:re)?started|(?:re)?start)\b"
             r"(?! (?:a|an|the|with|if|when|until|unless)\b)|from (?:re)?starting|start-?up (?:fail|error|crash)",
         ),
         ("hang", ("hang", "hung"), r"\b(?:hangs?|hanging|hung)\b"),
@@ -52,7 +53,12 @@ _RELEASE = r"(?:(?:the|default|kubernetes|k8s|release|releases|versions?|kube[\w
 _BLAME = re.compile(
     rf"(?<!go )(?<!go)(?<![\w.])({_VERSIONS}) (?:[\w-]+ ){{0,2}}?(?:regression|bug\b)"
     rf"|regressions? (?:in [\w-]+ )?(?:in|from|since|with|of|as of|starting (?:in|with)) {_RELEASE}({_VERSIONS})"
-    rf"|(?:introduced|regressed|broken|broke|present|began|started)(?: by \S+)? (?:in|since|with) {_RELEASE}({_VERSIONS})"
+    rf"|(?:introduced|regressed|broken|broke|present|began|started)(?: by \S+)? "
+    rf"(?:in|since|with) {_RELEASE}({_VERSIONS})"
+)
+# Once a note is known to fix a regression, this is enough.
+_AFFECTED = re.compile(
+    rf"\bin {_RELEASE}(?!{_V} pre-)({_V})(?:(?<=\+)| (?:configurations|and (?:later|newer|above)|if|when|where|that))"
 )
 _PARTS = re.compile(r"1\.(\d+)(?:\.(\d+))?")
 
@@ -76,13 +82,14 @@ def find_fault(change: Change, text: str) -> str | None:
     return None
 
 
-def find_blames(change: Change, text: str) -> tuple[Version, ...]:
+def find_blames(change: Change, text: str, regression: bool) -> tuple[Version, ...]:
     """The releases in which the fixed fault began. A version that is not before the fix is another program's."""
-    if "1." not in text or not change.releases or not (change.known_issue or _is_fix(change, text)):
+    if "1." not in text or not change.releases or not (regression or change.known_issue or _FIXES.search(text, 0, 80)):
         return ()
+    matches = list(_BLAME.finditer(text)) or (list(_AFFECTED.finditer(text)) if regression else [])
     named = {
         Version(int(minor), int(patch or 0))
-        for match in _BLAME.finditer(text)
+        for match in matches
         for minor, patch in _PARTS.findall(match[match.lastindex or 0])
     }
     fixed = max(change.releases).final

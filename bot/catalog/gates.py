@@ -113,8 +113,9 @@ def _listed_state(name: str, minor: int, holder: GateList) -> GateState | None:
 
 
 def _predates(events: Sequence[Event], minor: int) -> bool:
-    """Whether a gate that is in no list was last heard of before that list. client-go's gates are never listed."""
-    return bool(events) and all(event.version.minor < minor and "client-go" not in event.components for event in events)
+    """Whether a gate that is in no list had ended its life before that list. client-go's gates are never listed."""
+    ended = any(event.step in ("ga", "locked", "deprecated") for event in events)
+    return ended and all(event.version.minor < minor and "client-go" not in event.components for event in events)
 
 
 def _replay(name: str, events: Sequence[Event]) -> GateState:

@@ -55,17 +55,17 @@ _CLAUSE_START = re.compile(r"(?:^|[,;:]|\b(?:and|but|so|that|now|also|deprecated
 _SUPPORT_VIA = re.compile(r"(?:^|: )support for [a-z ]{1,40} (?:via|using|through)$")
 _CLAUSE_END = re.compile(
     r"(?<![^ ])(?:[;:]|because|when|if|so|while|unless|where|once|until|whether|(?:since|as) (?:the|it|this|they|§)"
-    r"|(?:,|and|but) (?:the(?! (?:\w+ )?(?:gate|feature)\b)|this(?! gate)|its|their|a|an|all|users|you|we|§\S+))(?![^ ])"
+    r"|(?:,|and|but) (?:the(?! (?:\w+ )?(?:gate|feature)\b)|this(?! gate)|its|their|a|an|all|users|you|we|§\S+))"
+    r"(?![^ ])"
 )
 _COORDINATED = re.compile(r"(?:,|\band|\bbut)(?: (?:it|they|thus|now|(?:the|this) (?:\w+ )?gate(?: option)?))? $")
 _RELATIVE = re.compile(r"(?:, )?(?:that|which) ")
-_MODIFIER = re.compile(r"(?:,|and|in|of|for|on|from|to|used) ")
+_MODIFIER = re.compile(r"(?:,|and|in|of|for|on|from|to|used|except) ")
 _FINITE = re.compile(r"\b(?:is|are|was|were|has|have|will|would|can|should|must|may|not|never|that|which)\b")
 
 # After these words a verb is advice, a wish or a denial.
-_UNSURE = "".join(
-    f"(?<!{word} )" for word in "to not longer will must should please can may manually then that".split()
-)
+_HEDGES = ("to", "not", "longer", "will", "must", "should", "please", "can", "may", "manually", "then", "that")
+_UNSURE = "".join(f"(?<!{word} )" for word in _HEDGES)
 # What may precede an object.
 _VERBS: dict[str, str] = {
     "removed": rf"{_UNSURE}(?:remov(?:e|es|ed)|drop(?:s|ped)?|delete[sd]?|retire[sd]?|^removing|^removal of)"
@@ -80,7 +80,7 @@ _VERBS: dict[str, str] = {
     "off": rf"{_UNSURE}(?:disabl(?:e|es|ed)|turn(?:s|ed)? off)|by disabling",
     "default": r"default (?:\w+ )?(?:of|for)",
     "changed": r"(?:chang|increas|decreas|reduc|rais|updat)(?:e|es|ed)|(?:bump|lower|switch)(?:s|es|ed)?",
-    "added": rf"{_UNSURE}(?:(?:re-?)?add(?:s|ed|ing)?(?: back| support for)?|introduc(?:e|es|ed|ing)|restore[sd]?)",
+    "added": rf"{_UNSURE}(?:(?:re-?)?add(?:s|ed|ing)?(?: back)?|introduc(?:e|es|ed|ing)|restore[sd]?)",
 }
 _VERB = re.compile(r"(?<![^ ])(?:" + "|".join(f"(?P<{claim}>{rule})" for claim, rule in _VERBS.items()) + ")$")
 _CHANGES = re.compile(rf"\b(?:{_VERBS['changed']}|is now|set)\b")
@@ -118,7 +118,7 @@ def object_claims(mention: Mention) -> list[Claim]:
     if kind in ("on", "off"):
         return _simple(kind, "") if re.match(r"(?:(?:in|on|for) \S+ )?by default", rest) else []
     if kind is None:
-        return [Claim("added")] if "new" in mention.phrase else []
+        return [Claim("added")] if "new" in mention.phrase and _CLAUSE_START.search(mention.lead[-40:]) else []
     return _simple(kind, rest) if kind in ("added", "locked") or _OBJECT_END.match(rest) else []
 
 

@@ -28,7 +28,7 @@ _GATE = re.compile(r"(?<!-)\bfeature[- ]?(?:gate|flag)s?\b|`?--feature-gates`? f
 _ASIDE = re.compile(r" ?\((?![^() ]+,? (?:and )?[^() ]+,)[^()]*\)")  # Any but a list of names.
 _SHORTHAND_OR_PLACEHOLDER = re.compile(r"/`?-[a-zA-Z]\b`?|(?<= )`?<[\w -]{1,40}>`?")
 _TOKEN = re.compile(
-    rf"[`\"']([A-Za-z][\w.-]{{0,80}})[`\"'](?!\w)|(-+>|=>|[,;:]|(?:[\w.*=|{COMMAND}-]|\[\*?\]|/(?!-))+|/)(?:'s\b)?"
+    rf"[`\"']([A-Za-z][\w.-]{{0,80}})[`\"'](?!\w)|(-+>|=>|[,;:]|(?:[\w.*=|{COMMAND}-]+|\[\*?\]|/(?!-))++|/)(?:'s\b)?"
 )
 
 _SINGULARS = {
@@ -49,7 +49,7 @@ _FUNCTION_WORDS = """, ; : / -> and or but so that which who when if while where
     under using via with within without is are was were be been being has have had will would can could may must should
     not no do does use uses set sets pass see specify e.g i.e instead"""
 _VERBS = re.compile(
-    r"(?:remov|delet|deprecat|renam|replac|introduc|promot|graduat|enabl|disabl|chang|mov|expos|restor|updat|increas"
+    r"(?:remov|delet|(?:un-?)?deprecat|renam|replac|introduc|promot|graduat|enabl|disabl|chang|mov|expos|restor|updat|increas"
     r"|decreas|reduc|rais|provid|ignor|requir|defin|configur|creat|mak|retir|eliminat|deferr?)(?:e|es|ed|ing)?"
     r"|(?:add|re-?add|lock|unlock|mark|switch|turn|bump|lower|revert|fix|allow|support|accept|implement|emit|honor"
     r"|respect|prevent|report|show|stop|keep)(?:s|es|ed|ing)?|drop(?:s|ped|ping)?|made|off|back"
@@ -57,7 +57,8 @@ _VERBS = re.compile(
 _STOPS = frozenset(_FUNCTION_WORDS.split())
 _JOINERS = frozenset({",", "and", "or", "/"})
 _ADJECTIVES = frozenset({"deprecated", "locked", "graduated"})
-_AUXILIARIES = frozenset("is are was were has have will would can should must now".split())
+_AUXILIARIES = frozenset({"is", "are", "was", "were", "has", "have", "will", "would", "can", "should", "must", "now"})
+_SUCCESSION = frozenset({"favor", "favour", "use", "instead", "equivalents"})
 _MAX_PHRASE = 9
 
 
@@ -117,7 +118,11 @@ def _mark_bare_flags(words: list[str]) -> list[str]:
     marked = list(words)
     for index, word in enumerate(words):
         beside = words[max(index - 1, 0) : index + 2]
-        if "flag" in beside and word not in _TRAILING and re.fullmatch(r"[a-z]{3,}(?:-[a-z0-9]{3,})+", word):
+        if (
+            "flag" in beside
+            and word not in _TRAILING
+            and re.fullmatch(r"(?!sub-|non-)[a-z]{3,}(?:-[a-z0-9]{3,})+", word)
+        ):
             marked[index] = NAME + word
     return marked
 
@@ -142,6 +147,8 @@ def _bring_list_forward(words: list[str]) -> list[str]:
     if end < len(words) and words[end] in _AUXILIARIES:
         return words  # The item is a sentence of its own.
     between = [word for word in words[noun + 1 : first] if word != ":"]
+    if "following" not in words[: noun + 1] and not _SUCCESSION.isdisjoint(between):
+        return words  # The list is of what replaces them.
     return [*words[: noun + 1], *words[first:end], *between, ";", *words[end:]]
 
 

@@ -32,12 +32,11 @@ _ADVISED = re.compile(r"\b(?:use|migrate|convert|favou?r|replaced with)\b")
 _SINCE = re.compile(r"(?:available|served) since (?:Kubernetes )?v?1\.(\d{1,2})")
 _IN_MINOR = re.compile(r"\b(?:in|as of|from) (?:Kubernetes )?v?1\.(\d{1,2})")
 # All that a phrase naming a whole API may hold, beside versions and kinds. "Removed a field in v1beta1" is not one.
-_FILLER = frozenset(
-    """the a all and of for with support deprecated old legacy alpha beta api apis apiversion version versions group
-    kind kinds resource resources type types definitions clients admission plugin component config configuration file
-    files format kubeadm kube-scheduler scheduler""".split()
-)
-_PHRASE_ENDS = frozenset(", ; : in as used since which that because from".split())
+_FILLER_WORDS = """the a all and of for with support deprecated old legacy alpha beta api apis apiversion version
+    versions group kind kinds resource resources type types definitions clients admission plugin component config
+    configuration file files format kubeadm kube-scheduler scheduler"""
+_FILLER = frozenset(_FILLER_WORDS.split())
+_PHRASE_ENDS = frozenset({",", ";", ":", "in", "as", "used", "since", "which", "that", "because", "from"})
 _CONFIG_GROUPS = {"kubeadm": "kubeadm.k8s.io", "kube-scheduler": "kubescheduler.config.k8s.io"}
 
 

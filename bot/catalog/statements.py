@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from bot.catalog.components import PROGRAMS, labelled_components, named_components, prefix_component
+from bot.catalog.components import PROGRAMS, SERVERS, labelled_components, named_components, prefix_component
 from bot.catalog.grammar import Claim, object_claims, subject_claims
 from bot.catalog.identifiers import category_of
 from bot.catalog.mentions import COMMAND, NAME, NOUNS, Mention, find_mentions, split_words
@@ -26,10 +26,10 @@ class Statement(NamedTuple):
     guessed: bool = False  # The name has the shape of a gate, but the note does not call it one.
 
 
-_NAMELIKE = re.compile(r"[`_]|--|[a-z][A-Z]|/v\d|\.io/|flag|gate")
+_NAMELIKE = re.compile(r"[`_]|--|[a-z][A-Z]|/v\d|\.io/|flag|gate|[A-Z]{2}[a-z]")
 _CUES = re.compile(
-    r"remov|drop|delet|retir|longer|deprecat|renam|replac|supersed|lock|uncondition|default|add|introduc|new |restor"
-    r"|beta|\bga\b|stable|general|->|becomes|turned|set to|always"
+    r"remov|drop|delet|retir|longer|deprecat|renam|replac|supersed|lock|uncondition|default|add(?!r|on|it)"
+    r"|introduc|new |restor|beta|\bga\b|stable|general|->|becomes|turned|set to|always"
 )
 _ANAPHOR = re.compile(r"\b(?:the|this|these) (?:corresponding |associated )?(gate|flag|metric)(?= (?:is|are|was|w|ha))")
 _SUCCESSOR = re.compile(r"(?:\b(?:use|using|favou?r of|to|by|with|becomes|as)|->)$")
@@ -46,7 +46,16 @@ _CALLED_GATE = re.compile(r"gate (?:\w+ ){1,2}renamed from$|the gate (?:\w+ ){1,
 _KEPT = re.compile(r"deprecat|alias|accepted|\bstill\b|backwards?[- ]compat|continue")
 _REVERT = re.compile(r"\W*revert", re.I)
 _METRIC_UNIT = re.compile(r"_(?:total|seconds|bytes|count|microseconds|milliseconds|info|ratio)$")
-_NOT_GATES = frozenset({"IPv4", "IPv6", "Alpha", "Beta", "Deprecated"})
+# Sets of flags that notes call by one name.
+_KLOG_FLAGS = (
+    "--add-dir-header, --alsologtostderr, --log-backtrace-at, --log-dir, --log-file, --log-file-max-size, "
+    "--logtostderr, --one-output, --skip-headers, --skip-log-headers, --stderrthreshold"
+)
+_FAMILIES = (
+    (re.compile(r"`?\bklog`? flags"), _KLOG_FLAGS),
+    (re.compile(r"\binsecure flags"), "--address, --port"),
+)
+_NOT_NAMES = frozenset({"IPv4", "IPv6", "Deprecated", "apiVersion", "vSphere", "vSAN", "gRPC", "cAdvisor", "iSCSI"})
 
 
 def landed_in(change: Change) -> Version | None:
@@ -64,7 +73,7 @@ def read_statements(change: Change, text: str | None = None) -> list[Statement]:
     if not _CUES.search(text.lower()) or _REVERT.match(text):
         return []
     found: dict[tuple[str, Step, tuple[str, ...]], Statement] = {}
-    for statement in _Note(change, text, version.minor).statements():
+    for statement in _Note(change, _spell_out_families(text), version.minor).statements():
         key = (statement.name, statement.step, statement.commands)
         first = found.setdefault(key, statement)
         found[key] = first._replace(
@@ -73,9 +82,23 @@ def read_statements(change: Change, text: str | None = None) -> list[Statement]:
             due=first.due or statement.due,
             guessed=first.guessed and statement.guessed,
         )
-    # "The new field is on by default" changes no default that anyone has relied on.
-    new = {statement.name for statement in found.values() if statement.step in ("added", "beta", "ga")}
-    return [s for s in found.values() if s.category == "gate" or s.step != "default-changed" or s.name not in new]
+    steps = {(statement.name, statement.step) for statement in found.values()}
+    return [statement for statement in found.values() if not _is_background(statement, steps)]
+
+
+def _is_background(statement: Statement, steps: set[tuple[str, Step]]) -> bool:
+    if statement.step == "default-changed" and statement.category != "gate":
+        # "The new field is on by default" changes no default that anyone has relied on.
+        return any((statement.name, step) in steps for step in ("added", "beta", "ga"))
+    # "It was deprecated long ago", said of what the note removes.
+    return statement.step == "deprecated" and (statement.name, "removed") in steps and not statement.due
+
+
+def _spell_out_families(text: str) -> str:
+    if "flags" in text and "--" not in text.partition(".")[0]:
+        for family, flags in _FAMILIES:
+            text = family.sub(f"flags {flags}", text)
+    return text
 
 
 class _Note:
@@ -87,7 +110,7 @@ class _Note:
 
     def statements(self) -> Iterator[Statement]:
         claimed: list[tuple[int, list[Claim]]] = []
-        for sentence in sentences(self._text):
+        for sentence in filter(_NAMELIKE.search, sentences(self._text)):
             previous: list[Claim] = []
             for mention in find_mentions(self._resolve_anaphor(split_words(sentence))):
                 as_object, as_subject = object_claims(mention), subject_claims(mention)
@@ -121,7 +144,7 @@ class _Note:
                 and "gate" not in mention.phrase
             ):
                 category = "field" if category == "gate" else category or ("flag" if "-" in name else None)
-            if category is None:
+            if category is None or name in _NOT_NAMES:
                 continue
             statement = Statement(_spelled(name, category), category, claim.step, value=claim.value)
             if claim.step in ("removed", "deprecated", "renamed"):
@@ -146,7 +169,8 @@ class _Note:
             called = "gate" in mention.phrase or _CALLED_GATE.search(mention.lead) or _CALLED_GATE.search(mention.rest)
             return statement._replace(components=(program,) if program else (), guessed=not called)
         if category in ("api", "label"):
-            return statement if statement.step != "locked" else None
+            switched = statement.step != "default-changed" or statement.value in ("true", "false")
+            return statement if switched and statement.step != "locked" else None
         owners = self._owners(mention)
         components = tuple(dict.fromkeys(owner.partition(" ")[0] for owner in owners))
         if category != "flag":
@@ -163,7 +187,7 @@ class _Note:
             is_metric = "metric" in nouns or (not nouns and ("metric" in self._lowered or _METRIC_UNIT.search(name)))
             return "metric" if is_metric else None
         if "gate" in nouns:
-            return "gate" if name.isalnum() and not name.islower() and name not in _NOT_GATES else None
+            return "gate" if name.isalnum() and not name.islower() else None
         if name.islower() and "." not in name and (nouns & {"flag"} or ("option" in nouns and "-" in name)):
             return "flag"
         if "field" in nouns or (shape == "field" and nouns <= {"option", "flag"}):
@@ -191,6 +215,8 @@ class _Note:
         if not owners and (" binary" in nearby if self._prefix else _OTHER_PROGRAM.search(nearby)):
             return ()
         owners = owners or _sole(_programs(mention.lead.split()[:3])) or ([self._prefix] if self._prefix else [])
+        if not owners and ", ".join(mention.names) == _KLOG_FLAGS:
+            owners = [*sorted(SERVERS), "kubectl"]
         owners = owners or _sole(named_components(self._text)) or _sole(labelled_components(self._change))
         if owners in (["kubectl"], ["kubeadm"]):
             owners = self._commands(owners[0], mention) or owners

@@ -1,6 +1,6 @@
 """Infers a change's traits from its wording."""
 
-from bot.catalog.audience import find_chore, is_developer_only, is_for_installers, is_self_hosted_only
+from bot.catalog.audience import find_chore, is_developer_only, is_self_hosted_only
 from bot.catalog.breaking import Breakage, find_breakage
 from bot.catalog.components import find_components
 from bot.catalog.fixes import find_blames, find_fault, fixes_regression
@@ -8,6 +8,7 @@ from bot.catalog.prose import plain
 from bot.model.change import Change
 from bot.model.traits import Traits
 
+_MAX_UNCITED = 500  # A longer note with no PR is an essay on one of a release's themes.
 _DEVELOPER_BREAKAGE = Breakage(5, "breaks Go code or tests")
 
 
@@ -15,7 +16,7 @@ def infer_traits(change: Change) -> Traits:
     plain_text = plain(change.text)
     text = " ".join(plain_text.lower().replace("`", "").split())
     components = find_components(change, text)
-    if change.advisory:
+    if change.advisory or (len(text) > _MAX_UNCITED and not change.prs and not (change.urgent or change.known_issue)):
         return Traits(components)
     chore = find_chore(change, text)
     developer_only = not chore and is_developer_only(change, text)
@@ -27,14 +28,13 @@ def infer_traits(change: Change) -> Traits:
         breakage = _DEVELOPER_BREAKAGE if "breaking change" in text else None
     elif not chore and not change.known_issue:
         breakage = find_breakage(change, plain_text, text, components)
-        breakage = None if breakage and is_for_installers(text) else breakage
     return Traits(
         components=components,
         breaking=breakage.reason if breakage else None,
         impact=breakage.impact if breakage else 0,
         serious=None if change.known_issue else find_fault(change, text) or ("regression" if regression else None),
         regression=regression,
-        blames=next(filter(None, (find_blames(change, wording) for wording in texts)), ()),
+        blames=next(filter(None, (find_blames(change, wording, regression) for wording in texts)), ()),
         developer_only=developer_only,
         chore=chore,
         self_hosted_only=is_self_hosted_only(change, text, components),
