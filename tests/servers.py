@@ -44,10 +44,12 @@ class RedisServer:
         self.url = f"redis://127.0.0.1:{self.port}/0"
         self.client = redis.Redis.from_url(self.url, protocol=2)
 
+    def command(self):
+        return [self.program, "--bind", "127.0.0.1", "--port", str(self.port), "--save", "", *self.options]
+
     def start(self):
         self.folder.mkdir(parents=True, exist_ok=True)
-        command = [self.program, "--bind", "127.0.0.1", "--port", str(self.port), "--save", "", *self.options]
-        self.process = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL)
+        self.process = subprocess.Popen(self.command(), cwd=self.folder, stdout=subprocess.DEVNULL)
         while self.process.poll() is None:
             try:
                 self.client.ping()
@@ -75,14 +77,14 @@ class Site:
 
     async def run(self, *args, stdin="", **env):
         return await asyncio.to_thread(
-            subprocess.run, [PROGRAM, *map(str, args)], cwd=self.home, env=self.env | env, input=stdin,
+            subprocess.run, [PROGRAM, *map(str, args)], cwd=self.home, env=self._env(env), input=stdin,
             capture_output=True, text=True, timeout=180,
         )  # fmt: skip
 
     def start(self, *args, **env):
         with (self.home / "log").open("ab") as log:
             process = subprocess.Popen(
-                [PROGRAM, *args], cwd=self.home, env=self.env | env, stdin=subprocess.PIPE, stdout=log, stderr=log
+                [PROGRAM, *args], cwd=self.home, env=self._env(env), stdin=subprocess.PIPE, stdout=log, stderr=log
             )
         self.processes.append(process)
         return process
@@ -103,6 +105,13 @@ class Site:
         async with httpx.AsyncClient(trust_env=False, verify=False) as client:
             await eventually(answers, 120)
         return process
+
+    def _env(self, changes):
+        env = self.env | changes
+        # Without these two, a process would call the real GitHub and the real Slack.
+        assert env["K8SNOTES_MIRROR"]
+        assert env["SLACK_API_URL"]
+        return env
 
     @property
     def log(self):

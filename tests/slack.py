@@ -32,6 +32,7 @@ class Slack:
         self.trouble = defaultdict(list)
         self.retry_after = 1
         self.channels = defaultdict(dict)  # What differs from a public channel that the bot is in.
+        self.groups = [{"id": "S1", "handle": "oncall", "name": "On call"}]
         self.time_zone = "UTC"
         self.scopes = None  # If set, the `x-oauth-scopes` header.
         self.sockets = []
@@ -145,6 +146,9 @@ class Slack:
 
     def _users_info(self, args):
         return {"user": {"id": args["user"], "tz": self.time_zone}}
+
+    def _usergroups_list(self, _):
+        return {"usergroups": self.groups}
 
     def _users_conversations(self, args):
         channels = filter(None, map(self._channel, list(self.channels)))
