@@ -18,6 +18,7 @@ _SYNONYM = 0.85
 _FAINT = 0.3
 _SUBJECT = 1.2  # What an error complains of,
 _CONTEXT = 0.6  # and the words around that error.
+_IDENTIFIER = 1.2
 _PARTS = 0.7
 _PLAIN_AT_MOST = 6.5  # In a sentence, a word that is rare in the notes is often just an everyday one.
 _SPELLS_WORDS = re.compile(r"^--|_")
@@ -48,12 +49,14 @@ class Reading:
     marks: list[str] = field(default_factory=list)  # What to show of a long note.
 
 
-def read_words(text: str, index: SearchIndex, complaints: Sequence[Complaint], *, verbatim: bool, ranged: bool) -> Reading:
+def read_words(
+    text: str, index: SearchIndex, complaints: Sequence[Complaint], *, verbatim: bool, ranged: bool
+) -> Reading:
     """`complaints` are those in the text. `verbatim` text has no slips. `ranged` text is about an upgrade."""
     subjects = " ".join(complaint.subject for complaint in complaints)
     rest = without_complaints(text) if complaints else text
     typed = index.analyzer.words(rest)
-    many = sum(not index.vocabulary.is_ignored(word) for word in typed) >= _SENTENCE - 2 * ranged
+    many = "error:" in text.lower() or _is_sentence(typed, ranged, index)
     reading = Reading(sentence=many or bool(complaints), troubled=ranged or bool(complaints))
     reading.steps = steps_asked(rest).union(*(complaint.steps for complaint in complaints))
     shares = [share * _SUBJECT for token in tokens(subjects) for share in _add_pieces(token, index, reading)]
@@ -66,6 +69,14 @@ def read_words(text: str, index: SearchIndex, complaints: Sequence[Complaint], *
         heaviest = sorted(reading.clauses, key=lambda clause: -clause.weight)[:_MOST_CLAUSES]
         reading.clauses = sorted(heaviest, key=lambda clause: clause.place)
     return reading
+
+
+def _is_sentence(typed: Sequence[Word], ranged: bool, index: SearchIndex) -> bool:
+    """Fewer words will do if they are about an upgrade, or surround an identifier."""
+    telling = sum(not index.vocabulary.is_ignored(word) for word in typed)
+    if len(typed) >= _SENTENCE and (ranged or any(_SHAPED.search(word.text) for word in typed)):
+        return True
+    return telling >= (_SENTENCE - 2 if ranged else _SENTENCE)
 
 
 def _add_pieces(token: str, index: SearchIndex, reading: Reading) -> list[float]:
@@ -151,7 +162,9 @@ def _weigh(clause: Clause, share: float, index: SearchIndex, reading: Reading) -
         return
     clause.forms = {form: worth for (form, worth), count in zip(clause.forms.items(), counts, strict=False) if count}
     weight = rarity(sum(counts), index)
-    clause.weight = share * (min(weight, _PLAIN_AT_MOST) if reading.sentence and word.text.isalpha() and word.text.islower() else weight)
+    if reading.sentence:
+        weight = weight * _IDENTIFIER if _SHAPED.search(word.text) else min(weight, _PLAIN_AT_MOST)
+    clause.weight = share * weight
     if reading.sentence and index.vocabulary.is_faint(word):
         reading.troubled = True
         clause.weight = _FAINT * min(clause.weight, 4)

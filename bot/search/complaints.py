@@ -75,7 +75,7 @@ _SHAPES: tuple[tuple[Literal["flag", "gate", "field", "api"], Problem, str, str]
 
 
 def find_complaints(text: str) -> list[Complaint]:
-    """The failures first, since a log often has warnings before the error that ends it."""
+    """Warnings count only if nothing failed, since a log often has many before the error that ends it."""
     lowered = text.lower()
     found: dict[tuple[str, str], Complaint] = {}
     for category, problem, sign, shape in _SHAPES:
@@ -84,7 +84,8 @@ def find_complaints(text: str) -> list[Complaint]:
             name = f"{parts['group']}/{parts['name']}" if "group" in parts else parts["name"]
             complaint = Complaint(category, problem, f"--{name}" if category == "flag" else name, parts.get("kind", ""))
             found.setdefault((complaint.name, complaint.kind), complaint)
-    return sorted(found.values(), key=lambda complaint: complaint.problem == "deprecated")[:_MOST]
+    failures = [complaint for complaint in found.values() if complaint.problem != "deprecated"]
+    return (failures or list(found.values()))[:_MOST]
 
 
 def without_complaints(text: str) -> str:

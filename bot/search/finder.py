@@ -8,17 +8,17 @@ from tantivy import Query
 
 from bot.errors import BadInput
 from bot.model.change import Change
-from bot.model.lifecycle import ApiRemoval, Event
+from bot.model.lifecycle import Event
 from bot.model.version import Version
 from bot.search.analysis import plain_words
 from bot.search.clauses import Reading, read_words
 from bot.search.complaints import find_complaints
 from bot.search.filters import Filters, Restriction
-from bot.search.findings import Finding, explain, timeline
+from bot.search.findings import Finding, explain, on_record, removed_flags, timeline
 from bot.search.index import SearchIndex
 from bot.search.intent import asks_for_updates
 from bot.search.paste import LONGEST_KEPT, components_named, condense
-from bot.search.query import Request, parse_request
+from bot.search.query import LONGEST_QUERY, Request, parse_request
 from bot.search.ranking import Ranking, all_of, restricting
 from bot.search.typed import undo_formatting
 
@@ -55,11 +55,15 @@ class Results:
 
 
 def find(
-    index: SearchIndex, typed: str, clusters: Mapping[str, Version], watched: Sequence[Version], size: int = PAGE
+    index: SearchIndex,
+    typed: str,
+    clusters: Mapping[str, Version] | None = None,
+    watched: Sequence[Version] = (),
+    size: int = PAGE,
 ) -> Results:
     """`clusters` are the names that stand for versions. A pasted error prefers the `watched` versions."""
-    filters = Filters(index, clusters)
-    request = parse_request(undo_formatting(typed), filters.check)
+    filters = Filters(index, clusters or {})
+    request = parse_request(undo_formatting(typed[: 10 * LONGEST_QUERY]), filters.check)
     if not request.text and not request.filters:
         raise BadInput("Give some words to search for, such as: cert rotation")
     condensed = len(request.text) > LONGEST_KEPT and not request.phrases
@@ -78,6 +82,8 @@ def find(
             results.preferred = _recent_minors(watched)
     elif reading.words:
         results.timeline = timeline(" ".join(reading.corrections.get(w, w) for w in text.split()), index.history)
+        if not results.timeline:
+            results.findings = removed_flags(reading.words, components_named(text), index.history)
     search = _Search(index, results, max(request.page * size, _CLOSEST))
     if not had_text:
         search.list_newest()
@@ -104,7 +110,8 @@ class _Search:
 
     def rank(self) -> None:
         results = self._results
-        ranking = Ranking(self._index, results.reading, self._on_record())
+        record = on_record(results.findings, results.timeline, results.reading.steps)
+        ranking = Ranking(self._index, results.reading, record)
         if results.reading.sentence:
             self._rank_sentence(ranking)
         else:
@@ -141,7 +148,7 @@ class _Search:
         index, results = self._index, self._results
         scores = index.best(ranking.any_word(self._within), _CLOSEST, self._weight()).scores
         if results.preferred:
-            recent = restricting(index.tagged(f"v:1.{minor}" for minor in results.preferred))
+            recent = restricting(index.on_lines(results.preferred))
             theirs = index.best(ranking.any_word([*self._within, recent]), _CLOSEST, self._weight()).scores
             scores |= {number: score * _PREFERRED for number, score in theirs.items()}
             scores = dict(sorted(scores.items(), key=lambda item: -item[1])[:_CLOSEST])
@@ -150,9 +157,10 @@ class _Search:
         self._keep(ranked, len(ranked))
         if not ranked:
             self._blame(ranking.any_word([]))
-        elif ranked[0] not in ranking.on_record:
+        elif ranked[0] not in ranking.answers:
             lacked = min(sum(each.weight for each in clauses) for clauses in ranking.lacking(ranked[:3]).values())
-            results.weak = lacked > (1 - _ENOUGH) * ranking.weight or _mostly_unknown(results.reading)
+            unexplained = any(not finding.events and not finding.removals for finding in results.findings)
+            results.weak = lacked > (1 - _ENOUGH) * ranking.weight or _mostly_unknown(results.reading) or unexplained
 
     def _keep(self, numbers: list[int], total: int) -> None:
         changes = self._index.catalog.changes
@@ -176,15 +184,6 @@ class _Search:
             return "incident"
         return "chore" if asks_for_updates(results.request.text) else "lookup"
 
-    def _on_record(self) -> list[int]:
-        events = [event for event in self._results.timeline if event.step in self._results.reading.steps]
-        removals: list[ApiRemoval] = []
-        for finding in self._results.findings:
-            events += [event for event in finding.events if finding.removals or event.step == finding.events[0].step]
-            removals += finding.removals
-        ids = {each.change for each in events} | {each.change for each in removals}
-        return [self._index.number(each) for each in ids if each and each in self._index.catalog.by_id]
-
 
 def _phrase(phrase: str, index: SearchIndex) -> Restriction:
     """In the wording that is shown, or failing that in an earlier one."""
@@ -195,7 +194,8 @@ def _phrase(phrase: str, index: SearchIndex) -> Restriction:
 
 def _close(scores: dict[int, float]) -> list[int]:
     best = next(iter(scores.values()), 0)
-    return [number for number, score in scores.items() if score >= _FAR * best]
+    ranked = enumerate(scores.items())
+    return [number for place, (number, score) in ranked if score >= best * (_FAR / 2 if place < PAGE else _FAR)]
 
 
 def _mostly_unknown(reading: Reading) -> bool:

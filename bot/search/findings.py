@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from bot.model.lifecycle import ApiRemoval, Event
-from bot.search.analysis import tokens
+from bot.search.analysis import Word, tokens
 from bot.search.complaints import Complaint
 from bot.search.history import History, letters
 from bot.search.intent import without_steps
@@ -13,6 +13,7 @@ from bot.search.intent import without_steps
 _ENDINGS = ("removed", "renamed", "locked", "deprecated")
 _IDENTIFIER = re.compile(r"--\w|\w+_\w+_|[A-Z]\w*[a-z][A-Z]")
 _CATEGORY_WORDS = re.compile(r"(?<!\S)(?:feature[ -]gate|gate|flag|metric|api)(?!\S)", re.I)
+_UNMISTAKABLE = 12  # Letters. `coredns` is not about the gate of that name.
 _MOST = 3
 
 
@@ -22,6 +23,27 @@ class Finding(NamedTuple):
     name: str
     events: Sequence[Event] = ()  # The one that answers best comes first.
     removals: Sequence[ApiRemoval] = ()
+    successors: Sequence[str] = ()  # Its replacement, that one's replacement, and so on.
+
+
+class Record(NamedTuple):
+    """What the removal data adds to a ranking."""
+
+    answers: set[str]  # Ids of the changes that say what was asked.
+    history: set[str]  # Of those that tell other steps.
+    minors: set[int]  # Where it happened, if no change is known to say so.
+
+
+def on_record(findings: Sequence[Finding], history: Sequence[Event], steps: set[str]) -> Record:
+    answers = [event for event in history if event.step in steps]
+    record = Record(set(), {event.change for event in history if event.change}, set())
+    for finding in findings:
+        answers += [event for event in finding.events if event.step == finding.events[0].step]
+        record.history.update(event.change for event in finding.events if event.change)
+        record.answers.update(removal.change for removal in finding.removals if removal.change)
+        record.minors.update(removal.removed_in for removal in finding.removals)
+    record.answers.update(event.change for event in answers if event.change)
+    return record
 
 
 def explain(complaints: Sequence[Complaint], text: str, components: Sequence[str], history: History) -> list[Finding]:
@@ -30,10 +52,16 @@ def explain(complaints: Sequence[Complaint], text: str, components: Sequence[str
         return [finding for complaint in complaints for finding in _explain(complaint, components, history)]
     findings = []
     for token in dict.fromkeys(token for token in tokens(text) if _IDENTIFIER.match(token)):
-        events = [event for event in history.events(token) if event.name == token and event.category != "api"]
+        events = history.named(token)
         if endings := _endings(_of_components(events, components), _ENDINGS):
-            findings.append(Finding(token, endings))
+            findings.append(Finding(token, endings, successors=history.successors(endings)))
     return findings[:_MOST]
+
+
+def removed_flags(words: Sequence[Word], components: Sequence[str], history: History) -> list[Finding]:
+    """Whatever else is asked about a flag, that it is gone comes first."""
+    flags = " ".join(word.text for word in words if word.flag)
+    return [each for each in explain((), flags, components, history) if each.events[0].step == "removed"]
 
 
 def timeline(text: str, history: History) -> Sequence[Event]:
@@ -42,7 +70,10 @@ def timeline(text: str, history: History) -> Sequence[Event]:
         words = tokens(name)
         events = [event for event in history.events(name) if _is_meant(event, words)]
         if events:
-            return [event for event in events if event.name == name.strip()] or events
+            if events[0].category == "api":
+                return events
+            events = [event for event in events if event.name == name.strip()] or events
+            return [*events, *(event for later in history.successors(events) for event in history.named(later))]
     return ()
 
 
@@ -53,7 +84,7 @@ def _is_meant(event: Event, words: Sequence[str]) -> bool:
     if event.category == "api":  # A kind alone is a topic, unless it is spelt as a name.
         return any(map(str.isdigit, "".join(words))) or (len(words) == 1 and bool(_IDENTIFIER.match(words[0])))
     if event.category == "gate":
-        return True
+        return len(words) > 1 or words[0] == event.name or len(event.name) >= _UNMISTAKABLE
     return len(words) > 2 or (len(words) == 1 and letters(event.name) != event.name.lstrip("-"))
 
 
@@ -73,7 +104,7 @@ def _explain(complaint: Complaint, components: Sequence[str], history: History) 
     # An unknown name may be too new instead.
     found = _endings(events, steps) or [event for event in events if event.step == "added"][:1]
     if found or complaint.category != "field":  # Most unknown fields are a manifest's own slips.
-        yield Finding(complaint.name, found)
+        yield Finding(complaint.name, found, successors=history.successors(found))
 
 
 def _of_components(events: Sequence[Event], components: Sequence[str]) -> Sequence[Event]:

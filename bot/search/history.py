@@ -22,6 +22,19 @@ class History:
         """Oldest first, whatever the name's case and separators. An API is also found by its version or its kind."""
         return self._by_letters.get(letters(name), ())
 
+    def named(self, name: str) -> list[Event]:
+        """Of exactly that spelling."""
+        return [event for event in self.events(name) if event.name == name]
+
+    def successors(self, events: Sequence[Event]) -> list[str]:
+        """What replaced the name that has those events, and what replaced that in turn."""
+        names = [event.name for event in events[:1]]
+        while replaced := [event for event in events if event.replacement and event.replacement not in names]:
+            latest = max(replaced, key=lambda event: event.version)
+            names.append(str(latest.replacement))
+            events = [event for event in self.named(names[-1]) if event.version >= latest.version]
+        return names[1:]
+
     def removals(self, api_version: str, kind: str) -> list[ApiRemoval]:
         """Of that kind, in any case and number, or of every kind if it is empty."""
         found = [removal for removal in self._catalog.api_removals if removal.api_version == api_version]

@@ -14,7 +14,6 @@ from tantivy import Query
 
 from bot.catalog import presence
 from bot.model.catalog import Catalog
-from bot.model.change import Change
 from bot.model.version import Version
 from bot.search.analysis import Analyzer, Word, name_term
 from bot.search.cache import cached_folder
@@ -94,6 +93,9 @@ class SearchIndex:
         terms = [Query.term_query(self._schema, "tags", tag, "basic") for tag in tags]
         return terms[0] if len(terms) == 1 else Query.boolean_query([(tantivy.Occur.Should, term) for term in terms])
 
+    def on_lines(self, minors: Iterable[int]) -> Query:
+        return self.tagged(f"v:1.{minor}" for minor in minors)
+
     def tag_values(self, name: str) -> list[str]:
         return [tag.removeprefix(f"{name}:") for tag, _ in self._searcher.terms_with_prefix("tags", f"{name}:")]
 
@@ -111,9 +113,7 @@ class SearchIndex:
         lines = {max(release.minor for release in change.releases if release <= target) for change in brought}
         on_lines = (changes for release, changes in self.catalog.by_release.items() if release.minor in lines)
         others = {change.id for changes in on_lines for change in changes} - {change.id for change in brought}
-        query = self.tagged(f"v:1.{minor}" for minor in lines).and_must_not_match(
-            self.numbered([self.number(other) for other in others])
-        )
+        query = self.on_lines(lines).and_must_not_match(self.numbered(self.numbers(others)))
         if len(self._upgrades) >= _UPGRADES_KEPT:
             self._upgrades.clear()
         self._upgrades[start, target] = query
@@ -134,9 +134,8 @@ class SearchIndex:
     def newest(self, query: Query, limit: int) -> Hits:
         return self._hits(self._searcher.search(query, limit, order_by_field="recency"))
 
-    def number(self, change: Change | str) -> int:
-        """Of a change, or of a change's id."""
-        return self._numbers[change if isinstance(change, str) else change.id]
+    def numbers(self, ids: Iterable[str]) -> list[int]:
+        return [self._numbers[each] for each in ids if each in self._numbers]
 
     @cached_property
     def _numbers(self) -> dict[str, int]:

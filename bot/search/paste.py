@@ -2,39 +2,55 @@
 
 import math
 import re
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from bot.search.analysis import Word, name_term, pair_term, tokens
-from bot.search.complaints import find_complaints
+from bot.search.complaints import find_complaints, without_complaints
 from bot.search.index import SearchIndex
 
-LONGEST_KEPT = 180
+LONGEST_KEPT = 180  # With its filters, it still fits in a Slack menu's id.
 
-_NOISE = re.compile(
-    r"""(?<![\w.-])(?:
-      [IWEF]\d{4}\ [\d:.]+\ +\d+                                    # klog's header
+_STAMP = r"""
+      [IWEF]\d{4}\ [\d:.]+\ +\d+                                              # klog
     | \d{4}[-/]\d\d[-/]\d\d(?:[T\ ]\d[\d:.,]+(?:Z|[+-]\d\d:?\d\d)?)?
-    | (?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)\ +\d\d?\ [\d:.]+(?:\ [\w.-]+(?=\ [\w.-]+\[))?  # and syslog's host
+    | [A-Z][a-z]{2}\ +\d\d?\ \d\d:[\d:.]+(?:\ [\w.-]{1,80}\ [\w.-]{1,80}\[\d+\])?  # syslog, with its host and unit
+"""
+_NOISE = re.compile(
+    r"(?<![\w.-])(?:"
+    + _STAMP
+    + r"""
     | \d\d:\d\d:\d\d[\d.,]*
-    | \d{1,3}(?:\.\d{1,3}){3}(?:/\d\d?)?                            # An address, but not its port.
+    | \d{1,3}(?:\.\d{1,3}){3}(?:/\d\d?)?                                      # An address, but not its port
     | (?:[0-9a-f]{0,4}:){3,7}[0-9a-f]{1,4}
-    | 0x[0-9a-f]+ | (?=[a-f-]{0,40}\d)[0-9a-f]{8}[0-9a-f-]*         # Pointers, UUIDs and hashes.
-    | (?:ip|gke|aks)-[a-z0-9-]{0,60}\d[\w.-]*                       # Nodes.
-    | (?:[a-z0-9-]{1,60}/)?[a-z][a-z0-9-]{0,60}-(?=[a-z]{0,4}\d)[bcdfghj-np-tv-xz2-9]{5}(?![\w-])  # Pods.
-    | (?:[a-z0-9-]{1,60}/)?[a-z][a-z0-9-]{0,60}-[bcdfghj-np-tv-xz2-9]{8,10}-[a-z0-9]{5}
+    | 0x[0-9a-f]+ | (?=[a-f-]{0,40}\d)[0-9a-f]{8}[0-9a-f-]*                   # Pointers, UUIDs and hashes
+    | (?:ip|gke|aks)-[a-z0-9-]{0,60}\d[\w.-]*                                 # Nodes
+    | (?:[a-z0-9-]{1,60}/)?[a-z][a-z0-9-]{0,60}-                              # Pods
+      (?:(?=[a-z]{0,4}\d)|[b-df-hj-np-tv-z2-9]{8,10}-)[b-df-hj-np-tv-z2-9]{5}(?!-)
     | [\w-]{1,60}\.(?:go|java|py|rs|js):\d+
-    )(?!\w)|\[\d+\]""",
+    )(?!\w)""",
     re.X,
 )
-_FRAME = re.compile(r"\s*(?:at [\w$.]+[(/]|/\S+:\d+|goroutine \d|created by |File \"|[\w.-]+[./]\S*\(.*\)$)")
+_PLACE = re.compile(r"https?://[^\s\"'/]+|(?<![\w.])(?!/api)(?:/[\w.@-]+){2,}(?=/)")  # Hosts, and a file's folders.
+# A log whose line breaks were lost still has a stamp or a frame at the start of each line.
+_LINE_BREAK = re.compile(rf"\n|\\n|[\ \t](?={_STAMP}|at\ [\w$]+\.[\w$]+\.|goroutine\ \d|Caused\ by:|\{{\")", re.X)
+_STAMPED = re.compile(rf"\s*(?:{_STAMP}|\{{\")", re.X)
+_FRAME = re.compile(r"\s*(?:at [\w$.]+[(/]|\S+\.go:\d+ \+|goroutine \d|created by |File \"|[\w.-]+[./]\S*\(.*\)$)")
 _ALARM = re.compile(
-    r"\b(?:[EF]\d{4}|err(?:or)?|fail(?:ed|ure)|fatal|panic|cannot|unable|invalid|denied|forbidden|caused by)\b|exception",
-    re.I,
+    r"\b(?:[ef]\d{4}|err(?:or)?|fail(?:s|ed|ure)?|fatal|panic|can(?:no|')t|unable|invalid|denied|forbidden|unknown)\b"
+    r"|exception"
 )
-_COMPONENT = re.compile(
-    r"(?<![\w-])(?:kubelet|kubeadm|kubectl|kube-(?:apiserver|controller-manager|scheduler|proxy))(?![\w-])"
-)
+_COMPONENT = re.compile(r"\b(?:kube(?:let|adm|ctl)|kube-(?:apiserver|controller-manager|scheduler|proxy))\b")
 _DIGITS = re.compile(r"\d+")
-_MOST_TOKENS = 120  # Of the lines that matter most. More would cost time and add only noise.
+_FEW_WORDS = 5
+_MOST_READ = 90  # Words of each sort of line. More would cost time and add only noise.
+_MOST_ASIDE = 3  # Words kept that are not from the error itself.
+_KNOWN_SHARE = 0.4
+
+
+class _Candidate(NamedTuple):
+    worth: float
+    word: Word
 
 
 def components_named(text: str) -> list[str]:
@@ -42,57 +58,82 @@ def components_named(text: str) -> list[str]:
 
 
 def condense(text: str, index: SearchIndex) -> str:
-    """Text that is short and clean already comes back as it was, but on one line."""
+    """Text that is short and clean already comes back as it was, but on one line. Nonsense comes back empty."""
     if len(text) <= LONGEST_KEPT:
-        return " ".join((_NOISE.sub(" ", text) if " " in text else text).split())
+        return " ".join((_NOISE.sub(" ", text) if len(text.split()) > _FEW_WORDS else text).split())
     complaints = find_complaints(text)
-    lines = _telling_lines(text)
-    opening = [*components_named(" ".join(lines) + text[:300])[:2], *map(str, complaints)]
+    errors, frames, others = _sorted_lines(text)
+    opening = ["error:"] * bool(errors) + components_named(" ".join(errors or others))[:2] + [*map(str, complaints)]
     while len(" ".join(opening)) > LONGEST_KEPT:
         opening.pop()
-    room = LONGEST_KEPT - len(" ".join(opening))
-    worth = _worth(lines, index)
-    for token in tokens(" ".join(opening)):
-        worth.pop(token.lower(), None)
-    chosen = set()
-    for key, (_, token) in sorted(worth.items(), key=lambda item: -item[1][0])[: 4 if complaints else None]:
-        if len(token) < room:
-            chosen.add(key)
-            room -= len(token) + 1
-    return " ".join([*opening, *(token for key, (_, token) in worth.items() if key in chosen)])
+    if complaints:
+        candidates = _best(_candidates([without_complaints(line) for line in errors], index), _MOST_ASIDE)
+    else:
+        candidates = _candidates(errors or others or frames, index)
+        if errors and sum(not index.vocabulary.is_faint(each.word) for each in candidates) < _FEW_WORDS:
+            candidates += _best(_candidates(others, index), _FEW_WORDS)  # "Exit status 1" says too little.
+        candidates += _best(_candidates(frames, index), _MOST_ASIDE)
+    return _fitted(opening, candidates) if candidates or complaints else ""
 
 
-def _telling_lines(text: str) -> dict[str, float]:
-    """Each line once and without its noise, with its weight: errors first, and stack frames last."""
-    distinct = {_DIGITS.sub("", line): line for line in text.replace("\\n", "\n").splitlines()}
-    weights = {line: 0.3 if _FRAME.match(line) else 1.0 if _ALARM.search(line) else 0.6 for line in distinct.values()}
-    lines: dict[str, float] = {}
-    length = 0
-    for line in sorted(weights, key=lambda line: -weights[line]):
-        clean = _NOISE.sub(" ", line)
-        lines[clean] = weights[line]
-        if (length := length + len(clean.split())) >= _MOST_TOKENS:
-            break
-    return lines
+def _sorted_lines(text: str) -> tuple[list[str], list[str], list[str]]:
+    """Errors, stack frames and the rest. Lines that differ only in their numbers count once."""
+    errors: list[str] = []
+    frames: list[str] = []
+    others: list[str] = []
+    lines = {_DIGITS.sub("", line): line for line in _LINE_BREAK.split(text)}.values()
+    logged = sum(bool(_STAMPED.match(line)) for line in lines) > len(lines) / 2
+    for line in lines:
+        if _FRAME.match(line):
+            frames.append(line)
+        elif _ALARM.search(line.lower()) or (logged and not _STAMPED.match(line)):  # A person added it, or a crash.
+            errors.append(line)
+        else:
+            others.append(line)
+    return errors[::-1], frames, others  # The last error is the likeliest to be the fatal one.
 
 
-def _worth(lines: dict[str, float], index: SearchIndex) -> dict[str, tuple[float, str]]:
-    """The tokens that some note has, in their order, with how much each tells."""
-    worth: dict[str, tuple[float, str]] = {}
+def _candidates(lines: list[str], index: SearchIndex) -> list[_Candidate]:
+    """The words that some note has, in their order."""
+    found: dict[str, _Candidate] = {}
     size = len(index.catalog.changes) + 1
-    for line, weight in lines.items():
-        before: Word | None = None
-        for token in dict.fromkeys(tokens(line)):
-            for word in index.known_pieces(token):
-                if index.vocabulary.is_ignored(word) or (word.letters.isdigit() and len(word.letters) < 4):
-                    continue
-                whole = len(word.parts) > 1
-                frequency = index.frequency(name_term(word.letters) if whole else word.stems[0])
-                value = weight * math.log(size / (frequency + 2) + 1) * (1.3 if whole or word.flag else 1)
-                value *= 0.3 if index.vocabulary.is_faint(word) else 1
-                if before and index.frequency(pair_term(before.stems[-1], word.stems[0])):
-                    value += weight
-                if frequency:
-                    worth.setdefault(word.text.lower(), (value, word.text))
-                before = word
-    return worth
+    before, unknown = "", 0
+    for word in _words(lines, index):
+        whole = len(word.parts) > 1
+        frequency = index.frequency(name_term(word.letters) if whole else word.stems[0])
+        if frequency:
+            worth = min(math.log(size / frequency), 9 if whole else 6) * (1.3 if whole else 1)
+            worth += 2 * bool(index.frequency(pair_term(before, word.stems[0])))
+            found.setdefault(word.letters, _Candidate(worth * (0.2 if index.vocabulary.is_faint(word) else 1), word))
+        before, unknown = word.stems[-1], unknown + (not frequency)
+    if len(found) < _KNOWN_SHARE * (len(found) + unknown):
+        return [each for each in found.values() if len(each.word.parts) > 1]
+    return list(found.values())
+
+
+def _words(lines: list[str], index: SearchIndex) -> Iterator[Word]:
+    seen: set[str] = set()
+    for line in lines:
+        for token in tokens(_PLACE.sub(" ", _NOISE.sub(" ", line))):
+            if token not in seen and not (token[0].isdigit() and len(token) < 4):
+                seen.add(token)
+                yield from (word for word in index.known_pieces(token) if not index.vocabulary.is_ignored(word))
+        if len(seen) >= _MOST_READ:
+            return
+
+
+def _best(candidates: list[_Candidate], most: int) -> list[_Candidate]:
+    return sorted(candidates, key=lambda each: -each.worth)[:most]
+
+
+def _fitted(opening: list[str], candidates: list[_Candidate]) -> str:
+    """The opening, then as many of the best words as fit, in the order that they had."""
+    room = LONGEST_KEPT - len(" ".join(opening))
+    said = {token.lower() for token in tokens(" ".join(opening))}
+    chosen: set[Word] = set()
+    for _, word in _best(candidates, len(candidates)):
+        if len(word.text) < room and word.text.lower() not in said:
+            chosen.add(word)
+            said.add(word.text.lower())
+            room -= len(word.text) + 1
+    return " ".join([*opening, *dict.fromkeys(word.text for _, word in candidates if word in chosen)])

@@ -9,6 +9,7 @@ from bot.model.sig import parse_sig
 
 LONGEST_QUERY = 4000
 _MOST_FILTERS = 12
+_LONGEST_QUOTING = 300
 _MOST_PHRASES = 4
 _FEW_WORDS = 8  # With more, the text is likely a log, whose `kind:Pod` and quotes are not meant for us.
 
@@ -45,7 +46,7 @@ class Request(NamedTuple):
     @property
     def phrases(self) -> list[str]:
         """Error messages quote names too, and those are only words."""
-        if '"' not in self.text:
+        if '"' not in self.text or len(self.text) > _LONGEST_QUOTING:
             return []
         outside = _PHRASE.sub(" ", self.text)
         if len(outside.split()) > _FEW_WORDS or _LOGGED.search(outside):

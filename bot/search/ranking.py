@@ -7,6 +7,7 @@ from tantivy import Occur, Query
 
 from bot.search.analysis import flag_term, name_term, pair_term
 from bot.search.clauses import Clause, Reading, phrase_terms, rarity, runs
+from bot.search.findings import Record
 from bot.search.index import SearchIndex
 from bot.search.intent import said_term
 
@@ -20,27 +21,30 @@ _EVERY = 0.3
 _FLAG = 0.4
 _SAID = 0.5
 _ON_RECORD = 0.8
+_IN_HISTORY = 0.15
+_IN_MINOR = 0.4
 
 
 class Ranking:
-    def __init__(self, index: SearchIndex, reading: Reading, on_record: Sequence[int]) -> None:
-        """`on_record` are the changes that the removal data names as the answer."""
+    def __init__(self, index: SearchIndex, reading: Reading, record: Record) -> None:
         self._index = index
         self._reading = reading
-        self.on_record = on_record
         self.weight = sum(clause.weight for clause in reading.clauses)
+        self.answers = index.numbers(record.answers)
         self._matches = [self._match(clause) for clause in reading.clauses]
-        self._on_record = [Query.const_score_query(index.numbered(on_record), _ON_RECORD * self.weight)] * bool(
-            on_record
-        )
+        self._on_record = [self._flat(index.numbered(self.answers), _ON_RECORD)] if self.answers else []
         self._bonuses = [*self._together(), *self._wholes(), *self._said()]
+        if record.history:
+            self._bonuses.append(self._flat(index.numbered(index.numbers(record.history)), _IN_HISTORY))
+        if record.minors:
+            self._bonuses.append(self._flat(index.on_lines(record.minors), _IN_MINOR))
 
     def every_word(self, within: Sequence[Query]) -> Query:
-        flat = Query.const_score_query(Query.all_query(), _FLAT * self.weight)
+        flat = self._flat(Query.all_query(), _FLAT)
         return _combined([*self._matches, flat, *within], [*self._bonuses, *self._on_record])
 
     def any_word(self, within: Sequence[Query]) -> Query:
-        every = [] if self._reading.sentence else [Query.const_score_query(all_of(self._matches), _EVERY * self.weight)]
+        every = [] if self._reading.sentence else [self._flat(all_of(self._matches), _EVERY)]
         pairs = zip(self._matches, self._reading.clauses, strict=True)
         flat = [Query.const_score_query(match, _FLAT * clause.weight) for match, clause in pairs]
         return _combined([_any([*self._matches, *flat, *self._on_record]), *within], [*self._bonuses, *every])
@@ -52,6 +56,9 @@ class Ranking:
         masks = self._index.best(query, len(numbers)).scores
         clauses = list(enumerate(self._reading.clauses))
         return {number: [clause for at, clause in clauses if not int(mask) >> at & 1] for number, mask in masks.items()}
+
+    def _flat(self, query: Query, share: float) -> Query:
+        return Query.const_score_query(query, share * self.weight)
 
     def _match(self, clause: Clause) -> Query:
         weight = _BY_LENGTH * clause.weight

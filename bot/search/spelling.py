@@ -24,7 +24,7 @@ class Speller:
             (distance, -self._counts[word], word)
             for length in range(len(letters) - slips, len(letters) + slips + 1)
             for word, distance in _near(letters, slips, self._by_length.get(length, ()))
-            if _is_plausible(letters, word, distance)
+            if _is_plausible(letters, word, distance) and (distance == 1 or len(word) > 10 or self._counts[word] > 4)
         ]
         return min(near)[2] if near else None
 

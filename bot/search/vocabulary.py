@@ -15,7 +15,7 @@ class Vocabulary:
     def __init__(self, analyzer: Analyzer) -> None:
         sections = _sections()
         self._ignored = frozenset(" ".join(sections["ignored"]).split())
-        self._faint = frozenset(stem(word.lower()) for word in " ".join(sections["faint"]).split())
+        self._faint = frozenset(stem(word.letters) for word in analyzer.words(" ".join(sections["faint"])))
         self._others: dict[Phrase, dict[Phrase, str]] = {}
         for line in sections["same"]:
             source, arrow, targets = line.rpartition("->")

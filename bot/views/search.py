@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from msgspec import json
+
 from bot.catalog.presence import first_with, has
 from bot.model.catalog import Catalog
 from bot.model.change import Change
@@ -15,26 +17,35 @@ from bot.search.finder import PAGE, Results
 from bot.search.query import LONGEST_QUERY, Request
 from bot.views.answer import Answer, Aside, Block, Button, Controls, Line, Menu, Text, bold, code, joined, plain
 from bot.views.change import badges, change_json, change_line, shipped, sig_names
+from bot.views.counts import counted
+from bot.views.slack import MESSAGE_SIZE, to_blocks
 from bot.views.timeline import finding_block, timeline_blocks
 
-_EXCERPT = 280
+_ROOM = ((280, 8), (200, 5), (120, 3), (60, 0))  # Characters of each note, and options of each menu.
+_SPARE = 500  # For the hints that are added to any answer.
 _SHOWN_QUERY = 100
-_MOST_OPTIONS = 8
 _MOST_NAMED = 3
 
 
 def results_answer(results: Results, catalog: Catalog, watches: Sequence[Watch] = (), size: int = PAGE) -> Answer:
+    """A page of five fits in one Slack message, which is all that an acknowledgement or a click can carry."""
     headline = _headline(results, size)
-    blocks: list[Block] = [*map(finding_block, results.findings), *timeline_blocks(results.timeline), Text(headline)]
+    opening: list[Block] = [*map(finding_block, results.findings), *timeline_blocks(results.timeline), Text(headline)]
     if remarks := list(_remarks(results, catalog)):
-        blocks.append(Aside(joined(remarks, " ")))
-    for change in results.page(size):
-        full_note = Button("Full note", f"show {change.id}")
-        blocks.append(Text(change_line(change, _EXCERPT, results.reading.marks), full_note))
-        blocks.append(Aside(_facts(change, results, catalog, watches)))
-    controls: list[Button | Menu] = [*_buttons(results, size), *_menus(results)]
-    if controls:
-        blocks.append(Controls(controls))
+        opening.append(Aside(joined(remarks, " ")))
+    changes = results.page(size)
+    links = sum(change.text.count("://") for change in changes)
+    surely_fits = size > PAGE or not (watches or results.timeline or links > PAGE or len(str(results.request)) > 40)
+    for excerpt, options in _ROOM:
+        blocks = opening.copy()
+        for change in changes:
+            full_note = Button("Full note", f"show {change.id}")
+            blocks.append(Text(change_line(change, excerpt, results.reading.marks), full_note))
+            blocks.append(Aside(_facts(change, results, catalog, watches)))
+        controls: list[Button | Menu] = [*_buttons(results, size), *_menus(results, options)]
+        blocks += [Controls(controls)] * bool(controls)
+        if surely_fits or len(json.encode(to_blocks(blocks))) <= MESSAGE_SIZE - _SPARE:
+            break
     return Answer(plain(headline), blocks)
 
 
@@ -103,9 +114,20 @@ def _remarks(results: Results, catalog: Catalog) -> Iterator[Line]:
     if (unsaid := len(_gaps(results)) - _MOST_NAMED) > 0:
         yield f"{unsaid} more lines have gaps."
     if not results.total and not results.emptied and catalog.newest:
-        span = f"1.{min(catalog.newest)} to {catalog.newest[max(catalog.newest)]}"
-        yield f"Searched {len(catalog.changes):,} changes from {span}. Not every change has a note."
+        yield _coverage(catalog)
         yield ["Try fewer or other words, a flag, a feature gate or a ", code("#PR"), "."]
+
+
+def _coverage(catalog: Catalog) -> str:
+    oldest, latest = min(catalog.newest), max(catalog.newest)
+    partial = [
+        f"1.{minor}"
+        for minor in range(oldest, latest + 1)
+        if catalog.origins.get(Version(minor)) == "json" or minor not in catalog.newest
+    ]
+    gap = f" The notes of {_names(partial)} are incomplete or missing." if partial else ""
+    searched = f"Searched {counted(len(catalog.changes), 'change')} from 1.{oldest} to {catalog.newest[latest]}."
+    return f"{searched}{gap} Not every change has a note."
 
 
 def _emptied(results: Results) -> Iterator[Line]:
@@ -188,21 +210,21 @@ def _without(request: Request, restriction: Restriction) -> Request:
     return request.without(*restriction.filters)
 
 
-def _menus(results: Results) -> Iterator[Menu]:
+def _menus(results: Results, most: int) -> Iterator[Menu]:
     """They offer what the best results have, so no choice is empty."""
-    if results.total <= 1:
+    if results.total <= 1 or not most:
         return
     request, changes = results.request, results.ranked
     used = {each.name for each in request.filters if each != ALL_VERSIONS and "," not in each.value}
     command = f"search {request}"
-    if "sig" not in used and (sigs := _commonest(sig for change in changes for sig in change.sigs)):
+    if "sig" not in used and (sigs := _commonest((sig for change in changes for sig in change.sigs), most)):
         yield Menu("SIG", command, [(sig_title(sig), f"sig:{sig}") for sig in sigs])
-    if "kind" not in used and (kinds := _commonest(kind for change in changes for kind in change.kinds)):
+    if "kind" not in used and (kinds := _commonest((kind for change in changes for kind in change.kinds), most)):
         yield Menu("Kind", command, [(kind, f"kind:{kind}") for kind in kinds])
     minors = sorted({release.minor for change in changes for release in change.releases}, reverse=True)
     if "v" not in used and len(minors) > 1:
-        yield Menu("Version", command, [(f"1.{minor}", f"v:1.{minor}") for minor in minors[: _MOST_OPTIONS + 4]])
+        yield Menu("Version", command, [(f"1.{minor}", f"v:1.{minor}") for minor in minors[: most + most // 2]])
 
 
-def _commonest(values: Iterable[str]) -> list[str]:
-    return [value for value, _ in Counter(values).most_common(_MOST_OPTIONS)]
+def _commonest(values: Iterable[str], most: int) -> list[str]:
+    return [value for value, _ in Counter(values).most_common(most)]

@@ -19,7 +19,9 @@ def timeline_blocks(events: Sequence[Event]) -> list[Block]:
     by_name: dict[str, list[Event]] = {}
     for event in events:
         by_name.setdefault(event.name, []).append(event)
-    names = sorted(by_name, key=lambda name: by_name[name][-1].version, reverse=True)
+    names = list(by_name)
+    if len(names) > _MOST_NAMES:
+        names.sort(key=lambda name: by_name[name][-1].version, reverse=True)
     lines = [_history(by_name[name]) for name in names[:_MOST_NAMES]]
     if others := names[_MOST_NAMES:]:
         lines.append(
@@ -42,8 +44,9 @@ def finding_block(finding: Finding) -> Text:
     first = finding.events[0]
     sentence: list[Line] = ["💡 ", code(first.name), _whose(first), " was "]
     sentence += [bold(f"{_verb(first)} in {_version(first.version)}"), " (", link(_source(first), first.url), ")."]
-    if replacement := next((event.replacement for event in finding.events if event.replacement), None):
-        sentence += [" Use ", code(replacement), " instead."]
+    if finding.successors:
+        *between, latest = map(code, finding.successors)
+        sentence += [" Use ", latest, " instead", [", which has since replaced ", between[-1]] if between else "", "."]
     elif first.step == "added":
         sentence.append(" Older versions do not know it.")
     elif first.step in ("removed", "locked") and first.category in ("flag", "gate"):
@@ -66,7 +69,9 @@ def _history(events: Sequence[Event]) -> Line:
     owners = {_whose(event) for event in events} - {""}
     several = len(owners) > 1 and first.category != "gate"
     steps: list[Line] = []
-    for version, together in groupby(events, key=lambda event: event.version):
+    # Sources may date one step differently.
+    once = [next(same) for _, same in groupby(events, key=lambda event: (_step(event), _whose(event) * several))]
+    for version, together in groupby(once, key=lambda event: event.version):
         described = {_step(event) + _whose(event) * several: event for event in together}
         steps.append(
             [bold(_version(version)), " ", joined((link(s, event.url) for s, event in described.items()), ", ")]
@@ -86,7 +91,7 @@ def _step(event: Event) -> str:
     if event.value and event.step in ("default-changed", "locked"):
         return f"{'locked to' if event.step == 'locked' else 'default now'} {event.value[:40]}"
     if event.replacement:
-        return f"{step} {'to' if event.step == 'renamed' else 'for'} {event.replacement}"
+        return f"renamed to {event.replacement}" if step == "renamed" else f"{step} (use {event.replacement})"
     return step
 
 
