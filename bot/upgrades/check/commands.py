@@ -40,10 +40,14 @@ class Commands:
     doubt: str = ""
     guarded: frozenset[int] = frozenset()
     quoting: int = 0
+    wary: bool = False  # A gate with no program named may well be another program's.
 
     def place(self, line: int) -> Place:
         doubt = "the template may leave it out for this version" if line in self.guarded else self.doubt
         return Place(self.file, line, doubt)
+
+    def warily(self) -> "Commands":
+        return replace(self, wary=True)
 
     def script(self, script: Scalar, owner: str = UNNAMED) -> None:
         """Reads a script, a unit or an environment file. Flags with no program before them are `owner`'s."""
@@ -76,14 +80,10 @@ class Commands:
         named = programs.by_setting(name) or (None if user == OTHER else programs.by_variable(name))
         if name.upper().endswith("FEATURE_GATES") and "--" not in value[0].text:
             if named or user != OTHER:
-                reader = self if named or user else replace(self, doubt=self.doubt or NO_PROGRAM)
-                reader.gates(value[0], named or user)
+                self.warily().gates(value[0], named or user)
         elif any("--" in word.text for word in value):
             words = [word for part in value for statement in statements(part) for word in statement]
-            if named or user:
-                self.arguments(words, named or user)
-            else:
-                replace(self, doubt=self.doubt or NO_PROGRAM).arguments(words, UNNAMED)
+            self.warily().arguments(words, named or user)
 
     def command(self, words: Sequence[Scalar], owner: str) -> str:
         """Reads one command, and returns whose it is. One that starts with a flag is `owner`'s."""
@@ -149,7 +149,8 @@ class Commands:
 
     def gate(self, name: str, value: str, line: int, component: str) -> None:
         if GATE_NAME.fullmatch(name):
-            self.inventory.gates.append(Gate(name, _TRUTH.get(value.lower()), component, self.place(line)))
+            place = Place(self.file, line, NO_PROGRAM) if self.wary and not component else self.place(line)
+            self.inventory.gates.append(Gate(name, _TRUTH.get(value.lower()), component, place))
 
 
 def _without_assignments(words: list[Scalar], variables: list[tuple[str, list[Scalar]]]) -> list[Scalar]:

@@ -3,15 +3,15 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 from bot.upgrades.check import programs
 from bot.upgrades.check.commands import GATE_NAME, Commands
 from bot.upgrades.check.containers import read_container
-from bot.upgrades.check.inventory import NO_PROGRAM, UNNAMED, Resource, Settings, setting_name
+from bot.upgrades.check.fields import field_names, read_arguments, read_gates
+from bot.upgrades.check.inventory import UNNAMED, Resource, Settings
 from bot.upgrades.check.programs import OTHER
-from bot.upgrades.check.tree import Items, Mapping, Node, Scalar, scalars
+from bot.upgrades.check.tree import Mapping, Node, Scalar
 from bot.upgrades.check.words import Words
 
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
@@ -26,6 +26,8 @@ _CLUSTER_KEYS = {"clusterConfiguration", "cluster"}
 _KUBEADM_KEYS = {"apiServer", "controllerManager", "scheduler", "etcd", "networking", "kubernetesVersion", "dns"}
 _KUBEADM_KEYS |= {"featureGates", "controlPlaneEndpoint", "clusterName", "certificatesDir", "imageRepository"}
 _CLUSTER_GROUPS = ("kind.x-k8s.io/", "kind.sigs.k8s.io/", "k0s.k0sproject.io/")
+_TELLING_KEYS = _ARGUMENT_KEYS | _CLUSTER_KEYS | {"items", "annotations"}
+_CHART_KEYS = {"image", "replicaCount", "resources", "nodeSelector", "tolerations", "serviceAccount", "global", "rbac"}
 _NESTED = "it is nested in another object, and may never be applied"
 
 
@@ -41,7 +43,10 @@ class _Scope(NamedTuple):
 class Objects:
     """Walks one document. It keeps its own stack, since documents nest in strings as well as in each other."""
 
-    def __init__(self, commands: Commands, words: Words, embedded: Callable[[Scalar, str], None]) -> None:
+    def __init__(
+        self, commands: Commands, words: Words, embedded: Callable[[Scalar, str], None], ordinary: set[str]
+    ) -> None:
+        self._ordinary = ordinary  # Keys that have turned out to mean nothing here. Most do, and they repeat.
         self._commands = commands
         self._inventory = commands.inventory
         self._words = words
@@ -51,10 +56,16 @@ class Objects:
     def read(self, root: Node, owner: str, applied: bool) -> None:
         scope = _Scope(owner=owner, top=applied)
         if isinstance(root, Mapping):
-            parts = list(_concatenated(root))
-            self._pending += [(part, "", self._root_scope(part, scope)) for part in reversed(parts)]
+            for part in _concatenated(root):
+                self._mapping(part, "", self._root_scope(part, scope))
+                self._walk()
         else:
-            self._pending.append((root, "", scope))
+            if isinstance(root, Items) and owner != OTHER:  # It may be a command, one word to an item.
+                read_container(Mapping([(Scalar("command", 0), root)]), owner, self._commands)
+            self._pending.append((root, "-", scope))
+            self._walk()
+
+    def _walk(self) -> None:
         while self._pending:
             node, key, scope = self._pending.pop()
             if isinstance(node, Scalar):
@@ -62,57 +73,76 @@ class Objects:
             elif isinstance(node, Mapping):
                 self._mapping(node, key, scope)
             else:
-                if not key and owner != OTHER:
-                    read_container(Mapping([(Scalar("command", 0), node)]), owner, self._commands)
-                self._pending += [(item, key or "-", scope) for item in reversed(node.items)]
+                self._pending += [(item, key, scope) for item in reversed(node.items)]
 
     def _root_scope(self, root: Mapping, scope: _Scope) -> _Scope:
         """A fragment has no kind, so its keys are all that there is to go by."""
-        keys = {key.text for key, _ in root.pairs}
-        if "kind" in keys or scope.owner == OTHER:
+        if scope.owner == OTHER or root.get("kind"):
             return scope
+        keys = {key.text for key, _ in root.pairs}
+        if keys & _CHART_KEYS and keys.isdisjoint(("command", "args")):
+            self._commands = self._commands.warily()
         if all(GATE_NAME.fullmatch(key) and root.text(key).lower() in ("true", "false") for key in keys):
-            self._gates(root, scope.owner, self._commands)
+            read_gates(root, scope.owner, self._commands)
         return scope._replace(cluster=keys <= _KUBEADM_KEYS)
 
     def _scalar(self, scalar: Scalar, key: str, scope: _Scope) -> None:
         text = scalar.text
         if key == _LAST_APPLIED:
             self._last_applied(scalar)
-        elif "\n" in text.rstrip() or (text.startswith("{") and '"kind"' in text):
+        elif ("\n" in text and "\n" in text.rstrip()) or ('"kind"' in text and text[0] == "{"):
             if key not in ("command", "args", "expr"):
                 self._embedded(scalar, "it stands in text that may never be run" if scope.prose else "")
             else:
                 self._words.script(scalar, scope.kind)
-        else:
+        elif "/" in text or "_" in text:
             self._words.value(scalar, scope.kind, scope.owner)
 
     def _mapping(self, mapping: Mapping, parent: str, scope: _Scope) -> None:
-        fields = {key.text: value for key, value in mapping.pairs}
+        fields = {key.text for key, _ in mapping.pairs}
         if "kind" in fields or "apiVersion" in fields or scope.listed:
             scope = self._object(mapping, parent, scope)
-        is_container = "command" in fields or ("args" in fields and scope.owner in (UNNAMED, OTHER))
-        if is_container or ("args" in fields and "image" in fields):
-            is_container = True
-            read_container(mapping, scope.owner, self._commands)
-        inner = _Scope(scope.kind, scope.owner, prose=scope.prose or parent in _SCRIPT_KEYS)
-        children: list[tuple[Node, str, _Scope]] = []
-        for key, value in mapping.pairs:
-            name = key.text
-            if name in _IGNORED_KEYS or (name == "annotations" and "expr" in fields):
-                continue
-            self._words.key(key, parent, scope.kind, scope.owner)
-            if name == "items" and scope.top:
-                children.append((value, name, _Scope(top=True, listed=scope.listed)))
-            elif name in _GATE_KEYS:
-                self._gate_field(value, parent, scope)
-            elif name in _ARGUMENT_KEYS and scope.owner and scope.owner != OTHER and not is_container:
-                self._arguments(value, scope.owner)
-            else:
-                children.append((value, name, self._child_scope(name, value, scope.cluster, inner)))
+        if "command" in fields or ("args" in fields and (scope.owner in (UNNAMED, OTHER) or "image" in fields)):
+            # Deep in a fragment, as in a chart's values, arguments with no program are seldom a component's.
+            sure = scope.owner or parent in ("", "-", "containers")
+            read_container(mapping, scope.owner, self._commands if sure else self._commands.warily())
         if "expr" in fields and ("alert" in fields or "record" in fields):
             self._inventory.rules += 1
+        inner = scope
+        if scope.top or scope.cluster or scope.listed or parent in _SCRIPT_KEYS:
+            inner = _Scope(scope.kind, scope.owner, prose=scope.prose or parent in _SCRIPT_KEYS)
+        ordinary = () if scope.cluster or scope.owner == "kubeadm" else self._ordinary
+        children: list[tuple[Node, str, _Scope]] = []
+        for key, value in mapping.pairs:
+            if key.text not in ordinary:
+                if below := self._field(key, value, fields, parent, scope, inner):
+                    children.append((value, key.text, below))
+            elif type(value) is not Scalar:
+                children.append((value, key.text, inner))
+            else:
+                self._scalar(value, key.text, inner)
         self._pending += reversed(children)
+
+    def _field(
+        self, key: Scalar, value: Node, siblings: set[str], parent: str, scope: _Scope, inner: _Scope
+    ) -> _Scope | None:
+        """Reads a field whose name may mean something. Returns the scope of its value, unless that is done with."""
+        name = key.text
+        if name in _IGNORED_KEYS or (name == "annotations" and "expr" in siblings):
+            return None
+        noted = self._words.key(key, parent, scope.kind, scope.owner)
+        if name == "items" and scope.top:
+            return _Scope(top=True, listed=scope.listed)
+        if name in _GATE_KEYS:
+            self._gate_field(value, parent, scope.owner)
+            return None
+        of_container = name == "args" and not siblings.isdisjoint(("command", "image"))
+        if name in _ARGUMENT_KEYS and scope.owner not in (UNNAMED, OTHER) and not of_container:
+            read_arguments(value, scope.owner, self._commands, self._words)
+            return None
+        if not (noted or name in _TELLING_KEYS or programs.by_setting(name)):
+            self._ordinary.add(name)
+        return self._child_scope(name, value, scope.cluster, inner)
 
     def _child_scope(self, name: str, value: Node, cluster: bool, scope: _Scope) -> _Scope:
         if name in _CLUSTER_KEYS or (cluster and name == "spec"):
@@ -121,9 +151,9 @@ class Objects:
         if component is None:
             return scope._replace(owner=OTHER) if scope.owner == "kubeadm" else scope  # etcd has arguments too.
         if name.lower().endswith("gates"):
-            self._gates(value, component, self._commands)
+            read_gates(value, component, self._commands)
         elif name.lower().endswith(("arg", "args", "arguments", "flags", "opts")):
-            self._arguments(value, component)
+            read_arguments(value, component, self._commands, self._words)
         return scope._replace(owner=component)
 
     def _object(self, mapping: Mapping, parent: str, scope: _Scope) -> _Scope:
@@ -138,16 +168,17 @@ class Objects:
             return scope
         if kind.endswith("List") and mapping.get("items"):
             return _Scope(top=scope.top, listed=(api_version, kind[:-4]) if kind != "List" else None)
+        several = len({version.text for version in versions}) > 1
         for version in versions:
             place = self._commands.place(version.line)
             if not applied:
                 place = place._replace(doubt=_NESTED)
-            elif len({version.text for version in versions}) > 1:
+            elif several:
                 place = place._replace(doubt="the template chooses among several API versions")
             self._resource(Resource(version.text, kind, place))
         if component:
             place = self._commands.place(mapping.pairs[0][0].line)
-            self._inventory.settings.append(Settings(component, _field_names(mapping), place, is_file=True))
+            self._inventory.settings.append(Settings(component, field_names(mapping), place, is_file=True))
             return _Scope(kind, component, cluster=component == "kubeadm")
         if api_version.startswith(_CLUSTER_GROUPS):
             return _Scope(kind, UNNAMED, cluster=True)
@@ -168,54 +199,13 @@ class Objects:
             return
         self._resource(Resource(api_version, kind, self._commands.place(annotation.line), last_applied=True))
 
-    def _gate_field(self, value: Node, parent: str, scope: _Scope) -> None:
-        commands = self._commands
-        if scope.owner == OTHER:
+    def _gate_field(self, value: Node, parent: str, owner: str) -> None:
+        if owner == OTHER:
             self._inventory.other_programs += 1
-            return
-        # Kubernetes' own files hold a mapping. Other forms are likely a chart's values, for a program of its own.
-        if not scope.owner and (parent or not isinstance(value, Mapping)):
-            commands = replace(commands, doubt=commands.doubt or NO_PROGRAM)
-        self._gates(value, scope.owner, commands)
-
-    def _gates(self, value: Node, component: str, commands: Commands) -> None:
-        for name, setting in _named_values(value):
-            commands.gate(name.text, setting.text, name.line, component)
-        for text in scalars(value):
-            commands.gates(text, component)
-
-    def _arguments(self, value: Node, component: str) -> None:
-        for name, setting in _named_values(value):
-            self._commands.flag(name.text, name.line, setting, component)
-            self._words.value(setting, "", component)
-        for text in scalars(value):
-            self._commands.passed_on(text, component)
-            self._words.value(text, "", component)
-
-
-def _named_values(node: Node) -> Iterator[tuple[Scalar, Scalar]]:
-    """The entries of `a: 1`, or of `- {name: a, value: 1}` as kubeadm's v1beta4 has it."""
-    if isinstance(node, Mapping):
-        for key, value in node.pairs:
-            for setting in scalars(value):
-                yield key, setting
-    elif isinstance(node, Items):
-        for item in node.items:
-            if isinstance(item, Mapping) and isinstance(name := item.get("name"), Scalar):
-                yield name, next(iter(scalars(item.get("value"))), Scalar("", name.line))
-
-
-def _field_names(mapping: Mapping) -> frozenset[str]:
-    names: set[str] = set()
-    pending: list[Node] = [mapping]
-    while pending:
-        node = pending.pop()
-        if isinstance(node, Mapping):
-            names.update(setting_name(key.text) for key, _ in node.pairs)
-            pending += (value for _, value in node.pairs)
-        elif isinstance(node, Items):
-            pending += node.items
-    return frozenset(names)
+        else:
+            # Kubernetes' own files hold a mapping. Other forms are likely a chart's values, for a program of its own.
+            sure = not parent and isinstance(value, Mapping)
+            read_gates(value, owner, self._commands if sure else self._commands.warily())
 
 
 def _concatenated(root: Mapping) -> Iterator[Mapping]:

@@ -9,8 +9,8 @@ from bot.upgrades.check.tree import Composer, Items, Mapping, Node, NotYaml, Sca
 PLACEHOLDER = "__templated__"
 
 _TEMPLATE_COMMENT = re.compile(r"\{\{-? ?/\*(?:(?!\*/|\{\{-? ?/\*).)*+\*/ ?-?\}\}", re.S)
-_ACTION = re.compile(r"\{\{[^{}]*+\}\}|\{%[^{}]*+%\}")
-_CONTROL = re.compile(r"\{[{%]-?\s*+(?:(if|with|range|define|block|for)|(end)\w*+|else|elif)\b")
+_ACTION = re.compile(r"\{\{[^{}]*+\}\}|\{%[^{}%]*+%\}|<%[^<%]*+%>")
+_CONTROL = re.compile(r"(?:\{[{%]|<%)-?\s*+(?:(if|with|range|define|block|for)|(end)\w*+|else|elif)\b")
 _ASKS_VERSION = re.compile(r"Capabilities|semver|version", re.I)
 _DASH = re.compile(r"-(?: ++|$)")
 _KEY = re.compile(r"""(["']?)([A-Za-z_][\w./-]*+)\1 ?:(?: ++|$|(?<=["']:))""")

@@ -51,7 +51,7 @@ _SETTING = re.compile(
 def by_path(path: str) -> str | None:
     """The component that a binary's path or an image's name stands for."""
     name = re.split(r"[/\\]", path.partition("@")[0])[-1].partition(":")[0]
-    name = _BUILD.sub("", name[:40], count=1)
+    name = _BUILD.sub("", name[:40], count=1).replace("kubelet-wrapper", "kubelet")  # Flatcar's.
     return name if name in COMPONENTS else None
 
 

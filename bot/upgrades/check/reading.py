@@ -56,8 +56,9 @@ def read_files(files: Iterable[File], wanted: Container[str]) -> Inventory:
 def _read_file(name: str, text: str, wanted: Container[str], inventory: Inventory) -> None:
     before = inventory.size
     reader = _Reader(Commands(inventory, name), Words(inventory, name, wanted))
+    owner = programs.by_file(name) or UNNAMED
     for line, document in documents(clean(text)):
-        reader.document(Scalar(document, line, True), programs.by_file(name) or UNNAMED)
+        reader.document(Scalar(document, line, True), owner)
     if reader.scanned:
         inventory.scanned.append(name)
     if inventory.size == before:
@@ -70,6 +71,7 @@ class _Reader:
         self._commands = commands
         self._words = words
         self._composer = Composer()
+        self._ordinary_keys: set[str] = set()
 
     def document(self, source: Scalar, owner: str, depth: int = 0, doubt: str = "") -> None:
         def embedded(text: Scalar, doubt: str) -> None:
@@ -81,10 +83,10 @@ class _Reader:
         except NotYaml:
             scan = outline(straighten(source.text), source.line, source.spread, self._composer)
             root, rest = scan.root, scan.rest
-            commands = replace(commands, guarded=frozenset(scan.guarded))
+            commands = replace(commands, guarded=frozenset(scan.guarded), wary="{{- define" in source.text)
             self.scanned |= not depth and bool(scan.root.pairs or _TEMPLATED.search(source.text))
         if root is not None:
-            Objects(commands, self._words, embedded).read(root, owner, applied=not depth)
+            Objects(commands, self._words, embedded, self._ordinary_keys).read(root, owner, applied=not depth)
         if rest.strip():
             # Flags that fell out of an object belong to whatever program that object runs.
             in_object = isinstance(root, Mapping) and root.get("kind")
@@ -113,17 +115,16 @@ class _Reader:
             self.document(source, OTHER, depth, doubt)
 
     def _script(self, script: Scalar, owner: str, doubt: str) -> None:
-        (replace(self._commands, doubt=doubt) if doubt else self._commands).script(script, owner)
+        replace(self._commands, doubt=doubt).script(script, owner)
         self._words.script(script)
 
 
 def _is_script(root: Node | None) -> bool:
     """Whether YAML made sense of a command line or a unit file only by chance."""
     if isinstance(root, Mapping):
-        values = (value for _, value in root.pairs)
-        return any(_SHELL_KEY.search(key.text) for key, _ in root.pairs) or (
-            len(root.pairs) == 1 and " " in root.pairs[0][0].text and isinstance(next(values), Scalar)
-        )
+        if len(root.pairs) == 1 and " " in root.pairs[0][0].text and isinstance(root.pairs[0][1], Scalar):
+            return True
+        return bool(_SHELL_KEY.search(" ".join([key.text for key, _ in root.pairs])))
     if isinstance(root, Items):
         return False
     return root is not None and bool(root.text)

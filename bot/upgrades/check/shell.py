@@ -7,7 +7,7 @@ from bot.upgrades.check.tree import Scalar
 
 _TOKEN = re.compile(
     r"""(?P<comment>\#[^\n]*+|^[ \t]*+;[^\n]*+)
-      | (?P<continuation>(?:\\{1,2}|(?<=[ \t])[`^])[ \t]*+\n)
+      | (?P<continuation>(?:\\{1,2}|(?<=[ \t])[`^])[ \t]*+\n(?:[ \t]*+[#;][^\n]*+\n)*+)
       | (?P<end>[\n;|&`)]|\$\()
       | (?P<word>(?:
             \$\([\w.-]*+\)  # Kubernetes' own way to name a variable.

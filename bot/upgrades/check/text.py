@@ -60,6 +60,8 @@ def clean(text: str) -> str:
 
 
 def straighten(text: str) -> str:
+    if text.isascii():
+        return text
     for curly, straight in _QUOTES.items():
         text = text.replace(curly, straight)
     return text

@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from bot.upgrades.check.limits import MAX_ALIASED, MAX_DEPTH, too_aliased, too_deep
 
-_Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_Parser: Any = getattr(getattr(yaml, "cyaml", None), "CParser", yaml.BaseLoader)  # PyYAML may lack libyaml.
 _CHARACTERS_PER_VALUE = 16  # A long string costs as much to scan as many short ones.
 
 
@@ -76,13 +76,13 @@ class Composer:
         anchors: dict[str, tuple[Node, int]] = {}
         parents: list[tuple[list[Node], str | None, int]] = []
         children: list[Node] = []
-        size = 0
+        size, scalar = 0, source.scalar
         for event in source.events():
             kind = type(event)
             node: Node
             if kind is yaml.ScalarEvent:
-                node, anchor, before = source.scalar(event), event.anchor, size
-                size += 1 + len(event.value) // _CHARACTERS_PER_VALUE
+                node, anchor, before = scalar(event), event.anchor, size
+                size += 1 + len(node.text) // _CHARACTERS_PER_VALUE
             elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
                 parents.append((children, event.anchor, size))
                 if len(parents) > MAX_DEPTH:
@@ -144,8 +144,10 @@ class _Source:
 def _mapping(children: list[Node]) -> Mapping:
     pairs = []
     merged: list[Node] = []
-    for key, value in zip(children[::2], children[1::2], strict=True):
-        if not isinstance(key, Scalar):  # YAML reads a template's `{{ x }}` as a mapping keyed by a mapping.
+    nodes = iter(children)
+    for key in nodes:
+        value = next(nodes)
+        if type(key) is not Scalar:  # YAML reads a template's `{{ x }}` as a mapping keyed by a mapping.
             raise NotYaml
         if key.text == "<<":
             merged += value.items if isinstance(value, Items) else [value]

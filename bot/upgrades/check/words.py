@@ -24,12 +24,15 @@ class Words:
     wanted: Container[str]
     _found: dict[str, list[str]] = field(default_factory=dict)
 
-    def key(self, key: Scalar, parent: str, kind: str, component: str) -> None:
-        for name in self._names(key.text):
+    def key(self, key: Scalar, parent: str, kind: str, component: str) -> bool:
+        """Returns whether the key holds a wanted name."""
+        names = self._names(key.text)
+        for name in names:
             if "/" in name or "_" in name:
                 self.inventory.words.append(Word(name, Place(self.file, key.line), kind, component))
             elif name == key.text and parent not in _FREE_FORM:
                 self.inventory.words.append(Word(name, Place(self.file, key.line), kind, component, parent))
+        return bool(names)
 
     def value(self, value: Scalar, kind: str, component: str) -> None:
         for name in self._names(value.text):
