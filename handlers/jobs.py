@@ -13,10 +13,11 @@ from bot.services.digests import Planner
 from bot.services.runtime import Runtime
 from bot.services.sync import is_due, sync
 from bot.services.warnings import Warner
-from bot.store.connection import StoreError
+from bot.store.connection import NewerSchema, StoreError, describe
 from bot.store.generations import read_head
 from bot.upstream.fetch import open_origin
 from bot.views.markdown import note_spans
+from handlers.metrics import TASK_FAILURES
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +26,10 @@ _AFTER_A_FAULT = 30
 
 
 async def run_jobs(runtime: Runtime) -> None:
-    """Until the process is stopping. Each job commits atomically, so cancelling one loses nothing."""
+    """Until the process is stopping. Each job commits atomically, so cancelling one loses nothing.
+
+    Raises NewerSchema if a later k8snotes takes the store over.
+    """
     planner = Planner(runtime.store)
     warner, library = Warner(runtime.store), runtime.library
     jobs: dict[str, Callable[[], Awaitable[object]]] = {
@@ -35,33 +39,38 @@ async def run_jobs(runtime: Runtime) -> None:
         "Planning warnings": lambda: warner.tick(library.snapshot, library.freshness, datetime.now(UTC)),
     }
     scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
-    running = [_Job(name, work) for name, work in jobs.items()]
+    running = [_Job(name, work, runtime.stopping) for name, work in jobs.items()]
     for job in running:
         scheduler.add_job(job.tick, "interval", seconds=_TICK, next_run_time=datetime.now(UTC))
     scheduler.start()
     try:
         await runtime.stopping.wait()
     finally:
+        runtime.stopping.set()
         scheduler.shutdown(wait=False)
         await asyncio.gather(*(job.stop() for job in running))
+    for job in running:
+        if job.fatal:
+            raise job.fatal
 
 
 class _Job:
     """Runs one at a time, and logs a lasting failure once."""
 
-    def __init__(self, name: str, work: Callable[[], Awaitable[object]]) -> None:
+    def __init__(self, name: str, work: Callable[[], Awaitable[object]], stopping: asyncio.Event) -> None:
+        self.fatal: NewerSchema | None = None
         self._name = name
+        self._stopping = stopping
+        self._failures = TASK_FAILURES.labels(name.lower().replace(" ", "_"))
         self._work = work
         self._task: asyncio.Task[Any] | None = None
         self._problem = ""
-        self._stopped = False
 
     async def tick(self) -> None:
-        if not self._stopped and (self._task is None or self._task.done()):
+        if not self._stopping.is_set() and (self._task is None or self._task.done()):
             self._task = asyncio.create_task(self._run())
 
     async def stop(self) -> None:
-        self._stopped = True
         if self._task:
             self._task.cancel()
             await asyncio.wait([self._task])
@@ -69,10 +78,15 @@ class _Job:
     async def _run(self) -> None:
         try:
             await self._work()
+        except NewerSchema as error:
+            self.fatal = error
+            self._stopping.set()
         except Exception as error:
+            self._failures.inc()
             if type(error).__name__ != self._problem:
                 expected = isinstance(error, Failure | StoreError)
-                log.warning("%s failed: %s", self._name, error, exc_info=not expected)
+                reason = describe(error) if isinstance(error, StoreError) else error
+                log.warning("%s failed: %s", self._name, reason, exc_info=not expected)
             self._problem = type(error).__name__
             if not isinstance(error, StoreError):
                 await asyncio.sleep(_AFTER_A_FAULT)

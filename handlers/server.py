@@ -3,8 +3,8 @@
 import asyncio
 import logging
 import signal
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 
 import aiohttp
 from aiohttp import web
@@ -14,6 +14,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.errors import BadInput, Unavailable
 from bot.services.delivery import deliver
+from bot.services.doctor import REFUSED_TOKEN
 from bot.services.library import Library
 from bot.services.runtime import Runtime
 from bot.settings import Settings
@@ -25,14 +26,6 @@ from handlers.slack.app import Listeners, build_app
 log = logging.getLogger(__name__)
 
 _DRAIN = 22  # Seconds. Heroku and Kubernetes kill at 30.
-_REFUSED_TOKEN = (
-    "invalid_auth",
-    "not_authed",
-    "account_inactive",
-    "token_revoked",
-    "token_expired",
-    "not_allowed_token_type",
-)
 
 
 @asynccontextmanager
@@ -50,12 +43,25 @@ async def open_runtime(settings: Settings) -> AsyncIterator[Runtime]:
 async def serve(settings: Settings) -> None:
     """Runs until SIGTERM or SIGINT, then finishes what is in flight."""
     async with open_runtime(settings) as runtime:
-        for number in (signal.SIGTERM, signal.SIGINT):
-            asyncio.get_running_loop().add_signal_handler(number, runtime.stopping.set)
-        await _check_tokens(runtime)
-        with suppress(StoreError):  # Redis may come up after us.
-            await runtime.store.check_schema()
-        await _run(runtime)
+        with _stopped_by_signals(runtime.stopping):
+            await _check_tokens(runtime)
+            with suppress(StoreError):  # Redis may come up after us.
+                await runtime.store.check_schema()
+            if not runtime.stopping.is_set():
+                await _run(runtime)
+
+
+@contextmanager
+def _stopped_by_signals(stopping: asyncio.Event) -> Iterator[None]:
+    """Heroku may send SIGTERM twice, and asyncio's own handlers would let a late one kill the exiting process."""
+    loop, numbers = asyncio.get_running_loop(), (signal.SIGTERM, signal.SIGINT)
+    for number in numbers:
+        signal.signal(number, lambda *_: loop.call_soon_threadsafe(stopping.set))
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_IGN)
 
 
 async def _check_tokens(runtime: Runtime) -> None:
@@ -64,11 +70,13 @@ async def _check_tokens(runtime: Runtime) -> None:
     if token := runtime.settings.slack_app_token:
         checks["SLACK_APP_TOKEN"] = lambda **_: runtime.slack.apps_connections_open(app_token=token.get_secret_value())
     for name, check in checks.items():
+        if runtime.stopping.is_set():
+            return
         try:
             await check()
         except (SlackApiError, aiohttp.ClientError, TimeoutError) as error:
             data = getattr(getattr(error, "response", None), "data", None)
-            if isinstance(data, dict) and data.get("error") in _REFUSED_TOKEN:
+            if isinstance(data, dict) and data.get("error") in REFUSED_TOKEN:
                 raise BadInput(
                     f"Slack refuses {name} ({data['error']}): copy it again from the app's settings."
                 ) from None
@@ -106,7 +114,12 @@ async def _run(runtime: Runtime) -> None:
                 if socket:
                     await asyncio.sleep(0.05)
                     await socket.client.disconnect()  # type: ignore[no-untyped-call]
-                await asyncio.gather(listeners.ended(), *workers)
+                await asyncio.gather(listeners.ended(), asyncio.wait(workers))
+        for worker in workers:
+            if worker.done():
+                worker.result()
+            worker.cancel()
+        await asyncio.wait(workers, timeout=1)
     finally:
         if socket:
             await socket.close_async()  # type: ignore[no-untyped-call]

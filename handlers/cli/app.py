@@ -6,8 +6,8 @@ import sys
 import typer
 
 from bot.errors import BadInput, Failure
-from bot.store.connection import StoreError
-from handlers.cli import bot, check, console, lookups, outbox, watch, upgrades
+from bot.store.connection import StoreError, describe
+from handlers.cli import bot, check, console, lookups, operations, outbox, watch, upgrades
 from handlers.cli.session import warn
 
 # A pretty traceback would print local variables, and with them secrets.
@@ -32,10 +32,14 @@ for _command in (
     watch.unwatch,
     outbox.outbox,
     bot.manifest,
+    operations.doctor,
+    operations.export,
+    operations.mirror,
     console.console,
     console.start,
 ):
     app.command()(_command)
+app.command("import")(operations.import_)
 app.command(context_settings={"ignore_unknown_options": True})(upgrades.upgrade)  # `->` may join the versions.
 
 
@@ -46,7 +50,7 @@ def main() -> None:
         warn(str(error))
         sys.exit(2 if isinstance(error, BadInput) else 3)
     except StoreError as error:
-        warn(f"Redis failed ({str(error).rstrip('.')}): check REDIS_URL and the server.")
+        warn(describe(error))
         sys.exit(3)
     except BrokenPipeError:  # As in `k8snotes dump | head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

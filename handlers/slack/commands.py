@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import time
 
 from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncBoltContext
 
@@ -12,6 +13,7 @@ from bot.services.sharing import post_with_thread
 from bot.views.answer import Answer
 from bot.views.sharing import shared
 from bot.views.slack import read_control
+from handlers.metrics import observe_command
 from handlers.slack.replies import Json, context_of, messages_of, reply_privately, respond
 
 _ACK_DEADLINE = 2.2
@@ -21,12 +23,15 @@ def register(app: AsyncApp, runtime: Runtime) -> None:
     @app.command(re.compile(""))  # A staging app may go by another name.
     async def slash_command(ack: AsyncAck, body: Json, context: AsyncBoltContext) -> None:
         # An answer that is late goes to the response address, rather than have Slack show a timeout.
+        started, text = time.perf_counter(), body.get("text") or ""
         late: list[asyncio.Task[object]] = []
         timer = asyncio.get_running_loop().call_later(_ACK_DEADLINE, lambda: late.append(asyncio.create_task(ack())))
-        answer = await run_command(body.get("text") or "", await context_of(runtime, context, body), ack)
+        asked = await context_of(runtime, context, body)
+        answer = await run_command(text, asked, ack)
         timer.cancel()
         await asyncio.gather(*late)
         messages = messages_of(answer) if answer else []
+        observe_command(text, asked, time.perf_counter() - started)
         if ack.response is None:
             await ack({"response_type": "ephemeral", **messages.pop(0)} if messages else "")
             if messages:
@@ -37,9 +42,10 @@ def register(app: AsyncApp, runtime: Runtime) -> None:
     @app.action(re.compile("^(open|replace|share|menu):"))
     async def control(ack: AsyncAck, body: Json, action: Json, context: AsyncBoltContext) -> None:
         await ack()
-        mode, text = read_control(action)
+        started, (mode, text) = time.perf_counter(), read_control(action)
         asked, container = await context_of(runtime, context, body), body.get("container", {})
         answer = await run_command(text, asked)
+        observe_command(text, asked, time.perf_counter() - started)
         if answer is None or "response_url" not in body:
             return
         if mode == "share":

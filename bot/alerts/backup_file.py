@@ -1,0 +1,158 @@
+"""Reading a backup, and refusing any that the bot could not have written."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable
+from datetime import datetime, time, timedelta
+from typing import Any
+
+import msgspec
+
+from bot.alerts.request import parse_zone
+from bot.alerts.watch_request import parse_name
+from bot.errors import BadInput
+from bot.model.backup import FORMAT, VERSION, Backup, SavedChannel
+from bot.model.ledger import NEVER
+from bot.model.sig import TITLES
+from bot.model.subscription import ALL, MAX_TERM, WEEKDAYS, Group, Subscription
+from bot.model.version import Version
+
+MAX_BYTES = 256 * 2**20
+
+_SLACK_ID = re.compile(r"[A-Z][A-Z0-9]{1,30}")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_CLOCK_SKEW = timedelta(days=1)
+_LARGEST_NUMBER = 2**53
+
+
+def read_backup(content: bytes, now: datetime) -> Backup:
+    raw = _json(content)
+    if not isinstance(raw, dict) or raw.get("format") != FORMAT:
+        raise BadInput("it was not written by `k8snotes export`")
+    if isinstance(version := raw.get("version"), int) and version != VERSION:
+        raise BadInput(f"it is of format version {version}, and this k8snotes reads up to {VERSION}: upgrade k8snotes")
+    try:
+        backup = msgspec.convert(raw, Backup)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise BadInput(f"it has a wrong value ({str(error)[:300]})") from None
+    _check_values(raw, backup, "$", now + _CLOCK_SKEW)
+    _check_unique("channel", (f"{each.channel} of {each.team}" for each in backup.channels))
+    for channel in backup.channels:
+        try:
+            _check_channel(channel)
+        except BadInput as error:
+            raise BadInput(f"in channel {channel.channel[:40]}, {str(error).rstrip('.')}") from None
+    for name in (*backup.ledger.landed, *backup.ledger.history) if backup.ledger else ():
+        _check_release(name)
+    return backup
+
+
+def _json(content: bytes) -> Any:
+    """Takes UTF-16 and a BOM too, which is how PowerShell saves what is redirected."""
+    if len(content) > MAX_BYTES:
+        raise BadInput(f"it is over the limit of {MAX_BYTES >> 20} MB")
+    if not content.strip():
+        raise BadInput("it is empty")
+    try:
+        return json.loads(content, object_pairs_hook=_object)
+    except json.JSONDecodeError as error:
+        raise BadInput(f"it is cut off or not JSON ({error.msg}: line {error.lineno}, column {error.colno})") from None
+    except UnicodeError:
+        raise BadInput("it is not UTF-8 or UTF-16 text") from None
+    except (ValueError, RecursionError):
+        raise BadInput("it is nested too deeply, or holds a huge number") from None
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        _check_unique("field", (name for name, _ in pairs))
+    return found
+
+
+def _check_values(raw: Any, value: Any, path: str, latest: datetime) -> None:
+    """What types alone let through. A misspelt field would be dropped, and a time in the future would hide news."""
+    if isinstance(value, msgspec.Struct):
+        fields = raw if isinstance(raw, dict) else dict(zip(value.__struct_fields__, raw, strict=False))
+        for name, part in fields.items():
+            if name not in value.__struct_fields__:
+                raise BadInput(f"it has an unknown field, {path}.{name[:40]}")
+            _check_values(part, getattr(value, name), f"{path}.{name}", latest)
+    elif isinstance(value, dict | tuple | list):
+        if path.count("[") > 40:
+            raise BadInput("it is nested too deeply")
+        for key, part in value.items() if isinstance(value, dict) else enumerate(value):
+            _check_values(key, key, path, latest)
+            _check_values(raw[key], part, f"{path}[{str(key)[:40]}]", latest)
+    elif fault := _fault(value, latest):
+        raise BadInput(f"{path} {fault}")
+
+
+def _fault(value: object, latest: datetime) -> str | None:
+    match value:
+        case datetime(tzinfo=None):
+            return "is a time with no zone, such as Z"
+        case datetime() if not NEVER <= value <= latest:
+            return "is a time in the future, or before 1970"
+        case time() if value.tzinfo:
+            return "is a time of day, which takes no offset"
+        case int() | float() if not 0 <= value <= _LARGEST_NUMBER:
+            return "is a number out of range"
+        case str() if _SURROGATE.search(value):
+            return "is not valid Unicode"
+    return None
+
+
+def _check_channel(channel: SavedChannel) -> None:
+    for name in (channel.team, channel.channel):
+        _check_id(name)
+    _check_unique("subscription", (each.topic.key for each in channel.subscriptions))
+    _check_unique("cluster", (each.name for each in channel.watches))
+    for subscription in channel.subscriptions:
+        _check_subscription(subscription)
+    for watch in channel.watches:
+        if parse_name(watch.name) != watch.name:
+            raise BadInput(f"the cluster {watch.name} must be named in lower case")
+        if watch.provider not in (None, "EKS", "GKE"):
+            raise BadInput(f"the provider of {watch.name} is neither EKS nor GKE")
+        _check_release(watch.version)
+        _check_group(watch.ping)
+    if not all(post.messages for post in channel.outbox):
+        raise BadInput("a post in the outbox has no message")
+
+
+def _check_subscription(subscription: Subscription) -> None:
+    topic, timetable = subscription.topic, subscription.options.timetable
+    if topic.term and not 0 < len(topic.name.strip()) <= MAX_TERM:
+        raise BadInput(f"a term must have from 1 to {MAX_TERM} characters")
+    if not topic.term and topic.name not in (ALL, *TITLES):
+        raise BadInput(f"“{topic.name[:40]}” is not the label of a SIG")
+    if timetable and (zone := parse_zone(timetable.zone)) != timetable.zone:
+        raise BadInput(f"the time zone {timetable.zone} must be written {zone}")
+    if timetable and (timetable.weekday or 0) >= len(WEEKDAYS):
+        raise BadInput("a weekday must be from 0, for Monday, to 6")
+    _check_group(subscription.options.ping)
+
+
+def _check_group(group: Group | None) -> None:
+    if group:
+        _check_id(group.id)
+
+
+def _check_id(name: str) -> None:
+    if not _SLACK_ID.fullmatch(name):
+        raise BadInput(f"“{name[:40]}” is not a Slack id")
+
+
+def _check_release(name: str) -> None:
+    try:
+        Version.parse(name)
+    except ValueError:
+        raise BadInput(f"“{name[:40]}” is not a release such as 1.34.2") from None
+
+
+def _check_unique(kind: str, names: Iterable[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise BadInput(f"the {kind} {name[:80]} is listed twice")

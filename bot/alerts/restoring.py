@@ -1,0 +1,102 @@
+"""Adding a backup to whatever a store already holds. Where both have a word, the store's is the later one."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime, timedelta
+
+from msgspec.structs import replace
+
+from bot.alerts.ledger import advance
+from bot.alerts.subscribing import merged
+from bot.errors import BadInput
+from bot.model.backup import Backup, SavedChannel, SavedWatch
+from bot.model.catalog import Catalog
+from bot.model.ledger import NEVER, Ledger
+from bot.model.subscription import MAX_SUBSCRIPTIONS, Subscriber
+from bot.model.watch import MAX_WATCHES, Position
+
+_MOMENT = timedelta(milliseconds=1)
+
+
+def restored_ledger(backup: Backup, current: Ledger | None, catalog: Catalog | None, now: datetime) -> Ledger | None:
+    """A store that was refilled took every release for history. Those that the backup owes become news again."""
+    saved = backup.ledger
+    if saved is None or current is None:
+        return current or saved
+    if catalog:
+        # What came out since the export lands just after it: news to its channels, history to any that began later.
+        saved = advance(saved, catalog, backup.exported + _MOMENT, current.parser)
+    landed = saved.landed | current.landed
+    if landed == current.landed and current.revised >= (backup.ledger or saved).revised:
+        return current
+    return replace(
+        current,
+        landed=landed,
+        history=tuple(name for name in dict.fromkeys(current.history + saved.history) if name not in landed),
+        baselined=tuple(sorted({*saved.baselined, *current.baselined})),
+        revised=max(now, saved.revised + _MOMENT, current.revised + _MOMENT),
+        reparsed=max(saved.reparsed, current.reparsed),
+        unnumbered=saved.unnumbered | current.unnumbered,
+        aliases=saved.aliases | current.aliases,
+    )
+
+
+def restored_channel(saved: SavedChannel, current: SavedChannel, revived: Sequence[str]) -> SavedChannel:
+    """`revived` are the releases that have turned from history into news."""
+    continued = _continues(saved, current)
+    subscriber = merged(subscriber_of(saved), subscriber_of(current))
+    # Whoever subscribed again after a loss is still owed what came out in between.
+    began = {} if continued else {each.topic.key: each.since for each in saved.subscriptions}
+    subscriptions = tuple(
+        replace(each, since=min(each.since, began.get(each.topic.key, each.since))) for each in subscriber.subscriptions
+    )
+    earlier = {watch.name: watch for watch in saved.watches}
+    watches = earlier | {each.name: _restored_watch(earlier.get(each.name), each, revived) for each in current.watches}
+    _check_cap(saved.channel, "subscriptions", subscriptions, current.subscriptions, MAX_SUBSCRIPTIONS)
+    _check_cap(saved.channel, "watches", watches, current.watches, MAX_WATCHES)
+    waiting = {post.id for post in current.outbox}
+    return replace(
+        current,
+        subscriptions=subscriptions,
+        position=subscriber.position,
+        watches=tuple(watches.values()),
+        shared=current.shared or (saved.shared and not current.watches),
+        outbox=current.outbox + tuple(post for post in saved.outbox if not continued and post.id not in waiting),
+    )
+
+
+def subscriber_of(channel: SavedChannel) -> Subscriber:
+    return Subscriber(channel.team, channel.channel, channel.subscriptions, channel.position)
+
+
+def check_shared_names(channels: Collection[SavedChannel]) -> None:
+    owners: dict[tuple[str, str], str] = {}
+    for channel in channels:
+        for watch in channel.watches if channel.shared else ():
+            owner = owners.setdefault((channel.team, watch.name), channel.channel)
+            if owner != channel.channel:
+                raise BadInput(f"channels {owner} and {channel.channel} would both share a cluster named {watch.name}")
+
+
+def _continues(saved: SavedChannel, current: SavedChannel) -> bool:
+    """Whether the store never lost this channel, or has had it restored, and so has dealt with the saved outbox."""
+    same_log = saved.position.started == current.position.started != NEVER
+    updates = {(watch.name, watch.updated) for watch in saved.watches}
+    return same_log or any((watch.name, watch.updated) in updates for watch in current.watches)
+
+
+def _restored_watch(saved: SavedWatch | None, current: SavedWatch, revived: Sequence[str]) -> SavedWatch:
+    now = current.position
+    if saved is None or saved.version.split(".")[1] != current.version.split(".")[1]:
+        return replace(current, position=replace(now, history=tuple(dict.fromkeys((*now.history, *revived)))))
+    then = saved.position
+    position = Position(
+        history=tuple(dict.fromkeys(then.history + now.history)),
+        told=tuple(dict.fromkeys(then.told + now.told)),
+        reminders=tuple(dict.fromkeys(then.reminders + now.reminders)),
+    )
+    return replace(current, position=position)
+
+
+def _check_cap(channel: str, what: str, after: Collection[object], before: Collection[object], cap: int) -> None:
+    if len(after) > max(cap, len(before)):
+        raise BadInput(f"channel {channel} would have {len(after)} {what}, and may have {cap}")

@@ -1,0 +1,40 @@
+"""What `export` writes. Every later k8snotes must read this version of it, nested values included."""
+
+from datetime import date, datetime
+
+from msgspec import Struct
+
+from bot.model import subscription, watch
+from bot.model.ledger import Ledger
+from bot.model.message import Post
+
+FORMAT = "k8snotes-export"
+VERSION = 1
+
+
+class SavedWatch(Struct, frozen=True, omit_defaults=True):
+    name: str
+    version: str
+    updated: datetime
+    provider: str | None = None
+    end_of_life: date | None = None
+    ping: subscription.Group | None = None
+    position: watch.Position = watch.Position()
+
+
+class SavedChannel(Struct, frozen=True, omit_defaults=True):
+    team: str
+    channel: str
+    subscriptions: tuple[subscription.Subscription, ...] = ()
+    position: subscription.Position = subscription.Position()
+    watches: tuple[SavedWatch, ...] = ()
+    shared: bool = False
+    outbox: tuple[Post, ...] = ()  # The positions count these as told, so without them they would be lost.
+
+
+class Backup(Struct, frozen=True):
+    format: str
+    version: int
+    exported: datetime
+    channels: tuple[SavedChannel, ...]
+    ledger: Ledger | None  # Without it, a new store would take every release that is still owed for history.

@@ -1,0 +1,60 @@
+"""Backing up and restoring subscriptions, watches and how far their delivery has got."""
+
+import asyncio
+import secrets
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from bot.alerts.restoring import check_shared_names, restored_channel, restored_ledger
+from bot.errors import Unavailable
+from bot.model.backup import FORMAT, VERSION, Backup, SavedChannel
+from bot.model.catalog import Catalog
+from bot.model.ledger import Ledger
+from bot.store import backups, generations
+from bot.store.connection import Store, StoreError
+from bot.store.packing import pack, unpack
+
+_ATTEMPTS = 20
+
+
+async def back_up(store: Store) -> Backup:
+    channels = [(await backups.load(store, *place)).channel for place in await backups.places(store)]
+    ledger = unpack(await generations.read_ledger(store), Ledger)  # Last, so that no position is ahead of it.
+    return Backup(FORMAT, VERSION, datetime.now(UTC), tuple(channels), ledger)
+
+
+async def restore(store: Store, backup: Backup) -> int:
+    """Adds the backup to the store in one step, and returns how many of its channels that changed."""
+    for _ in range(_ATTEMPTS):
+        lease = secrets.token_hex(8)
+        # A running sync would overwrite the ledger.
+        while not await generations.take_lease(store, lease):  # noqa: ASYNC110  (Another process holds it.)
+            await asyncio.sleep(0.05)
+        try:
+            if (changed := await _attempt(store, backup, lease)) is not None:
+                return changed
+        finally:
+            with suppress(StoreError):
+                await generations.renew_lease(store, lease, 0)
+    raise Unavailable("The channels kept changing, so nothing was imported. Stop the bot, and try again.")
+
+
+async def _attempt(store: Store, backup: Backup, lease: str) -> int | None:
+    generation = await generations.read_generation(store)
+    catalog = unpack(generation.catalog, Catalog) if generation else None
+    if generation and catalog is None:
+        raise Unavailable("Another version of k8snotes stored the notes. Run `k8snotes sync`, then import again.")
+    current = unpack(await generations.read_ledger(store), Ledger)
+    ledger = restored_ledger(backup, current, catalog, datetime.now(UTC))
+    revived = [name for name in ledger.landed if not current or name not in current.landed] if ledger else []
+
+    saved = {(channel.team, channel.channel): channel for channel in backup.channels}
+    changes = []
+    for place in sorted({*saved, *await backups.places(store)}):
+        await generations.renew_lease(store, lease)
+        read = await backups.load(store, *place)
+        changes.append((read, restored_channel(saved.get(place, SavedChannel(*place)), read.channel, revived)))
+    check_shared_names([channel for _, channel in changes])
+    if not await backups.save(store, changes, lease, pack(ledger) if ledger != current else None):
+        return None
+    return sum(after != read.channel and (after.team, after.channel) in saved for read, after in changes)

@@ -1,0 +1,126 @@
+"""Saving upstream to a folder, for sites that cannot reach it."""
+
+import asyncio
+import os
+import secrets
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+
+from bot.errors import BadInput, Unreadable
+from bot.model.source import ChangelogListing, NotesIndex, Reading, SourceState
+from bot.model.support import Schedule
+from bot.upstream.fetch import FetchError, Origin
+from bot.upstream.polling import Wanted, first_round, second_round
+from bot.upstream.retention import retain
+from bot.upstream.sources import read_source
+
+Listing = ChangelogListing | NotesIndex | Schedule
+
+_AT_ONCE = 4
+
+
+@dataclass
+class Report:
+    saved: int = 0
+    unchanged: int = 0
+    failures: dict[str, str] = field(default_factory=dict)  # The reason, by the file's name.
+
+
+async def save_mirror(origin: Origin, folder: Path) -> Report:
+    """A file is replaced in one step, and only by one that reads well. Nothing is ever deleted."""
+    try:
+        await asyncio.to_thread(folder.mkdir, parents=True, exist_ok=True)
+    except OSError as error:
+        raise BadInput(f"{folder} cannot be used as a folder ({error.strerror}).") from None
+    copier, found = _Copier(origin, folder), origin.names()
+    first = first_round(origin.live, found)
+    contents = await asyncio.gather(*map(copier.fetch, first))
+    await asyncio.gather(*map(copier.copy, second_round(copier.listings, found, datetime.now(UTC).date())))
+    # The listings go last, so that a bot that syncs meanwhile is not sent to files that are yet to come.
+    for source, content in zip(first, contents, strict=True):
+        await copier.save(source.name, content)
+    return copier.report
+
+
+class _Copier:
+    def __init__(self, origin: Origin, folder: Path) -> None:
+        self.report = Report()
+        self.listings: list[Listing] = []
+        self._origin = origin
+        self._folder = folder
+        self._slots = asyncio.Semaphore(_AT_ONCE)
+
+    async def copy(self, source: Wanted) -> None:
+        async with self._slots:
+            await self.save(source.name, await self.fetch(source))
+
+    async def fetch(self, source: Wanted) -> bytes | None:
+        """The content to save, if there is any."""
+        name, fault = source.name, None
+        reading: Reading | None
+        old = await asyncio.to_thread(_existing, self._folder / name)
+        try:
+            new = (await self._origin.fetch(name, SourceState(), source.indexed)).content or b""
+            reading, fault = await asyncio.to_thread(_judge, name, old, new)
+        except (FetchError, Unreadable) as error:
+            if old is None and source.optional and isinstance(error, FetchError) and error.absent:
+                return None
+            new, reading, fault = None, await asyncio.to_thread(_reading, name, old), str(error)
+        if isinstance(reading, Listing):
+            self.listings.append(reading)
+        if fault:
+            self.report.failures[name] = fault
+        elif new == old:
+            self.report.unchanged += 1
+        return None if new == old else new
+
+    async def save(self, name: str, content: bytes | None) -> None:
+        if content is None:
+            return
+        try:
+            await asyncio.to_thread(_replace, self._folder / name, content)
+        except OSError as error:
+            self.report.failures[name] = f"it cannot be written ({error.strerror})"
+        else:
+            self.report.saved += 1
+
+
+def _judge(name: str, old: bytes | None, new: bytes) -> tuple[Reading, str | None]:
+    """Raises Unreadable if the old file is the better one. A first copy that is cut off is better than none."""
+    reading = read_source(name, new)
+    before = _reading(name, old) if old != new else None
+    _, fault = retain(before, reading)
+    if old and before:
+        # Cut-off YAML and Markdown still parse.
+        cut_off = old.startswith(new) and reading != before
+        if fault or cut_off:
+            raise Unreadable("it seems to be cut off, so the earlier copy is kept")
+    return reading, fault
+
+
+def _reading(name: str, content: bytes | None) -> Reading | None:
+    try:
+        return read_source(name, content) if content else None
+    except Unreadable:
+        return None
+
+
+def _existing(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except OSError:
+        return None
+
+
+def _replace(path: Path, content: bytes) -> None:
+    path.parent.mkdir(exist_ok=True)
+    draft = path.with_name(f".{secrets.token_hex(6)}.tmp")
+    try:
+        with draft.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

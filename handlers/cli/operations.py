@@ -1,0 +1,105 @@
+"""`doctor`, `export`, `import` and `mirror`."""
+
+import asyncio
+import json
+import sys
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import msgspec
+import typer
+
+from bot.errors import BadInput, Unavailable
+from bot.settings import load_settings
+from bot.views.counts import counted
+from handlers.cli.session import AsJson, checked_store, print_answer, print_json, warn
+
+if TYPE_CHECKING:
+    from bot.model.backup import Backup
+    from bot.services.mirror import Report
+
+_MOST_FAILURES = 20
+
+
+def doctor(as_json: AsJson = False) -> None:
+    """Check the tokens, scopes, sources and Redis, and say how to mend each."""
+    from bot.services.doctor import diagnose
+    from bot.views.doctor import doctor_answer
+
+    diagnoses = asyncio.run(diagnose(load_settings()))
+    if as_json:
+        print_json({"checks": [each._asdict() for each in diagnoses]})
+    else:
+        print_answer(doctor_answer(diagnoses))
+    if any(each.state == "failed" for each in diagnoses):
+        raise typer.Exit(3)
+
+
+def export() -> None:
+    """Print a backup of subscriptions, watches and delivery positions."""
+    from bot.services.backups import back_up
+
+    async def run() -> "Backup":
+        async with checked_store(load_settings()) as store:
+            return await back_up(store)
+
+    backup = asyncio.run(run())
+    # ASCII survives every shell's redirection.
+    sys.stdout.write(json.dumps(msgspec.to_builtins(backup), indent=1).replace("\x7f", "\\u007f") + "\n")
+    warn(f"Exported {_contents(backup)}.")
+
+
+def import_(file: Annotated[str, typer.Argument(help="What `export` printed; - is standard input.")]) -> None:
+    """Add a backup to the store. A bad one changes nothing."""
+    from bot.alerts.backup_file import MAX_BYTES, read_backup
+    from bot.services.backups import restore
+
+    settings = load_settings()
+
+    async def run(backup: "Backup") -> int:
+        async with checked_store(settings) as store:
+            return await restore(store, backup)
+
+    try:
+        backup = read_backup(_read(file, MAX_BYTES + 1), datetime.now(UTC))
+        changed = asyncio.run(run(backup))
+    except BadInput as error:
+        source = "standard input" if file == "-" else file
+        raise BadInput(f"Nothing was imported from {source}: {str(error).rstrip('.')}.") from None
+    typer.echo(f"Imported {_contents(backup)}. {counted(changed, 'channel')} changed.")
+
+
+def _read(file: str, limit: int) -> bytes:
+    try:
+        with sys.stdin.buffer if file == "-" else Path(file).open("rb") as stream:
+            return stream.read(limit)
+    except OSError as error:
+        raise BadInput(f"it cannot be read ({error.strerror})") from None
+
+
+def _contents(backup: "Backup") -> str:
+    channels = backup.channels
+    subscriptions = counted(sum(len(each.subscriptions) for each in channels), "subscription")
+    watches = counted(sum(len(each.watches) for each in channels), "watch", "watches")
+    return f"{subscriptions} and {watches} in {counted(len(channels), 'channel')}"
+
+
+def mirror(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder, or one to update.")]) -> None:
+    """Save upstream in the mirror layout, for air-gapped sites."""
+    from bot.services.mirror import save_mirror
+    from bot.upstream.fetch import open_origin
+
+    settings = load_settings()
+
+    async def run() -> "Report":
+        async with open_origin(settings.mirror_address) as origin:
+            return await save_mirror(origin, folder)
+
+    warn("Copying from K8SNOTES_MIRROR…" if settings.mirror else "Fetching from upstream…")
+    report = asyncio.run(run())
+    for name, reason in sorted(report.failures.items())[:_MOST_FAILURES]:
+        warn(f"Warning: could not copy {name}: {reason}.")
+    typer.echo(f"Saved {counted(report.saved, 'file')}; {report.unchanged:,} had not changed.")
+    if report.failures:
+        raise Unavailable(f"{counted(len(report.failures), 'file')} failed. No earlier copy of one was replaced.")

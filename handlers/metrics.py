@@ -1,0 +1,75 @@
+"""What `/metrics` reports. No label names a channel, a person or a query, so the page may be public."""
+
+import asyncio
+import re
+import time
+from functools import cache
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
+
+from bot.errors import Failure
+from bot.services.commands import SEARCH, VERBS, parse_command
+from bot.services.context import Context
+from bot.services.runtime import Runtime
+from bot.store import outbox
+from bot.store.connection import StoreError
+
+CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+
+_STORE_PATIENCE = 1
+_FIRST_WORD = re.compile(r"(?!cve-|https?:)([a-z]+)|--[a-z-]{5}", re.I)
+
+_registry = CollectorRegistry()
+ProcessCollector(registry=_registry)
+_LATENCY = Histogram(
+    "k8snotes_command_seconds", "From receiving a slash command or a click to having its answer.", ["verb"],
+    buckets=(0.002, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2, 3, 10), registry=_registry,
+)  # fmt: skip
+TASK_FAILURES = Counter("k8snotes_task_failures", "Background runs that failed.", ["task"], registry=_registry)
+
+
+def observe_command(text: str, context: Context, seconds: float) -> None:
+    _latency_of(_verb(text, context)).observe(seconds)
+
+
+@cache
+def _latency_of(verb: str) -> Histogram:
+    return _LATENCY.labels(verb)
+
+
+def _verb(text: str, context: Context) -> str:
+    # Most commands are plainly searches, and parsing them again would cost more than all the rest of this.
+    if (first := _FIRST_WORD.match(text)) and (first[1] or "").lower() not in VERBS:
+        return SEARCH.name
+    try:
+        return parse_command(text, context).verb.name
+    except Failure:
+        return "invalid"
+
+
+async def scrape(runtime: Runtime, ready: bool) -> bytes:
+    """What cannot be known is left out, since a zero would read as all clear."""
+    current = CollectorRegistry()
+
+    def gauge(name: str, meaning: str, value: float) -> None:
+        Gauge(f"k8snotes_{name}", meaning, registry=current).set(value)
+
+    snapshot, freshness = runtime.library.snapshot, runtime.library.freshness
+    gauge("ready", "Whether /readyz succeeds.", ready)
+    gauge("catalog_changes", "Changes that are loaded.", len(snapshot.catalog.changes) if snapshot else 0)
+    if freshness.synced:
+        gauge("data_age_seconds", "Since a sync last reached upstream.", time.time() - freshness.synced.timestamp())
+    if freshness.attempted:
+        gauge("sync_failures", "Sources that failed at the last sync.", len(freshness.failures))
+    try:
+        async with asyncio.timeout(_STORE_PATIENCE):
+            backlog = await outbox.backlog(runtime.store)
+    except (StoreError, TimeoutError):
+        backlog = None
+    gauge("redis_up", "Whether Redis answered this scrape.", backlog is not None)
+    if backlog:
+        gauge("outbox_depth", "Posts that wait, in paused channels too.", backlog.depth)
+        gauge("outbox_age_seconds", "The longest wait of a post in a channel that is not paused.", backlog.oldest_age)
+        gauge("outbox_paused_channels", "Channels that refuse the bot's posts.", backlog.paused)
+        gauge("outbox_failed_posts", "Posts that were given up, and are kept for the operator.", backlog.failed)
+    return generate_latest(_registry) + generate_latest(current)
