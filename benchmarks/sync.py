@@ -1,0 +1,60 @@
+"""A sync's time beside markdown-it's, and its room in Redis: `python -m benchmarks.sync MIRROR`."""
+
+import asyncio
+import shutil
+import sys
+import time
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from markdown_it import MarkdownIt
+from redis.asyncio import Redis
+
+from benchmarks.harness import installation
+from bot.services.sync import sync
+from bot.store.connection import Store
+from bot.upstream.fetch import open_origin
+
+_ROUNDS = 5
+
+
+def _baseline(mirror: Path) -> float:
+    parser = MarkdownIt().disable("inline")
+    start = time.perf_counter()
+    for file in mirror.glob("changelogs/CHANGELOG-*.md"):
+        parser.parse(file.read_text())
+    return time.perf_counter() - start
+
+
+async def _timed_sync(store: Store, mirror: Path) -> float:
+    start = time.perf_counter()
+    async with open_origin(str(mirror)) as origin:
+        await sync(store, origin)
+    return time.perf_counter() - start
+
+
+def _touch_every_file(mirror: Path) -> None:
+    for file in mirror.glob("*/*"):
+        file.write_bytes(file.read_bytes() + b"\n")
+
+
+async def _main(source: Path) -> None:
+    async with installation(source) as site, Redis.from_url(site.env["REDIS_URL"], protocol=2) as redis:
+        store, mirror = Store(redis), Path(shutil.copytree(source, site.home / "mirror"))
+        rounds = []
+        for _ in range(_ROUNDS):
+            await redis.flushall()
+            rounds.append((_baseline(mirror), await _timed_sync(store, mirror), await _timed_sync(store, mirror)))
+        baseline, full, unchanged = map(median, zip(*rounds, strict=True))
+        print(f"full sync {full:.2f} s: {full / baseline:.2f} times the block-only parse ({baseline:.2f} s); target 4")
+        print(f"unchanged sync {unchanged:.3f} s: {unchanged / full:.3f} of a full one; target 0.1")
+        _touch_every_file(mirror)
+        await _timed_sync(store, mirror)
+        memory: dict[str, Any] = await redis.info("memory")
+        used, peak = memory["used_memory"] / 1e6, memory["used_memory_peak"] / 1e6
+        print(f"Redis: {used:.1f} MB after, and {peak:.1f} MB at the peak of, replacing every file; target 25")
+
+
+if __name__ == "__main__":
+    asyncio.run(_main(Path(sys.argv[1]).resolve()))
