@@ -30,7 +30,7 @@ async def run_jobs(runtime: Runtime) -> None:
 
     Raises NewerSchema if a later k8snotes takes the store over.
     """
-    planner = Planner(runtime.store)
+    planner = Planner(runtime.store, runtime.settings.sync_interval)
     warner, library = Warner(runtime.store), runtime.library
     jobs: dict[str, Callable[[], Awaitable[object]]] = {
         "Syncing": lambda: _sync(runtime),

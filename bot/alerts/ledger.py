@@ -45,7 +45,9 @@ def _sort_releases(old: Ledger, catalog: Catalog, revision: datetime, reparsed: 
     """Files each release that the ledger has not met as news or as history."""
     known = {Version.parse(name) for name in (*old.history, *old.landed)}
     minors = {*catalog.listed, *(release.version.minor for release in catalog.releases)}
-    newborn = {*old.newborn, *(minor for minor in minors if 0 < old.highest < minor)}
+    # A listing that was cut short must not make every minor that it missed a new one.
+    floor = max((Version.parse(name).minor for name in old.history), default=0)
+    newborn = {*old.newborn, *(minor for minor in minors if 0 < old.highest < minor >= floor)}
     landed, history = dict(old.landed), list(old.history)
     for release in catalog.releases:
         version = release.version
@@ -65,13 +67,13 @@ def _sort_releases(old: Ledger, catalog: Catalog, revision: datetime, reparsed: 
             landed[str(version)] = revision
         else:
             history.append(str(version))
-    read = (release.version.minor for release in catalog.releases if release.origin == "changelog")
+    read = {release.version.minor for release in catalog.releases if release.origin == "changelog"}
     return replace(
         old,
         landed=landed,
         history=tuple(history),
         baselined=tuple(sorted({*old.baselined, *read})),
-        highest=max((old.highest, *catalog.listed)),
+        highest=max((old.highest, *catalog.listed, *read)),
         newborn=tuple(sorted(newborn)),
     )
 

@@ -12,7 +12,7 @@ class Ledger(Struct, frozen=True, omit_defaults=True):
     landed: dict[str, datetime] = {}  # When each release that is news was first seen, by its name.
     history: tuple[str, ...] = ()  # The releases of a baseline, which nobody is told of.
     baselined: tuple[int, ...] = ()  # Minors whose changelog has been read.
-    highest: int = 0  # The highest minor ever listed; 0 until the listing has been read.
+    highest: int = 0  # The highest minor whose changelog was ever listed or read; 0 until one is.
     newborn: tuple[int, ...] = ()  # Minors that appeared above all others: even their first read is news.
     revised: datetime = NEVER  # When the notes of the news last changed. It only moves forward.
     fingerprint: str = ""  # Of those notes.

@@ -2,10 +2,11 @@
 
 import asyncio
 import logging
+import math
 import random
 import re
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import lru_cache
 
 from msgspec.structs import replace
@@ -15,9 +16,10 @@ from bot.alerts.planning import News, plan
 from bot.alerts.selection import Selector
 from bot.catalog.coverage import resolve
 from bot.errors import BadInput
+from bot.model.ledger import NEVER
 from bot.model.message import Message
+from bot.model.subscription import ALL, Options, Subscriber, Subscription, Topic
 from bot.model.version import Version, parse_version
-from bot.services.channels import caller_of
 from bot.services.context import Context, Snapshot
 from bot.services.verb import Verb
 from bot.store import generations, subscriptions
@@ -30,14 +32,18 @@ from bot.views.thread import to_thread
 log = logging.getLogger(__name__)
 
 _BATCH = 200
+_DOWNTIME = timedelta(minutes=1)
+_SYNC_PATIENCE = timedelta(minutes=3)
 _LIST = re.compile(r"\b(urgent|others)(?: page ([1-9]\d{0,3}))?$", re.ASCII)
 
 
 class Planner:
     """Every replica runs one. Whichever saves a channel first wins, and the others' work is dropped."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, sync_interval: float = math.inf) -> None:
         self._store = store
+        self._sync_interval = sync_interval
+        self._ticked = self._woke = NEVER  # When Redis last answered, and when it first did after downtime.
         self._generation: str | None = None
         self._news: News | None = None
         self._faulty: set[tuple[str, str]] = set()  # Left alone until the next generation.
@@ -54,9 +60,9 @@ class Planner:
         news, queued = self._news, 0
         while True:
             found = await subscriptions.waiting(self._store, news.ledger.revised, now, _BATCH + len(self._faulty))
+            self._ticked, self._woke = now, now if now - self._ticked > _DOWNTIME else self._woke
             places = [place for place in found if place not in self._faulty]
-            # A replica that is behind would send a scheduled digest without the newest release.
-            if not places or (await generations.read_head(self._store)).generation != snapshot.generation:
+            if not places or await self._is_behind(now):
                 return queued
             random.shuffle(places)  # So that replicas seldom work on the same channel.
             for team, channel in places:
@@ -67,6 +73,13 @@ class Planner:
                 except Exception:
                     log.exception("The digests of channel %s cannot be planned", channel)
                     self._faulty.add((team, channel))
+
+    async def _is_behind(self, now: datetime) -> bool:
+        """Whether newer notes are on their way. A weekly digest sent without them would leave them a week late."""
+        head = await generations.read_head(self._store)
+        attempted = head.freshness.attempted
+        overdue = attempted is not None and (self._woke - attempted).total_seconds() > self._sync_interval
+        return head.generation != self._generation or (overdue and now - self._woke < _SYNC_PATIENCE)
 
     async def _plan(self, news: News, team: str, channel: str, now: datetime) -> bool:
         read = await subscriptions.load(self._store, team, channel)
@@ -81,8 +94,11 @@ def _thread(due: digest.Digest) -> Sequence[Message]:
 
 async def _preview(rest: str, context: Context) -> Answer:
     """`preview [VERSION...]`. A digest's buttons add `urgent` or `others`, and then `page N`."""
-    caller, listing = caller_of(context), _LIST.search(rest := " ".join(rest.lower().split()))
-    subscriber = (await subscriptions.load(caller.store, caller.team, caller.channel)).subscriber
+    listing = _LIST.search(rest := " ".join(rest.lower().split()))
+    if caller := context.caller:
+        subscriber = (await subscriptions.load(caller.store, caller.team, caller.channel)).subscriber
+    else:  # The console has no channel, so it shows what `subscribe all` would bring.
+        subscriber = Subscriber("", "", (Subscription(Topic(ALL), Options(), context.now, ""),))
     if not subscriber.subscriptions:
         return subscriptions_answer(subscriber)
     prereleases = any(each.options.prereleases for each in subscriber.subscriptions)

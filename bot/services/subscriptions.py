@@ -42,11 +42,11 @@ async def _subscribe(rest: str, context: Context) -> Answer | None:
     caller = channels.editor_of(context)
     if rest.strip():
         return await subscribe(parse_request(rest), context)
+    if caller.trigger is None:  # A mention cannot open a dialog, but the list's button can.
+        return await _list(rest, context)
     # The trigger lasts three seconds, so access is checked when the dialog is submitted.
     try:
-        await channels.ask(
-            caller.slack.views_open(trigger_id=caller.trigger or "", view=subscribe_dialog(caller.channel))
-        )
+        await channels.ask(caller.slack.views_open(trigger_id=caller.trigger, view=subscribe_dialog(caller.channel)))
     except channels.Refusal as refusal:
         raise BadInput(f"The dialog did not open ({refusal.error}). Try again, or type: subscribe node") from None
     return None

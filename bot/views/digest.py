@@ -1,6 +1,5 @@
 """A digest, and the lists behind its buttons."""
 
-from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -33,7 +32,7 @@ from bot.views.subscriptions import listed, topic_names
 PAGE = 15
 
 _WHOLE_NOTE = 2400  # Nearly every note is shorter, and the action to take often stands at the end.
-_ADVISORY = 500
+_ADVISORY = 900
 _NAMED_RELEASES = 6
 _SECTIONS = {  # The heading, and what one and several are called.
     Reason.SECURITY: ("🔒 Security", "security note", "security notes"),
@@ -42,20 +41,12 @@ _SECTIONS = {  # The heading, and what one and several are called.
     Reason.BREAKING: ("⚠️ Likely breaking (inferred)", "likely breaking change", "likely breaking changes"),
     Reason.FIX: ("🩹 Serious fixes", "serious fix", "serious fixes"),
     Reason.MENTION: ("🔎 Your terms", "mention", "mentions"),
-    None: ("🛠️ For Go developers", "for Go developers", "for Go developers"),
+    None: ("🛠️ For Go developers", "note for Go developers", "notes for Go developers"),
 }
 
 
 def digest_answer(digest: Digest) -> Answer:
-    counts = ", ".join(
-        counted(count, *_SECTIONS[section][1:]) for section, count in Counter(map(_section, digest.items)).items()
-    )
-    summary = f"{_title(digest)}: {counts}"
-    pings = [[Span(f"@{group.handle}", "group", group.id), " "] for group in digest.pings]
-    head: list[Block] = [Heading(_title(digest)), Text([pings, bold(counts), f" for {topic_names(digest.topics, 6)}"])]
-    body: list[Block] = []
-    for section, items in groupby(digest.items, _section):
-        body += [Text(bold(_SECTIONS[section][0])), Bullets([_item(item, digest) for item in items])]
+    summary, head, body = _parts(digest)
     foot = _footer(digest)
     if len(to_messages(summary, head + body + foot)) == 1:
         return Answer(summary, head + body + foot)
@@ -69,10 +60,22 @@ def preview_answer(digest: Digest) -> Answer:
     if not digest.items:
         summary = f"{names} would have posted nothing here for {topic_names(digest.topics, 6)}."
         return Answer(summary, [Text(summary), *_footer(digest)])
-    answer = digest_answer(digest._replace(pings=()))
-    ping = f", and pinged {listed([f'@{group.handle}' for group in digest.pings])}" if digest.pings else ""
-    note = Aside(f"Preview, which only you can see: what {names} would have posted here{ping}.")
-    return Answer(f"Preview: {answer.summary}", [note, *answer.blocks])
+    summary, head, body = _parts(digest._replace(pings=()))
+    ping = f", with a ping for {listed([f'@{group.handle}' for group in digest.pings])}" if digest.pings else ""
+    note = Aside(f"Preview: what {names} would have posted here{ping}.")
+    return Answer(f"Preview: {summary}", [note, *head, *body, *_footer(digest)])
+
+
+def _parts(digest: Digest) -> tuple[str, list[Block], list[Block]]:
+    """The summary, the opening, and the notes."""
+    sections = {section: list(items) for section, items in groupby(digest.items, _section)}
+    counts = ", ".join(counted(len(items), *_SECTIONS[section][1:]) for section, items in sections.items())
+    pings = [[Span(f"@{group.handle}", "group", group.id), " "] for group in digest.pings]
+    head: list[Block] = [Heading(_title(digest)), Text([pings, bold(counts), f" for {topic_names(digest.topics, 6)}"])]
+    body: list[Block] = []
+    for section, items in sections.items():
+        body += [Heading(_SECTIONS[section][0]), Bullets([_item(item, digest) for item in items])]
+    return f"{_title(digest)}: {counts}", head, body
 
 
 def leftovers_answer(releases: Sequence[Version], changes: Sequence[Change], urgent: bool, page: int) -> Answer:
@@ -109,7 +112,9 @@ def _item(item: Item, digest: Digest) -> Line:
     change = item.change
     if change.advisory:
         title, _, details = change.text.partition("\n")
-        text: Line = [bold(title.strip("#* ")), " ", excerpt(details.strip(), _ADVISORY, item.terms)]
+        rating = f" ({item.severity})" if item.severity else ""
+        opening = details.strip().partition("\n\n")[0]  # Lists of versions and credits follow.
+        text: Line = [bold(title.strip("#* ") + rating), " ", excerpt(opening, _ADVISORY)]
     else:
         text = excerpt(change.text, _WHOLE_NOTE, item.terms)
     where = _releases(item.releases) if len(digest.releases) > 1 else ""
@@ -125,7 +130,7 @@ def _reasons(item: Item) -> list[str]:
         "urgent" * (change.urgent and section != Reason.URGENT),
         "deprecation" * (change.deprecation and section != Reason.DEPRECATION),
         ", ".join(unnamed),
-        f"{item.severity} severity" if item.severity else "",
+        f"{item.severity} severity" if item.severity and not change.advisory else "",
         (change.traits.breaking or "") * (item.reason == Reason.BREAKING),
         (change.traits.serious or "") * (item.reason == Reason.FIX),
         f"mentions {listed([f'“{term}”' for term in item.terms])}"

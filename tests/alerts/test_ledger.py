@@ -36,6 +36,15 @@ def test_a_listing_that_failed_at_first_makes_no_minor_new():
     assert news(known(json="1.34.0", listed=()), known("1.34.0 1.35.0")) == set()
 
 
+def test_a_listing_that_was_cut_short_makes_no_old_minor_new():
+    first = known("1.10.0", json="1.35.0", listed=(10,))
+    assert news(first, known("1.10.0 1.20.0 1.34.0 1.35.0", listed=(10, 20, 34, 35))) == set()
+
+
+def test_a_new_minor_is_news_in_a_mirror_with_no_listing():
+    assert news(known("1.34.0", listed=()), known("1.34.0 1.35.0", listed=())) == {"1.35.0"}
+
+
 def test_a_new_minor_is_news_even_if_its_changelog_is_read_much_later():
     listed = known("1.35.0", listed=(35, 36))
     assert news(known("1.35.0"), listed, listed, known("1.35.0 1.36.0", listed=(35, 36))) == {"1.36.0"}

@@ -2,18 +2,22 @@ import asyncio
 import json
 from datetime import UTC, datetime, timedelta
 
+import msgspec
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.alerts.digest import Digest, Item, preview
 from bot.alerts.selection import Reason, Selector
+from bot.model.source import Freshness
 from bot.model.subscription import Options, Subscription, Topic
 from bot.model.traits import Traits
 from bot.model.version import Version
+from bot.services.commands import run_command
 from bot.services.digests import Planner
 from bot.views.digest import digest_answer
 from bot.views.thread import to_thread
-from tests.builders import NOW, change, note, release
+from tests.builders import NOW, catalog, change, context, note, release
 from tests.services.subscribers import land, take_queued, tick
 from tests.slack_limits import message_faults
 from tests.user import cited, text_of
@@ -60,6 +64,22 @@ async def test_a_replica_that_is_behind_leaves_a_due_digest_to_the_others(bot, s
     assert await Planner(store).tick(stale, datetime.now(UTC) + timedelta(days=3)) == 0
     assert [await tick(runtime, days=3), await tick(runtime, days=3)] == [1, 0]
     assert cited(await take_queued(store)) == {1, 2}
+
+
+@pytest.mark.parametrize("sync_ends", [True, False])
+async def test_after_downtime_a_due_digest_waits_a_while_for_the_sync(bot, store, runtime, sync_ends):
+    async def attempted(moment):
+        await store.redis.hset(store.key("catalog"), "freshness", msgspec.json.encode(Freshness(attempted=moment)))
+
+    await subscribe(bot, store, "node daily")
+    snapshot, planner = await land(runtime, node(1, urgent=True)), Planner(store, sync_interval=900)
+    await attempted(datetime.now(UTC))
+    back = datetime.now(UTC) + timedelta(days=2)
+    assert await planner.tick(snapshot, back) == 0
+    if sync_ends:
+        await attempted(back)
+    queued = [await planner.tick(snapshot, back + timedelta(minutes=minutes)) for minutes in (1, 2, 3, 4)]
+    assert queued == ([1, 0, 0, 0] if sync_ends else [0, 0, 1, 0])
 
 
 async def test_an_idle_tick_reads_no_channel(bot, store, runtime, redis_server):
@@ -134,6 +154,11 @@ async def test_a_preview_pings_nobody_and_changes_nothing(bot, store, runtime):
     assert "would have posted nothing" in text_of(await bot.command("preview 1.33.0"))
     assert "have not been read" in text_of(await bot.command("preview 1.34.9"))
     assert await tick(runtime) == 1
+
+
+async def test_the_console_previews_all_sigs():
+    answer = await run_command("preview", context(catalog(node(1, sigs=("auth",), urgent=True))))
+    assert cited(to_thread(answer)) == {1}
 
 
 @given(

@@ -69,11 +69,10 @@ async def test_a_schedule_is_in_the_users_time_zone_unless_one_is_named(bot, sto
 
 
 async def test_a_group_is_found_by_its_handle_and_not_pinged_by_the_announcement(bot, store, slack):
-    slack._usergroups_list = lambda _: {"usergroups": [{"id": "S9", "handle": "oncall"}]}
     assert "not a user group" in text_of(await bot.command("subscribe node ping @nobody"))
     shown = await bot.command("subscribe node ping @oncall")
-    await bot.command("subscribe auth ping <!subteam^S9|@oncall>")
-    assert [each.ping for each in await options(store)] == [Group("S9", "oncall")] * 2
+    await bot.command("subscribe auth ping <!subteam^S1|@oncall>")
+    assert [each.ping for each in await options(store)] == [Group("S1", "oncall")] * 2
     assert "<!subteam" not in json.dumps([shown, await take_queued(store)])
 
 
