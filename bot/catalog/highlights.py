@@ -13,8 +13,8 @@ _GROUPS: dict[str, Callable[[Change], object]] = {
     "urgent": lambda change: change.urgent,
     "known_issues": lambda change: change.known_issue,
     "deprecations": lambda change: change.deprecation,
+    "breaking": lambda change: change.traits.breaking and not (change.traits.developer_only or change.traits.serious),
     "serious_fixes": lambda change: change.traits.serious,
-    "breaking": lambda change: change.traits.breaking and not change.traits.developer_only,
     "other": lambda change: True,
 }
 GROUPS = tuple(_GROUPS)
