@@ -18,6 +18,7 @@ _CLAIMS_FIX = re.compile(
     r"\b(?:fix|resolv|mitigat|patch|bump|updat|upgrad|to address|address\w* \W?CVE)|^\W*CVE-", re.I
 )
 _RATED = re.compile(r"\((critical|high|medium|low)\)", re.I)
+_LEADING_IDS = re.compile(rf"^(?:{CVE_ID.pattern}[ ,:]*)+(?:\(\w+\):? *)?")
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)")
 
 
@@ -133,7 +134,8 @@ def _merge(cve_id: str, accounts: list[Cve], notes: list[Change]) -> Cve:
     noted = [release.final for change in notes for release in change.releases if release.minor not in change.reverted]
     if not accounts:
         rating = _RATED.search(notes[0].text)
-        title = _LINK.sub(r"\1", notes[0].text.partition("\n")[0]).removeprefix(cve_id).lstrip(": ")
+        title = _LINK.sub(r"\1", notes[0].text.partition("\n")[0])
+        title = _LEADING_IDS.sub("", title)
         severity = rating[1].title() if rating else None
         return Cve(cve_id, title, notes[0].url, severity, first_of_each_line(noted), announced=False)
     accounts = sorted(accounts, key=lambda cve: not (cve.affected and cve.fixed))

@@ -79,7 +79,7 @@ def answer_fixed(rest: str, context: Context) -> Answer:
     gaps = sync_gaps(context.freshness, context.now, oldest)
     if isinstance(subject.name, str) and subject.cve is None:
         gaps += feed_gaps(context.catalog, context.now)
-    return fixed_answer(subject, verdicts, gaps, context.now, refused)
+    return fixed_answer(subject, verdicts, gaps, f"fixed {rest}", context.now, refused)
 
 
 def chosen_versions(words: list[str], context: Context, example: str) -> tuple[list[ChosenVersion], dict[str, str]]:

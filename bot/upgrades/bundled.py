@@ -68,12 +68,14 @@ def moves(catalog: Catalog, bumps: dict[str, list[Bump]], start: Version, target
     """Only moves up: a lower version at the target more often means a silent bump than a step back."""
     found = []
     for project, known in bumps.items():
-        before, after = (
-            next((bump for bump in known if has(catalog, version, bump.change) == "yes"), None)
-            for version in (start, target)
-        )
+        before, after = _highest(catalog, known, start), _highest(catalog, known, target)
         if after and (before is None or after.number > before.number):
             # Notes skip bumps, so an older minor's may no longer be what the start runs.
             current = before and any(release.minor == start.minor for release in before.change.releases)
             found.append(Move(project, before if current else None, after))
     return found
+
+
+def _highest(catalog: Catalog, bumps: list[Bump], version: Version) -> Bump | None:
+    earlier = (bump for bump in bumps if bump.change.releases[0] <= version)
+    return next((bump for bump in earlier if has(catalog, version, bump.change) == "yes"), None)

@@ -1,6 +1,8 @@
 """The faults that a version is known to have, read backwards from the notes of their fixes."""
 
 import re
+from bisect import bisect_left, bisect_right
+from functools import lru_cache
 from typing import NamedTuple
 
 from bot.catalog.presence import first_with, has
@@ -25,7 +27,8 @@ def regressions_in(catalog: Catalog, version: Version) -> tuple[list[Fault], lis
     """Those that the version has, and those that it may have, each the worst first."""
     certain, possible = [], []
     for change in tables_of(catalog).regressions:
-        if change.releases[-1] <= version:
+        began = min(change.traits.blames, default=change.releases[0])
+        if change.releases[-1] <= version or began.minor > version.minor:
             continue
         since, fixed = blamed(change, version), nearest_fix(catalog, change, version)
         # With no version blamed, only a fix on this very line shows that the line has the fault.
@@ -71,7 +74,9 @@ def later_on_line(catalog: Catalog, version: Version) -> list[Fault]:
 
 def changes_between(catalog: Catalog, first: Version, last: Version) -> list[Change]:
     """The changes with a note under those releases or between them, without repeats."""
-    releases = [release.version for release in catalog.releases if first <= release.version <= last]
+    begin = bisect_left(catalog.releases, first, key=lambda release: release.version)
+    end = bisect_right(catalog.releases, last, key=lambda release: release.version)
+    releases = [release.version for release in catalog.releases[begin:end]]
     return list({change.id: change for release in releases for change in catalog.by_release[release]}.values())
 
 
@@ -94,7 +99,7 @@ def is_serious(change: Change) -> bool:
 
 def is_cosmetic(change: Change) -> bool:
     """A regression in a metric, a log line or a warning, which is no reason to avoid a patch."""
-    return bool(_COSMETIC.search(change.text)) and not _does_harm(change)
+    return _says(_COSMETIC, change.text) and not _does_harm(change)
 
 
 def worst_first(faults: list[Fault]) -> list[Fault]:
@@ -105,7 +110,7 @@ def _harm(change: Change) -> tuple[bool, ...]:
     """A fault that the upgrade itself sets off leads, since no later patch undoes it."""
     return (
         not change.traits.developer_only and change.traits.chore is None,
-        change.traits.regression and bool(_DURING_UPGRADE.search(change.text)),
+        change.traits.regression and _says(_DURING_UPGRADE, change.text),
         change.advisory,
         is_serious(change) and not is_cosmetic(change),
         not {"kubeadm", "kubectl"} & set(change.traits.components),
@@ -115,4 +120,9 @@ def _harm(change: Change) -> tuple[bool, ...]:
 
 def _does_harm(change: Change) -> bool:
     labelled = change.cves or change.advisory or change.traits.serious not in (None, "regression")
-    return bool(labelled or _HARMS.search(change.text))
+    return bool(labelled) or _says(_HARMS, change.text)
+
+
+@lru_cache(maxsize=8192)
+def _says(pattern: re.Pattern[str], text: str) -> bool:
+    return pattern.search(text) is not None

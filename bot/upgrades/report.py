@@ -18,7 +18,15 @@ from bot.model.version import Version
 from bot.upgrades.apis import RemovedApi, removed_apis
 from bot.upgrades.bundled import Move, moves
 from bot.upgrades.exposure import Exposure, exposures
-from bot.upgrades.faults import Fault, changes_between, known_issues_in, later_on_line, regressions_in, worst_first
+from bot.upgrades.faults import (
+    Fault,
+    changes_between,
+    is_serious,
+    known_issues_in,
+    later_on_line,
+    regressions_in,
+    worst_first,
+)
 from bot.upgrades.gaps import feed_gaps, guide_gaps, patch_gaps, schedule_gaps, sync_gaps
 from bot.upgrades.life import Life, life_of
 from bot.upgrades.route import Hop, plan_route
@@ -49,6 +57,7 @@ class Report:
     cves_lost: frozenset[str]  # The ids of those open CVEs that the start is safe from.
     cves_unknown: list[Exposure]
     deprecations: list[Change]
+    gained: list[Change]  # The serious fixes that a newer patch of the same line brings.
     folded: list[Change]  # kubeadm's and control-plane flags' notes, where a provider runs the control plane.
     out_of_scope: int
     life: Life
@@ -77,7 +86,7 @@ def build_report(
     tables = tables_of(catalog)
     managed = bool(start.provider or target.provider)
     sieve = Sieve(scope, managed)
-    brought = [change for change in brings(catalog, old, new) if not change.known_issue and not change.advisory]
+    brought = brings(tables.notable, old, new)
     gates = [gate for gate in tables.gates.changes(old.minor, new.minor) if not (managed and gate.kubeadm)]
     regressions, maybe_issues = regressions_in(catalog, new)
     issues = known_issues_in(catalog, new) + _new_first(regressions, old)
@@ -103,6 +112,7 @@ def build_report(
         cves_lost=frozenset(item.cve.id for item in cves_open if cve_verdict(item.cve, old).answer == "yes"),
         cves_unknown=exposures(catalog, new, "unknown"),
         deprecations=_by_impact([change for change in brought if change.deprecation and sieve.keeps(change)]),
+        gained=[change for change in _gained(catalog, old, new) if sieve.keeps(change)],
         folded=sieve.folded,
         out_of_scope=sieve.out_of_scope,
         life=life_of(catalog, _with_own_date(target, start), now.date()),
@@ -142,6 +152,12 @@ def _maybe_lost(catalog: Catalog, start: Version, target: Version) -> list[Chang
         and has(catalog, target, change) == "unknown"
     ]
     return [fault.change for fault in worst_first(faults)]
+
+
+def _gained(catalog: Catalog, start: Version, target: Version) -> list[Change]:
+    later = later_on_line(catalog, start) if start.minor == target.minor else []
+    faults = [fault for fault in later if fault.fixed and fault.fixed <= target and is_serious(fault.change)]
+    return [fault.change for fault in worst_first(faults) if not (fault.change.cves or fault.change.advisory)]
 
 
 def _with_own_date(target: ChosenVersion, start: ChosenVersion) -> ChosenVersion:

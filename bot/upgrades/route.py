@@ -1,14 +1,16 @@
 """The releases to run on the way, since no minor may be skipped."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from bot.catalog.cves import cve_verdict
 from bot.catalog.presence import has
 from bot.catalog.support import newest_patch
 from bot.model.catalog import Catalog
 from bot.model.change import Change
 from bot.model.version import Version
 from bot.upgrades.faults import Fault, blamed, changes_between, is_cosmetic, is_serious, nearest_fix, worst_first
+from bot.upgrades.tables import tables_of
 
 
 class Hop(NamedTuple):
@@ -26,17 +28,25 @@ def plan_route(catalog: Catalog, start: Version, target: Version, matters: Calla
 
 def _hop(catalog: Catalog, start: Version, stop: Version, matters: Callable[[Change], bool]) -> Hop:
     read = [r.version for r in catalog.releases if r.version.minor == stop.minor and r.origin == "changelog"]
-    if not read:
-        return Hop(stop, stop, [], None)  # Nothing vouches for an earlier patch.
     lowest = start if start.minor == stop.minor else min(Version(stop.minor), stop)
-    reasons = []
-    for change in changes_between(catalog, Version(stop.minor, 1), read[-1]):
+    reasons = {fault.change.id: fault for fault in _lost_cve_fixes(catalog, start, stop.minor)}
+    for change in changes_between(catalog, Version(stop.minor, 1), read[-1]) if read else ():
         if is_serious(change) and not is_cosmetic(change) and matters(change) and _is_new_fault(catalog, change, start):
             fixed = nearest_fix(catalog, change, stop)
             if fixed and fixed > lowest and _reaches(change, stop, fixed):
-                reasons.append(Fault(change, blamed(change, fixed), fixed))
-    at_least = max((fault.fixed for fault in reasons if fault.fixed), default=lowest)
-    return Hop(stop, at_least, worst_first(reasons), read[-1])
+                reasons[change.id] = Fault(change, blamed(change, fixed), fixed)
+    # With no notes, nothing vouches for a patch before the stop.
+    at_least = max([lowest if read else stop, *(fault.fixed for fault in reasons.values() if fault.fixed)])
+    return Hop(stop, at_least, worst_first(list(reasons.values())), read[-1] if read else None)
+
+
+def _lost_cve_fixes(catalog: Catalog, start: Version, minor: int) -> Iterator[Fault]:
+    """An advisory names the fixed patch of every line, even one whose notes are missing."""
+    notes = tables_of(catalog).cve_notes
+    for cve in catalog.cves:
+        fixed = next((fixed for fixed in cve.fixed if fixed.minor == minor and fixed.patch), None)
+        if fixed and minor > start.minor and cve.id in notes and cve_verdict(cve, start).answer == "yes":
+            yield Fault(notes[cve.id], fixed=fixed)
 
 
 def _is_new_fault(catalog: Catalog, change: Change, start: Version) -> bool:

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
+from bot.catalog.cves import fixes_cve
 from bot.catalog.gates import Gates
 from bot.model.catalog import Catalog
 from bot.model.change import Change
@@ -11,8 +14,10 @@ from bot.upgrades.bundled import Bump, find_bumps
 @dataclass(frozen=True, slots=True)
 class Tables:
     catalog: Catalog
+    notable: Catalog  # With only its urgent, breaking and deprecating changes.
     gates: Gates
     regressions: list[Change]  # The fixes of regressions that an operator could meet.
+    cve_notes: dict[str, Change]  # A change that tells of each CVE's fix: its advisory, if there is one.
     bumps: dict[str, list[Bump]]
     gate_notes: frozenset[str]  # The ids of changes that only remove or lock feature gates.
 
@@ -40,4 +45,20 @@ def _build(catalog: Catalog) -> Tables:
     }
     others = {event.change for event in catalog.events if event.category != "gate"}
     gate_notes = frozenset(change for change in ended - others if change)
-    return Tables(catalog, Gates(catalog), regressions, find_bumps(catalog.changes), gate_notes)
+    securing = sorted((change for change in catalog.changes if change.cves), key=lambda change: change.advisory)
+    cve_notes = {cve: change for change in securing for cve in change.cves if fixes_cve(change, cve)}
+    notable = tuple(
+        change
+        for change in catalog.changes
+        if (change.urgent or change.deprecation or change.traits.breaking)
+        and not (change.known_issue or change.advisory)
+    )
+    return Tables(
+        catalog,
+        replace(catalog, changes=notable),
+        Gates(catalog),
+        regressions,
+        cve_notes,
+        find_bumps(catalog.changes),
+        gate_notes,
+    )

@@ -13,9 +13,10 @@ from bot.upgrades.life import Life
 from bot.upgrades.scope import Scope
 from bot.views.answer import Aside, Block, Line, bold, link
 from bot.views.change import change_json, source_link
+from bot.views.counts import counted
 from bot.views.cve import exposure_line
 from bot.views.markdown import excerpt
-from bot.views.sections import Depth, Section, count_of, rows_of
+from bot.views.sections import Depth, Section, rows_of
 
 _RELEASES = "https://kubernetes.io/releases/patch-releases/"
 _SOON = 90
@@ -31,7 +32,9 @@ def fix_line(fault: Fault, limit: int) -> Line:
     if change.advisory:
         return [*excerpt(change.text.partition("\n")[0], limit), " ", source_link(change)]
     pr = next((entry.prs[0] for entry in change.entries if entry.release == fault.fixed and entry.prs), None)
-    return [*excerpt(change.text, limit), " ", link(f"#{pr}", pr_url(pr)) if pr else source_link(change)]
+    # A `.0` may reword a fix and leave out the regression that its backport's note names.
+    text = next((text for text in (change.text, *change.wordings) if "regression" in text.lower()), change.text)
+    return [*excerpt(text, limit), " ", link(f"#{pr}", pr_url(pr)) if pr else source_link(change)]
 
 
 def fault_line(fault: Fault, depth: Depth, version: Version) -> Line:
@@ -41,7 +44,7 @@ def fault_line(fault: Fault, depth: Depth, version: Version) -> Line:
     elif fault.fixed.minor == version.minor:
         status = f"Needs {fault.fixed}"
     else:
-        status = f"Fixed only in {fault.fixed}"
+        status = f"No fix until {fault.fixed}"
     return [bold(f"{status}:"), " ", fix_line(fault, depth.value)]
 
 
@@ -80,7 +83,7 @@ def support_line(life: Life, chosen: ChosenVersion, provider: str | None) -> Lin
     if life.end is None or life.days_left is None:
         known = f"{line} is supported, but newer than the " if life.newer_than_schedule else f"{line} is not in the "
         return [known, link("schedule", _RELEASES), " that was read, so its end of life is unknown."]
-    days = count_of(abs(life.days_left), "day")
+    days = counted(abs(life.days_left), "day")
     when = f"on {life.end}, " + (f"in {days}" if life.days_left > 0 else f"{days} ago" if life.days_left else "today")
     ends = "ends" if life.days_left >= 0 else "ended"
     if life.own:
@@ -99,18 +102,18 @@ def provider_caveat(provider: str) -> str:
 def recorded(chosen: ChosenVersion, now: datetime) -> str:
     """A warning that the cluster may have moved on since."""
     days = (now - chosen.recorded).days if chosen.recorded else 0
-    return f"The version of {chosen.cluster} was recorded {count_of(days, 'day')} ago." if days > 0 else ""
+    return f"The version of {chosen.cluster} was recorded {counted(days, 'day')} ago." if days > 0 else ""
 
 
 def narrowing(scope: Scope, left_out: int, exempt: str) -> str:
-    return f"Narrowed to {scope}, which leaves out {count_of(left_out, 'note')}. {exempt}" if scope else ""
+    return f"Narrowed to {scope}, which leaves out {counted(left_out, 'note')}. {exempt}" if scope else ""
 
 
 def folding(changes: Sequence[Change], depth: Depth) -> str:
     if not changes:
         return ""
     way_in = " (see section:managed)" if depth is Depth.WHOLE else ""
-    return f"Folded away: {count_of(len(changes), 'note')} on kubeadm and control-plane flags{way_in}."
+    return f"Folded away: {counted(len(changes), 'note')} on kubeadm and control-plane flags{way_in}."
 
 
 def small_print(*sentences: str | None) -> Iterator[Block]:

@@ -10,9 +10,10 @@ from bot.model.chosen import ChosenVersion
 from bot.upgrades.fixed import Subject
 from bot.views.answer import Answer, Aside, Block, Bullets, Button, Controls, Line, Text, bold, link
 from bot.views.change import change_line, shipped
+from bot.views.counts import counted
 from bot.views.cve import cve_facts, cve_line
 from bot.views.findings import provider_caveat, recorded, small_print
-from bot.views.sections import Depth, count_of, not_checked
+from bot.views.sections import Depth, not_checked
 
 _MARKS = {"no": "❌ No", "unknown": "❓ Unknown", "yes": "✅ Yes"}
 
@@ -21,6 +22,7 @@ def fixed_answer(
     subject: Subject,
     verdicts: Sequence[tuple[ChosenVersion, Verdict]],
     gaps: Sequence[str],
+    command: str,
     now: datetime,
     refused: Mapping[str, str] = {},
 ) -> Answer:
@@ -39,7 +41,7 @@ def fixed_answer(
         answers = [verdict.answer for _, verdict in verdicts] + ["unknown"] * len(refused)
         counts = ", ".join(f"{answers.count(answer)} {answer}" for answer in _MARKS if answer in answers)
         noun = "cluster" if refused or verdicts[0][0].cluster else "version"
-        summary = f"{name} in {count_of(len(answers), noun)}: {counts}"
+        summary = f"{name} in {counted(len(answers), noun)}: {counts}"
         unchecked = [[bold(f"{_MARKS['unknown']}:"), f" {cluster}. {why}"] for cluster, why in refused.items()]
         blocks = [Text(bold(summary)), Bullets([*_grouped(verdicts), *unchecked])]
     blocks += _about(subject)
@@ -51,7 +53,7 @@ def fixed_answer(
     )
     if lacking:
         blocks += not_checked(gaps, Depth.SCREEN)
-    return Answer(summary, [*blocks, *_controls(subject, verdicts)])
+    return Answer(summary, [*blocks, *_controls(command, verdicts)])
 
 
 def fixed_json(subject: Subject, chosen: ChosenVersion, verdict: Verdict) -> dict[str, Any]:
@@ -85,11 +87,10 @@ def _about(subject: Subject) -> list[Block]:
     return [Aside(link("The pull request", pr_url(subject.name)))] if isinstance(subject.name, int) else []
 
 
-def _controls(subject: Subject, verdicts: Sequence[tuple[ChosenVersion, Verdict]]) -> list[Block]:
+def _controls(command: str, verdicts: Sequence[tuple[ChosenVersion, Verdict]]) -> list[Block]:
     if not verdicts:
         return []
-    words = " ".join(chosen.word for chosen, _ in verdicts)
-    buttons = [Button("Share to channel", f"fixed {_name(subject)} {words}", "share")]
+    buttons = [Button("Share to channel", command, "share")]
     chosen, verdict = verdicts[0]
     if len(verdicts) == 1 and verdict.answer == "no" and verdict.first_fixed:
         buttons.append(Button(f"Upgrade to {verdict.first_fixed}", f"upgrade {chosen.word} {verdict.first_fixed}"))

@@ -9,9 +9,10 @@ from typing import Any
 from bot.upgrades.risks import Risks
 from bot.views import findings, sections
 from bot.views.answer import Answer, Aside, Block, Bullets, Button, Controls, Heading, Line, Text, bold, joined
+from bot.views.counts import ago, counted
 from bot.views.cve import exposure_json, exposure_line
 from bot.views.findings import fault_json, fault_line, provider_caveat, small_print, support_line
-from bot.views.sections import Depth, Row, Section, count_of, rows_of
+from bot.views.sections import Depth, Row, Section, rows_of
 
 _FLEET_PAGE = 10
 _NAMES_SHOWN = 8
@@ -26,9 +27,9 @@ def risk_figures(risks: Risks) -> str:
     figures = []
     if risks.cves_open:
         worst = min(risks.cves_open, key=lambda exposure: exposure.cve.rank).cve.severity or "unrated"
-        figures.append(f"{count_of(len(risks.cves_open), 'open CVE')} (worst: {worst})")
+        figures.append(f"{counted(len(risks.cves_open), 'open CVE')} (worst: {worst})")
     if risks.known_issues:
-        figures.append(count_of(len(risks.known_issues), "known regression"))
+        figures.append(counted(len(risks.known_issues), "known regression"))
     return f"at least {' and '.join(figures)}" if figures else "nothing found in the sources read, which may lag"
 
 
@@ -45,6 +46,7 @@ def risks_blocks(risks: Risks, now: datetime, items: int = sections.SCREEN_ITEMS
     return [
         *_opening(risks, now, Depth.SCREEN),
         *sections.screen(every, risks_command(risks), items),
+        *sections.nothing_found(every),
         *_closing(risks, now, Depth.SCREEN),
     ]
 
@@ -76,7 +78,7 @@ def fleet_risks(
         groups.setdefault((risks.chosen.version, risks.chosen.provider, risks.life.end), []).append(risks)
     last = max(-(-len(groups) // _FLEET_PAGE), 1)
     number = min(number, last)
-    title = f"Risks of {count_of(len(fleet) + len(refused), 'cluster')}"
+    title = f"Risks of {counted(len(fleet) + len(refused), 'cluster')}"
     blocks: list[Block] = [Heading(title)]
     if refused:
         blocks.append(Bullets([[bold(name), f" was not checked: {why}"] for name, why in refused.items()]))
@@ -133,7 +135,9 @@ def _sections(risks: Risks, depth: Depth) -> list[Section]:
 def _opening(risks: Risks, now: datetime, depth: Depth) -> Iterator[Block]:
     chosen, figures = risks.chosen, risk_figures(risks)
     yield Heading(f"Risks of {chosen}")
-    unknown = f" {count_of(len(risks.cves_unknown), 'CVE')} could not be determined." if risks.cves_unknown else ""
+    doubts = ((risks.cves_unknown, "CVE"), (risks.maybe_issues, "regression"))
+    counts = " and ".join(counted(len(items), noun) for items, noun in doubts if items)
+    unknown = f" {counts} could not be determined." if counts else ""
     headline = [bold(f"{figures[0].upper()}{figures[1:]}."), unknown]
     yield Text([headline, f"\n{_behind(risks)} ", support_line(risks.life, chosen, chosen.provider)])
     yield from small_print(
@@ -155,23 +159,15 @@ def _closing(risks: Risks, now: datetime, depth: Depth) -> Iterator[Block]:
 def _behind(risks: Risks) -> str:
     life = risks.life
     if life.patches_behind:
-        return f"At least {count_of(life.patches_behind, 'patch', 'patches')} behind {life.newest}."
+        return f"At least {counted(life.patches_behind, 'patch', 'patches')} behind {life.newest}."
     return f"No newer patch of {life.newest.line} is known."
 
 
 def _sources(risks: Risks, now: datetime, one_line: bool) -> str:
     notes = f"notes up to {risks.read_to}" if one_line and risks.read_to else "notes"
-    synced = f"synced {_age(now, risks.synced)}" if risks.synced else "with no recorded sync"
+    synced = f"synced {ago(risks.synced, now)}" if risks.synced else "with no recorded sync"
     feed = f"CVE feed of {risks.feed_date}" if risks.feed_date else "no CVE feed"
     return f"From {notes}, {synced}; {feed}. A fault shows here only once upstream has written of it."
-
-
-def _age(now: datetime, then: datetime) -> str:
-    minutes = int((now - then).total_seconds() // 60)
-    for unit, length in (("day", 24 * 60), ("hour", 60), ("minute", 1)):
-        if minutes >= length:
-            return f"{count_of(minutes // length, unit)} ago"
-    return "just now"
 
 
 def _exposure_order(risks: Risks) -> tuple[object, ...]:
@@ -186,11 +182,13 @@ def _fleet_line(group: Sequence[Risks]) -> Line:
     more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
     version = f"{chosen.provider} {chosen.version}" if chosen.provider else str(chosen.version)
     ended = life.days_left is not None and life.days_left <= 0
-    if life.end is None or (chosen.provider and not life.own):
-        support: Line = "end of life unknown"
+    if chosen.provider and not life.own:
+        support: Line = f"{chosen.provider} sets its end of life"
+    elif life.end is None:
+        support = "end of life unknown"
     else:
         support = bold(f"past end of life ({life.end})") if ended else f"end of life {life.end}"
-    behind = f"{count_of(life.patches_behind, 'patch', 'patches')} behind" if life.patches_behind else ""
-    unknown = f"{count_of(len(risks.cves_unknown), 'CVE')} undetermined" if risks.cves_unknown else ""
+    behind = f"{counted(life.patches_behind, 'patch', 'patches')} behind" if life.patches_behind else ""
+    unknown = f"{counted(len(risks.cves_unknown), 'CVE')} undetermined" if risks.cves_unknown else ""
     name = [bold(", ".join(names[:_NAMES_SHOWN]) + more), f" {version}"] if names else bold(version)
     return [name, "\n", joined([risk_figures(risks), unknown, behind, support])]

@@ -34,19 +34,15 @@ class Section:
     caveat: str = ""
     upfront: bool = True  # If not, the first screen has only its button.
     page_size: int = 8
-    counted: bool = True  # If not, the title has its own figures.
+    shows_count: bool = True  # If not, the title has its own figures.
 
     @property
     def heading(self) -> str:
-        return f"{self.title} ({self.count})" if self.counted else self.title
+        return f"{self.title} ({self.count})" if self.shows_count else self.title
 
 
 def rows_of(render: Callable[[_Item, Depth], Line], items: Iterable[_Item], depth: Depth) -> list[Row]:
     return [partial(render, item, depth) for item in items]
-
-
-def count_of(number: int, noun: str, plural: str = "") -> str:
-    return f"{number} {noun if number == 1 else plural or noun + 's'}"
 
 
 def screen(sections: Sequence[Section], command: str, items: int = SCREEN_ITEMS) -> Iterator[Block]:

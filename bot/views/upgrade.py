@@ -10,13 +10,22 @@ from bot.upgrades.report import Report
 from bot.upgrades.scope import Scope
 from bot.views import sections
 from bot.views.answer import Answer, Aside, Block, Button, Controls, Heading, Menu, Text
+from bot.views.counts import counted
 from bot.views.findings import folding, narrowing, provider_caveat, recorded, small_print, support_line
-from bot.views.sections import Depth, count_of
+from bot.views.sections import Depth
 from bot.views.upgrade_lifecycle import bundled_line
 from bot.views.upgrade_route import order_of_components, route_on_screen, route_section, whole_route
 from bot.views.upgrade_sections import report_sections
 
 _SIGS_IN_MENU = 10
+_FIGURES = {
+    "urgent": ("urgent note",),
+    "apis": ("removed API",),
+    "gates": ("feature gate change",),
+    "breaking": ("likely breaking change",),
+    "lost": ("lost fix", "lost fixes"),
+    "issues": ("known issue or regression", "known issues or regressions"),
+}
 
 
 def report_command(report: Report) -> str:
@@ -25,15 +34,8 @@ def report_command(report: Report) -> str:
 
 def report_summary(report: Report) -> str:
     """The report's figures on one line, for a notification or a warning."""
-    figures = (
-        (len(report.urgent), "urgent note", ""),
-        (len(report.removed_apis), "removed API", ""),
-        (len(report.gates), "feature gate change", ""),
-        (sum(change.id not in report.gate_notes for change in report.breaking), "likely breaking change", ""),
-        (len(report.lost), "lost fix", "lost fixes"),
-        (len(report.known_issues), "known issue or regression", "known issues or regressions"),
-    )
-    found = ", ".join(count_of(*figure) for figure in figures if figure[0])
+    counts = {section.name: section.count for section in report_sections(report, Depth.SCREEN)}
+    found = ", ".join(counted(counts[name], *nouns) for name, nouns in _FIGURES.items() if counts[name])
     return f"{_title(report)}: {f'at least {found}' if found else 'see the report for what was checked'}"
 
 

@@ -36,6 +36,7 @@ def report_json(report: Report) -> dict[str, Any]:
         "breaking": [change_json(change) for change in report.breaking],
         "fixes_lost": [fault_json(fault) for fault in report.lost],
         "fixes_unknown": [change_json(change) for change in report.maybe_lost],
+        "fixes_gained": [change_json(change) for change in report.gained],
         "known_issues": [fault_json(fault) for fault in report.known_issues],
         "possible_issues": [fault_json(fault) for fault in report.maybe_issues],
         "cves_fixed": [exposure.cve.id for exposure in report.cves_fixed],

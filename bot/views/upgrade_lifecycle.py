@@ -69,6 +69,34 @@ def _api_line(group: Sequence[RemovedApi], depth: Depth) -> Line:
 
 
 def _gate_line(gate: GateChange) -> Line:
+    return [_name(gate), " ", link(_event(gate), gate.url) if gate.url else _event(gate)]
+
+
+def _fold(title: str, gates: Sequence[GateChange], depth: Depth) -> Line:
+    if depth is Depth.SCREEN:
+        more = f" and {len(gates) - _NAMES_ON_SCREEN} more" if len(gates) > _NAMES_ON_SCREEN else ""
+        return [f"{title}: ", *joined(map(_name, gates[:_NAMES_ON_SCREEN]), ", "), more]
+    groups: dict[str, list[GateChange]] = {}
+    for gate in sorted(gates, key=lambda gate: (gate.minor, gate.event != "removed")):
+        groups.setdefault(_event(gate), []).append(gate)
+    opening = f"{title}. " if gates[0].event in ("removed", "locked") else ""
+    return [opening, *joined((_group(event, group) for event, group in groups.items()), ". ")]
+
+
+def _group(event: str, gates: Sequence[GateChange]) -> Line:
+    """A gate that a note tells of has that link. The others share the link to their list."""
+    names = [[_name(gate), [" ", link(_citation(gate.url), gate.url)] if gate.change else ""] for gate in gates]
+    source = next((gate.url for gate in gates if not gate.change), "")
+    label = event.capitalize()
+    return [link(label, source) if source else label, ": ", *joined(names, ", ")]
+
+
+def _citation(url: str) -> str:
+    _, pull, number = url.rpartition("/pull/")
+    return f"#{number}" if pull else "changelog"
+
+
+def _event(gate: GateChange) -> str:
     state = {True: "on", False: "off", None: "flipped"}[gate.value]
     event = {
         "removed": "removed",
@@ -76,34 +104,8 @@ def _gate_line(gate: GateChange) -> Line:
         "default-changed": f"{state} by default",
         "new-on": "new and on",
     }[gate.event]
-    when = f"{event} in 1.{gate.minor}"
-    return [_name(gate), " ", link(when, gate.url) if gate.url else when]
-
-
-def _fold(title: str, gates: Sequence[GateChange], depth: Depth) -> Line:
-    if depth is Depth.SCREEN:
-        more = f" and {len(gates) - _NAMES_ON_SCREEN} more" if len(gates) > _NAMES_ON_SCREEN else ""
-        return [f"{title}: ", *joined(map(_name, gates[:_NAMES_ON_SCREEN]), ", "), more]
-    # Gates with one source stand together, so that each source is linked once.
-    by_source: dict[str, list[GateChange]] = {}
-    for gate in sorted(gates, key=lambda gate: gate.minor):
-        by_source.setdefault(gate.url, []).append(gate)
-    groups = [
-        [
-            *joined(map(_marked, group), ", "),
-            " (",
-            link(f"1.{group[0].minor}", url) if url else f"1.{group[0].minor}",
-            ")",
-        ]
-        for url, group in by_source.items()
-    ]
-    return [f"{title}: ", *joined(groups, ", ")]
+    return f"{event} in 1.{gate.minor}"
 
 
 def _name(gate: GateChange) -> Line:
     return ["kubeadm's " if gate.kubeadm else "", code(gate.name)]
-
-
-def _marked(gate: GateChange) -> Line:
-    lock = {True: " locked on", False: " locked off", None: " locked"}[gate.value]
-    return [_name(gate), lock if gate.event == "locked" else ""]

@@ -8,7 +8,7 @@ from bot.upgrades.report import Report
 from bot.upgrades.route import Hop
 from bot.views.answer import Aside, Block, Bullets, Button, Heading, Line, Text, bold, link
 from bot.views.findings import fix_line
-from bot.views.sections import Depth, Row, Section, count_of
+from bot.views.sections import Depth, Row, Section
 
 _SKEW_POLICY = "https://kubernetes.io/releases/version-skew-policy/"
 _HOPS_EXPLAINED = 3  # A longer route has room on the first screen for its versions alone.
@@ -36,16 +36,17 @@ def reasons_on_screen(report: Report) -> list[Fault]:
 
 
 def whole_route(report: Report) -> Iterator[Block]:
-    """Gives no reason twice, and none that a section below gives."""
-    told = {fault.change.id for fault in (*report.lost, *report.known_issues)}
+    """Each hop's worst reason, and those that no other part of the report gives."""
+    told = {fault.change.id for fault in (*report.lost, *report.known_issues)} | {c.id for c in report.maybe_lost}
     yield Heading(f"Route: {_chain(report)}")
     lines: list[Line] = []
     for hop in report.hops:
-        fresh = [fault for fault in hop.reasons if fault.change.id not in told]
-        elsewhere = len(hop.reasons) - len(fresh)
-        pointer = f" See also {count_of(elsewhere, 'reason')} given elsewhere in this report." if elsewhere else ""
-        lines.append([_hop_line(report, hop), pointer, *(["\n    ", _reason(fault, Depth.PAGE)] for fault in fresh)])
-        told.update(fault.change.id for fault in fresh)
+        reasons = _pending(hop) if _warns(report, hop) else []
+        shown = reasons[:1] + [fault for fault in reasons[1:] if fault.change.id not in told]
+        elsewhere = len(reasons) - len(shown)
+        line = [_hop_line(report, hop), *(["\n    ", _reason(fault, Depth.PAGE)] for fault in shown)]
+        lines.append([line, f"\n    And {elsewhere} more, given elsewhere in this report." if elsewhere else ""])
+        told.update(fault.change.id for fault in shown)
     yield Bullets(lines)
 
 
@@ -82,15 +83,19 @@ def _floor(hop: Hop) -> str:
 
 def _hop_line(report: Report, hop: Hop) -> Line:
     line = hop.version.line
-    if hop.read_to is None:
-        return f"{line}: the notes of its patches are missing, so no patch is known to be safe. Prefer the newest."
     if hop.at_least > hop.version:
         return bold(f"⚠️ {hop.version} is below the lowest safe patch of {line}, which is {hop.at_least}.")
+    if hop.read_to is None:
+        return f"{line}: the notes of its patches are missing, so no patch is known to be safe. Prefer the newest."
     if not hop.reasons:
-        return f"{line}: no patch to avoid was found in its notes, which were read up to {hop.read_to}."
+        return f"{line}: its notes, read up to {hop.read_to}, give no reason to avoid {_which(report, hop)}."
     if hop is report.hops[-1]:
         return f"{line}: {hop.version} is at or above the lowest safe patch, {hop.at_least}."
     return [f"{line}: run {hop.version}, and ", bold(f"no lower than {hop.at_least}"), "."]
+
+
+def _which(report: Report, hop: Hop) -> str:
+    return str(hop.version) if hop is report.hops[-1] else "any patch"
 
 
 def _warns(report: Report, hop: Hop) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from bot.model.change import Change
-from bot.upgrades.bundled import read_bump
+from bot.upgrades.bundled import Bump, read_bump
 from bot.upgrades.exposure import Exposure
 from bot.upgrades.faults import Fault
 from bot.upgrades.report import Report
@@ -41,6 +41,7 @@ def report_sections(report: Report, depth: Depth) -> list[Section]:
         maybe_issues_section(report.maybe_issues, target, depth),
         _cves(report, depth),
         undetermined_section(report.cves_unknown, target, depth),
+        _gained(report, depth),
         _deprecations(report, depth),
         folded_section(report.folded, report.provider, depth),
     ]
@@ -91,9 +92,10 @@ def _lost(report: Report, depth: Depth) -> Section:
 
 
 def _go_line(faults: Sequence[Fault]) -> Line:
-    ordered = sorted(faults, key=lambda fault: fault.fixed or ())
-    bumps = [link(str(bump[1]) if (bump := read_bump(f.change)) else "update", f.change.url) for f in ordered]
-    return [bold(f"Needs {ordered[-1].fixed}:"), " builds with newer Go: ", *joined(bumps, ", ")]
+    bumps = [found[1] if (found := read_bump(fault.change)) else Bump((), fault.change) for fault in faults]
+    links = [link(str(bump) or "another", bump.change.url) for bump in sorted(bumps, key=lambda bump: bump.number)]
+    last = max(fault.fixed for fault in faults if fault.fixed)
+    return [bold(f"Needs {last}:"), " builds with newer Go: ", *joined(links, ", ")]
 
 
 def _maybe_lost(report: Report, depth: Depth) -> Section:
@@ -118,7 +120,7 @@ def _cves(report: Report, depth: Depth) -> Section:
         fixed = [partial(_fixed_cves_line, report.cves_fixed)]
     title = f"🔒 CVEs: {len(report.cves_fixed)} fixed, at least {len(report.cves_open)} open"
     count = len(still_open) + len(report.cves_fixed)
-    return Section("cves", "CVEs", title, fixable + fixed + unfixable, count, page_size=15, counted=False)
+    return Section("cves", "CVEs", title, fixable + fixed + unfixable, count, page_size=15, shows_count=False)
 
 
 def _cve_line(status: str, exposure: Exposure) -> Line:
@@ -129,6 +131,11 @@ def _fixed_cves_line(exposures: Sequence[Exposure]) -> Line:
     shown = [[link(e.cve.id, e.cve.url), f" ({e.cve.severity or 'unrated'})"] for e in exposures[:_CVES_ON_SCREEN]]
     more = f" and {len(exposures) - len(shown)} more" if len(exposures) > len(shown) else ""
     return [bold("Fixed:"), " ", *joined(shown, ", "), more]
+
+
+def _gained(report: Report, depth: Depth) -> Section:
+    rows = rows_of(note_line, report.gained, depth)
+    return Section("fixes", "Serious fixes", "🩹 Serious fixes that you gain", rows, len(rows), upfront=bool(rows))
 
 
 def _deprecations(report: Report, depth: Depth) -> Section:

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from bot.model.version import Version
 from bot.model.watch import Watch
@@ -15,7 +16,7 @@ from bot.views.slack import to_messages
 from bot.views.terminal import to_markdown
 from tests.builders import NOW, catalog, change, context
 from tests.slack_limits import message_faults
-from tests.upgrades.world import CHANGES, WORLD
+from tests.upgrades.world import CHANGES, WORLD, regression
 from tests.user import cited, text_of
 
 WATCHES = (
@@ -129,8 +130,9 @@ async def test_only_sharing_builds_the_thread():
 
 async def test_a_terminal_gets_everything_once():
     ticket = to_markdown(await run_command("upgrade 1.40.3 1.41.1", TERMINAL))
-    for pr in (1, 2, 3, 5, 6, 7, 8, 9, 10, 12, 13):
+    for pr in (1, 2, 3, 5, 6, 7, 9, 10, 12, 13):
         assert ticket.count(f"/pull/{pr})") == 1, pr
+    assert "/pull/8)" in ticket.partition("Urgent notes")[0]  # The route's worst reason is worth a repeat.
     (go,) = (line for line in ticket.splitlines() if "newer Go" in line)
     assert go.startswith("- [ ] ")
     assert "1.30.2" in go
@@ -178,3 +180,8 @@ WORDS = (
 @given(st.sampled_from(["upgrade", "risks", "fixed"]), st.lists(st.sampled_from(WORDS.split()), max_size=4))
 async def test_any_words_get_an_answer_that_slack_takes(verb, words):
     assert await shown(" ".join([verb, *words]))
+
+
+async def test_a_regression_is_shown_in_the_wording_that_names_it():
+    fix = replace(regression(1, "Tidied flags.", "1.41.1", "1.41.0"), wordings=("Fixed a 1.41 regression in logins.",))
+    assert "regression in logins" in await said("risks 1.41.0", context(catalog(fix)))

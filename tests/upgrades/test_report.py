@@ -8,7 +8,7 @@ from bot.model.source import Freshness
 from bot.model.support import Support
 from bot.model.version import Version
 from bot.upgrades.scope import Scope
-from tests.builders import NOW, catalog
+from tests.builders import NOW, catalog, change
 from tests.upgrades.world import WORLD, ids, prs, regression, report
 
 
@@ -133,3 +133,13 @@ def test_an_old_or_failed_sync_is_a_gap_where_it_matters():
     assert "2026-02-27" in old
     assert "1.43" in failed
     assert "1.20" not in failed
+
+
+def test_a_patch_upgrade_tells_of_the_serious_fixes_that_it_brings():
+    assert prs(report("1.41.1", "1.41.3").gained) == [8, 6]
+
+
+def test_an_advisory_sets_the_lowest_safe_patch_of_a_line_with_no_notes():
+    section = change(1, "CVE-2031-0001: A hole", "1.40.2", advisory=True, cves=("CVE-2031-0001",))
+    (hop,) = report("1.40.2", "1.41.1", catalog(section, releases="1.42.0", cves=WORLD.cves)).hops
+    assert (hop.at_least, prs(hop.reasons)) == (Version(41, 2), [1])
