@@ -38,6 +38,8 @@ def _verdict(api_version: str, kind: str, removals: _Removals, upgrade: Upgrade)
     if removal := _removal(api_version, kind, removals):
         minor, source = removal.removed_in, (removal.url, upgrade.change(removal.change))
         advice = _advice(removal, kind, removals, upgrade)
+        if api_version.startswith("kubeadm.k8s.io/"):
+            advice += " Before upgrading, kubeadm config migrate converts the file."
         if minor <= upgrade.target.minor:
             return Verdict("breaks", subject, minor, f"Removed in 1.{minor}.{upgrade.already(minor)}", advice, *source)
         problem = f"Still served in {upgrade.target.line}, but removed in 1.{minor}."
@@ -56,7 +58,7 @@ def _advice(removal: ApiRemoval, kind: str, removals: _Removals, upgrade: Upgrad
     """Prefers a version that both ends serve, so that the manifest can change before the cluster does."""
     start, target = upgrade.start, upgrade.target
     spans = {}
-    for replacement, since in _successors(removal, kind, removals):
+    for replacement, since in _successors(removal, kind, removals, upgrade):
         gone = _removal(replacement.api_version, kind, removals)
         spans[replacement.api_version] = since, gone.removed_in if gone else None
     lasting = [name for name, (_, until) in spans.items() if until is None or until > target.minor]
@@ -65,7 +67,7 @@ def _advice(removal: ApiRemoval, kind: str, removals: _Removals, upgrade: Upgrad
         until = spans[served][1]
         return f"Use {served}, which {start.line} already serves{f' (until 1.{until} removes it)' if until else ''}."
     if not lasting:
-        return _sentence(removal.advice) or "No API version is named to replace it: see the source."
+        return _sentence(removal.advice) or "Move to a version of it that the target serves; the source names none."
     final = min(lasting, key=lambda name: (spans[name][0] > target.minor, spans[name][1] is not None, spans[name][0]))
     for name, (since, until) in spans.items():
         if until and since <= start.minor < until and until > removal.removed_in:
@@ -75,14 +77,23 @@ def _advice(removal: ApiRemoval, kind: str, removals: _Removals, upgrade: Upgrad
     return f"Use {final} from 1.{spans[final][0]} on; {start.line} is not known to serve it."
 
 
-def _successors(removal: ApiRemoval, kind: str, removals: _Removals) -> Iterator[tuple[Replacement, int]]:
+def _successors(
+    removal: ApiRemoval, kind: str, removals: _Removals, upgrade: Upgrade
+) -> Iterator[tuple[Replacement, int]]:
     """Its replacements and theirs, each with the first minor that is known to serve it."""
     pending, seen = [removal], {removal.api_version}
+    if not removal.replacements and not removal.advice:  # An alpha goes where the beta of its kind went.
+        group = removal.api_version.partition("/")[0] + "/"
+        pending += (other for (name, its), other in removals.items() if name.startswith(group) and its in (kind, ""))
+        seen.update(other.api_version for other in pending if other.removed_in <= removal.removed_in)
     for current in pending:
         for replacement in current.replacements:
             if replacement.api_version not in seen:
                 seen.add(replacement.api_version)
-                yield replacement, replacement.since or current.removed_in - (current.change is None)
+                # The guide names what to move to beforehand. A note may name a version that comes with it.
+                since = [current.removed_in - (current.change is None)]
+                since += (e.version.minor for e in upgrade.events(replacement.api_version) if e.step == "added")
+                yield replacement, replacement.since or min(since)
                 if following := _removal(replacement.api_version, kind, removals):
                     pending.append(following)
 

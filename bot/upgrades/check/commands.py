@@ -17,6 +17,7 @@ _GATE_LIST = re.compile(r"(?:(?=[A-Z0-9]*+[a-z])[A-Z][A-Za-z0-9]++=(?i:true|fals
 _FLAG = re.compile(r"--([A-Za-z][\w.-]{0,99})(?:=|\s++|$)")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*+)=")
 _VARIABLE = re.compile(r"\$[({]?(\w++)")
+_ANY_PROGRAMS = re.compile(r"(?:(?:EXTRA|DAEMON|KUBE)_)?(?:ARGS|OPTS|OPTIONS|FLAGS|FEATURE_GATES)", re.I)
 _SUBCOMMAND = re.compile(r"[a-z][a-z-]{1,30}")
 _PROMPT = re.compile(r"[$>%+*•-]|\S*[$#>]|export|then|do|else|if|RUN")
 SHELLS = {"sh", "bash", "ash", "dash", "zsh", "powershell", "pwsh"}
@@ -73,11 +74,19 @@ class Commands:
                     names = _VARIABLE.findall(word.text)
                     users.update((name, program) for name in names if users.get(name, OTHER) == OTHER)
         for name, words in variables:
-            inner.variable(name, words, users.get(name, owner))
+            inner.variable(
+                name,
+                words,
+                users.get(name, owner if _ANY_PROGRAMS.fullmatch(name) else OTHER),
+                users.get(name) == OTHER,
+            )
 
-    def variable(self, name: str, value: Sequence[Scalar], user: str) -> None:
-        """Reads a variable that may hold flags, for the component that it is named after or else for its `user`."""
-        named = programs.by_setting(name) or (None if user == OTHER else programs.by_variable(name))
+    def variable(self, name: str, value: Sequence[Scalar], user: str, foreign: bool = False) -> None:
+        """Reads a variable that may hold flags, for the component that it is named after or else for its `user`.
+
+        It is `foreign` if only other programs are seen to use it.
+        """
+        named = programs.by_setting(name) or (None if foreign else programs.by_variable(name))
         if name.upper().endswith("FEATURE_GATES") and "--" not in value[0].text:
             if named or user != OTHER:
                 self.warily().gates(value[0], named or user)

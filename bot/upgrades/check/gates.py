@@ -40,7 +40,7 @@ def _verdict(use: Gate, before: GateState, after: GateState, upgrade: Upgrade) -
     already = upgrade.already(upgrade.start.minor)
     if after.status == "removed":
         problem = f"Gate removed {'in' if after.exact else 'by'} 1.{minor}.{already * (before.status == 'removed')}"
-        advice = f"Delete it, or {use.component or 'the component'} will not start."
+        advice = f"Delete it, or {use.component or 'the component'} will refuse to run."
         if before.default is not None and use.value is (not before.default) and not before.locked:
             advice += " The behaviour that you chose with it may go too."
         return Verdict("breaks", use.name, minor, problem, advice, *source)

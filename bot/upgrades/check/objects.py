@@ -11,7 +11,7 @@ from bot.upgrades.check.containers import read_container
 from bot.upgrades.check.fields import field_names, read_arguments, read_gates
 from bot.upgrades.check.inventory import UNNAMED, Resource, Settings
 from bot.upgrades.check.programs import OTHER
-from bot.upgrades.check.tree import Mapping, Node, Scalar
+from bot.upgrades.check.tree import Items, Mapping, Node, Scalar
 from bot.upgrades.check.words import Words
 
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
