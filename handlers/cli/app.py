@@ -7,7 +7,7 @@ import typer
 
 from bot.errors import BadInput, Failure
 from bot.store.connection import StoreError, describe
-from handlers.cli import bot, check, console, lookups, operations, outbox, watch, upgrades
+from handlers.cli import bot, check, console, lookups, operations, outbox, search, watch, upgrades
 from handlers.cli.session import warn
 
 # A pretty traceback would print local variables, and with them secrets.
@@ -18,6 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command(context_settings=search.TAKES_FLAGS_AS_WORDS)(search.search)
 for _command in (
     lookups.show,
     lookups.release,
