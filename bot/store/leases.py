@@ -10,16 +10,21 @@ from typing import NamedTuple
 import msgspec
 
 from bot.model.message import FailedPost, Outcome, Pause, Post
-from bot.store.connection import Store
+from bot.store.connection import TIMEOUT, Store
 from bot.store.outbox import run_script, split_place
 
 LEASE = 8.0  # Seconds.
 # A lease also runs out when Redis has been away. Its holder gets this long to record a send before anyone repeats it.
-GRACE = 4.0
+# That is longer than a call can hang on a server that has gone silent.
+GRACE = TIMEOUT + 2.0
 
-_CLAIM = """
+# A full Redis lets a script go on once it has begun with a deletion, and sending is what frees the memory.
+_EVEN_WHEN_FULL = "redis.call('DEL', base..':nothing')"
+
+_CLAIM = f"""
+{_EVEN_WHEN_FULL}
 local token, wanted, lease, grace = ARGV[1], tonumber(ARGV[2]), ARGV[3], ARGV[4]
-local claimed = {}
+local claimed = {{}}
 for _, place in ipairs(redis.call('ZRANGEBYSCORE', due, '-inf', now, 'LIMIT', 0, 200)) do
   if #claimed == wanted then break end
   local holder, wait = redis.call('HGET', leases, place), redis.call('PTTL', hold(place))
@@ -34,13 +39,14 @@ for _, place in ipairs(redis.call('ZRANGEBYSCORE', due, '-inf', now, 'LIMIT', 0,
   else
     redis.call('HSET', leases, place, token)
     redis.call('ZADD', due, now + lease, place)
-    table.insert(claimed, {place, redis.call('LINDEX', posts(place), 0), redis.call('HEXISTS', paused, place)})
+    table.insert(claimed, {{place, redis.call('LINDEX', posts(place), 0), redis.call('HEXISTS', paused, place)}})
   end
 end
 return claimed
 """
 
-_RENEW = """
+_RENEW = f"""
+{_EVEN_WHEN_FULL}
 local place = follow(ARGV[1])
 local holder = redis.call('HGET', leases, place)
 if holder == ARGV[2] or holder == 'lapsed' then
@@ -49,7 +55,8 @@ if holder == ARGV[2] or holder == 'lapsed' then
 end
 """
 
-_SETTLE = """
+_SETTLE = f"""
+{_EVEN_WHEN_FULL}
 local token, head, rest, failure, delay, pause, held, sent = unpack(ARGV, 2)
 local place = follow(ARGV[1])
 local holder = redis.call('HGET', leases, place)

@@ -1,4 +1,5 @@
 import asyncio
+import json
 from contextlib import asynccontextmanager
 from itertools import pairwise
 
@@ -216,3 +217,17 @@ async def test_a_send_is_recorded_when_redis_returns(settings, slack, tmp_path, 
                 server.start()
                 await emptied(store)
     assert [text_of(sent["blocks"]) for sent in slack.posts] == ["First", "Second"]
+
+
+async def test_the_operator_sees_and_retries_a_failure(store, slack, site):
+    slack.trouble[SEND] += ["invalid_blocks", "no_text"]
+    await post(store, "T1", "C1", notice("Hello & welcome"))
+    await deliver_all(store, slack)
+    await outbox.pause(store, "T1", "C2", "is_archived")
+    [failed] = json.loads((await site.run("outbox", "--json")).stdout)["failed"]
+    listing = (await site.run("outbox")).stdout
+    assert all(word in listing for word in (failed["id"], "no_text", "Hello & welcome", "is_archived"))
+    assert (await site.run("outbox", "--retry", "nope")).returncode == 2
+    assert (await site.run("outbox", "--retry", failed["id"])).stdout == "Retried 1 post.\n"
+    await deliver_all(store, slack)
+    assert len(slack.posts) == 1

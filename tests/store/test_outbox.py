@@ -1,10 +1,12 @@
 import asyncio
 
 import pytest
+from msgspec.structs import replace
 
 from bot.alerts.attempts import Reply, conclude
 from bot.model.message import Outcome
 from bot.store import leases, outbox
+from bot.store.connection import StoreError
 from bot.store.outbox import Guard
 
 SENT = Outcome(None, 0)
@@ -131,3 +133,18 @@ async def test_a_full_channel_hands_its_oldest_posts_to_the_operator(store):
     await outbox.enqueue(store, "T1", "C1", [thread("more")] * (outbox.MAX_FAILED + 5))
     backlog = await outbox.backlog(store)
     assert (backlog.depth, backlog.failed) == (outbox.MAX_POSTS, outbox.MAX_FAILED)
+
+
+async def test_a_full_redis_refuses_a_plan_whole_and_still_empties_the_outbox(store, redis_server):
+    await outbox.enqueue(store, "T1", "C1", [thread("parent", "reply")])
+    redis_server.client.config_set("maxmemory", 1)
+    try:
+        with pytest.raises(StoreError):
+            await outbox.enqueue(store, "T1", "C2", [thread("new")], writes=[("SET", store.key("plan"), 1)])
+        for expected in ("parent", "reply"):
+            claim = await next_claim(store)
+            assert text(claim) == expected
+            await leases.settle(store, claim, replace(conclude(claim.post, Reply(timestamp="1.1"), 0), delay=0))
+    finally:
+        redis_server.client.config_set("maxmemory", 0)
+    assert (await outbox.queues(store), await store.redis.get(store.key("plan"))) == ([], None)
