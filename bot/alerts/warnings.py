@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from bot.alerts.ledger import shipped_in
 from bot.catalog.cves import fixes_cve
 from bot.catalog.cves import worst_first as by_severity
+from bot.catalog.highlights import shipped_in
 from bot.catalog.presence import has
 from bot.catalog.support import end_of_life
 from bot.model.catalog import Catalog
@@ -59,6 +59,7 @@ class Planner:
     def __init__(self, catalog: Catalog, ledger: Ledger, now: datetime) -> None:
         self._catalog = catalog
         self._today = now.date()
+        self._landed = sorted(map(Version.parse, ledger.landed))
         recent = (Version.parse(name) for name, landed in ledger.landed.items() if landed >= now - OPEN_FOR)
         # A release whose notes are out of reach waits until they are back.
         self._news = sorted(each for each in recent if not each.prerelease and each in catalog.by_release)
@@ -77,6 +78,25 @@ class Planner:
                     warnings.append((notice, [watch]))
             advanced[watch.name] = position
         return Plan(sorted(warnings, key=lambda warning: _order(warning[0])), advanced)
+
+    def starting(self, before: Fleet, after: Fleet, positions: Mapping[str, Position]) -> dict[str, Position]:
+        """A cluster that is new to its line starts from today. One that stays on it keeps what it is still owed."""
+        minors = {watch.name: watch.version.minor for watch in before.watches}
+        found = {}
+        for watch in after.watches:
+            position, minor = positions.get(watch.name, Position()), watch.version.minor
+            found[watch.name] = position if minors.get(watch.name) == minor else self._up_to_date(minor, position)
+        return found
+
+    def _up_to_date(self, minor: int, earlier: Position) -> Position:
+        position = Position(reminders=earlier.reminders)
+        for release in self._landed:
+            if release.minor == minor and self._catalog.origins.get(release) == "json" and release.patch:
+                # Its changelog is still to come, and may add a CVE.
+                position = _having_sent(self._patch(release, Version(minor), False), position, self._today)
+            elif release.minor == minor or release == Version(minor + 1):
+                position = replace(position, history=(*position.history, str(release)))
+        return position
 
     def _owed(self, watch: Watch, position: Position) -> Iterator[Notice]:
         version = watch.version

@@ -17,6 +17,7 @@ _LONGEST = 8000
 _WORD = re.compile(r"<[^<>]{1,200}>|[^\s,;=]+")
 _NAME = re.compile(r"[^\W_][\w./-]*")
 _LIKE_A_VERSION = re.compile(r"v?\d+\.[\dx*]", re.I)
+_WITH_PATCH = re.compile(r"v?\d\.\d+\.")
 _DATE = re.compile(r"20\d\d-\d\d-\d\d", re.ASCII)
 _SHARING = {"shared": True, "share": True, "private": False}
 _OFF = ("off", "none")
@@ -47,21 +48,20 @@ def split_words(text: str) -> list[str]:
 def is_watch_request(text: str, watched: Collection[str]) -> bool:
     """Whether the words are meant for `watch`, even with a mistake. Notes speak of the watch cache and of watches."""
     words = split_words(text[:_LONGEST].lower())
-    if not words or words[0] in watched or all(word in _KEYWORDS for word in words):
+    if all(word in _KEYWORDS for word in words):
         return True
     first, second = [*words, ""][:2]
-    if first == "upgraded" or (
-        first == "ping" and (second in _OFF or second[0] in "@<" or any(map(str.isdigit, second)))
-    ):
+    if first in watched and (len(words) <= 2 or second in _KEYWORDS):
         return True
-    if second == "eol" or (_LIKE_A_VERSION.match(first) and (not second or first.count(".") > 1)):
+    if first == "ping":
+        return second in _OFF or second[0] in "@<" or (second[0] == "s" and not second.isalpha())
+    if first == "upgraded":
+        return second in watched or bool(parse_version(words[-1]))
+    if second == "eol" or _WITH_PATCH.match(first) or _WITH_PATCH.match(second):
         return True
-    if not _LIKE_A_VERSION.match(second):
-        return False
-    # `watch cache 1.31 regression` is a search, and `watch eu 1.34.2 us` lacks a version.
-    rest = words[2:]
-    return (
-        second.count(".") > 1 or not rest or any(word in _KEYWORDS or _LIKE_A_VERSION.match(word) for word in rest[:2])
+    # `watch cache 1.31 regression` is a search, while `watch eu 1.34 us 1.35` is not.
+    return bool(parse_version(second or first)) and (
+        len(words) <= 2 or any(word in _KEYWORDS or parse_version(word) for word in words[2:4])
     )
 
 

@@ -1,6 +1,6 @@
 """Adding and updating a channel's watches."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from datetime import datetime
 from difflib import get_close_matches
 
@@ -10,9 +10,8 @@ from bot.alerts.watch_request import Cluster, WatchRequest
 from bot.catalog.coverage import resolve
 from bot.errors import BadInput
 from bot.model.catalog import Catalog
-from bot.model.ledger import Ledger
 from bot.model.version import Version
-from bot.model.watch import MAX_WATCHES, Fleet, Position, Watch
+from bot.model.watch import MAX_WATCHES, Fleet, Watch
 
 
 def with_request(fleet: Fleet, request: WatchRequest, catalog: Catalog, now: datetime) -> Fleet:
@@ -66,22 +65,6 @@ def check_shared_names(before: Fleet, after: Fleet, elsewhere: Collection[Watch]
             f"Another channel already shares the name {', '.join(sorted(clashes))}, so nothing was changed. "
             "Choose another name, or keep this channel's clusters private."
         )
-
-
-def positions_for(
-    before: Fleet, after: Fleet, positions: Mapping[str, Position], ledger: Ledger
-) -> dict[str, Position]:
-    """A cluster that is new to its line starts from today. One that stays on it keeps whatever it is still owed."""
-    minors = {watch.name: watch.version.minor for watch in before.watches}
-    found = {}
-    for watch in after.watches:
-        position, minor = positions.get(watch.name, Position()), watch.version.minor
-        if minors.get(watch.name) != minor:
-            landed = map(Version.parse, ledger.landed)
-            history = [str(each) for each in landed if each.minor == minor or each == Version(minor + 1)]
-            position = Position(tuple(history), reminders=position.reminders)
-        found[watch.name] = position
-    return found
 
 
 def _updated(old: Watch | None, cluster: Cluster, channel: str, catalog: Catalog, now: datetime) -> Watch:

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Sequence
 
 from bot.alerts import watching
+from bot.alerts.warnings import Planner
 from bot.alerts.watch_request import WatchRequest, is_watch_request, parse_cluster_version, parse_watch, split_words
 from bot.catalog.coverage import resolve
 from bot.errors import BadInput
@@ -49,13 +50,14 @@ async def _change(
     store: Store, team: str, channel: str, context: Context, edit: Callable[[Fleet], Fleet]
 ) -> tuple[Fleet, Fleet]:
     """Stores the change and queues its announcement in one step. Returns the fleet before and after."""
-    ledger = context.loaded.ledger if context.loaded else Ledger()
+    loaded = context.loaded  # Not needed to end a watch.
+    planner = Planner(loaded.catalog if loaded else Catalog(), loaded.ledger if loaded else Ledger(), context.now)
     while True:
         read = await watches.load(store, team, channel)
         fleet = edit(read.fleet)
         if fleet.shared:
             watching.check_shared_names(read.fleet, fleet, (await watches.visible_watches(store, team, channel))[1])
-        positions = watching.positions_for(read.fleet, fleet, read.positions, ledger)
+        positions = planner.starting(read.fleet, fleet, read.positions)
         news = announcement(context.caller.user if context.caller else None, read.fleet, fleet)
         if await watches.save(store, read, fleet, positions, [to_thread(news)] if news else []):
             return read.fleet, fleet

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
+from typing import NamedTuple
 
 from bot.alerts.warnings import EndOfLife, NextMinor, Notice, Patch
 from bot.model.change import Change, release_url
@@ -48,23 +49,32 @@ def warning_answer(
     pings = [[Span(f"@{group.handle}", "group", group.id), " "] for group in groups.values()]
     head: list[Block] = [Text(pings)] if pings else []
     details: list[Block] = []
+    patches: dict[Version, list[Patch]] = {}
+    providers: set[str] = set()
     for notice, watches in warnings:
         head += [Text([_headline(notice, today), "\n", _clusters(watches)]), Controls(_buttons(notice, watches))]
         if isinstance(notice, Patch):
-            details += _patch(notice, watches, titled=len(warnings) > 1)
+            patches.setdefault(notice.release, []).append(notice)
+            providers.update(watch.provider for watch in watches if watch.provider)
         elif isinstance(notice, NextMinor):
             details += _next_minor([reports[watch.name] for watch in watches])
-    patched = (watch for notice, watches in warnings if isinstance(notice, Patch) for watch in watches)
-    caveats = small_print(*sorted({provider_caveat(watch.provider) for watch in patched if watch.provider}))
+    notes = [block for alike in patches.values() for block in _patch(alike, titled=len(warnings) > 1)]
+    caveats = list(small_print(*map(provider_caveat, sorted(providers))))
     notice, watches = warnings[0]
     more = f", and {counted(len(warnings) - 1, 'more warning')}" if len(warnings) > 1 else ""
-    summary = f"{listed([watch.name for watch in watches])}: {plain(_headline(notice, today)).partition(' ')[2]}{more}"
+    summary = f"{listed([watch.name for watch in watches])}: {plain(_headline(notice, today).news)}{more}"
     if len(warnings) == 1:  # Its buttons come after what there is to read.
-        head, details = head[:-1], [*details, head[-1]]
-    return Answer(summary, [*head, *details, *caveats])
+        return Answer(summary, [*head[:-1], *notes, *details, *caveats, head[-1]])
+    return Answer(summary, [*head, *caveats, *notes, *details])
 
 
-def _headline(notice: Notice, today: date) -> Line:
+class _Headline(NamedTuple):
+    icon: str
+    news: Line
+    source: Line = ""
+
+
+def _headline(notice: Notice, today: date) -> _Headline:
     match notice:
         case Patch(release, cves, urgent, fixes):
             counts = [
@@ -75,19 +85,15 @@ def _headline(notice: Notice, today: date) -> Line:
             holds = listed([count for count in counts if count]) or "a security note"
             late = ", which upstream has added to its notes" if notice.late else ""
             icon = "🔒 " if cves else "🚨 " if urgent else "🩹 "
-            return [icon, link(str(release), release_url(release)), " has ", bold(holds), late]
+            return _Headline(icon, [link(str(release), release_url(release)), " has ", bold(holds), late])
         case NextMinor(release):
-            return [
-                "📦 ",
-                bold(f"Kubernetes {release.line} has shipped"),
-                " · ",
-                link("changelog", release_url(release)),
-            ]
+            source = link("changelog", release_url(release))
+            return _Headline("📦 ", bold(f"Kubernetes {release.line} has shipped"), [" · ", source])
         case EndOfLife(minor, day, own):
             days = (day - today).days
             when = f"in {counted(days, 'day')}, on {day}" if days > 0 else f"on {day}" if days else f"today, {day}"
             text = bold(f"1.{minor} {'reaches' if days >= 0 else 'reached'} end of life {when}")
-            return ["⏳ ", text, " · ", "the date that was set here" if own else link("schedule", _SCHEDULE)]
+            return _Headline("⏳ ", text, [" · ", "this channel's own date" if own else link("schedule", _SCHEDULE)])
 
 
 def _without_cves(fixes: Sequence[Change]) -> list[Change]:
@@ -108,7 +114,8 @@ def _buttons(notice: Notice, watches: Sequence[Watch]) -> list[Button]:
     batches = [names[start : start + _NAMES_FOR_A_BUTTON] for start in range(0, len(names), _NAMES_FOR_A_BUTTON)]
     buttons = []
     for batch in batches:
-        who = f": {batch[0]} to {batch[-1]}" if len(batches) > 1 else f": all {len(names)}" if len(names) > 1 else ""
+        who = {1: "", 2: ": both"}.get(len(names), f": all {len(names)}")
+        who = f": {batch[0]} to {batch[-1]}" if len(batches) > 1 else who
         buttons.append(Button(f"Already upgraded{who}", upgraded_command(batch, release)))
     if 1 < len(names) <= _OWN_BUTTONS:
         buttons += [Button(f"Only {name}", upgraded_command([name], release)) for name in names]
@@ -120,24 +127,27 @@ def _buttons(notice: Notice, watches: Sequence[Watch]) -> list[Button]:
     return buttons
 
 
-def _patch(patch: Patch, watches: Sequence[Watch], titled: bool) -> Iterator[Block]:
-    release = patch.release
+def _patch(alike: Sequence[Patch], titled: bool) -> Iterator[Block]:
+    """One release's notes, each once, though clusters that differ in version or provider may lack different ones."""
+    release = alike[0].release
+    cves = {cve.id: cve for patch in alike for cve in patch.cves}.values()
+    urgent = {change.id: change for patch in alike for change in patch.urgent}.values()
+    fixes = list({change.id: change for patch in alike for change in patch.fixes}.values())
     if titled:
-        yield Text([bold(f"In {release}"), f", for {listed([watch.name for watch in watches])}:"])
-    security = [change for change in patch.fixes if change.cves]
+        yield Text(bold(f"In {release}"))
     yield Bullets(
         [
-            *(["🔒 ", cve_line(cve)] for cve in patch.cves),
-            *(["🔒 ", _note(change, release, _FIX)] for change in security),
-            *(["🚨 ", _note(change, release, _WHOLE_NOTE)] for change in patch.urgent),
+            *(["🔒 ", cve_line(cve)] for cve in cves),
+            *(["🔒 ", _note(change, release, _FIX)] for change in fixes if change.cves),
+            *(["🚨 ", _note(change, release, _WHOLE_NOTE)] for change in urgent),
             *(
                 [_note(change, release, _FIX), " · ", italic(change.traits.serious or "regression")]
-                for change in _without_cves(patch.fixes)
+                for change in _without_cves(fixes)
             ),
         ]
     )
-    if patch.folded:
-        yield Aside(f"Folded away: {counted(patch.folded, 'note')} on kubeadm and control-plane flags.")
+    if folded := min(patch.folded for patch in alike):
+        yield Aside(f"Folded away: {counted(folded, 'note')} on kubeadm and control-plane flags.")
 
 
 def _note(change: Change, release: Version, limit: int) -> Line:

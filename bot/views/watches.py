@@ -45,7 +45,7 @@ def watches_answer(
         title = f"{counted(len(fleet.watches), 'cluster')} watched here"
         blocks += [Heading(title), *pause_blocks(pause), Bullets(_rows(fleet.watches, catalog, now))]
         sharing = "The whole workspace can look these up by name." if fleet.shared else "Only this channel sees these."
-        example = code(f"watch {fleet.watches[0].name} {fleet.watches[0].version.line}.N")
+        example = code(f"watch {fleet.watches[0].name} VERSION")
         blocks += [Aside([f"{sharing} After an upgrade, say ", example, "."]), Controls([Button("Risks", "risks")])]
     else:
         title = "No cluster is watched here."

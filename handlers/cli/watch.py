@@ -7,19 +7,15 @@ from typing import Annotated
 
 import typer
 
-from bot.alerts.watch_request import parse_watch
 from bot.errors import BadInput
 from bot.model.chosen import ChosenVersion
 from bot.model.source import Freshness
 from bot.model.subscription import Group
-from bot.services import channels, watches
 from bot.services.context import Context
 from bot.settings import Settings, load_settings
 from bot.store import watches as stored
 from bot.store.connection import Store
 from bot.views.answer import notice
-from bot.views.subscriptions import listed
-from bot.views.watches import watch_json
 from handlers.cli.session import AsJson, checked_store, context_from, print_answer, print_json, warn
 
 Channel = Annotated[str, typer.Option("--channel", metavar="ID", help="The Slack channel's id, such as C012AB3CD.")]
@@ -35,6 +31,11 @@ def watch(
     as_json: AsJson = False,
 ) -> None:
     """Record what a channel's clusters run, so that it is warned about them."""
+    # Imported here, so that other commands start faster.
+    from bot.alerts.watch_request import parse_watch
+    from bot.services import watches
+    from bot.views.watches import watch_json
+
     _check_ids(channel, team)
     request = parse_watch(" ".join(words))
     if not request.clusters:
@@ -64,6 +65,8 @@ def unwatch(
     team: Team = None,
 ) -> None:
     """End a channel's watches of those clusters."""
+    from bot.services import watches
+
     _check_ids(channel, team)
 
     async def run() -> list[str]:
@@ -74,7 +77,7 @@ def unwatch(
             context = Context(None, Freshness(), datetime.now(UTC))
             return await watches.remove(store, workspace, channel, [name.lower() for name in names], context)
 
-    print_answer(notice(f"Stopped watching {listed(asyncio.run(run())) or 'nothing'} in {channel}."))
+    print_answer(notice(f"Stopped watching {', '.join(asyncio.run(run())) or 'nothing'} in {channel}."))
 
 
 def _check_ids(channel: str, team: str | None) -> None:
@@ -99,7 +102,9 @@ async def _workspace(store: Store, settings: Settings, channel: str, given: str 
         raise BadInput(
             f"{channel} has no watch yet, so its workspace is not known: set SLACK_BOT_TOKEN, or give --team."
         )
-    from slack_sdk.web.async_client import AsyncWebClient  # Slow to import.
+    from slack_sdk.web.async_client import AsyncWebClient
+
+    from bot.services import channels
 
     slack = AsyncWebClient(settings.slack_bot_token.get_secret_value(), settings.slack_api_url)
     team = str((await channels.ask(slack.auth_test()))["team_id"])
