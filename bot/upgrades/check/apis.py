@@ -44,7 +44,9 @@ def _verdict(api_version: str, kind: str, removals: _Removals, upgrade: Upgrade)
             return Verdict("breaks", subject, minor, f"Removed in 1.{minor}.{upgrade.already(minor)}", advice, *source)
         problem = f"Still served in {upgrade.target.line}, but removed in 1.{minor}."
         return Verdict("later", subject, minor, problem, advice, *source)
-    for event in (*upgrade.events(subject), *upgrade.events(api_version)):
+    # A version may gain new kinds after its first ones are gone.
+    reused = any(name == api_version for name, _ in removals)
+    for event in upgrade.events(subject) + ([] if reused else upgrade.events(api_version)):
         if event.step == "deprecated" and event.version <= upgrade.target.final:
             advice = f"Move to {event.replacement}." if event.replacement else "Plan to move off it."
             problem = f"Deprecated since {event.version.line}."

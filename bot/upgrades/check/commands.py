@@ -6,7 +6,17 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from bot.upgrades.check import programs
-from bot.upgrades.check.inventory import NO_PROGRAM, UNNAMED, Flag, Gate, Inventory, Place, Settings, Word, setting_name
+from bot.upgrades.check.inventory import (
+    NO_PROGRAM,
+    UNNAMED,
+    Choice,
+    Flag,
+    Gate,
+    Inventory,
+    Place,
+    Settings,
+    setting_name,
+)
 from bot.upgrades.check.programs import OTHER
 from bot.upgrades.check.shell import statements
 from bot.upgrades.check.tree import Scalar
@@ -136,9 +146,15 @@ class Commands:
                 self.gates(value, component)
             elif name in _PLUGIN_FLAGS:
                 for plugin in GATE_NAME.findall(value.text):
-                    self.inventory.plugins.append(Word(plugin, self.place(value.line)))
+                    self.inventory.choices.append(Choice(plugin, "admission plugin", self.place(value.line)))
+            elif name == "--proxy-mode":
+                self.proxy_mode(value)
         elif name.endswith(("-arg", "-args")) and (target := programs.by_setting(name)):
             self.passed_on(value, target)  # As k3s and the EKS bootstrap script do.
+
+    def proxy_mode(self, value: Scalar) -> None:
+        if re.fullmatch(r"[a-z]{2,12}", value.text):
+            self.inventory.choices.append(Choice(value.text, "proxy mode", self.place(value.line)))
 
     def passed_on(self, value: Scalar, component: str) -> None:
         """Reads `--a=1 --b=2`, or one flag that may lack its dashes."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bot.upgrades.check.commands import Commands
-from bot.upgrades.check.inventory import setting_name
+from bot.upgrades.check.inventory import Choice, setting_name
 from bot.upgrades.check.tree import Items, Mapping, Node, Scalar, scalars
 from bot.upgrades.check.words import Words
 
@@ -22,6 +22,13 @@ def read_arguments(value: Node, component: str, commands: Commands, words: Words
     for text in scalars(value):
         commands.passed_on(text, component)
         words.value(text, "", component)
+
+
+def read_volume(volume: Mapping, commands: Commands) -> None:
+    """A volume's type is the name of the field that describes it."""
+    for key, value in volume.pairs:
+        if isinstance(value, Mapping) and key.text.isalnum() and key.text not in ("csi", "capacity"):
+            commands.inventory.choices.append(Choice(key.text, "volume type", commands.place(key.line)))
 
 
 def _named_values(node: Node) -> Iterator[tuple[Scalar, Scalar]]:

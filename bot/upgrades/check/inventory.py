@@ -1,7 +1,7 @@
-"""What a text uses. It holds names and lines, and no value but a gate's true or false."""
+"""What a text uses. It holds names and lines, and no value that could be a secret."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 UNNAMED = ""  # The component of a flag or gate where the text names no program.
 NO_PROGRAM = "the text does not say which program gets it"
@@ -35,13 +35,19 @@ class Gate(NamedTuple):
 
 
 class Word(NamedTuple):
-    """A metric, label, annotation, field or admission plugin."""
+    """A metric, label, annotation or field."""
 
     name: str
     place: Place
     kind: str = ""  # Of the object that it stands in.
     component: str = UNNAMED
     parent: str = ""  # The key above a field's.
+
+
+class Choice(NamedTuple):
+    name: str
+    topic: Literal["admission plugin", "volume type", "proxy mode"]
+    place: Place
 
 
 class Settings(NamedTuple):
@@ -59,7 +65,7 @@ class Inventory:
     flags: list[Flag] = field(default_factory=list)
     gates: list[Gate] = field(default_factory=list)
     words: list[Word] = field(default_factory=list)
-    plugins: list[Word] = field(default_factory=list)
+    choices: list[Choice] = field(default_factory=list)
     settings: list[Settings] = field(default_factory=list)
     binary: list[str] = field(default_factory=list)  # Files of a folder that hold no text.
     scanned: list[str] = field(default_factory=list)  # Files that are not valid YAML.

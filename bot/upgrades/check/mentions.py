@@ -1,4 +1,4 @@
-"""Notes on the path that change a name which the text uses, or a default which it leaves unset."""
+"""Notes on the path that change a name which the text uses."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,7 +9,8 @@ from bot.model.catalog import Catalog
 from bot.model.change import Change
 from bot.model.lifecycle import Category, Event
 from bot.upgrades.check.finding import Finding, Upgrade, Verdict
-from bot.upgrades.check.inventory import Flag, Inventory, Settings, Word, setting_name
+from bot.upgrades.check.inventory import Flag, Word
+from bot.upgrades.check.notes import CHANGING, READ_NOTE, noted, sentences, warns
 from bot.upgrades.check.programs import COMPONENTS, WITH_SUBCOMMANDS
 
 _WORDS = ("metric", "label", "field")
@@ -19,12 +20,13 @@ _TOLD = {
     "deprecated": "deprecated",
     "default-changed": "given a new default",
 }
-_CHANGING = re.compile(
-    r"\b(?:remov|renam|deprecat|drop(?:s|ped)?\b|no longer|replac|hidden|turned off|disabled|ignored|instead of)", re.I
-)
 # Nearly every command line has these, and notes name them only to say how something else is set.
 _VEHICLES = ("--feature-gates", "--config", "--kubeconfig", "--runtime-config", "--enable-admission-plugins")
-_READ_NOTE = "Read the note, and see whether it affects you."
+_ENVELOPE = ("apiVersion", "kind", "metadata", "spec", "status", "name", "type")
+_WORKLOADS = ("Pod", "Deployment", "DaemonSet", "StatefulSet", "ReplicaSet", "Job", "CronJob")
+# The prefix of annotations that end in a container's name.
+_FAMILY = re.compile(r"(?<![\w.-])((?:[a-z0-9-]++\.){2,9}?kubernetes\.io)(?!/?[\w-]|\.\w)")
+_RECOMMENDS = re.compile(r"\b(?:use|using|in favou?r of|replaced (?:it )?(?:by|with)|(?:migrate|switch) to)\b", re.I)
 
 
 def noted_names(catalog: Catalog, changes: Iterable[Change]) -> frozenset[str]:
@@ -57,51 +59,8 @@ class Mentions:
         for flag in flags:
             for _, change in self._notes.get(flag.name, ()) if flag.component not in WITH_SUBCOMMANDS else ():
                 if flag.component in change.traits.components and not self._has_event(flag.name, change):
-                    yield self._noted(flag.name, change).at(flag.place)
+                    yield noted(flag.name, change, self._upgrade).at(flag.place)
                     break
-
-    def judge_plugins(self, plugins: Iterable[Word]) -> Iterator[Finding]:
-        notes = [change for change in self._upgrade.changes if _warns(change) and "admission" in change.text.lower()]
-        latest = {
-            name: change
-            for change in sorted(notes, key=self._minor)
-            for sentence in _sentences(change.text)
-            if _CHANGING.search(sentence) and "admission" in sentence.lower()
-            for name in re.findall(r"\w+", sentence)
-        }
-        for plugin in plugins:
-            if change := latest.get(plugin.name):
-                yield self._noted(plugin.name, change).at(plugin.place)
-
-    def judge_unset(self, inventory: Inventory) -> Iterator[Finding]:
-        """A component's flags and its file add up, so a setting is unset only if neither has it."""
-        for component in {settings.component for settings in inventory.settings} - {"kubectl"}:
-            own = [settings for settings in inventory.settings if settings.component == component]
-            flags = {setting_name(flag.name) for flag in inventory.flags if flag.component == component}
-            files = [settings for settings in own if settings.is_file]
-            whole = files or [s for s in own if "config" not in s.names and component not in WITH_SUBCOMMANDS]
-            for name, event in self._new_defaults(component).items():
-                if not (files and name in flags):
-                    yield from self._unset(event, [s for s in whole if name not in s.names and _can_set(s, event)])
-
-    def _new_defaults(self, component: str) -> dict[str, Event]:
-        events = [
-            event
-            for event in self._upgrade.catalog.events
-            if event.step == "default-changed" and event.category in ("flag", "field")
-            if component in event.components and self._upgrade.crosses(event)
-        ]
-        return {setting_name(event.name): event for event in sorted(events, key=lambda e: e.category == "field")}
-
-    def _unset(self, event: Event, lacking: Sequence[Settings]) -> Iterator[Finding]:
-        now = f"becomes {event.value}" if event.value else "changes"
-        for settings in lacking:
-            problem = f"Not set for {settings.component}, and its default {now} in {event.version.line}."
-            advice = "Set it yourself if you rely on the old default."
-            change = self._upgrade.change(event.change)
-            yield Verdict("review", event.name, event.version.minor, problem, advice, event.url, change).at(
-                settings.place
-            )
 
     def _word_verdict(self, name: str, kind: str, component: str, parent: str) -> Verdict | None:
         upgrade = self._upgrade
@@ -111,21 +70,31 @@ class Mentions:
             if event.category != "field"
             or (event.step != "default-changed" and self._owns(event, kind, component, parent))
         ]
-        advice = next((f"Use {event.replacement} instead." for event in reversed(events) if event.replacement), None)
+        advice = self._successor(events)
         if crossed := [event for event in events if upgrade.crosses(event)]:
             event = max(crossed, key=lambda event: (event.step != "deprecated", event.version))
             problem = f"{_noun(event.category)} {_TOLD[event.step]} in {event.version.line}."
             source = event.url, upgrade.change(event.change)
-            return Verdict("review", name, event.version.minor, problem, advice or _READ_NOTE, *source)
+            return Verdict("review", name, event.version.minor, problem, advice or READ_NOTE, *source)
         for category, change in reversed(self._notes.get(name, ())):
             if (category != "field" or _is_about(change, kind, component)) and not self._has_event(name, change):
-                return self._noted(name, change)
+                return noted(name, change, upgrade)
         past = [event for event in events if event.version <= upgrade.target.final]
         if past and all(event.step == "deprecated" for event in past):
             problem = f"{_noun(past[0].category)} deprecated since {past[0].version.line}."
             source = past[0].url, upgrade.change(past[0].change)
             return Verdict("later", name, past[0].version.minor, problem, advice or "Plan to do without it.", *source)
         return None
+
+    def _successor(self, events: Sequence[Event]) -> str | None:
+        """Advice that follows a name through every rename up to the target."""
+        names: list[str] = []
+        while True:
+            told = [e.replacement for e in events if e.replacement and e.version <= self._upgrade.target.final]
+            if not told or told[-1] in names:
+                return f"Use {names[-1]} instead." if names else None
+            names.append(told[-1])
+            events = self._events.get(told[-1], ())
 
     def _owns(self, event: Event, kind: str, component: str, parent: str) -> bool:
         above = event.name.rpartition(".")[0].rpartition(".")[2].partition("[")[0].lower()
@@ -142,33 +111,23 @@ class Mentions:
             event.change == change.id for event in self._upgrade.replaced_by(name)
         )
 
-    def _noted(self, name: str, change: Change) -> Verdict:
-        minor = self._minor(change)
-        problem = f"A note of 1.{minor} changes something about it."
-        return Verdict("review", name, minor, problem, _READ_NOTE, change.url, change)
-
-    def _minor(self, change: Change) -> int:
-        return max(release.minor for release in change.releases if release.minor <= self._upgrade.target.minor)
-
-
-def _warns(change: Change) -> bool:
-    return bool(change.urgent or change.deprecation or change.traits.breaking)
-
 
 def _changed_names(change: Change) -> Iterator[tuple[str, Category]]:
-    warns = _warns(change)
-    if not warns and "metric" not in change.text.lower():
+    """Any note counts for a metric, since upstream seldom marks those. Other names need a note that warns."""
+    warned = warns(change)
+    if not warned and "metric" not in change.text.lower():
         return
-    for sentence in _sentences(change.text):
-        if change.urgent or _CHANGING.search(sentence):
-            for found in find_identifiers(sentence):
-                wanted = found.category == "metric" or (warns and found.category in (*_WORDS, "flag"))
-                if wanted and found.name not in _VEHICLES:
-                    yield _as_written(found.name), found.category
-
-
-def _sentences(text: str) -> list[str]:
-    return re.split(r"(?<=[.!])\s+(?=[A-Z`])", text)
+    for sentence in sentences(change.text):
+        changing = CHANGING.search(sentence)
+        if changing is None and not change.urgent:
+            continue
+        advice = _RECOMMENDS.search(sentence, changing.start() if changing else 0)
+        sentence = sentence[: advice.start()] if advice else sentence
+        for name, category, _, _ in find_identifiers(sentence):
+            counts = category == "metric" or (warned and category in (*_WORDS, "flag"))
+            if counts and (changing or category != "field") and _as_written(name) not in _VEHICLES + _ENVELOPE:
+                yield _as_written(name), category
+        yield from ((f"{family}/", "label") for family in _FAMILY.findall(sentence) if warned)
 
 
 def _as_written(name: str) -> str:
@@ -183,13 +142,6 @@ def _is_about(change: Change, kind: str, component: str) -> bool:
     if kind and re.search(rf"\b{re.escape(kind)}(?:s|Spec)?\b", change.text, re.I):
         return True
     return kind in _WORKLOADS and bool(re.search(r"\b(?:pod|container|volume)(?:s|spec)?\b", change.text, re.I))
-
-
-_WORKLOADS = ("Pod", "Deployment", "DaemonSet", "StatefulSet", "ReplicaSet", "Job", "CronJob")
-
-
-def _can_set(settings: Settings, event: Event) -> bool:
-    return settings.is_file or event.category == "flag" or settings.component in ("kubelet", "kube-proxy")
 
 
 def _noun(category: Category) -> str:

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from bot.upgrades.check import programs
 from bot.upgrades.check.commands import GATE_NAME, Commands
 from bot.upgrades.check.containers import read_container
-from bot.upgrades.check.fields import field_names, read_arguments, read_gates
+from bot.upgrades.check.fields import field_names, read_arguments, read_gates, read_volume
 from bot.upgrades.check.inventory import UNNAMED, Resource, Settings
 from bot.upgrades.check.programs import OTHER
-from bot.upgrades.check.tree import Items, Mapping, Node, Scalar
+from bot.upgrades.check.tree import Items, Mapping, Node, Scalar, scalars
 from bot.upgrades.check.words import Words
 
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
@@ -108,6 +108,8 @@ class Objects:
             read_container(mapping, scope.owner, self._commands if sure else self._commands.warily())
         if "expr" in fields and ("alert" in fields or "record" in fields):
             self._inventory.rules += 1
+        if parent == "volumes" or (parent == "spec" and scope.kind == "PersistentVolume"):
+            read_volume(mapping, self._commands)
         inner = scope
         if scope.top or scope.cluster or scope.listed or parent in _SCRIPT_KEYS:
             inner = _Scope(scope.kind, scope.owner, prose=scope.prose or parent in _SCRIPT_KEYS)
@@ -179,6 +181,8 @@ class Objects:
         if component:
             place = self._commands.place(mapping.pairs[0][0].line)
             self._inventory.settings.append(Settings(component, field_names(mapping), place, is_file=True))
+            for mode in scalars(mapping.get("mode")):
+                self._commands.proxy_mode(mode)
             return _Scope(kind, component, cluster=component == "kubeadm")
         if api_version.startswith(_CLUSTER_GROUPS):
             return _Scope(kind, UNNAMED, cluster=True)

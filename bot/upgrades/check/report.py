@@ -8,11 +8,13 @@ from bot.catalog.gates import Gates
 from bot.model.catalog import Catalog
 from bot.model.version import Version
 from bot.upgrades.check.apis import judge_resources
+from bot.upgrades.check.defaults import judge_unset
 from bot.upgrades.check.finding import WORST_FIRST, Finding, Report, Upgrade
 from bot.upgrades.check.flags import judge_flags
 from bot.upgrades.check.gates import judge_gates
 from bot.upgrades.check.inventory import UNNAMED, Inventory
 from bot.upgrades.check.mentions import Mentions, noted_names
+from bot.upgrades.check.notes import judge_choices
 from bot.upgrades.check.reading import File, read_files
 
 _NAMES_SHOWN = 10
@@ -32,8 +34,8 @@ def judge(inventory: Inventory, upgrade: Upgrade) -> Report:
     findings += judge_flags(inventory.flags, upgrade)
     findings += mentions.judge_flags(inventory.flags)
     findings += mentions.judge_words(inventory.words)
-    findings += mentions.judge_plugins(inventory.plugins)
-    findings += mentions.judge_unset(inventory)
+    findings += judge_choices(inventory.choices, upgrade)
+    findings += judge_unset(inventory, upgrade)
     findings = _worst_of_each(findings)
     cited = {finding.verdict.change.id for finding in findings if finding.verdict.change}
     missing = gaps(catalog, start, target) + (gates.gaps(start.minor, target.minor) if inventory.gates else [])

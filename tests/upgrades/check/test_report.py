@@ -31,6 +31,10 @@ CATALOG = catalog(
     change(4, "Service `spec.oldField` is deprecated.", "1.34.0", deprecation=True),
     change(5, "Fixed a crash with `--kept`.", "1.34.0", traits=Traits(components=KUBELET)),
     change(6, "The OldGuard admission plugin was removed.", "1.34.0", deprecation=True),
+    change(7, "The `old-disk` volume plugin and kube-proxy's `slow` mode are disabled.", "1.34.0", urgent=True),
+    change(
+        8, "Annotations under `each.old.kubernetes.io/` are deprecated; use `newField`.", "1.34.0", deprecation=True
+    ),
     releases="1.32.0 1.33.0 1.35.0",
     gate_lists=tuple(map(gate_list, range(32, 36))),
     api_removals=(
@@ -92,6 +96,9 @@ def flow(version):
         ("rate(some_requests_total[5m])", [("review", "some_requests_total", 34)]),
         ("apiVersion: v1\nkind: Service\nspec: {oldField: 1}", [("review", "oldField", 34)]),
         ("apiVersion: example.com/v1\nkind: Widget\nspec: {oldField: 1}", []),
+        ("volumes:\n- {name: a, oldDisk: {}}\n- {name: slow, emptyDir: {}}", [("review", "oldDisk", 34)]),
+        ("kind: KubeProxyConfiguration\nmode: slow", [("review", "slow", 34)]),
+        ("each.old.kubernetes.io/web: a\nnewField: a", [("review", "each.old.kubernetes.io/", 34)]),
         (CONFIG, [("review", "failOnOld", 34)]),
         (CONFIG + "failOnOld: false", []),
         (CONFIG + "---\n" + RUN + "--fail-on-old=false", []),
@@ -134,7 +141,7 @@ def test_the_report_says_what_it_did_not_check():
     assert found.recognised == ["3 kubelet flags", "1 feature gate"]
     for part in ("Unheard", "only scanned", "programs other than", "reads with --config"):
         assert part in " ".join(found.unchecked)
-    assert [note.id for note in found.unsettled] == ["2"]
+    assert [note.id for note in found.unsettled] == ["2", "7"]
 
 
 def test_text_with_nothing_in_it_is_a_gap():
