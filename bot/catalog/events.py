@@ -6,7 +6,7 @@ from typing import get_args
 from msgspec.structs import replace
 
 from bot.catalog.gate_lists import list_events, respelled, respellings
-from bot.catalog.statements import Statement, landed_in, read_statements
+from bot.catalog.inference.statements import Statement, landed_in, read_statements
 from bot.model.change import Change
 from bot.model.lifecycle import ApiRemoval, Event, GateList, Step
 from bot.model.version import Version

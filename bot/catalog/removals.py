@@ -8,8 +8,8 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from bot.catalog.components import named_components
-from bot.catalog.prose import plain, sentences
-from bot.catalog.statements import landed_in
+from bot.catalog.inference.prose import plain, sentences
+from bot.catalog.inference.statements import landed_in
 from bot.model.change import Change
 from bot.model.lifecycle import ApiRemoval, DeprecationGuide, Replacement
 
@@ -51,7 +51,8 @@ def find_api_removals(changes: Sequence[Change], guide: DeprecationGuide | None)
     for removal in sorted(found, key=lambda removal: removal.removed_in):
         if removal.api_version not in covered:
             for narrowed in _narrow_if_reused(removal, about_apis, groups):
-                told.setdefault((narrowed.api_version, narrowed.kind), narrowed)
+                successors = narrowed.replacements or _stable_successor(narrowed, about_apis, guided)
+                told.setdefault((narrowed.api_version, narrowed.kind), replace(narrowed, replacements=successors))
     return tuple(sorted([*guided, *told.values()], key=lambda removal: removal.removed_in))
 
 
@@ -139,6 +140,23 @@ def _replacements(api_version: str, text: str) -> tuple[Replacement, ...]:
             since = _SINCE.search(text, word.end(), word.end() + 50)
             return (Replacement(f"{group}/{match['version']}", int(since[1]) if since else None),)
     return ()
+
+
+def _stable_successor(
+    removal: ApiRemoval, changes: Sequence[Change], guided: Sequence[ApiRemoval]
+) -> tuple[Replacement, ...]:
+    """The group's v1, if the guide or a note shows that it serves the kind."""
+    stable = f"{removal.api_version.partition('/')[0]}/v1"
+    for row in guided:
+        if removal.kind in ("", row.kind) and row.replacements and row.replacements[0].api_version == stable:
+            return row.replacements[:1] if removal.kind else (Replacement(stable),)
+    named = re.compile(rf"(?:[Gg]raduat|[Pp]romot).{{0,200}}{re.escape(stable)}\b")
+    minors = [
+        change.releases[-1].minor
+        for change in changes
+        if removal.kind in change.text and stable in change.text and named.search(change.text)
+    ]
+    return (Replacement(stable, min(minors)),) if minors else ()
 
 
 def _narrow_if_reused(removal: ApiRemoval, changes: Sequence[Change], groups: _Groups) -> list[ApiRemoval]:

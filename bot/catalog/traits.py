@@ -1,10 +1,10 @@
 """Infers a change's traits from its wording."""
 
-from bot.catalog.audience import find_chore, is_developer_only, is_self_hosted_only
-from bot.catalog.breaking import Breakage, find_breakage
 from bot.catalog.components import find_components
-from bot.catalog.fixes import find_blames, find_fault, fixes_regression
-from bot.catalog.prose import plain
+from bot.catalog.inference.audience import find_chore, is_developer_only, is_self_hosted_only
+from bot.catalog.inference.breaking import Breakage, find_breakage
+from bot.catalog.inference.fixes import find_blames, find_fault, fixes_regression
+from bot.catalog.inference.prose import plain
 from bot.model.change import Change
 from bot.model.traits import Traits
 

@@ -30,11 +30,11 @@ _DEVELOPER = re.compile(
     r"|\bhack/|bazel"
     r"|[a-z] (?:functions?|methods?|interfaces?|packages?|constants?) (?:is|are|was|were|has|have|now|from)\b"
 )
-_DEVELOPER_CUES = re.compile(
-    r"client|apimach|-gen|codegen|component-b|cli-r|k8s\.io/|e2e|test|ginkgo|agnhost|kubemark|hack/|bazel|_perf|local-up"
-    r"|pkg/|framework|plugin|go |golang|struct|\(\)|godoc|makefile|function|method|interface|package|constant|helper"
-    r"|reflector|to build"
-)
+_DEVELOPER_CUES = (
+    "client", "apimach", "-gen", "codegen", "component-b", "cli-r", "k8s.io/", "e2e", "test", "ginkgo", "agnhost",
+    "kubemark", "hack/", "bazel", "_perf", "local-up", "pkg/", "framework", "plugin", "go ", "golang", "struct", "()",
+    "godoc", "makefile", "function", "method", "interface", "package", "constant", "helper", "reflector", "to build",
+)  # fmt: skip
 _GO_NAME = re.compile(
     r"`New[A-Z]\w+`|[A-Z]\w+`? (?:function|method|interface|package|helper)s?\b"
     r"|\b(?:function|method|interface|helper)s? `?[A-Z]\w+[A-Z]"
@@ -66,7 +66,7 @@ def find_chore(change: Change, text: str) -> Literal["go", "dependency"] | None:
 def is_developer_only(change: Change, text: str) -> bool:
     if _DEVELOPER_PREFIX.match(text) or "gogo" in text:
         return True
-    if not _DEVELOPER_CUES.search(text) and "`New" not in change.text:
+    if not any(cue in text for cue in _DEVELOPER_CUES) and "`New" not in change.text:
         return False
     return bool(_DEVELOPER.search(text) or _GO_NAME.search(change.text)) and not _OPERATOR.search(text)
 

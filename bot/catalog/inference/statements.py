@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from bot.catalog.components import PROGRAMS, SERVERS, labelled_components, named_components, prefix_component
-from bot.catalog.grammar import Claim, object_claims, subject_claims
 from bot.catalog.identifiers import category_of
-from bot.catalog.mentions import COMMAND, NAME, NOUNS, Mention, find_mentions, split_words
-from bot.catalog.prose import plain, sentences
+from bot.catalog.inference.grammar import Claim, object_claims, subject_claims
+from bot.catalog.inference.mentions import COMMAND, NAME, NOUNS, Mention, find_mentions, split_words
+from bot.catalog.inference.prose import plain, sentences
 from bot.model.change import Change
 from bot.model.lifecycle import Category, Step
 from bot.model.version import Version
@@ -27,10 +27,11 @@ class Statement(NamedTuple):
 
 
 _NAMELIKE = re.compile(r"[`_]|--|[a-z][A-Z]|/v\d|\.io/|flag|gate|[A-Z]{2}[a-z]")
-_CUES = re.compile(
-    r"remov|drop|delet|retir|longer|deprecat|renam|replac|supersed|lock|uncondition|default|add(?!r|on|it)"
-    r"|introduc|new |restor|beta|\bga\b|stable|general|->|becomes|turned|set to|always"
-)
+_CUES = (
+    "remov", "drop", "delet", "retir", "longer", "deprecat", "renam", "replac", "supersed", "lock", "uncondition",
+    "always", "default", "set to", "turned", "add ", "adds", "added", "adding", "introduc", "new ", "restor", "beta",
+    " ga ", "to ga", "now ga", "is ga", "as ga", "stable", "general", "->", "becomes",
+)  # fmt: skip
 _ANAPHOR = re.compile(r"\b(?:the|this|these) (?:corresponding |associated )?(gate|flag|metric)(?= (?:is|are|was|w|ha))")
 _SUCCESSOR = re.compile(r"(?:\b(?:use|using|favou?r of|to|by|with|becomes|as)|->)$")
 _SUCCESSION = re.compile(
@@ -44,6 +45,7 @@ _OTHER_PROGRAM = re.compile(
 )
 _CALLED_GATE = re.compile(r"gate (?:\w+ ){1,2}renamed from$|the gate (?:\w+ ){1,3}removed|removed from (?:the )?gate")
 _KEPT = re.compile(r"deprecat|alias|accepted|\bstill\b|backwards?[- ]compat|continue")
+_FIX = re.compile(r"(?:[\w` -]{0,40}: )?(?:fix|resolv)")
 _REVERT = re.compile(r"\W*revert", re.I)
 _METRIC_UNIT = re.compile(r"_(?:total|seconds|bytes|count|microseconds|milliseconds|info|ratio)$")
 # Sets of flags that notes call by one name.
@@ -70,7 +72,8 @@ def read_statements(change: Change, text: str | None = None) -> list[Statement]:
     if version is None or change.advisory or not _NAMELIKE.search(change.text):
         return []
     text = plain(change.text) if text is None else text
-    if not _CUES.search(text.lower()) or _REVERT.match(text):
+    lowered = text.lower()
+    if not any(cue in lowered for cue in _CUES) or _REVERT.match(text):
         return []
     found: dict[tuple[str, Step, tuple[str, ...]], Statement] = {}
     for statement in _Note(change, _spell_out_families(text), version.minor).statements():
@@ -157,6 +160,8 @@ class _Note:
     def _checked(self, statement: Statement, claim: Claim, mention: Mention) -> Statement | None:
         """Settles the tense, and whose identifier it is."""
         category = statement.category
+        if claim.step == "removed" and category in ("field", "label") and _FIX.match(self._lowered):
+            return None  # The bug was that objects lost it.
         if claim.step == "removed" and (claim.minor > self._minor if claim.minor else claim.future):
             statement = statement._replace(step="deprecated", due=claim.minor)
         elif claim.step == "renamed":

@@ -8,10 +8,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from bot.catalog.audience import is_for_installers
 from bot.catalog.components import SERVERS
-from bot.catalog.statements import Statement, read_statements
-from bot.catalog.wordings import CUES, WORDINGS, Opening
+from bot.catalog.inference.audience import is_for_installers
+from bot.catalog.inference.statements import Statement, read_statements
+from bot.catalog.inference.wordings import CUES, WORDINGS, Opening
 from bot.model.change import Change
 
 _OPENING = re.compile(
@@ -25,9 +25,10 @@ _HARMLESS_REMOVAL = re.compile(
     r"|requirement|duplicate|redundant|unnecessary|dependenc|comment|typo|doc|usage|use of|code\b)"
     r"|\bflag \S{0,80} ?from the (?:\S{1,80} )?(?:manifest|file)"
 )
-_BREAKING_STEP = re.compile(
-    r"remov|drop|delete|no longer|renam|replace| lock|^lock|uncondition|always enabled|default|be set to|turned off|->"
-)
+_STEP_CUES = (
+    "remov", "drop", "delete", "no longer", "renam", "replace", "locked", "lock ", "locks ", "uncondition",
+    "always enabled", "default", "be set to", "turned off", "->",
+)  # fmt: skip
 _NOUNS = {"flag": "flag", "gate": "feature gate", "metric": "metric", "api": "API", "label": "label", "field": "field"}
 _REMOVAL_IMPACTS = {"flag": 95, "gate": 90, "api": 85, "label": 65, "field": 60, "metric": 45}
 _CLI_IMPACT = 48
@@ -41,7 +42,7 @@ class Breakage(NamedTuple):
 
 def find_breakage(change: Change, plain_text: str, text: str, components: Sequence[str]) -> Breakage | None:
     """The worst that a note tells of. `text` is its plain text in lower case, on one line and without backticks."""
-    statements = read_statements(change, plain_text) if _BREAKING_STEP.search(text) else []
+    statements = read_statements(change, plain_text) if any(cue in text for cue in _STEP_CUES) else []
     breakage = max(_named_breakages(statements), default=None)
     if breakage is None and (change.prs or change.urgent or change.deprecation):
         breakage = _worded_breakage(text)  # Other notes with no PR are summaries of cited ones.

@@ -55,7 +55,13 @@ WORDINGS = (
         r"is now (?:a )?fatal",
     ),
     _removal(85, "removes a feature gate", r"feature[- ]?(?:gate|flag)s?"),
-    _wording(85, "stops serving an API", "longer serv", r"no longer serve[sd]?\b", not_after=()),
+    _wording(
+        85,
+        "stops serving an API",
+        "longer serv",
+        r"no longer serve[sd]?\b(?! a purpose| any purpose| as )",
+        not_after=(),
+    ),
     _removal(80, "removes a flag", r"flags?|command[- ]line (?:option|argument)s?"),
     _removal(80, "removes an API version", r"\S{0,80}v\d(?:alpha|beta)\d|api (?:version|group)s?"),
     _wording(

@@ -20,7 +20,8 @@ _FAULTS = [
         (
             "data loss",
             ("loss", "lose", "lost", "corrupt", "wipe"),
-            r"data (?:\w+ ){0,3}(?:loss|lost|corrupt)|los(?:s of|e|es|ing) (?:\w+ )?data|wipe[sd]? "
+            r"data (?:\w+ ){0,3}(?:loss|lost|corrupt)|los(?:s of|e|es|ing) (?:\w+ )?data"
+            r"|wip(?:e[sd]?|ing) (?:\w+ )?(?:data|disk|volume)"
             r"|(?:file ?system|disk|volume|storage|state|checkpoint|etcd) corruption|corrupt(?:s|ing)\b",
         ),
         ("deadlock", ("dead", "livelock"), r"dead[- ]?lock|livelock"),
@@ -53,13 +54,14 @@ _RELEASE = r"(?:(?:the|default|kubernetes|k8s|release|releases|versions?|kube[\w
 _BLAME = re.compile(
     rf"(?<!go )(?<!go)(?<![\w.])({_VERSIONS}) (?:[\w-]+ ){{0,2}}?(?:regression|bug\b)"
     rf"|regressions? (?:in [\w-]+ )?(?:in|from|since|with|of|as of|starting (?:in|with)) {_RELEASE}({_VERSIONS})"
-    rf"|(?:introduced|regressed|broken|broke|present|began|started)(?: by \S+)? "
+    rf"|(?:introduced|regressed|broken|broke|(?:bug|issue) (?:is |was )?(?:present|began))(?: by \S+)? "
     rf"(?:in|since|with) {_RELEASE}({_VERSIONS})"
 )
 # Once a note is known to fix a regression, this is enough.
 _AFFECTED = re.compile(
     rf"\bin {_RELEASE}(?!{_V} pre-)({_V})(?:(?<=\+)| (?:configurations|and (?:later|newer|above)|if|when|where|that))"
 )
+_QUOTED = re.compile(r'"[^"]{0,300}"')
 _PARTS = re.compile(r"1\.(\d+)(?:\.(\d+))?")
 
 
@@ -86,6 +88,7 @@ def find_blames(change: Change, text: str, regression: bool) -> tuple[Version, .
     """The releases in which the fixed fault began. A version that is not before the fix is another program's."""
     if "1." not in text or not change.releases or not (regression or change.known_issue or _FIXES.search(text, 0, 80)):
         return ()
+    text = _QUOTED.sub("", text)  # A quoted message may name any version.
     matches = list(_BLAME.finditer(text)) or (list(_AFFECTED.finditer(text)) if regression else [])
     named = {
         Version(int(minor), int(patch or 0))

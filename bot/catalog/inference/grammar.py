@@ -6,7 +6,7 @@ A phrase counts only as the object or the subject of the verb, so "removed the n
 import re
 from typing import NamedTuple
 
-from bot.catalog.mentions import NAME, Mention
+from bot.catalog.inference.mentions import NAME, Mention
 from bot.model.lifecycle import Step
 
 

@@ -42,7 +42,8 @@ _SINGULARS = {
 }
 NOUNS = frozenset(_SINGULARS.values())
 _QUALIFIERS = """feature features alpha beta deprecated command line command-line commandline config configuration
-    version versions group groups name names node pod service experimental startup counter gauge histogram summary"""
+    version versions group groups name names node pod service experimental startup mode counter gauge
+    histogram summary"""
 _TRAILING = NOUNS | PROGRAMS | frozenset(_QUALIFIERS.split())
 _FUNCTION_WORDS = """, ; : / -> and or but so that which who when if while where because since as than then now also
     about after against along at before behind between by for from in including into like of on over per through to
@@ -180,6 +181,8 @@ def _phrase_end(words: list[str], position: int) -> int:
             ahead += 1
         if ahead == end or ahead == len(words) or words[ahead][0] != NAME:
             return end
+        if words[end:ahead] == [",", "and"] and sum(word[0] == NAME for word in words[position:end]) == 1:
+            return end  # Two names need no comma, so a new clause begins.
         end = ahead + 1
 
 

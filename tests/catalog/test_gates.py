@@ -1,0 +1,119 @@
+"""Gates' states and net changes, and the events that they rest on."""
+
+from bot.catalog.events import find_events
+from bot.catalog.gates import Gates
+from bot.model.lifecycle import GateList, GateSpec
+from tests.builders import catalog, change
+
+ALPHA = GateSpec(30, False, False, "Alpha")
+
+
+def beta(minor, default=True):
+    return GateSpec(minor, default, False, "Beta")
+
+
+def ga(minor):
+    return GateSpec(minor, True, True, "GA")
+
+
+def listed(minor, **gates):
+    return GateList(minor, {"Steady": (beta(20),), **gates})
+
+
+def gates(*lists, notes=()):
+    return Gates(catalog(*notes, gate_lists=lists, events=find_events(notes, lists, ())))
+
+
+def net(known, start, target):
+    return [(each.name, each.event, each.minor) for each in known.changes(start, target)]
+
+
+def test_only_the_net_change_is_told_worst_first():
+    known = gates(
+        listed(32, Gone=(ALPHA,), Locks=(ALPHA,), Flips=(ALPHA,), Wavers=(ALPHA,)),
+        listed(33, Gone=(ALPHA, ga(33)), Locks=(ALPHA, beta(33)), Flips=(ALPHA, beta(33)), Wavers=(ALPHA, beta(33))),
+        listed(
+            34,
+            Locks=(ALPHA, beta(33), ga(34)),
+            Flips=(ALPHA, beta(33)),
+            Wavers=(ALPHA, beta(33), beta(34, False)),
+            NewOn=(beta(34),),
+            NewOff=(beta(34, False),),
+        ),
+    )
+    assert net(known, 32, 34) == [
+        ("Gone", "removed", 34),
+        ("Locks", "locked", 34),
+        ("Flips", "default-changed", 33),
+        ("NewOn", "new-on", 34),
+    ]
+    assert net(known, 34, 34) == known.gaps(32, 34) == []
+
+
+def test_a_respelling_is_no_removal():
+    known = gates(
+        listed(32, WarpAPI=(ALPHA,), Quota=(ALPHA,), Oars=(ALPHA,)),
+        listed(33, WarpApi=(ALPHA,), CustomQuota=(ALPHA,), Sails=(ALPHA,)),
+    )
+    assert net(known, 32, 33) == [("Oars", "removed", 33)]
+    assert known.state("Quota", 33).status == known.state("CustomQuota", 32).status == "present"
+
+
+def test_a_minors_own_list_outranks_a_later_telling():
+    known = gates(listed(32, Warp=(beta(31),)), listed(33, Warp=(ga(31),)))
+    assert not known.state("Warp", 32).locked
+    assert net(known, 32, 33) == [("Warp", "locked", 33)]
+
+
+def test_a_missing_list_is_a_gap_and_not_a_removal():
+    known = gates(listed(32, Warp=(ALPHA,)), listed(34))
+    assert known.state("Warp", 33).status == "unknown"
+    assert net(known, 32, 33) == []
+    assert "1.33" in known.gaps(32, 33)[0]
+    assert (known.state("Warp", 34).status, known.state("Warp", 34).exact) == ("removed", False)
+    assert net(known, 34, 35) == []
+
+
+def test_notes_tell_of_minors_with_no_list():
+    notes = [
+        change(1, "Graduated the `WarpDrive` feature gate to GA and locked it.", "1.22.0"),
+        change(2, "Removed the `WarpDrive` feature gate.", "1.24.0"),
+    ]
+    known = gates(listed(32), notes=notes)
+    assert (known.state("WarpDrive", 23).locked, known.state("WarpDrive", 23).default) == (True, True)
+    assert net(known, 21, 23) == [("WarpDrive", "locked", 22)]
+    assert net(known, 21, 32) == [("WarpDrive", "removed", 24)]
+    assert known.state("WarpDrive", 33).change == "2"
+    assert "before 1.32" in known.gaps(21, 23)[0]
+
+
+def test_a_gate_in_no_list_is_gone_only_if_its_life_had_ended():
+    notes = [
+        change(1, "The `OldOars` feature gate is now GA.", "1.22.0"),
+        change(2, "Added the `ClientSails` feature gate.", "1.30.0"),
+    ]
+    known = gates(listed(32), notes=notes)
+    assert [known.state(name, 32).status for name in ("OldOars", "ClientSails")] == ["removed", "present"]
+    assert net(known, 31, 32) == []
+
+
+def test_a_list_outranks_a_note_that_says_removed():
+    known = gates(listed(32, WarpDrive=(ga(30),)), notes=[change(1, "Removed the `WarpDrive` feature gate.", "1.31.0")])
+    assert known.state("WarpDrive", 31).status == known.state("WarpDrive", 32).status == "present"
+
+
+def test_kubeadm_has_gates_of_its_own():
+    known = gates(listed(33), listed(34), notes=[change(1, "kubeadm: removed the `WarpJoin` feature gate.")])
+    assert known.state("WarpJoin", 34, kubeadm=True).status == "removed"
+    assert known.state("WarpJoin", 34).status == "unknown"
+    assert [each.kubeadm for each in known.changes(33, 34)] == [True]
+
+
+def test_real_gates(real_catalog):
+    known = Gates(real_catalog)
+    assert ("PodIndexLabel", "removed", 35) in net(known, 34, 35)
+    assert (
+        known.state("CPUCFSQuotaPeriod", 36).status == known.state("RuntimeClassInImageCriAPI", 36).status == "present"
+    )
+    assert known.state("BoundServiceAccountTokenVolume", 22).locked
+    assert known.state("WatchListClient", 34).status != "removed"

@@ -1,0 +1,54 @@
+import pytest
+
+from bot.catalog.removals import find_api_removals
+from bot.model.lifecycle import ApiRemoval, DeprecationGuide, Replacement
+from tests.builders import change
+
+KNOWN = change(9, "Added KiteString to `toys.k8s.io/v1alpha1`.", "1.30.0")
+GUIDE = DeprecationGuide((ApiRemoval("toys.k8s.io/v1beta1", "KiteString", 36, "https://example.com/guide"),))
+
+
+def told(*changes):
+    return [removal for removal in find_api_removals([KNOWN, *changes], GUIDE) if removal.change]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("The `toys.k8s.io/v1alpha1` API is no longer served.", [("toys.k8s.io/v1alpha1", "")]),
+        ("Removed the `YoYo` resource from the `toys.k8s.io/v1alpha1` API.", [("toys.k8s.io/v1alpha1", "YoYo")]),
+        ("Dropped support for the `v1alpha1` version of `KiteString`.", [("toys.k8s.io/v1alpha1", "KiteString")]),
+        ("kubeadm: removed the old `v1beta7` API.", [("kubeadm.k8s.io/v1beta7", "")]),
+        ("`toys.k8s.io/v1alpha1` will be removed in 1.40.", []),
+        ("`toys.k8s.io/v1alpha1` is removed in v1.40.", []),
+        ("Removed the tail field in `toys.k8s.io/v1alpha1`.", []),
+        ("TailLength is removed from `toys.k8s.io/v1alpha1`.", []),
+        ("Dropped support for `toys.k8s.io/v1alpha1` KiteString in kubectl.", []),
+        ("Removed the v1alpha1 gRPC API.", []),
+        ("The `toys.k8s.io/v1beta1` API is removed.", []),
+    ],
+)
+def test_removals_that_only_a_note_tells_of(text, expected):
+    assert [(removal.api_version, removal.kind) for removal in told(change(1, text))] == expected
+
+
+def test_a_note_gives_its_minor_and_replacement():
+    (removal,) = told(change(1, "`toys.k8s.io/v1alpha1` is removed; use `toys.k8s.io/v1`, served since v1.31."))
+    assert (removal.removed_in, removal.replacements) == (34, (Replacement("toys.k8s.io/v1", 31),))
+
+
+def test_the_stable_version_replaces_where_the_note_names_none():
+    stable = change(2, "Promoted YoYo to `toys.k8s.io/v1`.", "1.33.0")
+    (removal,) = told(change(1, "Removed the `toys.k8s.io/v1alpha1` YoYo API."), stable)
+    assert removal.replacements == (Replacement("toys.k8s.io/v1", 33),)
+
+
+def test_a_version_that_comes_back_is_removed_only_for_its_old_kinds():
+    gone = change(1, "`toys.k8s.io/v1alpha1` is removed.", "1.32.0")
+    back = change(2, "Added YoYo in `toys.k8s.io/v1alpha1`.", "1.35.0")
+    assert [removal.kind for removal in told(gone, back)] == ["KiteString"]
+
+
+def test_the_guide_is_kept_whole_and_may_be_missing():
+    assert find_api_removals([], GUIDE) == GUIDE.removals
+    assert find_api_removals([], None) == ()
