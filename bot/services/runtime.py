@@ -1,7 +1,7 @@
 """What a serving process gives to its listeners and jobs."""
 
 import asyncio
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from slack_sdk.web.async_client import AsyncWebClient
@@ -31,5 +31,5 @@ class Runtime:
             async with asyncio.timeout(_STORE_PATIENCE):
                 own, shared = await visible_watches(self.store, team, channel)
         except (StoreError, TimeoutError):
-            return Context(snapshot, freshness, now, caller, store_away=True)
+            return Context(snapshot, freshness, now, replace(caller, store=self.store.given_up()), store_away=True)
         return Context(snapshot, freshness, now, caller, own, shared)
