@@ -53,12 +53,8 @@ def main() -> None:
         theirs = _median_ms(lambda text: bm25.search(text, PAGE), texts)
         print(f"{name:18}{ours:6.2f} ms, FTS5 {theirs:6.2f} ms: {theirs / ours:.1f} times as fast")
     (seconds, memory, reopen), (more_seconds, more_memory, _) = (_built(_multiplied(catalog, n)) for n in (1, 10))
-    print(
-        f"index of {len(catalog.changes):,} changes: {seconds:.2f} s, {memory:.0f} MB at peak, reopened in {reopen * 1000:.0f} ms"
-    )
-    print(
-        f"ten times the changes: {more_seconds / seconds:.1f} times the time, {more_memory / memory:.1f} times the memory"
-    )
+    print(f"{len(catalog.changes):,} changes: built in {seconds:.2f} s and {memory:.0f} MB, reopened in {reopen:.3f} s")
+    print(f"ten times as many: {more_seconds / seconds:.1f} times the time, {more_memory / memory:.1f} the memory")
 
 
 def _median_ms(search: Callable[[str], object], texts: Sequence[str]) -> float:

@@ -107,7 +107,7 @@ class Analyzer:
     def word(self, token: str) -> Word:
         if _CVE.fullmatch(token):
             return Word(token, (token.lower(),), (token.lower(),))
-        written = _parts(token)
+        written = [token] if token.isalpha() and token.islower() and token.isascii() else _parts(token)
         letters = "".join(written)
         if self.splits.get(letters) == letters:
             written = [letters]

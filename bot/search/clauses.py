@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from bot.search.analysis import Word, pair_term, stem, tokens
+from bot.search.analysis import Word, pair_term, stem
 from bot.search.complaints import Complaint, without_complaints
 from bot.search.index import SearchIndex
 from bot.search.intent import steps_asked
@@ -59,10 +59,13 @@ def read_words(
     many = "error:" in text.lower() or _is_sentence(typed, ranged, index)
     reading = Reading(sentence=many or bool(complaints), troubled=ranged or bool(complaints))
     reading.steps = steps_asked(rest).union(*(complaint.steps for complaint in complaints))
-    shares = [share * _SUBJECT for token in tokens(subjects) for share in _add_pieces(token, index, reading)]
+    shares = [
+        share * _SUBJECT for word in index.analyzer.words(subjects) for share in _add_pieces(word, index, reading)
+    ]
     for word in typed:
         token = word.text if verbatim or complaints else _corrected(word, index, reading)
-        shares += [share * (_CONTEXT if complaints else 1) for share in _add_pieces(token, index, reading)]
+        for meant in [word] if token == word.text else index.analyzer.words(token):
+            shares += [share * (_CONTEXT if complaints else 1) for share in _add_pieces(meant, index, reading)]
     for clause in _distinct_clauses(reading, index):
         _weigh(clause, shares[clause.place], index, reading)
     if len(reading.clauses) > _MOST_CLAUSES:
@@ -79,15 +82,15 @@ def _is_sentence(typed: Sequence[Word], ranged: bool, index: SearchIndex) -> boo
     return telling >= (_SENTENCE - 2 if ranged else _SENTENCE)
 
 
-def _add_pieces(token: str, index: SearchIndex, reading: Reading) -> list[float]:
+def _add_pieces(word: Word, index: SearchIndex, reading: Reading) -> list[float]:
     """Returns each piece's share. One long path must not outweigh the rest of a sentence."""
-    pieces = [piece for each in token.split() for piece in index.known_pieces(each)]
-    if len(pieces) > 1 and _SHAPED.search(token):
-        reading.unnamed.append(token)
+    pieces = index.known_pieces(word)
+    if len(pieces) > 1 and _SHAPED.search(word.text):
+        reading.unnamed.append(word.text)
     shares = [len(pieces) ** -0.5 if reading.sentence else 1.0 for _ in pieces]
-    if reading.sentence and len(pieces) == 1 and len(pieces[0].parts) > 1 and _SPELLS_WORDS.search(token):
+    if reading.sentence and len(pieces) == 1 and len(word.parts) > 1 and _SPELLS_WORDS.search(word.text):
         # The note that ends a flag or a metric may describe it, or name it without its prefix.
-        parts = pieces[0].split()
+        parts = word.split()
         pieces, shares = pieces + parts, shares + [_PARTS * len(parts) ** -0.5] * len(parts)
     reading.words += pieces
     return shares
@@ -119,7 +122,7 @@ def phrase_terms(phrase: Phrase) -> Sequence[str]:
 
 def frequency(phrase: Phrase, index: SearchIndex) -> int:
     """At most this many changes have it."""
-    return min(map(index.frequency, phrase_terms(phrase)))
+    return index.frequency(phrase[0]) if len(phrase) == 1 else min(map(index.frequency, phrase_terms(phrase)))
 
 
 def rarity(frequency: int, index: SearchIndex) -> float:
@@ -157,16 +160,17 @@ def _weigh(clause: Clause, share: float, index: SearchIndex, reading: Reading) -
     counts = [frequency(form, index) for form in clause.forms]
     if clause.tag:
         counts.append(index.frequency(clause.tag, "tags"))
+    faint = reading.sentence and index.vocabulary.is_faint(word)
+    reading.troubled |= faint
     if not any(counts):
-        reading.unknown.append(word.text)
+        reading.unknown += [] if faint else [word.text]
         return
     clause.forms = {form: worth for (form, worth), count in zip(clause.forms.items(), counts, strict=False) if count}
     weight = rarity(sum(counts), index)
     if reading.sentence:
         weight = weight * _IDENTIFIER if _SHAPED.search(word.text) else min(weight, _PLAIN_AT_MOST)
     clause.weight = share * weight
-    if reading.sentence and index.vocabulary.is_faint(word):
-        reading.troubled = True
+    if faint:
         clause.weight = _FAINT * min(clause.weight, 4)
     else:
         reading.marks.append(word.text if len(word.parts) > 1 else word.stems[0].removesuffix("i"))

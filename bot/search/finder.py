@@ -18,7 +18,7 @@ from bot.search.findings import Finding, explain, on_record, removed_flags, time
 from bot.search.index import SearchIndex
 from bot.search.intent import asks_for_updates
 from bot.search.paste import LONGEST_KEPT, components_named, condense
-from bot.search.query import LONGEST_QUERY, Request, parse_request
+from bot.search.query import LONGEST_QUERY, Request, as_words, parse_request
 from bot.search.ranking import Ranking, all_of, restricting
 from bot.search.typed import undo_formatting
 
@@ -67,9 +67,7 @@ def find(
     if not request.text and not request.filters:
         raise BadInput("Give some words to search for, such as: cert rotation")
     condensed = len(request.text) > LONGEST_KEPT and not request.phrases
-    text = " ".join(request.text.split()) if request.phrases else condense(request.text, index)
-    if request.text and not request.phrases:
-        text = text.replace('"', "'")  # Or the shorter text might be read as having a phrase.
+    text = " ".join(request.text.split()) if request.phrases else as_words(condense(request.text, index))
     had_text, request = bool(request.text), request._replace(text=text)
     complaints = find_complaints(text)
     ranged = any(each.name in ("from", "to") for each in request.filters)
@@ -203,8 +201,9 @@ def _mostly_unknown(reading: Reading) -> bool:
 
 
 def _is_nonsense(reading: Reading) -> bool:
-    """One known word among unknown ones is chance, unless it is an identifier."""
-    return _mostly_unknown(reading) and not any(len(each.word.parts) > 1 or each.tag for each in reading.clauses)
+    """One known word among unknown ones is chance, unless it is an identifier. A sentence may name much else."""
+    outnumbered = len(reading.unknown) > len(reading.clauses) * (3 if reading.sentence else 1)
+    return outnumbered and not any(len(each.word.parts) > 1 or each.tag for each in reading.clauses)
 
 
 def _recent_minors(watched: Sequence[Version]) -> list[int]:

@@ -24,6 +24,7 @@ class Finding(NamedTuple):
     events: Sequence[Event] = ()  # The one that answers best comes first.
     removals: Sequence[ApiRemoval] = ()
     successors: Sequence[str] = ()  # Its replacement, that one's replacement, and so on.
+    unexplained: bool = False  # It is said to be unknown, yet none of its events removes it.
 
 
 class Record(NamedTuple):
@@ -104,7 +105,9 @@ def _explain(complaint: Complaint, components: Sequence[str], history: History) 
     # An unknown name may be too new instead.
     found = _endings(events, steps) or [event for event in events if event.step == "added"][:1]
     if found or complaint.category != "field":  # Most unknown fields are a manifest's own slips.
-        yield Finding(complaint.name, found, successors=history.successors(found))
+        gone = any(event.step in ("removed", "renamed", "added") for event in found)
+        unexplained = complaint.problem == "unknown" and not gone
+        yield Finding(complaint.name, found, (), history.successors(found), unexplained)
 
 
 def _of_components(events: Sequence[Event], components: Sequence[str]) -> Sequence[Event]:

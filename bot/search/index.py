@@ -75,14 +75,13 @@ class SearchIndex:
         """How many changes have that term."""
         return self._searcher.doc_freq(field, term)
 
-    def known_pieces(self, token: str) -> list[Word]:
-        """The token if a note has it whole; else the pieces of its path, and failing those its parts."""
-        word = self.analyzer.word(token)
+    def known_pieces(self, word: Word) -> list[Word]:
+        """The word if a note has it whole; else the pieces of its path, and failing those its parts."""
         if len(word.parts) <= 1 or self.frequency(name_term(word.letters)) or self.vocabulary.knows(word):
             return [word] if word.parts else []
         for separator in (_PATH_SLASH, _PATH_DOT):
-            if len(pieces := separator.split(token)) > 1:
-                return [known for piece in pieces if piece for known in self.known_pieces(piece)]
+            if len(pieces := separator.split(word.text)) > 1:
+                return [known for piece in pieces if piece for known in self.known_pieces(self.analyzer.word(piece))]
         return word.split()
 
     def term(self, term: str) -> Query:

@@ -16,7 +16,8 @@ _ASKED = {
 _SAID = {
     "removed": r"remov(?:e[ds]?|al|ing)|drop(?:s|ped)?|no longer (?:served|supported|available|accepted|be \w+)",
     "deprecated": r"deprecat\w+",
-    "ga": r"ga|stable|generally available|general availability|(?:promot|graduat)\w+(?=.{0,80}\bto \S{0,60}\bv1(?![\w.]\w))",
+    "ga": r"ga|stable|generally available|general availability"
+    r"|(?:promot|graduat)\w+(?=.{0,80}\bto \S{0,60}\bv1(?![\w.]\w))",
     "beta": r"beta",
     "alpha": r"alpha",
     "added": r"add(?:s|ed)?|introduc\w+|new",
@@ -51,7 +52,7 @@ def asks_for_updates(query: str) -> bool:
 
 def steps_said(sentence: str) -> set[str]:
     """What has happened, as opposed to what is planned or what had happened before."""
-    present = _FUTURE.sub("", sentence.lower())
+    present = _FUTURE.sub("", " ".join(sentence.lower().split()))
     said = {_STEPS[match.lastindex - 1] for match in _SAYING.finditer(present) if match.lastindex}
     if "removed" in said:  # "Removed the deprecated beta flag" announces one thing.
         return {"removed", "deprecated"} if _NOW_DEPRECATED.search(present) else said & {"removed", "renamed"}

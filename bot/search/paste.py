@@ -45,7 +45,7 @@ _DIGITS = re.compile(r"\d+")
 _FEW_WORDS = 5
 _MOST_READ = 90  # Words of each sort of line. More would cost time and add only noise.
 _MOST_ASIDE = 3  # Words kept that are not from the error itself.
-_KNOWN_SHARE = 0.4
+_KNOWN_SHARE = 0.25  # With less, the words that some note has are there by chance.
 
 
 class _Candidate(NamedTuple):
@@ -70,7 +70,7 @@ def condense(text: str, index: SearchIndex) -> str:
         candidates = _best(_candidates([without_complaints(line) for line in errors], index), _MOST_ASIDE)
     else:
         candidates = _candidates(errors or others or frames, index)
-        if errors and sum(not index.vocabulary.is_faint(each.word) for each in candidates) < _FEW_WORDS:
+        if errors and sum(not index.vocabulary.is_faint(each.word) for each in candidates) < 2:
             candidates += _best(_candidates(others, index), _FEW_WORDS)  # "Exit status 1" says too little.
         candidates += _best(_candidates(frames, index), _MOST_ASIDE)
     return _fitted(opening, candidates) if candidates or complaints else ""
@@ -105,7 +105,7 @@ def _candidates(lines: list[str], index: SearchIndex) -> list[_Candidate]:
             worth = min(math.log(size / frequency), 9 if whole else 6) * (1.3 if whole else 1)
             worth += 2 * bool(index.frequency(pair_term(before, word.stems[0])))
             found.setdefault(word.letters, _Candidate(worth * (0.2 if index.vocabulary.is_faint(word) else 1), word))
-        before, unknown = word.stems[-1], unknown + (not frequency)
+        before, unknown = word.stems[-1], unknown + (not frequency and not index.vocabulary.is_faint(word))
     if len(found) < _KNOWN_SHARE * (len(found) + unknown):
         return [each for each in found.values() if len(each.word.parts) > 1]
     return list(found.values())
@@ -117,7 +117,8 @@ def _words(lines: list[str], index: SearchIndex) -> Iterator[Word]:
         for token in tokens(_PLACE.sub(" ", _NOISE.sub(" ", line))):
             if token not in seen and not (token[0].isdigit() and len(token) < 4):
                 seen.add(token)
-                yield from (word for word in index.known_pieces(token) if not index.vocabulary.is_ignored(word))
+                pieces = index.known_pieces(index.analyzer.word(token))
+                yield from (word for word in pieces if not index.vocabulary.is_ignored(word))
         if len(seen) >= _MOST_READ:
             return
 

@@ -67,7 +67,7 @@ def parse_request(typed: str, check: Callable[[Filter], Filter]) -> Request:
 
     def take(match: re.Match[str]) -> str:
         name, value = (match["name"] or "sig").lower(), match["value"].strip('"').lower()
-        if any(match.start() in span for span in quoted) or not (match["name"] or parse_sig(value)):
+        if any(match.start() in span for span in quoted) or not (match["name"] or (parse_sig(value) and not pasted)):
             return match[0]
         try:
             filters.append(_page(value) if name == "page" else check(Filter(name, value)))
@@ -83,6 +83,11 @@ def parse_request(typed: str, check: Callable[[Filter], Filter]) -> Request:
     if len(kept) > _MOST_FILTERS:
         raise BadInput(f"A search takes at most {_MOST_FILTERS} filters, and this one has {len(kept)}.")
     return Request(text, kept, pages[-1] if pages else 1, len(typed) > LONGEST_QUERY)
+
+
+def as_words(text: str) -> str:
+    """Keeps what was read as text from being read as a filter or a phrase when a button runs it again."""
+    return _FILTER.sub(lambda match: re.sub("[:/-]", " ", match[0], count=1), text.replace('"', "'"))
 
 
 def _page(value: str) -> Filter:

@@ -70,7 +70,9 @@ class Ranking:
     def _terms(self, terms: Sequence[str], weight: float) -> Query:
         """Scores `weight` in a note of average length, however rare the terms are: `sts` is worth `StatefulSet`."""
         index = self._index
-        query = index.term(terms[0]) if len(terms) == 1 else _combined([index.term(term) for term in terms], ())
+        if len(terms) == 1:
+            return Query.boost_query(index.term(terms[0]), weight / rarity(index.frequency(terms[0]), index))
+        query = _combined([index.term(term) for term in terms], ())
         return Query.boost_query(query, weight / sum(rarity(index.frequency(term), index) for term in terms))
 
     def _bonus(self, terms: Iterable[str], weight: float) -> Iterator[Query]:

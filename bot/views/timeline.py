@@ -61,6 +61,8 @@ def finding_block(finding: Finding) -> Text:
             joined(([f"{_verb(e)} in ", link(_version(e.version), e.url), _whose(e)] for e in rest), "; "),
             ".",
         ]
+    if finding.unexplained:
+        sentence.append(" No removal of it is on record, but not every removal has a note.")
     return Text(sentence)
 
 

@@ -1,0 +1,51 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bot.search.paste import LONGEST_KEPT, condense
+from tests.search.notes import found, in_a_log, index, search
+
+
+@pytest.mark.parametrize("line_break", ["\n", " ", "\\n"])
+def test_the_error_is_found_among_routine_lines(line_break):
+    log = in_a_log("failed: all sockets leaked").replace("\n", line_break)
+    assert condense(log, index()) == "error: sockets leaked"
+    assert found(log)[0] == 14
+
+
+def test_noise_is_dropped():
+    line = "2030-01-02T03:04:05Z shop/lantern-7d9f8b6c4d-x2k9p 10.0.0.1 3f2a9c1e-77b1-4c0a 0xc0ffee a.go:12 lost quorum"
+    assert condense(line, index()) == "lost quorum"
+
+
+def test_a_stack_frame_adds_its_subject():
+    trace = (
+        "panic: invalid memory address\ngoroutine 1 [running]:\n" + "k8s.io/pkg/lantern.(*Client).Dial(0xc000)\n" * 9
+    )
+    assert found(trace)[0] == 13
+
+
+def test_only_the_start_of_a_long_text_is_read():
+    results = search(in_a_log("failed: sockets leaked", 60) + "\nerror: sandbox")
+    assert results.request.cut
+    assert "sandbox" not in results.request.text
+    assert not search(in_a_log("failed: sockets leaked")).request.cut
+
+
+LINES = st.sampled_from(
+    [
+        'error: no matches for kind "Marble" in version "toys/v1beta1"',
+        "kubelet: unknown flag: --drain-grace",
+        'I0312 09:14:01.1 2211 sync.go:42] "StatefulSet updated" sig:apps',
+        "the scheduler failed to rotate a serving certificate for WidgetQuotaPolicy",
+        "\tat com.example.Lantern.start(Lantern.java:12)",
+    ]
+)
+
+
+@given(st.lists(LINES, min_size=4, max_size=30).map("\n".join))
+def test_a_condensed_query_gives_the_same_results(log):
+    results = search(log)
+    again = search(str(results.request))
+    assert len(results.request.text) <= LONGEST_KEPT
+    assert (again.ranked, again.findings) == (results.ranked, results.findings)
