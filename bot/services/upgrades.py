@@ -103,6 +103,8 @@ def _ends(words: list[str], context: Context) -> tuple[ChosenVersion, ChosenVers
         start = choose_version(words[0], context)
         return start, _next_minor(start, context)
     if len(words) != 2:
+        for word in words:
+            choose_version(word, context)  # A mistyped word is the likelier fault, and this names it.
         raise BadInput("Give the version that you run and the one that you want, as in: upgrade 1.33.8 1.34")
     start, target = choose_version(words[0], context), choose_version(words[1], context, "target")
     typed = parse_version(words[1])

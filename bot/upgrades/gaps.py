@@ -27,7 +27,7 @@ def guide_gaps(catalog: Catalog, start: int, target: int) -> list[str]:
     if last is None:
         return ["The deprecation guide was not read, so removed APIs are known only from notes, which omit many."]
     if target > last:
-        return [f"The deprecation guide ends at 1.{last}. APIs removed later are known only from notes."]
+        return [f"The deprecation guide ends at 1.{last}, so later API removals may be missing."]
     return []
 
 
@@ -35,7 +35,7 @@ def feed_gaps(catalog: Catalog, now: datetime) -> list[str]:
     if catalog.cve_feed_date is None:
         return ["The CVE feed was not read, so CVEs are known only from the changelogs."]
     if now.date() - catalog.cve_feed_date > _STALE_FEED:
-        return [f"The CVE feed dates from {catalog.cve_feed_date}. Later CVEs are known only from the changelogs."]
+        return [f"The CVE feed dates from {catalog.cve_feed_date}, so later CVEs may be missing."]
     return []
 
 
@@ -43,7 +43,7 @@ def schedule_gaps(catalog: Catalog, minor: int) -> list[str]:
     if not catalog.support:
         return ["The release schedule was not read, so no end of life is known."]
     if end_of_life(catalog, minor) is None:
-        return [f"The release schedule has no end of life for 1.{minor}."]
+        return [f"The schedule has no end of life for 1.{minor}."]
     return []
 
 

@@ -81,8 +81,8 @@ def folded_section(changes: Sequence[Change], provider: str | None, depth: Depth
 def support_line(life: Life, chosen: ChosenVersion, provider: str | None) -> Line:
     line = chosen.version.line
     if life.end is None or life.days_left is None:
-        known = f"{line} is supported, but newer than the " if life.newer_than_schedule else f"{line} is not in the "
-        return [known, link("schedule", _RELEASES), " that was read, so its end of life is unknown."]
+        whose = f"{line} is supported, but its " if life.newer_than_schedule else f"{line}'s "
+        return [whose, link("end of life", _RELEASES), " is unknown."]
     days = counted(abs(life.days_left), "day")
     when = f"on {life.end}, " + (f"in {days}" if life.days_left > 0 else f"{days} ago" if life.days_left else "today")
     ends = "ends" if life.days_left >= 0 else "ended"

@@ -124,10 +124,10 @@ def _sections(risks: Risks, depth: Depth) -> list[Section]:
     fixes = rows_of(partial(fault_line, version=version), risks.serious_fixes, depth)
     return [
         Section("cves", "CVEs", f"🔒 CVEs that affect {version}", cves, len(cves), page_size=15),
-        findings.undetermined_section(risks.cves_unknown, version, depth),
         findings.issues_section(risks.known_issues, version, depth),
         findings.maybe_issues_section(risks.maybe_issues, version, depth),
         Section("fixes", "Serious fixes", "🩹 Other serious fixes in later patches", fixes, len(fixes)),
+        findings.undetermined_section(risks.cves_unknown, version, depth),
         findings.folded_section(risks.folded, risks.chosen.provider, depth),
     ]
 
@@ -167,7 +167,7 @@ def _sources(risks: Risks, now: datetime, one_line: bool) -> str:
     notes = f"notes up to {risks.read_to}" if one_line and risks.read_to else "notes"
     synced = f"synced {ago(risks.synced, now)}" if risks.synced else "with no recorded sync"
     feed = f"CVE feed of {risks.feed_date}" if risks.feed_date else "no CVE feed"
-    return f"From {notes}, {synced}; {feed}. A fault shows here only once upstream has written of it."
+    return f"From {notes}, {synced}; {feed}."
 
 
 def _exposure_order(risks: Risks) -> tuple[object, ...]:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TypeVar
 
 from bot.errors import BadInput
-from bot.views.answer import Aside, Block, Bullets, Button, Controls, Heading, Line, Text, bold, joined
+from bot.views.answer import Aside, Block, Bullets, Button, Controls, Heading, Line, Text, bold
 
 SCREEN_ITEMS = 10
 _THREAD_ITEMS = 20
@@ -104,8 +104,8 @@ def named(sections: Sequence[Section], name: str) -> Section:
 
 
 def nothing_found(sections: Iterable[Section]) -> Iterator[Block]:
-    if empty := [section.label for section in sections if section.upfront and not section.rows]:
-        yield Aside(["The sources read show nothing under: ", *joined(empty, ", "), ". That is not an all-clear."])
+    if empty := [_in_a_sentence(section.label) for section in sections if section.upfront and not section.rows]:
+        yield Aside(f"None found in the sources read, which may lag: {', '.join(empty)}.")
 
 
 def not_checked(gaps: Sequence[str], depth: Depth) -> Iterator[Block]:
@@ -131,6 +131,10 @@ def _listing(section: Section, rows: Sequence[Row]) -> Iterator[Block]:
     if section.caveat:
         yield Aside(section.caveat)
     yield Bullets([row() for row in rows]) if rows else Text("Nothing in the sources read. That is not an all-clear.")
+
+
+def _in_a_sentence(label: str) -> str:
+    return label if label[1].isupper() else label[0].lower() + label[1:]
 
 
 def _opening(section: Section, command: str) -> str:

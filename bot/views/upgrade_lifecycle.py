@@ -53,7 +53,7 @@ def bundled_line(moves: Sequence[Move], linked: bool) -> Line:
         ]
         for move in moves
     ]
-    return ["Bundled, by the notes: ", *joined(parts)]
+    return ["Bundled: ", *joined(parts)]
 
 
 def _api_line(group: Sequence[RemovedApi], depth: Depth) -> Line:

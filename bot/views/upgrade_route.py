@@ -59,12 +59,12 @@ def route_section(report: Report, depth: Depth) -> Section:
 def order_of_components(report: Report) -> Block:
     lag = "three" if report.start.version.minor >= _WIDER_SKEW_FROM - 3 else "two"
     if report.provider:
-        order = "the control plane first, then the nodes"
+        order = "control plane, then nodes"
     else:
-        order = "kube-apiserver, then the controller managers and the scheduler, then kubelets and kube-proxy"
+        order = "API server, controller managers and scheduler, then kubelets and kube-proxy"
     return Aside(
         [
-            f"Order at each hop: {order}. A kubelet may be up to {lag} minors behind the API server, never ahead (",
+            f"Order: {order}. Kubelets may lag by {lag} minors, but never lead (",
             link("skew policy", _SKEW_POLICY),
             ").",
         ]
@@ -110,7 +110,7 @@ def _pending(hop: Hop) -> list[Fault]:
 def _worst_reason(hop: Hop) -> Line:
     worst, *others = _pending(hop)
     which = f"The worst of {len(others) + 1} reasons" if others else "The reason"
-    return [f" {which}, mended in {worst.fixed}: ", fix_line(worst, Depth.SCREEN.value)]
+    return [f" {which}, fixed in {worst.fixed}: ", fix_line(worst, Depth.SCREEN.value)]
 
 
 def _reason(fault: Fault, depth: Depth) -> Line:

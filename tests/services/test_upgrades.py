@@ -142,7 +142,7 @@ async def test_a_terminal_gets_everything_once():
 
 async def test_risks_are_never_an_all_clear():
     text = (await said("risks 1.43.1")).lower()
-    for words in ("in the sources read", "could not be determined", "synced just now", "end of life is unknown"):
+    for words in ("in the sources read", "could not be determined", "synced just now", "supported, but its"):
         assert words in text
     assert "no open" not in text
     assert "no known" not in text
