@@ -173,7 +173,7 @@ class SentinelServer(RedisServer):
         return master["num-slaves"] == 1 and master["num-other-sentinels"] == 2
 
 
-@pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGSTOP], ids=["dies", "goes-silent"])
+@pytest.mark.parametrize("fate", ["dies", "goes-silent", "is-replaced"])
 async def test_a_sentinel_failover_in_mid_delivery_keeps_all_that_was_replicated(scene, tmp_path, fate):
     with ExitStack() as servers:
         master = servers.enter_context(RedisServer(tmp_path / "master", "--repl-diskless-sync-delay", "0"))
@@ -188,7 +188,13 @@ async def test_a_sentinel_failover_in_mid_delivery_keeps_all_that_was_replicated
         await scene.hold(2 * SENDERS, after=10)
         offset = master.client.info("replication")["master_repl_offset"]
         await eventually(lambda: standby.client.info("replication")["slave_repl_offset"] >= offset)
-        master.process.send_signal(fate)
+        if fate == "is-replaced":
+            # Otherwise the old master goes on taking writes for some seconds, and they are thrown away.
+            master.client.config_set("min-replicas-to-write", 1)
+            sentinels[0].client.execute_command("SENTINEL", "FAILOVER", "main")
+            await eventually(lambda: master.client.info("replication")["connected_slaves"] == 0)
+        else:
+            master.process.send_signal(signal.SIGKILL if fate == "dies" else signal.SIGSTOP)
         scene.open.set()
 
         assert not await scene.repeats(standby.client)
