@@ -1,6 +1,7 @@
 """Each identifier's life, from the notes, the gate lists and the API removals."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import get_args
 
 from msgspec.structs import replace
@@ -83,10 +84,9 @@ def _inherit_owners(events: list[Event]) -> list[Event]:
 
 def _revivals(events: Sequence[Event]) -> Iterator[Event]:
     """A flag that a later note recommends has come back, as the kubelet's `--config` did."""
-    ended = {event.name: event for event in events if event.category == "flag" and event.step in _ENDINGS}
-    for event in events:
-        end = ended.get(event.replacement or "")
-        if end and end.version < event.version and event.components in ((), end.components):
+    ends = [event for event in events if event.category == "flag" and event.step in _ENDINGS]
+    for event, end in product([event for event in events if event.replacement], ends):
+        if event.replacement == end.name and end.version < event.version and event.components in ((), end.components):
             yield replace(
                 end, step="added", version=event.version, url=event.url, change=event.change, replacement=None
             )

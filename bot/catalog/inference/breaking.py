@@ -95,6 +95,8 @@ def _weigh(statement: Statement) -> tuple[int, str] | None:
         return impact, "removes" if step == "removed" else "renames"
     if step == "locked" and category == "gate":
         return 70, "locks"
+    if step == "default-changed" and category == "api" and statement.value == "false":
+        return 80, "turns off"
     if step == "default-changed" and category in ("flag", "field"):
         return 80 if on_server else 60, "changes the default of"
     return None

@@ -47,7 +47,9 @@ _CALLED_GATE = re.compile(r"gate (?:\w+ ){1,2}renamed from$|the gate (?:\w+ ){1,
 _KEPT = re.compile(r"deprecat|alias|accepted|\bstill\b|backwards?[- ]compat|continue")
 _FIX = re.compile(r"(?:[\w` -]{0,40}: )?(?:fix|resolv)")
 _REVERT = re.compile(r"\W*revert", re.I)
-_METRIC_UNIT = re.compile(r"_(?:total|seconds|bytes|count|microseconds|milliseconds|info|ratio)$")
+_METRIC_LIKE = re.compile(
+    r"^(?:apiserver|kubelet|kubeproxy|scheduler|etcd)_|_(?:total|(?:micro|milli)?seconds|bytes|count|info|ratio)$"
+)
 # Sets of flags that notes call by one name.
 _KLOG_FLAGS = (
     "--add-dir-header, --alsologtostderr, --log-backtrace-at, --log-dir, --log-file, --log-file-max-size, "
@@ -189,7 +191,7 @@ class _Note:
         if shape in ("flag", "api", "label"):
             return shape
         if shape == "metric":
-            is_metric = "metric" in nouns or (not nouns and ("metric" in self._lowered or _METRIC_UNIT.search(name)))
+            is_metric = "metric" in nouns or (not nouns and ("metric" in self._lowered or _METRIC_LIKE.search(name)))
             return "metric" if is_metric else None
         if "gate" in nouns:
             return "gate" if name.isalnum() and not name.islower() else None
