@@ -1,0 +1,2 @@
+web: python -m handlers serve
+worker: python -m handlers serve
