@@ -81,6 +81,8 @@ class Commands:
             elif command := _without_assignments(words, variables):
                 program = inner.command(command, owner)
                 for word in command[1:]:
+                    if (written := _ASSIGNMENT.match(word.text)) and programs.by_setting(written[1]):
+                        variables.append((written[1], [_after(word, written.end())]))  # As `echo` writes it to a file.
                     names = _VARIABLE.findall(word.text)
                     users.update((name, program) for name in names if users.get(name, OTHER) == OTHER)
         for name, words in variables:

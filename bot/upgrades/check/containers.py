@@ -2,6 +2,7 @@
 
 from bot.upgrades.check import programs
 from bot.upgrades.check.commands import SHELLS, Commands
+from bot.upgrades.check.inventory import UNNAMED
 from bot.upgrades.check.outline import PLACEHOLDER
 from bot.upgrades.check.programs import OTHER
 from bot.upgrades.check.tree import Items, Mapping, Node, Scalar, scalars
@@ -13,7 +14,8 @@ def read_container(container: Mapping, owner: str, commands: Commands) -> None:
     if image and PLACEHOLDER not in image.rpartition("/")[2].partition(":")[0]:
         owner = programs.by_path(image) or OTHER
     elif image or container.text("name"):
-        owner = programs.by_path(container.text("name")) or OTHER
+        # A template or a patch leaves the image open.
+        owner, commands = programs.by_path(container.text("name")) or UNNAMED, commands.warily()
     command, args = container.get("command"), container.get("args")
     words = [word for word in scalars(command) + scalars(args) if word.text]
     if not words:

@@ -63,7 +63,7 @@ def _for_component(events: Sequence[Event], component: str, upgrade: Upgrade) ->
 
 
 def _for_any_component(events: Sequence[Event], upgrade: Upgrade) -> Verdict | None:
-    components = sorted({component for event in events for component in event.components})
+    components = sorted({component for event in events for component in event.components} - set(WITH_SUBCOMMANDS))
     verdicts = [
         verdict
         for component in components

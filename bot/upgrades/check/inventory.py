@@ -80,6 +80,10 @@ class Inventory:
         return found + self.rules + self.other_programs
 
 
+def spoken(file: str) -> str:
+    return "standard input" if file == "-" else file
+
+
 def setting_name(name: str) -> str:
     """The same for a flag and its field: `--fail-cgroupv1` and `failCgroupV1`."""
     return name.rpartition(".")[2].replace("-", "").lower()

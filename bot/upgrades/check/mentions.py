@@ -32,6 +32,7 @@ _RECOMMENDS = re.compile(r"\b(?:use|using|in favou?r of|replaced (?:it )?(?:by|w
 def noted_names(catalog: Catalog, changes: Iterable[Change]) -> frozenset[str]:
     """The words of a text that a finding could be about, given these changes."""
     names = {_as_written(event.name) for event in catalog.events if event.category in _WORDS and event.step in _TOLD}
+    names.update(event.name for event in catalog.events if event.category == "gate")
     return frozenset(names.union(name for change in changes for name, _ in _changed_names(change)))
 
 

@@ -20,7 +20,8 @@ _KIND = re.compile(r"[A-Z][A-Za-z0-9]{0,62}")
 _ARGUMENT_KEYS = {"extraArgs", "extra_args", "flags", "arguments", "args"}
 _GATE_KEYS = {"featureGates", "feature-gates", "feature_gates"}
 _IGNORED_KEYS = {"managedFields", "ownerReferences", "openAPIV3Schema", "description"}
-_SCRIPT_KEYS = {"data", "stringData", "annotations"}
+# Keys whose text is run, or written to a node, as in cloud-init, Cluster API, Ansible and CI pipelines.
+_RUN_KEY = re.compile(r"contents?|inline|script|run|shell|(?:run|boot)?cmd|user_?[dD]ata|\w{0,30}Commands?")
 # Where a short name such as `scheduler` means Kubernetes' own: kubeadm, Cluster API, Talos and k0s.
 _CLUSTER_KEYS = {"clusterConfiguration", "cluster"}
 _KUBEADM_KEYS = {"apiServer", "controllerManager", "scheduler", "etcd", "networking", "kubernetesVersion", "dns"}
@@ -36,7 +37,6 @@ class _Scope(NamedTuple):
     owner: str = UNNAMED  # The program whose settings these are.
     cluster: bool = False  # The keys here name a cluster's components.
     top: bool = False  # An object here is applied, and not only held or referred to.
-    prose: bool = False  # A script here may be only an example.
     listed: tuple[str, str] | None = None  # The API version and kind of a typed list's items.
 
 
@@ -90,9 +90,9 @@ class Objects:
         text = scalar.text
         if key == _LAST_APPLIED:
             self._last_applied(scalar)
-        elif ("\n" in text and "\n" in text.rstrip()) or ('"kind"' in text and text[0] == "{"):
-            if key not in ("command", "args", "expr"):
-                self._embedded(scalar, "it stands in text that may never be run" if scope.prose else "")
+        elif "\n" in text or ("--" in text and "kube" in text.lower()) or ('"kind"' in text and text[0] == "{"):
+            if key not in ("command", "args", "expr", "-"):
+                self._embedded(scalar, "" if _RUN_KEY.fullmatch(key) else "it stands in text that may never be run")
             else:
                 self._words.script(scalar, scope.kind)
         elif "/" in text or "_" in text:
@@ -111,8 +111,8 @@ class Objects:
         if parent == "volumes" or (parent == "spec" and scope.kind == "PersistentVolume"):
             read_volume(mapping, self._commands)
         inner = scope
-        if scope.top or scope.cluster or scope.listed or parent in _SCRIPT_KEYS:
-            inner = _Scope(scope.kind, scope.owner, prose=scope.prose or parent in _SCRIPT_KEYS)
+        if scope.top or scope.cluster or scope.listed:
+            inner = _Scope(scope.kind, scope.owner)
         ordinary = () if scope.cluster or scope.owner == "kubeadm" else self._ordinary
         children: list[tuple[Node, str, _Scope]] = []
         for key, value in mapping.pairs:
@@ -136,7 +136,7 @@ class Objects:
         if name == "items" and scope.top:
             return _Scope(top=True, listed=scope.listed)
         if name in _GATE_KEYS:
-            self._gate_field(value, parent, scope.owner)
+            self._gate_field(name, value, parent, scope.owner)
             return None
         of_container = name == "args" and not siblings.isdisjoint(("command", "image"))
         if name in _ARGUMENT_KEYS and scope.owner not in (UNNAMED, OTHER) and not of_container:
@@ -203,12 +203,12 @@ class Objects:
             return
         self._resource(Resource(api_version, kind, self._commands.place(annotation.line), last_applied=True))
 
-    def _gate_field(self, value: Node, parent: str, owner: str) -> None:
+    def _gate_field(self, name: str, value: Node, parent: str, owner: str) -> None:
         if owner == OTHER:
             self._inventory.other_programs += 1
         else:
             # Kubernetes' own files hold a mapping. Other forms are likely a chart's values, for a program of its own.
-            sure = not parent and isinstance(value, Mapping)
+            sure = not parent and (isinstance(value, Mapping) or name == "feature-gates")
             read_gates(value, owner, self._commands if sure else self._commands.warily())
 
 

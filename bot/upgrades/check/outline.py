@@ -1,6 +1,7 @@
 """A tree from text that is not valid YAML, going by its indentation alone."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from bot.upgrades.check.limits import MAX_DEPTH, too_deep
@@ -15,6 +16,9 @@ _ASKS_VERSION = re.compile(r"Capabilities|semver|version", re.I)
 _DASH = re.compile(r"-(?: ++|$)")
 _KEY = re.compile(r"""(["']?)([A-Za-z_][\w./-]*+)\1 ?:(?: ++|$|(?<=["']:))""")
 _COMMENT = re.compile(r"(?:^|\s)#")
+_JSON = re.compile(r'(?:\s|//.*+)*+\[?\s*+\{\s*+(?:"|//)')
+_JSON_COMMENT = re.compile(r"^[ \t]*+//.*", re.M)
+_JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"?|[][{},]', re.S)
 _BLOCK = re.compile(r"[|>][-+\d]{0,2}")
 
 
@@ -27,6 +31,12 @@ class Outline:
 
 def outline(text: str, first_line: int, spread: bool, composer: Composer) -> Outline:
     result = Outline()
+    if _JSON.match(text):
+        with suppress(NotYaml):
+            mended = composer.compose(_close_json(_JSON_COMMENT.sub("", text)), first_line, spread)
+            return Outline(
+                mended if isinstance(mended, Mapping) else Mapping([(Scalar("items", 0), mended or Items([]))])
+            )
     text = _render(text, first_line, result.guarded)
     lines = text.expandtabs(2).split("\n")
     builder = _Builder(result.root)
@@ -55,6 +65,20 @@ def outline(text: str, first_line: int, spread: bool, composer: Composer) -> Out
             builder.value(_value(value, number, composer))
     result.rest = "\n".join(rest)
     return result
+
+
+def _close_json(text: str) -> str:
+    """Closes what a cut-off text has left open, after its last whole value."""
+    closers: list[str] = []
+    end = 0
+    for token in _JSON_TOKEN.finditer(text):
+        if token[0] in ("{", "["):
+            closers.append("}" if token[0] == "{" else "]")
+        elif token[0] in ("}", "]") and closers:
+            closers.pop()
+        if not token[0].startswith('"'):
+            end = token.end()
+    return text[:end] + "".join(reversed(closers)) if closers else text
 
 
 def _render(text: str, first_line: int, guarded: set[int]) -> str:

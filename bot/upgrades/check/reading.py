@@ -8,7 +8,7 @@ from typing import NamedTuple
 from bot.errors import BadInput
 from bot.upgrades.check import programs
 from bot.upgrades.check.commands import Commands
-from bot.upgrades.check.inventory import UNNAMED, Inventory
+from bot.upgrades.check.inventory import UNNAMED, Inventory, spoken
 from bot.upgrades.check.limits import MAX_BYTES, OverLimit, too_large
 from bot.upgrades.check.objects import Objects
 from bot.upgrades.check.outline import outline
@@ -38,17 +38,17 @@ def read_files(files: Iterable[File], wanted: Container[str]) -> Inventory:
                 raise too_large()
             text = decode(file.content)
             if text is None and file.chosen:
-                raise BadInput(f"{file.name} is a binary file, so nothing was checked.")
+                raise BadInput(f"{spoken(file.name)} is a binary file, so nothing was checked.")
             if text is None:
                 inventory.binary.append(file.name)
             else:
                 has_text |= bool(text.removeprefix("\ufeff").strip())
                 _read_file(file.name, text, wanted, inventory)
         except OverLimit as error:
-            raise BadInput(f"{file.name} {error}") from None
+            raise BadInput(f"{spoken(file.name)} {error}") from None
     if not has_text:
         names = inventory.unrecognised + inventory.binary
-        cause = f"{names[0]} is empty" if len(names) == 1 and not inventory.binary else "no file holds any text"
+        cause = f"{spoken(names[0])} is empty" if len(names) == 1 and not inventory.binary else "no file holds any text"
         raise BadInput(f"Nothing was checked: {cause}.")
     return inventory
 
@@ -82,7 +82,8 @@ class _Reader:
             root, rest = self._compose(source), ""
         except NotYaml:
             scan = outline(straighten(source.text), source.line, source.spread, self._composer)
-            root, rest = scan.root, scan.rest
+            only_a_list = [key.text for key, _ in scan.root.pairs] == [""]
+            root, rest = scan.root.pairs[0][1] if only_a_list else scan.root, scan.rest
             commands = replace(commands, guarded=frozenset(scan.guarded), wary="{{- define" in source.text)
             self.scanned |= not depth and bool(scan.root.pairs or _TEMPLATED.search(source.text))
         if root is not None:
@@ -91,6 +92,8 @@ class _Reader:
             # Flags that fell out of an object belong to whatever program that object runs.
             in_object = isinstance(root, Mapping) and root.get("kind")
             self._script(Scalar(rest, source.line, source.spread), OTHER if in_object else owner, doubt)
+            if not depth:
+                self._words.prose(Scalar(rest, source.line, source.spread))
 
     def _compose(self, source: Scalar) -> Node | None:
         straight = straighten(source.text)

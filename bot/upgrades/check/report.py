@@ -12,7 +12,7 @@ from bot.upgrades.check.defaults import judge_unset
 from bot.upgrades.check.finding import WORST_FIRST, Finding, Report, Upgrade
 from bot.upgrades.check.flags import judge_flags
 from bot.upgrades.check.gates import judge_gates
-from bot.upgrades.check.inventory import UNNAMED, Inventory
+from bot.upgrades.check.inventory import UNNAMED, Inventory, spoken
 from bot.upgrades.check.mentions import Mentions, noted_names
 from bot.upgrades.check.notes import judge_choices
 from bot.upgrades.check.reading import File, read_files
@@ -77,7 +77,7 @@ def _unchecked(inventory: Inventory, unknown_gates: list[str], target: Version) 
         sentences.append(f"Binary, so not read: {_listed(inventory.binary)}.")
     if inventory.untyped:
         places = [f"{place.file}:{place.line}" for place in inventory.untyped]
-        sentences.append(f"No API version could be read for the object at {_listed(places)}.")
+        sentences.append(f"No API version and kind could be read for the object at {_listed(places)}.")
     if unknown_gates:
         sentences.append(f"In no list or note for {target.line}, so not checked: {_listed(unknown_gates, 30)}.")
     if unnamed := sum(flag.component == UNNAMED and flag.name != "--feature-gates" for flag in inventory.flags):
@@ -105,4 +105,4 @@ def _counted(count: int, noun: str) -> str:
 
 
 def _listed(names: Sequence[str], most: int = _NAMES_SHOWN) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+    return ", ".join(map(spoken, names[:most])) + (f" and {len(names) - most:,} more" if len(names) > most else "")

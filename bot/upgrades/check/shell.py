@@ -5,17 +5,19 @@ from collections.abc import Iterator
 
 from bot.upgrades.check.tree import Scalar
 
+_PIECE = r"""
+    \$\([\w.-]*+\)  # Kubernetes' own way to name a variable.
+  | "(?:[^"\\]|\\.)*+"
+  | (?<![A-Za-z])'[^']*+'
+  | \\(?!\\?[ \t]*+\n).
+  | (?!\$\()[^\s;|&`)\\]
+"""
+_SUBSTITUTION = r"\$\([^()\n]*+\)|(?<==)`[^`\n]*+`"  # In a flag's value, it does not end the command.
 _TOKEN = re.compile(
-    r"""(?P<comment>\#[^\n]*+|^[ \t]*+;[^\n]*+)
-      | (?P<continuation>(?:\\{1,2}|(?<=[ \t])[`^])[ \t]*+\n(?:[ \t]*+[#;][^\n]*+\n)*+)
+    rf"""(?P<comment>\#[^\n]*+|^[ \t]*+;[^\n]*+)
+      | (?P<continuation>(?:\\\\?|(?<=[ \t])[`^])[ \t]*+\n(?:[ \t]*+[#;][^\n]*+\n)*+)
       | (?P<end>[\n;|&`)]|\$\()
-      | (?P<word>(?:
-            \$\([\w.-]*+\)  # Kubernetes' own way to name a variable.
-          | "(?:[^"\\]|\\.)*+"
-          | (?<![A-Za-z])'[^']*+'
-          | \\(?!\\?[ \t]*+\n).
-          | (?!\$\()[^\s;|&`)\\]
-        )++)""",
+      | (?P<word>-(?:{_SUBSTITUTION}|{_PIECE})++|(?:{_PIECE})++)""",
     re.X | re.S | re.M,
 )
 _QUOTED = re.compile(r""""((?:[^"\\]|\\.)*+)"|(?<![A-Za-z])'([^']*+)'""", re.S)

@@ -21,6 +21,8 @@ _HYPHEN = re.compile("[‐‑−]|–(?= )")
 _QUOTES = {"“": '"', "”": '"', "„": '"', "‘": "'", "’": "'"}
 _FENCE_LINE = re.compile(r"^(?:`{3,9}|~{3,9})[ \t]?\w{0,12}[ \t]*$", re.M)
 _FENCE_BESIDE_TEXT = re.compile(r"^```|(?<=\S)```[ \t]*$", re.M)
+_QUOTE_MARK = re.compile(r"^> ?", re.M)
+_UNQUOTED_LINE = re.compile(r"^[^>\n]", re.M)
 _DIRECTIVE = re.compile(r"^%(?:YAML|TAG) .*", re.M)
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
 # A document marker, or the seam between two JSON objects as `jq` prints them.
@@ -51,6 +53,8 @@ def clean(text: str) -> str:
     if not text.isascii():
         text = _HYPHEN.sub("-", _LONG_DASH.sub("--", _INVISIBLE.sub("", text)))
     text = _BLANK.sub(" ", text)
+    if text.startswith(">") and not _UNQUOTED_LINE.search(text):
+        text = _QUOTE_MARK.sub("", text)
     if "```" in text or "~~~" in text:
         text = _FENCE_BESIDE_TEXT.sub("", _FENCE_LINE.sub("---", text))
     if "%YAML" in text or "%TAG" in text:

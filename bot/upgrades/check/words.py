@@ -4,12 +4,14 @@ import re
 from collections.abc import Container
 from dataclasses import dataclass, field
 
-from bot.upgrades.check.inventory import UNNAMED, Inventory, Place, Word
+from bot.upgrades.check.inventory import UNNAMED, Gate, Inventory, Place, Resource, Word
 from bot.upgrades.check.tree import Scalar
 
 # A label, the name of a recording rule, or any other word.
 _NAME = re.compile(r"[\w.-]++(?:(?<=\.io)/[\w.-]*+|(?::\w++){2,}+)?", re.ASCII)
 _COMMENT = re.compile(r"(?:^|\s)#.*")
+_GATE = re.compile(r"\b[A-Z]\w++")
+_API = re.compile(r"(?<![\w./-])([a-z0-9.]{1,60}+/v\d(?:alpha|beta)\d)[ ,]{1,9}([A-Z][A-Za-z]{2,62})\b")
 _SERIES = re.compile(r"_(?:bucket|count|sum)$")
 _FREE_FORM = ("labels", "annotations", "data", "stringData", "matchLabels", "selector", "nodeSelector")
 _REMEMBERED = 200  # Characters. Keys and short values repeat from object to object.
@@ -30,7 +32,7 @@ class Words:
         for name in names:
             if "/" in name or "_" in name:
                 self.inventory.words.append(Word(name, Place(self.file, key.line), kind, component))
-            elif name == key.text and parent not in _FREE_FORM:
+            elif name == key.text and name[0].islower() and parent not in _FREE_FORM:
                 self.inventory.words.append(Word(name, Place(self.file, key.line), kind, component, parent))
         return bool(names)
 
@@ -44,6 +46,16 @@ class Words:
         for offset, line in enumerate(script.text.split("\n")):
             if "/" in line or "_" in line:
                 self.value(Scalar(_COMMENT.sub("", line), script.line + offset * script.spread), kind, UNNAMED)
+
+    def prose(self, text: Scalar) -> None:
+        """Gates and API versions that a sentence names, with no value and no object."""
+        for offset, line in enumerate(text.text.split("\n")):
+            if line and "=" not in line and "--" not in line:
+                line = _COMMENT.sub("", line)
+                place = Place(self.file, text.line + offset, "the text only names it")
+                gates = [name for name in _GATE.findall(line) if name in self.wanted]
+                self.inventory.gates += (Gate(name, None, UNNAMED, place) for name in gates)
+                self.inventory.resources += (Resource(version, kind, place) for version, kind in _API.findall(line))
 
     def _names(self, text: str) -> list[str]:
         if (names := self._found.get(text)) is None:

@@ -143,7 +143,7 @@ spec:
 def test_an_unrendered_chart_is_scanned():
     assert resources(CHART) == [("policy/v1beta1", "PodDisruptionBudget", 4), ("v1", "Pod", 19)]
     assert [r.api_version for r in read(CHART).resources if r.place.doubt] == ["batch/v1", "batch/v1beta1"]
-    assert flags(CHART) == [("kube-proxy", "--old", 26)]
+    assert flags(CHART) == [("kube-proxy", "--old", 26), ("", "--old", 29)]
     assert read(CHART).scanned == ["input"]
 
 
@@ -153,6 +153,14 @@ def test_an_unrendered_chart_is_scanned():
 def test_invalid_yaml_is_scanned(fault):
     assert resources(BUDGET + fault) == [("policy/v1beta1", "PodDisruptionBudget", 1)]
     assert read(BUDGET + fault).scanned
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_json_that_is_cut_off_or_has_comments_is_scanned(indent):
+    whole = json.dumps({"kind": "List", "items": [OBJECT, OBJECT]}, indent=indent)
+    for text in (whole[: whole.rindex("web")], f"// exported\n{whole}"):
+        assert [kind for _, kind, _ in resources(text)] == ["PodDisruptionBudget"] * 2
+        assert read(text).scanned
 
 
 @pytest.mark.parametrize(
@@ -172,6 +180,12 @@ def test_invalid_yaml_is_scanned(fault):
         ("docker run --rm --name kubelet registry.k8s.io/kubelet:v1.20.0 --old", 1),
         ("#!/bin/sh\n# don't use --gone\nexec kubelet \\\n  --old\nfluentd --gone\n", 4),
         ("kubelet\n--old\n", 2),
+        ("kubelet --old=$(hostname -i --gone)", 1),
+        ("version=$(kubelet --old)", 1),
+        ("> kubelet \\\n>   --old\n", 2),
+        ("echo 'KUBELET_EXTRA_ARGS=--old' > /etc/default/kubelet", 1),
+        ("write_files:\n- content: |\n    KUBELET_EXTRA_ARGS=--old\nmessage: kubelet --gone", 3),
+        ("{{ if .Values.on }}\n- kubelet\n- --old\n{{ end }}", 3),
         ("kubelet --old | grep --gone && echo kubelet --gone", 1),
         (
             "[Unit]\nDescription=a: b\n[Service]\n; --gone\nExecStart=-/bin/kubelet \\\n#  --gone \\\n --old",
