@@ -15,6 +15,7 @@ from bot.search.intent import said_term, steps_said
 _ADDRESS = re.compile(r"\]\([^()\s]*\)|https?://[^\s)>`]+")
 _SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|\n\s*\n|(?<!:)\n(?=\s*[-*] (?!`\S+`$))", re.M)
 _GUIDE_SECTION = re.compile(r"deprecation-guide/?#v1-(\d+)")
+_MILESTONE = re.compile("|".join(said_term(step, "") for step in (" alpha", " beta", " ga")))
 _FEATURES = frozenset({"feature", "api-change"})
 _MOST_REPEATS = 3
 _LONGEST_CHORE = 250  # A longer note about an update says more than that there was one.
@@ -82,14 +83,15 @@ class Documents:
         for place, number in enumerate(order):
             change = changes[number]
             document = tantivy.Document()
-            document.add_text("terms", " ".join(self._terms(change)))
+            terms = " ".join(self._terms(change))
+            document.add_text("terms", terms)
             document.add_text("tags", " ".join(tags(change)))
             document.add_text("wording", _prose(change.text))
             for wording in change.wordings:
                 document.add_text("earlier", _prose(wording))
             document.add_unsigned("number", number)
             document.add_unsigned("recency", len(changes) - place)
-            for field, weight in _weights(change, newest).items():
+            for field, weight in _weights(change, newest, bool(_MILESTONE.search(terms))).items():
                 document.add_float(field, 2 ** (2 * weight) - 2)  # Tantivy multiplies by log2(2 + value).
             yield document
 
@@ -138,7 +140,7 @@ def _recency(change: Change) -> tuple[object, ...]:
     return change.releases[-1].final, change.urgent, change.prs[:1]
 
 
-def _weights(change: Change, newest: int) -> dict[str, float]:
+def _weights(change: Change, newest: int, milestone: bool) -> dict[str, float]:
     """Factors on a score, of 0.5 or more. A lookup leans to the new; an incident, to what breaks things."""
     traits = change.traits
     age = min(newest - change.releases[-1].minor, 30) / 30
@@ -146,7 +148,7 @@ def _weights(change: Change, newest: int) -> dict[str, float]:
     grave = announced or change.deprecation or change.cves or traits.breaking or traits.serious
     base = (1.15 - 0.35 * age) * (0.9 if traits.developer_only else 1) * (1 if change.prs or grave else 0.9)
     # Whoever names a topic is likelier to want what it is than one of its many fixes.
-    lookup = base * (1.14 if announced else 1.06 if grave or not _FEATURES.isdisjoint(change.kinds) else 1)
+    lookup = base * (1.14 if announced or milestone else 1.06 if grave or not _FEATURES.isdisjoint(change.kinds) else 1)
     alarm = 1.35 if announced else 1.25 if traits.breaking else 1.15 if grave else 1
     chore = 0.6 if traits.chore and not grave and len(change.text) <= _LONGEST_CHORE else 1
     return {"lookup": max(0.5, lookup * chore), "chore": lookup, "incident": max(0.5, base * alarm * chore)}

@@ -34,7 +34,8 @@ class Results:
     request: Request  # Searching for it again gives the same results.
     reading: Reading
     restrictions: Sequence[Restriction]
-    condensed: bool = False
+    condensed: bool
+    size: int  # Of a page.
     ranked: list[Change] = field(default_factory=list)  # From the best, to the end of the page at least.
     total: int = 0
     order: Literal["newest", "best", "closest"] = "best"
@@ -45,13 +46,22 @@ class Results:
     preferred: Sequence[int] = ()  # Minors.
     emptied: list[tuple[Restriction, int]] = field(default_factory=list)  # Each, and what is found without it.
 
-    def page_number(self, size: int = PAGE) -> int:
-        """A page past the end, as an old button may ask for, is the last one."""
-        return max(1, min(self.request.page, -(-self.total // size)))
+    @property
+    def pages(self) -> int:
+        return max(1, -(-self.total // self.size))
 
-    def page(self, size: int = PAGE) -> list[Change]:
-        start = (self.page_number(size) - 1) * size
-        return self.ranked[start : start + size]
+    @property
+    def page_number(self) -> int:
+        """A page past the end, as an old button may ask for, is the last one."""
+        return min(self.request.page, self.pages)
+
+    @property
+    def page_span(self) -> slice:
+        return slice((self.page_number - 1) * self.size, self.page_number * self.size)
+
+    @property
+    def page(self) -> list[Change]:
+        return self.ranked[self.page_span]
 
 
 def find(
@@ -73,7 +83,7 @@ def find(
     ranged = any(each.name in ("from", "to") for each in request.filters)
     reading = read_words(text, index, complaints, verbatim=bool(request.phrases), ranged=ranged)
     restrictions = [*filters.restrictions(request.filters), *(_phrase(each, index) for each in request.phrases)]
-    results = Results(request, reading, restrictions, condensed)
+    results = Results(request, reading, restrictions, condensed, size)
     if reading.sentence:
         results.findings = explain(complaints, text, components_named(text), index.history)
         if not any(each.name in ("v", "from", "to") for each in request.filters):
@@ -128,19 +138,25 @@ class _Search:
             self._keep(list(full.scores), full.total)
             return
         near = _close(index.best(ranking.any_word(self._within), PAGE if full.total else _CLOSEST, weight).scores)
-        ranked = list(dict.fromkeys([*full.scores, *near] if count == 2 else [*near, *full.scores]))
-        lacking = {number: clauses for number, clauses in ranking.lacking(near).items() if clauses} if near else {}
-        if count == 2 and full.total:
-            ranked = ranked[:PAGE]
-        self._keep(ranked, full.total + sum(number in lacking for number in ranked))
-        changes = index.catalog.changes
-        results.lacking = {
-            changes[number].id: [each.word.text for each in lacked] for number, lacked in lacking.items()
-        }
-        if not full.total:
-            results.order = "closest"
-        if not ranked and not results.emptied:
+        if full.total:
+            ranked = (
+                [*dict.fromkeys([*full.scores, *near])][:PAGE]
+                if count == 2
+                else [*dict.fromkeys([*near, *full.scores])]
+            )
+            self._mark(ranking, [number for number in ranked if number not in full.scores])
+            self._keep(ranked, full.total + len(results.lacking))
+            return
+        results.order = "closest"
+        self._keep(near, len(near))
+        self._mark(ranking, near[results.page_span])
+        if not near and not results.emptied:
             self._blame(ranking.any_word([]))
+
+    def _mark(self, ranking: Ranking, numbers: Sequence[int]) -> None:
+        for number, clauses in ranking.lacking(numbers).items() if numbers else ():
+            if clauses:
+                self._results.lacking[self._index.catalog.changes[number].id] = [each.word.text for each in clauses]
 
     def _rank_sentence(self, ranking: Ranking) -> None:
         index, results = self._index, self._results

@@ -1,7 +1,7 @@
 """Clauses as Tantivy queries. They are built term by term, so no user's text meets a query parser."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise, product
 
 from tantivy import Occur, Query
 
@@ -15,6 +15,7 @@ from bot.search.intent import said_term
 _FLAT = 0.6
 _BY_LENGTH = 0.4
 _TOGETHER = 0.25
+_REVERSED = 0.6
 _WHOLE = 0.45
 _SPELT_OUT = 0.3
 _EVERY = 0.3
@@ -75,29 +76,31 @@ class Ranking:
         query = _combined([index.term(term) for term in terms], ())
         return Query.boost_query(query, weight / sum(rarity(index.frequency(term), index) for term in terms))
 
-    def _bonus(self, terms: Iterable[str], weight: float) -> Iterator[Query]:
-        present = [self._terms([term], weight) for term in terms if self._index.frequency(term)]
+    def _bonus(self, terms: Mapping[str, float], weight: float) -> Iterator[Query]:
+        """For the best of those terms, each with its worth."""
+        present = [self._terms([term], weight * worth) for term, worth in terms.items() if self._index.frequency(term)]
         if present:
             yield present[0] if len(present) == 1 else Query.disjunction_max_query(present)
 
     def _together(self) -> Iterator[Query]:
         for first, second in pairwise(self._reading.clauses):
-            ends = [(one, other) for one in first.forms for other in second.forms]
-            weight = _TOGETHER * 2 * min(first.weight, second.weight)
-            # A form that both have, such as `hpa` for "pod autoscaler", is the two together.
-            shared = {phrase_terms(one)[0] for one, other in ends if one == other}
-            yield from self._bonus(shared | {pair_term(one[-1], other[0]) for one, other in ends}, weight)
-            if not self._reading.sentence:  # "Rotation of certificates" is "certificate rotation".
-                yield from self._bonus({pair_term(other[-1], one[0]) for one, other in ends}, weight / 2)
+            pairs: dict[str, float] = {}
+            for (one, worth), (other, other_worth) in product(first.forms.items(), second.forms.items()):
+                # A form that both have, such as `hpa` for "pod autoscaler", is the two together.
+                term = phrase_terms(one)[0] if one == other else pair_term(one[-1], other[0])
+                pairs[term] = max(pairs.get(term, 0), worth * other_worth)
+                if not self._reading.sentence:  # "Rotation of certificates" is "certificate rotation".
+                    pairs.setdefault(pair_term(other[-1], one[0]), worth * other_worth * _REVERSED)
+            yield from self._bonus(pairs, _TOGETHER * 2 * min(first.weight, second.weight))
 
     def _wholes(self) -> Iterator[Query]:
         weights = {clause.place: clause.weight for clause in self._reading.clauses}
         for clause in self._reading.clauses:
             if len(clause.word.parts) > 1:
-                yield from self._bonus([name_term(clause.word.letters)], _WHOLE * clause.weight)
+                yield from self._bonus({name_term(clause.word.letters): 1}, _WHOLE * clause.weight)
             if clause.word.flag:
                 term = flag_term(clause.word.letters)
-                yield from self._bonus([term], _FLAG * rarity(self._index.frequency(term), self._index))
+                yield from self._bonus({term: 1}, _FLAG * rarity(self._index.frequency(term), self._index))
         for run, letters in runs(self._reading.words):
             if self._reading.sentence and len(run) > 4:
                 continue

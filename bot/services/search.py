@@ -15,8 +15,8 @@ def _search(text: str, context: Context, size: int) -> Results:
 
 
 def answer_search(text: str, context: Context, size: int = PAGE) -> Answer:
-    return results_answer(_search(text, context, size), context.catalog, context.watches, size)
+    return results_answer(_search(text, context, size), context.catalog, context.watches)
 
 
 def search_json(text: str, context: Context, size: int = PAGE) -> dict[str, Any]:
-    return results_json(text, _search(text, context, size), size)
+    return results_json(text, _search(text, context, size))

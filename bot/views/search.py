@@ -27,33 +27,34 @@ _SHOWN_QUERY = 100
 _MOST_NAMED = 3
 
 
-def results_answer(results: Results, catalog: Catalog, watches: Sequence[Watch] = (), size: int = PAGE) -> Answer:
+def results_answer(results: Results, catalog: Catalog, watches: Sequence[Watch] = ()) -> Answer:
     """A page of five fits in one Slack message, which is all that an acknowledgement or a click can carry."""
-    headline = _headline(results, size)
+    headline = _headline(results)
     opening: list[Block] = [*map(finding_block, results.findings), *timeline_blocks(results.timeline), Text(headline)]
     if remarks := list(_remarks(results, catalog)):
         opening.append(Aside(joined(remarks, " ")))
-    changes = results.page(size)
+    changes = results.page
     links = sum(change.text.count("://") for change in changes)
-    surely_fits = size > PAGE or not (watches or results.timeline or links > PAGE or len(str(results.request)) > 40)
+    surely_fits = results.size > PAGE or not (
+        watches or results.timeline or links > PAGE or len(str(results.request)) > 40
+    )
     for excerpt, options in _ROOM:
         blocks = opening.copy()
         for change in changes:
             full_note = Button("Full note", f"show {change.id}")
             blocks.append(Text(change_line(change, excerpt, results.reading.marks), full_note))
             blocks.append(Aside(_facts(change, results, catalog, watches)))
-        controls: list[Button | Menu] = [*_buttons(results, size), *_menus(results, options)]
-        blocks += [Controls(controls)] * bool(controls)
+        blocks += [Controls(row) for row in (list(_buttons(results)), list(_menus(results, options))) if row]
         if surely_fits or len(json.encode(to_blocks(blocks))) <= MESSAGE_SIZE - _SPARE:
             break
     return Answer(plain(headline), blocks)
 
 
-def results_json(typed: str, results: Results, size: int) -> dict[str, Any]:
+def results_json(typed: str, results: Results) -> dict[str, Any]:
     return {
         "query": typed,
         "total": results.total,
-        "results": [change_json(change) for change in results.page(size)],
+        "results": [change_json(change) for change in results.page],
         "searched": str(results.request),
         "weak": results.weak and results.total > 0,
         "cut": results.request.cut,
@@ -68,7 +69,7 @@ def results_json(typed: str, results: Results, size: int) -> dict[str, Any]:
     }
 
 
-def _headline(results: Results, size: int) -> Line:
+def _headline(results: Results) -> Line:
     asked = str(results.request)
     subject: Line = (
         "that text" if results.condensed else code(asked if len(asked) <= _SHOWN_QUERY else asked[:_SHOWN_QUERY] + "…")
@@ -76,8 +77,8 @@ def _headline(results: Results, size: int) -> Line:
     total = results.total
     if not total:
         return [bold("No release note matches"), " ", subject]
-    pages = -(-total // size)
-    place = f" · page {results.page_number(size)} of {pages:,}" if pages > 1 else ""
+    page = results.page_number
+    place = f" · page {page} of {results.pages:,}" if page > 1 else ""
     if results.weak:
         return [bold("Only weak matches"), " for ", subject, place]
     if results.order == "closest":
@@ -186,12 +187,12 @@ def _names(names: Sequence[str]) -> str:
     return ", ".join(names[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
 
 
-def _buttons(results: Results, size: int) -> Iterator[Button]:
+def _buttons(results: Results) -> Iterator[Button]:
     request = results.request
-    command, page = f"search {request}", results.page_number(size)
+    command, page = f"search {request}", results.page_number
     if page > 1:
         yield Button("Previous", f"search page:{page - 1} {request}", "replace")
-    if page * size < results.total:
+    if page < results.pages:
         yield Button("Next page", f"search page:{page + 1} {request}", "replace")
     for restriction, count in results.emptied[:_MOST_NAMED]:
         if count and (wider := str(_without(request, restriction))):
@@ -212,7 +213,8 @@ def _without(request: Request, restriction: Restriction) -> Request:
 
 def _menus(results: Results, most: int) -> Iterator[Menu]:
     """They offer what the best results have, so no choice is empty."""
-    if results.total <= 1 or not most:
+    scattered = results.order == "closest" and not results.reading.sentence  # Narrowing cannot mend these.
+    if results.total <= 1 or scattered or not most:
         return
     request, changes = results.request, results.ranked
     used = {each.name for each in request.filters if each != ALL_VERSIONS and "," not in each.value}

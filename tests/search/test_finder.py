@@ -92,9 +92,9 @@ def test_a_phrase_is_exact():
 
 
 def test_pages_hold_every_result_once():
-    pages = [search(f"fault page:{number}").page() for number in range(1, 6)]
+    pages = [search(f"fault page:{number}").page for number in range(1, 6)]
     assert len({change.id for page in pages for change in page}) == search("fault").total == 24
-    assert search("fault page:99999").page() == pages[-1]
+    assert search("fault page:99999").page == pages[-1]
 
 
 def test_a_pasted_error_prefers_the_watched_versions():
@@ -125,13 +125,13 @@ WORDS = st.sampled_from([*SYNTAX, "AND", "(", "*", "\\", "\n", "“", "ß", "İ"
 def test_any_text_is_answered_or_refused(text):
     with suppress(BadInput):
         results = search(text)
-        assert len(results.page()) <= min(5, results.total)
+        assert len(results.page) <= min(5, results.total)
 
 
 def test_real_notes(real_catalog):
     index = SearchIndex.open(real_catalog, None)
     lines = (Path(__file__).parents[2] / "benchmarks/fresh-queries.jsonl").read_text().splitlines()
-    pages = [(case, find(index, case["query"]).page()) for case in map(json.loads, lines)]
+    pages = [(case, find(index, case["query"]).page) for case in map(json.loads, lines)]
     assert sum(any(set(change.prs) & set(case["prs"]) for change in page) for case, page in pages) >= 34
     log = in_a_log("failed to parse kubelet flag: unknown flag: --network-plugin")
     assert 106907 in find(index, log).ranked[0].prs
