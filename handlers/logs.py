@@ -10,7 +10,8 @@ from bot.views.printable import printable
 
 # Tokens, passwords in addresses, and addresses that are secrets themselves.
 _SECRETS = re.compile(
-    r"\b(?:xox[a-z]|xapp)[.-][\w.-]+|(?<=://)[^\s/]*(?=@)|(?<=hooks\.slack\.com/)\S+|(?<=ticket=)[\w-]+"
+    r"\b(?:xox[a-z]|xapp)[.-][\w.-]+|(?<=://)[^\s/]*(?=@)|(?<=hooks\.slack\.com/)\S+|(?<=hooks\.slack-gov\.com/)\S+"
+    r"|(?<=ticket=)[\w-]+|(?<=password=)[^\s&]+"
 )
 _CHATTY = ("httpx", "httpcore", "apscheduler", "slack_bolt", "slack_sdk", "aiohttp")
 

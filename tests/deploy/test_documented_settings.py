@@ -1,0 +1,22 @@
+import re
+
+import pytest
+
+from bot.settings import Settings
+from tests.deploy.conftest import ROOT
+
+NAMES = {field.validation_alias or f"K8SNOTES_{name.upper()}" for name, field in Settings.model_fields.items()}
+
+
+@pytest.mark.parametrize(
+    ("file", "pattern"), [("docs/settings.md", r"^\| `([A-Z_8]+)` \|"), (".env.example", r"^(?:# )?([A-Z_8]+)=")]
+)
+def test_every_setting_is_listed_and_no_other(file, pattern):
+    assert set(re.findall(pattern, (ROOT / file).read_text(), re.M)) == NAMES
+
+
+def test_the_example_is_valid_with_every_line_switched_on(tmp_path):
+    (tmp_path / ".env").write_text(re.sub(r"^# (?=\w+=)", "", (ROOT / ".env.example").read_text(), flags=re.M))
+    settings = Settings(_env_file=tmp_path / ".env")
+    assert settings.slack_bot_token is None
+    assert settings.editors == {"U012AB3CD", "U045EF6GH"}

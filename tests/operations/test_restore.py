@@ -1,0 +1,153 @@
+"""After a restore, each channel hears of what it was owed, and of nothing else."""
+
+from datetime import UTC, datetime, timedelta
+
+import msgspec
+import pytest
+
+from bot.alerts.backup_file import read_backup
+from bot.errors import BadInput
+from bot.model.subscription import MAX_SUBSCRIPTIONS
+from bot.services.backups import back_up, restore
+from bot.services.digests import Planner
+from bot.services.warnings import Warner
+from tests.operations.redis_state import contents
+from tests.servers import eventually
+from tests.user import cited
+
+
+class Deployment:
+    def __init__(self, runtime, bot, resync, redis_server, publish):
+        self.runtime, self.bot, self.resync, self.redis, self.publish = runtime, bot, resync, redis_server, publish
+
+    async def plan(self, days_on=0):
+        library, store, now = self.runtime.library, self.runtime.store, datetime.now(UTC) + timedelta(days_on)
+        await library.refresh()
+        await Planner(store).tick(library.snapshot, now)
+        await Warner(store).tick(library.snapshot, library.freshness, now)
+
+    async def land(self, patch):
+        self.publish(patch)
+        await self.resync()
+        await self.plan()
+
+    async def send(self, days_on=0):
+        """Empties the outbox, and gives the patches that each channel's posts tell of, repeats included."""
+        await self.plan(days_on)
+        client, heard = self.redis.client, {}
+        for key in client.keys("*:outbox:posts:*"):
+            posts = [cited(post.decode()) for post in client.lpop(key, 1000)]
+            if patches := sorted(patch for prs in posts for patch in {pr % 100 for pr in prs}):
+                heard[key.decode().rpartition(":")[2]] = patches
+        return heard
+
+    async def export(self):
+        return read_backup(msgspec.json.encode(await back_up(self.runtime.store)), datetime.now(UTC))
+
+
+@pytest.fixture
+async def running(runtime, bot, resync, redis_server, publish):
+    """1.34.1 has been told to all but the weekly channel."""
+    running = Deployment(runtime, bot, resync, redis_server, publish)
+    await resync()
+    await bot.command("subscribe node", "C1")
+    await bot.command("subscribe node weekly mon 09:00 UTC", "C2")
+    await bot.command("watch prod 1.34.0", "C3")
+    await running.land(1)
+    assert await running.send() == {"C1": [1], "C3": [1]}
+    return running
+
+
+@pytest.mark.parametrize("refilled", [False, True])
+async def test_a_fresh_redis_neither_floods_nor_loses(running, store, refilled):
+    await running.land(2)  # It waits in the outbox.
+    backup = await running.export()
+    running.redis.client.flushall()
+    running.publish(3)  # It comes out while the bot is down.
+    if refilled:
+        await running.resync()
+    assert await restore(store, backup) == 3
+    await running.resync()
+    assert await running.send() == {"C1": [2, 3], "C3": [2, 3]}
+
+    assert await restore(store, backup) == 0
+    assert await running.send(days_on=8) == {"C2": [1, 2, 3]}
+    await running.land(4)
+    assert await running.send() == {"C1": [4], "C3": [4]}
+
+
+async def test_channels_that_began_after_the_loss_hear_nothing_old(running, store, bot):
+    backup = await running.export()
+    running.redis.client.flushall()
+    await running.land(2)
+    for text, channel in (("subscribe node", "C8"), ("watch eu 1.34.0", "C9")):
+        await bot.command(text, channel)
+    await restore(store, backup)
+    assert await running.send() == {"C1": [2], "C3": [2]}
+    await running.land(3)
+    assert await running.send() == {"C1": [3], "C3": [3], "C8": [3], "C9": [3]}
+
+
+async def test_channels_that_set_themselves_up_again_keep_their_choices_and_their_due(running, store, bot):
+    backup = await running.export()
+    running.redis.client.flushall()
+    await running.land(2)
+    await bot.command("subscribe node breaking", "C1")
+    await bot.command("watch prod 1.34.1", "C3")
+    await restore(store, backup)
+    assert await running.send() == {"C1": [2], "C3": [2]}
+    first, _, third = (await running.export()).channels
+    assert first.subscriptions[0].options.breaking
+    assert third.watches[0].version == "1.34.1"
+
+
+async def test_an_old_backup_of_the_same_store_repeats_nothing(running, store):
+    await running.land(2)
+    backup = await running.export()
+    await running.land(3)
+    assert await running.send() == {"C1": [2, 3], "C3": [2, 3]}
+    assert await restore(store, backup) == 0
+    assert await running.send() == {}
+
+
+async def test_it_brings_back_what_was_removed_by_mistake(running, store, bot):
+    backup = await running.export()
+    await bot.command("unsubscribe all", "C1")
+    await bot.command("unwatch prod", "C3")
+    await running.land(2)
+    assert await restore(store, backup) == 2
+    assert await running.send() == {"C1": [2], "C3": [2]}
+
+
+@pytest.mark.parametrize(
+    ("text", "channel", "cause"),
+    [
+        ("subscribe " + " ".join(f'"term{n}"' for n in range(MAX_SUBSCRIPTIONS)), "C1", "would have 51 subscriptions"),
+        ("watch prod 1.34.0 shared", "C4", "both share a cluster named prod"),
+    ],
+    ids=["cap", "shared name"],
+)
+async def test_a_backup_that_does_not_fit_the_store_changes_nothing(running, store, bot, text, channel, cause):
+    await bot.command("watch shared", "C3")
+    backup = await running.export()
+    running.redis.client.flushall()
+    await running.resync()
+    await bot.command(text, channel)
+    before = contents(running.redis)
+    with pytest.raises(BadInput, match=cause):
+        await restore(store, backup)
+    assert contents(running.redis) == before
+
+
+async def test_under_a_running_bot(site, slack, publish, user_of, redis_server):
+    await user_of(await site.serve()).command("subscribe node")
+    publish(1)
+    await eventually(lambda: 201 in cited(slack.posts) and not redis_server.client.keys("*:posts:*"), 60)
+    backup = (await site.run("export")).stdout
+    slack.posts.clear()
+    redis_server.client.flushall()
+    publish(2)
+    await eventually(lambda: redis_server.client.hget("{k8snotes}:catalog", "generation"), 60)
+    assert (await site.run("import", "-", stdin=backup)).returncode == 0
+    await eventually(lambda: 202 in cited(slack.posts), 60)
+    assert cited(slack.posts) == {102, 202}
