@@ -7,11 +7,13 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 import tantivy
 
 LONGEST_TOKEN = 120
+PATH_PIECE = re.compile(r"[^./]+")
 
 _TOKEN = re.compile(r"(?:(?<![\w-])(?:--?(?=[A-Za-z])|#(?=\d)))?[^\W_]+(?:[._/-]{1,2}[^\W_]+)*")
 _PART = re.compile(
@@ -23,6 +25,7 @@ _PART = re.compile(
     r"|[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+(?:\d+[a-z]*)?|\d+[a-z]*|[^\W_]+"
 )
 _SEPARATOR = re.compile(r"[._/-]+")
+_SHAPED = re.compile(r"^-|[a-z][A-Z]|[_./]")
 _CVE = re.compile(r"CVE-\d{4}-\d{4,}", re.I)
 _ACRONYM_PLURAL = re.compile(r"[b-df-hj-np-tv-xz]{3}s")  # The stemmer leaves `PVCs` and `CRDs` alone.
 _STEMMER = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.raw()).filter(tantivy.Filter.stemmer("english")).build()
@@ -48,6 +51,11 @@ class Word(NamedTuple):
     @property
     def flag(self) -> bool:
         return self.text[0] == "-"
+
+    @property
+    def shaped(self) -> bool:
+        """Whether it is written as an identifier."""
+        return bool(_SHAPED.search(self.text))
 
     def split(self) -> list["Word"]:
         return [Word(part, (part,), (stem,)) for part, stem in zip(self.parts, self.stems, strict=True)]
@@ -108,9 +116,8 @@ class Analyzer:
         if _CVE.fullmatch(token):
             return Word(token, (token.lower(),), (token.lower(),))
         written = [token] if token.isalpha() and token.islower() and token.isascii() else _parts(token)
-        letters = "".join(written)
-        if self.splits.get(letters) == letters:
-            written = [letters]
+        if len(written) > 1 and (usual := self.splits.get("".join(written))):
+            written = usual.split()
         parts = tuple(piece for part in written for piece in self._split(part))
         return Word(token, parts, tuple(map(stem, parts)))
 
@@ -123,10 +130,8 @@ class Analyzer:
             split = self.splits.get(part[:-1]) if part.endswith("s") else self.splits.get(part + "s")
         if split is None or " " not in split:
             return (part,)
-        return [piece for smaller in split.split() for piece in self._split_once(smaller)]
-
-    def _split_once(self, part: str) -> list[str]:
-        return self.splits.get(part, part).split()
+        pieces = (self._split(smaller) if len(smaller) < len(part) else (smaller,) for smaller in split.split())
+        return chain.from_iterable(pieces)
 
 
 def whole_terms(word: Word) -> set[str]:

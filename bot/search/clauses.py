@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from bot.search.analysis import Word, pair_term, stem
 from bot.search.complaints import Complaint, without_complaints
+from bot.search.correction import corrected
 from bot.search.index import SearchIndex
 from bot.search.intent import steps_asked
 from bot.search.vocabulary import Phrase
@@ -21,10 +22,10 @@ _CONTEXT = 0.6  # and the words around that error.
 _IDENTIFIER = 1.2
 _PARTS = 0.7
 _PLAIN_AT_MOST = 6.5  # In a sentence, a word that is rare in the notes is often just an everyday one.
+_PR_DIGITS = 5
 _SPELLS_WORDS = re.compile(r"^--|_")
 _REFERENCE = re.compile(r"#\d{1,9}|cve-\d{4}-\d{4,}", re.I)
 _MINOR = re.compile(r"1\.\d+(?:\.\d+)?")
-_SHAPED = re.compile(r"^-|[a-z][A-Z]|[_./]")
 
 
 @dataclass(slots=True)
@@ -63,7 +64,9 @@ def read_words(
         share * _SUBJECT for word in index.analyzer.words(subjects) for share in _add_pieces(word, index, reading)
     ]
     for word in typed:
-        token = word.text if verbatim or complaints else _corrected(word, index, reading)
+        token = word.text if verbatim or complaints else corrected(word, index, wary=reading.sentence)
+        if token != word.text:
+            reading.corrections[word.text] = token
         for meant in [word] if token == word.text else index.analyzer.words(token):
             shares += [share * (_CONTEXT if complaints else 1) for share in _add_pieces(meant, index, reading)]
     for clause in _distinct_clauses(reading, index):
@@ -77,7 +80,7 @@ def read_words(
 def _is_sentence(typed: Sequence[Word], ranged: bool, index: SearchIndex) -> bool:
     """Fewer words will do if they are about an upgrade, or surround an identifier."""
     telling = sum(not index.vocabulary.is_ignored(word) for word in typed)
-    if len(typed) >= _SENTENCE and (ranged or any(_SHAPED.search(word.text) for word in typed)):
+    if len(typed) >= _SENTENCE and (ranged or any(word.shaped for word in typed)):
         return True
     return telling >= (_SENTENCE - 2 if ranged else _SENTENCE)
 
@@ -85,7 +88,7 @@ def _is_sentence(typed: Sequence[Word], ranged: bool, index: SearchIndex) -> boo
 def _add_pieces(word: Word, index: SearchIndex, reading: Reading) -> list[float]:
     """Returns each piece's share. One long path must not outweigh the rest of a sentence."""
     pieces = index.known_pieces(word)
-    if len(pieces) > 1 and _SHAPED.search(word.text):
+    if word.shaped and len(pieces) > 1 + word.text.count(".") + word.text.count("/"):  # Not just a longer path.
         reading.unnamed.append(word.text)
     shares = [len(pieces) ** -0.5 if reading.sentence else 1.0 for _ in pieces]
     if reading.sentence and len(pieces) == 1 and len(word.parts) > 1 and _SPELLS_WORDS.search(word.text):
@@ -140,17 +143,22 @@ def runs(words: Sequence[Word]) -> Iterator[tuple[range, str]]:
             yield range(start, end), letters
 
 
-def _clause(word: Word, place: int, index: SearchIndex) -> Clause:
-    clause = Clause(word, place)
+def _tag(word: Word) -> str | None:
     if _REFERENCE.fullmatch(word.text):
-        tag = word.text.lower()
-    else:
-        tag = f"v:{word.letters}" if _MINOR.fullmatch(word.letters) else f"#{word.letters}" * (len(word.letters) > 4)
-    if tag[1:2].isdigit() or tag[:2] in ("v:", "cv"):
-        clause.tag = tag if index.frequency(tag, "tags") else None
-    if frequency(word.stems, index) and not (clause.tag and word.text[0] == "#"):
+        return word.text.lower()
+    if _MINOR.fullmatch(word.letters):
+        return f"v:{word.letters}"
+    return f"#{word.letters}" if word.letters.isdigit() and len(word.letters) >= _PR_DIGITS else None
+
+
+def _clause(word: Word, place: int, index: SearchIndex) -> Clause:
+    tag = _tag(word)
+    clause = Clause(word, place, tag=tag if tag and index.frequency(tag, "tags") else None)
+    # A note may cite an issue's number, but `#100` is not found in "100 MB".
+    count = frequency(word.stems, index)
+    if count and not (word.text[0] == "#" and (clause.tag or len(word.letters) < _PR_DIGITS)):
         clause.forms[word.stems] = 1
-    if len(word.parts) == 1 and (usual := index.speller.common_neighbour(word.letters)):
+    if len(word.parts) == 1 and count in (1, 2) and (usual := index.speller.common_neighbour(word.letters)):
         clause.forms.setdefault(index.analyzer.word(usual).stems, _SYNONYM)
     return clause
 
@@ -168,32 +176,10 @@ def _weigh(clause: Clause, share: float, index: SearchIndex, reading: Reading) -
     clause.forms = {form: worth for (form, worth), count in zip(clause.forms.items(), counts, strict=False) if count}
     weight = rarity(sum(counts), index)
     if reading.sentence:
-        weight = weight * _IDENTIFIER if _SHAPED.search(word.text) else min(weight, _PLAIN_AT_MOST)
+        weight = weight * _IDENTIFIER if word.shaped else min(weight, _PLAIN_AT_MOST)
     clause.weight = share * weight
     if faint:
         clause.weight = _FAINT * min(clause.weight, 4)
     else:
         reading.marks.append(word.text if len(word.parts) > 1 else word.stems[0].removesuffix("i"))
     reading.clauses.append(clause)
-
-
-def _corrected(word: Word, index: SearchIndex, reading: Reading) -> str:
-    """The token, or what it was meant to be."""
-    speller = index.speller
-    slips = [part for part in word.parts if not speller.knows(part) and not index.frequency(stem(part))]
-    if not slips or speller.knows(word.letters) or index.vocabulary.knows(word) or _REFERENCE.fullmatch(word.text):
-        return word.text
-    if reading.sentence and not word.text.islower():  # A program wrote it, or it is a name.
-        return word.text
-    corrected = word.text
-    for part in slips:
-        meant = speller.correct(part, wary=reading.sentence) or (None if reading.sentence else speller.unglue(part))
-        if meant:
-            at = corrected.lower().find(part)
-            meant = meant.capitalize() if corrected[at:].istitle() or corrected[at : at + 2].istitle() else meant
-            corrected = corrected[:at] + meant + corrected[at + len(part) :] if at >= 0 else corrected
-    if corrected == word.text and len(word.parts) > 1 and not reading.sentence:
-        corrected = speller.correct(word.letters) or corrected
-    if corrected != word.text:
-        reading.corrections[word.text] = corrected
-    return corrected

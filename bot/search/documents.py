@@ -9,7 +9,7 @@ import tantivy
 
 from bot.model.catalog import Catalog
 from bot.model.change import Change
-from bot.search.analysis import Analyzer, Word, pair_term, stem, tokens, whole_terms
+from bot.search.analysis import PATH_PIECE, Analyzer, Word, pair_term, stem, tokens, whole_terms
 from bot.search.intent import said_term, steps_said
 
 _ADDRESS = re.compile(r"\]\([^()\s]*\)|https?://[^\s)>`]+")
@@ -73,7 +73,8 @@ class Documents:
         self.spellings: Counter[str] = Counter()
         for token, count in counts.items():
             word, _ = self._analyse(token)
-            for spelling in {*word.parts, word.letters}:
+            pieces = (self.analyzer.word(piece).letters for piece in PATH_PIECE.findall(token) if piece != token)
+            for spelling in {*word.parts, word.letters, *pieces}:
                 self.spellings[spelling] += count
 
     def __iter__(self) -> Iterator[tantivy.Document]:

@@ -133,7 +133,7 @@ class _Search:
         anywhere = index.count(ranking.every_word([])) if self._within and full.total < PAGE else full.total
         if anywhere and not full.total:
             self._blame(ranking.every_word([]))
-        results.weak = bool(results.reading.unknown) or not full.total
+        results.weak = bool(results.reading.unknown or results.reading.unnamed) or not full.total
         if count == 1 or (count == 2 and (anywhere >= PAGE or results.emptied)):
             self._keep(list(full.scores), full.total)
             return

@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 _SHAPED_BY = ("analysis.py", "documents.py", "index.py", "intent.py")
 _PATH_SLASH = re.compile("/")
 _PATH_DOT = re.compile(r"(?<!\d)\.|\.(?!\d)")
+_ANY_OBJECTS_FIELDS = ("metadata", "spec", "status", "template")  # Notes often leave them out of a path.
 _LEXICON = "lexicon.msgpack"
 _LONGEST_PLAIN_WORD = 40  # Tantivy's default tokenizer drops longer ones.
 _FEW = 100
@@ -81,6 +82,7 @@ class SearchIndex:
             return [word] if word.parts else []
         for separator in (_PATH_SLASH, _PATH_DOT):
             if len(pieces := separator.split(word.text)) > 1:
+                pieces = [piece for piece in pieces[:-1] if piece not in _ANY_OBJECTS_FIELDS] + pieces[-1:]
                 return [known for piece in pieces if piece for known in self.known_pieces(self.analyzer.word(piece))]
         return word.split()
 

@@ -6,6 +6,7 @@ from functools import cached_property
 _SHORTEST = 4
 _LONG = 8  # From here on a word may have two slips.
 _COMMON = 20
+_SWAP_ODDS = 8  # Two swapped letters are a likelier slip than any other.
 
 
 class Speller:
@@ -21,16 +22,16 @@ class Speller:
             return None
         slips = 2 if len(letters) >= _LONG and not wary else 1
         near = [
-            (distance, -self._counts[word], word)
+            (distance, -self._counts[word] * (_SWAP_ODDS if sorted(word) == sorted(letters) else 1), word)
             for length in range(len(letters) - slips, len(letters) + slips + 1)
             for word, distance in _near(letters, slips, self._by_length.get(length, ()))
             if _is_plausible(letters, word, distance) and (distance == 1 or len(word) > 10 or self._counts[word] > 4)
         ]
-        return min(near)[2] if near else None
+        return min(near)[-1] if near else None
 
     def common_neighbour(self, letters: str) -> str | None:
         """For a slip that a note's author made too: the far commoner word next to it."""
-        if len(letters) < 6 or self._counts.get(letters, 0) > 2:
+        if len(letters) < 6:
             return None
         near = _near(letters, 1, self._common_by_start.get(letters[:2], ()))
         return next((word for word, _ in near if len(word) >= len(letters)), None)

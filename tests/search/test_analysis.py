@@ -27,6 +27,11 @@ def test_lower_case_is_split_as_the_notes_split_it():
     assert analyzer.word("NameSpace").parts == analyzer.word("namespace").parts == ("namespace",)
 
 
+def test_every_spelling_of_a_name_has_the_same_parts():
+    analyzer = Analyzer.learn({"LampRelist": 3, "re-lists": 3})
+    assert len({analyzer.word(name).stems for name in ("LampRelist", "lamprelist", "--lampr-elist")}) == 1
+
+
 def test_an_acronym_meets_its_plural():
     assert Analyzer({}).word("PVCs").stems == Analyzer({}).word("pvc").stems
 

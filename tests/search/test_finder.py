@@ -26,6 +26,7 @@ from tests.search.notes import found, in_a_log, search
         ("drain grace limit", 6),
         ("widgetPolicy.maxWidgets", 8),
         ("MAXWIDGETS", 8),
+        ("spec.maxWidgets", 8),
         ("widget quota policy ga", 9),
         ("gizmo deprecated", 10),
         ("gizmo removed", 11),
@@ -58,14 +59,21 @@ def test_between_equals_the_graver_and_the_newer_wins():
 
 @pytest.mark.parametrize(
     ("typed", "meant", "first"),
-    [("tolrance", "tolerance", 4), ("sokcets", "sockets", 14), ("--drain-graec-limit", "--drain-grace-limit", 6)],
+    [
+        ("tolrance", "tolerance", 4),
+        ("sokcets", "sockets", 14),
+        ("spec.maxWidgtes", "spec.maxWidgets", 8),
+        ("--drain-graec-limit", "--drain-grace-limit", 6),
+    ],
 )
 def test_a_slip_is_corrected(typed, meant, first):
     assert search(typed).reading.corrections == {typed: meant}
     assert found(typed)[0] == first
 
 
-@pytest.mark.parametrize("name", ["sidecat", "unknown flag: --sokcets", '"sokcets"', "CVE-2030-1235", "#99"])
+@pytest.mark.parametrize(
+    "name", ["sidecat", "--many-sokcets", "unknown flag: --sokcets", '"sokcets"', "CVE-2030-1235", "#99"]
+)
 def test_a_real_or_quoted_name_is_never_corrected(name):
     assert not search(name).reading.corrections
     assert not {14, 16, 20} & set(found(name))
@@ -81,6 +89,7 @@ def test_partial_matches_are_weak_and_say_what_they_lack():
     assert results.weak
     assert results.lacking == {"4": ["sandbox"], "16": ["tolerance"]}
     assert search("quorum zzqx").weak
+    assert search("--grace-drain").weak
     assert search("my grandmother keeps a sandbox, a lantern, a certificate and some sockets in a proxy").weak
 
 
