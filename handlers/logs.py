@@ -40,4 +40,6 @@ def set_up_logging(settings: Settings) -> None:
     logging.captureWarnings(True)
     for name in _CHATTY:
         logging.getLogger(name).setLevel(logging.WARNING)
+    # Bolt finds SLACK_BOT_TOKEN in the environment, and says that it is unused, though our client has it.
+    logging.getLogger("slack_bolt").addFilter(lambda record: "`token` will be unused" not in str(record.msg))
     logging.getLogger("apscheduler").setLevel(logging.ERROR)  # It warns of each tick that a busy process skips.

@@ -7,7 +7,6 @@ from functools import cache
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
 
-from bot.errors import Failure
 from bot.services.commands import SEARCH, VERBS, parse_command
 from bot.services.context import Context
 from bot.services.runtime import Runtime
@@ -43,7 +42,7 @@ def _verb(text: str, context: Context) -> str:
         return SEARCH.name
     try:
         return parse_command(text, context).verb.name
-    except Failure:
+    except Exception:  # `run_command` has already met it, and its answer must still go out.
         return "invalid"
 
 

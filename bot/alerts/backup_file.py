@@ -20,7 +20,7 @@ from bot.model.version import Version
 
 MAX_BYTES = 256 * 2**20
 
-_SLACK_ID = re.compile(r"[A-Z][A-Z0-9]{1,30}")
+_SLACK_ID = re.compile(r"[A-Z0-9][\w-]{0,63}", re.ASCII)  # Loose, since Slack promises no form for its ids.
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CLOCK_SKEW = timedelta(days=1)
 _LARGEST_NUMBER = 2**53

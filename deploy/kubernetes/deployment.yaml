@@ -51,6 +51,8 @@ spec:
                   key: REDIS_URL
             - name: PORT
               value: "3000"
+            - name: K8SNOTES_HOST
+              value: 0.0.0.0
             - name: K8SNOTES_DATA_DIR
               value: /var/lib/k8snotes
             - name: K8SNOTES_LOG_FORMAT

@@ -13,6 +13,9 @@ from hypothesis import strategies as st
 
 from bot.alerts.backup_file import read_backup
 from bot.errors import BadInput
+from bot.model.backup import SavedChannel, SavedWatch
+from bot.model.subscription import Subscriber
+from bot.model.watch import Fleet, Watch
 from tests.operations.redis_state import contents
 
 SAMPLE = Path(__file__).with_name("export-1.json")
@@ -38,6 +41,11 @@ async def test_a_fault_in_the_last_channel_changes_nothing(site, redis_server, t
         assert "Nothing was imported" in result.stderr
         assert cause in result.stderr
     assert contents(redis_server) == before
+
+
+def test_no_stored_field_is_left_out_of_a_backup():
+    assert {*Fleet.__struct_fields__, *Subscriber.__struct_fields__} <= {*SavedChannel.__struct_fields__}
+    assert {*Watch.__struct_fields__} - {"channel"} <= {*SavedWatch.__struct_fields__}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -30,6 +30,7 @@ async def test_signals_that_keep_coming_still_end_in_success(site, publish, mode
     await eventually(gone, 25)
     assert process.returncode == 0
     assert "Traceback" not in site.log
+    assert "WARNING" not in site.log
 
 
 async def test_a_message_in_flight_is_finished_and_not_sent_again(site, slack, publish, user_of, redis_server):
