@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from string import ascii_lowercase
 
 _SHORTEST = 4
 _LONG = 8  # From here on a word may have two slips.
@@ -23,8 +24,7 @@ class Speller:
         slips = 2 if len(letters) >= _LONG and not wary else 1
         near = [
             (distance, -self._counts[word] * (_SWAP_ODDS if sorted(word) == sorted(letters) else 1), word)
-            for length in range(len(letters) - slips, len(letters) + slips + 1)
-            for word, distance in _near(letters, slips, self._by_length.get(length, ()))
+            for word, distance in _near(letters, slips, self._candidates(letters, slips))
             if _is_plausible(letters, word, distance) and (distance == 1 or len(word) > 10 or self._counts[word] > 4)
         ]
         return min(near)[-1] if near else None
@@ -48,11 +48,20 @@ class Speller:
         )
         return words if count >= _COMMON else None
 
+    def _candidates(self, letters: str, slips: int) -> list[str]:
+        """Words of a like length that start alike, and those that differ only in how they start."""
+        starts = {start + rest for start in ascii_lowercase for rest in (letters, letters[1:])}
+        starts |= {letters[1:], letters[1] + letters[0] + letters[2:]}
+        words = [word for word in starts if word in self._counts]
+        for length in range(len(letters) - slips, len(letters) + slips + 1):
+            words += self._by_start_and_length.get((letters[0], length), ())
+        return words
+
     @cached_property
-    def _by_length(self) -> dict[int, list[str]]:
-        found: dict[int, list[str]] = {}
+    def _by_start_and_length(self) -> dict[tuple[str, int], list[str]]:
+        found: dict[tuple[str, int], list[str]] = {}
         for word in self._counts:
-            found.setdefault(len(word), []).append(word)
+            found.setdefault((word[:1], len(word)), []).append(word)
         return found
 
     @cached_property

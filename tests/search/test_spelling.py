@@ -7,6 +7,7 @@ def test_the_likeliest_word_wins():
     assert SPELLER.correct("lanern") == "lantern"
     assert SPELLER.correct("lantenr") == "lantern"
     assert SPELLER.correct("reayd") == "ready"
+    assert {SPELLER.correct(word) for word in ("alntern", "kantern", "xlantern")} == {"lantern"}
 
 
 def test_what_is_only_near_by_chance_is_left_alone():
