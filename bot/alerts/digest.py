@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from bot.alerts.selection import Interest, Reason, Selector
+from bot.alerts.selection import Interest, Reason, Selector, is_alarming
 from bot.model.change import Change
 from bot.model.subscription import Group, Subscription, Topic
 from bot.model.version import Version
@@ -64,7 +64,7 @@ def compose(
     pings = {
         subscription.options.ping.id: subscription.options.ping
         for match in found
-        if match.reason <= Reason.URGENT and not match.change.traits.developer_only
+        if is_alarming(match.change, match.reason)
         for subscription in match.subscriptions.values()
         if subscription.options.ping
     }

@@ -10,7 +10,7 @@ from rapidfuzz import fuzz, process
 from bot.catalog.highlights import shipped_in
 from bot.model.catalog import Catalog, Release
 from bot.model.change import Change
-from bot.model.ledger import OPEN_FOR, Ledger
+from bot.model.ledger import OPEN_FOR, Edition, Ledger
 from bot.model.version import Version
 
 _MAINTAINED_LINES = 4
@@ -18,21 +18,24 @@ _REWORDING_SCORE = 70
 _COMPARED_CHARACTERS = 600
 
 
-def advance(ledger: Ledger | None, catalog: Catalog, now: datetime, parser: int = 0) -> Ledger:
+def advance(ledger: Ledger | None, catalog: Catalog, now: datetime, parser: int = 0, edited: bool = True) -> Ledger:
     """The ledger to store with `catalog`; equal to the old one if nothing that a channel could hear of has changed.
 
     `now` must be read after the sources were, or a channel that subscribed during the sync would miss its releases.
-    `parser` is the version of the code that read them.
+    `parser` is the version of the code that read them, and `edited` is whether any file of notes has changed.
     """
     old = ledger or Ledger(parser=parser)
     # Planning compares revisions, so they must rise even if a clock steps back.
     revision = max(now, old.revised + timedelta(milliseconds=1))
-    new = _sort_releases(old, catalog, revision, reparsed=parser != old.parser)
-    new = _follow_rewordings(new, catalog, now)
-    if parser != old.parser:
-        new = replace(new, parser=parser, reparsed=revision, revised=revision)
-    fingerprint = _fingerprint(new, catalog)
-    return new if fingerprint == old.fingerprint else replace(new, fingerprint=fingerprint, revised=revision)
+    # A file that is out of reach during an upgrade is read again later, unedited.
+    reparsed = parser != old.parser or not edited
+    new = _follow_rewordings(_sort_releases(old, catalog, revision, reparsed), catalog, now)
+    news = {name: shipped_in(catalog, Version.parse(name)) for name in sorted(new.landed)}
+    editions = {name: _edition(old.editions.get(name), changes, revision, edited) for name, changes in news.items()}
+    new = replace(new, parser=parser, fingerprint=_fingerprint(news) if news else "", editions=editions)
+    if (new.fingerprint, parser) == (old.fingerprint, old.parser):
+        return new
+    return replace(new, revised=revision, reparsed=revision if reparsed else old.reparsed)
 
 
 def note_keys(change: Change) -> list[str]:
@@ -61,19 +64,21 @@ def _sort_releases(old: Ledger, catalog: Catalog, revision: datetime, reparsed: 
         elif release.origin == "json" and not _is_current(release, line, max(minors)):
             continue  # It may be an old file that was out of reach. The changelog decides, if it ever has it.
         else:
-            # A file that was cut off lacked its oldest releases, and an older parser may have missed any.
+            # A file that was cut off lacked its pre-releases, and an older parser may have missed any release.
             news = version > (max(line) if reparsed else min(line))
         if news:
             landed[str(version)] = revision
         else:
             history.append(str(version))
-    read = {release.version.minor for release in catalog.releases if release.origin == "changelog"}
+    oldest = {each.version.minor: each.version for each in reversed(catalog.releases) if each.origin == "changelog"}
+    for minor in sorted(oldest.keys() - {*old.baselined, *newborn}):
+        history += (str(Version(minor, patch)) for patch in range(oldest[minor].patch))  # Its end was cut off.
     return replace(
         old,
         landed=landed,
-        history=tuple(history),
-        baselined=tuple(sorted({*old.baselined, *read})),
-        highest=max((old.highest, *catalog.listed, *read)),
+        history=tuple(dict.fromkeys(history)),
+        baselined=tuple(sorted({*old.baselined, *oldest})),
+        highest=max((old.highest, *catalog.listed, *oldest)),
         newborn=tuple(sorted(newborn)),
     )
 
@@ -115,6 +120,14 @@ def _most_like(text: str, changes: list[Change]) -> Change | None:
     return changes[best[2]] if best else None
 
 
-def _fingerprint(ledger: Ledger, catalog: Catalog) -> str:
-    news = [(release, shipped_in(catalog, release)) for release in sorted(map(Version.parse, ledger.landed))]
-    return hashlib.sha256(msgspec.msgpack.encode(news)).hexdigest()[:16] if news else ""
+def _edition(old: Edition | None, changes: list[Change], revision: datetime, edited: bool) -> Edition:
+    fingerprint = _fingerprint(
+        sorted((each.text, each.wordings, each.sigs, each.urgent, each.deprecation, each.cves) for each in changes)
+    )
+    if old and (fingerprint == old.fingerprint or not edited):
+        return Edition(fingerprint, old.edited)
+    return Edition(fingerprint, revision)
+
+
+def _fingerprint(value: object) -> str:
+    return hashlib.sha256(msgspec.msgpack.encode(value)).hexdigest()[:16]

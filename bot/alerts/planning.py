@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from bot.alerts.digest import Digest, Matches, compose
 from bot.alerts.ledger import note_keys
-from bot.alerts.selection import Interest, Reason, Selector
+from bot.alerts.selection import Interest, Reason, Selector, is_alarming
 from bot.alerts.timetable import next_due
 from bot.model.catalog import Catalog
 from bot.model.change import Change
@@ -19,6 +19,15 @@ from bot.model.version import Version
 
 _CVE = re.compile(r"CVE-\d{4}-\d+")
 _PRERELEASE = "pre:"  # Logged apart, so that the final is announced even where its candidate was.
+# A bare key says that a change was told. Behind one of these, it says only that it is no longer news for that reason.
+_PREFIXES = {
+    Reason.SECURITY: "urgent:",
+    Reason.URGENT: "urgent:",
+    Reason.DEPRECATION: "deprecation:",
+    Reason.BREAKING: "breaking:",
+    Reason.FIX: "fix:",
+    Reason.MENTION: "mention:",
+}
 
 
 class _Trace(NamedTuple):
@@ -72,20 +81,19 @@ class Plan(NamedTuple):
 def plan(news: News, subscriptions: Sequence[Subscription], position: Position, now: datetime) -> Plan:
     """Runs the subscriptions that are due. The position must be stored in the same step that queues the digest."""
     matches, heard, marks = Matches(), dict(position.heard), dict(position.marks)
+    waiting = []
     for subscription in subscriptions:
-        due = next_due(subscription, position)
-        if due is not None and due > now:
+        if (next_due(subscription, position) or now) > now:
+            waiting.append(subscription)
             continue
+        _run(news, subscription, position, matches, heard)
         mark = marks.get(subscription.topic.key)
-        for release, change, reason in _asked_for(news, subscription, position.settled):
-            trace = news.trace(change, release.prerelease)
-            if not _has_heard(position, trace) and not _is_reinterpreted(news, mark, release, reason):
-                matches.add(change, reason, release, subscription)
-            # The new members of a change that was heard are logged too, since its group may split again.
-            latest = math.ceil(trace.landings[-1].timestamp())
-            for key in trace.logged_as:
-                heard[key] = max(latest, heard.get(key, 0))
         marks[subscription.topic.key] = Mark(now, max(news.ledger.revised, mark.revision if mark else NEVER))
+    # A note appears once, so a subscription whose time has not come pings now or never.
+    for subscription in waiting if matches else ():
+        for release, change, reason in _asked_for(news, subscription, position.settled):
+            if change.id in matches:
+                matches.add(change, reason, release, subscription)
     digest = compose(news.selector, matches.values(), subscriptions, (), position.announced) if matches else None
     announced = {*position.announced, *map(str, digest.releases if digest else ())}
     settled = max(position.settled, min([now - OPEN_FOR, *(_reached(each, marks) for each in subscriptions)]))
@@ -100,6 +108,26 @@ def plan(news: News, subscriptions: Sequence[Subscription], position: Position, 
             marks=marks,
         ),
     )
+
+
+def _run(news: News, subscription: Subscription, position: Position, matches: Matches, heard: dict[str, int]) -> None:
+    """Adds what it is owed to `matches`, and all that it asks for to `heard`."""
+    mark = position.marks.get(subscription.topic.key)
+    for release, change, reason in _asked_for(news, subscription, position.settled):
+        trace, prefix = news.trace(change, release.prerelease), _PREFIXES[reason]
+        told, alarming = _has_heard(position, trace), is_alarming(change, reason)
+        # What was told before it became urgent is told again only to ping a group.
+        owed = not told or (alarming and subscription.options.ping is not None)
+        if owed and not _has_heard(position, trace, prefix) and not _is_reinterpreted(news, mark, release):
+            matches.add(change, reason, release, subscription)
+            told = True
+        # The new members of a change that was heard are logged too, since its group may split again.
+        latest = math.ceil(trace.landings[-1].timestamp())
+        for key in trace.logged_as:
+            if told:
+                heard[key] = max(latest, heard.get(key, 0))
+            if alarming or not told:
+                heard[prefix + key] = max(latest, heard.get(prefix + key, 0))
 
 
 def _asked_for(news: News, subscription: Subscription, settled: datetime) -> Iterator[tuple[Version, Change, Reason]]:
@@ -120,16 +148,16 @@ def _asked_for(news: News, subscription: Subscription, settled: datetime) -> Ite
             yield release, change, reason
 
 
-def _has_heard(position: Position, trace: _Trace) -> bool:
-    return any(key in position.heard for key in trace.known_by) or any(
+def _has_heard(position: Position, trace: _Trace, prefix: str = "") -> bool:
+    return any(prefix + key in position.heard for key in trace.known_by) or any(
         position.started < landed <= position.settled for landed in trace.landings
     )
 
 
-def _is_reinterpreted(news: News, mark: Mark | None, release: Version, reason: Reason) -> bool:
+def _is_reinterpreted(news: News, mark: Mark | None, release: Version) -> bool:
     """Whether a newer parser, and not upstream, is why a release that was already planned now has this to tell."""
-    inferred = reason in (Reason.BREAKING, Reason.FIX)
-    return inferred and mark is not None and news.landed[release] <= mark.revision < news.ledger.reparsed
+    edition = news.ledger.editions.get(str(release))
+    return mark is not None and edition is not None and edition.edited <= mark.revision < news.ledger.reparsed
 
 
 def _reached(subscription: Subscription, marks: dict[str, Mark]) -> datetime:

@@ -35,6 +35,7 @@ def restored_ledger(backup: Backup, current: Ledger | None, catalog: Catalog | N
         baselined=tuple(sorted({*saved.baselined, *current.baselined})),
         revised=max(now, saved.revised + _MOMENT, current.revised + _MOMENT),
         reparsed=max(saved.reparsed, current.reparsed),
+        editions={},  # They date from another ledger's revisions. The next sync records them afresh.
         unnumbered=saved.unnumbered | current.unnumbered,
         aliases=saved.aliases | current.aliases,
     )

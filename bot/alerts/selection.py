@@ -79,6 +79,11 @@ class Selector:
         )
 
 
+def is_alarming(change: Change, reason: Reason) -> bool:
+    """Whether it is worth a ping."""
+    return reason <= Reason.URGENT and not change.traits.developer_only
+
+
 def _reason(change: Change, interest: Interest) -> Reason | None:
     topic = interest.topic
     ours = _mentions(change, topic.name) if topic.term else topic.name == ALL or topic.name in change.sigs

@@ -8,6 +8,13 @@ NEVER = datetime.fromtimestamp(0, UTC)
 OPEN_FOR = timedelta(days=180)  # How long after a release lands that additions to its notes are still news.
 
 
+class Edition(Struct, frozen=True):
+    """What upstream says in one release, as opposed to what is inferred from it."""
+
+    fingerprint: str
+    edited: datetime  # The revision at which upstream, and not a newer parser, last changed it.
+
+
 class Ledger(Struct, frozen=True, omit_defaults=True):
     landed: dict[str, datetime] = {}  # When each release that is news was first seen, by its name.
     history: tuple[str, ...] = ()  # The releases of a baseline, which nobody is told of.
@@ -18,5 +25,6 @@ class Ledger(Struct, frozen=True, omit_defaults=True):
     fingerprint: str = ""  # Of those notes.
     parser: int = 0
     reparsed: datetime = NEVER  # The revision at which the parser last changed.
+    editions: dict[str, Edition] = {}  # Of the releases in `landed`.
     unnumbered: dict[str, dict[str, str]] = {}  # The text of recent notes with no PR, by release and hash.
     aliases: dict[str, tuple[str, ...]] = {}  # The hashes that a note had before it was reworded, by its key.

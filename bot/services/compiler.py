@@ -32,6 +32,7 @@ class Work(Struct):
     files: dict[str, bytes]  # Those that have changed.
     readings: dict[str, bytes]  # All that are stored.
     ledger: bytes | None
+    edited: bool = True  # False if the files of notes are as they were, and only the code is new.
 
 
 class Result(Struct):
@@ -109,7 +110,7 @@ def compile_work(work: Work) -> Result:
     catalog = build_catalog(readings.values())
     if not catalog.changes:
         return Result(changed, faults, None)
-    ledger = advance(unpack(work.ledger, Ledger), catalog, datetime.now(UTC), builder_version())
+    ledger = advance(unpack(work.ledger, Ledger), catalog, datetime.now(UTC), builder_version(), work.edited)
     blobs = pack(catalog), pack(ledger)
     return Result(changed, faults, Generation(hashlib.sha256(b"".join(blobs)).hexdigest()[:16], *blobs))
 

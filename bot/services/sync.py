@@ -84,6 +84,7 @@ class _Harvest:
     asked: list[str] = field(default_factory=list)
     done: int = 0
     reached: bool = False  # Whether any source of notes answered.
+    edited: bool = False  # Whether any of them has changed.
 
     async def gather(self, wanted: list[Wanted]) -> None:
         self.asked += (source.name for source in wanted)
@@ -114,6 +115,7 @@ class _Harvest:
         if current and digest == state.digest:
             return state
         self.files[source.name] = fetched.content
+        self.edited |= digest != state.digest and source.name not in (*_LISTINGS, *layout.WEBSITE)
         return replace(state, digest=digest, parser=parser_version(), fault=None)
 
 
@@ -127,7 +129,7 @@ async def _sync(store: Store, token: str, head: Head, harvest: _Harvest) -> None
     if harvest.files or (head.generation and head.builder != builder_version()):
         harvest.progress("Reading the notes", 0, 0)
         stored = await generations.read_readings(store, states)
-        result = await compile_apart(Work(harvest.files, stored, await generations.read_ledger(store)))
+        result = await compile_apart(Work(harvest.files, stored, await generations.read_ledger(store), harvest.edited))
     states |= {name: replace(states[name], fault=fault) for name, fault in result.faults.items()}
 
     now = datetime.now(UTC)

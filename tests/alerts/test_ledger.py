@@ -73,6 +73,10 @@ def test_the_tail_of_a_file_that_was_cut_off_is_history():
     assert news(known("1.35.2"), known("1.35.0 1.35.1 1.35.2 1.35.3")) == {"1.35.3"}
 
 
+def test_the_tail_is_history_even_above_a_release_that_the_json_had():
+    assert news(known("1.35.3", json="1.35.0"), known("1.35.0 1.35.1 1.35.2 1.35.3 1.35.4")) == {"1.35.4"}
+
+
 def test_the_tail_of_a_new_minors_file_is_news():
     steps = known("1.34.0", listed=(34,)), known("1.34.0 1.35.1"), known("1.34.0 1.35.0 1.35.1")
     assert news(*steps) == {"1.35.0", "1.35.1"}

@@ -35,10 +35,10 @@ class Channel:
         self.now += timedelta(seconds=1)
         self.subscriber = with_topics(self.subscriber, request.topics, options, "U1", self.now)
 
-    def sync(self, *changes, parser=0):
+    def sync(self, *changes, **code):
         self.now += timedelta(seconds=1)
         self.catalog = catalog(*changes, releases="1.33.0 1.34.0 1.35.0-alpha.1")
-        self.ledger = advance(self.ledger, self.catalog, self.now, parser)
+        self.ledger = advance(self.ledger, self.catalog, self.now, **code)
 
     def digest(self, **wait):
         self.now += timedelta(**wait)
@@ -51,8 +51,8 @@ class Channel:
         digest = self.digest(**wait)
         return [item.change.id for item in digest.items] if digest else []
 
-    def hears(self, *changes, parser=0):
-        self.sync(*changes, parser=parser)
+    def hears(self, *changes, **code):
+        self.sync(*changes, **code)
         return self.heard()
 
 
@@ -210,6 +210,57 @@ def test_a_parser_upgrade_does_not_reopen_old_releases_for_inferences():
     changes = note(1, traits=PANIC), note(2, "1.34.2", traits=PANIC)
     assert channel.hears(*changes, parser=1) == ["2"]
     assert channel.hears(*changes, note(3, "1.34.3"), parser=1) == []
+
+
+def test_a_parser_upgrade_replays_no_label_that_it_had_missed():
+    channel, missed = Channel("node ping S012AB3CD", '"fault"'), (note(1, urgent=True), note(2, deprecation=True))
+    assert channel.hears(note(1)) == ["1"]
+    assert channel.hears(*missed, parser=1, edited=False) == []
+    assert channel.hears(*missed, note(3, urgent=True), parser=1) == ["3"]
+
+
+def test_a_file_that_a_newer_parser_reads_only_later_replays_nothing():
+    channel = Channel("node")
+    assert channel.hears(note(1)) == channel.hears(note(1), parser=1, edited=False) == []
+    assert channel.hears(note(1, urgent=True), parser=1, edited=False) == []
+
+
+def test_what_upstream_adds_during_a_parser_upgrade_is_posted():
+    channel = Channel("node")
+    assert channel.hears(note(1, sigs="auth", traits=PANIC), note(2, "1.33.1")) == []
+    assert channel.hears(note(1, sigs="auth node", traits=PANIC), note(2, "1.33.1", traits=PANIC), parser=1) == ["1"]
+
+
+def test_a_parser_upgrade_loses_nothing_that_waits_for_a_schedule():
+    channel = Channel("node weekly")
+    channel.sync(note(1))
+    assert channel.heard(days=7) == []
+    channel.sync(note(1), note(2, traits=PANIC))
+    channel.sync(note(1), note(2, traits=PANIC), parser=1, edited=False)
+    assert channel.heard(days=7) == ["2"]
+
+
+def test_a_label_is_news_for_a_note_that_a_parser_upgrade_passed_over():
+    channel = Channel("node")
+    assert channel.hears(note(1)) == channel.hears(note(1, traits=PANIC), parser=1, edited=False) == []
+    assert channel.hears(note(1, traits=PANIC, urgent=True), parser=1) == ["1"]
+
+
+@pytest.mark.parametrize("label", [{"urgent": True}, {"cves": ("CVE-2030-1",)}])
+def test_a_note_that_turns_urgent_is_told_again_only_to_ping_and_only_once(label):
+    quiet, pinged = Channel("node"), Channel("node ping S012AB3CD")
+    assert quiet.hears(note(1, deprecation=True)) == pinged.hears(note(1, deprecation=True)) == ["1"]
+    assert quiet.hears(note(1, deprecation=True, **label)) == []
+    pinged.sync(note(1, deprecation=True, **label))
+    assert pinged.digest().pings
+    assert pinged.hears(note(1, "1.33.1 1.34.1", prs=(2, 1), urgent=True, cves=("CVE-2030-1",))) == []
+
+
+def test_a_subscription_pings_for_its_note_when_another_brings_it_sooner():
+    channel = Channel("all", "node weekly ping S012AB3CD")
+    channel.sync(note(1, urgent=True))
+    assert channel.digest().pings
+    assert channel.heard(days=8) == []
 
 
 def test_a_schedule_waits_for_its_time_and_catches_up_once():
