@@ -9,6 +9,7 @@ from typing import Any
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot.errors import Failure
+from bot.services.channels import recheck
 from bot.services.digests import Planner
 from bot.services.runtime import Runtime
 from bot.services.sync import is_due, sync
@@ -23,6 +24,7 @@ log = logging.getLogger(__name__)
 
 _TICK = 1
 _AFTER_A_FAULT = 30
+_BETWEEN_RECHECKS = 60
 
 
 async def run_jobs(runtime: Runtime) -> None:
@@ -36,6 +38,7 @@ async def run_jobs(runtime: Runtime) -> None:
         "Syncing": lambda: _sync(runtime),
         "Loading the catalog": lambda: _load(runtime),
         "Planning digests": lambda: planner.tick(runtime.library.snapshot, datetime.now(UTC)),
+        "Checking paused channels": lambda: _recheck(runtime),
         "Planning warnings": lambda: warner.tick(library.snapshot, library.freshness, datetime.now(UTC)),
     }
     scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
@@ -108,6 +111,11 @@ async def _sync(runtime: Runtime) -> None:
         log.warning("Could not read %s: %s", name, reason)
     if after.generation is None and after.freshness.attempted != before.freshness.attempted:
         log.error("No release notes are stored, and upstream cannot be read. K8SNOTES_MIRROR can name a local copy.")
+
+
+async def _recheck(runtime: Runtime) -> None:
+    await recheck(runtime.slack, runtime.store, datetime.now(UTC))
+    await asyncio.sleep(_BETWEEN_RECHECKS)
 
 
 async def _load(runtime: Runtime) -> None:

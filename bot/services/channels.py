@@ -1,7 +1,10 @@
 """Whether the bot can post in a channel, and what happens to a channel's state when the channel changes."""
 
 import asyncio
+import random
 from collections.abc import Awaitable
+from contextlib import suppress
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 from bot.alerts.request import is_zone, parse_zone
@@ -17,6 +20,9 @@ if TYPE_CHECKING:
 
 _TIMEOUT = 8
 _INVITE = "Type /invite @k8snotes in this channel, then try again."
+_VISIBLE_CAUSES = ("is_archived", "not_in_channel", "channel_not_found")  # Those that `check_access` can see end.
+_RECHECK_AFTER = timedelta(minutes=5)  # Slack's account of a channel may lag behind its events.
+_RECHECKS = 5  # Slack allows about 50 look-ups a minute, and every replica makes these.
 
 
 class Refusal(Unavailable):
@@ -110,6 +116,17 @@ async def pause(store: Store, team: str, channel: str, reason: str) -> None:
     """For a channel that was archived or left. One that expects nothing is not worth a record."""
     if await _expects_posts(store, team, channel):
         await outbox.pause(store, team, channel, reason)
+
+
+async def recheck(slack: "AsyncWebClient", store: Store, now: datetime) -> None:
+    """Resumes a few paused channels that are usable again. Slack may drop the event, and no post may be waiting."""
+    pauses = await outbox.pauses(store)
+    old = [
+        place for place, each in pauses.items() if each.reason in _VISIBLE_CAUSES and each.since < now - _RECHECK_AFTER
+    ]
+    for team, channel in random.sample(old, min(len(old), _RECHECKS)):
+        with suppress(BadInput, Refusal):
+            await check_access(slack, store, team, channel)
 
 
 async def release(store: Store, team: str, channel: str) -> None:

@@ -1,5 +1,8 @@
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
+from bot.services.channels import recheck
 from bot.store import outbox
 from tests.builders import change
 from tests.services.subscribers import land, take_queued, tick, topics
@@ -27,6 +30,16 @@ async def test_a_channel_pauses_and_resumes(bot, store, closing, reason, opening
     assert {place: pause.reason for place, pause in (await outbox.pauses(store)).items()} == {("T1", "C1"): reason}
     await bot.event({"type": opening, "channel": "C1", "user": BOT_USER if "member" in opening else "U1"})
     assert not await outbox.pauses(store)
+
+
+async def test_a_channel_resumes_with_no_event_and_nothing_to_send(runtime, store, slack):
+    slack.channels["C2"]["is_archived"] = True
+    for channel, reason in {"C1": "is_archived", "C2": "is_archived", "C3": "restricted_action"}.items():
+        await outbox.pause(store, "T1", channel, reason)
+    await recheck(runtime.slack, store, datetime.now(UTC))
+    assert len(await outbox.pauses(store)) == 3
+    await recheck(runtime.slack, store, datetime.now(UTC) + timedelta(minutes=6))
+    assert set(await outbox.pauses(store)) == {("T1", "C2"), ("T1", "C3")}
 
 
 async def test_the_comings_and_goings_of_people_change_nothing(bot, store):
