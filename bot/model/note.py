@@ -29,4 +29,4 @@ class ReleaseNotes(Struct, frozen=True, omit_defaults=True, tag=True):
 class Changelog(Struct, frozen=True, omit_defaults=True, tag=True):
     minor: int
     releases: tuple[ReleaseNotes, ...]  # In the file's order: newest first.
-    missing: tuple[Version, ...] = ()  # Named by the table of contents but absent, as in a cut-off file.
+    missing: tuple[Version, ...] = ()  # Listed in its contents, but past the point where the file is cut off.

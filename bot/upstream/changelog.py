@@ -8,13 +8,13 @@ from msgspec.structs import replace
 from bot.errors import Unreadable
 from bot.model.note import Changelog, Note, ReleaseNotes
 from bot.model.version import Version
-from bot.upstream.citations import make_note
+from bot.upstream.citations import is_cited, make_note
 from bot.upstream.entries import raw_notes
 from bot.upstream.headings import labels_under, lists_dependencies, lists_downloads, tells_a_story
 from bot.upstream.outline import Section, sections
 
-_NAME = r"v(1\.\d{1,3}\.\d{1,3}(?:-(?:alpha|beta|rc)\.\d{1,3})?)"
-_RELEASE = re.compile(rf"\n# {_NAME}[ \t]*(?=\n)")
+_NAME = r"v?(1\.\d{1,3}\.\d{1,3}(?:-(?:alpha|beta|rc)\.\d{1,3})?)"
+_RELEASE = re.compile(rf"\n ?##? +(?:Kubernetes )?\[?{_NAME}(?:\]| )?(?:\([^()\n]{{1,200}}\))?[ \t#]*(?=\n)")
 _LISTED = re.compile(rf"^[-*] \[{_NAME}\]\(#", re.M)
 _DOWNLOAD = re.compile(r"\n\[(?:kubernetes[\w.-]{0,60}\.tar\.gz|[\w.]{1,20}\.io/[\w:.-]{1,80})\]\([^)\n]{1,300}\) \|.*")
 _ADVISORY = re.compile(r"CVE-\d{4}-\d{4,7}\b")
@@ -33,11 +33,11 @@ def read_changelog(text: str, minor: int) -> Changelog:
             bodies[version] = bodies.get(version, "") + body
     if not bodies:
         raise Unreadable(f"it holds no release of 1.{minor}, so it is not that changelog")
-    listed = dict.fromkeys(map(Version.parse, _LISTED.findall(contents)))
+    listed, oldest = dict.fromkeys(map(Version.parse, _LISTED.findall(contents))), min(bodies)
     return Changelog(
         minor=minor,
         releases=tuple(ReleaseNotes(version, tuple(dict.fromkeys(_notes(body)))) for version, body in bodies.items()),
-        missing=tuple(version for version in listed if version.minor == minor and version not in bodies),
+        missing=tuple(version for version in listed if version.minor == minor and version < oldest),
     )
 
 
@@ -75,11 +75,15 @@ def _with_whole_advisories(found: Iterator[Section]) -> list[Section]:
     for section in found:
         outer = joined[-1].headings if joined else ()
         inside = outer and _ADVISORY.match(outer[-1]) and section.headings[:1] == outer[:1]
-        if inside and not _ADVISORY.match(section.headings[-1]):
+        if inside and not _ADVISORY.match(section.headings[-1]) and not _lists_notes(section):
             joined[-1].lines += [f"**{section.headings[-1]}**", *section.lines]
         else:
             joined.append(section)
     return joined
+
+
+def _lists_notes(section: Section) -> bool:
+    return any(is_cited(line) and "[@" in line for line in section.lines)
 
 
 def _inline_links(body: str) -> str:

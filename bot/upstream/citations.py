@@ -11,15 +11,15 @@ from bot.upstream.debris import is_placeholder, tidy
 _T = TypeVar("_T")
 
 # Hand-written citations have stray spaces, misspelt hosts and missing brackets.
-_NUMBERED = r"\[ ?#?\d\w{0,7}\] ?\( ?https?://[^()\s]{1,200}\)"
+_NUMBERED = r"\[ ?#?\d\w{0,8}\] ?\( ?https?://[^()\s]{1,200}\)"
 _PERSON = r"\[ ?@?[\w-]{1,45}(?:\[bot\])?\s?\]\( ?https://[\w.]{1,20}/(?:apps/)?[\w-]{1,45}/?\)"
 _LINKED = (
     rf"(?:\( ?|(?<=\. )){_NUMBERED}(?>[,;\s()]{{0,12}}(?:and |by )?(?:{_NUMBERED}|{_PERSON}|@[\w-]{{1,40}})){{0,60}}"
     r"(?:,? ?\)|,?(?= ?\[SIG |$))"
 )
-_BARE = r"\(#\d{1,7}, @[\w-]{1,40}\)"  # Some patch releases of 1.18 to 1.22 have no links.
+_BARE = r"\(#\d{1,9}, @[\w-]{1,40}\)"  # Some patch releases of 1.18 to 1.22 have no links.
 _CITATION = re.compile(f"(?=[(\\[])(?:{_LINKED}|{_BARE})", re.M)
-_PR = re.compile(r"(?:/kubernetes/kubernetes/pull/|\(#)(\d{1,7})")
+_PR = re.compile(r"(?:/kubernetes/kubernetes/pull/|\(#)(\d{1,9})")
 _OTHER_LINK = re.compile(r"\[ ?#?\d+\]\(https://github\.com/(?!kubernetes/kubernetes/pull/)[\w-]+/[^()\s]+\)")
 _HANDLE = re.compile(r"@([\w-]+)")
 _SIG_SUFFIX = re.compile(r"\[SIG ([\w ,-]{1,400})\](?![(\[:])\)?|Courtesy of SIG ([\w ,-]{1,200})$", re.M)

@@ -5,7 +5,7 @@ from bot.model.version import Version
 
 
 def keep_stored(old: Changelog, new: Changelog) -> tuple[Changelog, str | None]:
-    """The new reading with whatever it has lost put back, and a warning if there was any."""
+    """The new reading with whatever it has lost put back, and a warning if it is not whole."""
     stored = {release.version: release for release in old.releases}
     fresh = {release.version: release for release in new.releases}
     kept = {version: release for version, release in stored.items() if _lost(release, fresh.get(version))}
@@ -16,14 +16,14 @@ def keep_stored(old: Changelog, new: Changelog) -> tuple[Changelog, str | None]:
             ends_early = any(version < last.version for version in stored.keys() - fresh.keys())
             if _breaks_off(stored[last.version].notes, last.notes, ends_early):
                 kept[last.version] = stored[last.version]
-        elif any(version < last.version for version in missing):
+        elif missing:
             # Half of a new release would be announced, and counted as checked, as if it were all of it.
             missing.add(fresh.pop(last.version).version)
-    if not kept and missing == set(new.missing):
+    if not kept and not missing:
         return new, None
     releases = sorted((fresh | kept).values(), key=lambda release: release.version, reverse=True)
-    merged = Changelog(new.minor, tuple(releases), tuple(sorted(missing - kept.keys(), reverse=True)))
-    return merged, _warning(sorted(kept))
+    unread = sorted(missing - kept.keys())
+    return Changelog(new.minor, tuple(releases), tuple(reversed(unread))), _warning(sorted(kept), unread)
 
 
 def _lost(stored: ReleaseNotes, fresh: ReleaseNotes | None) -> bool:
@@ -45,8 +45,11 @@ def _breaks_off(stored: tuple[Note, ...], fresh: tuple[Note, ...], ends_early: b
     return len(fresh) < len(stored) or before.text.startswith(after.text)
 
 
-def _warning(kept: list[Version]) -> str:
-    if not kept:
-        return "the file is cut off, so its newest release was not read"
-    names = str(kept[0]) if len(kept) == 1 else f"{len(kept)} releases ({kept[0]} to {kept[-1]})"
-    return f"the file is cut off, so the stored notes of {names} were kept"
+def _warning(kept: list[Version], unread: list[Version]) -> str:
+    outcomes = [f"the stored notes of {_names(kept)} were kept"] if kept else []
+    outcomes += [f"the notes of {_names(unread)} were not read"] if unread else []
+    return f"the file is cut off, so {' and '.join(outcomes)}"
+
+
+def _names(versions: list[Version]) -> str:
+    return str(versions[0]) if len(versions) == 1 else f"{len(versions)} releases ({versions[0]} to {versions[-1]})"

@@ -34,6 +34,7 @@ _KINDS = {
     "new features": "feature",
     "notable features": "feature",
     "other (cleanup or flake)": "cleanup",
+    "regression": "regression",
 }
 # Older headings name a SIG by its subject, or name one that has since joined SIG Cloud Provider.
 _SIGS_BY_SUBJECT = {

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from bot.upstream.citations import is_cited
 
 _HEADING = re.compile(r"(#{1,6}) +(\S.*)")
+_LINK = re.compile(r"^\[(CVE-[\d-]{9,12})\]\([^()]{1,300}\)")
 _BULLET = re.compile(r"( {0,24})[-*+] +(?=\S)")  # The limit bounds how deep lists can nest.
 _RULE = re.compile(r" *([-*_=])(?: ?\1){2,}")
 
@@ -38,7 +39,7 @@ def sections(text: str) -> Iterator[Section]:
         if line.startswith("#") and not is_code and (heading := _HEADING.match(line)):
             yield section
             level = len(heading[1])
-            path = [*(outer for outer in path if outer[0] < level), (level, heading[2].strip("*: "))]
+            path = [*(outer for outer in path if outer[0] < level), (level, _LINK.sub(r"\1", heading[2]).strip("*: "))]
             section = Section(tuple(title for depth, title in path if depth > 1))
         else:
             section.lines.append(line.rstrip())

@@ -16,8 +16,8 @@ def retain(old: Reading | None, new: Reading) -> tuple[Reading, str | None]:
     match old, new:
         case Changelog(), Changelog():
             return keep_stored(old, new)
-        case None, Changelog(missing=missing) if missing:
-            return new, f"it seems to be cut off: {len(missing)} of the releases that it lists are missing"
+        case None, Changelog():
+            return keep_stored(Changelog(new.minor, ()), new)
         case ChangelogListing(), ChangelogListing():
             return ChangelogListing(tuple(sorted({*old.minors, *new.minors}))), None
         case Schedule(), Schedule():

@@ -40,7 +40,9 @@ def read_source(name: str, content: bytes) -> Reading:
 
 def _decode(content: bytes) -> str:
     encoding = "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-    text = content.decode(encoding, "replace").replace("\r\n", "\n")
+    text = content.decode(encoding, "replace").replace("\r\n", "\n").replace("\xa0", " ")
+    if "\n" not in text:
+        text = text.replace("\r", "\n")
     start = text[:200].lstrip().lower()
     if not start and not text.strip():
         raise Unreadable("it is empty")

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from bot.errors import Unreadable
 from bot.model.version import Version
 from bot.upstream.changelog import read_changelog
+from bot.upstream.sources import read_source
 from tests.upstream.changelogs import cite, notes_of
 
 
@@ -165,3 +166,26 @@ _LINES = ["", "- a", " - b", "  - c:", "    * d", "* kubelet", "```", "## Known 
 def test_no_text_before_it_hides_a_note(lines):
     body = "\n".join([*lines, f"- Closes any fence. {cite(8)}", "", "## Changes by Kind", f"- Tides turn. {cite(9)}"])
     assert texts(body)[(9,)] == "Tides turn."
+
+
+@pytest.mark.parametrize(
+    "heading",
+    ["# v1.40.1 (2099-01-02)", "## v1.40.1", "# 1.40.1", "# Kubernetes v1.40.1", "# [v1.40.1](https://a.test)"],
+)
+def test_other_spellings_of_a_release_heading(heading):
+    changelog = read_changelog(f"{heading}\n\n- Tides turn. {cite(12345678)}\n\n# v1.40.0\n", 40)
+    assert (changelog.releases[0].version, changelog.releases[0].notes[0].prs) == (Version(40, 1), (12345678,))
+
+
+def test_an_advisory_takes_in_neither_the_next_one_nor_a_list_of_notes():
+    first, second, fix = notes_of(
+        "## Security\n\n### CVE-2099-1111: One\n\nText.\n\n### [CVE-2099-2222](https://a.test): Two\n\nText.\n\n"
+        f"### Bug or Regression\n\n- Tides turn. {cite(1)}"
+    )
+    assert (first.text, second.text, fix.prs) == ("CVE-2099-1111: One\n\nText.", "CVE-2099-2222: Two\n\nText.", (1,))
+
+
+@pytest.mark.parametrize(("usual", "odd"), [("\n", "\r"), ("\n", "\r\n"), (" ", "\xa0")])
+def test_other_line_ends_and_spaces_change_nothing(usual, odd):
+    text = f"# v1.40.0\n\n### Feature\n\n- Tides turn. {cite(1)} [SIG Node]\n"
+    assert read_source("changelogs/CHANGELOG-1.40.md", text.replace(usual, odd).encode()) == read_changelog(text, 40)
