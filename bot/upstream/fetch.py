@@ -1,6 +1,7 @@
 """Getting upstream's files from their live addresses, a web mirror or a folder."""
 
 import asyncio
+from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -23,6 +24,7 @@ _BACKOFF = (0.5, 2.0)
 _LONGEST_WAIT = 30  # A longer `Retry-After` is kept for a later sync.
 _LONGEST_RETRY_AFTER = 86_400
 _FILE_DEADLINE = 120
+_FAILURES_IN_A_ROW = 8  # After these, the rest of that folder waits for the next sync.
 
 
 class FetchError(Unavailable):
@@ -115,6 +117,7 @@ class _Web:
         self._slots = asyncio.Semaphore(_CONCURRENCY)
         self._quiet_until: dict[str, float] = {}
         self._given_up: dict[str, FetchError] = {}  # So that a host that is down costs one wait, not one for each file.
+        self._failures: Counter[str] = Counter()
 
     def names(self) -> list[str]:
         return []
@@ -123,25 +126,30 @@ class _Web:
         base = self._base
         url = base.copy_with(path=f"{base.path.rstrip('/')}/{name}") if base else layout.live_address(name, indexed)
         host, clock = httpx.URL(url).host, asyncio.get_running_loop().time
-        backoff = list(_BACKOFF)
+        backoff, folder = list(_BACKOFF), name.partition("/")[0]
         async with self._slots:
-            while host not in self._given_up:
+            while not (error := self._given_up.get(host) or self._given_up.get(folder)):
                 await asyncio.sleep(self._quiet_until.get(host, 0) - clock())
                 try:
-                    return await self._get(url, known)
+                    fetched = await self._get(url, known)
+                    self._failures[folder] = 0
+                    return fetched
                 except _Transient as trouble:
                     if not backoff or (trouble.wait or 0) > _LONGEST_WAIT:
-                        raise self._give_up(host, trouble) from None
+                        raise self._give_up(host, folder, trouble) from None
                     if trouble.wait:
                         self._quiet_until[host] = clock() + trouble.wait
                     await asyncio.sleep(backoff.pop(0))
-        raise self._given_up[host]
+        raise error
 
-    def _give_up(self, host: str, trouble: _Transient) -> FetchError:
+    def _give_up(self, host: str, folder: str, trouble: _Transient) -> FetchError:
         retry_at = datetime.now(UTC) + timedelta(seconds=trouble.wait) if trouble.wait else None
         error = FetchError(str(trouble), retry_at=retry_at)
+        self._failures[folder] += 1
         if trouble.whole_host:
             self._given_up[host] = error
+        elif self._failures[folder] >= _FAILURES_IN_A_ROW:
+            self._given_up[folder] = FetchError(f"it was not asked for, since the files before it failed ({trouble})")
         return error
 
     async def _get(self, url: httpx.URL | str, known: SourceState) -> Fetched:

@@ -127,3 +127,18 @@ async def test_reads_a_checkout(tmp_path):
 async def test_refuses_other_kinds_of_address():
     with pytest.raises(BadInput, match="K8SNOTES_MIRROR"):
         await get(echo, mirror="s3://bucket")
+
+
+async def test_a_folder_that_keeps_failing_is_given_up_but_the_others_go_on():
+    asked = set()
+
+    def server(request):
+        asked.add(request.url.path)
+        return httpx.Response(503 if "release-notes" in request.url.path else 200, text="notes")
+
+    async with open_origin(MIRROR, httpx.MockTransport(server)) as origin:
+        for patch in range(50):
+            with pytest.raises(FetchError, match="HTTP 503"):
+                await origin.fetch(layout.notes_name(f"1.34.{patch}"), SourceState())
+        assert len(asked) == 8
+        assert (await origin.fetch(layout.LISTING, SourceState())).content == b"notes"
