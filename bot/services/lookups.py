@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from bot.catalog.advisories import likely_fix
 from bot.catalog.coverage import gaps
 from bot.catalog.cves import cve_verdict
 from bot.catalog.highlights import GROUPS, Highlights, highlights
@@ -22,12 +23,15 @@ from bot.views.show import show_answer
 from bot.views.status import data_age, status_answer
 
 _SUBJECT = re.compile(
-    r"(?P<cve>CVE-\d{4}-\d{4,9})|(?P<id>n[0-9a-f]{6,40}(?:-\d+)?|\d{1,9}-\w{1,20})"
-    r"|(?:(?:kubernetes/kubernetes|k/k|pr ?)?#|pr |(?:https?://)?(?:www\.)?github\.com/kubernetes/kubernetes/pull/)?"
-    r"(?P<pr>\d{1,9})(?:[/#?]\S*)?",
+    r"\(?(?:(?:https?://\S{1,100}[/=])?CVE[- ](?P<cve>\d{4}[- ]\d{4,9})/?|(?P<id>n[0-9a-f]{6,40})"
+    r"|(?:(?:(?:kubernetes/)?kubernetes|k/k|pr ?)?#|pr |(?:https?://)?(?:www\.)?github\.com/kubernetes/kubernetes/pull/)?"
+    r"(?P<pr>\d{1,9})(?:[/#?]\S*)?)[).,?]{0,2}",
     re.I | re.ASCII,
 )
-_RELEASE = re.compile(r"(?P<version>\S+)(?: section:(?P<group>\w+))?(?: page:(?P<page>\d{1,4}))?", re.ASCII)
+_RELEASE = re.compile(
+    r"(?:notes (?:for |of )?)?(?P<version>\S+)(?: section:(?P<group>\w+))?(?: page:(?P<page>\d{1,4}))?", re.ASCII
+)
+_NEWEST = ("", "latest", "newest")
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +47,7 @@ def find_subject(text: str, context: Context) -> Subject:
     if match is None:
         raise BadInput("Name a pull request or a CVE, such as #58930 or CVE-2025-5187.")
     if match["cve"]:
-        name = match["cve"].upper()
+        name = f"CVE-{match['cve'].replace(' ', '-')}"
         named = sorted((change for change in catalog.changes if name in change.cves), key=lambda c: not c.advisory)
         subject = Subject(name, named, next((cve for cve in catalog.cves if cve.id == name), None))
     elif match["pr"]:
@@ -64,7 +68,8 @@ def answer_subject(subject: Subject, context: Context) -> Answer:
         return has(context.catalog, version, subject.changes[0])
 
     clusters = [(f"{watch.name} ({watch.version})", presence(watch.version)) for watch in context.watches]
-    return show_answer(subject.name, subject.changes, subject.cve, clusters)
+    fixes = (likely_fix(context.catalog, change) for change in subject.changes if change.advisory)
+    return show_answer(subject.name, subject.changes, subject.cve, next(fixes, None), clusters)
 
 
 def find_release(word: str, context: Context) -> tuple[Highlights, list[str]]:
@@ -88,7 +93,7 @@ def newest_releases(context: Context) -> list[Highlights]:
 
 
 def answer_release(rest: str, context: Context) -> Answer:
-    if not rest:
+    if rest.lower() in _NEWEST:
         releases = newest_releases(context)
         unread = [remark for found in releases for remark in _unread_patches(context, found.version.minor)]
         return newest_answer(releases, [*unread, data_age(context.freshness, context.now)])
@@ -126,12 +131,12 @@ async def _status(rest: str, context: Context) -> Answer:
 def names_subject(text: str) -> bool:
     """Whether the text needs no `show` before it. A bare number may be a port, so that is a search."""
     match = _SUBJECT.fullmatch(text)
-    return bool(match and not match["id"] and not text[0].isdigit())
+    return bool(match and not match["id"] and not text.lstrip("(")[0].isdigit())
 
 
 def _names_release(rest: str, context: Context) -> bool:
     match = _RELEASE.fullmatch(rest)
-    return not rest or bool(match and names_version(match["version"], context))
+    return rest.lower() in _NEWEST or bool(match and names_version(match["version"], context))
 
 
 SHOW = Verb("show", "#58930", "One change or CVE in full", _show, lambda rest, _: bool(_SUBJECT.fullmatch(rest)))

@@ -41,7 +41,10 @@ def sig_names(change: Change, most: int = 3) -> str:
 def shipped(change: Change, most: int = 5) -> str:
     """The first release of each line that has it, newest line first: `1.35.1 · also 1.34.4, 1.33.8`."""
     first: dict[int, Version] = {}
+    mainline = next((r.minor for r in change.releases if r.patch == 0 and r.minor not in change.reverted), None)
     for release in change.releases:
+        if mainline and release.minor > mainline and release.patch == 0:
+            continue  # A later minor inherits it, though its first alpha may list it again.
         seen = first.get(release.minor)
         if seen is None or (seen.prerelease and release.final == seen.final and not release.prerelease):
             first[release.minor] = release

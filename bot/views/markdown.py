@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
+from itertools import pairwise
 from typing import TYPE_CHECKING, Literal
 
 from bot.views.answer import Span
@@ -32,7 +33,7 @@ def excerpt(markdown: str, limit: int, around: Iterable[str] = ()) -> list[Span]
     """The note on one line of about `limit` characters, showing where it first has one of the words `around`."""
     line = list(note_spans(markdown))
     if "\n" in markdown or any(span.style == "pre" for span in line):
-        line = [_flat(span) for span in line]
+        line = [_flat(span, before) for before, span in pairwise([Span(""), *line])]
     text = "".join(span.text for span in line)
     if len(text) <= limit:
         return line
@@ -73,7 +74,9 @@ def _between(line: Sequence[Span], start: int, end: int) -> Iterator[Span]:
         at += len(span.text)
 
 
-def _flat(span: Span) -> Span:
+def _flat(span: Span, before: Span) -> Span:
+    if span.text == "\n" and before.text[-1:].isalnum():  # A title would run on into its first sentence.
+        return Span(" – ")
     if span.style == "pre":
         return Span(" ".join(span.text.split()), "code")
     return span._replace(text=re.sub(r"\n\s*", " ", span.text)) if "\n" in span.text else span

@@ -31,19 +31,23 @@ _PRESENCE = {"yes": "✅ has it", "no": "❌ lacks it", "unknown": "❔ unknown"
 
 
 def show_answer(
-    subject: str, changes: Sequence[Change], cve: Cve | None, clusters: Sequence[tuple[str, str]]
+    subject: str, changes: Sequence[Change], cve: Cve | None, fix: Change | None, clusters: Sequence[tuple[str, str]]
 ) -> Answer:
     """The first change in full, and the others that name the subject in short.
 
-    `clusters` has each watched cluster's label, and whether it has that change or the CVE's fix.
+    `fix` is an advisory's likely fix. `clusters` has each watched cluster's label, and whether it has that change
+    or the CVE's fix.
     """
     blocks: list[Block] = []
     if cve:
         blocks += [Heading([link(cve.id, cve.url), f": {cve.title}"]), Text(cve_facts(cve))]
-    if changes:
-        blocks += _in_full(changes[0])
-    if clusters:
-        blocks.append(Aside(joined(f"{name} {_PRESENCE[answer]}" for name, answer in clusters)))
+    fleet = [Aside(joined(f"{name} {_PRESENCE[answer]}" for name, answer in clusters))] if clusters else []
+    if cve and changes and changes[0].advisory:  # What is above is its title, and its releases.
+        blocks += fleet
+        blocks += [Text([bold("Likely fix"), " (inferred): ", change_line(fix)])] if fix else []
+        blocks += [Text(note_spans(changes[0].text.partition("\n")[2])), Aside(source_link(changes[0]))]
+    else:
+        blocks += [*(_in_full(changes[0]) if changes else ()), *fleet]
     if others := changes[1:]:
         lines = [[change_line(change), f" ({shipped(change)})"] for change in others[:_MOST_RELATED]]
         more = f"{len(others) - _MOST_RELATED} more name it too." if len(others) > _MOST_RELATED else ""
@@ -72,7 +76,7 @@ def _in_full(change: Change) -> list[Block]:
         f"by {', '.join(change.authors)}" if change.authors else "",
     ]
     return [
-        Text(bold(" · ".join(badges(change)))),
+        *([Text(bold(" · ".join(marks)))] if (marks := badges(change)) else []),
         Text(note_spans(change.text)),
         Aside(joined(facts)),
         Aside(["In ", joined(releases, ", "), f". Reverted before {reverted}." if reverted else ""]),

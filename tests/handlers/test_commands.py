@@ -6,6 +6,7 @@ import pytest
 from bot.services import commands
 from bot.views.answer import notice
 from handlers.slack import commands as listeners
+from tests.builders import note, release
 from tests.user import cited, text_of
 
 pytestmark = pytest.mark.usefixtures("notes")
@@ -51,7 +52,16 @@ async def test_a_long_note_opens_whole_over_several_messages(bot):
 
 
 @pytest.mark.parametrize(
-    "text", ["#201", "show 201", "PR 201", "<https://github.com/kubernetes/kubernetes/pull/201/files>", "`#200`"]
+    "text",
+    [
+        "#201",
+        "show 201",
+        "PR 201",
+        "<https://github.com/kubernetes/kubernetes/pull/201/files>",
+        "`#200`",
+        "(#201).",
+        "kubernetes#201",
+    ],
 )
 async def test_any_members_pr_shows_the_change(bot, text):
     shown = await bot.command(text)
@@ -105,3 +115,22 @@ async def test_a_late_answer_follows_the_ack(bot, slack, monkeypatch):
     monkeypatch.setattr(listeners, "_ACK_DEADLINE", 0.01)
     monkeypatch.setitem(commands.VERBS, "status", replace(commands.VERBS["status"], run=late))
     assert await bot.command("status") == [reply for replies in slack.replies.values() for reply in replies]
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("release notes 1.34.4", "release 1.34.4"), ("release latest", "release")]
+)
+async def test_other_ways_to_ask_for_a_release(bot, typed, meant):
+    assert await bot.command(typed) == await bot.command(meant)
+
+
+@pytest.mark.parametrize("text", ["cve-2099-1234", "CVE 2099 1234", "https://example.org/vuln/detail/CVE-2099-1234"])
+async def test_a_cve_is_shown_with_its_likely_fix(bot, upstream, resync, text):
+    advisory = "## Important Security Information\n\n### CVE-2099-1234: Tide gauges can be forged\n\nAnyone can.\n\n"
+    section = release("1.34.1", fixes=note(5, "Gauges are now signed.") + note(6, "Fixed a leak."))
+    upstream.changelog(34, section.replace("## Changes", advisory + "## Changes"))
+    await resync()
+    (shown,) = await bot.command(text)
+    assert cited(shown) == {5}
+    assert "(inferred)" in text_of(shown)
+    assert text_of(shown["blocks"]).count("can be forged") == 1

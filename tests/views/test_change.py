@@ -11,6 +11,7 @@ from tests.builders import change
         ("1.34.0-alpha.1 1.34.0-rc.0 1.34.0", "1.34.0"),
         ("1.33.4 1.34.0-rc.2", "1.34.0-rc.2 · also 1.33.4"),
         ("1.33.4 1.33.5", "1.33.4"),
+        ("1.33.0-rc.1 1.33.0 1.34.0-alpha.1", "1.33.0"),
     ],
 )
 def test_shipped_names_the_first_release_of_each_line(releases, expected):

@@ -68,3 +68,7 @@ def test_an_excerpt_is_one_short_line(text, limit, around):
     shown = plain(excerpt(text * 8, limit, around))
     assert "\n" not in shown
     assert len(shown) <= limit + 4
+
+
+def test_a_title_does_not_run_into_its_text():
+    assert plain(excerpt("A title\n\nIts text.\n\nMore.", 100)) == "A title – Its text. More."
