@@ -53,7 +53,7 @@ class _Prompt:
         self._shows_buttons = buttons
         self._example = False
         try:
-            self._context: Context = load_context()
+            self._context: Context = load_context(up_to_date=True)
         except NothingStored as error:
             from bot.services.example import example_context
 

@@ -17,6 +17,7 @@ from bot.services.context import Context
 from bot.services.library import Library
 from bot.settings import Settings, load_settings
 from bot.store.connection import Store, open_store
+from bot.store.generations import read_head
 from bot.views.answer import Answer
 from bot.views.printable import printable
 from bot.views.terminal import to_terminal
@@ -28,12 +29,17 @@ class NothingStored(Unavailable):
     """Upstream gave no notes, and none were cached."""
 
 
-def load_context() -> Context:
-    """The current generation, after a sync if the store is empty. Redis is let go of before this returns."""
+def load_context(up_to_date: bool = False) -> Context:
+    """The current generation, after a sync if the store is empty or, with `up_to_date`, if one is due.
+
+    Redis is let go of before this returns.
+    """
 
     async def load() -> Context:
         settings = load_settings()
         async with checked_store(settings) as store:
+            if up_to_date and (await read_head(store)).generation:
+                await sync_with_progress(store, settings, settings.sync_interval)
             return await context_from(store, settings)
 
     return asyncio.run(load())
@@ -63,7 +69,7 @@ def nothing_stored(settings: Settings, freshness: Freshness) -> NothingStored:
     return NothingStored(f"No release notes are stored, and upstream cannot be read ({name}: {reason}). {mend}.")
 
 
-async def sync_with_progress(store: Store, settings: Settings) -> None:
+async def sync_with_progress(store: Store, settings: Settings, interval: float | None = None) -> None:
     # Imported here, since most calls find the store filled.
     from rich.progress import Progress
 
@@ -86,7 +92,7 @@ async def sync_with_progress(store: Store, settings: Settings) -> None:
             bar.update(task, completed=done, total=total or None)
 
         async with open_origin(settings.mirror_address) as origin:
-            await sync(store, origin, show)
+            await sync(store, origin, show, interval)
 
 
 def print_answer(answer: Answer) -> None:

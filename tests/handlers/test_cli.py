@@ -1,3 +1,4 @@
+import asyncio
 import json
 
 import pytest
@@ -67,3 +68,13 @@ async def test_start_with_no_tokens_or_terminal_shows_an_answer_and_how_to_conne
     shown = (await site.run("start", SLACK_BOT_TOKEN="")).stdout
     assert "kubernetes/pull/1" in shown
     assert "k8snotes manifest" in shown
+
+
+async def test_start_syncs_again_once_a_sync_is_due(site, upstream):
+    upstream.changelog(34, release("1.34.0", fixes=note(1, "Added a knob.")))
+    await site.run("sync")
+    upstream.changelog(35, release("1.35.0", fixes=note(2, "Fixed certificate rotation.")))
+    await asyncio.sleep(1)
+    for interval, synced in (("900", False), ("1", True)):
+        shown = (await site.run("start", SLACK_BOT_TOKEN="", K8SNOTES_SYNC_INTERVAL=interval)).stdout
+        assert ("kubernetes/pull/2" in shown) is synced
