@@ -28,7 +28,15 @@ from bot.views.check_dialog import check_form
 
 _METADATA_LIMIT = 3000
 _VERSIONS_FIRST = re.compile(r"(\S{1,80}?)(?:\s++to\s++|\s*+(?:->|→|\.{2,3})\s*+|\s++)(\S{1,80})\s++(?=\S)")
-_CONFIGURATION = re.compile(r"\b(?:apiVersion\"?|featureGates):|\A(?:\S*+\s++)?--[\w-]++=")
+# Generous, since other text becomes a search, which repeats it in the answer and in its buttons.
+_CONFIGURATION = re.compile(
+    r"""\b(?:apiVersion"?|featureGates):  # An object,
+      | \A(?:\S*+\s++)?--[\w-]++=  # a command line,
+      | (?:\bkube[\w.-]{1,30}+|\d|\\)\s++--[\w-]++(?:=|\s++\S)
+      | \A(?:export\s++)?[\w-]++\+?= | \A[\[{]  # a variable, a unit or JSON,
+      | \n[^\n=:]*+[=:]  # or lines of settings.""",
+    re.X,
+)
 
 
 class Snippet(msgspec.Struct, frozen=True, array_like=True):

@@ -10,6 +10,7 @@ from bot.views.change import source_link
 from bot.views.markdown import excerpt
 
 PASTED = "the text"  # The name of input that is no file.
+NOTHING_CHECKED = "nothing of Kubernetes' own was recognised, so nothing was checked"
 
 _HEADINGS: dict[Severity, str] = {"breaks": "🛑 Breaks", "review": "🔎 Review", "later": "⏳ Later"}
 _SUBJECTS_IN_SLACK = 20  # Of each severity, which keeps an answer within the five messages of a response address.
@@ -24,8 +25,8 @@ def check_answer(report: Report, start: ChosenVersion, target: ChosenVersion, wh
         blocks += _section(severity, report.findings, whole)
     if report.recognised:
         blocks.append(Text([bold("Recognised: "), ", ".join(report.recognised), "."]))
-    if missed := report.unchecked + report.gaps:
-        blocks += Text(bold("Not checked")), Bullets(missed)
+    if report.not_checked:
+        blocks += Text(bold("Not checked")), Bullets(report.not_checked)
     if report.start != report.target:
         command = f"upgrade {start.word} {target.word}"
         button = Button("Upgrade report", command)
@@ -39,7 +40,7 @@ def check_json(report: Report) -> dict[str, Any]:
     return {
         "from": str(report.start),
         "to": str(report.target),
-        "gaps": report.unchecked + report.gaps,
+        "gaps": report.not_checked,
         "findings": [
             {
                 "severity": verdict.severity,
@@ -60,14 +61,14 @@ def check_json(report: Report) -> dict[str, Any]:
 
 def _outcome(report: Report) -> str:
     breaks, review, later = map(report.count, WORST_FIRST)
-    if not report.recognised and not report.findings:
-        return "nothing of Kubernetes' own was recognised, so nothing was checked"
+    if report.is_empty:
+        return NOTHING_CHECKED
     counts = (
         f"{breaks:,} {'thing breaks' if breaks == 1 else 'things break'}" if breaks else "nothing found that breaks",
         f"{review:,} to review" if review else "",
         f"{later:,} for later" if later else "",
     )
-    return ", ".join(filter(None, counts))
+    return ", ".join(filter(None, counts)) + ("; part of it was not checked" if report.unchecked else "")
 
 
 def _section(severity: Severity, findings: Sequence[Finding], whole: bool) -> Iterator[Block]:
@@ -86,7 +87,7 @@ def _section(severity: Severity, findings: Sequence[Finding], whole: bool) -> It
 def _item(findings: Sequence[Finding], whole: bool) -> Line:
     verdict = findings[0].verdict
     shown = findings if whole else findings[:_PLACES_IN_SLACK]
-    places = ", ".join(f"line {line}" if file == PASTED else f"{file}:{line}" for _, file, line in shown)
+    places = ", ".join(f"line {line}" if file in (PASTED, "-") else f"{file}:{line}" for _, file, line in shown)
     more = f" and {len(findings) - len(shown):,} more" if len(findings) > len(shown) else ""
     item: list[Line] = [code(verdict.subject), f" ({places}{more}): {verdict.problem} {verdict.advice} "]
     item.append(_source(verdict))

@@ -13,7 +13,7 @@ import typer
 from bot.errors import BadInput
 from bot.upgrades.check.limits import MAX_BYTES
 from bot.upgrades.check.programs import by_file
-from handlers.cli.session import AsJson, load_context, print_answer, print_json
+from handlers.cli.session import AsJson, load_context, print_answer, print_json, warn
 
 _SUFFIXES = {".yaml", ".yml", ".json", ".tpl", ".tmpl", ".gotmpl", ".j2", ".template", ".rules", ".manifest"}
 _SUFFIXES |= {".service", ".conf", ".cfg", ".config", ".env", ".sh", ".bash", ".ps1", ".args", ".flags", ".txt"}
@@ -41,16 +41,18 @@ def check(
     from bot.upgrades.check import report as checker
     from bot.upgrades.check.finding import WORST_FIRST
     from bot.upgrades.check.reading import File
-    from bot.views.check import check_answer, check_json
+    from bot.views.check import NOTHING_CHECKED, check_answer, check_json
 
     found, passed_over = _find(paths)
     context = load_context()
     versions = choose_versions(start, target, context)
     files = (File(name, _content(name), chosen) for name, chosen in found.items())
     report = checker.check(context.catalog, versions[0].version, versions[1].version, files)
-    report = with_freshness(replace(report, unchecked=report.unchecked + passed_over), context)
+    report = with_freshness(replace(report, caveats=report.caveats + passed_over), context)
     if as_json:
         print_json(check_json(report))
+        if report.is_empty:  # A pipeline may look only at `findings`.
+            warn(f"Warning: {NOTHING_CHECKED}.")
     else:
         print_answer(check_answer(report, *versions, whole=True))
     failing = WORST_FIRST[: list(FailOn).index(fail_on) + 1]

@@ -2,9 +2,9 @@
 
 import asyncio
 from contextlib import suppress
-from urllib.parse import urlsplit
 
 import aiohttp
+import httpx
 from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncBoltContext
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
@@ -26,6 +26,7 @@ from bot.views.message_text import message_text
 from handlers.slack.replies import Json, context_of, messages_of, reply_privately, respond
 
 _SNIPPET_MIB = 4  # Slack's own snippets end at 1 MB; an uploaded file may be larger.
+_DOWNLOAD_SECONDS = 20
 _MOST_SNIPPETS = 10  # Slack's limit for one message.
 _ACK_DEADLINE = 1.0  # Looking up the channel's clusters may have taken half of Slack's three seconds.
 _SLACK_DOMAINS = (".slack.com", ".slack-gov.com")
@@ -113,26 +114,29 @@ def _texts(message: Json) -> list[File]:
 
 async def _download(snippet: Snippet, slack: AsyncWebClient) -> bytes:
     """The request carries the bot's token, so it goes to Slack alone, and follows no redirect."""
-    url = urlsplit(snippet.url)
-    at_slack = url.scheme == "https" and (url.hostname or "").endswith(_SLACK_DOMAINS)
-    if not at_slack and url[:2] != urlsplit(slack.base_url)[:2]:
+    url, api = httpx.URL(snippet.url), httpx.URL(slack.base_url)
+    at_slack = url.scheme == "https" and url.host.endswith(_SLACK_DOMAINS)
+    if not at_slack and (url.scheme, url.netloc) != (api.scheme, api.netloc):
         raise BadInput(f"{snippet.name} is not stored in Slack, so it was not checked. Post it as a snippet.")
     content = bytearray()
-    headers = {"Authorization": f"Bearer {slack.token}"}
     try:
         async with (
-            aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(20), trust_env=True) as session,
-            session.get(snippet.url, headers=headers, allow_redirects=False) as response,
+            asyncio.timeout(_DOWNLOAD_SECONDS),
+            httpx.AsyncClient(timeout=None, follow_redirects=False) as client,
+            client.stream("GET", url, headers={"Authorization": f"Bearer {slack.token}"}) as response,
         ):
-            if response.status != 200 or response.content_type == "text/html":  # Slack's sign-in page.
+            if response.status_code == 429 or response.is_server_error:
+                response.raise_for_status()
+            is_sign_in_page = response.headers.get("content-type", "").startswith("text/html")
+            if response.status_code != 200 or is_sign_in_page:
                 raise Unavailable(
-                    f"Slack did not let the bot read {snippet.name}, so it was not checked. "
-                    "Invite the bot to the channel, or paste the text into /k8snotes check."
+                    f"Slack did not let the bot read {snippet.name}, so it was not checked. The bot must be in the "
+                    "channel and have the scope files:read. Or paste the text into /k8snotes check."
                 )
-            async for chunk in response.content.iter_any():
+            async for chunk in response.aiter_bytes():
                 content += chunk
                 if len(content) > _SNIPPET_MIB * 2**20:
                     raise BadInput(f"{snippet.name} is over {_SNIPPET_MIB} MiB. Use k8snotes check in a terminal.")
-    except (aiohttp.ClientError, TimeoutError):
+    except (httpx.HTTPError, TimeoutError):
         raise Unavailable(f"{snippet.name} could not be fetched from Slack, so it was not checked.") from None
     return bytes(content)

@@ -31,6 +31,19 @@ def test_the_exit_status_follows_fail_on(run, text, statuses):
     assert [run("--fail-on", level, "-", stdin=text).exit_code for level in ("breaks", "review", "later")] == statuses
 
 
+@pytest.mark.parametrize(
+    ("text", "outcome"),
+    [
+        (flow("v1"), "nothing found that breaks"),
+        ("--feature-gates=Unheard=true", "nothing found that breaks; part of it was not checked"),
+        ("oldField: 1", "nothing of Kubernetes' own was recognised, so nothing was checked"),
+    ],
+)
+def test_the_first_line_is_no_all_clear_for_what_was_not_checked(run, text, outcome):
+    assert run("-", stdin=text).stdout.splitlines()[0] == f"1.33.0 → 1.34.0: {outcome}"
+    assert ("nothing was checked" in run("--json", "-", stdin=text).stderr) == ("recognised" in outcome)
+
+
 def test_a_folder_is_read_in_depth_and_says_what_it_left_out(run, tmp_path):
     for name, content in {
         "apps/flow.YAML": "\n" + flow("v1beta1"),

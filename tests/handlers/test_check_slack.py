@@ -1,9 +1,12 @@
 import asyncio
 import json
 import logging
+import zlib
+from base64 import b64decode
+from functools import partial
 
+import httpx
 import pytest
-from aiohttp import web
 
 from handlers.slack import check
 from tests.builders import snapshot
@@ -12,6 +15,7 @@ from tests.upgrades.check.test_report import CATALOG
 from tests.user import text_of
 
 SECRET = "hunter2"
+SNIPPET = "https://files.slack.com/files-pri/T1-F1/node.sh"
 TEXT = f"kubelet --old=1 --token={SECRET}\n---\n{SECRET}: [{SECRET}\n"
 
 
@@ -21,34 +25,19 @@ def _loaded(runtime):
 
 
 @pytest.fixture
-async def files(slack, runtime):
-    """Serves snippets at the address of Slack's API, once the dialog is open."""
-    served = {}
+def share(monkeypatch):
+    """Makes a message with a file, which a mock transport serves. `share.requests` has all that was sent to it."""
 
-    async def serve(request):
-        content = served.get(request.match_info["name"])
-        if content is None or request.headers["Authorization"] != f"Bearer {BOT_TOKEN}":
-            return web.Response(text="<html>Sign in</html>", content_type="text/html")
-        return web.Response(body=content)
+    def share(response, url=SNIPPET):
+        def serve(request):
+            share.requests.append(request)
+            return response
 
-    async def api(request):
-        return await slack._api(request)
+        monkeypatch.setattr(httpx, "AsyncClient", partial(httpx.AsyncClient, transport=httpx.MockTransport(serve)))
+        return {"files": [{"name": "node.sh", "mimetype": "text/plain", "url_private": url}]}
 
-    app = web.Application()
-    app.router.add_get("/files/{name}", serve)
-    app.router.add_route("*", "/api/{method}", api)
-    runner = web.AppRunner(app, shutdown_timeout=0.1)
-    await runner.setup()
-    await web.TCPSite(runner, "127.0.0.1", 0).start()
-    base = f"http://127.0.0.1:{runner.addresses[0][1]}"
-    runtime.slack.base_url = f"{base}/api/"
-
-    def share(name, content):
-        served[name] = content
-        return {"files": [{"name": name, "mimetype": "text/plain", "url_private": f"{base}/files/{name}"}]}
-
-    yield share
-    await runner.cleanup()
+    share.requests = []
+    return share
 
 
 def typed(start="1.33", target="1.34", **fields):
@@ -71,13 +60,31 @@ async def test_the_dialog_answers_where_the_bot_is_no_member(bot, slack):
 
 async def test_the_text_is_never_stored_logged_or_echoed(bot, slack, redis_server, caplog):
     caplog.set_level(logging.INFO)
+    keys = redis_server.client.keys()
     await bot.command("check")
     shown = [await submit(bot, slack, text=TEXT), await bot.command(f"check 1.33 to 1.34 {TEXT}")]
     await bot.shortcut("check_message", {"text": f"```{TEXT}```"})
     shown.append(await submit(bot, slack))
     assert all("Removed from kubelet" in text_of(each) for each in shown)
     assert SECRET not in json.dumps([shown, slack.calls, slack.replies]) + caplog.text
-    assert not [key for key in redis_server.client.keys() if "check" in str(key)]  # noqa: SIM118
+    assert redis_server.client.keys() == keys
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'KUBELET_EXTRA_ARGS="--token={}"',
+        "sudo kubeadm join 10.0.0.1:6443 --token {}",
+        "prdo 1.34 kubelet --token={}",
+        "1.34 kubectl --token {} get pods",
+        "kind: Secret\nstringData:\n  password: {}",
+        "[Service] ExecStart=/bin/agent {}",
+    ],
+)
+async def test_configuration_with_no_versions_opens_the_dialog_and_is_no_search(bot, slack, text):
+    assert await bot.command("check " + text.format("hunter")) == []
+    carried = zlib.decompress(b64decode(json.loads(slack.views[-1]["private_metadata"])["identifiers"]))
+    assert "hunter" not in json.dumps(slack.views) + str(carried)
 
 
 async def test_a_watched_cluster_fills_in_the_versions(bot, slack):
@@ -118,24 +125,38 @@ async def test_the_shortcut_numbers_a_code_block_from_its_first_line(bot, slack)
     assert "1 thing breaks" in text_of(list(slack.replies.values()))
 
 
-async def test_the_shortcut_reads_a_snippet(bot, slack, files):
-    await bot.shortcut("check_message", files("node.sh", ("# filler\n" * 500 + TEXT).encode("utf-16")))
+@pytest.mark.parametrize("url", [SNIPPET, SNIPPET.replace("slack.com", "slack-gov.com")])
+async def test_the_shortcut_reads_a_snippet(bot, slack, share, url):
+    content = ("# filler\n" * 500 + TEXT).encode("utf-16")
+    await bot.shortcut("check_message", share(httpx.Response(200, content=content), url))
     assert "node.sh:501" in text_of(await submit(bot, slack))
+    assert [(r.url, r.headers["Authorization"]) for r in share.requests] == [(url, f"Bearer {BOT_TOKEN}")]
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"), [(None, "did not let"), (b"x" * 5 * 2**20, "over 4 MiB"), (b"\0", "binary")], ids=range(3)
+    ("response", "cause"),
+    [
+        (httpx.Response(200, html="<html>Sign in</html>"), "files:read"),
+        (httpx.Response(302, headers={"Location": "https://example.com/node.sh"}), "files:read"),
+        (httpx.Response(503), "could not be fetched"),
+        (httpx.Response(200, content=b"x" * 5 * 2**20), "over 4 MiB"),
+        (httpx.Response(200, content=b"\0"), "binary"),
+    ],
 )
-async def test_a_snippet_that_cannot_be_read_is_no_pass(bot, slack, files, content, cause):
-    await bot.shortcut("check_message", files("node.sh", content))
+async def test_a_snippet_that_cannot_be_read_is_no_pass(bot, slack, share, response, cause):
+    await bot.shortcut("check_message", share(response))
     assert cause in text_of(await submit(bot, slack))
+    assert [request.url for request in share.requests] == [SNIPPET]
 
 
-async def test_the_token_goes_only_to_slacks_own_address(bot, slack, files, runtime):
-    message = files("node.sh", TEXT.encode())
-    runtime.slack.base_url = slack.api_url
-    await bot.shortcut("check_message", message)
+@pytest.mark.parametrize(
+    "base",
+    ["https://example.com", "http://files.slack.com", "https://slack.com.example", "https://slack.com@example.com"],
+)
+async def test_the_token_goes_only_to_slacks_own_addresses(bot, slack, share, base):
+    await bot.shortcut("check_message", share(httpx.Response(200, text=TEXT), f"{base}/node.sh"))
     assert "not stored in Slack" in text_of(await submit(bot, slack))
+    assert share.requests == []
 
 
 async def test_a_message_with_no_text_is_refused(bot):

@@ -8,6 +8,7 @@ from bot.upgrades.check.finding import Finding, Upgrade, Verdict
 from bot.upgrades.check.inventory import Resource
 
 _Removals = dict[tuple[str, str], ApiRemoval]
+_ADD_ONS = ("gateway.", "snapshot.", "groupsnapshot.", "policy.networking.", "kops.", "autoscaling.", "migration.")
 
 
 def judge_resources(resources: Iterable[Resource], upgrade: Upgrade) -> Iterator[Finding]:
@@ -29,8 +30,16 @@ def judge_resources(resources: Iterable[Resource], upgrade: Upgrade) -> Iterator
         previous = resource.api_version, resource.kind, resource.place.file
 
 
+def is_custom(api_version: str) -> bool:
+    group = api_version.rpartition("/")[0]
+    return "." in group and (not group.endswith(".k8s.io") or group.startswith(_ADD_ONS))
+
+
 def _removal(api_version: str, kind: str, removals: _Removals) -> ApiRemoval | None:
-    return removals.get((api_version, kind)) or removals.get((api_version, ""))
+    found = removals.get((api_version, kind)) or removals.get((api_version, ""))
+    if found is None and not is_custom(api_version):  # A note may name a kind and a version, but no group.
+        return removals.get((api_version.rpartition("/")[2], kind))
+    return found
 
 
 def _verdict(api_version: str, kind: str, removals: _Removals, upgrade: Upgrade) -> Verdict | None:
@@ -69,7 +78,11 @@ def _advice(removal: ApiRemoval, kind: str, removals: _Removals, upgrade: Upgrad
         until = spans[served][1]
         return f"Use {served}, which {start.line} already serves{f' (until 1.{until} removes it)' if until else ''}."
     if not lasting:
-        return _sentence(removal.advice) or "Move to a version of it that the target serves; the source names none."
+        last = (gone.advice for name in spans if (gone := _removal(name, kind, removals)))
+        return (
+            _sentence(removal.advice or next(last, ""))
+            or "Move to a version of it that the target serves; the source names none."
+        )
     final = min(lasting, key=lambda name: (spans[name][0] > target.minor, spans[name][1] is not None, spans[name][0]))
     for name, (since, until) in spans.items():
         if until and since <= start.minor < until and until > removal.removed_in:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from bot.upgrades.check import programs
 from bot.upgrades.check.inventory import (
@@ -22,10 +22,13 @@ from bot.upgrades.check.shell import statements
 from bot.upgrades.check.tree import Scalar
 
 GATE_NAME = re.compile(r"[A-Z][A-Za-z0-9]{2,79}")
-_GATE = re.compile(rf"(?<![^\s,\"'=])(?:kube:)?({GATE_NAME.pattern}) ?= ?([^\s,\"']*+)")
-_GATE_LIST = re.compile(r"(?:(?=[A-Z0-9]*+[a-z])[A-Z][A-Za-z0-9]++=(?i:true|false),?)++")
+# The value is a boolean or stands for one. Base64 ends in `=` too, and an unknown gate's name is repeated.
+_GATE = re.compile(
+    rf"(?<![^\s,\"'=])(?:kube:)?({GATE_NAME.pattern}) ?= ?[\"']?((?i:true|false|[tf10]|yes|no|on|off)\b|[$%<{{]|__)"
+)
+_GATE_LIST = re.compile(r"(?:feature-gates=)?(?:(?=[A-Z0-9]*+[a-z])[A-Z][A-Za-z0-9]++=(?i:true|false),?)++")
 _FLAG = re.compile(r"--([A-Za-z][\w.-]{0,99})(?:=|\s++|$)")
-_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*+)=")
+_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*+)\+?=")
 _VARIABLE = re.compile(r"\$[({]?(\w++)")
 _ANY_PROGRAMS = re.compile(r"(?:(?:EXTRA|DAEMON|KUBE)_)?(?:ARGS|OPTS|OPTIONS|FLAGS|FEATURE_GATES)", re.I)
 _SUBCOMMAND = re.compile(r"[a-z][a-z-]{1,30}")
@@ -122,7 +125,7 @@ class Commands:
         subcommand: tuple[str, ...] = ()
         if component in programs.WITH_SUBCOMMANDS:
             words = words[: next((i for i, word in enumerate(words) if word.text == "--"), len(words))]
-            subcommand = tuple(word.text for word in words if _SUBCOMMAND.fullmatch(word.text))[:6]
+            subcommand = _subcommand(words)
         names = set()
         for index, word in enumerate(words):
             if flag := _FLAG.match(word.text):
@@ -216,9 +219,16 @@ def _find_program(words: Sequence[Scalar], owner: str) -> tuple[str, int]:
             break
         elif _basename(word.text) == "hyperkube":
             return programs.by_path(following) or programs.by_short_name(following) or OTHER, index + 2
-        elif (component := programs.by_path(word.text)) and (index == 0 or _is_run(component, words, index)):
+        elif (component := programs.by_command(word.text)) and (index == 0 or _is_run(component, words, index)):
             return component, index + 1
     return OTHER, 1
+
+
+def _subcommand(words: Sequence[Scalar]) -> tuple[str, ...]:
+    """The first words that are neither flags nor their values: `delete pod run` of `-n web delete pod run`."""
+    texts = ["", *(word.text for word in words)]
+    plain = (text for before, text in pairwise(texts) if text[:1] != "-" and (before[:1] != "-" or "=" in before))
+    return tuple(takewhile(_SUBCOMMAND.fullmatch, plain))[:3]
 
 
 def _is_run(component: str, words: Sequence[Scalar], index: int) -> bool:

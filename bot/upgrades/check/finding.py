@@ -47,8 +47,17 @@ class Report:
     findings: list[Finding]  # The worst first.
     recognised: list[str]  # Such as "3 objects"; empty if nothing was.
     unchecked: list[str]  # Sentences on the parts of the text that were not checked.
+    caveats: list[str]  # Sentences on what no check covers, which most texts get.
     gaps: list[str]  # Sentences on what upstream's data lacks.
     unsettled: list[Change]  # Urgent notes on the path that no finding accounts for.
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.recognised and not self.findings
+
+    @property
+    def not_checked(self) -> list[str]:
+        return self.unchecked + self.caveats + self.gaps
 
     def count(self, severity: Severity) -> int:
         return sum(finding.verdict.severity == severity for finding in self.findings)

@@ -6,7 +6,7 @@ from functools import cache
 from bot.model.lifecycle import Event
 from bot.upgrades.check.finding import Finding, Severity, Upgrade, Verdict
 from bot.upgrades.check.inventory import NO_PROGRAM, UNNAMED, Flag
-from bot.upgrades.check.programs import WITH_SUBCOMMANDS
+from bot.upgrades.check.programs import COMPONENTS, WITH_SUBCOMMANDS
 
 _GONE = ("removed", "renamed")
 
@@ -27,8 +27,8 @@ def judge_flags(flags: Iterable[Flag], upgrade: Upgrade) -> Iterator[Finding]:
 
 def _covers(event: Event, component: str, subcommand: tuple[str, ...]) -> bool:
     """`kubectl run` lost `--replicas`, and `kubectl scale` did not."""
-    typed = f" {' '.join(subcommand)} "
-    return not event.commands or any(f"{name.removeprefix(component)} " in typed for name in event.commands)
+    typed = " ".join((component, *subcommand, ""))
+    return not event.commands or any(typed.startswith(f"{name} ") for name in event.commands)
 
 
 def _for_component(events: Sequence[Event], component: str, upgrade: Upgrade) -> Verdict | None:
@@ -63,10 +63,10 @@ def _for_component(events: Sequence[Event], component: str, upgrade: Upgrade) ->
 
 
 def _for_any_component(events: Sequence[Event], upgrade: Upgrade) -> Verdict | None:
-    components = sorted({component for event in events for component in event.components} - set(WITH_SUBCOMMANDS))
     verdicts = [
         verdict
-        for component in components
+        for component in COMPONENTS
+        if component not in WITH_SUBCOMMANDS
         if (verdict := _for_component([e for e in events if component in e.components], component, upgrade))
     ]
     worst = max(verdicts, key=lambda verdict: (verdict.severity == "breaks", verdict.minor), default=None)

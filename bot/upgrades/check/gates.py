@@ -1,18 +1,19 @@
 """Feature gates that are removed, locked or deprecated."""
 
-from collections.abc import Iterable
 from functools import cache
 
 from bot.catalog.gates import Gates
 from bot.model.lifecycle import GateState
 from bot.upgrades.check.finding import Finding, Upgrade, Verdict
-from bot.upgrades.check.inventory import UNNAMED, Gate
+from bot.upgrades.check.inventory import UNNAMED, Gate, Inventory
 
 _SWITCHES = ("AllAlpha", "AllBeta")  # Every component takes these, and no list names them.
+_EMULATED = "with --emulated-version, the locks are those of the version emulated"
 
 
-def judge_gates(uses: Iterable[Gate], gates: Gates, upgrade: Upgrade) -> tuple[list[Finding], list[str]]:
+def judge_gates(inventory: Inventory, gates: Gates, upgrade: Upgrade) -> tuple[list[Finding], list[str]]:
     """The findings, and the names of the gates of which nothing is known in the target."""
+    emulating = {(flag.place.file, flag.component) for flag in inventory.flags if flag.name == "--emulated-version"}
 
     @cache
     def states(name: str, component: str) -> tuple[GateState, GateState, bool]:
@@ -24,13 +25,14 @@ def judge_gates(uses: Iterable[Gate], gates: Gates, upgrade: Upgrade) -> tuple[l
 
     findings = []
     unknown: dict[str, None] = {}
-    for use in uses:
+    for use in inventory.gates:
         before, after, kubeadm = states(use.name, use.component)
         if after.status == "unknown":
             if use.name not in _SWITCHES:
                 unknown[use.name] = None
         elif verdict := _verdict(use, before, after, upgrade) or _future_removal(use, gates, kubeadm, upgrade):
-            findings.append(verdict.at(use.place))
+            unlocked = after.status != "removed" and (use.place.file, use.component) in emulating
+            findings.append(verdict.at(use.place._replace(doubt=_EMULATED) if unlocked else use.place))
     return findings, list(unknown)
 
 

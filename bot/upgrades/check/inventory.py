@@ -24,7 +24,7 @@ class Flag(NamedTuple):
     name: str
     component: str
     place: Place
-    subcommand: tuple[str, ...] = ()  # For kubectl and kubeadm, the words that may name one.
+    subcommand: tuple[str, ...] = ()  # For kubectl and kubeadm, the first words, which start with one.
 
 
 class Gate(NamedTuple):
@@ -42,6 +42,11 @@ class Word(NamedTuple):
     kind: str = ""  # Of the object that it stands in.
     component: str = UNNAMED
     parent: str = ""  # The key above a field's.
+
+    @property
+    def is_distinctive(self) -> bool:
+        """A metric or a label is Kubernetes' wherever it stands. Any file may have a key like one of its fields."""
+        return "/" in self.name or "_" in self.name
 
 
 class Choice(NamedTuple):
@@ -76,7 +81,8 @@ class Inventory:
 
     @property
     def size(self) -> int:
-        found = len(self.resources) + len(self.flags) + len(self.gates) + len(self.words) + len(self.settings)
+        """How much has been recognised, apart from words."""
+        found = len(self.resources) + len(self.flags) + len(self.gates) + len(self.settings)
         return found + self.rules + self.other_programs
 
 

@@ -18,7 +18,7 @@ _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _API_VERSION = re.compile(r"(?:[a-z0-9.-]{1,253}/)?v\d[a-z0-9]{0,20}")
 _KIND = re.compile(r"[A-Z][A-Za-z0-9]{0,62}")
 _ARGUMENT_KEYS = {"extraArgs", "extra_args", "flags", "arguments", "args"}
-_GATE_KEYS = {"featureGates", "feature-gates", "feature_gates"}
+_GATE_KEYS = {"featureGates", "feature-gates", "feature_gates", "kube_feature_gates"}
 _IGNORED_KEYS = {"managedFields", "ownerReferences", "openAPIV3Schema", "description"}
 # Keys whose text is run, or written to a node, as in cloud-init, Cluster API, Ansible and CI pipelines.
 _RUN_KEY = re.compile(r"contents?|inline|script|run|shell|(?:run|boot)?cmd|user_?[dD]ata|\w{0,30}Commands?")
@@ -142,11 +142,14 @@ class Objects:
         if name in _ARGUMENT_KEYS and scope.owner not in (UNNAMED, OTHER) and not of_container:
             read_arguments(value, scope.owner, self._commands, self._words)
             return None
+        if name == "extraArgs" and scope.owner == UNNAMED and not parent:  # Cut from kubeadm's file, or a chart's.
+            read_arguments(value, UNNAMED, self._commands.warily(), self._words)
+            return None
         if not (noted or name in _TELLING_KEYS or programs.by_setting(name)):
             self._ordinary.add(name)
         return self._child_scope(name, value, scope.cluster, inner)
 
-    def _child_scope(self, name: str, value: Node, cluster: bool, scope: _Scope) -> _Scope:
+    def _child_scope(self, name: str, value: Node, cluster: bool, scope: _Scope) -> _Scope | None:
         if name in _CLUSTER_KEYS or (cluster and name == "spec"):
             return scope._replace(cluster=True, owner="kubeadm" if name == "clusterConfiguration" else scope.owner)
         component = programs.by_setting(name) or (programs.by_short_name(name) if cluster else None)
@@ -156,7 +159,9 @@ class Objects:
             read_gates(value, component, self._commands)
         elif name.lower().endswith(("arg", "args", "arguments", "flags", "opts")):
             read_arguments(value, component, self._commands, self._words)
-        return scope._replace(owner=component)
+        else:
+            return scope._replace(owner=component)
+        return None
 
     def _object(self, mapping: Mapping, parent: str, scope: _Scope) -> _Scope:
         versions = [value for key, value in mapping.pairs if key.text == "apiVersion" and isinstance(value, Scalar)]
@@ -208,7 +213,7 @@ class Objects:
             self._inventory.other_programs += 1
         else:
             # Kubernetes' own files hold a mapping. Other forms are likely a chart's values, for a program of its own.
-            sure = not parent and (isinstance(value, Mapping) or name == "feature-gates")
+            sure = not parent and (isinstance(value, Mapping) or name in ("feature-gates", "kube_feature_gates"))
             read_gates(value, owner, self._commands if sure else self._commands.warily())
 
 

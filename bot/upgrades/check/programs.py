@@ -42,6 +42,7 @@ _BY_KIND = {
     "JoinConfiguration": "kubeadm",
 }
 _BUILD = re.compile(r"(?:-(?:amd64|arm64|arm|ppc64le|s390x))?(?:\.exe)?$")
+_COMMAND_VARIABLE = re.compile(r"\$\{?(\w{1,30}?)(?:_BIN|_BINARY|_CMD)?\}?", re.I)
 _SETTING = re.compile(
     rf"({'|'.join(_BY_LETTERS)})(?:extra|custom|kubeadm|config|kubeconfig|network|dns|system|pods|cgroup|authz|additional)*+"
     r"(args?|arguments|flags|opts|options|featuregates|config|configuration)?"
@@ -55,13 +56,19 @@ def by_path(path: str) -> str | None:
     return name if name in COMPONENTS else None
 
 
+def by_command(word: str) -> str | None:
+    """The component that a path runs, or a variable such as `$KUBECTL` or `${KUBELET_BIN}`."""
+    variable = _COMMAND_VARIABLE.fullmatch(word)
+    return by_path(variable[1].lower().replace("_", "-") if variable else word)
+
+
 def by_short_name(name: str) -> str | None:
     return _SHORT.get(_letters(name).removesuffix("extraargs"))
 
 
 def by_setting(name: str) -> str | None:
     """The component whose settings a key, flag or variable holds: `kubeletExtraArgs`, `--kube-proxy-arg`."""
-    match = _SETTING.fullmatch(_letters(name))
+    match = _SETTING.fullmatch(_letters(name).replace("kubekubeadm", "kube"))  # As Kubespray has it.
     return _BY_LETTERS[match[1]] if match else None
 
 

@@ -54,14 +54,14 @@ def read_files(files: Iterable[File], wanted: Container[str]) -> Inventory:
 
 
 def _read_file(name: str, text: str, wanted: Container[str], inventory: Inventory) -> None:
-    before = inventory.size
+    size, words = inventory.size, len(inventory.words)
     reader = _Reader(Commands(inventory, name), Words(inventory, name, wanted))
     owner = programs.by_file(name) or UNNAMED
     for line, document in documents(clean(text)):
         reader.document(Scalar(document, line, True), owner)
     if reader.scanned:
         inventory.scanned.append(name)
-    if inventory.size == before:
+    if inventory.size == size and not any(word.is_distinctive for word in inventory.words[words:]):
         inventory.unrecognised.append(name)
 
 
@@ -82,8 +82,7 @@ class _Reader:
             root, rest = self._compose(source), ""
         except NotYaml:
             scan = outline(straighten(source.text), source.line, source.spread, self._composer)
-            only_a_list = [key.text for key, _ in scan.root.pairs] == [""]
-            root, rest = scan.root.pairs[0][1] if only_a_list else scan.root, scan.rest
+            root, rest = _fragment(scan.root), scan.rest
             commands = replace(commands, guarded=frozenset(scan.guarded), wary="{{- define" in source.text)
             self.scanned |= not depth and bool(scan.root.pairs or _TEMPLATED.search(source.text))
         if root is not None:
@@ -120,6 +119,14 @@ class _Reader:
     def _script(self, script: Scalar, owner: str, doubt: str) -> None:
         replace(self._commands, doubt=doubt).script(script, owner)
         self._words.script(script)
+
+
+def _fragment(root: Mapping) -> Node:
+    """Lines cut from a manifest may start in the middle of a list, which is most often a container's arguments."""
+    if not root.pairs or root.pairs[0][0].text or root.get("kind"):
+        return root
+    (key, first), *others = root.pairs
+    return Mapping([(Scalar("args", key.line), first), *others]) if others else first
 
 
 def _is_script(root: Node | None) -> bool:

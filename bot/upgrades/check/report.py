@@ -7,7 +7,7 @@ from bot.catalog.coverage import gaps
 from bot.catalog.gates import Gates
 from bot.model.catalog import Catalog
 from bot.model.version import Version
-from bot.upgrades.check.apis import judge_resources
+from bot.upgrades.check.apis import is_custom, judge_resources
 from bot.upgrades.check.defaults import judge_unset
 from bot.upgrades.check.finding import WORST_FIRST, Finding, Report, Upgrade
 from bot.upgrades.check.flags import judge_flags
@@ -29,7 +29,7 @@ def check(catalog: Catalog, start: Version, target: Version, files: Iterable[Fil
 def judge(inventory: Inventory, upgrade: Upgrade) -> Report:
     catalog, start, target = upgrade.catalog, upgrade.start, upgrade.target
     mentions, gates = Mentions(upgrade), Gates(catalog)
-    findings, unknown_gates = judge_gates(inventory.gates, gates, upgrade)
+    findings, unknown_gates = judge_gates(inventory, gates, upgrade)
     findings += judge_resources(inventory.resources, upgrade)
     findings += judge_flags(inventory.flags, upgrade)
     findings += mentions.judge_flags(inventory.flags)
@@ -41,9 +41,9 @@ def judge(inventory: Inventory, upgrade: Upgrade) -> Report:
     missing = gaps(catalog, start, target) + (gates.gaps(start.minor, target.minor) if inventory.gates else [])
     if inventory.resources and all(removal.change for removal in catalog.api_removals):
         missing.append("Upstream's deprecation guide was not read, so most removed API versions were not checked.")
-    unchecked = _unchecked(inventory, unknown_gates, target)
+    unchecked = _unchecked(inventory, findings, unknown_gates, target)
     unsettled = [change for change in upgrade.changes if change.urgent and change.id not in cited]
-    return Report(start, target, findings, _recognised(inventory), unchecked, missing, unsettled)
+    return Report(start, target, findings, _recognised(inventory), unchecked, _caveats(inventory), missing, unsettled)
 
 
 def _worst_of_each(findings: list[Finding]) -> list[Finding]:
@@ -60,19 +60,20 @@ def _recognised(inventory: Inventory) -> list[str]:
     counts.update(f"{flag.component} flag".strip() for flag in inventory.flags)
     counts["feature gate"] = len(inventory.gates)
     counts["Prometheus rule"] = inventory.rules
-    counts["name from the notes"] = 0 if counts.total() else len(inventory.words)
+    counts["name from the notes"] = 0 if counts.total() else sum(word.is_distinctive for word in inventory.words)
     return [_counted(count, noun) for noun, count in counts.items() if count]
 
 
-def _unchecked(inventory: Inventory, unknown_gates: list[str], target: Version) -> list[str]:
+def _unchecked(inventory: Inventory, findings: list[Finding], unknown_gates: list[str], target: Version) -> list[str]:
     sentences = []
     if inventory.scanned:
         sentences.append(
             f"Not valid YAML, so only scanned for identifiers: {_listed(inventory.scanned)}. "
             "If it is a chart, check the output of helm template."
         )
-    if inventory.unrecognised:
-        sentences.append(f"Nothing was recognised, and so nothing checked, in {_listed(inventory.unrecognised)}.")
+    with_findings = {finding.file for finding in findings}
+    if unrecognised := [file for file in inventory.unrecognised if file not in with_findings]:
+        sentences.append(f"Nothing was recognised, and so nothing checked, in {_listed(unrecognised)}.")
     if inventory.binary:
         sentences.append(f"Binary, so not read: {_listed(inventory.binary)}.")
     if inventory.untyped:
@@ -80,23 +81,32 @@ def _unchecked(inventory: Inventory, unknown_gates: list[str], target: Version) 
         sentences.append(f"No API version and kind could be read for the object at {_listed(places)}.")
     if unknown_gates:
         sentences.append(f"In no list or note for {target.line}, so not checked: {_listed(unknown_gates, 30)}.")
+    judged = {finding.verdict.subject for finding in findings}
+    used = {f"{r.api_version} {r.kind}" for r in inventory.resources if _is_served_alpha(r.api_version)}
+    if alphas := sorted(used - judged):
+        sentences.append(f"An alpha API may go without a note, so see that {target.line} serves {_listed(alphas)}.")
     if unnamed := sum(flag.component == UNNAMED and flag.name != "--feature-gates" for flag in inventory.flags):
         sentences.append(f"No program is named for {_counted(unnamed, 'flag')}. Put its name first to be sure.")
-    elif any(flag.name != "--feature-gates" for flag in inventory.flags):
+    return sentences
+
+
+def _caveats(inventory: Inventory) -> list[str]:
+    sentences = []
+    if any(flag.name != "--feature-gates" for flag in inventory.flags):
         sentences.append("Upstream lists no flags, so a removed flag is found only if a note names it.")
     if inventory.other_programs:
         sentences.append("The flags and gates of programs other than Kubernetes' own were not checked.")
     files = {settings.component for settings in inventory.settings if settings.is_file}
     for component in sorted({s.component for s in inventory.settings if "config" in s.names} - files - {"kubectl"}):
         sentences.append(f"The file that {component} reads with --config was not given, so it was not checked.")
-    if custom := {r.kind for r in inventory.resources if _is_custom(r.api_version)}:
+    if custom := {r.kind for r in inventory.resources if is_custom(r.api_version)}:
         sentences.append(f"The versions of custom resources ({_counted(len(custom), 'kind')}) were not checked.")
     return sentences
 
 
-def _is_custom(api_version: str) -> bool:
-    group = api_version.rpartition("/")[0]
-    return "." in group and (not group.endswith(".k8s.io") or group.startswith(("gateway.", "snapshot.")))
+def _is_served_alpha(api_version: str) -> bool:
+    """Components' files are left out: kube-proxy's has been alpha from the start."""
+    return "alpha" in api_version and not is_custom(api_version) and ".config.k8s.io/" not in api_version
 
 
 def _counted(count: int, noun: str) -> str:

@@ -41,6 +41,8 @@ CATALOG = catalog(
         ApiRemoval("flow.k8s.io/v1beta1", "Flow", 33, URL, (Replacement("flow.k8s.io/v1beta2", 31),)),
         ApiRemoval("flow.k8s.io/v1beta2", "Flow", 35, URL, (Replacement("flow.k8s.io/v1", 34),)),
         ApiRemoval("draft.k8s.io/v1alpha1", "", 34, URL, advice="use admission instead"),
+        ApiRemoval("early/v1beta1", "Draft", 32, URL, (Replacement("draft.k8s.io/v1alpha1", 30),)),
+        ApiRemoval("v1alpha2", "Preset", 34, URL),
     ),
     events=(
         event("--back", "flag", "removed", 32, KUBELET),
@@ -84,6 +86,14 @@ def flow(version):
         ("--old", [("review", "--old", 34)]),
         ("kubectl -n web run web --replicas=2", [("breaks", "--replicas", 34)]),
         ("kubectl scale web --replicas=2", []),
+        ("kubectl scale deployment run --replicas=2", []),
+        ("kubectl -n run scale web --replicas=2", []),
+        ("$KUBECTL --context=prod run web --replicas=2", [("breaks", "--replicas", 34)]),
+        ("extraArgs: [--old]", [("review", "--old", 34)]),
+        ("apiVersion: settings.k8s.io/v1alpha2\nkind: Preset\n", [("breaks", "settings.k8s.io/v1alpha2 Preset", 34)]),
+        ("apiVersion: example.com/v1alpha2\nkind: Preset\n", []),
+        (RUN + "--emulated-version=1.33 --feature-gates=Settled=false", [("review", "Settled", 34)]),
+        (RUN + "--emulated-version=1.33 --feature-gates=Gone=false", [("breaks", "Gone", 34)]),
         (RUN + "--feature-gates=Gone=true,Young=true,AllBeta=true", [("breaks", "Gone", 34)]),
         (RUN + "--feature-gates=Settled=false", [("breaks", "Settled", 34)]),
         (RUN + "--feature-gates=Settled=true", [("later", "Settled", 34)]),
@@ -140,11 +150,22 @@ def test_the_replacement_is_one_that_the_start_serves(start, target, advice):
     assert report(flow("v1beta1"), start, target).findings[0].verdict.advice == advice
 
 
+def test_where_the_replacement_is_gone_too_its_advice_holds():
+    assert report("apiVersion: early/v1beta1\nkind: Draft").findings[0].verdict.advice == "Use admission instead."
+
+
+def test_an_alpha_api_that_no_note_removes_is_not_vouched_for():
+    assert report(flow("v1alpha1")).unchecked == [
+        "An alpha API may go without a note, so see that 1.34 serves flow.k8s.io/v1alpha1 Flow."
+    ]
+    assert not report("apiVersion: kubeproxy.config.k8s.io/v1alpha1\nkind: KubeProxyConfiguration").unchecked
+
+
 def test_the_report_says_what_it_did_not_check():
     found = report(RUN + "--old --feature-gates=Unheard=true\nagent --old\n---\nkind: {{ .Kind }}")
     assert found.recognised == ["3 kubelet flags", "1 feature gate"]
     for part in ("Unheard", "only scanned", "programs other than", "reads with --config"):
-        assert part in " ".join(found.unchecked)
+        assert part in " ".join(found.not_checked)
     assert [note.id for note in found.unsettled] == ["2", "7"]
 
 
