@@ -7,6 +7,7 @@ from itertools import pairwise, takewhile
 
 from bot.upgrades.check import programs
 from bot.upgrades.check.inventory import (
+    GUARDED,
     NO_PROGRAM,
     UNNAMED,
     Choice,
@@ -39,7 +40,12 @@ _LAUNCHERS = {
     *("sudo", "env", "exec", "nice", "ionice", "nohup", "timeout", "chroot", "nsenter", "ssh", "systemd-run"),
     *("docker", "podman", "nerdctl", "ctr", "go-runner", "kube-log-runner", "dumb-init", "tini", "setpriv", "flock"),
 }
-_SERVICE_TOOLS = {"systemctl", "journalctl", "service", "apt", "apt-get", "yum", "dnf", "snap", "helm", "echo", "grep"}
+# Programs that take a component's name, and do not run it.
+_SERVICE_TOOLS = {
+    *("systemctl", "journalctl", "service", "apt", "apt-get", "yum", "dnf", "snap", "helm"),
+    *("echo", "printf", "grep", "pgrep", "pkill", "minikube", "brew"),
+}
+_DATA_FOLDERS = ("/var/", "/etc/", "/run/", "/mnt/", "/data/", "/host/", "/rootfs/")
 _PLUGIN_FLAGS = ("--enable-admission-plugins", "--disable-admission-plugins", "--admission-control")
 _TRUTH = dict.fromkeys(("true", "t", "1", "yes", "on"), True) | dict.fromkeys(("false", "f", "0", "no", "off"), False)
 _MAX_QUOTING = 4
@@ -57,8 +63,7 @@ class Commands:
     wary: bool = False  # A gate with no program named may well be another program's.
 
     def place(self, line: int) -> Place:
-        doubt = "the template may leave it out for this version" if line in self.guarded else self.doubt
-        return Place(self.file, line, doubt)
+        return Place(self.file, line, GUARDED if line in self.guarded else self.doubt)
 
     def warily(self) -> "Commands":
         return replace(self, wary=True)
@@ -138,7 +143,7 @@ class Commands:
                 self.flag(flag[1], word.line, value, component, subcommand)
         if component == OTHER:
             self.inventory.other_programs += bool(names)
-        elif component and line is not None:
+        elif component and line is not None and not self.doubt:
             self.inventory.settings.append(Settings(component, frozenset(names), self.place(line), is_file=False))
 
     def flag(self, name: str, line: int, value: Scalar, component: str, subcommand: tuple[str, ...] = ()) -> None:
@@ -233,7 +238,10 @@ def _subcommand(words: Sequence[Scalar]) -> tuple[str, ...]:
 
 def _is_run(component: str, words: Sequence[Scalar], index: int) -> bool:
     """Whether a component's name inside a line is the program, as after `sudo` or in the output of `ps`."""
-    if words[index - 1].text in ("--name", "-v", "--volume") or index + 1 == len(words):
+    before, word = words[index - 1].text, words[index].text
+    is_value = before == "-v" or (_FLAG.fullmatch(before) and "=" not in before and "/" not in word)
+    is_folder = word.startswith(_DATA_FOLDERS) and "bin" not in word  # As `/var/lib/kubelet` is.
+    if is_value or is_folder or index + 1 == len(words):
         return False
     return component in programs.WITH_SUBCOMMANDS or words[index + 1].text.startswith(("-", "$"))
 

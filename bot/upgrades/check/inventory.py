@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 UNNAMED = ""  # The component of a flag or gate where the text names no program.
 NO_PROGRAM = "the text does not say which program gets it"
+GUARDED = "the template may leave it out for this version"
 
 
 class Place(NamedTuple):

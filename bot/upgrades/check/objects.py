@@ -23,11 +23,11 @@ _IGNORED_KEYS = {"managedFields", "ownerReferences", "openAPIV3Schema", "descrip
 # Keys whose text is run, or written to a node, as in cloud-init, Cluster API, Ansible and CI pipelines.
 _RUN_KEY = re.compile(r"contents?|inline|script|run|shell|(?:run|boot)?cmd|user_?[dD]ata|\w{0,30}Commands?")
 # Where a short name such as `scheduler` means Kubernetes' own: kubeadm, Cluster API, Talos and k0s.
-_CLUSTER_KEYS = {"clusterConfiguration", "cluster"}
+_TALOS_KEYS = {"version", "debug", "persist", "machine", "cluster"}
 _KUBEADM_KEYS = {"apiServer", "controllerManager", "scheduler", "etcd", "networking", "kubernetesVersion", "dns"}
 _KUBEADM_KEYS |= {"featureGates", "controlPlaneEndpoint", "clusterName", "certificatesDir", "imageRepository"}
 _CLUSTER_GROUPS = ("kind.x-k8s.io/", "kind.sigs.k8s.io/", "k0s.k0sproject.io/")
-_TELLING_KEYS = _ARGUMENT_KEYS | _CLUSTER_KEYS | {"items", "annotations"}
+_TELLING_KEYS = _ARGUMENT_KEYS | {"clusterConfiguration", "items", "annotations"}
 _CHART_KEYS = {"image", "replicaCount", "resources", "nodeSelector", "tolerations", "serviceAccount", "global", "rbac"}
 _NESTED = "it is nested in another object, and may never be applied"
 
@@ -77,9 +77,11 @@ class Objects:
 
     def _root_scope(self, root: Mapping, scope: _Scope) -> _Scope:
         """A fragment has no kind, so its keys are all that there is to go by."""
-        if scope.owner == OTHER or root.get("kind"):
-            return scope
         keys = {key.text for key, _ in root.pairs}
+        if keys <= _TALOS_KEYS:
+            return scope._replace(cluster=True)
+        if scope.owner == OTHER or "kind" in keys:
+            return scope
         if keys & _CHART_KEYS and keys.isdisjoint(("command", "args")):
             self._commands = self._commands.warily()
         if all(GATE_NAME.fullmatch(key) and root.text(key).lower() in ("true", "false") for key in keys):
@@ -150,7 +152,7 @@ class Objects:
         return self._child_scope(name, value, scope.cluster, inner)
 
     def _child_scope(self, name: str, value: Node, cluster: bool, scope: _Scope) -> _Scope | None:
-        if name in _CLUSTER_KEYS or (cluster and name == "spec"):
+        if name == "clusterConfiguration" or (cluster and name in ("spec", "cluster")):
             return scope._replace(cluster=True, owner="kubeadm" if name == "clusterConfiguration" else scope.owner)
         component = programs.by_setting(name) or (programs.by_short_name(name) if cluster else None)
         if component is None:

@@ -29,7 +29,8 @@ class Outline:
     guarded: set[int] = field(default_factory=set)  # Lines that a template renders only for some versions.
 
 
-def outline(text: str, first_line: int, spread: bool, composer: Composer) -> Outline:
+def outline(text: str, first_line: int, spread: bool, composer: Composer, open_blocks: list[bool]) -> Outline:
+    """`open_blocks` has, for each block of a template that is still open, whether it depends on the version."""
     result = Outline()
     if _JSON.match(text):
         with suppress(NotYaml):
@@ -37,7 +38,7 @@ def outline(text: str, first_line: int, spread: bool, composer: Composer) -> Out
             return Outline(
                 mended if isinstance(mended, Mapping) else Mapping([(Scalar("items", 0), mended or Items([]))])
             )
-    text = _render(text, first_line, result.guarded)
+    text = _render(text, first_line, result.guarded, open_blocks)
     lines = text.expandtabs(2).split("\n")
     builder = _Builder(result.root)
     rest = [""] * len(lines)
@@ -81,23 +82,27 @@ def _close_json(text: str) -> str:
     return text[:end] + "".join(reversed(closers)) if closers else text
 
 
-def _render(text: str, first_line: int, guarded: set[int]) -> str:
+def _render(text: str, first_line: int, guarded: set[int], open_blocks: list[bool]) -> str:
     """Takes every branch of a Go or Jinja template, with a placeholder for each value."""
     text = _TEMPLATE_COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
     parts: list[str] = []
-    open_blocks: list[bool] = [False]
     position, line = 0, first_line
     for action in _ACTION.finditer(text):
         end_line = line + text.count("\n", position, action.end())
-        if open_blocks[-1]:
+        if any(open_blocks[-1:]):
             guarded.update(range(line, end_line + 1))
         control = _CONTROL.match(action[0])
-        if control and control[1]:
-            open_blocks.append(open_blocks[-1] or bool(_ASKS_VERSION.search(action[0])))
-        elif control and control[2] and len(open_blocks) > 1:
-            open_blocks.pop()
+        if control and control[2]:
+            del open_blocks[-1:]
+        elif control:
+            asks = any(open_blocks[-1:]) or bool(_ASKS_VERSION.search(action[0]))
+            if not control[1]:  # An `else` takes the place of its `if`.
+                del open_blocks[-1:]
+            open_blocks.append(asks)
         parts += text[position : action.start()], "" if control else PLACEHOLDER, "\n" * action[0].count("\n")
         position, line = action.end(), end_line
+    if any(open_blocks[-1:]):
+        guarded.update(range(line, line + text.count("\n", position) + 1))
     return "".join(parts) + text[position:]
 
 

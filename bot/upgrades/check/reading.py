@@ -8,7 +8,7 @@ from typing import NamedTuple
 from bot.errors import BadInput
 from bot.upgrades.check import programs
 from bot.upgrades.check.commands import Commands
-from bot.upgrades.check.inventory import UNNAMED, Inventory, spoken
+from bot.upgrades.check.inventory import GUARDED, UNNAMED, Inventory, spoken
 from bot.upgrades.check.limits import MAX_BYTES, OverLimit, too_large
 from bot.upgrades.check.objects import Objects
 from bot.upgrades.check.outline import outline
@@ -72,18 +72,20 @@ class _Reader:
         self._words = words
         self._composer = Composer()
         self._ordinary_keys: set[str] = set()
+        self._open_blocks: list[bool] = []  # A template's `if` may span documents.
 
     def document(self, source: Scalar, owner: str, depth: int = 0, doubt: str = "") -> None:
         def embedded(text: Scalar, doubt: str) -> None:
             self._embedded(text, depth + 1, doubt)
 
-        commands = self._commands
         try:
             root, rest = self._compose(source), ""
+            commands = replace(self._commands, doubt=GUARDED) if any(self._open_blocks[-1:]) else self._commands
         except NotYaml:
-            scan = outline(straighten(source.text), source.line, source.spread, self._composer)
+            open_blocks = [] if depth else self._open_blocks
+            scan = outline(straighten(source.text), source.line, source.spread, self._composer, open_blocks)
             root, rest = _fragment(scan.root), scan.rest
-            commands = replace(commands, guarded=frozenset(scan.guarded), wary="{{- define" in source.text)
+            commands = replace(self._commands, guarded=frozenset(scan.guarded), wary="{{- define" in source.text)
             self.scanned |= not depth and bool(scan.root.pairs or _TEMPLATED.search(source.text))
         if root is not None:
             Objects(commands, self._words, embedded, self._ordinary_keys).read(root, owner, applied=not depth)

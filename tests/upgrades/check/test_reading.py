@@ -148,6 +148,14 @@ def test_an_unrendered_chart_is_scanned():
 
 
 @pytest.mark.parametrize(
+    "opening", ["{{ if .Capabilities.APIVersions.Has $old }}", "{{ if .Values.on }}\n{{ else if semverCompare $old }}"]
+)
+def test_a_templates_test_of_the_version_holds_until_its_end(opening):
+    text = f"{opening}\n{BUDGET}---\n{BUDGET}---\n{BUDGET}{{{{ end }}}}\n---\n{BUDGET}"
+    assert [bool(resource.place.doubt) for resource in read(text).resources] == [True, True, True, False]
+
+
+@pytest.mark.parametrize(
     "fault", ["spec:\n\tminAvailable: 1\n", "spec: [1\n", "a: b: c\n", "   stray: 1\n", "a: *no\n"]
 )
 def test_invalid_yaml_is_scanned(fault):
@@ -177,6 +185,7 @@ def test_json_that_is_cut_off_or_has_comments_is_scanned(indent):
         ("C:\\k\\kubelet.exe --old", 1),
         ("we run: kubelet --old", 1),
         ("hyperkube kubelet --old", 1),
+        ("sudo /var/lib/rancher/bin/kubelet --old", 1),
         ("docker run --rm --name kubelet registry.k8s.io/kubelet:v1.20.0 --old", 1),
         ("#!/bin/sh\n# don't use --gone\nexec kubelet \\\n  --old\nfluentd --gone\n", 4),
         ("kubelet\n--old\n", 2),
@@ -228,6 +237,11 @@ def test_a_components_flag_is_found_wherever_it_is_passed(text, line):
         "sudo systemctl status kubelet --old",
         "kubelet-exporter --old --feature-gates=SomeGate=true",
         "agent --watch kubelet --old",
+        "sudo agent --watch kubelet --old",
+        "agent /var/lib/kubelet --old",
+        POD + "  - command: [dumb-init, --, /agent, --root, /var/lib/kubelet, --old]\n",
+        "apiVersion: example.com/v1\nkind: Database\nspec:\n  cluster:\n    proxy: {args: [--old]}\n",
+        "replicas: 1\ncluster:\n  proxy: {extraArgs: [--old]}\n",
         'KUBELET_EXPORTER_OPTS="--old"\nexporter $KUBELET_EXPORTER_OPTS',
         POD + "  - name: kubelet\n    image: example.com/csi-provisioner\n    args: [--feature-gates=Topology=true]\n",
         POD + "  - image: registry.k8s.io/kube-proxy\n    command: [iptables-wrapper, --old]\n",
@@ -286,6 +300,7 @@ data:
         ('--feature-gates="Abc=True,\\\n Def=${X}"', [("", "Abc", True, 1), ("", "Def", None, 2)]),
         ("SomeGate=true,OtherGate=false", [("", "SomeGate", True, 1), ("", "OtherGate", False, 1)]),
         ("feature-gates=SomeGate=true", [("", "SomeGate", True, 1)]),
+        ("cluster:\n  proxy:\n    extraArgs: {feature-gates: Abc=true}", [("kube-proxy", "Abc", True, 3)]),
         ("kube_feature_gates: [SomeGate=true]", [("", "SomeGate", True, 1)]),
         ("kube_kubeadm_apiserver_extra_args: {feature-gates: Abc=true}", [("kube-apiserver", "Abc", True, 1)]),
         ('kubelet --feature-gates="Abc=true --token=SGVsbG8= --key=V29ybA== --x="y"', [("kubelet", "Abc", True, 1)]),

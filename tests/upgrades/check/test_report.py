@@ -116,6 +116,7 @@ def flow(version):
         (CONFIG, [("review", "failOnOld", 34)]),
         (CONFIG + "failOnOld: false", []),
         (CONFIG + "---\n" + RUN + "--fail-on-old=false", []),
+        ("message: kubelet --v=2 failed", []),
         ("kubelet --v=2", [("review", "failOnOld", 34)]),
     ],
 )
