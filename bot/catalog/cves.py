@@ -15,7 +15,7 @@ from bot.upstream.advisory import CVE_ID, first_of_each_line, read_advisory
 _BRANCHED_LATER = 5
 _SENTENCE_END = re.compile(r"(?<=[a-z)`])\. |\n")
 _CLAIMS_FIX = re.compile(
-    r"\b(?:fix|resolv|mitigat|patch|bump|updat|upgrad|to address|address\w* \W?CVE)|^\W*CVE-", re.I
+    r"\b(?:fix|resolv|mitigat|patch|bump|updat|upgrad|to address|address\w* \W?CVE)|^ *[*-] \W*CVE-", re.I
 )
 _RATED = re.compile(r"\((critical|high|medium|low)\)", re.I)
 _LEADING_IDS = re.compile(rf"^(?:{CVE_ID.pattern}[ ,:]*)+(?:\(\w+\):? *)?")
@@ -54,7 +54,9 @@ def fixes_cve(change: Change, cve_id: str) -> bool:
     """Whether the change says that it fixes the CVE. Some notes only cite one, as a reason for care."""
     texts = (change.text, *change.wordings)
     if change.advisory:
-        return any(cve_id in text.partition("\n")[0].upper() for text in texts)
+        return any(cve_id in _headed(text) for text in texts)
+    if any(cve_id in ids[0].upper() for text in texts if (ids := _LEADING_IDS.match(text.lstrip("[*`")))):
+        return True
     sentences = (sentence for text in texts for sentence in _SENTENCE_END.split(text))
     return any(cve_id in sentence.upper() and _CLAIMS_FIX.search(sentence) for sentence in sentences)
 
@@ -124,9 +126,16 @@ def _outside_named_lines(cve: Cve, version: Version, later: Version | None) -> V
 
 def _read_section(text: str, change: Change) -> list[Cve]:
     heading, _, body = text.partition("\n")
-    title = CVE_ID.sub("", heading).strip("#*:, ")
+    ids = _headed(text)
+    title = re.sub("|".join(ids), "", heading, flags=re.I).strip("#*:, ")
     url = release_url(change.releases[-1])
-    return [read_advisory(cve_id.upper(), title, url, body) for cve_id in CVE_ID.findall(heading)]
+    return [read_advisory(cve_id, title, url, body) for cve_id in ids]
+
+
+def _headed(advisory: str) -> list[str]:
+    """The CVEs that a section is about. Its title may name others: "CVE-B: Incomplete fix for CVE-A"."""
+    heading = advisory.partition("\n")[0].upper()
+    return CVE_ID.findall(heading.partition(":")[0]) or CVE_ID.findall(heading)
 
 
 def _merge(cve_id: str, accounts: list[Cve], notes: list[Change]) -> Cve:

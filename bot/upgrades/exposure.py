@@ -27,5 +27,6 @@ def exposures(catalog: Catalog, version: Version, answer: str) -> list[Exposure]
 
 
 def _order(exposure: Exposure) -> tuple[object, ...]:
-    """What nobody can fix comes after what a newer release mends."""
-    return exposure.verdict.first_fixed is None, worst_first(exposure.cve)
+    """What nobody can fix comes after what a newer release mends, and last is what no version could settle."""
+    cve = exposure.cve
+    return not (cve.fixed or cve.affected), exposure.verdict.first_fixed is None, worst_first(cve)

@@ -17,6 +17,9 @@ _RATING = re.compile(
     re.I,
 )
 _LIST_HEADING = re.compile(r"[#*_ ]*(affected|vulnerable|fixed|patched) versions?[*_: ]*(?:$|(?<=[:*] )(?=\S))", re.I)
+_PROSE_HEADING = re.compile(
+    r"\bfixed\W* in the following .{0,30}(?:releases|versions):$|^\W*how was .{0,20} fixed", re.I
+)
 _OTHER_HEADING = re.compile(r"#+ |\*\*[^*]+\*\*[: ]*$|\*\*[^*]+:\*\*")
 _EVERY_VERSION = re.compile(r"\ball (?:kubernetes versions|versions of kubernetes) are affected", re.I)
 _VERSION = re.compile(
@@ -24,6 +27,10 @@ _VERSION = re.compile(
 )
 _RANGE_JOINER = re.compile(r" ?(?:-|–|to|through|thru) ?|,? (?:and |to )?<=? ?", re.I)
 _FIXED_IN = re.compile(r"\b(?:fixed|resolved) in ", re.I)
+_FIX_IN_PROSE = re.compile(
+    r"\b(?:(?:fixed|resolved|fix) in|(?:fix (?:has been|was) made|backported) to) (?=v?1\.)", re.I
+)
+_AFFECTED_IN_PROSE = re.compile(r"\bversions (?:prior to|before) (v?1\.[\d.]+)[\w, .]{0,60} are affected", re.I)
 _UP_TO = re.compile(r"(?:<=|≤|up to) ?$", re.I)
 _BELOW = re.compile(r"(?:<|prior to|before|earlier than) ?$", re.I)
 _FROM = re.compile(r"(?:>=|≥|since) ?$", re.I)
@@ -58,10 +65,12 @@ def read_advisory(cve_id: str, title: str, url: str, body: str) -> Cve:
             affected += _affected_ranges(ranges.partition("(")[0])
             fixed += [version for fix in fixes for version in _fixed_versions(fix)]
     if not fixed and not foreign:  # Older advisories say it in prose.
-        claims = (claim for line in lines for claim in _FIXED_IN.split(line[:_LONGEST_LINE])[1:])
-        fixed = [version for claim in claims if _VERSION.match(claim) for version in _fixed_versions(claim)]
+        claims = (claim for line in lines for claim in _FIX_IN_PROSE.split(line[:_LONGEST_LINE])[1:])
+        fixed = [version for claim in claims for version in _fixed_versions(claim)]
     if not affected and _EVERY_VERSION.search(body):
         affected = [Affected(None, None)]
+    elif not affected and fixed and (before := _AFFECTED_IN_PROSE.search(body)):
+        affected = _affected_ranges(f"before {before[1]}")
     return Cve(
         cve_id,
         title,
@@ -95,6 +104,8 @@ def _listed_lines(lines: list[str]) -> Iterator[tuple[str, str]]:
         if heading := _LIST_HEADING.match(line[:_LONGEST_LINE]):
             listed = "fixed" if heading[1].lower() in ("fixed", "patched") else "affected"
             yield listed, line[heading.end() : _LONGEST_LINE]
+        elif _PROSE_HEADING.search(line[:_LONGEST_LINE]) and listed != "fixed":
+            listed = "fixed"
         elif _OTHER_HEADING.match(line):
             listed = None
         elif listed:

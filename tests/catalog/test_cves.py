@@ -64,3 +64,14 @@ def test_a_cve_that_only_notes_name_is_unknown_on_lines_that_they_leave_out():
 
 def test_citing_a_cve_is_not_fixing_it():
     assert find_cves([change(1, f"Updated a warning. Odd addresses are a risk (as in {ID}).", cves=(ID,))], None) == ()
+
+
+def test_quoting_a_cve_on_a_line_of_its_own_is_not_fixing_it():
+    assert find_cves([change(1, f"Odd addresses stay allowed. Mind:\n{ID} in the parser", cves=(ID,))], None) == ()
+    assert find_cves([change(1, f"{ID} (Low): A hole in the parser", cves=(ID,))], None)[0].severity == "Low"
+
+
+def test_an_advisory_is_not_about_the_older_cve_in_its_title():
+    text = f"{ID}: Incomplete fix for CVE-2030-0009\n{body('1.41.0', '1.41.1')}"
+    (cve,) = find_cves([change(1, text, "1.41.1", advisory=True, cves=(ID, "CVE-2030-0009"))], None)
+    assert (cve.id, cve.title) == (ID, "Incomplete fix for CVE-2030-0009")

@@ -55,6 +55,23 @@ def test_a_fix_named_beside_its_range_or_in_prose():
     assert read("A hole.\n#7 fixed in 1.40.3\n#8 fixed in 1.41.0").fixed == (Version(40, 3), Version(41))
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "It will be **fixed** in the following Kubernetes releases:\n* v1.40.3 in #7\n* v1.41.1 in #8",
+        "**How was the issue fixed?**\n* In 1.40.3+ and 1.41.1+, the hole was filled",
+        "A fix has been made to 1.41.1 and backported to 1.40.3. It fills the hole.",
+    ],
+)
+def test_other_ways_to_name_the_fixes(body):
+    assert read(body).fixed == (Version(40, 3), Version(41, 1))
+
+
+def test_affected_versions_in_prose():
+    cve = read("All versions before v1.41 are affected.\n#### Fixed Versions\n- v1.41+")
+    assert cve.affected == (Affected(None, Version(40, ANY_PATCH)),)
+
+
 def test_another_projects_versions_are_not_taken_for_kubernetes():
     cve = read("**Affected Versions**\n- widget-driver < 1.30.3\n**Fixed Versions**\n- widget-driver >= 1.30.3")
     assert (cve.separate, cve.affected, cve.fixed) == (True, (), ())
