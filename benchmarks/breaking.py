@@ -1,7 +1,8 @@
 """How well breaking changes are inferred, and at what cost: `python -m benchmarks.breaking MIRROR [INCIDENTS]`.
 
 INCIDENTS is a file of JSON lines with `query`, `prs`, `from` and `to`. The verdicts in `breaking-verdicts.jsonl` are
-model-labelled. Each says whether someone who runs clusters should read that note before an upgrade that brings it.
+model-labelled. Each says whether someone who runs clusters should read that note before an upgrade that brings it,
+and whether the reason shown is true of the note. After tuning a rule on them, change the seed and label afresh.
 """
 
 import hashlib
@@ -28,7 +29,7 @@ from bot.model.version import parse_version
 from bot.upgrades.report import build_report
 
 _VERDICTS = Path(__file__).with_name("breaking-verdicts.jsonl")
-_SEED = 7041
+_SEED = 20261225
 _SAMPLE = 100
 _RUNS = 3
 
@@ -40,11 +41,12 @@ def sample(catalog: Catalog) -> list[Change]:
 
 
 def _precision(catalog: Catalog) -> None:
-    verdicts = {row["pr"]: row["read"] for row in _rows(_VERDICTS)}
+    verdicts = {row["pr"]: row for row in _rows(_VERDICTS)}
     drawn = [change.prs[0] for change in sample(catalog)]
     flagged = sum(change.traits.breaking is not None for change in catalog.changes)
     print(f"flagged: {flagged} of {len(catalog.changes)} changes")
-    print(f"worth reading: {sum(verdicts.get(pr, False) for pr in drawn)} of {len(drawn)} sampled")
+    for key, label in (("read", "worth reading"), ("reason_right", "with a right reason")):
+        print(f"{label}: {sum(verdicts[pr][key] for pr in drawn if pr in verdicts)} of {len(drawn)} sampled")
     if unjudged := [pr for pr in drawn if pr not in verdicts]:
         print(f"  counted against, for want of a verdict: {unjudged}")
 

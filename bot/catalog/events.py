@@ -33,7 +33,7 @@ def find_events(
 def _note_events(changes: Sequence[Change], gate_lists: Sequence[GateList]) -> Iterator[Event]:
     stated = [(change, statement) for change in changes for statement in read_statements(change)]
     gates = {name for listed in gate_lists for name in listed.gates}
-    gates.update(statement.name for _, statement in stated if statement.category == "gate" and not statement.guessed)
+    gates.update(statement.name for _, statement in stated if _names_gate(statement))
     spellings = {name.lower(): name for name in sorted(gates, reverse=True)}  # Notes slip in their capitals.
     spellings |= {name.lower(): name for listed in respelled(gate_lists) for name in listed.gates}
     spellings |= {old.lower(): new for old, new in respellings(gate_lists).items()}
@@ -53,6 +53,12 @@ def _note_events(changes: Sequence[Change], gate_lists: Sequence[GateList]) -> I
                 statement.commands,
                 statement.due,
             )
+
+
+def _names_gate(statement: Statement) -> bool:
+    """Only gates are locked. A name of two words, such as ConfigMap, is more often a kind that stands nearby."""
+    locked = statement.step == "locked" and sum(map(str.isupper, statement.name)) > 2
+    return statement.category == "gate" and (locked or not statement.guessed)
 
 
 def _settle_guess(statement: Statement, gates: set[str]) -> Statement | None:
@@ -112,8 +118,9 @@ def _drop_repeats(events: list[Event]) -> Iterator[Event]:
     """A release's summary repeats its cited notes, and a later note may restate a default."""
     seen: set[tuple[object, ...]] = set()
     defaults: dict[tuple[str, tuple[str, ...]], str | None] = {}
-    for event in sorted(events, key=lambda event: (event.version.minor, "/pull/" not in event.url)):
-        key = (event.name, event.step, event.version.minor, event.components, event.commands)
+    for event in sorted(events, key=_merge_order):
+        flip = event.value if (event.category, event.step) == ("gate", "default-changed") else None
+        key = (event.name, event.step, event.version.minor, event.components, event.commands, flip)
         if event.step == "default-changed" and event.value:
             if defaults.get((event.name, event.components)) == event.value:
                 continue
@@ -121,6 +128,12 @@ def _drop_repeats(events: list[Event]) -> Iterator[Event]:
         if key not in seen:
             seen.add(key)
             yield event
+
+
+def _merge_order(event: Event) -> tuple[int, bool, int]:
+    """Within a minor, by pull request, since a gate may be turned on and off again before the release."""
+    _, cited, number = event.url.rpartition("/pull/")
+    return event.version.minor, not cited, int(number) if cited else 0
 
 
 def _gate_events(told: list[Event], gate_lists: Sequence[GateList]) -> Iterator[Event]:

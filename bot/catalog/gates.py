@@ -100,7 +100,11 @@ def _net_event(
         return None
     if before.status != "present" and "added" in steps and after.default:
         return "new-on"
-    return "default-changed" if before.default is not None or "default-changed" in steps else None
+    if before.default is not None:
+        return "default-changed"
+    # The first flip shows what the default had been.
+    first = next((event.value for event in events if event.step == "default-changed"), None)
+    return "default-changed" if _BOOLEANS.get(first) == after.default else None
 
 
 def _listed_state(name: str, minor: int, holder: GateList) -> GateState | None:

@@ -27,6 +27,7 @@ _PASSIVE = re.compile(
     r" (?:is|are|was|were|has been|have been) (?:now |totally |completely |deprecated and )?"
     r"(?:removed|dropped|no longer (?:served|supported|available)|replaced(?= with))(?! from (?!Kubernetes))"
 )
+_PROMOTION = re.compile(r"\b([A-Z][a-z]+[A-Z]\w+) (?:API )?(?:to )?(v\d(?:beta\d)?)\b")
 _CLIENT_ONLY = re.compile(r"\b(?:in|from) (?:kubectl|client-go)\b|\bfuture\b|by default")
 _ADVISED = re.compile(r"\b(?:use|migrate|convert|favou?r|replaced with)\b")
 _SINCE = re.compile(r"(?:available|served) since (?:Kubernetes )?v?1\.(\d{1,2})")
@@ -79,7 +80,8 @@ def _read_note(change: Change, groups: _Groups) -> Iterator[ApiRemoval]:
     version = landed_in(change)
     if version is None or not _PRERELEASE.search(change.text):
         return
-    text = plain(change.text).replace("`", "")
+    text = _spell_out_group(plain(change.text).replace("`", ""))
+    promoted = _PROMOTION.search(text)
     for sentence in sentences(text):
         if not _PRERELEASE.search(sentence) or _CLIENT_ONLY.search(sentence) or sentence.startswith("Revert"):
             continue
@@ -87,9 +89,24 @@ def _read_note(change: Change, groups: _Groups) -> Iterator[ApiRemoval]:
             stated = _IN_MINOR.match(after.strip())
             if stated and int(stated[1]) > version.minor:
                 continue
-            for api_version, kind in _name_apis(phrase, sentence, groups):
+            named = list(_name_apis(phrase, sentence, groups))
+            for api_version, kind in named:
                 replacements = _replacements(api_version, text[max(text.find(sentence), 0) :])
                 yield ApiRemoval(api_version, kind, version.minor, change.url, replacements, change=change.id)
+            # "Promoted X to v1beta1, and removed v1alpha1", where no note gives the group.
+            for old in filter(_PRERELEASE.fullmatch, () if named else phrase):
+                if promoted and old != promoted[2]:
+                    new = Replacement(promoted[2], version.minor)
+                    yield ApiRemoval(old, promoted[1], version.minor, change.url, (new,), change=change.id)
+
+
+def _spell_out_group(text: str) -> str:
+    """Rewrites "the v1alpha1 and v1beta1 toys versions" in full, where the note names `toys.k8s.io` too."""
+    for group in set(_QUALIFIED.findall(text)):
+        version, name = _PRERELEASE.pattern, group.partition(".")[0]
+        short = rf"(?<![\w/])({version}) and ({version}) {name}(?: \w+)? versions"
+        text = re.sub(short, rf"{group}/\1 and {group}/\2 versions", text)
+    return text
 
 
 def _removed_phrases(sentence: str) -> Iterator[tuple[list[str], str]]:
@@ -104,7 +121,7 @@ def _removed_phrases(sentence: str) -> Iterator[tuple[list[str], str]]:
     for verb in _PASSIVE.finditer(sentence):
         words = _WORD.findall(sentence[: verb.start()])[::-1]
         length = _phrase_length(words)
-        if length == len(words) or words[length] in (",", ";", ":", "as"):
+        if length == len(words) or words[length] in (",", ";", ":", "as") or words[length - 1] == "and":
             yield words[:length][::-1], sentence[verb.end() :]
 
 
@@ -119,9 +136,11 @@ def _name_apis(phrase: Sequence[str], sentence: str, groups: _Groups) -> Iterato
         return  # A title, such as Container Runtime Interface. Kinds are joined by "and".
     for match in filter(None, map(_VERSION.fullmatch, phrase)):
         group = groups.in_full(match["group"].lower()) if match["group"] else _implied_group(kinds, sentence, groups)
-        if group and _PRERELEASE.fullmatch(match["version"]):
+        # With no group, a kind and an alpha version still tell which objects are meant.
+        bare = kinds and not match["group"] and "alpha" in match["version"]
+        if (group or bare) and _PRERELEASE.fullmatch(match["version"]):
             for kind in [match["kind"]] if match["kind"] else kinds or [""]:
-                yield f"{group}/{match['version']}", kind
+                yield f"{group}/{match['version']}" if group else match["version"], kind
 
 
 def _implied_group(kinds: Sequence[str], sentence: str, groups: _Groups) -> str | None:
@@ -132,8 +151,8 @@ def _implied_group(kinds: Sequence[str], sentence: str, groups: _Groups) -> str 
 
 
 def _replacements(api_version: str, text: str) -> tuple[Replacement, ...]:
-    group, _, removed = api_version.partition("/")
-    advice = _ADVISED.search(text)
+    group, _, removed = api_version.rpartition("/")
+    advice = _ADVISED.search(text) if group else None
     for word in _WORD.finditer(text, advice.end()) if advice else ():
         match = _VERSION.fullmatch(word[0])
         if match and not match["kind"] and match["version"] != removed and group.startswith(match["group"] or ""):
@@ -161,7 +180,9 @@ def _stable_successor(
 
 def _narrow_if_reused(removal: ApiRemoval, changes: Sequence[Change], groups: _Groups) -> list[ApiRemoval]:
     """A group may take up a removed version again for new kinds, as `scheduling.k8s.io/v1alpha1` did."""
-    naming = [change for change in changes if not removal.kind and removal.api_version in change.text]
+    whole = re.compile(rf"(?<![\w.]){re.escape(removal.api_version)}")
+    mentions = (change for change in changes if not removal.kind and removal.api_version in change.text)
+    naming = [change for change in mentions if whole.search(change.text)]
     earlier = [change.text for change in naming if change.releases[0].minor <= removal.removed_in]
     if len(earlier) == len(naming):
         return [removal]

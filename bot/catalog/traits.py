@@ -2,7 +2,7 @@
 
 from bot.catalog.components import find_components
 from bot.catalog.inference.audience import find_chore, is_developer_only, is_self_hosted_only
-from bot.catalog.inference.breaking import Breakage, find_breakage
+from bot.catalog.inference.breaking import Breakage, announces_deprecation, find_breakage
 from bot.catalog.inference.fixes import find_blames, find_fault, fixes_regression
 from bot.catalog.inference.prose import plain
 from bot.model.change import Change
@@ -32,6 +32,7 @@ def infer_traits(change: Change) -> Traits:
         components=components,
         breaking=breakage.reason if breakage else None,
         impact=breakage.impact if breakage else 0,
+        deprecates=not developer_only and announces_deprecation(change, text),
         serious=None if change.known_issue else find_fault(change, text) or ("regression" if regression else None),
         regression=regression,
         blames=next(filter(None, (find_blames(change, wording, regression) for wording in texts)), ()),

@@ -11,6 +11,7 @@ class Traits(Struct, frozen=True, omit_defaults=True, gc=False):
     components: tuple[str, ...] = ()  # Named as their binaries are: kubelet, kube-apiserver, kubeadm...
     breaking: str | None = None  # Why it is likely to break something.
     impact: int = 0  # Orders breaking changes: 0 touches only Go developers or tests, 100 stops a component.
+    deprecates: bool = False  # Its text announces a deprecation, though upstream has not labelled it as one.
     serious: str | None = None  # Why a fix is serious: "regression", "panic", "data loss"...
     regression: bool = False  # It fixes a regression.
     blames: tuple[Version, ...] = ()  # Where the note says that the fixed fault began; a bare minor is its `.0`.

@@ -12,9 +12,12 @@ from bot.model.version import Version
 from bot.upgrades.tables import tables_of
 
 _DURING_UPGRADE = re.compile(r"\b(?:when|while|during|after|on|upon) (?:an? |the )?(?:\w+ )?upgrad", re.I)
-_HARMS = re.compile(r"\b(?:panic|crash|deadlock|data loss|corrupt|hang|stuck|fail|prevent|leak|reject|race)", re.I)
+_HARMS = re.compile(
+    r"\b(?:panic|crash|deadlock|data loss|corrupt|hang|stuck|fail|prevent(?![^.]{0,40} metric)|leak|reject|race)", re.I
+)
 _COSMETIC = re.compile(r"\b(?:metrics?|logs?|warn(?:ed|ings?)?|annotation)\b", re.I)
 _CITED_PR = re.compile(r"kubernetes/kubernetes/pull/(\d+)")
+_PROMISED = re.compile(r"\b(?:fix|resolved|included)[\w ]{0,30}? (?:in|for) v?1\.(\d{1,2})\.(\d{1,3})\b")
 
 
 class Fault(NamedTuple):
@@ -23,8 +26,21 @@ class Fault(NamedTuple):
     fixed: Version | None = None  # On the same line if possible, else the nearest later release with the fix.
 
 
-def regressions_in(catalog: Catalog, version: Version) -> tuple[list[Fault], list[Fault]]:
-    """Those that the version has, and those that it may have, each the worst first."""
+def faults_in(catalog: Catalog, version: Version) -> tuple[list[Fault], list[Fault]]:
+    """Those that the version has, and those that it may have: upstream's known issues, then the worst regressions."""
+    certain, possible = _regressions_in(catalog, version)
+    issues = _known_issues_in(catalog, version)
+    promised = [fault for fault in issues if fault.fixed is None and _is_promised_by(fault.change, version)]
+    return [fault for fault in issues if fault not in promised] + certain, promised + possible
+
+
+def _is_promised_by(issue: Change, version: Version) -> bool:
+    """Whether the entry says that a patch up to this one will have the fix, which is no proof that it does."""
+    named = (Version(int(minor), int(patch)) for minor, patch in _PROMISED.findall(issue.text))
+    return any(issue.releases[0].final < patch <= version for patch in named)
+
+
+def _regressions_in(catalog: Catalog, version: Version) -> tuple[list[Fault], list[Fault]]:
     certain, possible = [], []
     for change in tables_of(catalog).regressions:
         began = min(change.traits.blames, default=change.releases[0])
@@ -42,7 +58,7 @@ def regressions_in(catalog: Catalog, version: Version) -> tuple[list[Fault], lis
     return worst_first(certain), worst_first(possible)
 
 
-def known_issues_in(catalog: Catalog, version: Version) -> list[Fault]:
+def _known_issues_in(catalog: Catalog, version: Version) -> list[Fault]:
     """Upstream's "Known Issues" of that line, but for those whose cited fix the version has."""
     faults = []
     for change in changes_between(catalog, Version(version.minor, 0, 0), version):

@@ -18,15 +18,7 @@ from bot.model.version import Version
 from bot.upgrades.apis import RemovedApi, removed_apis
 from bot.upgrades.bundled import Move, moves
 from bot.upgrades.exposure import Exposure, exposures
-from bot.upgrades.faults import (
-    Fault,
-    changes_between,
-    is_serious,
-    known_issues_in,
-    later_on_line,
-    regressions_in,
-    worst_first,
-)
+from bot.upgrades.faults import Fault, changes_between, faults_in, is_serious, later_on_line, worst_first
 from bot.upgrades.gaps import feed_gaps, guide_gaps, patch_gaps, schedule_gaps, sync_gaps
 from bot.upgrades.life import Life, life_of
 from bot.upgrades.route import Hop, plan_route
@@ -57,6 +49,7 @@ class Report:
     cves_lost: frozenset[str]  # The ids of those open CVEs that the start is safe from.
     cves_unknown: list[Exposure]
     deprecations: list[Change]
+    inferred_deprecations: list[Change]  # Their text announces one, though upstream files them elsewhere.
     gained: list[Change]  # The serious fixes that a newer patch of the same line brings.
     folded: list[Change]  # kubeadm's and control-plane flags' notes, where a provider runs the control plane.
     out_of_scope: int
@@ -88,8 +81,7 @@ def build_report(
     sieve = Sieve(scope, managed)
     brought = brings(tables.notable, old, new)
     gates = [gate for gate in tables.gates.changes(old.minor, new.minor) if not (managed and gate.kubeadm)]
-    regressions, maybe_issues = regressions_in(catalog, new)
-    issues = known_issues_in(catalog, new) + _new_first(regressions, old)
+    issues, maybe_issues = faults_in(catalog, new)
     cves_open = exposures(catalog, new, "no")
     # The sieve gives a change to the first list that asks for it, so the order of these arguments matters.
     return Report(
@@ -104,7 +96,7 @@ def build_report(
         breaking=_by_impact([change for change in brought if change.traits.breaking and sieve.keeps(change)]),
         gate_notes=tables.gate_notes & {gate.change for gate in gates if gate.event in ("removed", "locked")},
         lost=[fault for fault in _lost(catalog, old, new) if sieve.keeps(fault.change)],
-        known_issues=[fault for fault in issues if sieve.keeps(fault.change)],
+        known_issues=[fault for fault in _new_first(issues, old) if sieve.keeps(fault.change)],
         maybe_issues=[fault for fault in maybe_issues if sieve.keeps(fault.change)],
         maybe_lost=[change for change in _maybe_lost(catalog, old, new) if sieve.keeps(change)],
         cves_fixed=[item for item in exposures(catalog, new, "yes") if cve_verdict(item.cve, old).answer != "yes"],
@@ -112,6 +104,7 @@ def build_report(
         cves_lost=frozenset(item.cve.id for item in cves_open if cve_verdict(item.cve, old).answer == "yes"),
         cves_unknown=exposures(catalog, new, "unknown"),
         deprecations=_by_impact([change for change in brought if change.deprecation and sieve.keeps(change)]),
+        inferred_deprecations=[change for change in brought if change.traits.deprecates and sieve.keeps(change)],
         gained=[change for change in _gained(catalog, old, new) if sieve.keeps(change)],
         folded=sieve.folded,
         out_of_scope=sieve.out_of_scope,
@@ -134,7 +127,7 @@ def _by_impact(changes: list[Change]) -> list[Change]:
 
 def _new_first(faults: list[Fault], start: Version) -> list[Fault]:
     """A regression that the cluster already lives with is less news than one that the upgrade brings."""
-    return sorted(faults, key=lambda fault: fault.since is not None and fault.since <= start)
+    return sorted(faults, key=lambda f: not f.change.known_issue and f.since is not None and f.since <= start)
 
 
 def _lost(catalog: Catalog, start: Version, target: Version) -> list[Fault]:

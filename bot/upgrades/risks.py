@@ -10,7 +10,7 @@ from bot.model.chosen import ChosenVersion
 from bot.model.source import Freshness
 from bot.model.version import Version
 from bot.upgrades.exposure import Exposure, exposures
-from bot.upgrades.faults import Fault, is_serious, known_issues_in, later_on_line, regressions_in, worst_first
+from bot.upgrades.faults import Fault, faults_in, is_serious, later_on_line, worst_first
 from bot.upgrades.gaps import feed_gaps, schedule_gaps, sync_gaps
 from bot.upgrades.life import Life, life_of
 from bot.upgrades.scope import Scope, Sieve
@@ -45,7 +45,7 @@ def assess_risks(
 ) -> Risks:
     version = chosen.version
     sieve = Sieve(scope, managed=chosen.provider is not None)
-    regressions, maybe_issues = regressions_in(catalog, version)
+    issues, maybe_issues = faults_in(catalog, version)
     later = [fault for fault in later_on_line(catalog, version) if not (fault.change.cves or fault.change.advisory)]
     life = life_of(catalog, chosen, now.date())
     return Risks(
@@ -53,7 +53,7 @@ def assess_risks(
         scope,
         cves_open=exposures(catalog, version, "no"),
         cves_unknown=exposures(catalog, version, "unknown"),
-        known_issues=[fault for fault in known_issues_in(catalog, version) + regressions if sieve.keeps(fault.change)],
+        known_issues=[fault for fault in issues if sieve.keeps(fault.change)],
         maybe_issues=[fault for fault in maybe_issues if sieve.keeps(fault.change)],
         serious_fixes=worst_first([fault for fault in later if _could_hurt(fault) and sieve.keeps(fault.change)]),
         folded=sieve.folded,

@@ -50,7 +50,7 @@ def _build(catalog: Catalog) -> Tables:
     notable = tuple(
         change
         for change in catalog.changes
-        if (change.urgent or change.deprecation or change.traits.breaking)
+        if (change.urgent or change.deprecation or change.traits.breaking or change.traits.deprecates)
         and not (change.known_issue or change.advisory)
     )
     return Tables(

@@ -55,7 +55,10 @@ def fault_json(fault: Fault) -> dict[str, Any]:
 
 def issues_section(faults: Sequence[Fault], version: Version, depth: Depth) -> Section:
     rows = rows_of(lambda fault, depth: fault_line(fault, depth, version), faults, depth)
-    caveat = f"At least these. {version} has these faults; most are known from the note of a fix that it lacks."
+    caveat = (
+        f"At least these. Most are known from the note of a fix that {version} lacks. "
+        "Where that note blames no version, the fault may have begun in a later patch."
+    )
     return Section("issues", "Regressions", f"🐞 Known issues and regressions in {version}", rows, len(faults), caveat)
 
 

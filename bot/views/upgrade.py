@@ -76,7 +76,7 @@ def report_whole(report: Report, now: datetime) -> Answer:
             blocks += sections.whole([section])
         if section.name == "gates" and report.bundled:
             blocks.append(Text(bundled_line(report.bundled, linked=True)))
-    blocks += [Heading("Support and order"), *_closing(report), *sections.nothing_found(every)]
+    blocks += [Heading("Support and order"), _closing(report, Depth.WHOLE), *sections.nothing_found(every)]
     return Answer(report_summary(report), [*blocks, *sections.not_checked(report.gaps, Depth.WHOLE)])
 
 
@@ -90,10 +90,10 @@ def _screen(report: Report, now: datetime) -> Iterator[Block]:
     yield from _opening(report, now, Depth.SCREEN)
     yield from route_on_screen(report, command)
     yield from sections.screen(every, command)
-    yield from sections.nothing_found(every)
     if report.bundled:
         yield Aside(bundled_line(report.bundled, linked=False))
-    yield from _closing(report)
+    yield _closing(report, Depth.SCREEN)
+    yield from sections.nothing_found(every)
     yield from sections.not_checked(report.gaps, Depth.SCREEN)
 
 
@@ -110,9 +110,8 @@ def _opening(report: Report, now: datetime, depth: Depth) -> Iterator[Block]:
     )
 
 
-def _closing(report: Report) -> Iterator[Block]:
-    yield Aside(support_line(report.life, report.target, report.provider))
-    yield order_of_components(report)
+def _closing(report: Report, depth: Depth) -> Block:
+    return Aside([support_line(report.life, report.target, report.provider), " ", order_of_components(report, depth)])
 
 
 def _narrowing_controls(report: Report) -> list[Button | Menu]:

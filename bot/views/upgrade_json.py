@@ -44,6 +44,7 @@ def report_json(report: Report) -> dict[str, Any]:
         "cves_unknown": [exposure.cve.id for exposure in report.cves_unknown],
         "cves": [exposure_json(exposure) for exposure in (*report.cves_open, *report.cves_fixed, *report.cves_unknown)],
         "deprecations": [change_json(change) for change in report.deprecations],
+        "inferred_deprecations": [change_json(change) for change in report.inferred_deprecations],
         "folded": [change_json(change) for change in report.folded],
         "end_of_life": str(report.life.end) if report.life.end else None,
         "gaps": report.gaps,

@@ -46,11 +46,11 @@ def gates_section(report: Report, depth: Depth) -> Section:
 
 
 def bundled_line(moves: Sequence[Move], linked: bool) -> Line:
+    """Without links, it is for the first screen, and gives only the new versions."""
+    if not linked:
+        return f"Bundled, moving to: {', '.join(f'{move.project} {move.after}' for move in moves)}"
     parts = [
-        [
-            f"{move.project} {f'{move.before} ' if move.before else ''}→ ",
-            link(str(move.after), move.after.change.url) if linked else str(move.after),
-        ]
+        [f"{move.project} {f'{move.before} ' if move.before else ''}→ ", link(str(move.after), move.after.change.url)]
         for move in moves
     ]
     return ["Bundled: ", *joined(parts)]

@@ -6,7 +6,7 @@ from functools import partial
 from bot.upgrades.faults import Fault
 from bot.upgrades.report import Report
 from bot.upgrades.route import Hop
-from bot.views.answer import Aside, Block, Bullets, Button, Heading, Line, Text, bold, link
+from bot.views.answer import Block, Bullets, Button, Heading, Line, Text, bold, link
 from bot.views.findings import fix_line
 from bot.views.sections import Depth, Row, Section
 
@@ -56,19 +56,11 @@ def route_section(report: Report, depth: Depth) -> Section:
     return Section("route", "Route", "Why the route avoids early patches", rows, len(rows), caveat, upfront=False)
 
 
-def order_of_components(report: Report) -> Block:
+def order_of_components(report: Report, depth: Depth) -> Line:
+    control_plane = "control plane" if report.provider else "API server, then controller managers and scheduler"
     lag = "three" if report.start.version.minor >= _WIDER_SKEW_FROM - 3 else "two"
-    if report.provider:
-        order = "control plane, then nodes"
-    else:
-        order = "API server, controller managers and scheduler, then kubelets and kube-proxy"
-    return Aside(
-        [
-            f"Order: {order}. Kubelets may lag by {lag} minors, but never lead (",
-            link("skew policy", _SKEW_POLICY),
-            ").",
-        ]
-    )
+    skew = f" Kubelets may lag by {lag} minors, but never lead." if depth is Depth.WHOLE else ""
+    return [link("Order", _SKEW_POLICY), f": {control_plane}, then kubelets and kube-proxy.{skew}"]
 
 
 def _chain(report: Report) -> str:

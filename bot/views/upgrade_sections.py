@@ -10,6 +10,7 @@ from bot.upgrades.exposure import Exposure
 from bot.upgrades.faults import Fault
 from bot.upgrades.report import Report
 from bot.views.answer import Line, bold, italic, joined, link
+from bot.views.change import source_link
 from bot.views.cve import exposure_line
 from bot.views.findings import (
     fault_line,
@@ -70,10 +71,16 @@ def _urgent(report: Report, depth: Depth) -> Section:
 
 
 def _breaking(report: Report, depth: Depth) -> Section:
-    def line(change: Change, depth: Depth) -> Line:
-        return [_dated_line(change, depth, report), " ", italic(f"(inferred: {change.traits.breaking})")]
+    def line(alike: list[Change], depth: Depth) -> Line:
+        first, *others = alike
+        links = ([" ", source_link(other)] for other in others)
+        return [_dated_line(first, depth, report), *links, " ", italic(f"(inferred: {first.traits.breaking})")]
 
-    rows = rows_of(line, [change for change in report.breaking if change.id not in report.gate_notes], depth)
+    by_text: dict[tuple[int, str], list[Change]] = {}  # Two pull requests sometimes have one note.
+    for change in report.breaking:
+        if change.id not in report.gate_notes:
+            by_text.setdefault((change.releases[-1].minor, change.text), []).append(change)
+    rows = rows_of(line, by_text.values(), depth)
     caveat = "Upstream did not mark these as urgent. They were picked by their wording, so some will be harmless."
     return Section("breaking", "Likely breaking", "⚠️ Likely breaking, by our inference", rows, len(rows), caveat)
 
@@ -139,5 +146,8 @@ def _gained(report: Report, depth: Depth) -> Section:
 
 
 def _deprecations(report: Report, depth: Depth) -> Section:
-    rows = rows_of(partial(_dated_line, report=report), report.deprecations, depth)
+    def line(change: Change, depth: Depth) -> Line:
+        return [_dated_line(change, depth, report), "" if change.deprecation else [" ", italic("(inferred)")]]
+
+    rows = rows_of(line, [*report.deprecations, *report.inferred_deprecations], depth)
     return Section("deprecations", "Deprecations", "⏳ Deprecations, for later", rows, len(rows), upfront=False)

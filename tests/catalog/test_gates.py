@@ -117,3 +117,22 @@ def test_real_gates(real_catalog):
     )
     assert known.state("BoundServiceAccountTokenVolume", 22).locked
     assert known.state("WatchListClient", 34).status != "removed"
+
+
+def test_a_gate_turned_on_and_off_again_before_the_release_has_not_changed():
+    notes = (
+        change(2, "The `WarpDrive` feature gate has been reverted to alpha.", "1.24.0"),
+        change(1, "The `WarpDrive` feature gate is now enabled by default.", "1.24.0"),
+    )
+    known = gates(notes=notes)
+    assert (net(known, 23, 24), known.state("WarpDrive", 24).default) == ([], False)
+
+
+def test_a_new_gate_that_is_off_has_not_flipped():
+    notes = (change(1, "Added sails. The `TallSails` feature gate is disabled by default.", "1.24.0"),)
+    assert net(gates(notes=notes), 23, 24) == []
+
+
+def test_what_is_locked_is_a_gate_though_no_note_calls_it_one():
+    notes = (change(1, "FasterWarpDrive upgraded to GA and locked to true.", "1.24.0"),)
+    assert net(gates(notes=notes), 23, 24) == [("FasterWarpDrive", "locked", 24)]

@@ -19,6 +19,13 @@ def told(*changes):
         ("Removed the `YoYo` resource from the `toys.k8s.io/v1alpha1` API.", [("toys.k8s.io/v1alpha1", "YoYo")]),
         ("Dropped support for the `v1alpha1` version of `KiteString`.", [("toys.k8s.io/v1alpha1", "KiteString")]),
         ("kubeadm: removed the old `v1beta7` API.", [("kubeadm.k8s.io/v1beta7", "")]),
+        ("The `Toys` feature gate and `toys.k8s.io/v1alpha1` API have been removed.", [("toys.k8s.io/v1alpha1", "")]),
+        ("The v1alpha1 SpinningTop API has been removed.", [("v1alpha1", "SpinningTop")]),
+        ("Promoted `SpinningTop` to `v1beta1`. Removed the `v1alpha1` version.", [("v1alpha1", "SpinningTop")]),
+        (
+            "Only `logs.k8s.io/v1` is left. The v1alpha1 and v1beta1 logs versions have been removed.",
+            [("logs.k8s.io/v1alpha1", ""), ("logs.k8s.io/v1beta1", "")],
+        ),
         ("`toys.k8s.io/v1alpha1` will be removed in 1.40.", []),
         ("`toys.k8s.io/v1alpha1` is removed in v1.40.", []),
         ("Removed the tail field in `toys.k8s.io/v1alpha1`.", []),
@@ -30,6 +37,11 @@ def told(*changes):
 )
 def test_removals_that_only_a_note_tells_of(text, expected):
     assert [(removal.api_version, removal.kind) for removal in told(change(1, text))] == expected
+
+
+def test_a_longer_group_is_not_the_same_version_taken_up_again():
+    later = change(2, "Added `output.kubeadm.k8s.io/v1alpha7`.", "1.39.0")
+    assert [r.api_version for r in told(change(1, "kubeadm: removed v1alpha7."), later)] == ["kubeadm.k8s.io/v1alpha7"]
 
 
 def test_a_note_gives_its_minor_and_replacement():

@@ -26,6 +26,13 @@ def traits(text, **fields):
         ("Sailing is now disabled by default.", "turns a default off"),
         ("kube-proxy now requires kernel 6.1.", "raises a minimum version"),
         ("The kubelet no longer creates the anchor chain.", "ends an earlier behavior"),
+        ("Steam support in the kubelet is now completely removed.", "drops support"),
+        ("Hulls moved to a new path. Nodes must be drained first.", "adds a requirement"),
+        ("Kites under toys.io must have the approval annotation.", "adds a requirement"),
+        ("A bad tide policy will now cause the kubelet to fail.", "makes an error fatal"),
+        ("Kites are stored as v1. Downgrading to 1.33 is not supported.", "warns of changed behavior"),
+        ("Built with Go 1.99, which will no longer trust any weakly signed hull by default.", "turns a default off"),
+        ("Remove kubectl log; it has a plural.", "removes a command"),
         ("Fixed slow tides. Set the gate to get the previous behavior.", "warns of changed behavior"),
     ],
 )
@@ -39,6 +46,9 @@ def test_a_breaking_change_has_its_reason(text, reason):
         "Fixed a bug where the label was removed too early.",
         "The kubelet no longer panics on an empty hull.",
         "Added a `--warp` flag. Pods above that speed will be rejected.",
+        'Revert "the kite annotation is removed."',
+        "Kites are now beta. To fly one, you must have a string.",
+        "Fixed an error on kites created prior to upgrading.",
         "The hint no longer served a purpose.",
         "The beta Kite API will no longer be served in v1.40.",
         "Removed a noisy warning about deprecated flags.",
@@ -51,6 +61,24 @@ def test_a_breaking_change_has_its_reason(text, reason):
 )
 def test_a_harmless_change_is_not_breaking(text):
     assert (traits(text).breaking, traits(text).impact) == (None, 0)
+
+
+def test_an_urgent_end_of_support_outranks_a_removed_flag():
+    ended = traits("Steam support in the kubelet is now removed.", urgent=True)
+    assert ended.impact > traits("kubelet: removed the `--warp` flag.", urgent=True).impact
+
+
+@pytest.mark.parametrize(
+    ("text", "deprecates"),
+    [
+        ("The `--warp` flag is now deprecated.", True),
+        ("Deprecated the oar metric.", True),
+        ("Deprecated oars will be hidden.", False),
+        ("Documented the flags that are deprecated.", False),
+    ],
+)
+def test_a_deprecation_that_upstream_did_not_label(text, deprecates):
+    assert traits(text).deprecates == deprecates
 
 
 def test_what_stops_a_component_ranks_first():

@@ -4,9 +4,12 @@ import pytest
 
 from bot.model.source import Freshness
 from bot.upgrades.risks import assess_risks
+from bot.views.answer import plain
 from bot.views.risks import risks_screen
+from bot.views.sections import Depth
 from bot.views.slack import to_messages
 from bot.views.upgrade import report_screen
+from bot.views.upgrade_sections import report_sections
 from tests.builders import NOW
 from tests.upgrades.world import chosen, ids, report
 from tests.user import cited
@@ -55,3 +58,13 @@ def test_every_versions_risks_are_one_message(real_catalog):
     for minor in real_catalog.newest:
         answer = risks_screen(assess_risks(real_catalog, chosen(f"1.{minor}.0"), Freshness(NOW), NOW), NOW)
         assert len(to_messages(answer.summary, answer.blocks)) == 1, minor
+
+
+def test_the_end_of_dockershim_leads_its_report(real_catalog):
+    assert report("1.23.5", "1.24.0", real_catalog).urgent[0].prs[0] == 97252
+
+
+def test_two_pull_requests_with_one_note_share_a_line(real_catalog):
+    sections = report_sections(report("1.34.2", "1.35.0", real_catalog), Depth.WHOLE)
+    lines = [plain(row()) for section in sections if section.name == "breaking" for row in section.rows]
+    assert ["#135176" in line for line in lines if "#135108" in line] == [True]

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from bot.errors import BadInput
 from bot.model.source import Freshness
 from bot.model.support import Support
+from bot.model.traits import Traits
 from bot.model.version import Version
 from bot.upgrades.scope import Scope
 from tests.builders import NOW, catalog, change
@@ -143,3 +144,16 @@ def test_an_advisory_sets_the_lowest_safe_patch_of_a_line_with_no_notes():
     section = change(1, "CVE-2031-0001: A hole", "1.40.2", advisory=True, cves=("CVE-2031-0001",))
     (hop,) = report("1.40.2", "1.41.1", catalog(section, releases="1.42.0", cves=WORLD.cves)).hops
     assert (hop.at_least, prs(hop.reasons)) == (Version(41, 2), [1])
+
+
+@pytest.mark.parametrize(("target", "certain", "possible"), [("1.41.1", [1], []), ("1.41.2", [], [1])])
+def test_a_known_issue_is_only_possible_from_the_patch_that_was_to_fix_it(target, certain, possible):
+    issue = change(1, "Tides stall. This will be fixed in v1.41.2.", "1.41.0", known_issue=True)
+    found = report("1.40.0", target, catalog(issue, releases="1.40.0 1.41.1 1.41.2"))
+    assert (prs(found.known_issues), prs(found.maybe_issues)) == (certain, possible)
+
+
+def test_deprecations_that_upstream_did_not_label_are_kept_apart():
+    known = catalog(change(1, "Oars are deprecated.", "1.41.0", traits=Traits(deprecates=True)), releases="1.40.0")
+    found = report("1.40.0", "1.41.0", known)
+    assert (found.deprecations, prs(found.inferred_deprecations)) == ([], [1])

@@ -56,7 +56,7 @@ _INSTALLER = re.compile(
 
 def find_chore(change: Change, text: str) -> Literal["go", "dependency"] | None:
     """`text` is the change's plain text in lower case, without backticks, here and below."""
-    if len(text) > _MAX_CHORE or change.urgent or "." not in text:
+    if len(text) > _MAX_CHORE or change.urgent or "." not in text or "no longer" in text:
         return None
     if "go" in text and _GO.search(text):
         return "go"

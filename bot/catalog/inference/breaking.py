@@ -21,9 +21,15 @@ _OPENING = re.compile(
 _TIGHTENS = re.compile(r"^.{0,50}validation|breaking change|(?:previous|old) behavio")
 _NO_IMPACT = re.compile(r"\bnot? (?:have any )?user[- ](?:visible|facing)")
 _HARMLESS_REMOVAL = re.compile(
-    r"\b(?:remov|drop)\w+ (?:\S{1,80} ){0,3}?(?:warning|log(?:s|ging)?\b|message|restriction|limitation|need|check"
-    r"|requirement|duplicate|redundant|unnecessary|dependenc|comment|typo|doc|usage|use of|code\b)"
+    r"\b(?:remov|drop)\w+ (?:\S{1,80} ){0,3}?(?:warning|(?<!kubectl )log(?:s|ging)?\b|message|restriction"
+    r"|limitation|need|check|requirement|duplicate|redundant|unnecessary|dependenc|comment|typo|doc|usage|use of"
+    r"|code\b)"
     r"|\bflag \S{0,80} ?from the (?:\S{1,80} )?(?:manifest|file)"
+)
+_DEPRECATES = re.compile(
+    r"^(?:[\w -]{0,40}: )?(?:deprecate[sd]?|marked [^.]{1,80} as deprecated)\b(?! \S+ (?:is|are|was|were|will|has)\b)"
+    r"|(?<!that )(?<!which )\b(?:is|are|has been|have been) (?:now |officially |also ){0,2}(?:marked (?:as )?)?"
+    r"deprecated\b(?! since| in v?1\.\d+\+)"
 )
 _STEP_CUES = (
     "remov", "drop", "delete", "no longer", "renam", "replace", "locked", "lock ", "locks ", "uncondition",
@@ -32,6 +38,7 @@ _STEP_CUES = (
 _NOUNS = {"flag": "flag", "gate": "feature gate", "metric": "metric", "api": "API", "label": "label", "field": "field"}
 _REMOVAL_IMPACTS = {"flag": 95, "gate": 90, "api": 85, "label": 65, "field": 60, "metric": 45}
 _CLI_IMPACT = 48
+_TOP_IMPACT = 100
 _NAMES_SHOWN = 2
 
 
@@ -42,6 +49,8 @@ class Breakage(NamedTuple):
 
 def find_breakage(change: Change, plain_text: str, text: str, components: Sequence[str]) -> Breakage | None:
     """The worst that a note tells of. `text` is its plain text in lower case, on one line and without backticks."""
+    if text.startswith('revert "'):
+        return None  # It quotes what no longer happens.
     statements = read_statements(change, plain_text) if any(cue in text for cue in _STEP_CUES) else []
     breakage = max(_named_breakages(statements), default=None)
     if breakage is None and (change.prs or change.urgent or change.deprecation):
@@ -50,7 +59,14 @@ def find_breakage(change: Change, plain_text: str, text: str, components: Sequen
         return None
     if tuple(components) == ("kubectl",):
         return breakage._replace(impact=min(breakage.impact, _CLI_IMPACT))
+    if change.urgent and breakage.reason == "drops support" and SERVERS.intersection(components):
+        return breakage._replace(impact=_TOP_IMPACT)  # No edit of a flag gets round it.
     return breakage
+
+
+def announces_deprecation(change: Change, text: str) -> bool:
+    """Upstream files many deprecations under other headings."""
+    return "deprecat" in text and bool(change.prs) and not change.deprecation and bool(_DEPRECATES.search(text))
 
 
 def _worded_breakage(text: str) -> Breakage | None:

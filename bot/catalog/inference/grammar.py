@@ -44,7 +44,8 @@ _PREDICATES: dict[str, str] = {
     "ga": rf"(?:{_IS}|has |have )?{_MATURES} {_TO}{_GA}|{_IS}(?:in |marked (?:as )?)?{_GA}(?! since)|to {_GA}",
     "beta": rf"(?:{_IS}|has |have )?{_MATURES} {_TO}beta\b|{_IS}(?:in |a )?beta\b(?! since)|to beta\b",
     "on": rf"(?:{_IS}|{_WILL})?(?:enabled|(?:turned |switched )?on) by default",
-    "off": rf"(?:{_IS}|{_WILL})?(?:disabled|(?:turned |switched )?off) by default",
+    "off": rf"(?:{_IS}|{_WILL})?(?:disabled|(?:turned |switched )?off) by default"
+    rf"|{_IS}(?:reverted|demoted|moved back) to alpha",
     "default": rf"(?:now defaults?|will (?:now )?default|(?:{_IS}|{_WILL})defaulted|defaults? now) to"
     rf"|default (?:value )?(?:{_IS}|has )?{_MOVED}|default (?:value )?is now"
     rf"|(?:will {_ADVERBS}be|is now) set to(?= (?:true|false) (?:from|in|starting|as)| \S+ by default)",

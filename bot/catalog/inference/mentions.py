@@ -27,6 +27,7 @@ _COMMAND = re.compile(
 _GATE = re.compile(r"(?<!-)\bfeature[- ]?(?:gate|flag)s?\b|`?--feature-gates`? flags\b", re.I)
 _ASIDE = re.compile(r" ?\((?![^() ]+,? (?:and )?[^() ]+,)[^()]*\)")  # Any but a list of names.
 _SHORTHAND_OR_PLACEHOLDER = re.compile(r"/`?-[a-zA-Z]\b`?|(?<= )`?<[\w -]{1,40}>`?")
+_QUOTED_PLURAL = re.compile(r"(`[a-z]+-[a-z]+s`)")  # A flag such as `api-servers`, as no program's name is plural.
 _TOKEN = re.compile(
     rf"[`\"']([A-Za-z][\w.-]{{0,80}})[`\"'](?!\w)|(-+>|=>|[,;:]|(?:[\w.*=|{COMMAND}-]+|\[\*?\]|/(?!-))++|/)(?:'s\b)?"
 )
@@ -77,7 +78,8 @@ def split_words(sentence: str) -> list[str]:
         text = _ASIDE.sub("", text).replace("(", " : ")
     if "/" in text or "<" in text:
         text = _SHORTHAND_OR_PLACEHOLDER.sub("", text)
-    text = respell_components(text)
+    parts = _QUOTED_PLURAL.split(text) if "s`" in text else [text]
+    text = "".join(part if index % 2 else respell_components(part) for index, part in enumerate(parts))
     if "kubectl " in text or "kubeadm " in text:
         text = _COMMAND.sub(lambda command: command[0].replace(" ", COMMAND), text)
     return [word for quoted, bare in _TOKEN.findall(text) if (word := _word(quoted or bare, bool(quoted)))]

@@ -30,7 +30,7 @@ _NAMELIKE = re.compile(r"[`_]|--|[a-z][A-Z]|/v\d|\.io/|flag|gate|[A-Z]{2}[a-z]")
 _CUES = (
     "remov", "drop", "delet", "retir", "longer", "deprecat", "renam", "replac", "supersed", "lock", "uncondition",
     "always", "default", "set to", "turned", "add ", "adds", "added", "adding", "introduc", "new ", "restor", "beta",
-    " ga ", "to ga", "now ga", "is ga", "as ga", "stable", "general", "->", "becomes",
+    " ga ", "to ga", "now ga", "is ga", "as ga", "stable", "general", "->", "becomes", "to alpha",
 )  # fmt: skip
 _ANAPHOR = re.compile(r"\b(?:the|this|these) (?:corresponding |associated )?(gate|flag|metric)(?= (?:is|are|was|w|ha))")
 _SUCCESSOR = re.compile(r"(?:\b(?:use|using|favou?r of|to|by|with|becomes|as)|->)$")
@@ -46,6 +46,7 @@ _OTHER_PROGRAM = re.compile(
 _CALLED_GATE = re.compile(r"gate (?:\w+ ){1,2}renamed from$|the gate (?:\w+ ){1,3}removed|removed from (?:the )?gate")
 _KEPT = re.compile(r"deprecat|alias|accepted|\bstill\b|backwards?[- ]compat|continue")
 _FIX = re.compile(r"(?:[\w` -]{0,40}: )?(?:fix|resolv)")
+_NOVELTY = re.compile(r"(?:[\w` -]{0,40}: )?(?:add|introduc)")
 _REVERT = re.compile(r"\W*revert", re.I)
 _METRIC_LIKE = re.compile(
     r"^(?:apiserver|kubelet|kubeproxy|scheduler|etcd)_|_(?:total|(?:micro|milli)?seconds|bytes|count|info|ratio)$"
@@ -172,6 +173,8 @@ class _Note:
             if category == "flag" and (claim.value == "replaced" or _KEPT.search(self._lowered)):
                 statement = statement._replace(step="deprecated")
         if category == "gate":
+            if (statement.step, statement.value) == ("default-changed", "false") and _NOVELTY.match(self._lowered):
+                statement = statement._replace(step="added")  # It is new, so it was never on.
             program = "kubeadm" if self._is_about("kubeadm") else "client-go" if self._prefix == "client-go" else None
             called = "gate" in mention.phrase or _CALLED_GATE.search(mention.lead) or _CALLED_GATE.search(mention.rest)
             return statement._replace(components=(program,) if program else (), guessed=not called)

@@ -27,7 +27,7 @@ _REMOVES = (
     r"(?:remov(?:e|es|ed|ing)|drop(?:s|ped)?|removal of)"
 )
 _WAS_REMOVED = (
-    r"(?:is|are|was|were|been) (?:(?:now|also|being|\w+ly|deprecated and) )?"
+    r"(?:is|are|was|were|been) (?:(?:now|also|being|(?!correctly)\w+ly|deprecated and) ){0,2}"
     r"(?:removed|dropped(?! (?:during|at|when|if|from))|turned off(?! by)|no longer (?:available|supported|served))\b"
 )
 _ADJECTIVE = r"(?:(?!(?:from|for|in|of|to|on|when|if|that|which|with) )[^\s;:]{1,80} )"
@@ -49,10 +49,17 @@ WORDINGS = (
     _wording(
         90,
         "can stop a component from starting",
-        "to start,not start,exit,fatal",
+        "to start,not start",
         r"(?<!pod )(?<!pods )(?:will|now) (?:(?:\w+ )?(?:fails?|refuses?) to|not) start",
+        r"\band fails to start (?:if|unless)",
+    ),
+    _wording(
+        90,
+        "makes an error fatal",
+        "exit,fatal,now cause",
         r"(?:now|will) (?:just )?exits? with",
         r"is now (?:a )?fatal",
+        r"now causes? [^.]{0,40}to (?:fail|exit)",
     ),
     _removal(85, "removes a feature gate", r"feature[- ]?(?:gate|flag)s?"),
     _wording(
@@ -96,7 +103,7 @@ WORDINGS = (
         r"(?:now|been|will be|to) (?:disabled|(?:switched |turned )?off) by default",
         r"(?:is|are|but) switched off by default",
         r"(?:^|[.:] |and |by |^\S+ )(?:disabl(?:e|es|ed|ing)|turn(?:s|ed)? off) [^.]{1,90}by default",
-        r"no longer (?:\w+ ){1,4}by default",
+        r"no longer (?:[\w-]+ ){1,10}by default",
         r"(?:back|reverted) to alpha",
         not_after=("novelty",),
     ),
@@ -105,10 +112,11 @@ WORDINGS = (
         "rejects what was accepted",
         "now ,longer,strict,tighten,disallow,forbid,reject,prohibit,refuse,den",
         r"\b(?:now|will) (?:be |\w+ly )?(?:(?:reject|prohibit|disallow)(?:s|ed)?|forbid(?:s|den)?|refuses?)\b",
-        r"\bnow (?:den(?:y|ies|ied)|fails?|errors|(?:returns?|throws?|results? in) an error|enforce[sd]|immutable)\b",
+        r"\bnow (?:den(?:y|ies|ied)|fails?|errors|enforce[sd]|immutable|only (?:allow|accept|permit)s?)\b",
+        r"\bnow (?:returns?|throws?|results? in|causes?) an error\b",
         r"no longer (?:be )?(?:allow(?:s|ed)?|accept(?:s|ed)?|permit(?:s|ted)?|valid|possible|tolerates?)\b",
         r"can no longer\b|(?:^|: )changed [^.]{1,60} to (?:restrict|reject|require)\b",
-        r"stricter|tighten|strict(?:ly)? (?:validat|decod|pars)",
+        r"stricter|tighten|strict(?:ly)? (?:validat|decod)",
         r"(?:^|[.:] )(?:disallow|forbid|reject)(?:s|ed)? (?!label)",
         not_after=("novelty",),
     ),
@@ -118,21 +126,25 @@ WORDINGS = (
         "now requir,must,now need,now mandatory",
         r"\bnow (?:requires?|required|needs?|mandatory)\b",
         r"\bmust now\b|\bnow must\b",
-        r"must (?:be )?(?:updat|upgrad|migrat|switch|grant)",
+        r"must (?:be )?(?:updat|upgrad|migrat|switch|grant|drain)",
+        # Where a note opens with what must be, that is its news. Further on, it is how to use a new feature.
+        r"^(?!fix)(?:(?!\. ).){0,200}\bmust (?:be (?:set|specified)|explicitly|have|include|specify)\b",
         not_after=("novelty",),
     ),
     _wording(
         65,
         "warns of changed behavior",
-        "break,compatib,behavio,upgrading,opt out,opt-out,if you",
+        "break,compatib,behavio,upgrading,updating,downgrad,opt out,opt-out,if you,users ",
         r"(?<!non-)(?<!not a )(?<!no )(?<!reverts )breaking change",
         r"(?:may|might|will|could|can) break\b",
         r"backwards?[- ]incompatible|not backwards?[- ]compatible|is incompatible with (?:the )?previous",
         r"\b(?:this|a) change (?:in|of) behaviou?r|(?:this|a) behaviou?r(?:al)? change",
         rf"this (?:fix )?changes {_ANY}{{0,3}}behavio",
         r"(?:restore|keep|retain|preserve|get|to) (?:the )?(?:old|previous|legacy|prior|original) behavio",
-        r"(?:before|prior to) upgrading",
-        r"\bopt[- ]out (?:of|from) (?:this|the new)",
+        r"(?<!created )(?:before|prior to) upgrading|before updating (?:a|the|your) (?:cluster|kube|node)",
+        r"downgrad\w+ [^;]{0,50}is not (?:supported|possible)",
+        r"\busers (?:may|might|will) (?:see|notice) (?:an? )?increase",
+        r"(?<!fix )\bopt[- ]out (?:of|from) (?:this|the new)",
         r"if you (?:\w+ )?(?:rely|relied|depend)",
         not_after=("novelty",),
     ),

@@ -41,6 +41,7 @@ def removed(text, **fields):
             "These kubelet flags were removed:\n* `warp` - put it in the file",
             {"--warp": "kubelet"},
         ),
+        ("These kubelet flags were removed:\n* `api-servers` - use a file", {"--api-servers": "kubelet"}),
         ("Support for teleporting via the --warp flag has been removed.", {"--warp": ""}),
         ("Removed `--warp` from the kubelet; use `--woof` instead.", {"--warp": "kubelet"}),
         ("Removed `--warp`, and `--woof` is now the way to go.", {"--warp": ""}),
