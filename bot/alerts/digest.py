@@ -25,7 +25,7 @@ class Digest(NamedTuple):
     items: tuple[Item, ...]  # The worst first.
     topics: tuple[Topic, ...]
     pings: tuple[Group, ...] = ()
-    late: bool = False  # All its releases have had a digest already.
+    late: bool = False  # No release has landed: these notes were added to earlier ones.
     other_urgent: int = 0
     others: int = 0
 
@@ -51,15 +51,15 @@ class Matches(dict[str, Match]):
 
 
 def compose(
-    selector: Selector,
-    matches: Iterable[Match],
-    subscriptions: Sequence[Subscription],
-    releases: Iterable[Version] = (),
-    announced: Iterable[str] = (),
+    selector: Selector, matches: Iterable[Match], subscriptions: Sequence[Subscription], fresh: set[Version]
 ) -> Digest:
-    """`subscriptions` are all the channel's, due or not: a note that another will bring is no leftover."""
+    """`fresh` are the releases that have just landed. An earlier one is named only for a note that they lack.
+
+    `subscriptions` are all the channel's, due or not: a note that another will bring is no leftover.
+    """
     found = list(matches)
-    named = tuple(sorted({*releases, *(release for match in found for release in match.releases)}, reverse=True))
+    items = sorted((_item(selector, match, fresh) for match in found), key=_gravity)
+    named = tuple(sorted(fresh.union(*(item.releases for item in items)), reverse=True))
     asking = {key for match in found for key in match.subscriptions}
     pings = {
         subscription.options.ping.id: subscription.options.ping
@@ -68,14 +68,13 @@ def compose(
         for subscription in match.subscriptions.values()
         if subscription.options.ping
     }
-    late = {str(release) for release in named} <= set(announced)
     leftovers = selector.leftovers(named[:MAX_COUNTED_RELEASES], subscriptions)
     return Digest(
         releases=named,
-        items=tuple(sorted((_item(selector, match) for match in found), key=_gravity)),
+        items=tuple(items),
         topics=tuple(each.topic for each in subscriptions if each.topic.key in asking or not found),
         pings=tuple(pings.values()),
-        late=late,
+        late=not fresh,
         other_urgent=len(leftovers.urgent),
         others=len(leftovers.others),
     )
@@ -89,17 +88,18 @@ def preview(selector: Selector, releases: Sequence[Version], subscriptions: Sequ
             if subscription.options.prereleases or not release.prerelease:
                 for change, reason in selector.picks(release, Interest.of(subscription)):
                     matches.add(change, reason, release, subscription)
-    return compose(selector, matches.values(), subscriptions, releases)
+    return compose(selector, matches.values(), subscriptions, set(releases))
 
 
 _SEVERITIES = ("Critical", "High", "Medium", None, "Low")
 
 
-def _item(selector: Selector, match: Match) -> Item:
+def _item(selector: Selector, match: Match, fresh: set[Version]) -> Item:
     terms = tuple(each.topic.name for each in match.subscriptions.values() if each.topic.term)
     rated = {cve.severity for cve in selector.catalog.cves if cve.id in match.change.cves} if match.change.cves else ()
     severity = next((name for name in _SEVERITIES if name and name in rated), None)
-    return Item(match.change, match.reason, tuple(sorted(match.releases, reverse=True)), terms, severity)
+    releases = sorted(match.releases & fresh or match.releases, reverse=True)
+    return Item(match.change, match.reason, tuple(releases), terms, severity)
 
 
 def _gravity(item: Item) -> tuple[object, ...]:

@@ -81,44 +81,37 @@ class Plan(NamedTuple):
 def plan(news: News, subscriptions: Sequence[Subscription], position: Position, now: datetime) -> Plan:
     """Runs the subscriptions that are due. The position must be stored in the same step that queues the digest."""
     matches, heard, marks = Matches(), dict(position.heard), dict(position.marks)
-    waiting = []
+    waiting, fresh = [], set[Version]()
     for subscription in subscriptions:
         if (next_due(subscription, position) or now) > now:
             waiting.append(subscription)
             continue
         _run(news, subscription, position, matches, heard)
-        mark = marks.get(subscription.topic.key)
-        marks[subscription.topic.key] = Mark(now, max(news.ledger.revised, mark.revision if mark else NEVER))
+        planned = _planned(subscription, position.marks)
+        fresh.update(_releases(news, subscription, max(position.settled, planned)))
+        marks[subscription.topic.key] = Mark(now, max(news.ledger.revised, planned))
     # A note appears once, so a subscription whose time has not come pings now or never.
     for subscription in waiting if matches else ():
         for release, change, reason in _asked_for(news, subscription, position.settled):
             if change.id in matches:
                 matches.add(change, reason, release, subscription)
-    digest = compose(news.selector, matches.values(), subscriptions, (), position.announced) if matches else None
-    announced = {*position.announced, *map(str, digest.releases if digest else ())}
-    settled = max(position.settled, min([now - OPEN_FOR, *(_reached(each, marks) for each in subscriptions)]))
+    digest = compose(news.selector, matches.values(), subscriptions, fresh) if matches else None
+    reached = (max(each.since, _planned(each, marks)) for each in subscriptions)  # Nothing older is still owed.
+    settled = max(position.settled, min([now - OPEN_FOR, *reached]))
     cutoff = settled.timestamp()
-    return Plan(
-        digest,
-        Position(
-            started=position.started,
-            settled=settled,
-            heard={key: landed for key, landed in heard.items() if landed > cutoff},
-            announced=tuple(sorted(name for name in announced if news.ledger.landed.get(name, NEVER) > settled)),
-            marks=marks,
-        ),
-    )
+    heard = {key: landed for key, landed in heard.items() if landed > cutoff}
+    return Plan(digest, Position(position.started, settled, heard, marks))
 
 
 def _run(news: News, subscription: Subscription, position: Position, matches: Matches, heard: dict[str, int]) -> None:
     """Adds what it is owed to `matches`, and all that it asks for to `heard`."""
-    mark = position.marks.get(subscription.topic.key)
+    planned = _planned(subscription, position.marks)
     for release, change, reason in _asked_for(news, subscription, position.settled):
         trace, prefix = news.trace(change, release.prerelease), _PREFIXES[reason]
         told, alarming = _has_heard(position, trace), is_alarming(change, reason)
         # What was told before it became urgent is told again only to ping a group.
         owed = not told or (alarming and subscription.options.ping is not None)
-        if owed and not _has_heard(position, trace, prefix) and not _is_reinterpreted(news, mark, release):
+        if owed and not _has_heard(position, trace, prefix) and not _is_reinterpreted(news, planned, release):
             matches.add(change, reason, release, subscription)
             told = True
         # The new members of a change that was heard are logged too, since its group may split again.
@@ -130,15 +123,21 @@ def _run(news: News, subscription: Subscription, position: Position, matches: Ma
                 heard[prefix + key] = max(latest, heard.get(prefix + key, 0))
 
 
-def _asked_for(news: News, subscription: Subscription, settled: datetime) -> Iterator[tuple[Version, Change, Reason]]:
-    """The changes that it matches in the releases that have landed since it began."""
-    options, changed = subscription.options, subscription.changed
+def _releases(news: News, subscription: Subscription, after: datetime) -> Iterator[Version]:
+    """Those of the kind that it takes which have landed since it began, and after that moment."""
     for release in news.newest_first:
         landed = news.landed[release]
-        if landed <= subscription.since or landed <= settled:
+        if landed <= subscription.since or landed <= after:
             return
-        if release.prerelease and not (options.prereleases and landed > changed.get("prereleases", NEVER)):
-            continue
+        early = subscription.options.prereleases and landed > subscription.changed.get("prereleases", NEVER)
+        if early or not release.prerelease:
+            yield release
+
+
+def _asked_for(news: News, subscription: Subscription, settled: datetime) -> Iterator[tuple[Version, Change, Reason]]:
+    options, changed = subscription.options, subscription.changed
+    for release in _releases(news, subscription, settled):
+        landed = news.landed[release]
         interest = Interest(
             subscription.topic,
             breaking=options.breaking and landed > changed.get("breaking", NEVER),
@@ -154,13 +153,13 @@ def _has_heard(position: Position, trace: _Trace, prefix: str = "") -> bool:
     )
 
 
-def _is_reinterpreted(news: News, mark: Mark | None, release: Version) -> bool:
+def _is_reinterpreted(news: News, planned: datetime, release: Version) -> bool:
     """Whether a newer parser, and not upstream, is why a release that was already planned now has this to tell."""
     edition = news.ledger.editions.get(str(release))
-    return mark is not None and edition is not None and edition.edited <= mark.revision < news.ledger.reparsed
+    return edition is not None and edition.edited <= planned < news.ledger.reparsed
 
 
-def _reached(subscription: Subscription, marks: dict[str, Mark]) -> datetime:
-    """Nothing that landed until then is still owed to it."""
+def _planned(subscription: Subscription, marks: dict[str, Mark]) -> datetime:
+    """The revision of the ledger that it was last planned with."""
     mark = marks.get(subscription.topic.key)
-    return max(subscription.since, mark.revision if mark else NEVER)
+    return mark.revision if mark else NEVER

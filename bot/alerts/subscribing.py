@@ -44,7 +44,6 @@ def merged(first: Subscriber, second: Subscriber) -> Subscriber:
         started=min((each.started for each in (earlier, later) if each.started != NEVER), default=NEVER),
         settled=max(earlier.settled, later.settled),
         heard=earlier.heard | later.heard,
-        announced=tuple(sorted({*earlier.announced, *later.announced})),
         marks=earlier.marks | later.marks,
     )
     return replace(second, subscriptions=tuple(subscriptions.values()), position=position)

@@ -65,8 +65,8 @@ class Position(Struct, frozen=True, omit_defaults=True):
 
     started: datetime = NEVER  # When the channel first subscribed.
     settled: datetime = NEVER  # Whatever landed from `started` until then counts as heard, and has left the log.
-    heard: dict[str, int] = {}  # By PR, text hash or CVE: the Unix time at which its latest release landed.
-    announced: tuple[str, ...] = ()  # The unsettled releases that a digest has named.
+    # The Unix time at which each change last landed, by its PR, text hash or CVE. Planning adds prefixes to these.
+    heard: dict[str, int] = {}
     marks: dict[str, Mark] = {}  # By topic key.
 
 

@@ -106,6 +106,27 @@ def test_the_rest_is_counted():
     assert (digest.other_urgent, digest.others, digest.late) == (1, 2, False)
 
 
+def test_a_digest_names_and_counts_all_that_landed_even_with_no_note_in_it():
+    channel = Channel("node daily")
+    channel.sync(note(1, traits=PANIC), note(2, "1.35.0", sigs="auth", urgent=True))
+    digest = channel.digest(days=1)
+    assert (digest.releases, digest.other_urgent) == ((Version(35), Version(34, 1)), 1)
+
+
+def test_an_earlier_release_is_not_named_for_a_note_that_a_new_one_has():
+    channel = Channel("node")
+    assert channel.hears(note(1)) == []
+    channel.sync(note(1, "1.34.1 1.35.0", urgent=True))
+    digest = channel.digest()
+    assert digest.releases == digest.items[0].releases == (Version(35),)
+
+
+def test_a_scheduled_digest_is_no_addition_though_another_named_its_release():
+    channel = Channel("node", "auth daily")
+    assert channel.hears(note(1, urgent=True), note(2, sigs="auth", urgent=True)) == ["1"]
+    assert not channel.digest(days=1).late
+
+
 def test_counts_alone_make_no_digest():
     assert Channel("node").hears(note(1), note(2, sigs="auth", urgent=True)) == []
 
@@ -280,7 +301,7 @@ def test_the_log_empties_without_a_repeat():
         assert channel.hears(*changes) == [str(patch)]
         channel.heard(days=30)
     position = channel.subscriber.position
-    assert len(position.heard) == len(position.announced) <= 6
+    assert len(position.heard) <= 6
     assert channel.hears(note(1, "1.33.1 1.34.1", prs=(100, 1), traits=PANIC), *changes[1:]) == []
 
 
