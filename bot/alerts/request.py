@@ -109,10 +109,13 @@ def parse_group(word: str) -> Group:
 def parse_zone(word: str) -> str:
     if zone := _zones().get(word.lower()):
         return zone
-    cities = {name.rpartition("/")[2]: name for name in _zones()}
-    city = _nearest(word.lower().rpartition("/")[2], cities)
-    hint = f"Did you mean {_zones()[cities[city]]}?" if city else "Give a name such as Europe/Berlin or UTC."
-    raise BadInput(f"“{_shown(word)}” is not a time zone. {hint}")
+    raise BadInput(f"“{_shown(word)}” is not a time zone. {_zone_hint(word)}")
+
+
+def _zone_hint(word: str) -> str:
+    cities = {name.rpartition("/")[2]: zone for name, zone in _zones().items() if "/" in name}
+    city = _nearest(word.lower().rpartition("/")[2], cities) if len(word) > 3 else None
+    return f"Did you mean {cities[city]}?" if city else "Give a name such as Europe/Berlin or UTC."
 
 
 def is_zone(word: str) -> bool:
@@ -186,7 +189,7 @@ def _correction(word: str, request: Request) -> str:
     if near := _nearest(re.sub(r"^sig[-/:]", "", lower), (ALL, *TITLES, *_KEYWORDS, *days)):
         return f"“{shown}” is not a SIG or an option. Did you mean {near}?"
     if request.when:
-        return f"“{shown}” is not a SIG, an option or a time zone such as Europe/Berlin."
+        return f"“{shown}” is not a SIG, an option or a time zone. {_zone_hint(word)}"
     quoted = f'For notes that mention it, use quotes: "{shown}".'
     return f"“{shown}” is not a SIG or an option. {quoted} The SIGs: {', '.join(TITLES)}."
 
@@ -203,5 +206,5 @@ def _shown(word: str) -> str:
 
 @cache
 def _zones() -> dict[str, str]:
-    """The host's own `localtime` would mean something else on each replica."""
-    return {name.lower(): name for name in sorted(available_timezones() - {"localtime", "Factory"})}
+    """`localtime` differs between replicas, and `EST` and `MST` ignore the clock changes that people mean by them."""
+    return {name.lower(): name for name in sorted(available_timezones() - {"localtime", "Factory", "EST", "MST"})}

@@ -70,6 +70,8 @@ def test_options():
         ("node daily mon", "weekly mon"),
         ("node daily weekly", "one schedule"),
         ("node daily Europe/Berln", "Did you mean Europe/Berlin?"),
+        ("node daily 5pm berlin", "Did you mean Europe/Berlin?"),
+        ("node daily 09:00 EST", "Give a name such as"),
         ("node daily ../../etc/passwd", "not a time zone"),
         ("node daily localtime", "time zone"),
         ("node ping", "user group"),
