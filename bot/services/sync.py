@@ -53,7 +53,8 @@ async def sync(store: Store, origin: Origin, progress: Progress = _quiet, interv
         await store.check_schema()
         head = await generations.read_head(store)
         if interval is None or is_due(head, interval, datetime.now(UTC)):
-            await _sync(store, token, head, _Harvest(origin, await generations.read_states(store), progress))
+            states, stored = await generations.read_states(store), await generations.reading_names(store)
+            await _sync(store, token, head, _Harvest(origin, states, stored, progress))
 
 
 @asynccontextmanager
@@ -79,6 +80,7 @@ class _Harvest:
 
     origin: Origin
     states: dict[str, SourceState]
+    stored: set[str]  # The files that have a reading.
     progress: Progress
     files: dict[str, bytes] = field(default_factory=dict)  # Those that need parsing.
     asked: list[str] = field(default_factory=list)
@@ -104,7 +106,7 @@ class _Harvest:
         try:
             fetched = await self.origin.fetch(source.name, state if current else SourceState(), source.indexed)
         except FetchError as error:
-            if error.absent and source.optional and not state.digest:
+            if error.absent and source.optional and source.name not in self.stored:
                 return SourceState(parser=parser_version(), checked=now)
             return replace(state, error=str(error), retry_at=error.retry_at)
         self.reached |= source.name not in (*_LISTINGS, *layout.WEBSITE)
@@ -122,13 +124,13 @@ class _Harvest:
 async def _sync(store: Store, token: str, head: Head, harvest: _Harvest) -> None:
     found, states = harvest.origin.names(), harvest.states
     await harvest.gather(first_round(harvest.origin.live, found))
-    known = [*found, *(name for name, state in states.items() if state.digest)]
+    known = [*found, *harvest.stored]
     await harvest.gather(second_round(await _listings(store, harvest.files), known, datetime.now(UTC).date()))
 
     result = Result({}, {}, None)
     if harvest.files or (head.generation and head.builder != builder_version()):
         harvest.progress("Reading the notes", 0, 0)
-        stored = await generations.read_readings(store, states)
+        stored = await generations.read_readings(store, sorted(harvest.stored))
         result = await compile_apart(Work(harvest.files, stored, await generations.read_ledger(store), harvest.edited))
     states |= {name: replace(states[name], fault=fault) for name, fault in result.faults.items()}
 

@@ -61,6 +61,12 @@ async def read_states(store: Store) -> dict[str, SourceState]:
     return {name.decode(): json.decode(state, type=SourceState) for name, state in stored.items()}
 
 
+async def reading_names(store: Store) -> set[str]:
+    """The files that were ever read with success."""
+    names: Any = await store.redis.hkeys(store.key("readings"))
+    return {name.decode() for name in names}
+
+
 async def read_readings(store: Store, names: Iterable[str]) -> dict[str, bytes]:
     names = list(names)
     blobs = await _fields(store, "readings", names) if names else []

@@ -30,7 +30,7 @@ def sync() -> None:
     before, after = asyncio.run(run())
     failures = after.freshness.failures
     for name, reason in list(failures.items())[:_MOST_FAILURES]:
-        warn(f"Warning: could not read {name}: {reason}.")
+        warn(f"Warning: could not read {name}: {reason.rstrip('.')}.")
     if after.generation is None:
         raise nothing_stored(settings, after.freshness)
     typer.echo("The notes are unchanged." if after.generation == before.generation else "The notes are updated.")

@@ -155,3 +155,13 @@ def test_when_a_sync_is_due(generation, builder, seconds, due):
     now = datetime.now(UTC)
     head = Head(generation, builder_version() + builder, Freshness(attempted=now - timedelta(seconds=seconds)))
     assert is_due(head, 900, now) is due
+
+
+async def test_an_error_page_in_place_of_a_file_that_never_existed_is_forgotten(upstream, resync, runtime):
+    upstream.changelog(34, FIRST)
+    upstream.write("feature-gates/1.34.yaml", "<html>Please sign in</html>")
+    await resync()
+    assert list(runtime.library.freshness.failures) == ["feature-gates/1.34.yaml"]
+    (upstream.folder / "feature-gates/1.34.yaml").unlink()
+    await resync()
+    assert not runtime.library.freshness.failures
