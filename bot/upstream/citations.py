@@ -12,7 +12,10 @@ _T = TypeVar("_T")
 
 # Hand-written citations have stray spaces, misspelt hosts and missing brackets.
 _NUMBERED = r"\[ ?#?\d\w{0,8}\] ?\( ?https?://[^()\s]{1,200}\)"
-_PERSON = r"\[ ?@?[\w-]{1,45}(?:\[bot\])?\s?\]\( ?https://[\w.]{1,20}/(?:apps/)?[\w-]{1,45}/?\)"
+_PERSON = (
+    r"\[ ?@?[\w-]{1,45}(?:\[bot\])?\s?\]\( ?https://[\w.]{1,20}/(?:apps/)?[\w-]{1,45}/?\)"
+    r"|\[@[\w.-]{1,45}\]\([^()\s]{1,200}\)"
+)
 _LINKED = (
     rf"(?:\( ?|(?<=\. )){_NUMBERED}(?>[,;\s()]{{0,12}}(?:and |by )?(?:{_NUMBERED}|{_PERSON}|@[\w-]{{1,40}})){{0,60}}"
     r"(?:,? ?\)|,?(?= ?\[SIG |$))"

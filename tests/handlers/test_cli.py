@@ -52,7 +52,7 @@ async def test_the_console_goes_on_with_marked_examples_that_are_never_stored(si
     done = await site.run("console", stdin="cert rotation\nrelease 1.99\n")
     assert "K8SNOTES_MIRROR" in done.stderr
     assert done.stdout.count("Example data") == 2
-    assert "certificate rotation" in done.stdout
+    assert "1.99.1 · also 1.98.1" in done.stdout
     assert (await site.run("dump")).returncode == 3
 
 
