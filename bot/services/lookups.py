@@ -19,12 +19,13 @@ from bot.services.versions import choose_version, names_version
 from bot.store import outbox
 from bot.views.answer import Answer, Line
 from bot.views.release import group_answer, newest_answer, release_answer
-from bot.views.show import show_answer
+from bot.views.show import mentions_answer, show_answer
 from bot.views.status import data_age, status_answer
 
 _SUBJECT = re.compile(
     r"\(?(?:(?:https?://\S{1,100}[/=])?CVE[- ](?P<cve>\d{4}[- ]\d{4,9})/?|(?P<id>n[0-9a-f]{6,40})"
-    r"|(?:(?:(?:kubernetes/)?kubernetes|k/k|pr ?)?#|pr |(?:https?://)?(?:www\.)?github\.com/kubernetes/kubernetes/pull/)?"
+    r"|(?:(?:(?:kubernetes/)?kubernetes|k/k|pr ?)?#|pr "
+    r"|(?:https?://)?(?:www\.)?github\.com/kubernetes/kubernetes/(?:pull|issues)/)?"
     r"(?P<pr>\d{1,9})(?:[/#?]\S*)?)[).,?]{0,2}",
     re.I | re.ASCII,
 )
@@ -39,6 +40,7 @@ class Subject:
     name: str
     changes: list[Change]  # The one most about it first.
     cve: Cve | None = None
+    only_mentioned: bool = False  # An issue, or a PR with no note of its own, that those changes refer to.
 
 
 def find_subject(text: str, context: Context) -> Subject:
@@ -53,6 +55,10 @@ def find_subject(text: str, context: Context) -> Subject:
     elif match["pr"]:
         pr = int(match["pr"])
         subject = Subject(f"#{pr}", sorted(catalog.by_pr.get(pr, ()), key=lambda change: change.id != str(pr)))
+        if not subject.changes:
+            mention = re.compile(rf"(?:kubernetes/kubernetes/(?:pull|issues)/|issues?\.k8s\.io/|(?<![\w\[])#){pr}\b")
+            mentions = [change for change in reversed(catalog.changes) if mention.search(change.text)]
+            subject = Subject(subject.name, mentions, only_mentioned=True)
     else:
         subject = Subject(match["id"], [catalog.by_id[match["id"]]] if match["id"] in catalog.by_id else [])
     if not subject.changes and not subject.cve:
@@ -62,6 +68,9 @@ def find_subject(text: str, context: Context) -> Subject:
 
 
 def answer_subject(subject: Subject, context: Context) -> Answer:
+    if subject.only_mentioned:
+        return mentions_answer(subject.name, subject.changes)
+
     def presence(version: Version) -> str:
         if subject.cve:
             return cve_verdict(subject.cve, version).answer

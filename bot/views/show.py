@@ -49,11 +49,15 @@ def show_answer(
     else:
         blocks += [*(_in_full(changes[0]) if changes else ()), *fleet]
     if others := changes[1:]:
-        lines = [[change_line(change), f" ({shipped(change)})"] for change in others[:_MOST_RELATED]]
-        more = f"{len(others) - _MOST_RELATED} more name it too." if len(others) > _MOST_RELATED else ""
-        blocks += [Text(bold("Other notes that name it")), Bullets(lines), Aside(more)]
+        blocks += [Text(bold("Other notes that name it")), *_in_short(others)]
     blocks.append(Controls([Button("Share", f"show {subject}", "share")]))
     return Answer(f"{subject}: {cve.title if cve else plain(excerpt(changes[0].text, 120))}", blocks)
+
+
+def mentions_answer(subject: str, changes: Sequence[Change]) -> Answer:
+    summary = f"{subject} has no release note of its own, but these name it"
+    share = Controls([Button("Share", f"show {subject}", "share")])
+    return Answer(summary, [Text(bold(summary)), *_in_short(changes), share])
 
 
 def show_json(changes: Sequence[Change], cve: Cve | None) -> dict[str, Any]:
@@ -63,6 +67,12 @@ def show_json(changes: Sequence[Change], cve: Cve | None) -> dict[str, Any]:
     if cve:
         found["cve"] = {"id": cve.id, "url": cve.url, "severity": cve.severity, "fixed": list(map(str, cve.fixed))}
     return found
+
+
+def _in_short(changes: Sequence[Change]) -> list[Block]:
+    lines = [[change_line(change), f" ({shipped(change)})"] for change in changes[:_MOST_RELATED]]
+    more = len(changes) - _MOST_RELATED
+    return [Bullets(lines), *([Aside(f"{more} more name it too.")] if more > 0 else [])]
 
 
 def _in_full(change: Change) -> list[Block]:

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from bot.errors import BadInput
 from bot.services import lookups
 from bot.views.change import change_json
 from bot.views.release import release_json
@@ -18,6 +19,8 @@ def show(
     """One change or CVE in full."""
     context = load_context()
     found = lookups.find_subject(subject, context)
+    if as_json and found.only_mentioned:
+        raise BadInput(f"{found.name} has no release note of its own. Leave out --json to see the notes that name it.")
     if as_json:
         print_json(show_json(found.changes, found.cve))
     else:

@@ -134,3 +134,14 @@ async def test_a_cve_is_shown_with_its_likely_fix(bot, upstream, resync, text):
     assert cited(shown) == {5}
     assert "(inferred)" in text_of(shown)
     assert text_of(shown["blocks"]).count("can be forged") == 1
+
+
+@pytest.mark.parametrize("text", ["#77", "https://github.com/kubernetes/kubernetes/issues/77"])
+async def test_an_issue_leads_to_the_notes_that_name_it(bot, upstream, resync, text):
+    issue = "[the fault](https://github.com/kubernetes/kubernetes/issues/77)"
+    notes = note(5, f"Fixed {issue}.") + note(6, "Undid #77.") + note(7, "Undid #778 and other/repository#77.")
+    upstream.changelog(34, release("1.34.0", fixes=notes))
+    await resync()
+    shown = await bot.command(text)
+    assert cited(shown) == {5, 6}
+    assert "no release note of its own" in text_of(shown)
