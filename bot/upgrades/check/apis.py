@@ -8,7 +8,11 @@ from bot.upgrades.check.finding import Finding, Upgrade, Verdict
 from bot.upgrades.check.inventory import Resource
 
 _Removals = dict[tuple[str, str], ApiRemoval]
-_ADD_ONS = ("gateway.", "snapshot.", "groupsnapshot.", "policy.networking.", "kops.", "autoscaling.", "migration.")
+# Groups under k8s.io that an add-on's definitions serve, and so no version of Kubernetes removes.
+_ADD_ONS = (
+    *("gateway.", "policy.networking.", "autoscaling.", "kops.", "migration."),
+    *("snapshot.", "groupsnapshot.", "populator.", "cbt."),
+)
 
 
 def judge_resources(resources: Iterable[Resource], upgrade: Upgrade) -> Iterator[Finding]:

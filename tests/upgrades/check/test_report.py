@@ -92,6 +92,7 @@ def flow(version):
         ("extraArgs: [--old]", [("review", "--old", 34)]),
         ("apiVersion: settings.k8s.io/v1alpha2\nkind: Preset\n", [("breaks", "settings.k8s.io/v1alpha2 Preset", 34)]),
         ("apiVersion: example.com/v1alpha2\nkind: Preset\n", []),
+        ("apiVersion: cbt.storage.k8s.io/v1alpha2\nkind: Preset\n", []),
         (RUN + "--emulated-version=1.33 --feature-gates=Settled=false", [("review", "Settled", 34)]),
         (RUN + "--emulated-version=1.33 --feature-gates=Gone=false", [("breaks", "Gone", 34)]),
         (RUN + "--feature-gates=Gone=true,Young=true,AllBeta=true", [("breaks", "Gone", 34)]),
