@@ -69,6 +69,23 @@ class RedisServer:
         self.stop()
 
 
+class SentinelServer(RedisServer):
+    def __init__(self, folder, master):
+        super().__init__(folder)
+        self.settings = (
+            f"bind 127.0.0.1\nport {self.port}\nsentinel monitor main 127.0.0.1 {master.port} 2\n"
+            "sentinel down-after-milliseconds main 2000\nsentinel failover-timeout main 5000\n"
+        )
+
+    def command(self):
+        (self.folder / "sentinel.conf").write_text(self.settings)
+        return [self.program, "sentinel.conf", "--sentinel"]
+
+    def is_ready(self):
+        master = self.client.sentinel_master("main", return_responses=True)
+        return master["num-slaves"] == 1 and master["num-other-sentinels"] == 2
+
+
 class Site:
     """Runs the installed command with the given settings, and nothing from the developer's own environment."""
 

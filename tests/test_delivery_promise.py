@@ -11,9 +11,9 @@ import httpx
 import pytest
 
 from bot.services.delivery import SENDERS
-from bot.store.leases import GRACE, LEASE
+from bot.store.leases import LEASE
 from tests.builders import note, release
-from tests.servers import RedisServer, eventually
+from tests.servers import RedisServer, SentinelServer, eventually
 from tests.user import User, cited, through_http
 
 SEND = "chat.postMessage"
@@ -53,7 +53,6 @@ class Scene:
             for number, channel in enumerate(self.channels):
                 await users[number % replicas].send("slash_commands", self._subscribe(channel))
         await eventually(lambda: len(self.slack.posts) == channels, 120)  # The announcements.
-        await asyncio.sleep(1)
         self.slack.posts.clear()
         self.slack.trouble[SEND] += [self._meddle] * 100 * channels
 
@@ -133,7 +132,7 @@ async def test_three_replicas_and_200_channels_lose_nothing(scene, tmp_path):
         await scene.hold(2 * SENDERS, after=200)
         server.stop()
         scene.open.set()
-        await asyncio.sleep(LEASE + GRACE)  # Every lease runs out before its send can be recorded.
+        await asyncio.sleep(LEASE)  # Every lease runs out before its send can be recorded.
         server.start()
 
         repeats = await scene.repeats(server.client)
@@ -154,23 +153,6 @@ async def test_on_valkey_a_replica_stops_in_mid_delivery_without_a_repeat(scene,
         scene.open.set()
         assert await asyncio.to_thread(scene.replicas[0].wait, 25) == 0
         assert not await scene.repeats(server.client)
-
-
-class SentinelServer(RedisServer):
-    def __init__(self, folder, master):
-        super().__init__(folder)
-        self.settings = (
-            f"bind 127.0.0.1\nport {self.port}\nsentinel monitor main 127.0.0.1 {master.port} 2\n"
-            "sentinel down-after-milliseconds main 2000\nsentinel failover-timeout main 5000\n"
-        )
-
-    def command(self):
-        (self.folder / "sentinel.conf").write_text(self.settings)
-        return [self.program, "sentinel.conf", "--sentinel"]
-
-    def is_ready(self):
-        master = self.client.sentinel_master("main", return_responses=True)
-        return master["num-slaves"] == 1 and master["num-other-sentinels"] == 2
 
 
 @pytest.mark.parametrize("fate", ["dies", "goes-silent", "is-replaced"])

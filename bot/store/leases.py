@@ -10,7 +10,8 @@ from typing import NamedTuple
 import msgspec
 
 from bot.model.message import FailedPost, Outcome, Pause, Post
-from bot.store.connection import TIMEOUT, Store
+from bot.store.clients import TIMEOUT
+from bot.store.connection import Store
 from bot.store.outbox import run_script, split_place
 
 LEASE = 8.0  # Seconds.
