@@ -8,7 +8,6 @@ import msgspec
 
 from bot.alerts.restoring import subscriber_of
 from bot.model.backup import SavedChannel, SavedWatch
-from bot.model.message import Post
 from bot.model.version import Version
 from bot.model.watch import Fleet, Position, Watch
 from bot.store import outbox, subscriptions, watches
@@ -30,7 +29,7 @@ async def load(store: Store, team: str, channel: str) -> Record:
     """Reads again until no planner has moved a position, so that each message is either owed or queued, not both."""
     before = None
     while True:
-        stored = await store.redis.lrange(_posts_key(store, team, channel), 0, -1)
+        posts = await outbox.posts(store, team, channel)
         read = await subscriptions.load(store, team, channel), await watches.load(store, team, channel)
         if read == before:
             break
@@ -43,9 +42,9 @@ async def load(store: Store, team: str, channel: str) -> Record:
         digests.subscriber.position,
         tuple(_saved(watch, clusters.positions.get(watch.name, Position())) for watch in clusters.fleet.watches),
         clusters.fleet.shared,
-        tuple(msgspec.json.decode(post, type=Post) for post in stored),
+        posts,
     )
-    return Record(saved, subscriptions._guards(store, digests) + watches._guards(store, clusters))
+    return Record(saved, subscriptions.guards_for(store, digests) + watches.guards_for(store, clusters))
 
 
 async def save(store: Store, changes: Iterable[tuple[Record, SavedChannel]], lease: str, ledger: bytes | None) -> bool:
@@ -71,14 +70,7 @@ def _writes(store: Store, before: SavedChannel, after: SavedChannel) -> list[out
     writes = watches.writes(store, fleet, {each.name: each.position for each in after.watches})
     if subscriber_of(after) != subscriber_of(before):
         writes += subscriptions.writes(store, subscriber_of(after))
-    if added := after.outbox[len(before.outbox) :]:
-        writes += [("RPUSH", _posts_key(store, team, channel), msgspec.json.encode(post)) for post in added]
-        writes.append(("ZADD", store.key("outbox", "due"), "NX", 0, f"{team}:{channel}"))
-    return writes
-
-
-def _posts_key(store: Store, team: str, channel: str) -> str:
-    return store.key("outbox", "posts", team, channel)
+    return writes + outbox.restoring(store, team, channel, after.outbox[len(before.outbox) :])
 
 
 def _saved(watch: Watch, position: Position) -> SavedWatch:

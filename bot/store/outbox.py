@@ -175,6 +175,19 @@ def _new_post(messages: Sequence[Message]) -> bytes:
     return msgspec.json.encode(Post(int(time.time()), secrets.token_hex(6), tuple(messages)))
 
 
+async def posts(store: Store, team: str, channel: str) -> tuple[Post, ...]:
+    """Those that wait, the next first."""
+    stored = await store.redis.lrange(store.key("outbox", "posts", team, channel), 0, -1)
+    return tuple(msgspec.json.decode(post, type=Post) for post in stored)
+
+
+def restoring(store: Store, team: str, channel: str, saved: Sequence[Post]) -> list[Write]:
+    """The commands that queue posts as they were, even in mid-thread."""
+    key = store.key("outbox", "posts", team, channel)
+    pushes: list[Write] = [("RPUSH", key, msgspec.json.encode(post)) for post in saved]
+    return [*pushes, ("ZADD", store.key("outbox", "due"), "NX", 0, f"{team}:{channel}")] if saved else []
+
+
 async def paused(store: Store, team: str, channel: str) -> Pause | None:
     stored = await store.redis.hget(store.key("outbox", "paused"), f"{team}:{channel}")
     return msgspec.json.decode(stored, type=Pause) if stored else None

@@ -95,7 +95,7 @@ def _erased(store: Store, team: str, channel: str) -> list[outbox.Write]:
     return [("DEL", _key(store, team, channel)), *_unlisted(store, f"{team}:{channel}")]
 
 
-def _guards(store: Store, read: Record) -> list[outbox.Guard]:
+def guards_for(store: Store, read: Record) -> list[outbox.Guard]:
     key = _key(store, read.subscriber.team, read.subscriber.channel)
     return [outbox.Guard(key, stored, field) for field, stored in zip(_FIELDS, read.stored, strict=True)]
 
@@ -111,7 +111,7 @@ async def save(
 
     Returns False if it has changed since, or if a `generation` is given and is no longer the current one.
     """
-    guards = _guards(store, read)
+    guards = guards_for(store, read)
     if generation:
         guards.append(outbox.Guard(store.key("catalog"), generation, "generation"))
     team, channel = subscriber.team, subscriber.channel
@@ -124,7 +124,7 @@ async def move(store: Store, team: str, old: str, new: str) -> None:
         if not any(source.stored):
             return
         changes = _erased(store, team, old) + writes(store, merged(source.subscriber, target.subscriber))
-        guards = _guards(store, source) + _guards(store, target)
+        guards = guards_for(store, source) + guards_for(store, target)
         if await outbox.enqueue(store, team, new, (), guards=guards, writes=changes):
             return
 

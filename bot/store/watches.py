@@ -103,7 +103,7 @@ def writes(store: Store, fleet: Fleet, positions: Mapping[str, Position]) -> lis
     ]
 
 
-def _guards(store: Store, read: Record) -> list[outbox.Guard]:
+def guards_for(store: Store, read: Record) -> list[outbox.Guard]:
     hashes = _keys(store, read.fleet.team)[:2]
     return [outbox.Guard(key, stored, read.fleet.channel) for key, stored in zip(hashes, read.stored, strict=True)]
 
@@ -117,7 +117,12 @@ async def save(
 ) -> bool:
     """Replaces what was read and queues the messages, in one step. Returns False if it has changed since."""
     return await outbox.enqueue(
-        store, fleet.team, fleet.channel, threads, guards=_guards(store, read), writes=writes(store, fleet, positions)
+        store,
+        fleet.team,
+        fleet.channel,
+        threads,
+        guards=guards_for(store, read),
+        writes=writes(store, fleet, positions),
     )
 
 
@@ -131,7 +136,7 @@ async def move(store: Store, team: str, old: str, new: str) -> None:
         watches = tuple(msgspec.structs.replace(watch, channel=new) for watch in merged.values())
         fleet = msgspec.structs.replace(source.fleet, channel=new, watches=watches)
         changes = writes(store, Fleet(team, old), {}) + writes(store, fleet, target.positions | source.positions)
-        guards = _guards(store, source) + _guards(store, target)
+        guards = guards_for(store, source) + guards_for(store, target)
         if await outbox.enqueue(store, team, new, (), guards=guards, writes=changes):
             return
 
