@@ -107,6 +107,8 @@ def _ends(words: list[str], context: Context) -> tuple[ChosenVersion, ChosenVers
             choose_version(word, context)  # A mistyped word is the likelier fault, and this names it.
         raise BadInput("Give the version that you run and the one that you want, as in: upgrade 1.33.8 1.34")
     start, target = choose_version(words[0], context), choose_version(words[1], context, "target")
+    if start.cluster and target.cluster:  # The second only lends its version, and says nothing of who runs the first.
+        target = replace(target, provider=None, end_of_life=None)
     typed = parse_version(words[1])
     if typed and typed.bare and target.version.minor == start.version.minor and target.version < start.version:
         assumed = f"No patch of {start.version.line} after {start.version} is known."

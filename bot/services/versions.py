@@ -41,4 +41,7 @@ def names_version(word: str, context: Context) -> bool:
 
 def _nearest_cluster(word: str, context: Context) -> str | None:
     names = [watch.name for watch in context.watches + context.shared_watches]
-    return next(iter(get_close_matches(word[:_LONGEST_WORD].lower(), names, n=1, cutoff=0.85)), None)
+    word = word[:_LONGEST_WORD].lower()
+    # Two letters swapped in a short name fall below the cutoff.
+    jumbled = [name for name in names if len(name) > 3 and name[0] == word[:1] and sorted(name) == sorted(word)]
+    return next(iter(get_close_matches(word, names, n=1, cutoff=0.85) + jumbled), None)

@@ -205,3 +205,15 @@ async def test_a_pipeline_keeps_a_watch_current(site, store):
         assert (await site.run("watch", "prod", version, "--channel", channel)).returncode == 2
     assert (await site.run("unwatch", "prod", "--channel", "C1")).returncode == 0
     assert await versions(store) == {}
+
+
+async def test_a_jumbled_name_is_corrected(bot):
+    await bot.command("watch prod 1.33.3")
+    assert "Did you mean prod?" in text_of(await bot.command("risks prdo"))
+
+
+async def test_upgrading_to_a_managed_clusters_version_folds_nothing_away(bot, upstream, resync):
+    upstream.changelog(34, release("1.34.0", urgent=note(60, "kubeadm: edit your file before you upgrade.")))
+    await resync()
+    await bot.command("watch own 1.33.3 rented 1.34.0-gke.1")
+    assert 60 in cited(await bot.command("upgrade own rented"))
