@@ -1,7 +1,8 @@
-"""A throwaway installation for benchmarks: its own Redis, a Slack that agrees to everything, and a signed client."""
+"""A throwaway installation for benchmarks: its own Redis and mirror, an agreeable Slack, and a signed client."""
 
 import asyncio
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -28,6 +29,7 @@ class Server:
     process: subprocess.Popen[bytes]
     url: str
     session: aiohttp.ClientSession
+    log: Path
 
     async def ask(self, text: str) -> tuple[float, bytes]:
         """The seconds until the ack, and its body."""
@@ -49,7 +51,8 @@ class Server:
 
         async def client(share: Sequence[str]) -> None:
             for text in share:
-                await self.ask(text)
+                if not is_full_answer((await self.ask(text))[1]):
+                    raise SystemExit(f"`{text}` got no full answer in its ack.")
 
         start = time.perf_counter()
         await asyncio.gather(*(client(texts[first::clients]) for first in range(clients)))
@@ -63,7 +66,12 @@ class Server:
                     if response.status != 503:
                         return
             await asyncio.sleep(0.05)
-        raise SystemExit("The server ended.")
+        raise SystemExit(f"The server ended:\n{self.log.read_text()}")
+
+
+def is_full_answer(ack: bytes) -> bool:
+    """Not an empty ack, a failure, or an answer that gave up on Redis, all of which are quick."""
+    return b'"blocks"' in ack and not any(sign in ack for sign in (b"Redis cannot", b"so nothing was checked"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,17 +84,16 @@ class Installation:
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
             port = probe.getsockname()[1]
+        log = self.home / f"{port}.log"
+        output = self.stack.enter_context(log.open("w"))
+        env = self.env | env | {"PORT": str(port)}
         process = await asyncio.to_thread(
-            subprocess.Popen,
-            command,
-            cwd=self.home,
-            env=self.env | env | {"PORT": str(port)},
-            stderr=subprocess.DEVNULL,
+            subprocess.Popen, command, cwd=self.home, env=env, stdout=output, stderr=output
         )
         self.stack.callback(process.wait)
         self.stack.callback(process.terminate)
         session = await self.stack.enter_async_context(aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)))
-        return Server(process, f"http://127.0.0.1:{port}", session)
+        return Server(process, f"http://127.0.0.1:{port}", session, log)
 
 
 @asynccontextmanager
@@ -108,7 +115,7 @@ async def installation(mirror: Path) -> AsyncIterator[Installation]:
             "SLACK_API_URL": f"http://127.0.0.1:{runner.addresses[0][1]}/",
             "SLACK_BOT_TOKEN": "xoxb-benchmark",
             "SLACK_SIGNING_SECRET": _SECRET,
-            "K8SNOTES_MIRROR": str(mirror),
+            "K8SNOTES_MIRROR": str(shutil.copytree(mirror, home / "mirror", copy_function=shutil.copyfile)),
             "K8SNOTES_DATA_DIR": str(home),
             "K8SNOTES_HOST": "127.0.0.1",
         }

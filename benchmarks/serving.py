@@ -1,20 +1,21 @@
-"""A serving process under load, on Linux: `python -m benchmarks.serving MIRROR`."""
+"""A serving process under load, on Linux: `python -m benchmarks.serving MIRROR [SEARCHES]`."""
 
 import asyncio
-import json
 import os
 import random
 import re
 import subprocess
 import sys
+import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from statistics import median
 
 from redis.asyncio import Redis
 
-from benchmarks.harness import PROGRAM, Installation, Server, installation
+from benchmarks.harness import PROGRAM, Installation, Server, installation, is_full_answer
 
 _IDLE_BOLT = """
 import json, os
@@ -27,90 +28,129 @@ async def command(ack): await ack(answer)
 app.start(int(os.environ["PORT"]), host="127.0.0.1")
 """
 _IMPORTS = "import redis, tantivy, pydantic_settings, typer, rich.console"
-_COMMANDS = 100_000
+_SEARCHES = 100_000
+_ROUNDS = 5
+_ROUND = 1000
+_BURST = 200
+_SYNCS = 3
 
 
-def _queries(mirror: Path, count: int) -> list[str]:
-    """Distinct pairs of words from the newest changelog."""
-    newest = max(mirror.glob("changelogs/CHANGELOG-1.??.md"))
-    words, chance = sorted(set(re.findall(r"\b[a-z]{5,}\b", newest.read_text()))), random.Random(1)
+def _newest_changelog(mirror: Path) -> Path:
+    return max(mirror.glob("changelogs/CHANGELOG-1.??.md"))
+
+
+def _queries(mirror: Path) -> Iterator[str]:
+    """Pairs of words from the newest changelog, none twice."""
+    words = sorted(set(re.findall(r"\b[a-z]{5,}\b", _newest_changelog(mirror).read_text())))
     size = len(words)
-    return [f"{words[pair // size]} {words[pair % size]}" for pair in chance.sample(range(size * size), count)]
+    pairs = random.Random(1).sample(range(size * size), min(size * size, 3 * _SEARCHES))
+    return (f"{words[pair // size]} {words[pair % size]}" for pair in pairs)
 
 
-def _megabytes(pid: int) -> float:
-    """Resident, of a process and its children."""
+def _take(texts: Iterator[str], count: int) -> list[str]:
+    return [next(texts) for _ in range(count)]
+
+
+def _megabytes(pid: int, parent_command: bytes = b"") -> float:
+    """Resident, of a process and its children. Pages that they share count twice."""
+    process = Path(f"/proc/{pid}")
     with suppress(OSError):
-        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
-        children = [
-            child for task in Path(f"/proc/{pid}/task").glob("*/children") for child in task.read_text().split()
-        ]
-        return pages * os.sysconf("SC_PAGE_SIZE") / 1e6 + sum(_megabytes(int(child)) for child in children)
+        command = (process / "cmdline").read_bytes()
+        if command == parent_command:  # Between fork and exec, it has only its parent's pages.
+            return 0
+        own = int((process / "statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
+        children = (child for task in process.glob("task/*/children") for child in task.read_text().split())
+        return own + sum(_megabytes(int(child), command) for child in children)
     return 0
 
 
-async def _rate(site: Installation, ours: Server, texts: list[str]) -> None:
+@contextmanager
+def _memory_samples(server: Server) -> Iterator[list[float]]:
+    samples, ended = [0.0], threading.Event()
+
+    def sample() -> None:
+        while not ended.wait(0.02):
+            samples.append(_megabytes(server.process.pid))
+
+    threading.Thread(target=sample).start()
+    try:
+        yield samples
+    finally:
+        ended.set()
+
+
+def _cpu_seconds(server: Server) -> float:
+    fields = Path(f"/proc/{server.process.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+async def _rate(site: Installation, ours: Server, texts: Iterator[str]) -> None:
     answer = (await ours.ask("cert rotation"))[1].decode()
     idle = await site.start(sys.executable, "-c", _IDLE_BOLT, ANSWER=answer)
     await idle.answers("/")
-    rounds = [(await ours.rate(texts[turn::5]), await idle.rate(texts[turn::5])) for turn in range(5)]
+    before = _cpu_seconds(ours), _cpu_seconds(idle)
+    batches = [_take(texts, _ROUND) for _ in range(_ROUNDS)]
+    rounds = [(await ours.rate(batch), await idle.rate(batch)) for batch in batches]
     ratio = median(searches / nothing for searches, nothing in rounds)
     print(f"{median(rate for rate, _ in rounds):.0f} searches a second: {ratio:.2f} of an idle Bolt app; target 0.6")
+    each = [
+        (_cpu_seconds(one) - used) * 1000 / _ROUNDS / _ROUND for one, used in zip((ours, idle), before, strict=True)
+    ]
+    print(f"CPU for each: {each[0]:.2f} ms, against {each[1]:.2f} ms")
 
 
-async def _bursts(site: Installation, ours: Server, texts: list[str]) -> None:
-    """A flushed Redis makes the process read everything again, while it still holds the old generation."""
-    slowest, answered = 0.0, 0
-    async with Redis.from_url(site.env["REDIS_URL"], protocol=2) as redis:
-        await redis.flushall()
-        while not await redis.keys("*:catalog"):
-            acks = await asyncio.gather(*map(ours.ask, texts[answered : answered + 200]))
-            assert all(json.loads(body)["blocks"] for _, body in acks)
-            slowest, answered = max(slowest, *(seconds for seconds, _ in acks)), answered + len(acks)
-    print(f"slowest ack in bursts of 200 during a sync: {slowest:.2f} s, of {answered} answered; target 3")
-    await asyncio.sleep(10)  # The new generation is loaded and indexed.
+async def _bursts(site: Installation, ours: Server, texts: Iterator[str]) -> None:
+    """An edit and a flushed Redis make the process parse and index everything, while it serves the old notes."""
+    changelog = _newest_changelog(site.home / "mirror")
+    acks: list[tuple[float, bytes]] = []
+    async with Redis.from_url(site.env["REDIS_URL"], protocol=2) as redis, asyncio.timeout(_SYNCS * 300):
+        for loaded in range(1, _SYNCS + 1):
+            changelog.write_text(changelog.read_text().replace(" ([#", ". ([#"))
+            await redis.flushall()
+            while ours.log.read_text().count("Loaded ") == loaded:
+                acks += await asyncio.gather(*map(ours.ask, _take(texts, _BURST)))
+                await asyncio.sleep(0.25)
+    slowest, partial = max(seconds for seconds, _ in acks), sum(not is_full_answer(body) for _, body in acks)
+    print(f"slowest ack in {len(acks) // _BURST} bursts of {_BURST}, over {_SYNCS} syncs: {slowest:.2f} s; target 3")
+    print(f"acks in those bursts without a full answer: {partial}")
 
 
-async def _growth(ours: Server, texts: list[str]) -> None:
+async def _growth(ours: Server, texts: Iterator[str], searches: int) -> None:
     sizes = []
-    for tenth in range(10):
-        await ours.rate(texts[tenth::10], clients=16)
+    for _ in range(10):
+        await ours.rate(_take(texts, searches // 10), clients=16)
         sizes.append(f"{_megabytes(ours.process.pid):.0f}")
-    print(f"MB after each tenth of {len(texts):,} searches: {', '.join(sizes)}")
+    print(f"MB after each tenth of {searches:,} searches: {', '.join(sizes)}")
 
 
 def _command_line(site: Installation) -> None:
-    def seconds(*command: str) -> float:
+    private = site.env | {"REDIS_URL": "", "K8SNOTES_DATA_DIR": str(site.home / "private")}
+    search = (PROGRAM, "search", "cert rotation")
+
+    def seconds(env: dict[str, str], *command: str) -> float:
         start = time.perf_counter()
-        subprocess.run(command, cwd=site.home, env=site.env, check=True, capture_output=True)
+        subprocess.run(command, cwd=site.home, env=env, check=True, capture_output=True)
         return time.perf_counter() - start
 
-    rounds = [(seconds(PROGRAM, "search", "cert rotation"), seconds(sys.executable, "-c", _IMPORTS)) for _ in range(15)]
-    ours, imports = map(median, zip(*rounds, strict=True))
-    print(f"a warm `k8snotes search` {ours:.2f} s: {ours / imports:.2f} times the imports ({imports:.2f} s); target 2")
+    for redis, env in ("a running Redis", site.env), ("a private Redis, started and stopped", private):
+        seconds(env, *search)
+        rounds = [(seconds(env, *search), seconds(env, sys.executable, "-c", _IMPORTS)) for _ in range(11)]
+        ours, ratio = median(each for each, _ in rounds), median(each / imports for each, imports in rounds)
+        print(f"a warm `k8snotes search` with {redis}: {ours:.2f} s, {ratio:.2f} times the imports; target 2")
 
 
-async def _main(mirror: Path) -> None:
-    texts, peak = _queries(mirror, _COMMANDS + 5000), 0.0
+async def _main(mirror: Path, searches: int) -> None:
+    texts = _queries(mirror)
     async with installation(mirror) as site:
         ours = await site.start(PROGRAM, "serve")
-
-        async def watch_memory() -> None:
-            nonlocal peak
-            while True:
-                peak = max(peak, _megabytes(ours.process.pid))
-                await asyncio.sleep(0.05)
-
-        watching = asyncio.create_task(watch_memory())
-        await ours.answers("/readyz")
-        await asyncio.sleep(3)
-        await _rate(site, ours, texts[:5000])
-        await _bursts(site, ours, texts)
-        watching.cancel()
-        print(f"peak memory, with the parsing process, over two full syncs: {peak:.0f} MB; target 300")
+        with _memory_samples(ours) as samples:
+            await ours.answers("/readyz")
+            await _bursts(site, ours, texts)
+        print(f"peak memory, with its child processes, over {_SYNCS + 1} full syncs: {max(samples):.0f} MB; target 300")
+        await _rate(site, ours, texts)
+        await _growth(ours, texts, searches)
         await asyncio.to_thread(_command_line, site)
-        await _growth(ours, texts[5000:])
 
 
 if __name__ == "__main__":
-    asyncio.run(_main(Path(sys.argv[1]).resolve()))
+    asyncio.run(_main(Path(sys.argv[1]).resolve(), int(sys.argv[2]) if sys.argv[2:] else _SEARCHES))

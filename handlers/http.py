@@ -1,10 +1,13 @@
 """The HTTP routes."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
+from typing import Any
 
 from aiohttp import web
+from slack_bolt import BoltResponse
 from slack_bolt.adapter.aiohttp import to_aiohttp_response, to_bolt_request
-from slack_bolt.async_app import AsyncApp
+from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncBoltRequest
 
 from bot.services.runtime import Runtime
 from handlers.metrics import CONTENT_TYPE, scrape
@@ -18,7 +21,7 @@ def build_routes(runtime: Runtime, bolt: AsyncApp, connected: Callable[[], Await
             parsed = await to_bolt_request(request)
         except (ValueError, TypeError, AttributeError, KeyError, LookupError, RecursionError):
             return web.Response(status=400, text="not a request from Slack\n")
-        return await to_aiohttp_response(await bolt.async_dispatch(parsed))
+        return await to_aiohttp_response(await _dispatch(bolt, parsed))
 
     async def healthz(_: web.Request) -> web.Response:
         return web.Response(text="ok\n")
@@ -36,6 +39,26 @@ def build_routes(runtime: Runtime, bolt: AsyncApp, connected: Callable[[], Await
     if connected is None:
         app.add_routes([web.post("/slack/events", events)])
     return app
+
+
+class _Ack(AsyncAck):
+    def __init__(self) -> None:
+        self.response = None
+        self.given: asyncio.Future[BoltResponse] = asyncio.Future()
+
+    async def __call__(self, *args: Any, **options: Any) -> BoltResponse:
+        response = await super().__call__(*args, **options)
+        if not self.given.done():
+            self.given.set_result(response)
+        return response
+
+
+async def _dispatch(bolt: AsyncApp, request: AsyncBoltRequest) -> BoltResponse:
+    """Ends with the ack. Bolt itself only looks for one every 10 ms, which is several times what a search takes."""
+    request.context["ack"] = ack = _Ack()
+    dispatching = asyncio.create_task(bolt.async_dispatch(request))
+    await asyncio.wait((ack.given, dispatching), return_when=asyncio.FIRST_COMPLETED)
+    return (dispatching if dispatching.done() else ack.given).result()
 
 
 async def _obstacle(runtime: Runtime, connected: Callable[[], Awaitable[bool]] | None) -> str | None:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -104,6 +105,8 @@ async def _sync(runtime: Runtime) -> None:
     before = await read_head(store)
     if not is_due(before, settings.sync_interval, datetime.now(UTC)):
         return
+    with suppress(Exception):  # Its own job reports that, and a sync may mend it.
+        await _load(runtime)  # Indexing and parsing then never need their memory at once.
     async with open_origin(settings.mirror_address) as origin:
         await sync(store, origin, interval=settings.sync_interval)
     after = await read_head(store)

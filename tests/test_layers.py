@@ -45,6 +45,6 @@ def test_only_the_store_imports_redis():
 
 
 def test_the_command_line_starts_without_the_servers_libraries():
-    script = "import sys, handlers.cli.app, bot.services.search; print(*sys.modules)"
+    script = "import sys, handlers.cli.search; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"slack_sdk", "slack_bolt", "aiohttp", "httpx", "apscheduler", "prometheus_client"} & set(loaded)

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 
 from bot.errors import BadInput, Failure
 from bot.search.typed import undo_formatting
-from bot.services import check, digests, lookups, subscriptions, watches, upgrades
+from bot.services import check, digests, lookups, subscriptions, upgrades, watches
 from bot.services.context import Context
 from bot.services.search import answer_search
 from bot.services.verb import Verb

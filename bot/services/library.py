@@ -11,12 +11,14 @@ from bot.model.ledger import Ledger
 from bot.model.source import Freshness
 from bot.search.index import SearchIndex
 from bot.services.context import Snapshot
+from bot.services.indexer import index_apart
 from bot.store import generations
 from bot.store.connection import Store
 from bot.store.generations import Generation
 from bot.store.packing import unpack
 
 _KEPT_INDEXES = 2
+_SMALL_CATALOG = 100_000  # Packed bytes. It is indexed in less time than a process takes to start.
 _GRACE = 60  # Seconds for which an index that another process may be opening is left alone.
 
 
@@ -40,11 +42,18 @@ class Library:
             if head.generation not in (None, self._tried) and (
                 stored := await generations.read_generation(self._store)
             ):
+                await self._prepare_index(stored)
                 self.snapshot = await asyncio.to_thread(self._load, stored) or before
                 self._tried = stored.name
             if head.generation or self.snapshot is None:
                 self.freshness = head.freshness
             return self.snapshot is not before
+
+    async def _prepare_index(self, stored: Generation) -> None:
+        if len(stored.catalog) > _SMALL_CATALOG:
+            with suppress(OSError):  # The folder is there already, or cannot be made.
+                (folder := self._indexes / stored.name).mkdir(parents=True)
+                await index_apart(stored.catalog, folder)
 
     def _load(self, stored: Generation) -> Snapshot | None:
         catalog, ledger = unpack(stored.catalog, Catalog), unpack(stored.ledger, Ledger)

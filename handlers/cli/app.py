@@ -1,50 +1,72 @@
-"""The commands, and the exit status of each kind of failure."""
+"""The commands, and the exit status of each kind of failure.
 
+Importing takes most of a command's time, so only the module of the command that was typed is loaded.
+"""
+
+import gc
 import os
+import signal
 import sys
-
-import typer
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from bot.errors import BadInput, Failure
-from bot.store.connection import StoreError, describe
-from handlers.cli import bot, check, console, lookups, operations, outbox, search, watch, upgrades
-from handlers.cli.session import warn
 
-# A pretty traceback would print local variables, and with them secrets.
-app = typer.Typer(
-    help="Search Kubernetes release notes, and see what an upgrade will break.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-app.command(context_settings=search.TAKES_FLAGS_AS_WORDS)(search.search)
-for _command in (
-    lookups.show,
-    lookups.release,
-    upgrades.risks,
-    upgrades.fixed,
-    check.check,
-    lookups.status,
-    lookups.dump,
-    bot.sync,
-    bot.serve,
-    watch.watch,
-    watch.unwatch,
-    outbox.outbox,
-    bot.manifest,
-    operations.doctor,
-    operations.export,
-    operations.mirror,
-    console.console,
-    console.start,
-):
-    app.command()(_command)
-app.command("import")(operations.import_)
-app.command(context_settings={"ignore_unknown_options": True})(upgrades.upgrade)  # `->` may join the versions.
+if TYPE_CHECKING:
+    from typer import Typer
+
+# As the help lists them: each command, with its module in this package.
+_GROUPS = {
+    "Look things up": {"search": "search", "show": "lookups", "release": "lookups", "console": "console"},
+    "Plan an upgrade": {"upgrade": "upgrades", "check": "check", "risks": "upgrades", "fixed": "upgrades"},
+    "Keep watches current": {"watch": "watch", "unwatch": "watch"},
+    "Run the bot": {"manifest": "bot", "serve": "bot", "start": "console", "doctor": "operations", "outbox": "outbox"},
+    "Manage the data": {
+        "status": "lookups",
+        "sync": "bot",
+        "dump": "lookups",
+        "mirror": "operations",
+        "export": "operations",
+        "import": "operations",
+    },
+}
+_TAKE_FLAGS_AS_WORDS = ("search", "upgrade")  # As in `search --rotate-certificates` and `upgrade 1.33 -> 1.34`.
+
+
+def _application(typed: str | None) -> "Typer":
+    from typer import Typer
+
+    # A pretty traceback would print local variables, and with them secrets.
+    app = Typer(
+        help="Search Kubernetes release notes, and see what an upgrade will break.",
+        callback=lambda: None,  # Without one, Typer takes a lone command for the whole program.
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    commands = [(group, name, module) for group, names in _GROUPS.items() for name, module in names.items()]
+    for group, name, module in [each for each in commands if each[1] == typed] or commands:
+        function = getattr(import_module(f"handlers.cli.{module}"), "import_" if name == "import" else name)
+        settings = {"ignore_unknown_options": name in _TAKE_FLAGS_AS_WORDS}
+        app.command(name, rich_help_panel=group, context_settings=settings)(function)
+    return app
 
 
 def main() -> None:
+    typed = next(iter(sys.argv[1:]), None)
+    if typed == "serve":  # Until it takes the signals over, it has nothing to finish.
+        for number in signal.SIGTERM, signal.SIGINT:
+            signal.signal(number, lambda *_: os._exit(0))
+    # Modules live as long as the process, so the collector need not walk them, now or at the exit.
+    gc.disable()
+    app = _application(typed)
+    gc.freeze()
+    gc.enable()
+
+    from bot.store.connection import StoreError, describe
+    from handlers.cli.session import warn
+
     try:
         app()
     except Failure as error:

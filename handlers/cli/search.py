@@ -12,9 +12,6 @@ from bot.services.search import answer_search, search_json
 from bot.views.answer import notice
 from handlers.cli.session import AsJson, load_context, print_answer, print_json
 
-# `k8snotes search --rotate-certificates` searches for that flag.
-TAKES_FLAGS_AS_WORDS = {"ignore_unknown_options": True}
-
 
 def search(
     words: Annotated[list[str] | None, typer.Argument(help="Words and filters, or - to read a log from stdin.")] = None,

@@ -14,8 +14,8 @@ from handlers.slack import check, commands, conversation, events, home, subscrip
 log = logging.getLogger(__name__)
 
 _FEATURES = (
+    commands,  # Bolt tries listeners in order, and these get most of the requests.
     check,
-    commands,
     conversation,
     events,
     home,

@@ -116,6 +116,15 @@ async def test_while_parsing(site, publish, redis_server):
     assert "Traceback" not in site.log
 
 
+@pytest.mark.parametrize("library", ["redis", "slack_bolt"])
+async def test_while_importing(site, tmp_path, library):
+    (tmp_path / f"{library}.py").write_text(
+        "import os, signal, time\nos.kill(os.getpid(), signal.SIGTERM)\ntime.sleep(60)"
+    )
+    assert await exit_status(site.start("serve", PYTHONPATH=str(tmp_path))) == 0
+    assert site.log == ""
+
+
 async def test_while_starting(site, slack):
     process = site.start("serve", PORT=str(free_port()))
 
