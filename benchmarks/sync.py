@@ -1,7 +1,6 @@
 """A sync's time beside markdown-it's, and its room in Redis: `python -m benchmarks.sync MIRROR`."""
 
 import asyncio
-import shutil
 import sys
 import time
 from pathlib import Path
@@ -41,7 +40,7 @@ def _touch_every_file(mirror: Path) -> None:
 
 async def _main(source: Path) -> None:
     async with installation(source) as site, Redis.from_url(site.env["REDIS_URL"], protocol=2) as redis:
-        store, mirror = Store(redis), Path(shutil.copytree(source, site.home / "mirror"))
+        store, mirror = Store(redis), site.home / "mirror"
         rounds = []
         for _ in range(_ROUNDS):
             await redis.flushall()
