@@ -105,6 +105,7 @@ async def _bursts(site: Installation, ours: Server, texts: Iterator[str]) -> Non
     acks: list[tuple[float, bytes]] = []
     async with Redis.from_url(site.env["REDIS_URL"], protocol=2) as redis, asyncio.timeout(_SYNCS * 300):
         for loaded in range(1, _SYNCS + 1):
+            await ours.ask("upgrade 1.24 1.34")  # Its tables take memory too.
             changelog.write_text(changelog.read_text().replace(" ([#", ". ([#"))
             await redis.flushall()
             while ours.log.read_text().count("Loaded ") == loaded:

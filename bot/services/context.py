@@ -16,7 +16,7 @@ if TYPE_CHECKING:  # The command line starts faster without the Slack SDK.
     from slack_sdk.web.async_client import AsyncWebClient
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, repr=False)  # `asyncio.run` takes its result's repr, which would be every note.
 class Snapshot:
     """One generation, loaded and indexed."""
 

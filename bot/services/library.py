@@ -25,11 +25,12 @@ _GRACE = 60  # Seconds for which an index that another process may be opening is
 class Library:
     """Outlives a Redis that is away or flushed, so that searches go on."""
 
-    def __init__(self, store: Store, data_dir: Path) -> None:
+    def __init__(self, store: Store, data_dir: Path, serving: bool = True) -> None:
         self.snapshot: Snapshot | None = None
         self.freshness = Freshness()
         self._store = store
         self._indexes = data_dir / "index"
+        self._serving = serving  # A single command has nothing to answer meanwhile, so it indexes by itself.
         self._tried: str | None = None
         self._lock = asyncio.Lock()
 
@@ -50,10 +51,9 @@ class Library:
             return self.snapshot is not before
 
     async def _prepare_index(self, stored: Generation) -> None:
-        if len(stored.catalog) > _SMALL_CATALOG:
-            with suppress(OSError):  # The folder is there already, or cannot be made.
-                (folder := self._indexes / stored.name).mkdir(parents=True)
-                await index_apart(stored.catalog, folder)
+        if self._serving and len(stored.catalog) > _SMALL_CATALOG:
+            with suppress(OSError):  # No process can be started.
+                await index_apart(stored.catalog, self._indexes / stored.name)
 
     def _load(self, stored: Generation) -> Snapshot | None:
         catalog, ledger = unpack(stored.catalog, Catalog), unpack(stored.ledger, Ledger)

@@ -53,7 +53,7 @@ async def checked_store(settings: Settings) -> AsyncIterator[Store]:
 
 
 async def context_from(store: Store, settings: Settings) -> Context:
-    library = Library(store, settings.data_dir)
+    library = Library(store, settings.data_dir, serving=False)
     await library.refresh()
     if library.snapshot is None:
         await sync_with_progress(store, settings)

@@ -1,0 +1,22 @@
+"""Heavy work runs in a child process, so that commands are answered meanwhile and its memory is given back."""
+
+import asyncio
+import sys
+from asyncio.subprocess import PIPE, Process
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+
+@asynccontextmanager
+async def child_process(module: str, *arguments: str) -> AsyncIterator[Process]:
+    """Runs that module with pipes for its input and output. It never outlives the block."""
+    # Its own session keeps Ctrl-C from printing a second traceback.
+    process = await asyncio.create_subprocess_exec(
+        sys.executable, "-Pm", module, *arguments, stdin=PIPE, stdout=PIPE, start_new_session=True
+    )
+    try:
+        yield process
+    finally:
+        if process.returncode is None:
+            process.kill()
+            await process.wait()

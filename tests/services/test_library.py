@@ -1,0 +1,36 @@
+import logging
+
+import pytest
+
+from bot.search import index
+from bot.services import library
+from bot.services.indexer import index_apart
+from bot.services.library import Library
+from tests.builders import note, release
+
+
+@pytest.fixture
+async def snapshot(upstream, resync):
+    upstream.changelog(34, release("1.34.0", note(1, "The kubelet now hums a tune.")))
+    return await resync()
+
+
+async def test_a_server_leaves_indexing_to_a_child(snapshot, store, tmp_path, monkeypatch):
+    (tmp_path / "index" / snapshot.generation / "building").mkdir(parents=True)  # As a killed child leaves it.
+    monkeypatch.setattr(library, "_SMALL_CATALOG", 0)
+    monkeypatch.setattr(index, "_fill", lambda *_: pytest.fail("indexed in the serving process"))
+    loading = Library(store, tmp_path)
+    assert await loading.refresh()
+    assert loading.snapshot.index.frequency("#1", "tags") == 1
+
+
+async def test_a_child_that_dies_is_logged(tmp_path, monkeypatch, caplog):
+    (tmp_path / "tantivy.py").write_text("raise SystemExit(9)")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    with caplog.at_level(logging.WARNING):
+        await index_apart(b"x" * 1_000_000, tmp_path / "index")
+    assert "ended with status 9" in caplog.text
+
+
+async def test_a_snapshots_repr_leaves_out_the_notes(snapshot):
+    assert "hums" not in repr(snapshot)
