@@ -34,6 +34,20 @@ def judge_resources(resources: Iterable[Resource], upgrade: Upgrade) -> Iterator
         previous = resource.api_version, resource.kind, resource.place.file
 
 
+def judge_switched(switched: Iterable[Resource], upgrade: Upgrade) -> Iterator[Finding]:
+    """Only for review: the sources tell when kinds go, and not whether any are left."""
+    passed = (r for r in upgrade.catalog.api_removals if upgrade.start.minor < r.removed_in <= upgrade.target.minor)
+    last = {removal.api_version: removal for removal in sorted(passed, key=lambda removal: removal.removed_in)}
+    advice = "Delete it from --runtime-config, unless the target serves other kinds of it."
+    for resource in switched:
+        if removal := last.get(resource.api_version):
+            problem = f"{removal.kind or 'This version'} is removed in 1.{removal.removed_in}."
+            source = removal.url, upgrade.change(removal.change)
+            yield Verdict("review", removal.api_version, removal.removed_in, problem, advice, *source).at(
+                resource.place
+            )
+
+
 def is_custom(api_version: str) -> bool:
     group = api_version.rpartition("/")[0]
     return "." in group and (not group.endswith(".k8s.io") or group.startswith(_ADD_ONS))

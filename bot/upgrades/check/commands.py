@@ -15,6 +15,7 @@ from bot.upgrades.check.inventory import (
     Gate,
     Inventory,
     Place,
+    Resource,
     Settings,
     setting_name,
 )
@@ -46,6 +47,7 @@ _SERVICE_TOOLS = {
     *("echo", "printf", "grep", "pgrep", "pkill", "minikube", "brew"),
 }
 _DATA_FOLDERS = ("/var/", "/etc/", "/run/", "/mnt/", "/data/", "/host/", "/rootfs/")
+_API_VERSION = re.compile(r"(?<![\w./-])[a-z][a-z0-9.-]{0,80}/v\d{1,2}(?:alpha|beta)\d{1,2}\b")
 _PLUGIN_FLAGS = ("--enable-admission-plugins", "--disable-admission-plugins", "--admission-control")
 _TRUTH = dict.fromkeys(("true", "t", "1", "yes", "on"), True) | dict.fromkeys(("false", "f", "0", "no", "off"), False)
 _MAX_QUOTING = 4
@@ -159,6 +161,9 @@ class Commands:
                     self.inventory.choices.append(Choice(plugin, "admission plugin", self.place(value.line)))
             elif name == "--proxy-mode":
                 self.proxy_mode(value)
+            elif name == "--runtime-config":
+                place = self.place(value.line)
+                self.inventory.switched += (Resource(found, "", place) for found in _API_VERSION.findall(value.text))
         elif name.endswith(("-arg", "-args")) and (target := programs.by_setting(name)):
             self.passed_on(value, target)  # As k3s and the EKS bootstrap script do.
 

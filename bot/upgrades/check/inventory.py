@@ -72,6 +72,7 @@ class Inventory:
     gates: list[Gate] = field(default_factory=list)
     words: list[Word] = field(default_factory=list)
     choices: list[Choice] = field(default_factory=list)
+    switched: list[Resource] = field(default_factory=list)  # API versions in `--runtime-config`, with no kind.
     settings: list[Settings] = field(default_factory=list)
     binary: list[str] = field(default_factory=list)  # Files of a folder that hold no text.
     scanned: list[str] = field(default_factory=list)  # Files that are not valid YAML.

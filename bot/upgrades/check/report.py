@@ -7,7 +7,7 @@ from bot.catalog.coverage import gaps
 from bot.catalog.gates import Gates
 from bot.model.catalog import Catalog
 from bot.model.version import Version
-from bot.upgrades.check.apis import is_custom, judge_resources
+from bot.upgrades.check.apis import is_custom, judge_resources, judge_switched
 from bot.upgrades.check.defaults import judge_unset
 from bot.upgrades.check.finding import WORST_FIRST, Finding, Report, Upgrade
 from bot.upgrades.check.flags import judge_flags
@@ -31,6 +31,7 @@ def judge(inventory: Inventory, upgrade: Upgrade) -> Report:
     mentions, gates = Mentions(upgrade), Gates(catalog)
     findings, unknown_gates = judge_gates(inventory, gates, upgrade)
     findings += judge_resources(inventory.resources, upgrade)
+    findings += judge_switched(inventory.switched, upgrade)
     findings += judge_flags(inventory.flags, upgrade)
     findings += mentions.judge_flags(inventory.flags)
     findings += mentions.judge_words(inventory.words)

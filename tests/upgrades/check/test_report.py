@@ -180,3 +180,16 @@ def test_text_with_nothing_in_it_is_a_gap():
 def test_a_downgrade_is_refused():
     with pytest.raises(BadInput, match="older than"):
         report(flow("v1"), 34, 33)
+
+
+@pytest.mark.parametrize(
+    ("text", "subjects"),
+    [
+        ("kube-apiserver --runtime-config=api/all=true,draft.k8s.io/v1alpha1=true", ["draft.k8s.io/v1alpha1"]),
+        ("kube-apiserver --runtime-config=flow.k8s.io/v1beta2=true,redraft.k8s.io/v1alpha1=true", []),
+        ("other-server --runtime-config=draft.k8s.io/v1alpha1=true", []),
+    ],
+)
+def test_an_api_that_goes_is_reviewed_in_the_runtime_config(text, subjects):
+    found = [(finding.verdict.severity, finding.verdict.subject) for finding in report(text).findings]
+    assert found == [("review", subject) for subject in subjects]
