@@ -138,6 +138,8 @@ def whole_terms(word: Word) -> set[str]:
     """The names by which a token is found whole: its own, and those of the pieces of a path."""
     found = {flag_term(word.letters)} if word.flag else set()
     found |= {part.rpartition(".")[0] for part in word.parts if part.count(".") == 2}  # 1.22 finds 1.22.3.
+    if word.letters.startswith("cve-"):
+        found.add("cve")
     if len(word.parts) > 1:
         found.add(name_term(word.letters))
         for segment in word.text.split("/"):

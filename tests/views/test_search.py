@@ -26,7 +26,7 @@ def watches(**versions):
         ("sokcets", "corrected to sockets"),
         ("tolerance sandbox", "Only weak matches"),
         ("tolerance sandbox", "lacks “sandbox”"),
-        ("zzqx", "Searched 46 changes from 1.32 to 1.35.0-alpha.1"),
+        ("zzqx", "Searched 48 changes from 1.32 to 1.35.0-alpha.1"),
         ("quorum sig:auth", "The filter sig:auth excludes every match: 3 without it"),
         ("quorum sig:auth v:1.33", "sig:auth and v:1.33 together"),
         ("v:1.34.7", "No notes of 1.34.7 are available"),
