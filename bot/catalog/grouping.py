@@ -7,7 +7,7 @@ the same change: on different lines, and at about the same time, for which PR nu
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import combinations, product
 
 from bot.catalog.likeness import Likeness
 from bot.catalog.merge import Placed
@@ -34,10 +34,10 @@ _PURPOSE = re.compile(r"\b(?:fix|avoid|resolve|address)", re.I)
 _KUBERNETES = re.compile(r"1\.\d+(?:\.\d+)?")
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class _Group:
     notes: list[Placed] = field(default_factory=list)
-    wordings: dict[_Wording, frozenset[str]] = field(default_factory=dict)
+    wordings: list[_Wording] = field(default_factory=list)  # As sets, they would take ten times the memory.
     merged_into: "_Group | None" = None
 
     @property
@@ -46,6 +46,10 @@ class _Group:
         while group.merged_into:
             group = group.merged_into
         return group
+
+    @property
+    def vocabulary(self) -> frozenset[str]:
+        return frozenset().union(*self.wordings)
 
     @property
     def prs(self) -> set[int]:
@@ -64,7 +68,7 @@ def group_notes(notes: list[Placed]) -> list[list[Placed]]:
     """Each change's notes, oldest release first."""
     by_key = _by_citation(notes)
     groups = list(by_key.values())
-    likeness = Likeness([frozenset().union(*group.wordings.values()) for group in groups])
+    likeness = Likeness(group.vocabulary for group in groups)
     _attach_summaries(by_key, likeness)
     for first, second, span in _same_wording(groups):
         _merge_if_possible(first.root, second.root, span)
@@ -91,7 +95,7 @@ def _by_citation(notes: list[Placed]) -> dict[object, _Group]:
             if text and text not in read:
                 read[text] = stems(plain_words(text))
             if text and read[text] not in group.wordings:
-                group.wordings[read[text]] = frozenset(read[text])
+                group.wordings.append(read[text])
     return groups
 
 
@@ -136,7 +140,7 @@ def _reworded(groups: list[_Group], likeness: Likeness) -> list[tuple[_Group, _G
     for group in groups:
         if not group.wordings or (group.prs and not any(placed.release.patch for placed in group.notes)):
             continue
-        for number in likeness.candidates(frozenset().union(*group.wordings.values())):
+        for number in likeness.candidates(group.vocabulary):
             other = groups[number]
             if other.root is group.root or not other.prs:
                 continue
@@ -161,7 +165,7 @@ def _same_author(first: _Group, second: _Group) -> bool:
 
 
 def _score(first: _Group, second: _Group, likeness: Likeness) -> float:
-    pairs = ((one, other) for one in first.wordings.values() for other in second.wordings.values())
+    pairs = product(map(frozenset, first.wordings), map(frozenset, second.wordings))
     return max((likeness.score(one, other) for one, other in pairs), default=0)
 
 

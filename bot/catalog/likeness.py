@@ -1,7 +1,7 @@
 """Finds the wordings that say nearly the same, without comparing every pair."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from math import log
 
 _RARE = 60  # A word in more wordings than this is no use for finding candidates.
@@ -11,13 +11,14 @@ _CANDIDATES = 12
 class Likeness:
     """Compares sets of words, in which a rare word counts for more than a common one."""
 
-    def __init__(self, vocabularies: Sequence[frozenset[str]]) -> None:
+    def __init__(self, vocabularies: Iterable[frozenset[str]]) -> None:
         self._holders: dict[str, list[int]] = {}
+        number = 0
         for number, words in enumerate(vocabularies):
             for word in words:
                 self._holders.setdefault(word, []).append(number)
         # The floor keeps the weights sound while only a few notes have been read.
-        total = max(len(vocabularies), 1000)
+        total = max(number + 1, 1000)
         self._weights = {word: log(total / len(holders)) + 0.1 for word, holders in self._holders.items()}
 
     def candidates(self, words: frozenset[str]) -> list[int]:

@@ -11,14 +11,15 @@ from bot.services import check, digests, lookups, subscriptions, upgrades, watch
 from bot.services.context import Context
 from bot.services.search import answer_search
 from bot.services.verb import Verb
-from bot.store.connection import StoreError
+from bot.store.connection import StoreError, describe
 from bot.views.answer import Answer, Aside, Line, code, notice
 from bot.views.help import help_answer
 
 log = logging.getLogger(__name__)
 
 LONGEST_COMMAND = 40_000  # Slack's own limit on a message.
-STORE_AWAY = "Redis cannot be reached, so this could not be done. The bot reconnects by itself; try again shortly."
+_STORE_FAILED = "Redis cannot be reached, or refused this, so it was not done. If that lasts, the bot's log says why."
+_STORE_AWAY = "Redis cannot be reached, so this could not be done. The bot reconnects by itself; try again shortly."
 _FROM_MEMORY = "⚠️ Redis cannot be reached: this is from the notes last loaded, and watched clusters were not checked."
 
 
@@ -84,7 +85,7 @@ async def run_command(
     try:
         command = parse_command(text, context)
         if command.verb.slow and context.store_away:
-            return notice(STORE_AWAY)
+            return notice(_STORE_AWAY)
         if command.verb.slow and before_waiting:
             await before_waiting()
         answer = await command.verb.run(command.rest, context)
@@ -99,7 +100,8 @@ def explain(error: Exception) -> Answer:
     if isinstance(error, Failure):
         return notice(str(error))
     if isinstance(error, StoreError):
-        return notice(STORE_AWAY)
+        log.warning("%s", describe(error))
+        return notice(_STORE_FAILED)
     log.error("A command failed", exc_info=error)
     return notice("Something went wrong in k8snotes, so nothing was checked. Its log has the details.")
 

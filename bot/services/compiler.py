@@ -3,8 +3,8 @@
 import asyncio
 import gc
 import hashlib
-import logging
 import sys
+import traceback
 import zlib
 from datetime import UTC, datetime
 from functools import cache
@@ -18,12 +18,10 @@ from bot.catalog.build import build_catalog
 from bot.errors import Unavailable, Unreadable
 from bot.model.ledger import Ledger
 from bot.model.source import Reading
-from bot.store.generations import Generation
-from bot.store.packing import pack, unpack
+from bot.services.children import child_process
+from bot.store.packing import Generation, pack, unpack
 from bot.upstream.retention import retain
 from bot.upstream.sources import read_source
-
-log = logging.getLogger(__name__)
 
 _DEADLINE = 600
 
@@ -57,21 +55,12 @@ def _checksum(*packages: str) -> int:
 
 
 async def compile_apart(work: Work) -> Result:
-    # Its own session keeps Ctrl-C from printing a second traceback; we end it ourselves.
-    process = await asyncio.create_subprocess_exec(
-        sys.executable, "-Pm", __name__,
-        stdin=asyncio.subprocess.PIPE, stdout=asyncio.subprocess.PIPE, start_new_session=True,
-    )  # fmt: skip
     try:
-        async with asyncio.timeout(_DEADLINE):
+        async with child_process(__name__) as process, asyncio.timeout(_DEADLINE):
             await _feed(process, work)
             output, _ = await process.communicate()
     except (TimeoutError, ConnectionError):
         output = b""
-    finally:
-        if process.returncode is None:
-            process.kill()
-            await process.wait()
     if process.returncode or not output:
         raise Unavailable(f"The process that parses the notes ended with status {process.returncode}.")
     return msgpack.decode(output, type=Result)
@@ -103,8 +92,8 @@ def compile_work(work: Work) -> Result:
         except Unreadable as error:
             fault = str(error)
         except Exception as error:  # One odd file must not cost the others.
-            log.exception("Reading %s failed", name)
-            fault = f"its reader failed ({type(error).__name__})"
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            fault = f"its reader failed ({type(error).__name__} at {Path(place.filename).name}:{place.lineno})"
         if fault:
             faults[name] = fault
     catalog = build_catalog(readings.values())

@@ -14,8 +14,7 @@ from bot.services.context import Snapshot
 from bot.services.indexer import index_apart
 from bot.store import generations
 from bot.store.connection import Store
-from bot.store.generations import Generation
-from bot.store.packing import unpack
+from bot.store.packing import Generation, unpack
 
 _KEPT_INDEXES = 2
 _SMALL_CATALOG = 100_000  # Packed bytes. It is indexed in less time than a process takes to start.

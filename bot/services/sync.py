@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
-from bot.errors import Unreadable
+from bot.errors import Unavailable, Unreadable
 from bot.model.source import ChangelogListing, Freshness, NotesIndex, Reading, SourceState
 from bot.model.support import Schedule
 from bot.services.compiler import Result, Work, builder_version, compile_apart, parser_version
@@ -85,7 +85,7 @@ class _Harvest:
     files: dict[str, bytes] = field(default_factory=dict)  # Those that need parsing.
     asked: list[str] = field(default_factory=list)
     done: int = 0
-    reached: bool = False  # Whether any source of notes answered.
+    answered: list[str] = field(default_factory=list)  # The sources of notes that did.
     edited: bool = False  # Whether any of them has changed.
 
     async def gather(self, wanted: list[Wanted]) -> None:
@@ -109,7 +109,8 @@ class _Harvest:
             if error.absent and source.optional and source.name not in self.stored:
                 return SourceState(parser=parser_version(), checked=now)
             return replace(state, error=str(error), retry_at=error.retry_at)
-        self.reached |= source.name not in (*_LISTINGS, *layout.WEBSITE)
+        if has_notes := source.name not in (*_LISTINGS, *layout.WEBSITE):
+            self.answered.append(source.name)
         state = replace(state, etag=fetched.etag, modified=fetched.modified, checked=now, error=None, retry_at=None)
         if fetched.content is None:
             return state
@@ -117,7 +118,7 @@ class _Harvest:
         if current and digest == state.digest:
             return state
         self.files[source.name] = fetched.content
-        self.edited |= digest != state.digest and source.name not in (*_LISTINGS, *layout.WEBSITE)
+        self.edited |= digest != state.digest and has_notes
         return replace(state, digest=digest, parser=parser_version(), fault=None)
 
 
@@ -131,12 +132,21 @@ async def _sync(store: Store, token: str, head: Head, harvest: _Harvest) -> None
     if harvest.files or (head.generation and head.builder != builder_version()):
         harvest.progress("Reading the notes", 0, 0)
         stored = await generations.read_readings(store, sorted(harvest.stored))
-        result = await compile_apart(Work(harvest.files, stored, await generations.read_ledger(store), harvest.edited))
+        work = Work(harvest.files, stored, await generations.read_ledger(store), harvest.edited)
+        try:
+            result = await compile_apart(work)
+        except Unavailable as error:  # No file counts as read, but `status` must say why the notes grow old.
+            failed = Freshness(head.freshness.synced, {"the new files": str(error)}, datetime.now(UTC))
+            await generations.publish(
+                store, token, states={}, readings={}, generation=None, builder=head.builder, freshness=failed
+            )
+            raise
     states |= {name: replace(states[name], fault=fault) for name, fault in result.faults.items()}
 
     now = datetime.now(UTC)
     failures = {name: why for name in harvest.asked if (why := states[name].error or states[name].fault)}
-    reached = harvest.reached and (head.generation or result.generation)
+    # A proxy's sign-in page answers for every file, and makes the notes no fresher.
+    reached = any(name not in failures for name in harvest.answered) and (head.generation or result.generation)
     freshness = Freshness(now if reached else head.freshness.synced, failures, now)
     await generations.publish(
         store, token, states=states, readings=result.readings, generation=result.generation,

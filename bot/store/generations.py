@@ -9,6 +9,7 @@ from msgspec import json
 from bot.errors import Unavailable
 from bot.model.source import Freshness, SourceState
 from bot.store.connection import Store
+from bot.store.packing import Generation
 
 LEASE = 20  # Seconds.
 
@@ -26,15 +27,6 @@ class Head:
     generation: str | None  # None until a sync has found notes.
     builder: int  # The version of the code that last built it.
     freshness: Freshness
-
-
-@dataclass(frozen=True, slots=True)
-class Generation:
-    """Packed, as it is stored."""
-
-    name: str
-    catalog: bytes
-    ledger: bytes
 
 
 async def read_head(store: Store) -> Head:

@@ -1,9 +1,19 @@
 """The compressed form in which readings, the catalog and the ledger are stored."""
 
 import zlib
+from dataclasses import dataclass
 from typing import Any
 
 import msgspec
+
+
+@dataclass(frozen=True, slots=True)
+class Generation:
+    """Packed, as it is stored."""
+
+    name: str
+    catalog: bytes
+    ledger: bytes
 
 
 def pack(value: object) -> bytes:

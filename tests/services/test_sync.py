@@ -1,5 +1,8 @@
 import asyncio
 import json
+import shutil
+import subprocess
+import sys
 from datetime import UTC, datetime, timedelta
 
 import httpx
@@ -165,3 +168,31 @@ async def test_an_error_page_in_place_of_a_file_that_never_existed_is_forgotten(
     (upstream.folder / "feature-gates/1.34.yaml").unlink()
     await resync()
     assert not runtime.library.freshness.failures
+
+
+async def test_error_pages_in_place_of_all_notes_do_not_count_as_a_sync(upstream, resync, runtime):
+    upstream.changelog(34, FIRST)
+    await resync()
+    synced = runtime.library.freshness.synced
+    upstream.write(NAME, "<html>Please sign in</html>")
+    for _ in range(2):
+        await resync()
+        assert runtime.library.freshness.synced == synced
+
+
+async def test_a_parser_that_dies_is_named_and_its_files_are_read_next_time(store, upstream, resync, monkeypatch):
+    upstream.changelog(34, FIRST)
+    await resync()
+    upstream.changelog(34, PATCH, FIRST)
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "executable", shutil.which("false"))
+        async with open_origin(str(upstream.folder)) as origin:
+            with pytest.raises(Unavailable):
+                await sync(store, origin)
+    assert "parses the notes" in (await read_head(store)).freshness.failures["the new files"]
+    assert prs(await resync()) == {1, 2}
+
+
+def test_the_parsing_process_loads_no_client_library():
+    probe = "import sys, bot.services.compiler; print(*{'redis', 'pydantic', 'httpx'} & sys.modules.keys())"
+    assert subprocess.check_output([sys.executable, "-c", probe], text=True).split() == []
