@@ -149,7 +149,9 @@ class _Web:
         if trouble.whole_host:
             self._given_up[host] = error
         elif self._failures[folder] >= _FAILURES_IN_A_ROW:
-            self._given_up[folder] = FetchError(f"it was not asked for, since the files before it failed ({trouble})")
+            self._given_up[folder] = FetchError(
+                f"it was not asked for, since the files before it failed ({trouble})", retry_at=retry_at
+            )
         return error
 
     async def _get(self, url: httpx.URL | str, known: SourceState) -> Fetched:
@@ -159,7 +161,7 @@ class _Web:
             async with asyncio.timeout(_FILE_DEADLINE), self._client.stream("GET", url, headers=headers) as response:
                 if response.status_code == 304 and headers:
                     return Fetched(None, known.etag, known.modified)
-                _check_status(response)
+                _check_status(response, self.live)
                 content = bytearray()
                 async for chunk in response.aiter_bytes():
                     content += chunk
@@ -176,13 +178,14 @@ class _Web:
             raise FetchError(f"the reply cannot be used ({type(error).__name__})") from None
 
 
-def _check_status(response: httpx.Response) -> None:
+def _check_status(response: httpx.Response, live: bool) -> None:
     status = response.status_code
     wait = _seconds(response.headers.get("Retry-After", ""))
     if status in (408, 429) or status >= 500 or (status == 403 and wait):
         raise _Transient(f"HTTP {status}", whole_host=status in (403, 429), wait=wait)
     if status != 200:
-        raise FetchError(f"HTTP {status}", absent=status in (404, 410))
+        # A mirror in an S3 bucket answers 403 for a file that it does not have.
+        raise FetchError(f"HTTP {status}", absent=status in (404, 410) or (status == 403 and not live))
 
 
 def _seconds(retry_after: str) -> float | None:

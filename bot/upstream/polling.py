@@ -54,7 +54,8 @@ def second_round(
         over = ends[minor] + timedelta(days=60) < today if minor in ends else minor <= max(minors) - _MAINTAINED_LINES
         return _RARELY if over else timedelta()
 
-    wanted = []
+    # A new minor's changelog may come before any listing names it.
+    wanted = [Wanted(layout.changelog_name(max(minors) + 1), True)] if minors else []
     for minor in sorted(minors, reverse=True):
         wanted.append(Wanted(layout.changelog_name(minor), minor not in listed, rest(minor)))
         if minor >= layout.FIRST_GATE_LIST:

@@ -9,6 +9,7 @@ from bot.model.support import CveFeed, Schedule
 from bot.upstream.cutoff import keep_stored
 
 _CUT_OFF = "it seems to be cut off, so the stored copy is kept"
+_SHRUNK = "it has lost most of its entries, so the stored copy is kept"
 
 
 def retain(old: Reading | None, new: Reading) -> tuple[Reading, str | None]:
@@ -24,6 +25,11 @@ def retain(old: Reading | None, new: Reading) -> tuple[Reading, str | None]:
             # A line leaves the schedule at its end of life, so a shorter one is no fault.
             dated = {line.minor for line in new.lines if line.end_of_life}
             return Schedule((*new.lines, *(line for line in old.lines if line.minor not in dated))), None
+        # JSON that is cut off does not parse, but a file that was written again from part of its entries does.
+        case ReleaseNotes(), ReleaseNotes() if 2 * len(new.notes) < len(old.notes):
+            return old, _SHRUNK
+        case CveFeed(), CveFeed() if 2 * len(new.cves) < len(old.cves):
+            return old, _SHRUNK
     if old is not None and _is_prefix(_items(new), _items(old)):
         return old, _CUT_OFF
     return new, None
@@ -35,10 +41,6 @@ def _items(reading: Reading) -> Sequence[object]:
             return list(reading.gates)
         case DeprecationGuide():
             return [(removal.api_version, removal.kind) for removal in reading.removals]
-        case ReleaseNotes():
-            return [True] if reading.notes else []  # JSON that is cut off does not parse, but `{}` does.
-        case CveFeed():
-            return [True] if reading.cves else []
     return []
 
 

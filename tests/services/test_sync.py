@@ -196,3 +196,27 @@ async def test_a_parser_that_dies_is_named_and_its_files_are_read_next_time(stor
 def test_the_parsing_process_loads_no_client_library():
     probe = "import sys, bot.services.compiler; print(*{'redis', 'pydantic', 'httpx'} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", probe], text=True).split() == []
+
+
+async def sync_over_http(store, upstream, missing=404):
+    def server(request):
+        file = upstream.folder / request.url.path.lstrip("/")
+        return httpx.Response(200, content=file.read_bytes()) if file.exists() else httpx.Response(missing)
+
+    async with open_origin("https://mirror.test", httpx.MockTransport(server)) as origin:
+        await sync(store, origin)
+    return (await read_head(store)).freshness.failures
+
+
+async def test_finds_the_next_minor_before_a_listing_names_it(store, upstream):
+    upstream.changelog(34, FIRST)
+    upstream.write("changelogs/CHANGELOG-1.35.md", release("1.35.0", fixes=note(3, "Fixed a race.")))
+    assert await sync_over_http(store, upstream) == {}
+    assert "changelogs/CHANGELOG-1.35.md" in await generations.reading_names(store)
+
+
+async def test_a_buckets_403_is_a_failure_only_for_a_file_that_should_be_there(store, upstream):
+    upstream.changelog(34, FIRST)
+    assert await sync_over_http(store, upstream, missing=403) == {}
+    (upstream.folder / NAME).unlink()
+    assert await sync_over_http(store, upstream, missing=403) == {NAME: "HTTP 403"}

@@ -30,3 +30,11 @@ def test_emptied_notes_are_kept():
 def test_a_line_that_leaves_the_schedule_keeps_its_date():
     old, new = Support(30, date(2025, 6, 28)), Support(33, date(2026, 6, 28))
     assert retain(Schedule((old,)), Schedule((new,))) == (Schedule((new, old)), None)
+
+
+def test_notes_that_lose_most_entries_are_kept_but_one_may_be_withdrawn():
+    old = ReleaseNotes(Version(34), tuple(Note(f"Knob {number}.") for number in range(5)))
+    kept, warning = retain(old, ReleaseNotes(Version(34), old.notes[:2]))
+    assert (kept, "lost most" in warning) == (old, True)
+    edited = ReleaseNotes(Version(34), old.notes[:4])
+    assert retain(old, edited) == (edited, None)
