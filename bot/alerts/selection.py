@@ -1,20 +1,16 @@
 """Which of a release's changes a subscription asks for."""
 
-import re
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
+from bot.alerts.terms import mentions
 from bot.catalog.highlights import shipped_in
 from bot.model.catalog import Catalog
 from bot.model.change import Change
 from bot.model.subscription import ALL, Subscription, Topic
 from bot.model.version import Version
-
-_SHORT_TERM = 4  # Up to this length, a term must be a whole word: "IP" is not in "script".
-_LINK_TARGET = re.compile(r"\]\([^()\s]*\)|[`\[\]]")
-_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
 
 class Reason(IntEnum):
@@ -86,7 +82,7 @@ def is_alarming(change: Change, reason: Reason) -> bool:
 
 def _reason(change: Change, interest: Interest) -> Reason | None:
     topic = interest.topic
-    ours = _mentions(change, topic.name) if topic.term else topic.name == ALL or topic.name in change.sigs
+    ours = mentions(change, topic.name) if topic.term else topic.name == ALL or topic.name in change.sigs
     urgent = change.urgent and (ours or not change.sigs)
     if (change.cves or change.advisory) and not interest.minimal:
         return Reason.SECURITY
@@ -105,24 +101,3 @@ def _reason(change: Change, interest: Interest) -> Reason | None:
     else:
         return None
     return Reason.SECURITY if change.cves or change.advisory else found
-
-
-def _mentions(change: Change, term: str) -> bool:
-    wanted = _searchable(term)[0].strip()
-    for wording in (change.text, *change.wordings):
-        text, split = _searchable(wording)
-        if wanted in text and (len(wanted) > _SHORT_TERM or any(map(_whole_word(wanted).search, (text, split)))):
-            return True
-    return False
-
-
-@lru_cache(maxsize=16384)
-def _searchable(markdown: str) -> tuple[str, str]:
-    """The words that a reader sees, in lower case: as they are, and with `camelCase` taken apart."""
-    text = " ".join(_LINK_TARGET.sub("", markdown).split())
-    return text.lower(), _HUMP.sub(" ", text).lower()
-
-
-@lru_cache(maxsize=1024)
-def _whole_word(term: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![a-z0-9]){re.escape(term)}(?:e?s|v\d)?(?![a-z])")
