@@ -5,19 +5,23 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from bot.alerts.selection import Interest, Reason, Selector, is_alarming
+from bot.alerts.terms import mentions
 from bot.model.change import Change
 from bot.model.subscription import Group, Subscription, Topic
+from bot.model.support import Cve
 from bot.model.version import Version
 
 MAX_COUNTED_RELEASES = 40  # Their names must fit in a button.
+_UNRATED = Cve("", "", "")
 
 
 class Item(NamedTuple):
     change: Change
     reason: Reason
     releases: tuple[Version, ...]  # Newest first.
-    terms: tuple[str, ...] = ()  # The subscribed terms that brought it.
-    severity: str | None = None  # Of its CVE.
+    terms: tuple[str, ...] = ()  # The subscribed terms that it mentions.
+    cve: Cve | None = None  # The worst of those that it names.
+    again: bool = False  # It was posted before it was known to be worth a ping.
 
 
 class Digest(NamedTuple):
@@ -38,6 +42,7 @@ class Match:
     reason: Reason
     releases: set[Version] = field(default_factory=set)
     subscriptions: dict[str, Subscription] = field(default_factory=dict)
+    again: bool = False
 
 
 class Matches(dict[str, Match]):
@@ -91,24 +96,21 @@ def preview(selector: Selector, releases: Sequence[Version], subscriptions: Sequ
     return compose(selector, matches.values(), subscriptions, set(releases))
 
 
-_SEVERITIES = ("Critical", "High", "Medium", None, "Low")
-
-
 def _item(selector: Selector, match: Match, fresh: set[Version]) -> Item:
-    terms = tuple(each.topic.name for each in match.subscriptions.values() if each.topic.term)
-    rated = {cve.severity for cve in selector.catalog.cves if cve.id in match.change.cves} if match.change.cves else ()
-    severity = next((name for name in _SEVERITIES if name and name in rated), None)
+    change, topics = match.change, (each.topic for each in match.subscriptions.values())
+    terms = tuple(topic.name for topic in topics if topic.term and mentions(change, topic.name))
+    named = [cve for cve in selector.catalog.cves if cve.id in change.cves] if change.cves else []
+    worst = min(named, key=lambda cve: cve.rank, default=None)
     releases = sorted(match.releases & fresh or match.releases, reverse=True)
-    return Item(match.change, match.reason, tuple(releases), terms, severity)
+    return Item(change, match.reason, tuple(releases), terms, worst, match.again)
 
 
 def _gravity(item: Item) -> tuple[object, ...]:
     change, traits = item.change, item.change.traits
-    severity = _SEVERITIES.index(item.severity)
     return (
         traits.developer_only,
         item.reason,
-        severity,
+        (item.cve or _UNRATED).rank,
         not change.advisory,
         not traits.regression,
         -traits.impact,

@@ -113,6 +113,7 @@ def _run(news: News, subscription: Subscription, position: Position, matches: Ma
         owed = not told or (alarming and subscription.options.ping is not None)
         if owed and not _has_heard(position, trace, prefix) and not _is_reinterpreted(news, planned, release):
             matches.add(change, reason, release, subscription)
+            matches[change.id].again |= told
             told = True
         # The new members of a change that was heard are logged too, since its group may split again.
         latest = math.ceil(trace.landings[-1].timestamp())

@@ -20,7 +20,8 @@ _TIME = re.compile(r"(\d{1,2})(?:[:.](\d\d))?(am|pm)?", re.ASCII)
 _ESCAPED_GROUP = re.compile(r"<!subteam\^([A-Z0-9]{2,30})(?:\|@?([^<>]*))?>")
 _GROUP_ID = re.compile(r"S(?=[A-Z]*\d)[A-Z0-9]{6,30}")
 _HANDLE = re.compile(r"@?([\w.-]{1,80})")
-_FILLER = {"to", "from", "and", "sig", "sigs", "at", "on"}
+_OFFSET = re.compile(r"[+-]\d")
+_FILLER = {"to", "from", "and", "sig", "sigs", "at", "on", "every"}
 _SWITCHES = {
     **dict.fromkeys(("prereleases", "prerelease", "pre-releases", "pre-release"), "prereleases"),
     "breaking": "breaking",
@@ -114,7 +115,7 @@ def parse_zone(word: str) -> str:
 
 def _zone_hint(word: str) -> str:
     cities = {name.rpartition("/")[2]: zone for name, zone in _zones().items() if "/" in name}
-    city = _nearest(word.lower().rpartition("/")[2], cities) if len(word) > 3 else None
+    city = _nearest(word.lower().rpartition("/")[2], cities) if len(word) > 3 and not _OFFSET.search(word) else None
     return f"Did you mean {cities[city]}?" if city else "Give a name such as Europe/Berlin or UTC."
 
 

@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 _BATCH = 200
 _DOWNTIME = timedelta(minutes=1)
 _SYNC_PATIENCE = timedelta(minutes=3)
-_LIST = re.compile(r"\b(urgent|others)(?: page ([1-9]\d{0,3}))?$", re.ASCII)
+_LIST = re.compile(r"\b(urgent|others)(?: page:([1-9]\d{0,3}))?$", re.ASCII)
 
 
 class Planner:
@@ -93,7 +93,7 @@ def _thread(due: digest.Digest) -> Sequence[Message]:
 
 
 async def _preview(rest: str, context: Context) -> Answer:
-    """`preview [VERSION...]`. A digest's buttons add `urgent` or `others`, and then `page N`."""
+    """`preview [VERSION...]`. A digest's buttons add `urgent` or `others`, and then `page:N`."""
     listing = _LIST.search(rest := " ".join(rest.lower().split()))
     if caller := context.caller:
         subscriber = (await subscriptions.load(caller.store, caller.team, caller.channel)).subscriber
@@ -105,7 +105,8 @@ async def _preview(rest: str, context: Context) -> Answer:
     releases = _named(_LIST.sub("", rest).split(), context) or _latest(context.snapshot, prereleases)
     selector = Selector(context.catalog)
     if listing is None:
-        return preview_answer(await asyncio.to_thread(digest.preview, selector, releases, subscriber.subscriptions))
+        shown = await asyncio.to_thread(digest.preview, selector, releases, subscriber.subscriptions)
+        return preview_answer(shown, prereleases)
     leftovers = await asyncio.to_thread(selector.leftovers, releases, subscriber.subscriptions)
     urgent = listing[1] == "urgent"
     return leftovers_answer(releases, leftovers.urgent if urgent else leftovers.others, urgent, int(listing[2] or 1))

@@ -50,10 +50,6 @@ async def channels(store: Store) -> list[tuple[str, str]]:
     return sorted(map(outbox.split_place, places))
 
 
-async def load_all(store: Store) -> list[Record]:
-    return [await load(store, team, channel) for team, channel in await channels(store)]
-
-
 async def waiting(store: Store, revision: datetime, now: datetime, limit: int) -> list[tuple[str, str]]:
     """Up to `limit` channels that have not been planned with that revision, and as many whose schedule is due."""
     _, planned, due = _indexes(store)

@@ -13,12 +13,12 @@ from bot.views.answer import (
     Block,
     Bullets,
     Button,
-    Controls,
     Heading,
     Line,
     Span,
     Text,
     bold,
+    code,
     italic,
     joined,
     link,
@@ -26,6 +26,7 @@ from bot.views.answer import (
 from bot.views.change import change_line, sig_names, source_link
 from bot.views.counts import counted
 from bot.views.markdown import excerpt
+from bot.views.sections import pager
 from bot.views.slack import to_messages
 from bot.views.subscriptions import listed, topic_names
 
@@ -35,7 +36,7 @@ _WHOLE_NOTE = 2400  # Nearly every note is shorter, and the action to take often
 _ADVISORY = 900
 _NAMED_RELEASES = 6
 _SECTIONS = {  # The heading, and what one and several are called.
-    Reason.SECURITY: ("🔒 Security", "security note", "security notes"),
+    Reason.SECURITY: ("🔒 Security, of any SIG", "security note", "security notes"),
     Reason.URGENT: ("🚨 Urgent: read before you upgrade", "urgent note", "urgent notes"),
     Reason.DEPRECATION: ("⏳ Deprecations", "deprecation", "deprecations"),
     Reason.BREAKING: ("⚠️ Likely breaking (inferred)", "likely breaking change", "likely breaking changes"),
@@ -54,12 +55,14 @@ def digest_answer(digest: Digest) -> Answer:
     return Answer(summary, [*head, *foot, Aside("Too long for one message: the rest is in the thread."), *body])
 
 
-def preview_answer(digest: Digest) -> Answer:
-    """Nobody is pinged by a preview."""
+def preview_answer(digest: Digest, prereleases: bool) -> Answer:
+    """Nobody is pinged by a preview. `prereleases` is whether the channel takes any."""
     names = _releases(digest.releases)
     if not digest.items:
         summary = f"{names} would have posted nothing here for {topic_names(digest.topics, 6)}."
-        return Answer(summary, [Text(summary), *_footer(digest)])
+        early = any(release.prerelease for release in digest.releases) and not prereleases
+        why = [" Pre-releases are posted only with the option ", code("prereleases"), "."] if early else ""
+        return Answer(summary, [Text([summary, why]), *_footer(digest)])
     summary, head, body = _parts(digest._replace(pings=()))
     ping = f", with a ping for {listed([f'@{group.handle}' for group in digest.pings])}" if digest.pings else ""
     note = Aside(f"Preview: what {names} would have posted here{ping}.")
@@ -71,7 +74,8 @@ def _parts(digest: Digest) -> tuple[str, list[Block], list[Block]]:
     sections = {section: list(items) for section, items in groupby(digest.items, _section)}
     counts = ", ".join(counted(len(items), *_SECTIONS[section][1:]) for section, items in sections.items())
     pings = [[Span(f"@{group.handle}", "group", group.id), " "] for group in digest.pings]
-    head: list[Block] = [Heading(_title(digest)), Text([pings, bold(counts), f" for {topic_names(digest.topics, 6)}"])]
+    subscribed = f" · subscribed to {topic_names(digest.topics, 6)}"
+    head: list[Block] = [Heading(_title(digest)), Text([pings, bold(counts), subscribed])]
     body: list[Block] = []
     for section, items in sections.items():
         body += [Heading(_SECTIONS[section][0]), Bullets([_item(item, digest) for item in items])]
@@ -86,11 +90,7 @@ def leftovers_answer(releases: Sequence[Version], changes: Sequence[Change], urg
         joined([change_line(change, 500 if urgent else 240), italic(sigs) if (sigs := sig_names(change)) else ""])
         for change in changes[(page - 1) * PAGE : page * PAGE]
     ]
-    blocks: list[Block] = [Text([bold(summary), f" · page {page} of {pages}" * (pages > 1)]), Bullets(lines)]
-    turns = (("Previous", page - 1), ("Next", page + 1))
-    command = _command(releases, urgent)
-    buttons = [Button(label, f"{command} page {number}", "replace") for label, number in turns if 0 < number <= pages]
-    return Answer(summary, [*blocks, Controls(buttons)] if buttons else blocks)
+    return Answer(summary, [Text(bold(summary)), Bullets(lines), *pager(_command(releases, urgent), page, pages)])
 
 
 def _title(digest: Digest) -> str:
@@ -112,9 +112,9 @@ def _item(item: Item, digest: Digest) -> Line:
     change = item.change
     if change.advisory:
         title, _, details = change.text.partition("\n")
-        rating = f" ({item.severity})" if item.severity else ""
+        rating = f" ({item.cve.severity})" if item.cve and item.cve.severity else ""
         opening = details.strip().partition("\n\n")[0]  # Lists of versions and credits follow.
-        text: Line = [bold(title.strip("#* ") + rating), " ", excerpt(opening, _ADVISORY)]
+        text: Line = [bold(title.strip("#* ") + rating), "\n", excerpt(opening, _ADVISORY)]
     else:
         text = excerpt(change.text, _WHOLE_NOTE, item.terms)
     where = _releases(item.releases) if len(digest.releases) > 1 else ""
@@ -130,12 +130,12 @@ def _reasons(item: Item) -> list[str]:
         "urgent" * (change.urgent and section != Reason.URGENT),
         "deprecation" * (change.deprecation and section != Reason.DEPRECATION),
         ", ".join(unnamed),
-        f"{item.severity} severity" if item.severity and not change.advisory else "",
+        f"{item.cve.severity} severity" if item.cve and item.cve.severity and not change.advisory else "",
         (change.traits.breaking or "") * (item.reason == Reason.BREAKING),
         (change.traits.serious or "") * (item.reason == Reason.FIX),
-        f"mentions {listed([f'“{term}”' for term in item.terms])}"
-        if item.terms and item.reason == Reason.MENTION
-        else "",
+        f"mentions {listed([f'“{term}”' for term in item.terms])}" if item.terms else "",
+        "names no SIG" * (item.reason == Reason.URGENT and not change.sigs),
+        "posted before, without this label" * item.again,
     ]
 
 

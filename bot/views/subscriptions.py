@@ -79,7 +79,7 @@ def subscriptions_answer(subscriber: Subscriber, pause: Pause | None = None, lea
     blocks += [
         Text(summary),
         Bullets(subscription_lines(subscriber)),
-        Aside(["To change one, subscribe again with all its options. To end one: ", code(_example(subscriber))]),
+        Aside(["To change one, subscribe again with all its options. ", *_how_to_end(subscriber)]),
         Controls([Button("Preview a digest", "preview"), Button("Subscribe…", "subscribe")]),
     ]
     return Answer(f"{summary} {topic_names([each.topic for each in subscriber.subscriptions], 5)}", blocks)
@@ -98,8 +98,10 @@ def subscription_lines(subscriber: Subscriber) -> list[Line]:
     return lines
 
 
-def _example(subscriber: Subscriber) -> str:
-    return f"unsubscribe {subscriber.subscriptions[-1].topic.key}"
+def _how_to_end(subscriber: Subscriber) -> list[Line]:
+    """`unsubscribe all` ends every subscription, so it is no example of ending one."""
+    keys = [each.topic.key for each in subscriber.subscriptions if each.topic.key != ALL]
+    return ["To end one: ", code(f"unsubscribe {keys[-1]}")] if keys else ["To end it: ", code("unsubscribe all")]
 
 
 def _schedule(timetable: Timetable | None) -> str:

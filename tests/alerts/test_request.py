@@ -72,6 +72,8 @@ def test_options():
         ("node daily Europe/Berln", "Did you mean Europe/Berlin?"),
         ("node daily 5pm berlin", "Did you mean Europe/Berlin?"),
         ("node daily 09:00 EST", "Give a name such as"),
+        ("node daily 09:00 UTC+2", "Give a name such as"),
+        ("node every monday", "weekly mon 09:00"),
         ("node daily ../../etc/passwd", "not a time zone"),
         ("node daily localtime", "time zone"),
         ("node ping", "user group"),

@@ -142,6 +142,28 @@ async def test_the_buttons_show_what_was_counted(bot, store, runtime):
     assert cited([first, await bot.click(first, "Next")]) == set(others)
 
 
+async def test_a_note_says_why_it_came_and_why_it_came_again(bot, store, runtime):
+    async def lines(*changes):
+        await land(runtime, *changes)
+        await tick(runtime)
+        shown = text_of(await take_queued(store)).splitlines()
+        return {pr: line.partition("> · ")[2] for line in shown for pr in cited(line)}
+
+    await subscribe(bot, store, '"cgroup" ping S012AB3CD')
+    others = node(2, "Fixed CVE-2030-1000.", cves=("CVE-2030-1000",)), node(3, sigs=(), urgent=True)
+    assert await lines(node(1, "Moved a cgroup."), *others) == {1: "_mentions “cgroup”_", 2: "", 3: "_names no SIG_"}
+    assert await lines(node(1, "Moved a cgroup.", urgent=True), *others) == {
+        1: "_mentions “cgroup” · posted before, without this label_"
+    }
+
+
+async def test_an_empty_preview_of_a_candidate_names_the_option(bot, store, runtime):
+    await land(runtime, node(1, releases="1.34.0"), node(2, releases="1.35.0-rc.0", urgent=True))
+    await subscribe(bot, store, "node")
+    assert "only with the option `prereleases`" in text_of(await bot.command("preview 1.35.0-rc.0"))
+    assert "option" not in text_of(await bot.command("preview 1.34.0"))
+
+
 async def test_a_preview_pings_nobody_and_changes_nothing(bot, store, runtime):
     await land(runtime, node(1, releases="1.34.0", urgent=True))
     assert "no subscriptions" in text_of(await bot.command("preview"))

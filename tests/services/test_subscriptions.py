@@ -41,6 +41,11 @@ async def test_changes_are_announced_with_who_made_them(bot, store):
     assert await options(store) == [Options(minimal=True)]
 
 
+async def test_the_example_of_ending_one_subscription_does_not_end_all(bot):
+    assert "To end one: `unsubscribe node`" in text_of(await bot.command("subscribe node all"))
+    assert "To end it: `unsubscribe all`" in text_of(await bot.command("unsubscribe node"))
+
+
 async def test_unsubscribe_all_ends_everything_and_a_miss_is_told(bot, store):
     await bot.command('subscribe node all "cgroup"')
     assert "no subscription to SIG Auth" in text_of(await bot.command("unsubscribe auth"))

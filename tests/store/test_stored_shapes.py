@@ -1,12 +1,16 @@
 """What schema 1 keeps in Redis for digests and the outbox. Later versions must read it: never edit these values."""
 
 import json
+import zlib
 from datetime import UTC, datetime
 
-from bot.model.ledger import Ledger
+import msgspec
+
+from bot.model.ledger import Edition, Ledger
 from bot.services.context import Snapshot
 from bot.services.digests import Planner
 from bot.store import leases, outbox
+from bot.store.packing import unpack
 from tests.builders import catalog, change
 from tests.user import cited
 
@@ -32,6 +36,26 @@ async def test_a_stored_log_is_still_obeyed(store, redis_server):
     await Planner(store).tick(snapshot, datetime(2026, 3, 2, tzinfo=UTC))
     [queued] = await leases.claim(store, 1)
     assert cited(queued.post.messages) == {2, 4}
+
+
+def test_a_stored_ledger_is_still_read():
+    """One that could not be read would be replaced by a baseline, and whatever waited for a schedule would be lost."""
+    plain = {
+        "landed": {"1.35.0": LANDED},
+        "history": ("1.34.0",),
+        "baselined": (34, 35),
+        "highest": 35,
+        "newborn": (35,),
+        "revised": LANDED,
+        "fingerprint": "0a",
+        "parser": 7,
+        "reparsed": LANDED,
+        "unnumbered": {"1.35.0": {"n1b": "drain first"}},
+        "aliases": {"12": ("n2c",)},
+    }
+    stored = plain | {"editions": {"1.35.0": {"fingerprint": "3d", "edited": LANDED}}}
+    ledger = unpack(zlib.compress(msgspec.msgpack.encode(stored)), Ledger)
+    assert ledger == Ledger(**plain, editions={"1.35.0": Edition("3d", LANDED)})
 
 
 async def test_a_stored_outbox_is_still_sent_and_retried(store, redis_server):
