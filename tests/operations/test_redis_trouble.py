@@ -7,9 +7,10 @@ import subprocess
 import time
 
 import pytest
+from pydantic import SecretStr
 
 from bot.store import generations, outbox
-from bot.store.connection import PREFIX, SCHEMA, StoreError
+from bot.store.connection import PREFIX, SCHEMA, StoreError, open_store
 from bot.store.events import claim_event
 from tests.operations.redis_state import contents
 from tests.servers import RedisServer, eventually, free_port
@@ -57,6 +58,18 @@ async def test_commands_are_answered_without_redis_and_the_bot_recovers(
     assert "Traceback" not in site.log
 
 
+async def test_a_deadline_ends_a_command_at_whichever_step_it_falls(store):
+    for steps in range(15):
+        await store.redis.ping()
+        waiting = asyncio.create_task(store.redis.blpop(["empty"], 1))
+        for _ in range(steps):
+            await asyncio.sleep(0)
+        waiting.cancel()
+        await asyncio.wait([waiting])
+        assert waiting.cancelled(), steps
+        assert await store.redis.echo("in step") == b"in step"
+
+
 async def test_it_starts_before_redis_does(site, publish, user_of, http, own_redis):
     own_redis.stop()
     process = await site.serve("/healthz", REDIS_URL=own_redis.url)
@@ -68,6 +81,23 @@ async def test_it_starts_before_redis_does(site, publish, user_of, http, own_red
         return cited(await user_of(process).command("certificate"))
 
     assert await eventually(finds, 60) == {100}
+
+
+async def test_writes_follow_an_address_that_moves_to_a_new_master(settings, tmp_path):
+    """As in a hosted failover: the old master stays up, as a replica, and keeps its connections."""
+    address = tmp_path / "r"
+    with (
+        RedisServer(tmp_path / "old", "--unixsocket", "redis.sock") as old,
+        RedisServer(tmp_path / "new", "--unixsocket", "redis.sock") as new,
+    ):
+        address.symlink_to(old.folder / "redis.sock")
+        async with open_store(settings.model_copy(update={"redis_url": SecretStr(f"unix://{address}")})) as store:
+            await asyncio.gather(*(claim_event(store, "T1", f"before{number}") for number in range(20)))
+            address.unlink()
+            address.symlink_to(new.folder / "redis.sock")
+            old.client.replicaof("127.0.0.1", new.port)
+            assert all(await asyncio.gather(*(claim_event(store, "T1", f"after{number}") for number in range(20))))
+        assert new.client.dbsize() == 20
 
 
 async def test_a_flushed_redis_is_refilled_and_floods_no_channel(site, slack, publish, user_of, redis_server):
@@ -169,6 +199,9 @@ async def test_a_self_signed_certificate_is_refused_unless_trusted_or_waived(sit
         "redis://:hunter2@127.0.0.1:x",
         "redis://:hunter2@127.0.0.1:1?colour=red",
         "redis+sentinel://:hunter2@127.0.0.1:1",
+        "redis://:hunter2@127.0.0.1:1/one",
+        "redis://127.0.0.1:1/hunter2@127.0.0.1:1",
+        "redis://127.0.0.1:1#hunter2@127.0.0.1:1",
     ],
 )
 async def test_a_malformed_address_is_named_but_not_shown(site, url):
