@@ -33,6 +33,7 @@ _BOT_TOKEN = "Copy the xoxb- token from the app's OAuth & Permissions page."
 _APP_TOKEN = "Make an xapp- token with connections:write under the app's Basic Information."
 _ESSENTIAL_SCOPES = {"commands", "chat:write", "channels:read", "groups:read"}
 _STALE = timedelta(days=1)
+_STUCK = 900  # Seconds, as in deploy/alerts.yaml.
 
 
 async def diagnose(settings: Settings) -> list[Diagnosis]:
@@ -60,10 +61,15 @@ async def _slack(settings: Settings) -> list[Diagnosis]:
     return [*found, _scopes(scopes), await _transport(settings, client)]
 
 
+def refusal_of(error: Exception) -> str | None:
+    """Slack's name for the error, if Slack answered at all."""
+    data = getattr(getattr(error, "response", None), "data", None)
+    return data.get("error") if isinstance(data, dict) else None
+
+
 def _token_fault(name: str, error: Exception, mend: str) -> Diagnosis:
     """Never quotes the error, which may hold the token."""
-    data = getattr(getattr(error, "response", None), "data", None)
-    refusal = data.get("error") if isinstance(data, dict) else None
+    refusal = refusal_of(error)
     if refusal in (*REFUSED_TOKEN, "missing_scope"):
         return Diagnosis("failed", name, f"Slack refuses it ({refusal}). {mend}")
     if isinstance(error, ValueError):
@@ -123,18 +129,22 @@ def _last_sync(freshness: Freshness, now: datetime) -> Diagnosis:
     age = ago(freshness.synced, now)
     if freshness.failures:
         failed = counted(len(freshness.failures), "source")
-        return Diagnosis("warning", "Last sync", f"{failed} failed. `k8snotes sync` tries again, and names them.")
+        detail = f"{failed} failed, and upstream was last reached {age}. `k8snotes sync` tries again, and names them."
+        return Diagnosis("warning", "Last sync", detail)
     if now - freshness.synced > _STALE:
         return Diagnosis("warning", "Last sync", f"It was {age}. Check that `k8snotes serve` is running.")
     return Diagnosis("ok", "Last sync", f"It was {age}.")
 
 
 def _outbox(backlog: outbox.Backlog) -> Diagnosis:
-    waiting = f"It holds {counted(backlog.depth, 'post')}."
+    if backlog.oldest_age > _STUCK:
+        waited = counted(int(backlog.oldest_age // 60), "minute")
+        mend = "Check that `k8snotes serve` is running; `k8snotes outbox` lists what waits or has failed."
+        return Diagnosis("warning", "Outbox", f"A post has waited for {waited}. {mend}")
     if backlog.failed or backlog.paused:
         trouble = f"{counted(backlog.failed, 'failed post')} and {counted(backlog.paused, 'paused channel')}"
         return Diagnosis("warning", "Outbox", f"It has {trouble}. `k8snotes outbox` says why.")
-    return Diagnosis("ok", "Outbox", waiting)
+    return Diagnosis("ok", "Outbox", f"It holds {counted(backlog.depth, 'post')}.")
 
 
 async def _upstream(settings: Settings) -> list[Diagnosis]:

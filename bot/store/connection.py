@@ -1,5 +1,6 @@
 """The store: a connection to Redis, the prefix of its keys, and the version of their schema."""
 
+import re
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
@@ -26,6 +27,26 @@ end
 """
 _AS_SCRIPT = "return redis.call(unpack(ARGV))"
 _PLAIN_WRITES = frozenset({"SET", "DEL", "HSET", "HDEL", "LREM"})  # All others are made by scripts.
+
+_REPR = re.compile(r"<redis\.asyncio.*?\)>\)>\)> - \w+:\w+: ")  # Sentinel's client describes each that it asked.
+_SCRIPT = re.compile(r" script: \w+, on @user_script:\d+|, with args beginning with: .*")
+
+# What to do about an error, by its wording. The first to match counts.
+_MENDS = {
+    "No master found.*(?:Authentication|password)": "add the Sentinels' own ?sentinel_password= to REDIS_URL",
+    "No master found": "check the Sentinels' addresses and the master's name in REDIS_URL",
+    "Authentication|password": "check the user and the password in REDIS_URL",
+    "no permissions": "let its user run scripts and core commands on the keys {k8snotes}:*",
+    "read only replica": "point REDIS_URL at the master, or at its Sentinels with redis+sentinel://",
+    "maxmemory": "it is full, so raise maxmemory",
+    "MISCONF": "it cannot write to its disk, so make room there",
+    "Hash slot|CLUSTERDOWN|^\\d+ \\S+:\\d+$": "cluster mode is not supported, so use a single server or Sentinel",
+    "unknown command .GET": "if that is a Sentinel, start REDIS_URL with redis+sentinel:// and add the master's name",
+    "No such file": "check the paths in REDIS_URL",
+    "Timeout connecting|closed by server|reset by peer|SSL": (
+        "check the server, and that REDIS_URL starts with rediss:// if it uses TLS, and redis:// if not"
+    ),
+}
 
 
 class NewerSchema(Unavailable):
@@ -79,13 +100,14 @@ class Store:
 
 def describe(error: Exception) -> str:
     """What went wrong with Redis, and how to mend it."""
-    reason = str(error).rstrip(".")
+    reason = _SCRIPT.sub("", _REPR.sub("", str(error))).replace(" : ", ": ").rstrip(". ")
     if "CERTIFICATE_VERIFY_FAILED" in reason:
         return (
             "Redis' TLS certificate cannot be verified: add ?ssl_ca_certs=FILE to REDIS_URL, "
             "or set K8SNOTES_REDIS_TLS_UNVERIFIED=true to accept any certificate, as Heroku's needs."
         )
-    return f"Redis failed ({reason}): check REDIS_URL and the server."
+    mend = next((mend for sign, mend in _MENDS.items() if re.search(sign, reason)), "check REDIS_URL and the server")
+    return f"Redis failed ({reason}): {mend}."
 
 
 @asynccontextmanager
@@ -99,5 +121,8 @@ async def open_store(settings: Settings) -> AsyncIterator[Store]:
         try:
             redis = connect(url, settings.redis_tls_unverified, _GuardedRedis, stack)
         except (ValueError, TypeError):
-            raise BadInput("REDIS_URL is not valid: check its host, port, database and options.") from None
+            raise BadInput(
+                "REDIS_URL is not valid: check its host, port, database and options, "
+                "and percent-encode any @, /, # or ? in its password."
+            ) from None
         yield Store(redis)

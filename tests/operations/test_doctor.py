@@ -1,13 +1,16 @@
 import json
+import time
 
 import httpx
 import pytest
 
+from bot.model.message import Post
 from bot.services.doctor import diagnose, probe_sources
 from bot.settings import load_settings
+from bot.store import outbox
 from bot.upstream.fetch import open_origin
 from bot.views.manifest import SCOPES
-from tests.servers import RedisServer, free_port
+from tests.servers import RedisServer, SentinelServer, free_port
 from tests.slack import APP_TOKEN, BOT_TOKEN, SECRET
 
 
@@ -80,7 +83,9 @@ async def test_a_missing_scope_is_named_with_its_use(examine, slack, scope, expe
         (("--maxmemory-policy", "allkeys-lru"), "Redis eviction policy", "warning", "drop subscriptions"),
         (("--maxmemory-policy", "volatile-lru"), "Redis eviction policy", "warning", "maxmemory-policy noeviction"),
         (("--rename-command", "INFO", ""), "Redis eviction policy", "not checked", "provider"),
-        (("--maxmemory", "1"), "Redis", "failed", "maxmemory"),
+        (("--maxmemory", "1"), "Redis", "failed", "raise maxmemory"),
+        (("--replicaof", "127.0.0.1", "1"), "Redis", "failed", "point REDIS_URL at the master"),
+        (("--user", "default", "on", "nopass", "~*", "+@all", "-@scripting"), "Redis", "failed", "let its user run"),
         (("--rename-command", "EVAL", ""), "Redis", "failed", "EVAL"),
     ],
 )
@@ -89,6 +94,29 @@ async def test_redis(examine, tmp_path, options, subject, state, words):
         found = await examine(REDIS_URL=server.url)
     assert found[subject][0] == state
     assert words in found[subject][1]
+
+
+async def test_each_slip_in_a_sentinel_address_has_its_own_mend(examine, tmp_path, redis_server):
+    with SentinelServer(tmp_path / "sentinel", redis_server) as sentinel:
+        address = f"127.0.0.1:{sentinel.port}"
+        assert "redis+sentinel://" in (await examine(REDIS_URL=f"redis://{address}"))["Redis"][1]
+        assert "the master's name" in (await examine(REDIS_URL=f"redis+sentinel://{address}/other"))["Redis"][1]
+        sentinel.client.execute_command("ACL", "SETUSER", "default", "on", ">a+b")
+        assert (await examine(REDIS_URL=f"redis+sentinel://{address}/main"))["Redis"] == (
+            "failed",
+            "Redis failed (No master found for 'main': Authentication required): "
+            "add the Sentinels' own ?sentinel_password= to REDIS_URL.",
+        )
+        assert (await examine(REDIS_URL=f"redis+sentinel://{address}/main?sentinel_password=a+b"))["Redis"][0] == "ok"
+
+
+@pytest.mark.parametrize(("minutes", "state", "words"), [(1, "ok", "1 post"), (90, "warning", "waited for 90 minutes")])
+async def test_an_outbox_that_nobody_empties_is_not_ok(examine, store, minutes, state, words):
+    post = Post(int(time.time()) - minutes * 60, "a", ({"text": "hello", "blocks": []},))
+    await outbox.enqueue(store, "", "", (), writes=outbox.restoring(store, "T1", "C1", [post]))
+    found = await examine()
+    assert found["Outbox"][0] == state
+    assert words in found["Outbox"][1]
 
 
 async def test_a_file_that_is_not_what_it_should_be(examine, upstream):
