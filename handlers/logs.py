@@ -3,6 +3,7 @@
 import json
 import logging
 import re
+import sys
 from datetime import UTC, datetime
 
 from bot.settings import Settings
@@ -38,6 +39,7 @@ def set_up_logging(settings: Settings) -> None:
     handler.setFormatter(_Formatter(settings))
     logging.basicConfig(level=logging.INFO, handlers=[handler], force=True)
     logging.captureWarnings(True)
+    sys.excepthook = lambda _, error, __: logging.critical("The process failed", exc_info=error)
     for name in _CHATTY:
         logging.getLogger(name).setLevel(logging.WARNING)
     # Bolt finds SLACK_BOT_TOKEN in the environment, and says that it is unused, though our client has it.

@@ -3,18 +3,21 @@
 import asyncio
 import logging
 import signal
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Awaitable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 
 import aiohttp
 from aiohttp import web
 from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
+from slack_bolt.async_app import AsyncApp
+from slack_bolt.middleware.authorization.async_single_team_authorization import AsyncSingleTeamAuthorization
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
+from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from bot.errors import BadInput, Unavailable
 from bot.services.delivery import deliver
-from bot.services.doctor import REFUSED_TOKEN
+from bot.services.doctor import REFUSED_TOKEN, refusal_of
 from bot.services.library import Library
 from bot.services.runtime import Runtime
 from bot.settings import Settings
@@ -44,11 +47,11 @@ async def serve(settings: Settings) -> None:
     """Runs until SIGTERM or SIGINT, then finishes what is in flight."""
     async with open_runtime(settings) as runtime:
         with _stopped_by_signals(runtime.stopping):
-            await _check_tokens(runtime)
+            identity = await _check_tokens(runtime)
             with suppress(StoreError):  # Redis may come up after us.
                 await runtime.store.check_schema()
             if not runtime.stopping.is_set():
-                await _run(runtime)
+                await _run(runtime, identity)
 
 
 @contextmanager
@@ -64,29 +67,36 @@ def _stopped_by_signals(stopping: asyncio.Event) -> Iterator[None]:
             signal.signal(number, signal.SIG_IGN)
 
 
-async def _check_tokens(runtime: Runtime) -> None:
-    """A token that Slack refuses ends the start. Slack being out of reach does not."""
-    checks = {"SLACK_BOT_TOKEN": runtime.slack.auth_test}
-    if token := runtime.settings.slack_app_token:
-        checks["SLACK_APP_TOKEN"] = lambda **_: runtime.slack.apps_connections_open(app_token=token.get_secret_value())
-    for name, check in checks.items():
-        if runtime.stopping.is_set():
-            return
-        try:
-            await check()
-        except (SlackApiError, aiohttp.ClientError, TimeoutError) as error:
-            data = getattr(getattr(error, "response", None), "data", None)
-            if isinstance(data, dict) and data.get("error") in REFUSED_TOKEN:
-                raise BadInput(
-                    f"Slack refuses {name} ({data['error']}): copy it again from the app's settings."
-                ) from None
-            log.warning("Slack did not confirm %s (%s); going on", name, type(error).__name__)
-            return
+async def _check_tokens(runtime: Runtime) -> AsyncSlackResponse | None:
+    """Who the bot is, if Slack says. A token that Slack refuses ends the start; Slack being out of reach does not."""
+    identity = await _confirmed("SLACK_BOT_TOKEN", runtime.slack.auth_test())
+    token = runtime.settings.slack_app_token
+    if identity and token and not runtime.stopping.is_set():
+        await _confirmed("SLACK_APP_TOKEN", runtime.slack.apps_connections_open(app_token=token.get_secret_value()))
+    return identity
 
 
-async def _run(runtime: Runtime) -> None:
+async def _confirmed(token_name: str, call: Awaitable[AsyncSlackResponse]) -> AsyncSlackResponse | None:
+    try:
+        return await call
+    except (SlackApiError, aiohttp.ClientError, TimeoutError) as error:
+        if (refusal := refusal_of(error)) in REFUSED_TOKEN:
+            raise BadInput(f"Slack refuses {token_name} ({refusal}): copy it again from the app's settings.") from None
+        log.warning("Slack did not confirm %s (%s); going on", token_name, refusal or type(error).__name__)
+        return None
+
+
+def _introduce(bolt: AsyncApp, identity: AsyncSlackResponse | None) -> None:
+    """Bolt would ask again during each of the first requests, and tell users to reinstall the app if that failed."""
+    for middleware in bolt._async_middleware_list:
+        if isinstance(middleware, AsyncSingleTeamAuthorization):
+            middleware.auth_test_result = identity
+
+
+async def _run(runtime: Runtime, identity: AsyncSlackResponse | None) -> None:
     settings, listeners = runtime.settings, Listeners()
     bolt = build_app(runtime, listeners)
+    _introduce(bolt, identity)
     token = settings.slack_app_token
     socket = AsyncSocketModeHandler(bolt, token.get_secret_value()) if token else None
     routes = build_routes(runtime, bolt, socket.client.is_connected if socket else None)

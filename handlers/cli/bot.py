@@ -2,11 +2,12 @@
 
 import asyncio
 import json
+import logging
 from typing import Annotated
 
 import typer
 
-from bot.errors import BadInput, Unavailable
+from bot.errors import BadInput, Failure, Unavailable
 from bot.settings import load_settings
 from bot.store.generations import Head, read_head
 from bot.views.counts import counted
@@ -45,7 +46,13 @@ def serve() -> None:
 
     settings = load_settings()
     set_up_logging(settings)
-    asyncio.run(server.serve(settings))
+    try:
+        asyncio.run(server.serve(settings))
+    except Failure as error:
+        if settings.log_format == "text":
+            raise
+        logging.getLogger(__name__).error("%s", error)  # A collector of JSON would drop the line that matters most.
+        raise typer.Exit(2 if isinstance(error, BadInput) else 3) from None
 
 
 def manifest(

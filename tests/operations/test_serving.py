@@ -8,9 +8,9 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from handlers.logs import _Formatter
-from tests.servers import eventually
+from tests.servers import eventually, free_port
 from tests.slack import APP_TOKEN, BOT_TOKEN, SECRET
-from tests.user import cited, text_of
+from tests.user import cited, signed, text_of
 
 
 async def scraped(http, process):
@@ -91,6 +91,41 @@ async def test_json_logs_are_json_throughout_and_hold_no_secret(site, slack, own
     assert {"INFO", "WARNING"} <= {record["level"] for record in records}
     for secret in (BOT_TOKEN, APP_TOKEN, SECRET, "redis-password", "mirror-password"):
         assert secret not in site.log
+
+
+@pytest.mark.parametrize(("changes", "status"), [({"SLACK_BOT_TOKEN": "xoxb-revoked"}, 2), ({}, 3)])
+async def test_the_reason_for_an_exit_is_logged_as_json_too(site, redis_server, changes, status):
+    redis_server.client.set("{k8snotes}:schema", 99)
+    result = await site.run("serve", K8SNOTES_LOG_FORMAT="json", PORT=str(free_port()), **changes)
+    assert result.returncode == status
+    record = json.loads(result.stderr)
+    assert record["level"] == "ERROR"
+    assert ("SLACK_BOT_TOKEN" if changes else "schema 99") in record["message"]
+
+
+async def test_the_first_search_does_not_need_slacks_api(site, slack, publish, user_of):
+    process = await site.serve()
+    slack.trouble["auth.test"] += [503] * 5
+    assert 100 in cited(await user_of(process).command("certificate"))
+    assert [method for method, *_ in slack.calls] == ["auth.test"]
+
+
+@pytest.mark.parametrize(
+    ("payload", "status"),
+    [
+        ({"type": "view_submission", "view": {"type": "modal", "callback_id": "check", "private_metadata": "{"}}, 500),
+        ({"type": "message_action", "callback_id": "find_notes"}, 200),
+    ],
+    ids=["before its ack", "after its ack"],
+)
+async def test_a_listener_that_fails_is_logged_and_does_not_hold_the_stop(site, publish, http, payload, status):
+    process = await site.serve()
+    body, headers = signed("interactive", payload | {"team": {"id": "T1"}, "user": {"id": "U1"}})
+    assert (await http.post(f"{process.url}/slack/events", content=body, headers=headers)).status_code == status
+    process.terminate()
+    assert await asyncio.to_thread(process.wait, 25) == 0
+    assert site.log.count("A listener failed") == 1
+    assert "never retrieved" not in site.log
 
 
 @pytest.mark.parametrize(
