@@ -79,7 +79,7 @@ def read_words(
 
 def _is_sentence(typed: Sequence[Word], ranged: bool, index: SearchIndex) -> bool:
     """Fewer words will do if they are about an upgrade, or surround an identifier."""
-    telling = sum(not index.vocabulary.is_ignored(word) for word in typed)
+    telling = sum(not index.vocabulary.is_ignored(word.text) for word in typed)
     if len(typed) >= _SENTENCE and (ranged or any(word.shaped for word in typed)):
         return True
     return telling >= (_SENTENCE - 2 if ranged else _SENTENCE)
@@ -101,7 +101,7 @@ def _add_pieces(word: Word, index: SearchIndex, reading: Reading) -> list[float]
 
 def _distinct_clauses(reading: Reading, index: SearchIndex) -> Iterable[Clause]:
     words, vocabulary = reading.words, index.vocabulary
-    wanted = [place for place, word in enumerate(words) if not vocabulary.is_ignored(word)]
+    wanted = [place for place, word in enumerate(words) if not vocabulary.is_ignored(word.text)]
     clauses: dict[Phrase, Clause] = {}
     for place in wanted or range(len(words)):
         if words[place].stems not in clauses:

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from tantivy import Query
 
 from bot.catalog import coverage
+from bot.catalog.components import PROGRAMS
 from bot.errors import BadInput
 from bot.model.sig import TITLES, parse_sig
 from bot.model.version import TypedVersion, Version, parse_version
@@ -27,10 +28,6 @@ _KINDS = (
     "flake",
     "regression",
 )
-_COMPONENTS = (
-    "cloud-controller-manager", "etcd", "kube-apiserver", "kube-controller-manager", "kube-proxy", "kube-scheduler",
-    "kubeadm", "kubectl", "kubelet",
-)  # fmt: skip
 _ALIASES = {
     "deprecated": "deprecation",
     "action-required": "urgent",
@@ -83,7 +80,7 @@ class Filters:
             return parse_sig(value) or _one_of(name, value, {*TITLES, *self._index.tag_values(name)})
         if name == "is":
             return _one_of(name, value, _STATES)
-        return _one_of(name, value, {*(_KINDS if name == "kind" else _COMPONENTS), *self._index.tag_values(name)})
+        return _one_of(name, value, {*(_KINDS if name == "kind" else PROGRAMS), *self._index.tag_values(name)})
 
     def _version(self, value: str) -> TypedVersion:
         typed = TypedVersion(self._clusters[value]) if value in self._clusters else parse_version(value)

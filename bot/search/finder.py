@@ -17,10 +17,10 @@ from bot.search.filters import Filters, Restriction
 from bot.search.findings import Finding, explain, on_record, removed_flags, timeline
 from bot.search.index import SearchIndex
 from bot.search.intent import asks_for_updates
-from bot.search.paste import LONGEST_KEPT, components_named, condense
+from bot.search.paste import LONGEST_KEPT, condense
 from bot.search.query import LONGEST_QUERY, Request, as_words, parse_request
 from bot.search.ranking import Ranking, all_of, restricting
-from bot.search.typed import undo_formatting
+from bot.search.typed import undecorated, undo_formatting
 
 PAGE = 5
 _CLOSEST = 25  # How many changes are offered when none need have every word.
@@ -73,7 +73,7 @@ def find(
 ) -> Results:
     """`clusters` are the names that stand for versions. A pasted error prefers the `watched` versions."""
     filters = Filters(index, clusters or {})
-    request = parse_request(undo_formatting(typed[: 10 * LONGEST_QUERY]), filters.check)
+    request = parse_request(undecorated(undo_formatting(typed[: 10 * LONGEST_QUERY])), filters.check)
     if not request.text and not request.filters:
         raise BadInput("Give some words to search for, such as: cert rotation")
     condensed = len(request.text) > LONGEST_KEPT and not request.phrases
@@ -85,13 +85,13 @@ def find(
     restrictions = [*filters.restrictions(request.filters), *(_phrase(each, index) for each in request.phrases)]
     results = Results(request, reading, restrictions, condensed, size)
     if reading.sentence:
-        results.findings = explain(complaints, text, components_named(text), index.history)
+        results.findings = explain(complaints, text, index.history)
         if not any(each.name in ("v", "from", "to") for each in request.filters):
             results.preferred = _recent_minors(watched)
     elif reading.words:
-        results.timeline = timeline(" ".join(reading.corrections.get(w, w) for w in text.split()), index.history)
+        results.timeline = timeline(" ".join(reading.corrections.get(w, w) for w in text.split()), index)
         if not results.timeline:
-            results.findings = removed_flags(reading.words, components_named(text), index.history)
+            results.findings = removed_flags(text, index.history)
     search = _Search(index, results, max(request.page * size, _CLOSEST))
     if not had_text:
         search.list_newest()

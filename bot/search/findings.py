@@ -5,15 +5,19 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from bot.model.lifecycle import ApiRemoval, Event
-from bot.search.analysis import Word, tokens
+from bot.search.analysis import tokens
 from bot.search.complaints import Complaint
 from bot.search.history import History, letters
+from bot.search.index import SearchIndex
 from bot.search.intent import without_steps
+from bot.search.paste import components_named
 
 _ENDINGS = ("removed", "renamed", "locked", "deprecated")
 _IDENTIFIER = re.compile(r"--\w|\w+_\w+_|[A-Z]\w*[a-z][A-Z]")
 _CATEGORY_WORDS = re.compile(r"(?<!\S)(?:feature[ -]gate|gate|flag|metric|api)(?!\S)", re.I)
 _UNMISTAKABLE = 12  # Letters. `coredns` is not about the gate of that name.
+_VALUE = re.compile(r"=\S*")
+_DISTINCT = 3  # Words in a flag's name. Shorter ones, such as `--force` or `--grace-period`, belong to many commands.
 _MOST = 3
 
 
@@ -47,27 +51,32 @@ def on_record(findings: Sequence[Finding], history: Sequence[Event], steps: set[
     return record
 
 
-def explain(complaints: Sequence[Complaint], text: str, components: Sequence[str], history: History) -> list[Finding]:
+def explain(complaints: Sequence[Complaint], text: str, history: History) -> list[Finding]:
     """Of what the errors complain of; if there are none, of the identifiers in the text that have come to an end."""
+    components = components_named(text)
     if complaints:
         return [finding for complaint in complaints for finding in _explain(complaint, components, history)]
     findings = []
     for token in dict.fromkeys(token for token in tokens(text) if _IDENTIFIER.match(token)):
-        events = history.named(token)
-        if endings := _endings(_of_components(events, components), _ENDINGS):
+        events = _of_components(history.named(token), components)
+        events = [event for event in events if _applies(event, text, components)]
+        if endings := _endings(events, _ENDINGS):
             findings.append(Finding(token, endings, successors=history.successors(endings)))
     return findings[:_MOST]
 
 
-def removed_flags(words: Sequence[Word], components: Sequence[str], history: History) -> list[Finding]:
+def removed_flags(text: str, history: History) -> list[Finding]:
     """Whatever else is asked about a flag, that it is gone comes first."""
-    flags = " ".join(word.text for word in words if word.flag)
-    return [each for each in explain((), flags, components, history) if each.events[0].step == "removed"]
+    findings = explain((), text, history) if "--" in text else ()
+    return [each for each in findings if (each.events[0].category, each.events[0].step) == ("flag", "removed")]
 
 
-def timeline(text: str, history: History) -> Sequence[Event]:
-    """The events of the one identifier that the text is, give or take a word such as `removed` or `flag`."""
-    for name in (text, _CATEGORY_WORDS.sub("", without_steps(text))):
+def timeline(text: str, index: SearchIndex) -> Sequence[Event]:
+    """The events of the one identifier that the text is, give or take its value or words such as `when was removed`."""
+    history = index.history
+    bare = _CATEGORY_WORDS.sub("", without_steps(_VALUE.sub("", text)))
+    unasked = " ".join(token for token in tokens(bare) if not index.vocabulary.is_ignored(token))
+    for name in dict.fromkeys((text, bare, unasked)):
         words = tokens(name)
         events = [event for event in history.events(name) if _is_meant(event, words)]
         if events:
@@ -90,11 +99,13 @@ def _is_meant(event: Event, words: Sequence[str]) -> bool:
 
 
 def _explain(complaint: Complaint, components: Sequence[str], history: History) -> Iterator[Finding]:
+    warning = complaint.problem == "deprecated"  # It speaks for itself, so it need not be said that nothing is known.
     if complaint.category == "api":
         name = f"{complaint.name} {complaint.kind}".strip()
         removals = history.removals(complaint.name, complaint.kind)
         known = [event for each in removals for event in history.events(f"{each.api_version} {each.kind}")]
-        yield Finding(name, _endings(known or history.events(name), _ENDINGS), removals)
+        if (endings := _endings(known or history.events(name), _ENDINGS)) or removals or not warning:
+            yield Finding(name, endings, removals)
         return
     events: Sequence[Event] = [
         event for event in history.events(complaint.name) if event.category == complaint.category
@@ -104,7 +115,7 @@ def _explain(complaint: Complaint, components: Sequence[str], history: History) 
     steps = {"unknown": _ENDINGS, "locked": ("locked", "ga", "removed"), "deprecated": _ENDINGS}[complaint.problem]
     # An unknown name may be too new instead.
     found = _endings(events, steps) or [event for event in events if event.step == "added"][:1]
-    if found or complaint.category != "field":  # Most unknown fields are a manifest's own slips.
+    if found or not (warning or complaint.category == "field"):  # Most unknown fields are a manifest's own slips.
         gone = any(event.step in ("removed", "renamed", "added") for event in found)
         unexplained = complaint.problem == "unknown" and not gone
         yield Finding(complaint.name, found, (), history.successors(found), unexplained)
@@ -116,8 +127,20 @@ def _of_components(events: Sequence[Event], components: Sequence[str]) -> Sequen
     return [event for event in events if not theirs or not event.components or event.components in theirs]
 
 
+def _applies(event: Event, text: str, components: Sequence[str]) -> bool:
+    """Whether a flag that the text only mentions is the one of that event, and not a namesake."""
+    words = event.name.count("-") - 1
+    if event.category != "flag" or words >= _DISTINCT:
+        return True
+    if event.commands:
+        return any(command in text for command in event.commands)
+    return words > 1 or not set(event.components).isdisjoint(components)
+
+
 def _endings(events: Sequence[Event], steps: Sequence[str]) -> list[Event]:
     """In the order of `steps`, the latest first. One that was undone by adding the name again is none."""
     added = {event.components: event.version for event in events if event.step == "added"}
+    if added:  # An ending that names no owner may be any of theirs.
+        added[()] = max(added.values())
     standing = [e for e in reversed(events) if e.step in steps and e.version >= added.get(e.components, e.version)]
     return sorted(standing, key=lambda event: steps.index(event.step))

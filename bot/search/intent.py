@@ -5,7 +5,7 @@ import re
 _ASKED = {
     "removed": r"remov(?:ed|al)|dropped|gone|no longer",
     "deprecated": r"deprecat\w+",
-    "ga": r"ga|stable|graduat\w+|generally available|general availability",
+    "ga": r"(?:go |went )?(?:ga|stable)|graduat\w+|generally available|general availability",
     "beta": r"beta",
     "alpha": r"alpha",
     "added": r"added|introduced",

@@ -24,13 +24,19 @@ _NOISE = re.compile(
     | \d{1,3}(?:\.\d{1,3}){3}(?:/\d\d?)?                                      # An address, but not its port
     | (?:[0-9a-f]{0,4}:){3,7}[0-9a-f]{1,4}
     | 0x[0-9a-f]+ | (?=[a-f-]{0,40}\d)[0-9a-f]{8}[0-9a-f-]*                   # Pointers, UUIDs and hashes
+    | (?:pvc-|pod)[0-9a-f]{8}-[0-9a-f-]{27}
     | (?:ip|gke|aks)-[a-z0-9-]{0,60}\d[\w.-]*                                 # Nodes
     | (?:[a-z0-9-]{1,60}/)?[a-z][a-z0-9-]{0,60}-                              # Pods
       (?:(?=[a-z]{0,4}\d)|[b-df-hj-np-tv-z2-9]{8,10}-)[b-df-hj-np-tv-z2-9]{5}(?!-)
     | [\w-]{1,60}\.(?:go|java|py|rs|js):\d+
+    | runtime\ error:\ invalid\ memory\ address\ or                           # Said of every nil pointer
+    | Main\ process\ exited,\ code=\w+,\ status=[\w/]+ | Failed\ with\ result\ '[\w-]+'  # systemd
     )(?!\w)""",
     re.X,
 )
+# What surrounds a name where it is set or queried: `--feature-gates=Gate=true`, `metric{job="x"}[5m]`.
+_SETTING = re.compile(r"--feature-gates[= ](?=[\"']?[A-Z])|=(?:true|false)\b|(?<=\w)\{\w+[=!][^{}\n]*\}|\[\d+[smhd]\]")
+_SERIES = re.compile(r"(?<![\w-])([a-z]+_\w{1,100})_(?:bucket|sum|count)\b")
 _PLACE = re.compile(r"https?://[^\s\"'/]+|(?<![\w.])(?!/api)(?:/[\w.@-]+){2,}(?=/)")  # Hosts, and a file's folders.
 # A log whose line breaks were lost still has a stamp or a frame at the start of each line.
 _LINE_BREAK = re.compile(rf"\n|\\n|[\ \t](?={_STAMP}|at\ [\w$]+\.[\w$]+\.|goroutine\ \d|Caused\ by:|\{{\")", re.X)
@@ -60,9 +66,14 @@ def components_named(text: str) -> list[str]:
 def condense(text: str, index: SearchIndex) -> str:
     """Text that is short and clean already comes back as it was, but on one line. Nonsense comes back empty."""
     if len(text) <= LONGEST_KEPT:
-        return " ".join((_NOISE.sub(" ", text) if len(text.split()) > _FEW_WORDS else text).split())
+        return " ".join(_bare(_NOISE.sub(" ", text) if len(text.split()) > _FEW_WORDS else text, index).split())
     complaints = find_complaints(text)
     errors, frames, others = _sorted_lines(text)
+    if complaints and complaints[0].problem == "deprecated":
+        # A kubelet warns of old flags at every start, whatever it then dies of.
+        failures = [line for line in errors if not find_complaints(line)]
+        if _is_telling(_candidates(failures, index), index):
+            complaints, errors = [], failures
     opening = ["error:"] * bool(errors) + components_named(" ".join(errors or others))[:2] + [*map(str, complaints)]
     while len(" ".join(opening)) > LONGEST_KEPT:
         opening.pop()
@@ -70,10 +81,25 @@ def condense(text: str, index: SearchIndex) -> str:
         candidates = _best(_candidates([without_complaints(line) for line in errors], index), _MOST_ASIDE)
     else:
         candidates = _candidates(errors or others or frames, index)
-        if errors and sum(not index.vocabulary.is_faint(each.word) for each in candidates) < 2:
+        if errors and not _is_telling(candidates, index):
             candidates += _best(_candidates(others, index), _FEW_WORDS)  # "Exit status 1" says too little.
         candidates += _best(_candidates(frames, index), _MOST_ASIDE)
     return _fitted(opening, candidates) if candidates or complaints else ""
+
+
+def _bare(text: str, index: SearchIndex) -> str:
+    """Names as the notes have them. They name a histogram, and a dashboard names its `_bucket` series."""
+
+    def metric(series: re.Match[str]) -> str:
+        own, base = (index.frequency(name_term(index.analyzer.word(name).letters)) for name in series.group(0, 1))
+        return series[1] if base and not (own and index.history.events(series[0])) else series[0]
+
+    text = _SETTING.sub(" ", text) if "=" in text or "[" in text else text
+    return _SERIES.sub(metric, text) if "_" in text else text
+
+
+def _is_telling(candidates: list[_Candidate], index: SearchIndex) -> bool:
+    return sum(not index.vocabulary.is_faint(each.word) for each in candidates) > 1
 
 
 def _sorted_lines(text: str) -> tuple[list[str], list[str], list[str]]:
@@ -114,11 +140,11 @@ def _candidates(lines: list[str], index: SearchIndex) -> list[_Candidate]:
 def _words(lines: list[str], index: SearchIndex) -> Iterator[Word]:
     seen: set[str] = set()
     for line in lines:
-        for token in tokens(_PLACE.sub(" ", _NOISE.sub(" ", line))):
+        for token in tokens(_bare(_PLACE.sub(" ", _NOISE.sub(" ", line)), index)):
             if token not in seen and not (token[0].isdigit() and len(token) < 4):
                 seen.add(token)
                 pieces = index.known_pieces(index.analyzer.word(token))
-                yield from (word for word in pieces if not index.vocabulary.is_ignored(word))
+                yield from (word for word in pieces if not index.vocabulary.is_ignored(word.text))
         if len(seen) >= _MOST_READ:
             return
 

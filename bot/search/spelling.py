@@ -7,7 +7,8 @@ from string import ascii_lowercase
 _SHORTEST = 4
 _LONG = 8  # From here on a word may have two slips.
 _COMMON = 20
-_SWAP_ODDS = 8  # Two swapped letters are a likelier slip than any other.
+_SWAP_ODDS = 8  # Two swapped letters are a likelier slip than any other,
+_OMISSION_ODDS = 3  # and a letter left out comes next.
 
 
 class Speller:
@@ -23,7 +24,7 @@ class Speller:
             return None
         slips = 2 if len(letters) >= _LONG and not wary else 1
         near = [
-            (distance, -self._counts[word] * (_SWAP_ODDS if sorted(word) == sorted(letters) else 1), word)
+            (distance, -self._counts[word] * _odds(letters, word), word)
             for word, distance in _near(letters, slips, self._candidates(letters, slips))
             if _is_plausible(letters, word, distance) and (distance == 1 or len(word) > 10 or self._counts[word] > 4)
         ]
@@ -78,6 +79,10 @@ def _near(letters: str, slips: int, words: Sequence[str]) -> list[tuple[str, int
 
     found = process.extract(letters, words, scorer=distance.OSA.distance, score_cutoff=slips, limit=None)
     return [(word, int(apart)) for word, apart, _ in found]
+
+
+def _odds(typed: str, word: str) -> int:
+    return _SWAP_ODDS if sorted(word) == sorted(typed) else _OMISSION_ODDS if len(word) > len(typed) else 1
 
 
 def _is_plausible(typed: str, word: str, distance: int) -> bool:

@@ -1,5 +1,6 @@
 """Undoes what Slack and macOS do to text on its way from the keyboard or the clipboard."""
 
+import html
 import re
 
 _CHARACTERS = str.maketrans(
@@ -16,6 +17,8 @@ _LINK = re.compile(r"<(?P<address>(?:https?://|mailto:)[^\s<>|]+)(?:\|(?P<label>
 _FLAG_DASH = re.compile(r"(?<![\w)])[—–]-?(?=[A-Za-z])")
 _JOINING_DASH = re.compile(r"(?<=\w)–(?=\w)")
 _FENCE = re.compile(r"`{3,}")
+_DECORATION = re.compile(r"<[@#!][\w^]{1,40}(?:\|[^<>]{0,80})?>|(?<![\w:])(?::[a-z+][a-z0-9_-]{1,40}:)+(?![\w:])")
+_HTML_QUOTE = re.compile(r"&(?:quot|#34|#39|apos);")
 
 
 def undo_formatting(text: str) -> str:
@@ -27,6 +30,11 @@ def undo_formatting(text: str) -> str:
     text = text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
     text = _JOINING_DASH.sub("-", _FLAG_DASH.sub("--", text)).replace("—>", "->")
     return _FENCE.sub("\n", text).replace("`", "").strip("\n")
+
+
+def undecorated(text: str) -> str:
+    """Without mentions and emoji, and with the quotes that an alert's template turned into entities."""
+    return _HTML_QUOTE.sub(lambda entity: html.unescape(entity[0]), _DECORATION.sub(" ", text))
 
 
 def _as_typed(link: re.Match[str]) -> str:

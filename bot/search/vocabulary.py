@@ -24,14 +24,14 @@ class Vocabulary:
                 others = self._others.setdefault(phrase, {})
                 others.update((other, name) for other, name in names.items() if other != phrase)
 
-    def is_ignored(self, word: Word) -> bool:
-        return word.text.lower() in self._ignored
+    def is_ignored(self, token: str) -> bool:
+        return token.lower() in self._ignored
 
     def is_faint(self, word: Word) -> bool:
         return not word.flag and stem(word.letters) in self._faint
 
     def knows(self, word: Word) -> bool:
-        return word.stems in self._others or self.is_ignored(word) or self.is_faint(word)
+        return word.stems in self._others or self.is_ignored(word.text) or self.is_faint(word)
 
     def synonyms(self, words: Sequence[Word]) -> Iterator[tuple[range, dict[Phrase, str]]]:
         """Each run of words that has other names, and those names."""

@@ -132,11 +132,10 @@ def _coverage(catalog: Catalog) -> str:
 
 
 def _emptied(results: Results) -> Iterator[Line]:
-    what = "every word" if results.total else "a result"
     if results.emptied and not results.emptied[0][1]:
         yield [
             joined((code(str(each)) for each, _ in results.emptied), " and "),
-            f" together leave no change with {what}.",
+            f" together exclude every {'full ' * bool(results.total)}match.",
         ]
         return
     for restriction, count in results.emptied[:_MOST_NAMED]:
@@ -212,11 +211,11 @@ def _without(request: Request, restriction: Restriction) -> Request:
 
 
 def _menus(results: Results, most: int) -> Iterator[Menu]:
-    """They offer what the best results have, so no choice is empty."""
+    """They offer what the best full matches have, so no choice is empty."""
     scattered = results.order == "closest" and not results.reading.sentence  # Narrowing cannot mend these.
-    if results.total <= 1 or scattered or not most:
+    request, changes = results.request, [change for change in results.ranked if change.id not in results.lacking]
+    if len(changes) <= 1 or scattered or not most:
         return
-    request, changes = results.request, results.ranked
     used = {each.name for each in request.filters if each != ALL_VERSIONS and "," not in each.value}
     command = f"search {request}"
     if "sig" not in used and (sigs := _commonest((sig for change in changes for sig in change.sigs), most)):

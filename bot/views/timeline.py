@@ -12,6 +12,7 @@ _CATEGORIES = {"gate": "feature gate", "api": "API"}
 _STEPS = {"ga": "GA", "default-changed": "default changed"}
 _MOST_STEPS = 8
 _MOST_NAMES = 3
+_MOST_OWNERS = 7
 
 
 def timeline_blocks(events: Sequence[Event]) -> list[Block]:
@@ -38,11 +39,12 @@ def finding_block(finding: Finding) -> Text:
             [
                 "❔ The removal data has nothing on ",
                 code(finding.name),
-                ". It may be misspelt, belong to something other than Kubernetes, or have gone with no note naming it.",
+                ". It may be misspelt, newer than the cluster or not Kubernetes' own, or have gone with no note.",
             ]
         )
     first = finding.events[0]
-    sentence: list[Line] = ["💡 ", code(first.name), _whose(first), " was "]
+    alike = [event for event in finding.events if (event.step, event.version) == (first.step, first.version)]
+    sentence: list[Line] = ["💡 ", code(first.name), _whose(*alike), " was "]
     sentence += [bold(f"{_verb(first)} in {_version(first.version)}"), " (", link(_source(first), first.url), ")."]
     if finding.successors:
         *between, latest = map(code, finding.successors)
@@ -53,17 +55,22 @@ def finding_block(finding: Finding) -> Text:
         sentence.append(" Stop setting it.")
     if first.due and first.step == "deprecated":
         sentence.append(f" Its removal is planned for 1.{first.due}.")
-    others = {(event.step, event.version): event for event in finding.events}
-    del others[first.step, first.version]
+    # The events are latest first, so of a step that was announced several times this keeps the earliest.
+    others = {(event.step, _whose(event)): event for event in finding.events if event not in alike}
     if rest := sorted(others.values(), key=lambda event: event.version)[-3:]:
         sentence += [
             " Also ",
-            joined(([f"{_verb(e)} in ", link(_version(e.version), e.url), _whose(e)] for e in rest), "; "),
+            joined((_other_step(event, _whose(*alike)) for event in rest), "; "),
             ".",
         ]
     if finding.unexplained:
         sentence.append(" No removal of it is on record, but not every removal has a note.")
     return Text(sentence)
+
+
+def _other_step(event: Event, owners_said: str) -> Line:
+    owners = _whose(event)
+    return [f"{_verb(event)} in ", link(_version(event.version), event.url), owners * (owners != owners_said)]
 
 
 def _history(events: Sequence[Event]) -> Line:
@@ -119,9 +126,10 @@ def _removals(removals: Sequence[ApiRemoval]) -> list[Line]:
     return lines
 
 
-def _whose(event: Event) -> str:
-    owners = event.commands or event.components
-    return f" ({', '.join(owners[:3])})" if owners else ""
+def _whose(*events: Event) -> str:
+    owners = list(dict.fromkeys(owner for event in events for owner in event.commands or event.components))
+    more = f" and {len(owners) - _MOST_OWNERS} more" * (len(owners) > _MOST_OWNERS)
+    return f" ({', '.join(owners[:_MOST_OWNERS])}{more})" if owners else ""
 
 
 def _source(event: Event) -> str:

@@ -64,6 +64,10 @@ CATALOG = catalog(
         event("lamp_size_bytes", "metric", "renamed", "1.33.0", 18, replacement="lamp_storage_bytes"),
         event("lamp_storage_bytes", "metric", "renamed", "1.34.0", 19, replacement="lamp_bytes"),
         event("--drain-grace", "flag", "removed", "1.34.0", 7, components=("kubelet",)),
+        event("--wait", "flag", "removed", "1.33.0", components=("kubectl",), commands=("kubectl run",)),
+        event("--wait", "flag", "removed", "1.33.0", components=("kubectl",), commands=("kubectl cp",)),
+        event("--plan", "flag", "removed", "1.32.0"),
+        event("--plan", "flag", "added", "1.33.0", components=("kubelet",)),
         event("NewestThing", "gate", "added", "1.34.0"),
     ),
 )

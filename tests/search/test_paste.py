@@ -13,6 +13,14 @@ def test_the_error_is_found_among_routine_lines(line_break):
     assert found(log)[0] == 14
 
 
+def test_a_warning_does_not_hide_the_error_that_follows():
+    warning = "Flag --drain-grace has been deprecated, and should be set in the file\n"
+    exit_line = "\nkubelet.service: Main process exited, code=exited, status=1/FAILURE"
+    failed = search(warning + in_a_log("failed: all sockets leaked") + exit_line)
+    assert (failed.ranked[0].prs[0], failed.findings) == (14, [])
+    assert [each.name for each in search(warning * 3 + exit_line).findings] == ["--drain-grace"]
+
+
 def test_noise_is_dropped():
     line = "2030-01-02T03:04:05Z shop/lantern-7d9f8b6c4d-x2k9p 10.0.0.1 3f2a9c1e-77b1-4c0a 0xc0ffee a.go:12 lost quorum"
     assert condense(line, index()) == "lost quorum"

@@ -10,6 +10,10 @@ def test_the_likeliest_word_wins():
     assert {SPELLER.correct(word) for word in ("alntern", "kantern", "xlantern")} == {"lantern"}
 
 
+def test_a_letter_left_out_is_likelier_than_one_too_many():
+    assert Speller({"very": 50, "verify": 30}).correct("verfy") == "verify"
+
+
 def test_what_is_only_near_by_chance_is_left_alone():
     assert [SPELLER.correct(word) for word in ("pdo", "reap", "smoothie", "quot4")] == [None] * 4
     assert SPELLER.correct("qouta", wary=True) is None

@@ -3,10 +3,10 @@ import pytest
 from bot.model.version import Version
 from bot.model.watch import Watch
 from bot.services.search import answer_search
-from bot.views.answer import Controls, plain
+from bot.views.answer import Controls, Menu, plain
 from bot.views.slack import to_messages
 from tests.builders import NOW, catalog, change, context
-from tests.search.notes import CATALOG, in_a_log
+from tests.search.notes import CATALOG, in_a_log, search
 from tests.slack_limits import message_faults
 
 
@@ -43,6 +43,16 @@ def watches(**versions):
         ("unrecognized feature gate: NewestThing", "added in 1.34 (source). Older versions do not know it"),
         ('no matches for kind "Marble" in version "toys/v1beta1"', "not served from 1.33 on (source). Use toys/v1"),
         ("where did the metric lamp_size_bytes go", "Use lamp_bytes instead"),
+        ('sum(lamp_size_bytes_bucket{job="sockets"}[5m]) is empty since the upgrade', "Use lamp_bytes instead"),
+        ("lamp_size_bytes_count", "1.34 renamed to lamp_bytes"),
+        ("--feature-gates=WidgetQuotaPolicy=true", "1.32 added → 1.33 GA"),
+        ("--drain-grace=30s", "1.34 removed (kubelet)"),
+        ("when did WidgetQuotaPolicy go GA?", "1.32 added → 1.33 GA"),
+        ("kubectl run --wait", "--wait (kubectl run) was removed in 1.33"),
+        ("unknown flag: --wait", "--wait (kubectl cp, kubectl run) was removed in 1.33"),
+        ("unknown flag: --plan", "was added in 1.33"),
+        ("no matches for kind &amp;quot;Marble&amp;quot; in version &#34;toys/v1beta1&#34;", "not served from 1.33"),
+        ("<!here> :fire: sockets <@U012AB> <#C1|ops> :+1::skin-tone-2:", "1 change matches sockets"),
     ],
     ids=lambda value: value[:30],
 )
@@ -54,8 +64,28 @@ def test_a_gate_that_was_only_locked_does_not_explain_its_being_unknown():
     assert "No removal of it is on record" in shown("unrecognized feature gate: WidgetQuotaPolicy")
 
 
+@pytest.mark.parametrize(
+    "query", ["kubectl delete --wait", "kubectl delete --wait hangs on every pod since the upgrade", "kubelet --plan"]
+)
+def test_a_flag_is_not_called_removed_because_its_namesake_was(query):
+    assert "was removed" not in shown(query)
+
+
+def test_a_deprecation_warning_is_not_doubted():
+    assert "misspelt" not in shown("Flag --walrus has been deprecated") + shown("v1 Walrus is deprecated in v1.33+")
+
+
 def test_a_plain_word_has_no_timeline():
     assert "🕓" not in shown("marble") + shown("drain grace")
+
+
+def test_no_choice_of_a_menu_is_empty():
+    assert search("lease renamed").lacking
+    for query in ("lease renamed", "lamp renamed", "quorum"):
+        rows = [block for block in answer_search(query, context(CATALOG)).blocks if isinstance(block, Controls)]
+        choices = [value for row in rows for item in row.items if isinstance(item, Menu) for _, value in item.options]
+        assert all(search(f"{choice} {query}").total for choice in choices)
+    assert choices == ["v:1.34", "v:1.32"]
 
 
 def test_each_result_says_which_clusters_have_it():
