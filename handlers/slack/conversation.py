@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncBoltContext
 
-from bot.services.commands import run_command
+from bot.services.commands import LONGEST_COMMAND, run_command
 from bot.services.runtime import Runtime
 from bot.store.connection import StoreError
 from bot.store.events import claim_event
@@ -23,14 +23,14 @@ def register(app: AsyncApp, runtime: Runtime) -> None:
 
     @app.event("message")
     async def direct_message(body: Json, event: Json, context: AsyncBoltContext) -> None:
-        if event.get("channel_type") == "im" and event.get("subtype") in (None, "file_share"):
+        if event.get("channel_type") == "im" and event.get("subtype") in (None, "file_share", "thread_broadcast"):
             await _answer(runtime, body, context, event.get("thread_ts"))
 
     @app.message_shortcut(FIND_NOTES)
     async def find_notes(ack: AsyncAck, body: Json, context: AsyncBoltContext) -> None:
         await ack()
         asked, text = await context_of(runtime, context, body), message_text(body["message"])
-        answer = await run_command(f"search {text}", asked) if text else None
+        answer = await run_command(_search_for(text), asked) if text else None
         answer = answer or notice("That message has no text to search for.")
         await reply_privately(body, asked, answer, body["message"].get("thread_ts"))
 
@@ -45,6 +45,13 @@ async def _answer(runtime: Runtime, body: Json, bolt: AsyncBoltContext, thread: 
         if not context.store_away and not await claim_event(runtime.store, context.caller.team, body["event_id"]):
             return
     text = re.sub(rf"<@{bolt.bot_user_id}(\|[^>]*)?>[:,]?", " ", event.get("text") or "")
+    if not text.strip() and (forwarded := message_text({"attachments": event.get("attachments")})):
+        text = _search_for(forwarded)
     answer = await run_command(text, context)
     for message in messages_of(public(answer)) if answer else ():
         await runtime.slack.chat_postMessage(channel=event["channel"], thread_ts=thread, **message, **NO_UNFURLS)
+
+
+def _search_for(alert: str) -> str:
+    """Nobody can shorten another's message, so one that is too long is cut rather than refused."""
+    return f"search {alert}"[:LONGEST_COMMAND]

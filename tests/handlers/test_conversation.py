@@ -22,6 +22,11 @@ async def test_a_direct_message_is_answered(bot, slack):
     assert 200 in cited(slack.posted("D1"))
 
 
+async def test_a_forwarded_alert_is_searched(bot, slack):
+    await bot.event(DIRECT | {"text": "", "attachments": [{"is_share": True, "text": "watch cache"}]})
+    assert 200 in cited(slack.posted("D1"))
+
+
 @pytest.mark.parametrize("extra", [{"bot_id": "B2"}, {"subtype": "message_changed"}, {"channel_type": "channel"}])
 async def test_other_messages_are_not(bot, slack, extra):
     await bot.event(DIRECT | extra)
@@ -32,6 +37,7 @@ async def test_other_messages_are_not(bot, slack, extra):
     "alert",
     [
         {"text": "watch cache"},
+        {"text": "watch cache", "attachments": [{"text": "- " * 30_000}]},
         {"attachments": [{"title": "FIRING", "fields": [{"title": "what", "value": "watch cache"}]}]},
         {"attachments": [{"fallback": "watch cache"}]},
         {"attachments": [{"blocks": [{"type": "section", "text": {"type": "mrkdwn", "text": "`watch` cache"}}]}]},
