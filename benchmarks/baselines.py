@@ -12,6 +12,8 @@ from bot.model.version import parse_version
 
 # Written from the need before the notes were looked at, then model-labelled.
 FRESH_QUERIES = Path(__file__).with_name("fresh-queries.jsonl")
+# Model-labelled, and never tuned on. They measure new queries only for as long as nobody mends their misses.
+HELD_OUT = [Path(__file__).with_name(f"held-out-{kind}.jsonl") for kind in ("lookups", "incidents")]
 
 
 class Case(NamedTuple):

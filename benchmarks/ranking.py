@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from benchmarks.baselines import FRESH_QUERIES, Case, PlainBm25, by_substring, read_cases
+from benchmarks.baselines import FRESH_QUERIES, HELD_OUT, Case, PlainBm25, by_substring, read_cases
 from benchmarks.data import load_catalog
 from bot.model.change import Change
 from bot.search.finder import PAGE, find
@@ -25,14 +25,14 @@ def main() -> None:
         "plain BM25": lambda case: filter(case.allows, bm25.search(case.query, len(catalog.changes))),
         "k8snotes": lambda case: find(index, case.typed).ranked,
     }
-    print(f"{'queries':16}{'method':12}{'top 5':>8}{'top 1':>8}{'MRR':>7}")
-    for file in [*(sorted(arguments.queries.glob("*.jsonl")) if arguments.queries else ()), FRESH_QUERIES]:
+    print(f"{'queries':20}{'method':12}{'top 5':>8}{'top 1':>8}{'MRR':>7}")
+    for file in [*(sorted(arguments.queries.glob("*.jsonl")) if arguments.queries else ()), FRESH_QUERIES, *HELD_OUT]:
         cases = read_cases(file)
         for name, method in methods.items():
             ranks = [_rank(method(case), case) for case in cases]
-            print(f"{file.stem:16}{name:12}{_figures(ranks)}")
+            print(f"{file.stem:20}{name:12}{_figures(ranks)}")
         for case, rank in zip(cases, ranks, strict=True):
-            if not rank or rank > PAGE:
+            if (not rank or rank > PAGE) and file not in HELD_OUT:
                 print(f"  missed: {case.query[:100]}")
 
 
