@@ -171,7 +171,7 @@ async def test_a_sentinel_failover_in_mid_delivery_keeps_all_that_was_replicated
         offset = master.client.info("replication")["master_repl_offset"]
         await eventually(lambda: standby.client.info("replication")["slave_repl_offset"] >= offset)
         if fate == "is-replaced":
-            # Otherwise the old master goes on taking writes for some seconds, and they are thrown away.
+            # Otherwise the old master goes on taking writes until Sentinel names the new one, and they are thrown away.
             master.client.config_set("min-replicas-to-write", 1)
             sentinels[0].client.execute_command("SENTINEL", "FAILOVER", "main")
             await eventually(lambda: master.client.info("replication")["connected_slaves"] == 0)
