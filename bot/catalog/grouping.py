@@ -29,6 +29,7 @@ _REWORDED_LONG_AFTER = 0.85
 _REWORDED_BY_AUTHOR_THAT_WEEK = 0.38
 _SUMMARISED = 0.4
 
+_PICK = re.compile(r"\b(?:cherry.?pick|back.?port) (?:of )?\[?#(\d{1,9})", re.I)
 _UPDATE = re.compile(r"\b(?:bump|updat|upgrad|built|build)", re.I)
 _PURPOSE = re.compile(r"\b(?:fix|avoid|resolve|address)", re.I)
 _KUBERNETES = re.compile(r"1\.\d+(?:\.\d+)?")
@@ -70,6 +71,8 @@ def group_notes(notes: list[Placed]) -> list[list[Placed]]:
     groups = list(by_key.values())
     likeness = Likeness(group.vocabulary for group in groups)
     _attach_summaries(by_key, likeness)
+    for pick, original in _declared_picks(by_key):
+        _merge_if_possible(pick.root, original.root, _SUPPORT_PERIOD)
     for first, second, span in _same_wording(groups):
         _merge_if_possible(first.root, second.root, span)
     for first, second in _reworded(groups, likeness):
@@ -115,6 +118,15 @@ def _attach_summaries(by_key: dict[object, _Group], likeness: Likeness) -> None:
                 best.absorb(summary)
 
 
+def _declared_picks(by_key: dict[object, _Group]) -> Iterator[tuple[_Group, _Group]]:
+    """Backports whose notes name their originals, as in "Automated cherry pick of #123"."""
+    for group in by_key.values():
+        first = group.notes[0]
+        named = _PICK.search(first.note.text) if first.release.patch and group.prs else None
+        if named and (original := by_key.get((int(named[1]),))):
+            yield group, original
+
+
 def _same_wording(groups: list[_Group]) -> Iterator[tuple[_Group, _Group, int]]:
     """Pairs, the closest in time first, with how far apart they may be."""
     sharing: dict[_Wording, list[_Group]] = {}
@@ -155,6 +167,8 @@ def _least_likeness(first: _Group, second: _Group) -> float | None:
     if not first.prs:
         return _RETOLD
     distance = _distance(first, second)
+    if distance > _SAME_WEEK and all(any(p.release.patch == 0 for p in group.notes) for group in (first, second)):
+        return _REWORDED_LONG_AFTER  # Each has a mainline PR of its own, so the later one is most likely a follow-up.
     if distance > _SAME_TIME:
         return _REWORDED_LONG_AFTER if distance <= _SUPPORT_PERIOD and _same_author(first, second) else None
     return _REWORDED_BY_AUTHOR_THAT_WEEK if distance <= _SAME_WEEK and _same_author(first, second) else _REWORDED
@@ -172,7 +186,7 @@ def _score(first: _Group, second: _Group, likeness: Likeness) -> float:
 def _contradict(first: _Group, second: _Group) -> bool:
     """A revert reads like its target, and an update to Go 1.20.5 like one to Go 1.19.10."""
     texts = [group.notes[0].note.text for group in (first, second)]
-    if is_revert(texts[0]) != is_revert(texts[1]):
+    if {is_revert(p.note.text) for p in first.notes}.isdisjoint(is_revert(p.note.text) for p in second.notes):
         return True
     ours, theirs = ({word for words in g.wordings for word in words if word[0].isdigit()} for g in (first, second))
     if ours <= theirs or theirs <= ours:

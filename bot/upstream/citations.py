@@ -44,7 +44,8 @@ def make_note(markdown: str, labels: Note) -> Note | None:
     citations = list(_CITATION.finditer(markdown)) if "](" in markdown or "(#" in markdown else []
     # Beside a citation with an author, a link with none only mentions another PR or issue.
     citations = [found for found in citations if "@" in found[0]] or [c for c in citations if _PR.search(c[0])]
-    cited = " ".join(citation[0] for citation in citations)
+    # The generator's link comes first, since a bare number that the author typed before it is often an issue.
+    cited = " ".join(sorted((citation[0] for citation in citations), key=lambda found: "](" not in found))
     text, sigs = _without_sigs(_without(markdown, citations))
     text = tidy(text)
     if is_placeholder(text):

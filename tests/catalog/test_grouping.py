@@ -85,3 +85,20 @@ def test_the_parts_of_one_pr_are_all_shown_and_repeats_are_not():
     texts = [FIX, "Lighthouses blink faster", f"{FIX}."]
     (change,) = built(*(written("1.40.0", 1, text) for text in texts)).changes
     assert change.text == f"Lighthouses blink faster\n\n{FIX}."
+
+
+def test_a_cherry_pick_joins_the_pr_that_it_names():
+    pick = written("1.39.2", 1300, "Automated cherry pick of [#1000](https://example.com/1000) to release-1.39")
+    (change,) = built(pick, written("1.40.0", 1000, FIX)).changes
+    assert (change.prs, change.text) == ((1000, 1300), FIX)
+
+
+def test_a_revert_joins_its_backport_though_its_first_wording_was_a_fix():
+    revert = "Reverts the renaming of tide gauges in every harbour"
+    notes = written("1.40.0-rc.0", 1000, FIX), written("1.40.0", 1000, revert), written("1.39.2", 1001, revert)
+    assert groups(*notes) == [[1000, 1001]]
+
+
+def test_a_follow_up_in_the_next_minor_is_no_backport():
+    follow_up = written("1.41.0-alpha.1", 1600, "Fixes a leak of channel marker buoys when a harbour is deleted")
+    assert groups(written("1.39.2", 1000, FIX), written("1.40.0", 1000, FIX), follow_up) == [[1000], [1600]]

@@ -101,3 +101,9 @@ def test_a_run_of_links_that_never_closes_is_text():
 def test_any_sentence_comes_back_with_its_pr(text, pr):
     note = read(f"{text} {cite(pr)} [SIG CLI]")
     assert (note.text, note.prs, note.sigs) == (text, (pr,), ("cli",))
+
+
+def test_the_linked_pr_comes_before_a_number_that_its_author_typed():
+    link = "[#22](https://github.com/kubernetes/kubernetes/pull/22), [@ann](https://github.com/ann)"
+    note = make_note(f"Fixed the tides. (#11, @ann) ({link})", Note(""))
+    assert (note.text, note.prs) == ("Fixed the tides.", (22, 11))
