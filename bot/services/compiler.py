@@ -6,11 +6,12 @@ import hashlib
 import sys
 import traceback
 import zlib
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 
-from msgspec import Struct, msgpack
+from msgspec import DecodeError, Struct, msgpack
 
 import bot
 from bot.alerts.ledger import advance
@@ -116,4 +117,5 @@ def _main() -> None:
 
 
 if __name__ == "__main__":
-    _main()
+    with suppress(DecodeError, BrokenPipeError):  # The parent was killed.
+        _main()

@@ -220,3 +220,8 @@ async def test_a_buckets_403_is_a_failure_only_for_a_file_that_should_be_there(s
     assert await sync_over_http(store, upstream, missing=403) == {}
     (upstream.folder / NAME).unlink()
     assert await sync_over_http(store, upstream, missing=403) == {NAME: "HTTP 403"}
+
+
+def test_the_parsing_process_ends_quietly_when_its_input_breaks_off():
+    ended = subprocess.run([sys.executable, "-m", "bot.services.compiler"], input=b"\0\0\0\x09", capture_output=True)
+    assert ended.stdout + ended.stderr == b""
