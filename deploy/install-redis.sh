@@ -23,6 +23,7 @@ done
 for manager in apt-get dnf apk pacman brew; do
     has $manager || continue
     echo "No Redis server is on PATH. Installing the system's with $manager, which may ask for your password."
+    echo "The package may also start a Redis service, which k8snotes neither uses nor needs."
     case $manager in
         apt-get) as_root apt-get update -qq && as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq redis-server ;;
         dnf) as_root dnf install -y valkey || as_root dnf install -y redis ;;

@@ -48,8 +48,9 @@ def find_subject(text: str, context: Context) -> Subject:
     catalog, match = context.catalog, _SUBJECT.fullmatch(text.strip())
     if match is None:
         raise BadInput("Name a pull request or a CVE, such as #58930 or CVE-2025-5187.")
-    if match["cve"]:
-        name = f"CVE-{match['cve'].replace(' ', '-')}"
+    opened = catalog.by_id.get(match["id"] or "")
+    if match["cve"] or (opened and opened.advisory and opened.cves):
+        name = opened.cves[0] if opened else f"CVE-{match['cve'].replace(' ', '-')}"
         named = sorted((change for change in catalog.changes if name in change.cves), key=lambda c: not c.advisory)
         subject = Subject(name, named, next((cve for cve in catalog.cves if cve.id == name), None))
     elif match["pr"]:
@@ -60,7 +61,7 @@ def find_subject(text: str, context: Context) -> Subject:
             mentions = [change for change in reversed(catalog.changes) if mention.search(change.text)]
             subject = Subject(subject.name, mentions, only_mentioned=True)
     else:
-        subject = Subject(match["id"], [catalog.by_id[match["id"]]] if match["id"] in catalog.by_id else [])
+        subject = Subject(match["id"], [opened] if opened else [])
     if not subject.changes and not subject.cve:
         unread = "It may have no release note, or be in a release that was not read (see status)."
         raise BadInput(f"Nothing that was read names {subject.name}. {unread}")

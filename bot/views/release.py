@@ -22,6 +22,7 @@ from bot.views.answer import (
 )
 from bot.views.change import change_json, change_line
 from bot.views.counts import counted
+from bot.views.sections import pager
 
 # Each group's mark, and what one and several of it are called.
 _NAMES = {
@@ -61,15 +62,12 @@ def group_answer(found: Highlights, group: str, page: int) -> Answer:
     pages = max(1, -(-len(changes) // _PAGE))
     page = min(max(page, 1), pages)
     title = f"{found.version}: {_title(group, changes)}"
-    turns = [("Previous", page - 1), ("Next", page + 1)]
-    command = f"release {found.version} section:{group}"
     return Answer(
         title,
         [
             Heading(title),
             Bullets([_line(group, change, False) for change in changes[(page - 1) * _PAGE : page * _PAGE]]),
-            Aside(f"Page {page} of {pages}"),
-            Controls([Button(label, f"{command} page:{to}", "replace") for label, to in turns if 1 <= to <= pages]),
+            *pager(f"release {found.version} section:{group}", page, pages),
         ],
     )
 

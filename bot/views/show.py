@@ -51,7 +51,8 @@ def show_answer(
     if others := changes[1:]:
         blocks += [Text(bold("Other notes that name it")), *_in_short(others)]
     blocks.append(Controls([Button("Share", f"show {subject}", "share")]))
-    return Answer(f"{subject}: {cve.title if cve else plain(excerpt(changes[0].text, 120))}", blocks)
+    title = cve.title if cve else plain(excerpt(changes[0].text, 120))
+    return Answer(f"{subject}: {title}" if subject.startswith(("#", "CVE")) else title, blocks)
 
 
 def mentions_answer(subject: str, changes: Sequence[Change]) -> Answer:

@@ -1,6 +1,7 @@
 """`console`, a prompt that takes what Slack takes, and `start`, which `make run` calls."""
 
 import asyncio
+import shutil
 import sys
 from contextlib import suppress
 from dataclasses import replace
@@ -14,10 +15,6 @@ from handlers.cli.session import NothingStored, load_context, print_answer, warn
 
 _FIRST_QUESTION = "cert rotation"
 _EXAMPLE = Text(bold("Example data: these notes are invented, and say nothing of real Kubernetes."))
-_CONNECT = (
-    "To connect Slack, create an app at https://api.slack.com/apps from the output of `k8snotes manifest`, "
-    "put its SLACK_BOT_TOKEN and SLACK_APP_TOKEN in .env, and run `make run` again."
-)
 
 
 def console() -> None:
@@ -40,11 +37,19 @@ def start() -> None:
             load_context()
         serve()
     elif sys.stdin.isatty():
-        warn(_CONNECT)
+        warn(_how_to_connect())
         console()
     else:
         _Prompt(buttons=False).answer(_FIRST_QUESTION)
-        print_answer(notice("\n", _CONNECT))
+        print_answer(notice("\n", _how_to_connect()))
+
+
+def _how_to_connect() -> str:
+    program = "k8snotes" if shutil.which("k8snotes") else sys.argv[0]  # `make run` leaves it off PATH.
+    return (
+        f"To connect Slack, create an app at https://api.slack.com/apps from the output of `{program} manifest`, "
+        "put its SLACK_BOT_TOKEN and SLACK_APP_TOKEN in .env, and start again."
+    )
 
 
 class _Prompt:

@@ -23,9 +23,12 @@ _MOST_REPLIES = 5  # To one response address.
 _TOO_LONG = notice("The rest is too long for Slack. Narrow it down, or use the command line.")
 
 
+def team_of(bolt: AsyncBoltContext) -> str:
+    return bolt.team_id or bolt.enterprise_id or ""
+
+
 async def context_of(runtime: Runtime, bolt: AsyncBoltContext, body: Mapping[str, Any]) -> Context:
-    team = bolt.team_id or bolt.enterprise_id or ""
-    return await runtime.context(team, bolt.channel_id or "", bolt.user_id or "", body.get("trigger_id"))
+    return await runtime.context(team_of(bolt), bolt.channel_id or "", bolt.user_id or "", body.get("trigger_id"))
 
 
 def messages_of(answer: Answer) -> list[Message]:

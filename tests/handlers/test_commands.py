@@ -134,6 +134,7 @@ async def test_a_cve_is_shown_with_its_likely_fix(bot, upstream, resync, text):
     assert cited(shown) == {5}
     assert "(inferred)" in text_of(shown)
     assert text_of(shown["blocks"]).count("can be forged") == 1
+    assert [each["blocks"] for each in await bot.click(await bot.command("forged"), "Full note")] == [shown["blocks"]]
 
 
 @pytest.mark.parametrize("text", ["#77", "https://github.com/kubernetes/kubernetes/issues/77"])
