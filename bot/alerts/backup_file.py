@@ -22,6 +22,8 @@ MAX_BYTES = 256 * 2**20
 
 _SLACK_ID = re.compile(r"[A-Z0-9][\w-]{0,63}", re.ASCII)  # Loose, since Slack promises no form for its ids.
 _SURROGATE = re.compile("[\ud800-\udfff]")
+# What `export` says on standard error, which `heroku run` and a container's terminal mix into its output.
+_SUMMARY = re.compile(r"\nExported [\w, ]+\.\s*\Z")
 _CLOCK_SKEW = timedelta(days=1)
 _LARGEST_NUMBER = 2**53
 
@@ -55,7 +57,8 @@ def _json(content: bytes) -> Any:
     if not content.strip():
         raise BadInput("it is empty")
     try:
-        return json.loads(content, object_pairs_hook=_object)
+        text = content.decode(json.detect_encoding(content), "surrogatepass")
+        return json.loads(_SUMMARY.sub("", text), object_pairs_hook=_object)
     except json.JSONDecodeError as error:
         raise BadInput(f"it is cut off or not JSON ({error.msg}: line {error.lineno}, column {error.colno})") from None
     except UnicodeError:

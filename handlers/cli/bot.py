@@ -30,13 +30,17 @@ def sync() -> None:
 
     before, after = asyncio.run(run())
     failures = after.freshness.failures
-    for name, reason in list(failures.items())[:_MOST_FAILURES]:
-        warn(f"Warning: could not read {name}: {reason.rstrip('.')}.")
+    warn_of_failures("read", failures)
     if after.generation is None:
         raise nothing_stored(settings, after.freshness)
     typer.echo("The notes are unchanged." if after.generation == before.generation else "The notes are updated.")
     if failures:
         raise Unavailable(f"{counted(len(failures), 'source')} failed. Nothing that was stored is lost.")
+
+
+def warn_of_failures(verb: str, failures: dict[str, str]) -> None:
+    for name, reason in sorted(failures.items())[:_MOST_FAILURES]:
+        warn(f"Warning: could not {verb} {name}: {reason.rstrip('.')}.")
 
 
 def serve() -> None:

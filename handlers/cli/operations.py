@@ -13,13 +13,12 @@ import typer
 from bot.errors import BadInput, Unavailable
 from bot.settings import load_settings
 from bot.views.counts import counted
+from handlers.cli.bot import warn_of_failures
 from handlers.cli.session import AsJson, checked_store, print_answer, print_json, warn
 
 if TYPE_CHECKING:
     from bot.model.backup import Backup
     from bot.services.mirror import Report
-
-_MOST_FAILURES = 20
 
 
 def doctor(as_json: AsJson = False) -> None:
@@ -45,8 +44,12 @@ def export() -> None:
             return await back_up(store)
 
     backup = asyncio.run(run())
-    # ASCII survives every shell's redirection.
-    sys.stdout.write(json.dumps(msgspec.to_builtins(backup), indent=1).replace("\x7f", "\\u007f") + "\n")
+    try:
+        # ASCII survives every shell's redirection. Closing the stream shows a full disk before success is reported.
+        with open(sys.stdout.fileno(), "w", closefd=False) as output:
+            output.write(json.dumps(msgspec.to_builtins(backup), indent=1) + "\n")
+    except OSError as error:
+        raise Unavailable(f"The export could not be written ({error.strerror}), so it is incomplete.") from None
     warn(f"Exported {_contents(backup)}.")
 
 
@@ -98,8 +101,7 @@ def mirror(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new fol
 
     warn("Copying from K8SNOTES_MIRROR…" if settings.mirror else "Fetching from upstream…")
     report = asyncio.run(run())
-    for name, reason in sorted(report.failures.items())[:_MOST_FAILURES]:
-        warn(f"Warning: could not copy {name}: {reason}.")
+    warn_of_failures("copy", report.failures)
     typer.echo(f"Saved {counted(report.saved, 'file')}; {report.unchanged:,} had not changed.")
     if report.failures:
         raise Unavailable(f"{counted(len(report.failures), 'file')} failed. No earlier copy of one was replaced.")

@@ -1,6 +1,8 @@
 """`export-1.json` is version 1 of the format. It is never edited: every release must go on importing it."""
 
+import asyncio
 import json
+import subprocess
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import reduce
@@ -17,6 +19,7 @@ from bot.model.backup import SavedChannel, SavedWatch
 from bot.model.subscription import Subscriber
 from bot.model.watch import Fleet, Watch
 from tests.operations.redis_state import contents
+from tests.servers import PROGRAM
 
 SAMPLE = Path(__file__).with_name("export-1.json")
 TEXT = SAMPLE.read_text(encoding="utf-8")
@@ -30,6 +33,25 @@ async def test_version_1_round_trips_in_full(site):
     assert exported.stdout.isascii()
     assert json.loads(exported.stdout) | {"exported": None} == json.loads(TEXT) | {"exported": None}
     assert (await site.run("import", "-", stdin=exported.stdout)).stdout.endswith("0 channels changed.\n")
+
+
+async def export_to(site, **streams):
+    return await asyncio.to_thread(subprocess.run, [PROGRAM, "export"], cwd=site.home, env=site.env, **streams)
+
+
+async def test_an_export_that_a_remote_terminal_mixed_with_its_summary_is_imported(site):
+    await site.run("import", SAMPLE)
+    mixed = (await export_to(site, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)).stdout.replace(b"\n", b"\r\n")
+    assert mixed.endswith(b"2 channels.\r\n")
+    assert read_backup(mixed, datetime.now(UTC)).channels == read_backup(TEXT.encode(), NOW).channels
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no /dev/full")
+async def test_an_export_to_a_full_disk_is_not_reported_as_done(site):
+    with await asyncio.to_thread(Path("/dev/full").open, "w") as full:
+        result = await export_to(site, stdout=full, stderr=subprocess.PIPE)
+    assert result.returncode == 3
+    assert result.stderr == b"The export could not be written (No space left on device), so it is incomplete.\n"
 
 
 async def test_a_fault_in_the_last_channel_changes_nothing(site, redis_server, tmp_path):
