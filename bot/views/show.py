@@ -86,9 +86,10 @@ def _in_full(change: Change) -> list[Block]:
         ", ".join(change.traits.components),
         f"by {', '.join(change.authors)}" if change.authors else "",
     ]
+    marks = [*([f"↩️ Reverted before {reverted}"] if reverted else []), *badges(change)]
     return [
-        *([Text(bold(" · ".join(marks)))] if (marks := badges(change)) else []),
+        *([Text(bold(" · ".join(marks)))] if marks else []),
         Text(note_spans(change.text)),
         Aside(joined(facts)),
-        Aside(["In ", joined(releases, ", "), f". Reverted before {reverted}." if reverted else ""]),
+        Aside(["In ", joined(releases, ", ")]),
     ]

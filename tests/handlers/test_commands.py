@@ -146,3 +146,10 @@ async def test_an_issue_leads_to_the_notes_that_name_it(bot, upstream, resync, t
     shown = await bot.command(text)
     assert cited(shown) == {5, 6}
     assert "no release note of its own" in text_of(shown)
+
+
+async def test_a_reverted_change_says_so_first(bot, upstream, resync):
+    upstream.changelog(34, release("1.34.0", fixes=note(1005, "Added a knob.") + note(1006, "Reverts #1005.")))
+    await resync()
+    (shown,) = await bot.command("#1005")
+    assert "Reverted before 1.34.0" in text_of(shown["blocks"][0])
