@@ -29,7 +29,7 @@ from bot.model.version import parse_version
 from bot.upgrades.report import build_report
 
 _VERDICTS = Path(__file__).with_name("breaking-verdicts.jsonl")
-_SEED = 20261225
+_SEED = 20261226
 _SAMPLE = 100
 _RUNS = 3
 

@@ -28,6 +28,7 @@ _PASSIVE = re.compile(
     r"(?:removed|dropped|no longer (?:served|supported|available)|replaced(?= with))(?! from (?!Kubernetes))"
 )
 _PROMOTION = re.compile(r"\b([A-Z][a-z]+[A-Z]\w+) (?:API )?(?:to )?(v\d(?:beta\d)?)\b")
+_LEFT_WITH = re.compile(rf"((?:{_GROUP})/{_PRERELEASE.pattern}) (?:now )?only (?:contains|serves|has) ([^.]+)\.")
 _CLIENT_ONLY = re.compile(r"\b(?:in|from) (?:kubectl|client-go)\b|\bfuture\b|by default")
 _ADVISED = re.compile(r"\b(?:use|migrate|convert|favou?r|replaced with)\b")
 _SINCE = re.compile(r"(?:available|served) since (?:Kubernetes )?v?1\.(\d{1,2})")
@@ -46,7 +47,7 @@ def find_api_removals(changes: Sequence[Change], guide: DeprecationGuide | None)
     guided = guide.removals if guide else ()
     covered = {removal.api_version for removal in guided}
     about_apis = [change for change in changes if "/v" in change.text or _PRERELEASE.search(change.text)]
-    groups = _Groups(about_apis, guided)
+    groups = _Groups(changes, about_apis, guided)
     told: dict[tuple[str, str], ApiRemoval] = {}
     found = [removal for change in about_apis for removal in _read_note(change, groups)]
     for removal in sorted(found, key=lambda removal: removal.removed_in):
@@ -60,15 +61,22 @@ def find_api_removals(changes: Sequence[Change], guide: DeprecationGuide | None)
 class _Groups:
     """Notes often leave out an API's group, so it is learnt from the notes that give it."""
 
-    def __init__(self, changes: Sequence[Change], guided: Sequence[ApiRemoval]) -> None:
-        named = [(set(_QUALIFIED.findall(change.text)), change.text) for change in changes]
+    def __init__(self, changes: Sequence[Change], about_apis: Sequence[Change], guided: Sequence[ApiRemoval]) -> None:
+        named = [(set(_QUALIFIED.findall(change.text)), change.text) for change in about_apis]
         self._texts = [(groups.pop(), text) for groups, text in named if len(groups) == 1]
         self._texts += [(removal.api_version.partition("/")[0], removal.kind) for removal in guided]
+        self._changes = changes
         self.guided = guided
 
     def of_kind(self, kind: str) -> str | None:
         votes = Counter(group for group, text in self._texts if kind in text)
         return votes.most_common(1)[0][0] if votes else None
+
+    def kinds_in(self, text: str) -> list[str]:
+        """The kinds that the text names as resources, such as `deviceclasses`, in the spelling of other notes."""
+        words = set(_WORD.findall(text))
+        compounds = {kind for change in self._changes for kind in _KIND.findall(change.text) if not kind[1:].islower()}
+        return sorted(kind for kind in compounds if words & {f"{kind.lower()}s", f"{kind.lower()}es"})
 
     def in_full(self, group: str) -> str | None:
         if re.fullmatch(_GROUP, group):
@@ -81,6 +89,10 @@ def _read_note(change: Change, groups: _Groups) -> Iterator[ApiRemoval]:
     if version is None or not _PRERELEASE.search(change.text):
         return
     text = _spell_out_group(plain(change.text).replace("`", ""))
+    if (left := _LEFT_WITH.search(text)) and "removed" in text:
+        for kind in groups.kinds_in(text):
+            if kind not in left[2]:
+                yield ApiRemoval(left[1], kind, version.minor, change.url, change=change.id)
     promoted = _PROMOTION.search(text)
     for sentence in sentences(text):
         if not _PRERELEASE.search(sentence) or _CLIENT_ONLY.search(sentence) or sentence.startswith("Revert"):

@@ -39,6 +39,11 @@ def test_removals_that_only_a_note_tells_of(text, expected):
     assert [(removal.api_version, removal.kind) for removal in told(change(1, text))] == expected
 
 
+def test_a_note_that_says_what_remains_removes_the_resources_that_it_names():
+    text = "toys.k8s.io/v1alpha1 now only contains YoYo. The rest was removed: delete kitestrings, but not yoyos."
+    assert [(r.api_version, r.kind) for r in told(change(1, text))] == [("toys.k8s.io/v1alpha1", "KiteString")]
+
+
 def test_a_longer_group_is_not_the_same_version_taken_up_again():
     later = change(2, "Added `output.kubeadm.k8s.io/v1alpha7`.", "1.39.0")
     assert [r.api_version for r in told(change(1, "kubeadm: removed v1alpha7."), later)] == ["kubeadm.k8s.io/v1alpha7"]

@@ -49,8 +49,9 @@ _DEVELOPER_PREFIX = re.compile(
 _SETTING = re.compile(r"(?<![\w-])--[a-z]|\bflags?\b|config(?:uration)? (?:file|api)|component ?config")
 _SEEN_BY_USERS = re.compile(r"gate|feature flag|k8s\.io/v\d|admission")  # A provider passes these on.
 _INSTALLER = re.compile(
-    r"kube-up|\bcluster/(?:gce|addons)|hyperkube|\bjuju\b|\bcharm\b|\bsalt\b|hack/|compilation"
-    r"|^.{0,60}\bgc[ei]\b(?![ -]p)|build(?:ing)? kubernetes"
+    r"kube-up|\bcluster/(?:gce|addons|kube-)|hyperkube|\bjuju\b|\bcharm\b|\bsalt\b|hack/|compilation"
+    r"|^.{0,60}\bgc[ei]\b(?![ -]p)|build(?:ing)? kubernetes|local-up-cluster|\bci images"
+    r"|^.{0,40}\b(?:fixtures?|(?:example|sample)[ -]api ?server|upgrade tests?)\b"
 )
 
 
@@ -72,7 +73,7 @@ def is_developer_only(change: Change, text: str) -> bool:
 
 
 def is_for_installers(text: str) -> bool:
-    """Whether it is about the cluster scripts in Kubernetes' own repository."""
+    """Whether it is about the cluster scripts, samples or fixtures in Kubernetes' own repository."""
     return _INSTALLER.search(text) is not None
 
 

@@ -110,23 +110,26 @@ WORDINGS = (
     _wording(
         70,
         "rejects what was accepted",
-        "now ,longer,strict,tighten,disallow,forbid,reject,prohibit,refuse,den",
+        "now ,longer,strict,tighten,disallow,forbid,reject,prohibit,refuse,den,block",
         r"\b(?:now|will) (?:be |\w+ly )?(?:(?:reject|prohibit|disallow)(?:s|ed)?|forbid(?:s|den)?|refuses?)\b",
-        r"\bnow (?:den(?:y|ies|ied)|fails?|errors|enforce[sd]|immutable|only (?:allow|accept|permit)s?)\b",
-        r"\bnow (?:returns?|throws?|results? in|causes?) an error\b",
+        r"\bnow (?:den(?:y|ies|ied)|fails?|(?<!are now )errors|enforce[sd]|immutable|only (?:allow|accept|permit)s?)\b",
+        r"\bnow (?:returns?|throws?|results? in|causes?) an error\b(?! if [^.]{0,60} failed)",
         r"no longer (?:be )?(?:allow(?:s|ed)?|accept(?:s|ed)?|permit(?:s|ted)?|valid|possible|tolerates?)\b",
         r"can no longer\b|(?:^|: )changed [^.]{1,60} to (?:restrict|reject|require)\b",
-        r"stricter|tighten|strict(?:ly)? (?:validat|decod)",
+        r"stricter|tighten|strict(?:ly)? (?:validat|decod|deserializ)|(?:validat|decod)\w+ strictly",
+        r"^add\w* validation (?:to|that) (?:reject|forbid|disallow)",
+        r"\bdenied admission|\badmission (?:levels? |plugins? )?(?:now )?block(?:s|ed)?\b",
         r"(?:^|[.:] )(?:disallow|forbid|reject)(?:s|ed)? (?!label)",
         not_after=("novelty",),
     ),
     _wording(
         70,
         "adds a requirement",
-        "now requir,must,now need,now mandatory",
+        "now requir,must,now need,now mandatory,to be up",
         r"\bnow (?:requires?|required|needs?|mandatory)\b",
         r"\bmust now\b|\bnow must\b",
-        r"must (?:be )?(?:updat|upgrad|migrat|switch|grant|drain)",
+        r"must (?:be )?(?:updat|upgrad|migrat|switch|grant|drain)|must change\b|(?<!that )needs? to be upgraded",
+        r"\bis required and must be set",
         # Where a note opens with what must be, that is its news. Further on, it is how to use a new feature.
         r"^(?!fix)(?:(?!\. ).){0,200}\bmust (?:be (?:set|specified)|explicitly|have|include|specify)\b",
         not_after=("novelty",),
@@ -142,18 +145,19 @@ WORDINGS = (
         rf"this (?:fix )?changes {_ANY}{{0,3}}behavio",
         r"(?:restore|keep|retain|preserve|get|to) (?:the )?(?:old|previous|legacy|prior|original) behavio",
         r"(?<!created )(?:before|prior to) upgrading|before updating (?:a|the|your) (?:cluster|kube|node)",
-        r"downgrad\w+ [^;]{0,50}is not (?:supported|possible)",
+        r"downgrad\w+\*? [^;]{0,150}is \*?not\*? (?:supported|possible)",
         r"\busers (?:may|might|will) (?:see|notice) (?:an? )?increase",
         r"(?<!fix )\bopt[- ]out (?:of|from) (?:this|the new)",
-        r"if you (?:\w+ )?(?:rely|relied|depend)",
+        r"if you (?:\w+ )?(?:rely|relied|depend)|if you were [^.]{0,300}you (?:should|must|need)",
         not_after=("novelty",),
     ),
     _wording(
         65,
         "changes a default",
         "default",
-        rf"\b(?:chang|increas|decreas|reduc|rais|lower|bump|switch)\w* {_ANY}{{0,3}}?(?<!by )defaults?\b(?! etcd| go)",
-        r"(?<!by )\bdefault\b[^.;]{0,70}?\b(?:(?:is|are) now (?!\w+able)|changed (?:from|to))",
+        rf"\b(?:chang|decreas|reduc|lower|switch|(?:increas|rais|bump)(?![^.]{{0,50}} size))\w* {_ANY}{{0,3}}?"
+        r"(?<!by )(?<!behavior of )defaults?\b(?! etcd| go)",
+        r"(?<!by )\bdefault\b[^.;]{0,70}?\b(?:(?:is|are) now (?!\w+able|\w+ted\b)|changed (?:from|to))",
         r"(?<!by )\bdefault\b[^.;]{0,70}?\b(?:is|was|been|has) (?:changed|(?:in|de)creased|reduced|raised|lowered)",
         r"\bnow (?:be |the )?default(?:s|ed)?\b|no longer default|new default",
         r"\bdefault(?:s|ed)? to [^.]{0,60}instead",
@@ -173,7 +177,7 @@ WORDINGS = (
     _removal(
         55,
         "removes an API or feature",
-        r"apis?|resource(?= from the \S+ api)|endpoints?(?! from| controller)|ports?|features?|ability",
+        r"apis?(?! call)|resource(?= from the \S+ api)|endpoints?(?! from| controller)|ports?|features?|ability",
     ),
     _wording(
         50,
@@ -181,11 +185,12 @@ WORDINGS = (
         "longer,stop,now ignore,now be ignored,now be dropped",
         r"(?:^|: )stop(?:s|ped)? (?:propagat|serv|sett|publish|creat|popul|expos|support|add|generat|mount)\w*ing",
         r"no longer (?:be )?(?:automatically |auto-)?(?:creat|generat|popul|propagat|expos|publish|install|mount|grant"
-        r"|honou?r|respect|function|includ|provid|appl|ship|follow|mirror|configur|manag|deploy|writ|enabl|listen)",
+        r"|honou?r|respect|function|includ|provid|appl|ship|follow|mirror|configur|manag|deploy|writ|enabl|listen)"
+        r"(?!\w* (?:an? |the )?(?:unused|unnecessary|duplicate|spurious))",
         r"no longer (?:serializ|clear|remov|delet)\w+ (?![^.]{0,80} when )",
         r"\bnow (?:be )?(?:ignored|dropped)\b",
         r"no longer (?:be )?(?:sets?|add(?:s|ed)?|opens?|holds?|works?|falls? back|attempts? to|pass(?:es|ed)?"
-        r"|ha(?:s|ve) (?:any )?effect|available|able to)\b(?![^.]{0,80} when )",
+        r"|(?<!gate no longer )ha(?:s|ve) (?:any )?effect|available|able to)\b(?![^.]{0,80} when )",
     ),
     _wording(
         50,
@@ -200,7 +205,7 @@ WORDINGS = (
         "by default",
         # Most features that turn on only offer something new. These words tell of one that replaces or restricts.
         r"^(?=.*(?:enabl\w+|\bon|active)(?: \S+){0,4} by default)"
-        r".*(?:instead|migration|legacy|strict|enforc|now validates|evict|security|will (?:start|now))",
+        r".*(?:instead|migration|legacy|strict|\benforc|now validates|evict|security\b|will (?:start|now))",
     ),
     _removal(45, "removes a metric", r"metrics?(?![- ]server)"),
     _wording(
@@ -216,10 +221,10 @@ WORDINGS = (
     _wording(
         40,
         "renames a setting or command",
-        "renam,the name",
+        "renam,the name,label has been",
         rf"\brenam\w+ [^.]{{0,90}}{_SETTING}",
         rf"{_SETTING}[^.]{{0,90}}renamed",
-        r"changed? the names? of",
+        r"changed? the names? of|\blabel has been (?:updated|changed) to \S+/",
     ),
     _wording(
         40,
