@@ -6,14 +6,13 @@ from itertools import pairwise
 from bot.model.change import REPOSITORY
 from bot.model.lifecycle import Event, GateList, GateSpec, Step
 from bot.model.version import Version
+from bot.upstream import layout
 
-FIRST_LISTED_MINOR = 32
 _STAGE_STEPS: dict[str, Step] = {"Beta": "beta", "GA": "ga", "Deprecated": "deprecated"}
 
 
 def list_url(minor: int) -> str:
-    folder = "featuregates_linter/test_data" if minor == FIRST_LISTED_MINOR else "compatibility_lifecycle/reference"
-    return f"{REPOSITORY}/blob/release-1.{minor}/test/{folder}/versioned_feature_list.yaml"
+    return f"{REPOSITORY}/blob/release-1.{minor}/{layout.checkout_path(layout.gates_name(minor))}"
 
 
 def respellings(gate_lists: Sequence[GateList]) -> dict[str, str]:

@@ -5,9 +5,10 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from bot.catalog.gate_lists import FIRST_LISTED_MINOR, list_url, respelled, respellings, spec_in
+from bot.catalog.gate_lists import list_url, respelled, respellings, spec_in
 from bot.model.catalog import Catalog
 from bot.model.lifecycle import Event, GateChange, GateList, GateState
+from bot.upstream.layout import FIRST_GATE_LIST
 
 _STAGES = {"beta": "Beta", "ga": "GA", "deprecated": "Deprecated"}
 _BOOLEANS: dict[str | None, bool] = {"true": True, "false": False}
@@ -59,11 +60,11 @@ class Gates:
     def gaps(self, start: int, target: int) -> list[str]:
         """Sentences on the minors from `start` to `target` whose gates are not known from a list."""
         listed = {gate_list.minor for gate_list in self._lists}
-        missing = [minor for minor in range(max(start, FIRST_LISTED_MINOR), target + 1) if minor not in listed]
+        missing = [minor for minor in range(max(start, FIRST_GATE_LIST), target + 1) if minor not in listed]
         gaps = []
-        if start < FIRST_LISTED_MINOR:
+        if start < FIRST_GATE_LIST:
             gaps.append(
-                f"Upstream has no feature gate list before 1.{FIRST_LISTED_MINOR}. "
+                f"Upstream has no feature gate list before 1.{FIRST_GATE_LIST}. "
                 "Gates removed up to then are known only from notes, which omit about half of them."
             )
         if missing:
@@ -77,6 +78,8 @@ class Gates:
         listed = not kubeadm and any(name in gates.gates for gates in self._lists)
         if after.status == "removed" and not after.exact and not listed:
             return None  # It may have gone long before the start.
+        if after.status == "removed" and listed and any(g.minor == start and name not in g.gates for g in self._lists):
+            return None  # It came and went on the way.
         kind = _net_event(before, after, events)
         if kind is None:
             return None

@@ -136,3 +136,9 @@ def test_a_new_gate_that_is_off_has_not_flipped():
 def test_what_is_locked_is_a_gate_though_no_note_calls_it_one():
     notes = (change(1, "FasterWarpDrive upgraded to GA and locked to true.", "1.24.0"),)
     assert net(gates(notes=notes), 23, 24) == [("FasterWarpDrive", "locked", 24)]
+
+
+def test_a_gate_that_comes_and_goes_on_the_way_is_no_net_change():
+    known = gates(listed(33), listed(34, Brief=(ga(34),)), listed(35))
+    assert net(known, 33, 35) == []
+    assert net(known, 34, 35) == [("Brief", "removed", 35)]
