@@ -25,6 +25,9 @@ class ChosenVersion(Struct, frozen=True):
         """What to type, or put in a button, to choose it again."""
         return self.cluster or f"{self.version}{f'-{self.provider.lower()}' if self.provider else ''}"
 
+    @property
+    def running(self) -> str:
+        return f"{self.provider} {self.version}" if self.provider else str(self.version)
+
     def __str__(self) -> str:
-        version = f"{self.provider} {self.version}" if self.provider else str(self.version)
-        return f"{self.cluster} ({version})" if self.cluster else version
+        return f"{self.cluster} ({self.running})" if self.cluster else self.running

@@ -1,7 +1,5 @@
 """The `upgrade`, `risks` and `fixed` commands."""
 
-import re
-
 from msgspec.structs import replace
 
 from bot.catalog.cves import Verdict
@@ -10,6 +8,7 @@ from bot.model.chosen import ChosenVersion
 from bot.model.version import Version, parse_version
 from bot.services.context import Context
 from bot.services.questions import Question, asks_about_versions, read_question
+from bot.services.subjects import split_subject
 from bot.services.verb import Verb
 from bot.services.versions import choose_version
 from bot.upgrades.fixed import Subject, find_subject, fix_verdict
@@ -20,13 +19,6 @@ from bot.views.answer import Answer
 from bot.views.fixed import fixed_answer
 from bot.views.risks import fleet_risks, risks_page, risks_screen, risks_shared, risks_whole
 from bot.views.upgrade import report_page, report_screen, report_shared, report_whole
-
-_PULL_REQUEST = re.compile(
-    r"(?:(?:kubernetes/kubernetes)?#|pr ?#?|(?:https?://)?(?:www\.)?github\.com/kubernetes/kubernetes/pull/)?"
-    r"([0-9]{1,9})(?:[/?#]\S*)?(?:,?\s+(?:in\s+)?|,?$)",
-    re.I,
-)
-_CVE = re.compile(r"(CVE-[0-9]{4}-[0-9]{4,8})[,?]?(?:\s+(?:in\s+)?|$)", re.I)
 
 
 def make_report(question: Question, context: Context) -> Report:
@@ -64,7 +56,7 @@ def answer_risks(rest: str, context: Context) -> Answer:
 
 def judge_fix(rest: str, context: Context) -> tuple[Subject, list[tuple[ChosenVersion, Verdict]], dict[str, str]]:
     """What was asked about, each version's verdict, and why some watched clusters have none."""
-    name, others = _split_subject(rest)
+    name, others = split_subject(rest)
     if name is None:
         raise BadInput("Give a pull request or a CVE first, as in: fixed #136565 1.34.1")
     subject = find_subject(context.catalog, name)
@@ -124,18 +116,9 @@ def _next_minor(start: ChosenVersion, context: Context) -> ChosenVersion:
     return ChosenVersion(version, assumed=f"Took the target as {version}, the newest known patch of {version.line}.")
 
 
-def _split_subject(rest: str) -> tuple[int | str | None, str]:
-    rest = rest.strip()
-    if match := _CVE.match(rest):
-        return match[1].upper(), rest[match.end() :]
-    if match := _PULL_REQUEST.match(rest):
-        return int(match[1]), rest[match.end() :]
-    return None, rest
-
-
 def _fits_fixed(rest: str, context: Context) -> bool:
     """A bare number may open a search, as in `fixed 503 errors`."""
-    name, others = _split_subject(rest)
+    name, others = split_subject(rest)
     if name is None:
         return not rest
     return asks_about_versions(others, context) or (len(others.split()) == 1 and not rest[0].isdigit())

@@ -34,12 +34,13 @@ class Report:
     target: ChosenVersion
     scope: Scope
     hops: list[Hop]
+    arrivals: dict[str, Version]  # By id, the first hop that has each urgent, breaking or deprecating change.
     urgent: list[Change]
     removed_apis: list[RemovedApi]
     gates: list[GateChange]
     bundled: list[Move]
     breaking: list[Change]
-    gate_notes: frozenset[str]  # The ids of breaking changes that say no more than `gates` does.
+    gate_notes: frozenset[str]  # The ids of breaking changes that say no more than `gates` does, or that it corrects.
     lost: list[Fault]
     maybe_lost: list[Change]  # The start has them, and nothing says whether the target does.
     known_issues: list[Fault]
@@ -59,6 +60,10 @@ class Report:
     @property
     def provider(self) -> str | None:
         return self.target.provider or self.start.provider
+
+    @property
+    def crosses_minors(self) -> bool:
+        return self.target.version.minor > self.start.version.minor
 
 
 def build_report(
@@ -80,7 +85,9 @@ def build_report(
     managed = bool(start.provider or target.provider)
     sieve = Sieve(scope, managed)
     brought = brings(tables.notable, old, new)
+    hops = plan_route(catalog, old, new, lambda change: not (managed and change.traits.self_hosted_only))
     gates = [gate for gate in tables.gates.changes(old.minor, new.minor) if not (managed and gate.kubeadm)]
+    ended = {gate.change for gate in gates if gate.event in ("removed", "locked")}
     issues, maybe_issues = faults_in(catalog, new)
     cves_open = exposures(catalog, new, "no")
     # The sieve gives a change to the first list that asks for it, so the order of these arguments matters.
@@ -88,13 +95,14 @@ def build_report(
         start,
         target,
         scope,
-        hops=plan_route(catalog, old, new, lambda change: not (managed and change.traits.self_hosted_only)),
+        hops=hops,
+        arrivals={change.id: _arrival(catalog, change, hops) for change in brought},
         urgent=_by_impact([change for change in brought if change.urgent and sieve.keeps(change)]),
         removed_apis=removed_apis(catalog, old.minor, new.minor),
         gates=gates,
         bundled=moves(catalog, tables.bumps, old, new),
         breaking=_by_impact([change for change in brought if change.traits.breaking and sieve.keeps(change)]),
-        gate_notes=tables.gate_notes & {gate.change for gate in gates if gate.event in ("removed", "locked")},
+        gate_notes=tables.overruled | (tables.gate_notes & ended),
         lost=[fault for fault in _lost(catalog, old, new) if sieve.keeps(fault.change)],
         known_issues=[fault for fault in _new_first(issues, old) if sieve.keeps(fault.change)],
         maybe_issues=[fault for fault in maybe_issues if sieve.keeps(fault.change)],
@@ -119,6 +127,11 @@ def build_report(
             *schedule_gaps(catalog, new.minor),
         ],
     )
+
+
+def _arrival(catalog: Catalog, change: Change, hops: list[Hop]) -> Version:
+    stops = (hop.version for hop in hops if hop.version >= change.releases[0])
+    return next(stop for stop in stops if has(catalog, stop, change) == "yes")
 
 
 def _by_impact(changes: list[Change]) -> list[Change]:

@@ -31,13 +31,18 @@ def _hop(catalog: Catalog, start: Version, stop: Version, matters: Callable[[Cha
     lowest = start if start.minor == stop.minor else min(Version(stop.minor), stop)
     reasons = {fault.change.id: fault for fault in _lost_cve_fixes(catalog, start, stop.minor)}
     for change in changes_between(catalog, Version(stop.minor, 1), read[-1]) if read else ():
-        if is_serious(change) and not is_cosmetic(change) and matters(change) and _is_new_fault(catalog, change, start):
+        if _harms_cluster(change) and matters(change) and _is_new_fault(catalog, change, start):
             fixed = nearest_fix(catalog, change, stop)
             if fixed and fixed > lowest and _reaches(change, stop, fixed):
                 reasons[change.id] = Fault(change, blamed(change, fixed), fixed)
     # With no notes, nothing vouches for a patch before the stop.
     at_least = max([lowest if read else stop, *(fault.fixed for fault in reasons.values() if fault.fixed)])
     return Hop(stop, at_least, worst_first(list(reasons.values())), read[-1] if read else None)
+
+
+def _harms_cluster(change: Change) -> bool:
+    """kubectl's version is chosen apart from the cluster's, so its faults rule out no patch."""
+    return is_serious(change) and not is_cosmetic(change) and change.traits.components != ("kubectl",)
 
 
 def _lost_cve_fixes(catalog: Catalog, start: Version, minor: int) -> Iterator[Fault]:

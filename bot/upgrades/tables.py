@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from bot.catalog.cves import fixes_cve
 from bot.catalog.gates import Gates
+from bot.catalog.inference.statements import read_statements
 from bot.model.catalog import Catalog
 from bot.model.change import Change
 from bot.upgrades.bundled import Bump, find_bumps
@@ -13,23 +14,19 @@ from bot.upgrades.bundled import Bump, find_bumps
 
 @dataclass(frozen=True, slots=True)
 class Tables:
-    catalog: Catalog
     notable: Catalog  # With only its urgent, breaking and deprecating changes.
     gates: Gates
     regressions: list[Change]  # The fixes of regressions that an operator could meet.
     cve_notes: dict[str, Change]  # A change that tells of each CVE's fix: its advisory, if there is one.
     bumps: dict[str, list[Bump]]
     gate_notes: frozenset[str]  # The ids of changes that only remove or lock feature gates.
-
-
-_latest: list[Tables] = []  # A catalog is too large to hash, and only the newest is ever asked for.
+    overruled: frozenset[str]  # The ids of changes that only remove gates which that minor's list still holds.
 
 
 def tables_of(catalog: Catalog) -> Tables:
-    tables = next((tables for tables in _latest if tables.catalog is catalog), None)
-    if tables is None:
-        tables = _build(catalog)
-        _latest[:] = [tables]
+    """Kept beside the catalog's own cached properties, so that they are freed with their generation."""
+    cached = catalog.__dict__
+    tables: Tables = cached.get(__name__) or cached.setdefault(__name__, _build(catalog))
     return tables
 
 
@@ -54,11 +51,20 @@ def _build(catalog: Catalog) -> Tables:
         and not (change.known_issue or change.advisory)
     )
     return Tables(
-        catalog,
         replace(catalog, changes=notable),
         Gates(catalog),
         regressions,
         cve_notes,
         find_bumps(catalog.changes),
         gate_notes,
+        frozenset(change.id for change in notable if _is_overruled(change, catalog)),
+    )
+
+
+def _is_overruled(change: Change, catalog: Catalog) -> bool:
+    """Upstream sometimes puts a gate back before the `.0`, and keeps the note on its removal."""
+    listed = next((each.gates for each in catalog.gate_lists if each.minor == change.releases[-1].minor), None)
+    statements = read_statements(change) if listed else []
+    return bool(listed and statements) and all(
+        (each.category, each.step) == ("gate", "removed") and each.name in (listed or ()) for each in statements
     )

@@ -12,18 +12,18 @@ from bot.upgrades.faults import Fault
 from bot.upgrades.life import Life
 from bot.upgrades.scope import Scope
 from bot.views.answer import Aside, Block, Line, bold, link
-from bot.views.change import change_json, source_link
+from bot.views.change import change_json, change_line, source_link
 from bot.views.counts import counted
 from bot.views.cve import exposure_line
 from bot.views.markdown import excerpt
 from bot.views.sections import Depth, Section, rows_of
 
-_RELEASES = "https://kubernetes.io/releases/patch-releases/"
+SCHEDULE = "https://kubernetes.io/releases/patch-releases/"
 _SOON = 90
 
 
 def note_line(change: Change, depth: Depth) -> Line:
-    return [*excerpt(change.text, depth.value), " ", source_link(change)]
+    return change_line(change, depth.value)
 
 
 def fix_line(fault: Fault, limit: int) -> Line:
@@ -59,7 +59,8 @@ def issues_section(faults: Sequence[Fault], version: Version, depth: Depth) -> S
         f"At least these. Most are known from the note of a fix that {version} lacks. "
         "Where that note blames no version, the fault may have begun in a later patch."
     )
-    return Section("issues", "Regressions", f"🐞 Known issues and regressions in {version}", rows, len(faults), caveat)
+    title = f"🐞 Known issues and regressions in {version}"
+    return Section("issues", "Regressions", title, rows, len(faults), caveat, finds="regressions")
 
 
 def maybe_issues_section(faults: Sequence[Fault], version: Version, depth: Depth) -> Section:
@@ -85,7 +86,7 @@ def support_line(life: Life, chosen: ChosenVersion, provider: str | None) -> Lin
     line = chosen.version.line
     if life.end is None or life.days_left is None:
         whose = f"{line} is supported, but its " if life.newer_than_schedule else f"{line}'s "
-        return [whose, link("end of life", _RELEASES), " is unknown."]
+        return [whose, link("end of life", SCHEDULE), " is unknown."]
     days = counted(abs(life.days_left), "day")
     when = f"on {life.end}, " + (f"in {days}" if life.days_left > 0 else f"{days} ago" if life.days_left else "today")
     ends = "ends" if life.days_left >= 0 else "ended"
@@ -93,13 +94,28 @@ def support_line(life: Life, chosen: ChosenVersion, provider: str | None) -> Lin
         text = f"Your own support for {line} {ends} {when}."
         return bold(text) if life.days_left <= _SOON else text
     if provider:
-        return [link("Upstream's support", _RELEASES), f" for {line} {ends} {when}; {provider} sets its own dates."]
+        return [link("Upstream's support", SCHEDULE), f" for {line} {ends} {when}; {provider} sets its own dates."]
     text = f"{line} {'reaches' if life.days_left >= 0 else 'reached'} end of life {when}"
-    return [bold(text) if life.days_left <= _SOON else text, " (", link("schedule", _RELEASES), ")."]
+    return [bold(text) if life.days_left <= _SOON else text, " (", link("schedule", SCHEDULE), ")."]
 
 
-def provider_caveat(provider: str) -> str:
-    return f"{provider} picks the patch, and may have backported a fix that upstream's release lacks."
+def support_phrase(life: Life, provider: str | None) -> Line:
+    """For a row of a table."""
+    if provider and not life.own:
+        return f"{provider}'s end of life not set"
+    if life.days_left is None:
+        return "end of life unknown"
+    if life.days_left <= 0:
+        return bold(f"past end of life ({life.end})")
+    text = f"end of life {life.end}"
+    return bold(text) if life.days_left <= _SOON else text
+
+
+def provider_caveat(*providers: str | None) -> str:
+    """Empty where no version is managed."""
+    names = sorted(set(filter(None, providers)))
+    picks = f"{' and '.join(names)} {'pick' if len(names) > 1 else 'picks'}"
+    return f"{picks} the patch, and may have backported a fix that upstream's release lacks." if names else ""
 
 
 def recorded(chosen: ChosenVersion, now: datetime) -> str:

@@ -49,7 +49,7 @@ def fixed_answer(
     blocks += small_print(
         *(chosen.assumed for chosen, _ in verdicts),
         recorded(verdicts[0][0], now) if len(verdicts) == 1 else "",
-        *sorted({provider_caveat(chosen.provider) for chosen in lacking if chosen.provider}),
+        provider_caveat(*(chosen.provider for chosen in lacking)),
     )
     if lacking:
         blocks += not_checked(gaps, Depth.SCREEN)
@@ -57,7 +57,7 @@ def fixed_answer(
 
 
 def fixed_json(subject: Subject, chosen: ChosenVersion, verdict: Verdict) -> dict[str, Any]:
-    caveat = provider_caveat(chosen.provider) if chosen.provider and verdict.answer != "yes" else None
+    caveat = provider_caveat(chosen.provider) if verdict.answer != "yes" else None
     return {
         "subject": _name(subject),
         "version": str(chosen.version),

@@ -30,7 +30,7 @@ def risk_figures(risks: Risks) -> str:
         figures.append(f"{counted(len(risks.cves_open), 'open CVE')} (worst: {worst})")
     if risks.known_issues:
         figures.append(counted(len(risks.known_issues), "known regression"))
-    return f"at least {' and '.join(figures)}" if figures else "nothing found in the sources read, which may lag"
+    return f"at least {' and '.join(figures)}" if figures else "nothing in the sources read, which is not an all-clear"
 
 
 def risks_screen(risks: Risks, now: datetime) -> Answer:
@@ -85,7 +85,7 @@ def fleet_risks(
     for group in list(groups.values())[(number - 1) * _FLEET_PAGE : number * _FLEET_PAGE]:
         blocks.append(Text(_fleet_line(group), Button("Details", risks_command(group[0]))))
     blocks += sections.pager(command, number, last)
-    blocks += small_print(*sorted({provider_caveat(r.chosen.provider) for r in fleet if r.chosen.provider}))
+    blocks += small_print(provider_caveat(*(risks.chosen.provider for risks in fleet)))
     if fleet:
         blocks.append(Aside(_sources(fleet[0], now, one_line=False)))
     blocks += sections.not_checked(list(dict.fromkeys(gap for risks in fleet for gap in risks.gaps)), Depth.SCREEN)
@@ -123,7 +123,7 @@ def _sections(risks: Risks, depth: Depth) -> list[Section]:
     cves: list[Row] = [partial(exposure_line, exposure) for exposure in risks.cves_open]
     fixes = rows_of(partial(fault_line, version=version), risks.serious_fixes, depth)
     return [
-        Section("cves", "CVEs", f"🔒 CVEs that affect {version}", cves, len(cves), page_size=15),
+        Section("cves", "CVEs", f"🔒 CVEs that affect {version}", cves, len(cves), page_size=15, finds="CVEs"),
         findings.issues_section(risks.known_issues, version, depth),
         findings.maybe_issues_section(risks.maybe_issues, version, depth),
         Section("fixes", "Serious fixes", "🩹 Other serious fixes in later patches", fixes, len(fixes)),
@@ -143,7 +143,7 @@ def _opening(risks: Risks, now: datetime, depth: Depth) -> Iterator[Block]:
     yield from small_print(
         chosen.assumed,
         findings.recorded(chosen, now),
-        provider_caveat(chosen.provider) if chosen.provider else "",
+        provider_caveat(chosen.provider),
         findings.folding(risks.folded, depth),
         findings.narrowing(risks.scope, risks.out_of_scope, "CVEs are never narrowed."),
     )
@@ -180,15 +180,7 @@ def _fleet_line(group: Sequence[Risks]) -> Line:
     chosen, life = risks.chosen, risks.life
     names = [member.chosen.cluster for member in group if member.chosen.cluster]
     more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
-    version = f"{chosen.provider} {chosen.version}" if chosen.provider else str(chosen.version)
-    ended = life.days_left is not None and life.days_left <= 0
-    if chosen.provider and not life.own:
-        support: Line = f"{chosen.provider} sets its end of life"
-    elif life.end is None:
-        support = "end of life unknown"
-    else:
-        support = bold(f"past end of life ({life.end})") if ended else f"end of life {life.end}"
     behind = f"{counted(life.patches_behind, 'patch', 'patches')} behind" if life.patches_behind else ""
     unknown = f"{counted(len(risks.cves_unknown), 'CVE')} undetermined" if risks.cves_unknown else ""
-    name = [bold(", ".join(names[:_NAMES_SHOWN]) + more), f" {version}"] if names else bold(version)
-    return [name, "\n", joined([risk_figures(risks), unknown, behind, support])]
+    name = [bold(", ".join(names[:_NAMES_SHOWN]) + more), f" {chosen.running}"] if names else bold(chosen.running)
+    return [name, "\n", joined([risk_figures(risks), unknown, behind, findings.support_phrase(life, chosen.provider)])]

@@ -35,6 +35,7 @@ class Section:
     upfront: bool = True  # If not, the first screen has only its button.
     page_size: int = 8
     shows_count: bool = True  # If not, the title has its own figures.
+    finds: str = ""  # What it holds, if it is worth saying that none were found.
 
     @property
     def heading(self) -> str:
@@ -104,8 +105,9 @@ def named(sections: Sequence[Section], name: str) -> Section:
 
 
 def nothing_found(sections: Iterable[Section]) -> Iterator[Block]:
-    if empty := [_in_a_sentence(section.label) for section in sections if section.upfront and not section.rows]:
-        yield Aside(f"None found in the sources read, which may lag: {', '.join(empty)}.")
+    if empty := [section.finds for section in sections if section.finds and not section.rows]:
+        kinds = " or ".join(filter(None, (", ".join(empty[:-1]), empty[-1])))
+        yield Aside(f"The sources read list no {kinds}, but may be incomplete.")
 
 
 def not_checked(gaps: Sequence[str], depth: Depth) -> Iterator[Block]:
@@ -131,10 +133,6 @@ def _listing(section: Section, rows: Sequence[Row]) -> Iterator[Block]:
     if section.caveat:
         yield Aside(section.caveat)
     yield Bullets([row() for row in rows]) if rows else Text("Nothing in the sources read. That is not an all-clear.")
-
-
-def _in_a_sentence(label: str) -> str:
-    return label if label[1].isupper() else label[0].lower() + label[1:]
 
 
 def _opening(section: Section, command: str) -> str:

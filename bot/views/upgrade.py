@@ -25,6 +25,7 @@ _FIGURES = {
     "breaking": ("likely breaking change",),
     "lost": ("lost fix", "lost fixes"),
     "issues": ("known issue or regression", "known issues or regressions"),
+    "fixes": ("serious fix gained", "serious fixes gained"),
 }
 
 
@@ -35,7 +36,10 @@ def report_command(report: Report) -> str:
 def report_summary(report: Report) -> str:
     """The report's figures on one line, for a notification or a warning."""
     counts = {section.name: section.count for section in report_sections(report, Depth.SCREEN)}
-    found = ", ".join(counted(counts[name], *nouns) for name, nouns in _FIGURES.items() if counts[name])
+    figures = [counted(counts[name], *nouns) for name, nouns in _FIGURES.items() if counts[name]]
+    if report.cves_fixed:
+        figures.append(counted(len(report.cves_fixed), "CVE fixed", "CVEs fixed"))
+    found = ", ".join(figures)
     return f"{_title(report)}: {f'at least {found}' if found else 'see the report for what was checked'}"
 
 
@@ -104,7 +108,7 @@ def _opening(report: Report, now: datetime, depth: Depth) -> Iterator[Block]:
         report.target.assumed,
         recorded(report.start, now),
         "Both are the same version, so nothing changes." if report.start.version == report.target.version else "",
-        provider_caveat(report.provider) if report.provider else "",
+        provider_caveat(report.provider),
         folding(report.folded, depth),
         narrowing(report.scope, report.out_of_scope, "The route, APIs, gates and CVEs are never narrowed."),
     )

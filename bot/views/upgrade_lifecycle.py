@@ -22,7 +22,8 @@ def apis_section(report: Report, depth: Depth) -> Section:
     rows = rows_of(_api_line, groups.values(), depth)
     caveat = "Move manifests, charts and clients before the hop that removes the API. The check command finds them."
     count = len(report.removed_apis)
-    return Section("apis", "Removed APIs", "🛑 APIs no longer served", rows, count, caveat, page_size=15)
+    finds = "removed APIs" if report.crosses_minors else ""
+    return Section("apis", "Removed APIs", "🛑 APIs no longer served", rows, count, caveat, page_size=15, finds=finds)
 
 
 def gates_section(report: Report, depth: Depth) -> Section:
@@ -41,14 +42,18 @@ def gates_section(report: Report, depth: Depth) -> Section:
             "New and on": [gate for gate in report.gates if gate.event == "new-on"],
         }
         rows = [partial(_fold, title, gates, depth) for title, gates in folds.items() if gates]
-    caveat = "The net change. A component does not start if it is given a removed gate, or a locked gate's other value."
-    return Section("gates", "Feature gates", "🚦 Feature gates", rows, len(report.gates), caveat, page_size=20)
+    caveat = (
+        "The net change. A component does not start if it is given a removed gate, or a locked gate's other value. "
+        "Each list shows its minor's last patch, so an earlier patch may differ."
+    )
+    count, finds = len(report.gates), "gate changes" if report.crosses_minors else ""
+    return Section("gates", "Feature gates", "🚦 Feature gates", rows, count, caveat, page_size=20, finds=finds)
 
 
 def bundled_line(moves: Sequence[Move], linked: bool) -> Line:
     """Without links, it is for the first screen, and gives only the new versions."""
     if not linked:
-        return f"Bundled, moving to: {', '.join(f'{move.project} {move.after}' for move in moves)}"
+        return f"Bundled versions move to {', '.join(f'{move.project} {move.after}' for move in moves)}"
     parts = [
         [f"{move.project} {f'{move.before} ' if move.before else ''}→ ", link(str(move.after), move.after.change.url)]
         for move in moves

@@ -60,7 +60,7 @@ def order_of_components(report: Report, depth: Depth) -> Line:
     control_plane = "control plane" if report.provider else "API server, then controller managers and scheduler"
     lag = "three" if report.start.version.minor >= _WIDER_SKEW_FROM - 3 else "two"
     skew = f" Kubelets may lag by {lag} minors, but never lead." if depth is Depth.WHOLE else ""
-    return [link("Order", _SKEW_POLICY), f": {control_plane}, then kubelets and kube-proxy.{skew}"]
+    return [link("Upgrade order", _SKEW_POLICY), f": {control_plane}, then kubelets and kube-proxy.{skew}"]
 
 
 def _chain(report: Report) -> str:
@@ -76,14 +76,14 @@ def _floor(hop: Hop) -> str:
 def _hop_line(report: Report, hop: Hop) -> Line:
     line = hop.version.line
     if hop.at_least > hop.version:
-        return bold(f"⚠️ {hop.version} is below the lowest safe patch of {line}, which is {hop.at_least}.")
+        return bold(f"⚠️ {hop.version} is below the lowest safe patch, {hop.at_least}.")
     if hop.read_to is None:
         return f"{line}: the notes of its patches are missing, so no patch is known to be safe. Prefer the newest."
     if not hop.reasons:
         return f"{line}: its notes, read up to {hop.read_to}, give no reason to avoid {_which(report, hop)}."
     if hop is report.hops[-1]:
-        return f"{line}: {hop.version} is at or above the lowest safe patch, {hop.at_least}."
-    return [f"{line}: run {hop.version}, and ", bold(f"no lower than {hop.at_least}"), "."]
+        return f"{line}: run {hop.version}. The lowest safe patch is {hop.at_least}."
+    return [f"{line}: run {hop.version}. ", bold(f"The lowest safe patch is {hop.at_least}.")]
 
 
 def _which(report: Report, hop: Hop) -> str:
@@ -101,8 +101,8 @@ def _pending(hop: Hop) -> list[Fault]:
 
 def _worst_reason(hop: Hop) -> Line:
     worst, *others = _pending(hop)
-    which = f"The worst of {len(others) + 1} reasons" if others else "The reason"
-    return [f" {which}, fixed in {worst.fixed}: ", fix_line(worst, Depth.SCREEN.value)]
+    which = f"Worst of {len(others) + 1} reasons" if others else "Reason"
+    return [f"\n    {which}, fixed in {worst.fixed}: ", fix_line(worst, Depth.SCREEN.value)]
 
 
 def _reason(fault: Fault, depth: Depth) -> Line:

@@ -61,13 +61,12 @@ def _dated_line(change: Change, depth: Depth, report: Report) -> Line:
     """On a route of several hops, says which one brings the change."""
     if len(report.hops) == 1:
         return note_line(change, depth)
-    after = (release for release in change.releases if release.patch == 0 and release > report.start.version)
-    return [f"{next(after, report.target.version).line}: ", note_line(change, depth)]
+    return [f"{report.arrivals[change.id].line}: ", note_line(change, depth)]
 
 
 def _urgent(report: Report, depth: Depth) -> Section:
     rows = rows_of(partial(_dated_line, report=report), report.urgent, depth)
-    return Section("urgent", "Urgent notes", "🚨 Urgent notes", rows, len(rows))
+    return Section("urgent", "Urgent notes", "🚨 Urgent notes", rows, len(rows), finds="urgent notes")
 
 
 def _breaking(report: Report, depth: Depth) -> Section:
@@ -82,7 +81,8 @@ def _breaking(report: Report, depth: Depth) -> Section:
             by_text.setdefault((change.releases[-1].minor, change.text), []).append(change)
     rows = rows_of(line, by_text.values(), depth)
     caveat = "Upstream did not mark these as urgent. They were picked by their wording, so some will be harmless."
-    return Section("breaking", "Likely breaking", "⚠️ Likely breaking, by our inference", rows, len(rows), caveat)
+    title = "⚠️ Likely breaking, by our inference"
+    return Section("breaking", "Likely breaking", title, rows, len(rows), caveat)
 
 
 def _lost(report: Report, depth: Depth) -> Section:
@@ -95,7 +95,8 @@ def _lost(report: Report, depth: Depth) -> Section:
     if go:
         rows.append(partial(_go_line, go))
     caveat = f"{start} has these, but {target.line} got them only after {target}."
-    return Section("lost", "Lost fixes", "↩️ Fixes that you would lose", rows, len(rows), caveat)
+    finds = "lost fixes" if report.crosses_minors else ""
+    return Section("lost", "Lost fixes", "↩️ Fixes that you would lose", rows, len(rows), caveat, finds=finds)
 
 
 def _go_line(faults: Sequence[Fault]) -> Line:
@@ -125,9 +126,22 @@ def _cves(report: Report, depth: Depth) -> Section:
     fixed: list[Row] = [partial(_cve_line, "Fixed", exposure) for exposure in report.cves_fixed]
     if depth is Depth.SCREEN and len(fixed) > 1:
         fixed = [partial(_fixed_cves_line, report.cves_fixed)]
-    title = f"🔒 CVEs: {len(report.cves_fixed)} fixed, at least {len(report.cves_open)} open"
+    figures = (
+        f"{len(report.cves_fixed)} fixed" if report.cves_fixed else "",
+        f"at least {len(report.cves_open)} open" if report.cves_open else "",
+    )
+    title = f"🔒 CVEs: {', '.join(filter(None, figures))}".removesuffix(": ")
     count = len(still_open) + len(report.cves_fixed)
-    return Section("cves", "CVEs", title, fixable + fixed + unfixable, count, page_size=15, shows_count=False)
+    return Section(
+        "cves",
+        "CVEs",
+        title,
+        fixable + fixed + unfixable,
+        count,
+        page_size=15,
+        shows_count=False,
+        finds="" if report.cves_open else "CVEs",
+    )
 
 
 def _cve_line(status: str, exposure: Exposure) -> Line:
@@ -142,7 +156,7 @@ def _fixed_cves_line(exposures: Sequence[Exposure]) -> Line:
 
 def _gained(report: Report, depth: Depth) -> Section:
     rows = rows_of(note_line, report.gained, depth)
-    return Section("fixes", "Serious fixes", "🩹 Serious fixes that you gain", rows, len(rows), upfront=bool(rows))
+    return Section("fixes", "Serious fixes", "🩹 Serious fixes that you gain", rows, len(rows))
 
 
 def _deprecations(report: Report, depth: Depth) -> Section:

@@ -28,12 +28,12 @@ from bot.views.answer import (
 )
 from bot.views.counts import counted
 from bot.views.cve import cve_line
-from bot.views.findings import fix_line, provider_caveat, small_print
+from bot.views.findings import SCHEDULE, fix_line, provider_caveat, small_print
+from bot.views.sections import Depth, not_checked
 from bot.views.subscriptions import listed
 from bot.views.upgrade import report_command, report_summary
 from bot.views.watches import running, upgraded_command
 
-_SCHEDULE = "https://kubernetes.io/releases/patch-releases/"
 _WHOLE_NOTE = 2400
 _FIX = 500
 _NAMES_FOR_A_BUTTON = 25  # So many of the longest names fit a button's value.
@@ -59,7 +59,7 @@ def warning_answer(
         elif isinstance(notice, NextMinor):
             details += _next_minor([reports[watch.name] for watch in watches])
     notes = [block for alike in patches.values() for block in _patch(alike, titled=len(warnings) > 1)]
-    caveats = list(small_print(*map(provider_caveat, sorted(providers))))
+    caveats = list(small_print(provider_caveat(*providers)))
     notice, watches = warnings[0]
     more = f", and {counted(len(warnings) - 1, 'more warning')}" if len(warnings) > 1 else ""
     summary = f"{listed([watch.name for watch in watches])}: {plain(_headline(notice, today).news)}{more}"
@@ -93,7 +93,7 @@ def _headline(notice: Notice, today: date) -> _Headline:
             days = (day - today).days
             when = f"in {counted(days, 'day')}, on {day}" if days > 0 else f"on {day}" if days else f"today, {day}"
             text = bold(f"1.{minor} {'reaches' if days >= 0 else 'reached'} end of life {when}")
-            return _Headline("⏳ ", text, [" · ", "this channel's own date" if own else link("schedule", _SCHEDULE)])
+            return _Headline("⏳ ", text, [" · ", "this channel's own date" if own else link("schedule", SCHEDULE)])
 
 
 def _without_cves(fixes: Sequence[Change]) -> list[Change]:
@@ -163,5 +163,4 @@ def _next_minor(reports: Sequence[Report]) -> Iterator[Block]:
     if len(urgent) > _URGENT_SHOWN:
         lines.append(f"{counted(len(urgent) - _URGENT_SHOWN, 'more urgent note')} in the report.")
     yield Bullets(lines)
-    if gaps := dict.fromkeys(gap for report in distinct for gap in report.gaps):
-        yield Aside([bold("Not checked."), " ", " ".join(gaps)])
+    yield from not_checked(list(dict.fromkeys(gap for report in distinct for gap in report.gaps)), Depth.SCREEN)

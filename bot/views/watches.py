@@ -26,14 +26,14 @@ from bot.views.answer import (
     joined,
 )
 from bot.views.counts import ago, counted
+from bot.views.findings import support_phrase
 from bot.views.subscriptions import listed, paused_line
 
 _STALE = timedelta(days=60)  # Two patch releases, as a rule.
-_SOON = 90
 
 
 def running(watch: Watch) -> str:
-    return f"{watch.provider} {watch.version}" if watch.provider else str(watch.version)
+    return ChosenVersion.of(watch).running
 
 
 def watches_answer(
@@ -119,15 +119,8 @@ def _rows(watches: Sequence[Watch], catalog: Catalog, now: datetime) -> list[Lin
 
 def _state(watch: Watch, catalog: Catalog, now: datetime) -> Line:
     life = life_of(catalog, ChosenVersion.of(watch), now.date())
-    support: Line
-    if life.days_left is None or (watch.provider and not life.own):
-        support = "end of life not set" if watch.provider else "end of life unknown"
-    elif life.days_left <= 0:
-        support = bold(f"past end of life ({life.end})")
-    else:
-        support = (bold if life.days_left <= _SOON else str)(f"end of life {life.end}")
     behind = f"{counted(life.patches_behind, 'patch', 'patches')} behind {life.newest}" if life.patches_behind else ""
-    return joined([bold(running(watch)), behind, support])
+    return joined([bold(running(watch)), behind, support_phrase(life, watch.provider)])
 
 
 def _entry(watch: Watch, now: datetime) -> Line:

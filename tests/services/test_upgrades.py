@@ -185,3 +185,28 @@ async def test_any_words_get_an_answer_that_slack_takes(verb, words):
 async def test_a_regression_is_shown_in_the_wording_that_names_it():
     fix = replace(regression(1, "Tidied flags.", "1.41.1", "1.41.0"), wordings=("Fixed a 1.41 regression in logins.",))
     assert "regression in logins" in await said("risks 1.41.0", context(catalog(fix)))
+
+
+@pytest.mark.parametrize(("subject", "name"), [("k/k#6", "#6"), ("CVE 2031-0001 in", "CVE-2031-0001")])
+async def test_fixed_takes_the_spellings_of_a_lookup(subject, name):
+    text = await said(f"fixed {subject} 1.41.1")
+    assert "No: 1.41.1 lacks" in text
+    assert name in text
+
+
+async def test_a_backport_is_dated_by_the_hop_that_brings_it():
+    backport = change(90, "Move the anchor.", "1.42.1 1.43.0", urgent=True)
+    asked = context(catalog(*CHANGES, backport))
+    assert "1.42: Move the anchor." in await said("upgrade 1.40.2 1.42.2", asked)
+    assert "1.42: Move the anchor." in await said("upgrade 1.40.2 1.43.1", asked)
+
+
+async def test_a_patch_upgrade_tells_of_its_gains_and_not_of_what_only_a_minor_changes():
+    text = await said("upgrade 1.40.1 1.40.3")
+    assert "at least 1 serious fix gained, 1 CVE fixed" in text
+    assert "The sources read list no urgent notes or regressions, but may be incomplete." in text
+    assert "0 open" not in text
+
+
+async def test_providers_share_one_caveat():
+    assert (await said("risks 1.41.1-eks 1.41.2-gke")).count("EKS and GKE pick the patch") == 1

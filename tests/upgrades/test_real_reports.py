@@ -68,3 +68,22 @@ def test_two_pull_requests_with_one_note_share_a_line(real_catalog):
     sections = report_sections(report("1.34.2", "1.35.0", real_catalog), Depth.WHOLE)
     lines = [plain(row()) for section in sections if section.name == "breaking" for row in section.rows]
     assert ["#135176" in line for line in lines if "#135108" in line] == [True]
+
+
+def test_kubectls_faults_rule_out_no_patch(real_catalog):
+    reasons = numbers(report("1.33.8", "1.35.5", real_catalog).hops[0].reasons)
+    assert 135087 in reasons
+    assert 133783 not in reasons
+
+
+def test_a_removal_that_the_gate_list_overrules_is_not_shown_as_breaking(real_catalog):
+    sections = report_sections(report("1.31.0", "1.32.0", real_catalog), Depth.WHOLE)
+    shown = {section.name: plain([row() for row in section.rows]) for section in sections}
+    assert "ComponentSLIs" in shown["gates"]
+    assert "ComponentSLIs" not in shown["breaking"]
+    assert "--runonce" in shown["breaking"]
+
+
+def test_the_alpha_resource_kinds_leave_in_1_34(real_catalog):
+    kinds = {api.removal.kind for api in report("1.33.8", "1.34.1", real_catalog).removed_apis}
+    assert kinds == {"DeviceClass", "ResourceClaim", "ResourceClaimTemplate", "ResourceSlice"}
