@@ -7,7 +7,7 @@ from slack_bolt.async_app import AsyncApp, AsyncBoltContext
 from bot.services import channels
 from bot.services.runtime import Runtime
 from bot.store import outbox
-from handlers.slack.replies import Json
+from handlers.slack.replies import Json, team_of
 
 
 def register(app: AsyncApp, runtime: Runtime) -> None:
@@ -16,35 +16,31 @@ def register(app: AsyncApp, runtime: Runtime) -> None:
     @app.event(re.compile("^(channel|group)_(archive|left)$"))
     async def closed(event: Json, context: AsyncBoltContext) -> None:
         reason = "is_archived" if event["type"].endswith("archive") else "not_in_channel"
-        await channels.pause(store, _team(context), event["channel"], reason)
+        await channels.pause(store, team_of(context), event["channel"], reason)
 
     @app.event(re.compile("^(channel|group)_unarchive$"))
     async def reopened(event: Json, context: AsyncBoltContext) -> None:
-        await outbox.resume(store, _team(context), event["channel"])
+        await outbox.resume(store, team_of(context), event["channel"])
 
     @app.event("member_joined_channel")
     async def joined(event: Json, context: AsyncBoltContext) -> None:
         if event.get("user") == context.bot_user_id:
-            await outbox.resume(store, _team(context), event["channel"])
+            await outbox.resume(store, team_of(context), event["channel"])
 
     @app.event("member_left_channel")
     async def left(event: Json, context: AsyncBoltContext) -> None:
         if event.get("user") == context.bot_user_id:
-            await channels.pause(store, _team(context), event["channel"], "not_in_channel")
+            await channels.pause(store, team_of(context), event["channel"], "not_in_channel")
 
     @app.event(re.compile("^(channel|group)_deleted$"))
     async def deleted(event: Json, context: AsyncBoltContext) -> None:
         if event.get("channel"):  # None would mean the whole workspace.
-            await channels.forget(store, _team(context), event["channel"])
+            await channels.forget(store, team_of(context), event["channel"])
 
     @app.event("channel_id_changed")
     async def renumbered(event: Json, context: AsyncBoltContext) -> None:
-        await channels.move(store, _team(context), event["old_channel_id"], event["new_channel_id"])
+        await channels.move(store, team_of(context), event["old_channel_id"], event["new_channel_id"])
 
     @app.event("app_uninstalled")
     async def uninstalled(context: AsyncBoltContext) -> None:
-        await channels.forget(store, _team(context))
-
-
-def _team(context: AsyncBoltContext) -> str:
-    return context.team_id or context.enterprise_id or ""
+        await channels.forget(store, team_of(context))

@@ -10,7 +10,7 @@ from bot.services.runtime import Runtime
 from bot.services.subscriptions import subscribe
 from bot.views.answer import Answer, notice
 from bot.views.subscribe_dialog import CALLBACK, Mistakes, outcome_dialog, read_dialog
-from handlers.slack.replies import Json
+from handlers.slack.replies import Json, team_of
 
 _ACK_DEADLINE = 2.2
 
@@ -29,8 +29,7 @@ def register(app: AsyncApp, runtime: Runtime) -> None:
         except Mistakes as mistakes:
             await ack(response_action="errors", errors=mistakes.fields)
             return
-        team = context.team_id or context.enterprise_id or ""
-        saving = asyncio.create_task(save(request, team, view["private_metadata"], context.user_id or ""))
+        saving = asyncio.create_task(save(request, team_of(context), view["private_metadata"], context.user_id or ""))
         await asyncio.wait([saving], timeout=_ACK_DEADLINE)
         if not saving.done():
             await ack(response_action="update", view=outcome_dialog(notice("Waiting for Slack…")))
