@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic import Field, SecretStr, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from bot.errors import BadInput
@@ -39,6 +39,14 @@ class Settings(BaseSettings):
     @property
     def mirror_address(self) -> str | None:
         return self.mirror.get_secret_value() if self.mirror else None
+
+    @field_validator("slack_bot_token", "slack_app_token")
+    @classmethod
+    def _not_swapped(cls, token: SecretStr | None, info: ValidationInfo) -> SecretStr | None:
+        own, other = ("xoxb-", "xapp-") if info.field_name == "slack_bot_token" else ("xapp-", "xoxb-")
+        if token and token.get_secret_value().startswith(other):
+            raise ValueError(f"it takes the {own} token, not the {other} one")
+        return token
 
     @field_validator("slack_api_url")
     @classmethod

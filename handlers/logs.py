@@ -34,9 +34,17 @@ class _Formatter(logging.Formatter):
         return f"{time} {record.levelname} {printable(message)}"
 
 
+def _without_network_traceback(record: logging.LogRecord) -> bool:
+    """Bolt repeats it at each attempt to connect, and its message already has the cause."""
+    if record.name.startswith("slack_") and record.exc_info and isinstance(record.exc_info[1], OSError):
+        record.exc_info = None
+    return True
+
+
 def set_up_logging(settings: Settings) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_Formatter(settings))
+    handler.addFilter(_without_network_traceback)
     logging.basicConfig(level=logging.INFO, handlers=[handler], force=True)
     logging.captureWarnings(True)
     sys.excepthook = lambda _, error, __: logging.critical("The process failed", exc_info=error)

@@ -103,6 +103,21 @@ async def test_the_reason_for_an_exit_is_logged_as_json_too(site, redis_server, 
     assert ("SLACK_BOT_TOKEN" if changes else "schema 99") in record["message"]
 
 
+async def test_a_slack_out_of_reach_is_logged_in_a_sentence(site, publish):
+    await site.serve("/healthz", SLACK_APP_TOKEN=APP_TOKEN, SLACK_API_URL=f"http://127.0.0.1:{free_port()}/api/")
+    await eventually(lambda: "Retrying" in site.log)
+    assert "Cannot connect to host" in site.log
+    assert "Traceback" not in site.log
+
+
+@pytest.mark.parametrize(("name", "token"), [("SLACK_BOT_TOKEN", APP_TOKEN), ("SLACK_APP_TOKEN", BOT_TOKEN)])
+async def test_a_token_in_the_others_place_is_named_but_not_shown(site, name, token):
+    result = await site.run("serve", **{name: token})
+    assert result.returncode == 2
+    assert result.stderr.startswith(f"{name} is not valid: it takes the")
+    assert token not in result.stderr
+
+
 async def test_the_first_search_does_not_need_slacks_api(site, slack, publish, user_of):
     process = await site.serve()
     slack.trouble["auth.test"] += [503] * 5
