@@ -14,6 +14,7 @@ from bot.model.change import Change
 from bot.model.support import Cve
 from bot.model.version import Version
 from bot.services.context import Context
+from bot.services.subjects import SUBJECT
 from bot.services.verb import Verb
 from bot.services.versions import choose_version, names_version
 from bot.store import outbox
@@ -22,13 +23,6 @@ from bot.views.release import group_answer, newest_answer, release_answer
 from bot.views.show import mentions_answer, show_answer
 from bot.views.status import data_age, status_answer
 
-_SUBJECT = re.compile(
-    r"\(?(?:(?:https?://\S{1,100}[/=])?CVE[- ](?P<cve>\d{4}[- ]\d{4,9})/?|(?P<id>n[0-9a-f]{6,40})"
-    r"|(?:(?:(?:kubernetes/)?kubernetes|k/k|pr ?)?#|pr "
-    r"|(?:https?://)?(?:www\.)?github\.com/kubernetes/kubernetes/(?:pull|issues)/)?"
-    r"(?P<pr>\d{1,9})(?:[/#?]\S*)?)[).,?]{0,2}",
-    re.I | re.ASCII,
-)
 _RELEASE = re.compile(
     r"(?:notes (?:for |of )?)?(?P<version>\S+)(?: section:(?P<group>\w+))?(?: page:(?P<page>\d{1,4}))?", re.ASCII
 )
@@ -45,7 +39,7 @@ class Subject:
 
 def find_subject(text: str, context: Context) -> Subject:
     """A PR by its number or address, a CVE, or a change by its id."""
-    catalog, match = context.catalog, _SUBJECT.fullmatch(text.strip())
+    catalog, match = context.catalog, SUBJECT.fullmatch(text.strip())
     if match is None:
         raise BadInput("Name a pull request or a CVE, such as #58930 or CVE-2025-5187.")
     opened = catalog.by_id.get(match["id"] or "")
@@ -140,7 +134,7 @@ async def _status(rest: str, context: Context) -> Answer:
 
 def names_subject(text: str) -> bool:
     """Whether the text needs no `show` before it. A bare number may be a port, so that is a search."""
-    match = _SUBJECT.fullmatch(text)
+    match = SUBJECT.fullmatch(text)
     return bool(match and not match["id"] and not text.lstrip("(")[0].isdigit())
 
 
@@ -149,7 +143,7 @@ def _names_release(rest: str, context: Context) -> bool:
     return rest.lower() in _NEWEST or bool(match and names_version(match["version"], context))
 
 
-SHOW = Verb("show", "#58930", "One change or CVE in full", _show, lambda rest, _: bool(_SUBJECT.fullmatch(rest)))
+SHOW = Verb("show", "#58930", "One change or CVE in full", _show, lambda rest, _: bool(SUBJECT.fullmatch(rest)))
 VERBS = (
     SHOW,
     Verb("release", "release 1.34.4", "What matters in a release", _release, _names_release),
