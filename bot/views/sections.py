@@ -107,7 +107,7 @@ def named(sections: Sequence[Section], name: str) -> Section:
 def nothing_found(sections: Iterable[Section]) -> Iterator[Block]:
     if empty := [section.finds for section in sections if section.finds and not section.rows]:
         kinds = " or ".join(filter(None, (", ".join(empty[:-1]), empty[-1])))
-        yield Aside(f"The sources read list no {kinds}, but may be incomplete.")
+        yield Aside(f"Found no {kinds}, though the sources may be incomplete.")
 
 
 def not_checked(gaps: Sequence[str], depth: Depth) -> Iterator[Block]:

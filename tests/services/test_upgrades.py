@@ -204,7 +204,7 @@ async def test_a_backport_is_dated_by_the_hop_that_brings_it():
 async def test_a_patch_upgrade_tells_of_its_gains_and_not_of_what_only_a_minor_changes():
     text = await said("upgrade 1.40.1 1.40.3")
     assert "at least 1 serious fix gained, 1 CVE fixed" in text
-    assert "The sources read list no urgent notes or regressions, but may be incomplete." in text
+    assert "Found no urgent notes or regressions, though the sources may be incomplete." in text
     assert "0 open" not in text
 
 
