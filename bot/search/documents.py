@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise, starmap
+from itertools import pairwise
 
 import tantivy
 
@@ -12,17 +12,12 @@ from bot.model.change import Change
 from bot.search.analysis import PATH_PIECE, Analyzer, Word, pair_term, stem, tokens, whole_terms
 from bot.search.intent import said_term, steps_said
 
-# A term is indexed this many times for each use, but only once if it is merely a piece of a long name:
-# `experimental-cert-rotation` says less of certificate rotation than a sentence does.
-PLAIN_USE = 3
-
 _ADDRESS = re.compile(r"\]\([^()\s]*\)|https?://[^\s)>`]+")
 _SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|\n\s*\n|(?<!:)\n(?=\s*[-*] (?!`\S+`$))", re.M)
 _GUIDE_SECTION = re.compile(r"deprecation-guide/?#v1-(\d+)")
 _MILESTONE = re.compile("|".join(said_term(step, "") for step in (" alpha", " beta", " ga")))
 _FEATURES = frozenset({"feature", "api-change"})
 _MOST_REPEATS = 3
-_WEIGHT_STEPS = 1024  # Round binary fractions take less room in the index.
 _LONGEST_CHORE = 250  # A longer note about an update says more than that there was one.
 
 
@@ -98,38 +93,31 @@ class Documents:
             document.add_unsigned("number", number)
             document.add_unsigned("recency", len(changes) - place)
             for field, weight in _weights(change, newest, bool(_MILESTONE.search(terms))).items():
-                value = 2 ** (2 * weight) - 2  # Tantivy multiplies by log2(2 + value).
-                document.add_float(field, round(value * _WEIGHT_STEPS) / _WEIGHT_STEPS)
+                document.add_float(field, 2 ** (2 * weight) - 2)  # Tantivy multiplies by log2(2 + value).
             yield document
 
     def _terms(self, change: Change) -> Iterator[str]:
-        uses = self._uses(change.text)
+        counts = Counter(self._terms_of(change.text))
         for other in (*change.wordings, *change.cves, *self._referred(change)):
-            uses.update({term: min(count, 1) for term, count in self._uses(other).items() if term not in uses})
-        for term, count in uses.items():
-            yield f"{term} " * (PLAIN_USE * min(count, _MOST_REPEATS) or 1)
+            counts.update(set(self._terms_of(other)) - counts.keys())
+        for term, count in counts.items():
+            yield term if count == 1 else " ".join([term] * min(count, _MOST_REPEATS))
 
-    def _uses(self, markdown: str) -> Counter[str]:
-        """Every term, and how often it stands outside long names, which may be never."""
+    def _terms_of(self, markdown: str) -> list[str]:
         terms: list[str] = []
-        pieces: list[str] = []
         for sentence in _SENTENCE_END.split(_prose(markdown)):
             stems: list[str] = []
             for token in tokens(sentence):
                 word, wholes = self._analysed.get(token) or self._analyse(token)
                 terms += wholes
                 stems += word.stems
-                if len(word.stems) > 2 and ("-" in token or "_" in token):
-                    pieces += [*word.stems, *starmap(pair_term, pairwise(word.stems))]
             terms += stems
             terms += [pair_term(first, second) for first, second in pairwise(stems)]
             for step in steps_said(sentence):
                 # "Promoted to v1" says GA, and "can no longer be set" says removed, in other words.
                 unsaid = [stem(step)] if step in ("ga", "removed") and stem(step) not in stems else []
                 terms += unsaid + [said_term(step, each) for each in {*stems, *unsaid}]
-        uses = Counter(terms)
-        uses.subtract(pieces)
-        return uses
+        return terms
 
     def _analyse(self, token: str) -> tuple[Word, tuple[str, ...]]:
         word = self.analyzer.word(token)

@@ -7,7 +7,6 @@ from tantivy import Occur, Query
 
 from bot.search.analysis import flag_term, name_term, pair_term
 from bot.search.clauses import Clause, Reading, phrase_terms, rarity, runs
-from bot.search.documents import PLAIN_USE
 from bot.search.findings import Record
 from bot.search.index import SearchIndex
 from bot.search.intent import said_term
@@ -25,7 +24,6 @@ _SAID = 0.5
 _ON_RECORD = 0.8
 _IN_HISTORY = 0.15
 _IN_MINOR = 0.4
-_ONE_USE = PLAIN_USE * 2.2 / (PLAIN_USE + 1.2)  # What BM25 makes of it, with Tantivy's k1 of 1.2.
 
 
 class Ranking:
@@ -72,7 +70,7 @@ class Ranking:
 
     def _terms(self, terms: Sequence[str], weight: float) -> Query:
         """Scores `weight` in a note of average length, however rare the terms are: `sts` is worth `StatefulSet`."""
-        index, weight = self._index, weight / _ONE_USE
+        index = self._index
         if len(terms) == 1:
             return Query.boost_query(index.term(terms[0]), weight / rarity(index.frequency(terms[0]), index))
         query = _combined([index.term(term) for term in terms], ())

@@ -49,8 +49,6 @@ CATALOG = catalog(
     change(21, "Quorum is checked.", "1.32.0"),
     change(22, "Quorum is checked.", "1.34.0"),
     change(23, "Quorum is checked.", "1.34.0", urgent=True),
-    change(24, "Renamed the `old-lease-renewal` step to `new-lease-renewal`.", "1.33.0"),
-    change(25, "Lease renewal is tried twice.", "1.32.0"),
     *ROUTINE,
     gate_lists=(GateList(34, {"Sidecat": ()}),),
     api_removals=(ApiRemoval("toys/v1beta1", "Marble", 33, GUIDE, (Replacement("toys/v1", 30),)),),

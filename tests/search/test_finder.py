@@ -38,8 +38,6 @@ from tests.search.notes import found, in_a_log, search
         ("cve-2030-1234", 16),
         ("marble removed", 17),
         ("side car", 20),
-        ("lease renewal", 25),
-        ("old lease renewal", 24),
         ("cve sandbox", 16),
     ],
 )

@@ -26,7 +26,7 @@ def watches(**versions):
         ("sokcets", "corrected to sockets"),
         ("tolerance sandbox", "Only weak matches"),
         ("tolerance sandbox", "lacks “sandbox”"),
-        ("zzqx", "Searched 48 changes from 1.32 to 1.35.0-alpha.1"),
+        ("zzqx", "Searched 46 changes from 1.32 to 1.35.0-alpha.1"),
         ("quorum sig:auth", "The filter sig:auth excludes every match: 3 without it"),
         ("quorum sig:auth v:1.33", "sig:auth and v:1.33 together"),
         ("v:1.34.7", "No notes of 1.34.7 are available"),
@@ -80,8 +80,8 @@ def test_a_plain_word_has_no_timeline():
 
 
 def test_no_choice_of_a_menu_is_empty():
-    assert search("lease renamed").lacking
-    for query in ("lease renamed", "lamp renamed", "quorum"):
+    assert search("lamp size storage").lacking
+    for query in ("lamp size storage", "lamp renamed", "quorum"):
         rows = [block for block in answer_search(query, context(CATALOG)).blocks if isinstance(block, Controls)]
         choices = [value for row in rows for item in row.items if isinstance(item, Menu) for _, value in item.options]
         assert all(search(f"{choice} {query}").total for choice in choices)
