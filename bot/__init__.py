@@ -1,1 +1,3 @@
 """Kubernetes release notes: read, stored, searched and announced."""
+
+__version__ = "0.1.0"

@@ -4,12 +4,14 @@ Importing takes most of a command's time, so only the module of the command that
 """
 
 import gc
+import io
 import os
 import signal
 import sys
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
+from bot import __version__
 from bot.errors import BadInput, Failure
 
 if TYPE_CHECKING:
@@ -33,13 +35,24 @@ _GROUPS = {
 _TAKE_FLAGS_AS_WORDS = ("search", "upgrade")  # As in `search --rotate-certificates` and `upgrade 1.33 -> 1.34`.
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        sys.stdout.write(f"k8snotes {__version__}\n")
+        sys.exit()
+
+
 def _application(typed: str | None) -> "Typer":
-    from typer import Typer
+    from typer import Option, Typer
+
+    def options(
+        version: Annotated[bool, Option("--version", help="Print the version.", callback=_print_version)] = False,
+    ) -> None:
+        """Without a callback, Typer would also take a lone command for the whole program."""
 
     # A pretty traceback would print local variables, and with them secrets.
     app = Typer(
         help="Search Kubernetes release notes, and see what an upgrade will break.",
-        callback=lambda: None,  # Without one, Typer takes a lone command for the whole program.
+        callback=options,
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
@@ -58,6 +71,8 @@ def main() -> None:
     if typed == "serve":  # Until it takes the signals over, it has nothing to finish.
         for number in signal.SIGTERM, signal.SIGINT:
             signal.signal(number, lambda *_: os._exit(0))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A locale may have no badges or arrows.
     # Modules live as long as the process, so the collector need not walk them, now or at the exit.
     gc.disable()
     app = _application(typed)

@@ -102,7 +102,7 @@ def print_answer(answer: Answer) -> None:
 
 def print_json(value: object) -> None:
     """On one line, in ASCII, so that no control character of a note reaches a terminal."""
-    sys.stdout.write(json.dumps(value).replace("\x7f", "\\u007f") + "\n")
+    sys.stdout.write(json.dumps(value) + "\n")
 
 
 def warn(text: str) -> None:

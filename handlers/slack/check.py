@@ -23,7 +23,7 @@ from bot.views.check import PASTED
 from bot.views.check_dialog import CHECK_DIALOG, check_result, submitted
 from bot.views.manifest import CHECK_MESSAGE
 from bot.views.message_text import message_text
-from handlers.slack.replies import Json, context_of, messages_of, reply_privately, respond
+from handlers.slack.replies import Json, context_of, messages_of, reply_privately, respond, team_of
 
 _SNIPPET_MIB = 4  # Slack's own snippets end at 1 MB; an uploaded file may be larger.
 _DOWNLOAD_SECONDS = 20
@@ -49,9 +49,7 @@ def register(app: AsyncApp, runtime: Runtime) -> None:
     @app.view(CHECK_DIALOG)
     async def submit(ack: AsyncAck, view: Json, context: AsyncBoltContext) -> None:
         pending, typed = Pending.decode(view["private_metadata"]), submitted(view)
-        asked = await runtime.context(
-            context.team_id or context.enterprise_id or "", pending.channel, context.user_id or ""
-        )
+        asked = await runtime.context(team_of(context), pending.channel, context.user_id or "")
         field = "from"
         try:
             choose_version(typed["from"].strip(), asked)

@@ -1,0 +1,15 @@
+from importlib.metadata import version
+
+from tests.builders import note, release
+
+
+async def test_the_version_is_the_packages(site):
+    shown = await site.run("--version")
+    assert (shown.returncode, shown.stdout) == (0, f"k8snotes {version('k8snotes')}\n")
+
+
+async def test_a_locale_without_badges_still_gets_the_answer(site, upstream):
+    upstream.changelog(34, release("1.34.0", urgent=note(7, "Removed the knob.")))
+    shown = await site.run("search", "knob", PYTHONIOENCODING="ascii")
+    assert shown.returncode == 0
+    assert "Removed the knob" in shown.stdout
