@@ -8,8 +8,6 @@ and whether the reason shown is true of the note. After tuning a rule on them, c
 import hashlib
 import json
 import sys
-import time
-from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
@@ -17,6 +15,7 @@ from typing import Any, Literal
 from markdown_it import MarkdownIt
 
 from benchmarks.data import load_catalog
+from benchmarks.timing import cpu_seconds
 from bot.catalog.coverage import resolve
 from bot.catalog.events import find_events
 from bot.catalog.removals import find_api_removals
@@ -31,7 +30,6 @@ from bot.upgrades.report import build_report
 _VERDICTS = Path(__file__).with_name("breaking-verdicts.jsonl")
 _SEED = 20261226
 _SAMPLE = 100
-_RUNS = 3
 
 
 def sample(catalog: Catalog) -> list[Change]:
@@ -89,17 +87,8 @@ def _speed(catalog: Catalog, mirror: Path) -> None:
         find_api_removals(catalog.changes, None)
         find_events(catalog.changes, catalog.gate_lists, catalog.api_removals)
 
-    baseline, ours = _cpu_seconds(parse), _cpu_seconds(infer)
+    baseline, ours = cpu_seconds(parse), cpu_seconds(infer)
     print(f"inference: {ours:.2f} s, {ours / baseline:.2f} times markdown-it's block parse ({baseline:.2f} s)")
-
-
-def _cpu_seconds(work: Callable[[], None]) -> float:
-    times = []
-    for _ in range(_RUNS):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
 
 
 def _rows(file: Path) -> list[dict[str, Any]]:

@@ -1,19 +1,17 @@
 """Checking manifests, against loading them with libyaml: `python -m benchmarks.check MIRROR`."""
 
 import sys
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 import yaml
 
 from benchmarks.data import load_catalog
+from benchmarks.timing import cpu_seconds
 from bot.model.catalog import Catalog
 from bot.model.version import Version
 from bot.upgrades.check.reading import File
 from bot.upgrades.check.report import check
 
-_RUNS = 3
 _DEPLOYMENT = """\
 apiVersion: apps/v1
 kind: Deployment
@@ -71,23 +69,13 @@ spec:
 _TEMPLATES = (_DEPLOYMENT, _SERVICE, _DEPLOYMENT, _CONFIG_MAP, _BUDGET)
 
 
-def _seconds(work: Callable[[], object]) -> float:
-    """The least CPU time of a few runs."""
-    times = []
-    for _ in range(_RUNS):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
-
-
 def _measure(catalog: Catalog, count: int) -> None:
     content = "---\n".join(_TEMPLATES[n % len(_TEMPLATES)].format(n=n) for n in range(count)).encode()
     start, target, files = Version(24), Version(25), [File("all.yaml", content)]
     breaks = check(catalog, start, target, files).count("breaks")
     assert breaks == count // len(_TEMPLATES), f"{breaks} findings"
-    ours = _seconds(lambda: check(catalog, start, target, files))
-    libyaml = _seconds(lambda: sum(1 for _ in yaml.load_all(content, yaml.CSafeLoader)))
+    ours = cpu_seconds(lambda: check(catalog, start, target, files))
+    libyaml = cpu_seconds(lambda: sum(1 for _ in yaml.load_all(content, yaml.CSafeLoader)))
     print(
         f"{count:>6,} manifests, {len(content) / 1e6:.1f} MB: check {ours:.2f} s ({ours / count * 1e6:.0f} µs each), "
         f"libyaml {libyaml:.2f} s, ratio {ours / libyaml:.2f}"

@@ -15,3 +15,8 @@ class Unavailable(Failure):
 
 class Unreadable(Failure):
     """An upstream file is not in the format that its name promises."""
+
+
+def clipped(typed: str) -> str:
+    """As much of what was typed as a message should repeat."""
+    return typed if len(typed) <= 40 else f"{typed[:40]}…"

@@ -1,6 +1,7 @@
 """What a serving process does by the clock. APScheduler only ticks: what is due, and for whom, is in Redis."""
 
 import asyncio
+import gc
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -17,6 +18,7 @@ from bot.services.sync import is_due, sync
 from bot.services.warnings import Warner
 from bot.store.connection import NewerSchema, StoreError, describe
 from bot.store.generations import read_head
+from bot.upgrades.tables import tables_of
 from bot.upstream.fetch import open_origin
 from bot.views.markdown import note_spans
 from handlers.metrics import TASK_FAILURES
@@ -130,3 +132,5 @@ async def _load(runtime: Runtime) -> None:
             note_spans(change.text)
             if number % 50 == 0:
                 await asyncio.sleep(0)
+        await asyncio.to_thread(tables_of, snapshot.catalog)  # So that no report waits for them.
+        gc.collect()  # The last generation's tables and its catalog refer to each other.

@@ -8,7 +8,7 @@ from functools import cache
 from typing import NamedTuple
 from zoneinfo import available_timezones
 
-from bot.errors import BadInput
+from bot.errors import BadInput, clipped
 from bot.model.sig import TITLES, parse_sig
 from bot.model.subscription import ALL, MAX_TERM, WEEKDAYS, Group, Topic
 
@@ -89,7 +89,7 @@ def parse_request(text: str) -> Request:
 def parse_term(text: str) -> Topic:
     term = " ".join(text.replace('"', " ").split())
     if len(term) > MAX_TERM:
-        raise BadInput(f"A term can be {MAX_TERM} characters long, and “{_shown(term)}” has {len(term)}.")
+        raise BadInput(f"A term can be {MAX_TERM} characters long, and “{clipped(term)}” has {len(term)}.")
     if sum(character.isalnum() for character in term) < 2 or not term.isprintable():
         raise BadInput('A term needs at least two letters or digits, and no control characters: "cgroup", say.')
     return Topic(term, term=True)
@@ -110,7 +110,7 @@ def parse_group(word: str) -> Group:
 def parse_zone(word: str) -> str:
     if zone := _zones().get(word.lower()):
         return zone
-    raise BadInput(f"“{_shown(word)}” is not a time zone. {_zone_hint(word)}")
+    raise BadInput(f"“{clipped(word)}” is not a time zone. {_zone_hint(word)}")
 
 
 def _zone_hint(word: str) -> str:
@@ -128,7 +128,7 @@ def parse_time(word: str) -> time:
         hour, minute = int(found[1]), int(found[2] or 0)
         if minute < 60 and (1 <= hour <= 12 if found[3] else hour < 24):
             return time(hour % 12 + 12 * (found[3] == "pm") if found[3] else hour, minute)
-    raise BadInput(f"“{_shown(word)}” is not a time of day such as 09:00 or 17:30.")
+    raise BadInput(f"“{clipped(word)}” is not a time of day such as 09:00 or 17:30.")
 
 
 def _words(text: str) -> list[str]:
@@ -140,7 +140,7 @@ def _take_topic(words: list[str], check: bool = True) -> Topic | None:
     if first[0] == '"' or (len(first) > 1 and first[0] == first[-1] == "'"):
         words.pop(0)
         if check and (len(first) == 1 or first[-1] != first[0]):
-            raise BadInput(f"The term {_shown(first)} has no closing quote.")
+            raise BadInput(f"The term {clipped(first)} has no closing quote.")
         return parse_term(first[1:-1]) if check else Topic(first, term=True)
     if first.lower() == ALL:
         words.pop(0)
@@ -171,7 +171,7 @@ def _take_when(words: list[str], weekly: bool) -> When:
         else:
             break
         if part in found:
-            raise BadInput(f"A schedule has one {part}, not both {found[part]} and {_shown(words[0])}.")
+            raise BadInput(f"A schedule has one {part}, not both {found[part]} and {clipped(words[0])}.")
         found[part] = words.pop(0)
     return when
 
@@ -181,7 +181,7 @@ def _names_day(word: str, name: str) -> bool:
 
 
 def _correction(word: str, request: Request) -> str:
-    shown, lower = _shown(word), word.lower()
+    shown, lower = clipped(word), word.lower()
     if word.startswith(("@", "<!", "<@")):
         return "To ping a user group, say: ping @oncall"
     if not request.when and (_TIME.fullmatch(lower) or any(_names_day(lower, name) for name in WEEKDAYS)):
@@ -199,10 +199,6 @@ def _nearest(word: str, known: Iterable[str]) -> str | None:
     names = list(known)
     close = get_close_matches(word[:MAX_TERM], names, n=1, cutoff=0.75)
     return next(iter(close or [name for name in names if len(word) > 2 and name.startswith(word)]), None)
-
-
-def _shown(word: str) -> str:
-    return word if len(word) <= 40 else f"{word[:40]}…"
 
 
 @cache

@@ -7,7 +7,7 @@ from datetime import date
 from typing import Literal, NamedTuple
 
 from bot.alerts.request import parse_group
-from bot.errors import BadInput
+from bot.errors import BadInput, clipped
 from bot.model.subscription import Group
 from bot.model.version import TypedVersion, parse_version
 
@@ -87,14 +87,14 @@ def parse_watch(text: str) -> WatchRequest:
 def parse_name(word: str) -> str:
     name = word.lower()
     if _LIKE_A_VERSION.match(name):
-        raise BadInput(f"Name the cluster before its version, as in: watch prod {_shown(word)}")
+        raise BadInput(f"Name the cluster before its version, as in: watch prod {clipped(word)}")
     if name.startswith(("@", "<!", "<@")):
         raise BadInput("To ping a user group, say: ping @oncall")
     if name in _RESERVED:
         raise BadInput(f"“{name}” has a meaning in commands, so it cannot name a cluster.")
     if len(name) > MAX_NAME or not _NAME.fullmatch(name) or ".." in name:
         raise BadInput(
-            f"“{_shown(word)}” cannot name a cluster. Use up to {MAX_NAME} letters, digits, dots, dashes, "
+            f"“{clipped(word)}” cannot name a cluster. Use up to {MAX_NAME} letters, digits, dots, dashes, "
             "underscores and slashes."
         )
     return name
@@ -103,7 +103,7 @@ def parse_name(word: str) -> str:
 def parse_cluster_version(word: str) -> TypedVersion:
     if typed := parse_version(word):
         return typed
-    raise BadInput(f"“{_shown(word)}” is not a Kubernetes version such as 1.34.2 or v1.34.2-eks-7f9249a.")
+    raise BadInput(f"“{clipped(word)}” is not a Kubernetes version such as 1.34.2 or v1.34.2-eks-7f9249a.")
 
 
 def parse_end_of_life(word: str) -> date | Literal["off"]:
@@ -112,7 +112,7 @@ def parse_end_of_life(word: str) -> date | Literal["off"]:
     if _DATE.fullmatch(word):
         with suppress(ValueError):
             return date.fromisoformat(word)
-    problem = f"“{_shown(word)}” is not a date" if word else "eol needs a date"
+    problem = f"“{clipped(word)}” is not a date" if word else "eol needs a date"
     raise BadInput(f"{problem} such as 2027-03-31. To drop a date, say: eol off")
 
 
@@ -145,7 +145,3 @@ def _date_last_clusters(clusters: list[Cluster], day: date | Literal["off"]) -> 
 
 def _kind(cluster: Cluster) -> object:
     return (cluster.version.version.minor, cluster.version.provider) if cluster.version else cluster.name
-
-
-def _shown(word: str) -> str:
-    return word if len(word) <= 40 else f"{word[:40]}…"

@@ -1,6 +1,6 @@
 """Upstream files: what reading one gives, and how the last attempt went."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from msgspec import Struct
 
@@ -37,3 +37,6 @@ class Freshness(Struct, frozen=True):
     synced: datetime | None = None  # The last sync that reached upstream.
     failures: dict[str, str] = {}  # The reason, by the source's name in the mirror layout.
     attempted: datetime | None = None  # The last sync, however it went.
+
+    def is_stale(self, now: datetime) -> bool:
+        return self.synced is not None and now - self.synced > timedelta(days=1)

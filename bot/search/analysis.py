@@ -65,7 +65,7 @@ def tokens(text: str) -> list[str]:
     return [token for token in _TOKEN.findall(text) if len(token) <= LONGEST_TOKEN]
 
 
-def plain_words(text: str) -> list[str]:
+def phrase_words(text: str) -> list[str]:
     """As Tantivy's default tokenizer has them, for exact phrases."""
     return _PLAIN.analyze(text)
 

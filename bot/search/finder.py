@@ -10,7 +10,7 @@ from bot.errors import BadInput
 from bot.model.change import Change
 from bot.model.lifecycle import Event
 from bot.model.version import Version
-from bot.search.analysis import plain_words
+from bot.search.analysis import phrase_words
 from bot.search.clauses import Reading, read_words
 from bot.search.complaints import find_complaints
 from bot.search.filters import Filters, Restriction
@@ -201,7 +201,7 @@ class _Search:
 
 def _phrase(phrase: str, index: SearchIndex) -> Restriction:
     """In the wording that is shown, or failing that in an earlier one."""
-    words = plain_words(phrase)
+    words = phrase_words(phrase)
     query = index.phrase(words, "wording")
     return Restriction((), query if index.count(query) else index.phrase(words, "earlier"), phrase=phrase)
 

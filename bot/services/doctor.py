@@ -1,7 +1,7 @@
 """Checking a set-up: Slack, Redis and upstream."""
 
 import asyncio
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 import aiohttp
 from slack_sdk.errors import SlackApiError
@@ -32,7 +32,6 @@ REFUSED_TOKEN = (
 _BOT_TOKEN = "Copy the xoxb- token from the app's OAuth & Permissions page."
 _APP_TOKEN = "Make an xapp- token with connections:write under the app's Basic Information."
 _ESSENTIAL_SCOPES = {"commands", "chat:write", "channels:read", "groups:read"}
-_STALE = timedelta(days=1)
 _STUCK = 900  # Seconds, as in deploy/alerts.yaml.
 
 
@@ -131,7 +130,7 @@ def _last_sync(freshness: Freshness, now: datetime) -> Diagnosis:
         failed = counted(len(freshness.failures), "source")
         detail = f"{failed} failed, and upstream was last reached {age}. `k8snotes sync` tries again, and names them."
         return Diagnosis("warning", "Last sync", detail)
-    if now - freshness.synced > _STALE:
+    if freshness.is_stale(now):
         return Diagnosis("warning", "Last sync", f"It was {age}. Check that `k8snotes serve` is running.")
     return Diagnosis("ok", "Last sync", f"It was {age}.")
 

@@ -3,8 +3,9 @@
 from slack_sdk.errors import SlackApiError
 
 from bot.services.context import Caller
-from bot.services.posting import post
+from bot.store import outbox
 from bot.views.answer import Answer
+from bot.views.thread import to_thread
 
 
 async def post_with_thread(caller: Caller, answer: Answer) -> bool:
@@ -15,5 +16,5 @@ async def post_with_thread(caller: Caller, answer: Answer) -> bool:
         return False
     if not channel.get("is_member"):
         return False
-    await post(caller.store, caller.team, caller.channel, answer)
+    await outbox.enqueue(caller.store, caller.team, caller.channel, [to_thread(answer)])
     return True

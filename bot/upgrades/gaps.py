@@ -8,7 +8,6 @@ from bot.model.catalog import Catalog
 from bot.model.source import Freshness
 from bot.upstream import layout
 
-_STALE_SYNC = timedelta(days=1)
 _STALE_FEED = timedelta(days=30)
 _FAILURES_NAMED = 4
 
@@ -50,7 +49,7 @@ def schedule_gaps(catalog: Catalog, minor: int) -> list[str]:
 def sync_gaps(freshness: Freshness, now: datetime, first_minor: int) -> list[str]:
     """Files of minors before `first_minor` do not matter. Later ones do, as their fixes tell of earlier faults."""
     gaps = []
-    if freshness.synced and now - freshness.synced > _STALE_SYNC:
+    if freshness.synced and freshness.is_stale(now):
         gaps.append(f"Upstream was last reached on {freshness.synced.date()}. Nothing since then was checked.")
     failed = sorted(name for name in freshness.failures if (layout.minor_of(name) or first_minor) >= first_minor)
     if failed:

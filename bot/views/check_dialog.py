@@ -4,12 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from bot.views.answer import Answer, Aside, Block, Text, code
-from bot.views.slack import plain_text, to_blocks
+from bot.views.slack import Json, plain_text, to_blocks
 
 CHECK_DIALOG = "check"
 INPUT_LIMIT = 3000  # Slack's own.
-
-Json = dict[str, Any]
 
 
 def check_form(metadata: str, start: str, target: str, clusters: Sequence[str], subject: str | None = None) -> Json:

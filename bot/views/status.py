@@ -1,7 +1,7 @@
 """What the data covers, how old it is, and what failed."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from bot.catalog.coverage import gaps
@@ -11,7 +11,6 @@ from bot.model.version import Version
 from bot.views.answer import Answer, Block, Bullets, Heading, Line, Text, bold, code
 from bot.views.counts import ago, counted
 
-_STALE = timedelta(days=1)
 _MOST_FAILURES = 8
 
 
@@ -40,7 +39,7 @@ def status_answer(catalog: Catalog | None, freshness: Freshness, now: datetime, 
 def data_age(freshness: Freshness, now: datetime) -> str:
     if freshness.synced is None:
         return "Never synced."
-    return f"{'⚠️ Last synced' if now - freshness.synced > _STALE else 'Synced'} {ago(freshness.synced, now)}."
+    return f"{'⚠️ Last synced' if freshness.is_stale(now) else 'Synced'} {ago(freshness.synced, now)}."
 
 
 def status_json(catalog: Catalog, freshness: Freshness) -> dict[str, Any]:

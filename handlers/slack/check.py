@@ -23,7 +23,8 @@ from bot.views.check import PASTED
 from bot.views.check_dialog import CHECK_DIALOG, check_result, submitted
 from bot.views.manifest import CHECK_MESSAGE
 from bot.views.message_text import message_text
-from handlers.slack.replies import Json, context_of, messages_of, reply_privately, respond, team_of
+from bot.views.slack import Json
+from handlers.slack.replies import context_of, messages_of, reply_privately, respond, team_of
 
 _SNIPPET_MIB = 4  # Slack's own snippets end at 1 MB; an uploaded file may be larger.
 _DOWNLOAD_SECONDS = 20

@@ -12,9 +12,9 @@ from bot.services.runtime import Runtime
 from bot.services.sharing import post_with_thread
 from bot.views.answer import Answer
 from bot.views.sharing import shared
-from bot.views.slack import read_control
+from bot.views.slack import Json, read_control
 from handlers.metrics import observe_command
-from handlers.slack.replies import Json, context_of, messages_of, reply_privately, respond
+from handlers.slack.replies import context_of, messages_of, reply_privately, respond
 
 _ACK_DEADLINE = 2.2
 

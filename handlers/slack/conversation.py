@@ -13,7 +13,8 @@ from bot.views.answer import notice
 from bot.views.manifest import FIND_NOTES
 from bot.views.message_text import message_text
 from bot.views.sharing import public
-from handlers.slack.replies import NO_UNFURLS, Json, context_of, messages_of, reply_privately
+from bot.views.slack import Json
+from handlers.slack.replies import NO_UNFURLS, context_of, messages_of, reply_privately
 
 
 def register(app: AsyncApp, runtime: Runtime) -> None:

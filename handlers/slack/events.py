@@ -7,7 +7,8 @@ from slack_bolt.async_app import AsyncApp, AsyncBoltContext
 from bot.services import channels
 from bot.services.runtime import Runtime
 from bot.store import outbox
-from handlers.slack.replies import Json, team_of
+from bot.views.slack import Json
+from handlers.slack.replies import team_of
 
 
 def register(app: AsyncApp, runtime: Runtime) -> None:

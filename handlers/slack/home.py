@@ -8,7 +8,8 @@ from bot.services.channels import Refusal
 from bot.services.commands import run_command
 from bot.services.home import publish_home
 from bot.services.runtime import Runtime
-from handlers.slack.replies import Json, context_of
+from bot.views.slack import Json
+from handlers.slack.replies import context_of
 
 log = logging.getLogger(__name__)
 

@@ -12,11 +12,10 @@ from bot.model.message import Message
 from bot.services.context import Context
 from bot.services.runtime import Runtime
 from bot.views.answer import Answer, notice
-from bot.views.slack import to_messages
+from bot.views.slack import Json, to_messages
 
 log = logging.getLogger(__name__)
 
-Json = dict[str, Any]
 
 NO_UNFURLS: Json = {"unfurl_links": False, "unfurl_media": False}
 _MOST_REPLIES = 5  # To one response address.

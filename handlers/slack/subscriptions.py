@@ -9,8 +9,9 @@ from bot.services.commands import explain
 from bot.services.runtime import Runtime
 from bot.services.subscriptions import subscribe
 from bot.views.answer import Answer, notice
+from bot.views.slack import Json
 from bot.views.subscribe_dialog import CALLBACK, Mistakes, outcome_dialog, read_dialog
-from handlers.slack.replies import Json, team_of
+from handlers.slack.replies import team_of
 
 _ACK_DEADLINE = 2.2
 

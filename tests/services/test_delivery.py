@@ -8,10 +8,10 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.alerts import attempts
 from bot.services import delivery
-from bot.services.posting import post
 from bot.store import leases, outbox
 from bot.store.connection import open_store
 from bot.views.answer import Answer, Text, link, notice
+from bot.views.thread import to_thread
 from tests.servers import RedisServer, eventually, free_port
 from tests.slack import BOT_TOKEN
 from tests.user import cited, text_of
@@ -37,6 +37,10 @@ async def running(store, url, replicas=1):
     finally:
         stopping.set()
         await asyncio.gather(*tasks)
+
+
+async def post(store, team, channel, answer):
+    await outbox.enqueue(store, team, channel, [to_thread(answer)])
 
 
 async def emptied(store):
