@@ -69,7 +69,7 @@ def main(mirror: Path) -> int:
         f"a report over {_MINORS} minors, as a Slack message (median of {len(ranges)} ranges)": typical,
         f"the slowest range, upgrade {slowest} (target {TARGET} searches)": medians[slowest],
         "that range with every note in full, as for a terminal": whole,
-        "a generation's first report, which builds its tables": first,
+        "a first report in a terminal, which builds the tables that a server has ready": first,
     }.items():
         print(f"{label}: {cost:.1f} ms, {cost / search:.0f} searches")
     return int(medians[slowest] > TARGET * search)
