@@ -18,9 +18,7 @@ from bot.services.sync import is_due, sync
 from bot.services.warnings import Warner
 from bot.store.connection import NewerSchema, StoreError, describe
 from bot.store.generations import read_head
-from bot.upgrades.tables import tables_of
 from bot.upstream.fetch import open_origin
-from bot.views.markdown import note_spans
 from handlers.metrics import TASK_FAILURES
 
 log = logging.getLogger(__name__)
@@ -125,12 +123,5 @@ async def _recheck(runtime: Runtime) -> None:
 
 async def _load(runtime: Runtime) -> None:
     if await runtime.library.refresh() and (snapshot := runtime.library.snapshot):
-        changes = snapshot.catalog.changes
-        log.info("Loaded %d changes (generation %s)", len(changes), snapshot.generation)
-        # The notes that need a Markdown parser are rendered ahead of time, in steps that let commands through.
-        for number, change in enumerate(changes):
-            note_spans(change.text)
-            if number % 50 == 0:
-                await asyncio.sleep(0)
-        await asyncio.to_thread(tables_of, snapshot.catalog)  # So that no report waits for them.
+        log.info("Loaded %d changes (generation %s)", len(snapshot.catalog.changes), snapshot.generation)
         gc.collect()  # The last generation's tables and its catalog refer to each other.

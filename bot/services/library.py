@@ -12,6 +12,7 @@ from bot.model.source import Freshness
 from bot.search.index import SearchIndex
 from bot.services.context import Snapshot
 from bot.services.indexer import index_apart
+from bot.services.warming import warm
 from bot.store import generations
 from bot.store.connection import Store
 from bot.store.packing import Generation, unpack
@@ -29,7 +30,7 @@ class Library:
         self.freshness = Freshness()
         self._store = store
         self._indexes = data_dir / "index"
-        self._serving = serving  # A single command has nothing to answer meanwhile, so it indexes by itself.
+        self._serving = serving  # A single command indexes by itself, and prepares only what it needs.
         self._tried: str | None = None
         self._lock = asyncio.Lock()
 
@@ -65,7 +66,10 @@ class Library:
             index = SearchIndex.open(catalog, None)
         with suppress(OSError):
             self._prune(keep=stored.name)
-        return Snapshot(stored.name, catalog, ledger, index)
+        snapshot = Snapshot(stored.name, catalog, ledger, index)
+        if self._serving:
+            warm(snapshot)
+        return snapshot
 
     def _prune(self, keep: str) -> None:
         newest_first = sorted(((folder.stat().st_mtime, folder) for folder in self._indexes.iterdir()), reverse=True)

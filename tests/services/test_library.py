@@ -3,7 +3,7 @@ import logging
 import pytest
 
 from bot.search import index
-from bot.services import library
+from bot.services import library, warming
 from bot.services.indexer import index_apart
 from bot.services.library import Library
 from tests.builders import note, release
@@ -34,3 +34,11 @@ async def test_a_child_that_dies_is_logged(tmp_path, monkeypatch, caplog):
 
 async def test_a_snapshots_repr_leaves_out_the_notes(snapshot):
     assert "hums" not in repr(snapshot)
+
+
+async def test_a_fault_in_warming_still_leaves_searches(snapshot, store, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(warming, "tables_of", lambda _: 1 / 0)
+    loading = Library(store, tmp_path)
+    assert await loading.refresh()
+    assert loading.snapshot.generation == snapshot.generation
+    assert "ZeroDivisionError" in caplog.text
