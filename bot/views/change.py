@@ -1,6 +1,7 @@
 """The parts from which every answer shows a change."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from bot.model.change import Change
@@ -40,16 +41,21 @@ def sig_names(change: Change, most: int = 3) -> str:
 
 def shipped(change: Change, most: int = 5) -> str:
     """The first release of each line that has it, newest line first: `1.35.1 · also 1.34.4, 1.33.8`."""
+    return _shipped(change.releases, change.reverted, most)
+
+
+@lru_cache(maxsize=4096)  # Most changes share their releases with others.
+def _shipped(releases: tuple[Version, ...], reverted: tuple[int, ...], most: int) -> str:
     first: dict[int, Version] = {}
-    mainline = next((r.minor for r in change.releases if r.patch == 0 and r.minor not in change.reverted), None)
-    for release in change.releases:
+    mainline = next((r.minor for r in releases if r.patch == 0 and r.minor not in reverted), None)
+    for release in releases:
         if mainline and release.minor > mainline and release.patch == 0:
             continue  # A later minor inherits it, though its first alpha may list it again.
         seen = first.get(release.minor)
         if seen is None or (seen.prerelease and release.final == seen.final and not release.prerelease):
             first[release.minor] = release
     newest, *others = (
-        f"{release} (reverted)" if release.minor in change.reverted and release.patch == 0 else str(release)
+        f"{release} (reverted)" if release.minor in reverted and release.patch == 0 else str(release)
         for release in reversed(first.values())
     )
     more = f" and {len(others) - most} more" if len(others) > most else ""

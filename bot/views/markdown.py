@@ -14,14 +14,17 @@ if TYPE_CHECKING:
 
 _ADDRESS = re.compile(r"(https?://[^\s<>`\"]*[^\s<>`\".,;:!?')\]])")
 # Most notes are one line whose only markup is code, and need no parser.
-_MARKUP = re.compile(r"[\[*\\<&\0\r\n\t]|``|`\s[^`]*\s`|(?<![^\W_])_|^[^A-Za-z`]|\s$")
+_MARKS = ("[", "*", "\\", "<", "&", "\0", "\r", "\n", "\t", "``")
+_PADDED_CODE = re.compile(r"`\s[^`]*\s`")
+_EMPHASIS = re.compile(r"_(?<![^\W_]_)")
+_PLAIN_START = re.compile(r"[A-Za-z`]|\Z")
 _OPENING = 70  # How much of its start a note keeps when the match lies further on.
 
 
 def note_spans(markdown: str) -> Sequence[Span]:
     """The whole note, with its paragraphs, lists and code blocks."""
     parts = markdown.split("`")
-    if len(parts) % 2 == 0 or _MARKUP.search(markdown):
+    if len(parts) % 2 == 0 or _has_markup(markdown):
         return _parsed(markdown)
     found: list[Span] = []
     for index, part in enumerate(parts):
@@ -29,12 +32,19 @@ def note_spans(markdown: str) -> Sequence[Span]:
     return found
 
 
+def _has_markup(markdown: str) -> bool:
+    """Apart, these tests take a fraction of the time of one pattern, which is tried at every character."""
+    if any(map(markdown.__contains__, _MARKS)) or markdown[-1:].isspace() or not _PLAIN_START.match(markdown):
+        return True
+    return bool(_PADDED_CODE.search(markdown) or _EMPHASIS.search(markdown))
+
+
 def excerpt(markdown: str, limit: int, around: Iterable[str] = ()) -> list[Span]:
     """The note on one line of about `limit` characters, showing where it first has one of the words `around`."""
     line = list(note_spans(markdown))
     if "\n" in markdown or any(span.style == "pre" for span in line):
         line = [_flat(span, before) for before, span in pairwise([Span(""), *line])]
-    text = "".join(span.text for span in line)
+    text = "".join([span.text for span in line])
     if len(text) <= limit:
         return line
     start = _best_start(text.lower(), limit, [word.lower() for word in around if word])

@@ -9,7 +9,6 @@ from bot.views.printable import printable
 
 _MENTIONS = {"user": "<@{}>", "group": "<!subteam^{}>", "channel": "<#{}>"}
 _MARKS = {"bold": "*", "italic": "_", "code": "`"}
-_SPECIAL = re.compile(r"[&<>`*_~]")
 _OPENER = re.compile(r"(?<![^\W_])[*_~](?=\S)")
 _UNSAFE_IN_ADDRESS = re.compile(r"[^!#-;=?-_a-{}~]")
 _LONGEST_ADDRESS = 1000
@@ -20,20 +19,22 @@ def escape(text: str) -> str:
 
 
 def mrkdwn(line: Line) -> str:
-    return "".join(map(_render, spans(line)))
+    if isinstance(line, str):
+        return _literal(line)
+    return _render(line) if isinstance(line, Span) else "".join(map(mrkdwn, line))
 
 
 def mrkdwn_parts(line: Line, limit: int) -> list[str]:
     """The whole line, in parts of at most `limit` characters that are each well formed and not blank."""
     whole = mrkdwn(line)
-    parts = [whole]
-    if len(whole) > limit:
-        parts = [""]
-        for span in spans(line):
-            for piece in _pieces(span, limit):
-                if len(parts[-1]) + len(piece) > limit:
-                    parts.append("")
-                parts[-1] += piece
+    if len(whole) <= limit:
+        return [whole] if whole.strip() else []
+    parts = [""]
+    for span in spans(line):
+        for piece in _pieces(span, limit):
+            if len(parts[-1]) + len(piece) > limit:
+                parts.append("")
+            parts[-1] += piece
     return [part for part in parts if part.strip()]
 
 
@@ -71,7 +72,8 @@ def _render(span: Span) -> str:
 
 def _literal(text: str) -> str:
     """mrkdwn has no escape for its marks, so backticks get a look-alike, and an opening mark a zero-width space."""
-    if not _SPECIAL.search(text):
+    # A pattern would look at every character, which takes several times as long.
+    if not ("&" in text or "<" in text or ">" in text or "`" in text or "*" in text or "_" in text or "~" in text):
         return printable(text)
     return _OPENER.sub("\u200b\\g<0>\u200b", escape(text).replace("`", "ˋ"))
 

@@ -1,6 +1,7 @@
 """Answers as Block Kit messages that are within Slack's limits."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from msgspec import json
@@ -40,7 +41,12 @@ def to_blocks(blocks: Iterable[Block]) -> list[Json]:
 
 
 def plain_text(text: str, limit: int = _LABEL) -> Json:
-    return {"type": "plain_text", "text": _clip(printable(text), limit).strip() or "…"}
+    return {"type": "plain_text", "text": _label(text, limit)}
+
+
+@lru_cache(maxsize=256)  # The same few stand in every answer.
+def _label(text: str, limit: int) -> str:
+    return _clip(printable(text), limit).strip() or "…"
 
 
 def _clip(text: str, limit: int) -> str:
