@@ -20,6 +20,7 @@ from bot.services.delivery import deliver
 from bot.services.doctor import REFUSED_TOKEN, refusal_of
 from bot.services.library import Library
 from bot.services.runtime import Runtime
+from bot.services.watch_reader import WatchReader
 from bot.settings import Settings
 from bot.store.connection import StoreError, open_store
 from handlers.http import build_routes
@@ -40,7 +41,7 @@ async def open_runtime(settings: Settings) -> AsyncIterator[Runtime]:
     # The SDK would post a message again after a dropped connection.
     slack = AsyncWebClient(settings.slack_bot_token.get_secret_value(), settings.slack_api_url, 10, retry_handlers=[])
     async with open_store(settings) as store:
-        yield Runtime(settings, store, Library(store, settings.data_dir), slack)
+        yield Runtime(settings, store, Library(store, settings.data_dir), slack, WatchReader(store))
 
 
 async def serve(settings: Settings) -> None:

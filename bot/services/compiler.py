@@ -1,6 +1,5 @@
-"""Turns fetched files into a generation, in a process of its own so that commands are still answered meanwhile."""
+"""Turns fetched files into a generation, in a process of its own. `compiling` starts it."""
 
-import asyncio
 import gc
 import hashlib
 import sys
@@ -16,15 +15,12 @@ from msgspec import DecodeError, Struct, msgpack
 import bot
 from bot.alerts.ledger import advance
 from bot.catalog.build import build_catalog
-from bot.errors import Unavailable, Unreadable
+from bot.errors import Unreadable
 from bot.model.ledger import Ledger
 from bot.model.source import Reading
-from bot.services.children import child_process
 from bot.store.packing import Generation, pack, unpack
 from bot.upstream.retention import retain
 from bot.upstream.sources import read_source
-
-_DEADLINE = 600
 
 
 class Work(Struct):
@@ -53,33 +49,6 @@ def builder_version() -> int:
 def _checksum(*packages: str) -> int:
     files = sorted(file for package in packages for file in (Path(bot.__file__).parent / package).rglob("*.py"))
     return zlib.crc32(b"".join(file.read_bytes() for file in files))
-
-
-async def compile_apart(work: Work) -> Result:
-    try:
-        async with child_process(__name__) as process, asyncio.timeout(_DEADLINE):
-            await _feed(process, work)
-            output, _ = await process.communicate()
-    except (TimeoutError, ConnectionError):
-        output = b""
-    if process.returncode or not output:
-        raise Unavailable(f"The process that parses the notes ended with status {process.returncode}.")
-    return msgpack.decode(output, type=Result)
-
-
-async def _feed(process: asyncio.subprocess.Process, work: Work) -> None:
-    """File by file, letting go of each, so that no process holds all of upstream twice."""
-    assert process.stdin
-    while work.files:
-        process.stdin.write(_frame(work.files.popitem()))
-        await process.stdin.drain()
-    process.stdin.write(_frame(None) + msgpack.encode(work))
-    process.stdin.close()
-
-
-def _frame(value: object) -> bytes:
-    body = msgpack.encode(value)
-    return len(body).to_bytes(4) + body
 
 
 def compile_work(work: Work) -> Result:

@@ -1,6 +1,7 @@
 """This process's copy of the current generation."""
 
 import asyncio
+import logging
 import shutil
 import time
 from contextlib import suppress
@@ -10,12 +11,14 @@ from bot.model.catalog import Catalog
 from bot.model.ledger import Ledger
 from bot.model.source import Freshness
 from bot.search.index import SearchIndex
+from bot.services.children import child_process
 from bot.services.context import Snapshot
-from bot.services.indexer import index_apart
 from bot.services.warming import warm
 from bot.store import generations
 from bot.store.connection import Store
 from bot.store.packing import Generation, unpack
+
+log = logging.getLogger(__name__)
 
 _KEPT_INDEXES = 2
 _SMALL_CATALOG = 100_000  # Packed bytes. It is indexed in less time than a process takes to start.
@@ -51,9 +54,13 @@ class Library:
             return self.snapshot is not before
 
     async def _prepare_index(self, stored: Generation) -> None:
+        """Has a child fill the cache. If it cannot, opening the index builds it."""
         if self._serving and len(stored.catalog) > _SMALL_CATALOG:
             with suppress(OSError):  # No process can be started.
-                await index_apart(stored.catalog, self._indexes / stored.name)
+                async with child_process("bot.services.indexer", str(self._indexes / stored.name)) as process:
+                    await process.communicate(stored.catalog)
+                if process.returncode:
+                    log.warning("The process that indexes the notes ended with status %d.", process.returncode)
 
     def _load(self, stored: Generation) -> Snapshot | None:
         catalog, ledger = unpack(stored.catalog, Catalog), unpack(stored.ledger, Ledger)

@@ -8,11 +8,9 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.services.context import Caller, Context
 from bot.services.library import Library
+from bot.services.watch_reader import WatchReader
 from bot.settings import Settings
-from bot.store.connection import Store, StoreError
-from bot.store.watches import visible_watches
-
-_STORE_PATIENCE = 1.5  # Of the three seconds in which Slack wants an answer.
+from bot.store.connection import Store
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,15 +19,14 @@ class Runtime:
     store: Store
     library: Library
     slack: AsyncWebClient
+    watches: WatchReader
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
 
     async def context(self, team: str, channel: str, user: str, trigger: str | None = None) -> Context:
         editors = self.settings.editors
         caller = Caller(team, channel, user, self.store, self.slack, not editors or user in editors, trigger)
         snapshot, freshness, now = self.library.snapshot, self.library.freshness, datetime.now(UTC)
-        try:
-            async with asyncio.timeout(_STORE_PATIENCE):
-                own, shared = await visible_watches(self.store, team, channel)
-        except (StoreError, TimeoutError):
+        visible = await self.watches.read(team, channel)
+        if visible is None:
             return Context(snapshot, freshness, now, replace(caller, store=self.store.given_up()), store_away=True)
-        return Context(snapshot, freshness, now, caller, own, shared)
+        return Context(snapshot, freshness, now, caller, *visible)

@@ -13,7 +13,8 @@ from msgspec.structs import replace
 from bot.errors import Unavailable, Unreadable
 from bot.model.source import ChangelogListing, Freshness, NotesIndex, Reading, SourceState
 from bot.model.support import Schedule
-from bot.services.compiler import Result, Work, builder_version, compile_apart, parser_version
+from bot.services.compiler import Result, Work, builder_version, parser_version
+from bot.services.compiling import compile_apart
 from bot.store import generations
 from bot.store.connection import Store, StoreError
 from bot.store.generations import Head

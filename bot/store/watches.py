@@ -13,12 +13,14 @@ from bot.store import outbox
 from bot.store.connection import Store
 
 _VISIBLE = """
-local found = {redis.call('HGET', KEYS[1], ARGV[1])}
+local shared = {}
 for _, channel in ipairs(redis.call('SMEMBERS', KEYS[2])) do
-  if channel ~= ARGV[1] then table.insert(found, redis.call('HGET', KEYS[1], channel)) end
+  table.insert(shared, redis.call('HGET', KEYS[1], channel))
 end
-return found
+return {redis.call('HMGET', KEYS[1], unpack(ARGV)), shared}
 """
+
+Visible = tuple[tuple[Watch, ...], tuple[Watch, ...]]
 
 
 class Record(NamedTuple):
@@ -47,13 +49,20 @@ def _record(team: str, channel: str, fleet: bytes | None, positions: bytes | Non
     )
 
 
-async def visible_watches(store: Store, team: str, channel: str) -> tuple[tuple[Watch, ...], tuple[Watch, ...]]:
+async def visible_watches(store: Store, team: str, channel: str) -> Visible:
     """The channel's own watches, and those that other channels share, the last updated first."""
+    return (await visible_in(store, team, [channel]))[channel]
+
+
+async def visible_in(store: Store, team: str, channels: Sequence[str]) -> dict[str, Visible]:
     fleets, _, sharing = _keys(store, team)
-    own, *others = await store.redis.eval(_VISIBLE, 2, fleets, sharing, channel)
+    owned, others = await store.redis.eval(_VISIBLE, 2, fleets, sharing, *channels)
     shared = [watch for fleet in others if fleet for watch in _fleet(fleet).watches]
     shared.sort(key=lambda watch: watch.updated, reverse=True)
-    return _fleet(own).watches if own else (), tuple(shared)
+    return {
+        channel: (_fleet(own).watches if own else (), tuple(watch for watch in shared if watch.channel != channel))
+        for channel, own in zip(channels, owned, strict=True)
+    }
 
 
 async def load(store: Store, team: str, channel: str) -> Record:

@@ -1,10 +1,7 @@
-import logging
-
 import pytest
 
 from bot.search import index
 from bot.services import library, warming
-from bot.services.indexer import index_apart
 from bot.services.library import Library
 from tests.builders import note, release
 
@@ -24,11 +21,11 @@ async def test_a_server_leaves_indexing_to_a_child(snapshot, store, tmp_path, mo
     assert loading.snapshot.index.frequency("#1", "tags") == 1
 
 
-async def test_a_child_that_dies_is_logged(tmp_path, monkeypatch, caplog):
+async def test_a_child_that_dies_is_logged(snapshot, store, tmp_path, monkeypatch, caplog):
     (tmp_path / "tantivy.py").write_text("raise SystemExit(9)")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    with caplog.at_level(logging.WARNING):
-        await index_apart(b"x" * 1_000_000, tmp_path / "index")
+    monkeypatch.setattr(library, "_SMALL_CATALOG", 0)
+    assert await Library(store, tmp_path).refresh()
     assert "ended with status 9" in caplog.text
 
 

@@ -194,7 +194,7 @@ async def test_a_parser_that_dies_is_named_and_its_files_are_read_next_time(stor
 
 
 def test_the_parsing_process_loads_no_client_library():
-    probe = "import sys, bot.services.compiler; print(*{'redis', 'pydantic', 'httpx'} & sys.modules.keys())"
+    probe = "import sys, bot.services.compiler; print(*{'asyncio', 'redis', 'pydantic', 'httpx'} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", probe], text=True).split() == []
 
 

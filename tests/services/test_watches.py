@@ -217,3 +217,18 @@ async def test_upgrading_to_a_managed_clusters_version_folds_nothing_away(bot, u
     await resync()
     await bot.command("watch own 1.33.3 rented 1.34.0-gke.1")
     assert 60 in cited(await bot.command("upgrade own rented"))
+
+
+async def test_commands_that_arrive_together_share_a_read_and_get_their_own_watches(bot, runtime, store):
+    async def scripts_run():
+        return (await store.redis.info("commandstats"))["cmdstat_eval"]["calls"]
+
+    await bot.command("watch prod 1.33.3 shared", "C1")
+    await bot.command("watch lab 1.33.3", "C2")
+    before = await scripts_run()
+    given_up, *asked = [asyncio.create_task(runtime.watches.read("T1", name)) for name in ("C1", "C1", "C2", "C3")]
+    await asyncio.sleep(0)
+    given_up.cancel()
+    found = [[[watch.name for watch in part] for part in visible] for visible in await asyncio.gather(*asked)]
+    assert found == [[["prod"], []], [["lab"], ["prod"]], [[], ["prod"]]]
+    assert await scripts_run() == before + 1
