@@ -47,9 +47,11 @@ def serve() -> None:
     """Run the bot: with Socket Mode if SLACK_APP_TOKEN is set, else over HTTP."""
     from handlers import server
     from handlers.logs import set_up_logging
+    from handlers.memory import give_back_large_blocks
 
     settings = load_settings()
     set_up_logging(settings)
+    give_back_large_blocks()
     try:
         asyncio.run(server.serve(settings))
     except Failure as error:
