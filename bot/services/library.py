@@ -66,11 +66,7 @@ class Library:
         catalog, ledger = unpack(stored.catalog, Catalog), unpack(stored.ledger, Ledger)
         if catalog is None or ledger is None:
             return None
-        try:
-            self._indexes.mkdir(parents=True, exist_ok=True)
-            index = SearchIndex.open(catalog, self._indexes / stored.name)
-        except OSError:  # The cache is only a convenience, and the disk may be read-only or full.
-            index = SearchIndex.open(catalog, None)
+        index = SearchIndex.open(catalog, self._indexes / stored.name)
         with suppress(OSError):
             self._prune(keep=stored.name)
         snapshot = Snapshot(stored.name, catalog, ledger, index)

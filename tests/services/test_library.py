@@ -39,3 +39,10 @@ async def test_a_fault_in_warming_still_leaves_searches(snapshot, store, tmp_pat
     assert await loading.refresh()
     assert loading.snapshot.generation == snapshot.generation
     assert "ZeroDivisionError" in caplog.text
+
+
+async def test_a_data_folder_that_cannot_be_written_still_leaves_searches(snapshot, store, tmp_path):
+    (tmp_path / "file").touch()
+    loading = Library(store, tmp_path / "file")
+    assert await loading.refresh()
+    assert loading.snapshot.index.frequency("#1", "tags") == 1
