@@ -12,6 +12,8 @@ from pathlib import Path
 import httpx
 import pytest
 import redis
+from redis.backoff import NoBackoff
+from redis.retry import Retry
 
 PATH = os.pathsep.join((os.environ["PATH"], str(Path(sys.executable).parent)))
 PROGRAM = str(Path(sys.executable).with_name("k8snotes"))
@@ -42,7 +44,8 @@ class RedisServer:
             (pytest.skip if program else pytest.fail)(f"{names[0]} is not on PATH")
         self.folder, self.options, self.port = folder, options, free_port()
         self.url = f"redis://127.0.0.1:{self.port}/0"
-        self.client = redis.Redis.from_url(self.url, protocol=2)
+        # Sentinel closes every connection to a server that it promotes or demotes.
+        self.client = redis.Redis.from_url(self.url, protocol=2, retry=Retry(NoBackoff(), 3))
 
     def command(self):
         return [self.program, "--bind", "127.0.0.1", "--port", str(self.port), "--save", "", *self.options]
@@ -84,6 +87,19 @@ class SentinelServer(RedisServer):
     def is_ready(self):
         master = self.client.sentinel_master("main", return_responses=True)
         return master["num-slaves"] == 1 and master["num-other-sentinels"] == 2
+
+    async def fail_over(self):
+        """Orders a failover, which Sentinel refuses until it has heard enough from the standby."""
+
+        def accepted():
+            try:
+                return self.client.execute_command("SENTINEL", "FAILOVER", "main")
+            except redis.ResponseError as error:
+                if "NOGOODSLAVE" not in str(error):
+                    raise
+                return False
+
+        await eventually(accepted)
 
 
 class Site:

@@ -173,7 +173,7 @@ async def test_a_sentinel_failover_in_mid_delivery_keeps_all_that_was_replicated
         if fate == "is-replaced":
             # Otherwise the old master goes on taking writes until Sentinel names the new one, and they are thrown away.
             master.client.config_set("min-replicas-to-write", 1)
-            sentinels[0].client.execute_command("SENTINEL", "FAILOVER", "main")
+            await sentinels[0].fail_over()
             await eventually(lambda: master.client.info("replication")["connected_slaves"] == 0)
         else:
             master.process.send_signal(signal.SIGKILL if fate == "dies" else signal.SIGSTOP)

@@ -31,10 +31,7 @@ async def test_a_burst_waits_for_connections(watched):
 async def test_writes_leave_a_replaced_master_before_it_is_demoted(watched):
     store, master, standby, sentinel = watched
     await asyncio.gather(*(store.redis.ping() for _ in range(20)))  # Fills the pool.
-    await eventually(
-        lambda: any(each["master-link-status"] == "ok" for each in sentinel.client.sentinel_slaves("main"))
-    )
-    sentinel.client.execute_command("SENTINEL", "FAILOVER", "main")
+    await sentinel.fail_over()
     await eventually(lambda: standby.client.info("replication")["role"] == "master")
 
     async def moved():
