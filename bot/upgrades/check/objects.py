@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from bot.upgrades.check import programs
@@ -29,7 +30,11 @@ _KUBEADM_KEYS |= {"featureGates", "controlPlaneEndpoint", "clusterName", "certif
 _CLUSTER_GROUPS = ("kind.x-k8s.io/", "kind.sigs.k8s.io/", "k0s.k0sproject.io/")
 _TELLING_KEYS = _ARGUMENT_KEYS | {"clusterConfiguration", "items", "annotations"}
 _CHART_KEYS = {"image", "replicaCount", "resources", "nodeSelector", "tolerations", "serviceAccount", "global", "rbac"}
+_WORKLOAD_KEYS = _CHART_KEYS | {"enabled", "replicas"}
+_POLICY_GROUP = re.compile(r"(?:^|\.)(?:kyverno\.io|gatekeeper\.sh|kubewarden\.io)/")
 _NESTED = "it is nested in another object, and may never be applied"
+_IN_TEXT = "it stands in text that may never be run"
+_IN_POLICY = "it stands in a policy, which may only match or forbid it"
 
 
 class _Scope(NamedTuple):
@@ -78,7 +83,7 @@ class Objects:
     def _root_scope(self, root: Mapping, scope: _Scope) -> _Scope:
         """A fragment has no kind, so its keys are all that there is to go by."""
         keys = {key.text for key, _ in root.pairs}
-        if keys <= _TALOS_KEYS:
+        if keys <= _TALOS_KEYS and not _is_workload(root.get("cluster")):
             return scope._replace(cluster=True)
         if scope.owner == OTHER or "kind" in keys:
             return scope
@@ -94,7 +99,7 @@ class Objects:
             self._last_applied(scalar)
         elif "\n" in text or ("--" in text and "kube" in text.lower()) or ('"kind"' in text and text[0] == "{"):
             if key not in ("command", "args", "expr", "-"):
-                self._embedded(scalar, "" if _RUN_KEY.fullmatch(key) else "it stands in text that may never be run")
+                self._embedded(scalar, self._commands.doubt if _RUN_KEY.fullmatch(key) else _IN_TEXT)
             else:
                 self._words.script(scalar, scope.kind)
         elif "/" in text or "_" in text:
@@ -104,6 +109,9 @@ class Objects:
         fields = {key.text for key, _ in mapping.pairs}
         if "kind" in fields or "apiVersion" in fields or scope.listed:
             scope = self._object(mapping, parent, scope)
+            if self._commands.doubt != _IN_POLICY and _POLICY_GROUP.search(mapping.text("apiVersion")):
+                self._policy(mapping, scope.kind)
+                return
         if "command" in fields or ("args" in fields and (scope.owner in (UNNAMED, OTHER) or "image" in fields)):
             # Deep in a fragment, as in a chart's values, arguments with no program are seldom a component's.
             sure = scope.owner or parent in ("", "-", "containers")
@@ -126,6 +134,11 @@ class Objects:
             else:
                 self._scalar(value, key.text, inner)
         self._pending += reversed(children)
+
+    def _policy(self, policy: Mapping, kind: str) -> None:
+        within = Objects(replace(self._commands, doubt=_IN_POLICY), self._words, self._embedded, self._ordinary)
+        within._pending = [(value, key.text, _Scope(kind, OTHER)) for key, value in reversed(policy.pairs)]
+        within._walk()
 
     def _field(
         self, key: Scalar, value: Node, siblings: set[str], parent: str, scope: _Scope, inner: _Scope
@@ -217,6 +230,11 @@ class Objects:
             # Kubernetes' own files hold a mapping. Other forms are likely a chart's values, for a program of its own.
             sure = not parent and (isinstance(value, Mapping) or name in ("feature-gates", "kube_feature_gates"))
             read_gates(value, owner, self._commands if sure else self._commands.warily())
+
+
+def _is_workload(node: Node | None) -> bool:
+    """A chart's `cluster` is a database's or the like, with a scheduler or a proxy of its own."""
+    return isinstance(node, Mapping) and any(key.text in _WORKLOAD_KEYS for key, _ in node.pairs)
 
 
 def _concatenated(root: Mapping) -> Iterator[Mapping]:

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.upgrades.check.inventories import POD, flags, gates, read
+from tests.upgrades.check.inventories import POD, flags, gates, read, resources
 
 
 @pytest.mark.parametrize(
@@ -74,6 +74,7 @@ def test_a_components_flag_is_found_wherever_it_is_passed(text, line):
         POD + "  - command: [dumb-init, --, /agent, --root, /var/lib/kubelet, --old]\n",
         "apiVersion: example.com/v1\nkind: Database\nspec:\n  cluster:\n    proxy: {args: [--old]}\n",
         "replicas: 1\ncluster:\n  proxy: {extraArgs: [--old]}\n",
+        "cluster:\n  replicas: 3\n  scheduler: {extraArgs: [--old]}\n",
         'KUBELET_EXPORTER_OPTS="--old"\nexporter $KUBELET_EXPORTER_OPTS',
         POD + "  - name: kubelet\n    image: example.com/csi-provisioner\n    args: [--feature-gates=Topology=true]\n",
         POD + "  - image: registry.k8s.io/kube-proxy\n    command: [iptables-wrapper, --old]\n",
@@ -89,6 +90,17 @@ def test_a_components_flag_is_found_wherever_it_is_passed(text, line):
 def test_other_programs_flags_and_gates_are_not_a_components(text):
     assert flags(text) == []
     assert gates(text) == []
+
+
+@pytest.mark.parametrize("api", ["kyverno.io/v1", "constraints.gatekeeper.sh/v1beta1", "policies.kubewarden.io/v1"])
+@pytest.mark.parametrize("rule", ["command: [kubelet, --old]", "script: kubelet --old", "kubeletExtraArgs: {old: 1}"])
+def test_a_policy_only_speaks_of_a_flag(api, rule):
+    policy = f"- apiVersion: {api}\n  kind: Rule\n  spec:\n    forbid:\n      {rule}\n"
+    pod = "- {apiVersion: v1, kind: Pod, spec: {containers: [{command: [kubelet, --used]}]}}\n"
+    text = f"apiVersion: v1\nkind: List\nitems:\n{policy}{pod}"
+    assert [flag.name for flag in read(text).flags if "policy" in flag.place.doubt] == ["--old"]
+    assert flags(text) == [("kubelet", "--used", 9)]
+    assert resources(text) == [(api, "Rule", 4), ("v1", "Pod", 9)]
 
 
 def test_a_file_named_for_a_component_holds_its_flags():
