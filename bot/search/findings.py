@@ -16,6 +16,7 @@ _ENDINGS = ("removed", "renamed", "locked", "deprecated")
 _IDENTIFIER = re.compile(r"--\w|\w+_\w+_|[A-Z]\w*[a-z][A-Z]")
 _CATEGORY_WORDS = re.compile(r"(?<!\S)(?:feature[ -]gate|gate|flag|metric|api)(?!\S)", re.I)
 _UNMISTAKABLE = 12  # Letters. `coredns` is not about the gate of that name.
+_NO_RESOURCE = re.compile(r"resource type|requested resource")  # As much as a condensed log keeps.
 _VALUE = re.compile(r"=\S*")
 _DISTINCT = 3  # Words in a flag's name. Shorter ones, such as `--force` or `--grace-period`, belong to many commands.
 _MOST = 3
@@ -51,12 +52,12 @@ def on_record(findings: Sequence[Finding], history: Sequence[Event], steps: set[
     return record
 
 
-def explain(complaints: Sequence[Complaint], text: str, history: History) -> list[Finding]:
+def explain(complaints: Sequence[Complaint], text: str, index: SearchIndex) -> list[Finding]:
     """Of what the errors complain of; if there are none, of the identifiers in the text that have come to an end."""
-    components = components_named(text)
+    components, history = components_named(text), index.history
     if complaints:
         return [finding for complaint in complaints for finding in _explain(complaint, components, history)]
-    findings = []
+    findings = _retired_kinds(text, index)
     for token in dict.fromkeys(token for token in tokens(text) if _IDENTIFIER.match(token)):
         events = _of_components(history.named(token), components)
         events = [event for event in events if _applies(event, text, components)]
@@ -65,9 +66,11 @@ def explain(complaints: Sequence[Complaint], text: str, history: History) -> lis
     return findings[:_MOST]
 
 
-def removed_flags(text: str, history: History) -> list[Finding]:
-    """Whatever else is asked about a flag, that it is gone comes first."""
-    findings = explain((), text, history) if "--" in text else ()
+def removed(text: str, index: SearchIndex) -> list[Finding]:
+    """Whatever else is asked about a flag or a missing resource, that it is gone comes first."""
+    if kinds := _retired_kinds(text, index):
+        return kinds
+    findings = explain((), text, index) if "--" in text else ()
     return [each for each in findings if (each.events[0].category, each.events[0].step) == ("flag", "removed")]
 
 
@@ -85,6 +88,15 @@ def timeline(text: str, index: SearchIndex) -> Sequence[Event]:
             events = [event for event in events if event.name == name.strip()] or events
             return [*events, *(event for later in history.successors(events) for event in history.named(later))]
     return ()
+
+
+def _retired_kinds(text: str, index: SearchIndex) -> list[Finding]:
+    """These errors name no version. Of a kind that lives on, they tell of a connection or a permission instead."""
+    if not _NO_RESOURCE.search(text):
+        return []
+    names = re.findall(r"[A-Za-z]+", text)
+    names += (name for _, others in index.vocabulary.synonyms(index.analyzer.words(text)) for name in others.values())
+    return [Finding(each.kind, removals=[each]) for each in index.history.retired(names)]
 
 
 def _is_meant(event: Event, words: Sequence[str]) -> bool:

@@ -47,6 +47,11 @@ class History:
         named = [removal for removal in found if not kind or _is_kind(kind, removal.kind)]
         return named or [removal for removal in found if not removal.kind]
 
+    def retired(self, kinds: Sequence[str]) -> list[ApiRemoval]:
+        """Those that nothing replaces, by the guide. A note may remove a version and not name its successor."""
+        final = (each for each in self._catalog.api_removals if not each.replacements and each.change is None)
+        return [each for each in final if any(_is_kind(kind, each.kind) for kind in kinds)]
+
     @cached_property
     def _by_letters(self) -> dict[str, list[Event]]:
         found: dict[str, list[Event]] = {}

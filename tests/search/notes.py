@@ -51,7 +51,10 @@ CATALOG = catalog(
     change(23, "Quorum is checked.", "1.34.0", urgent=True),
     *ROUTINE,
     gate_lists=(GateList(34, {"Sidecat": ()}),),
-    api_removals=(ApiRemoval("toys/v1beta1", "Marble", 33, GUIDE, (Replacement("toys/v1", 30),)),),
+    api_removals=(
+        ApiRemoval("toys/v1beta1", "Marble", 33, GUIDE, (Replacement("toys/v1", 30),)),
+        ApiRemoval("games/v1beta1", "SpinningTop", 33, GUIDE, ()),
+    ),
     events=(
         event("--drain-grace", "flag", "added", "1.32.0", 5, components=("kubelet",)),
         event("WidgetQuotaPolicy", "gate", "added", "1.32.0", 8),

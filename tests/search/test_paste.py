@@ -1,9 +1,13 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
+from bot.search.finder import find
+from bot.search.index import SearchIndex
 from bot.search.paste import LONGEST_KEPT, condense
-from tests.search.notes import found, in_a_log, index, search
+from tests.builders import change
+from tests.search.notes import CATALOG, found, in_a_log, index, search
 
 
 @pytest.mark.parametrize("line_break", ["\n", " ", "\\n"])
@@ -19,6 +23,19 @@ def test_a_warning_does_not_hide_the_error_that_follows():
     failed = search(warning + in_a_log("failed: all sockets leaked") + exit_line)
     assert (failed.ranked[0].prs[0], failed.findings) == (14, [])
     assert [each.name for each in search(warning * 3 + exit_line).findings] == ["--drain-grace"]
+
+
+@pytest.mark.parametrize("wrap", [str, in_a_log])
+@pytest.mark.parametrize(
+    "error",
+    ["the server doesn't have a resource type {}", "error: the server could not find the requested resource (get {})"],
+)
+def test_a_missing_resource_is_explained_only_if_nothing_replaces_its_kind(error, wrap):
+    wording = change(30, "The server lists each requested resource by type, spinningtops and marbles too.", "1.32.0")
+    words = SearchIndex.open(replace(CATALOG, changes=(*CATALOG.changes, wording)), None)
+    assert [each.name for each in find(words, wrap(error.format("spinningtops"))).findings] == ["SpinningTop"]
+    assert not find(words, wrap(error.format("marbles"))).findings
+    assert not find(words, wrap("error: spinningtops leak sockets")).findings
 
 
 def test_noise_is_dropped():
