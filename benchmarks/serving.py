@@ -33,6 +33,7 @@ _ROUNDS = 5
 _ROUND = 1000
 _BURST = 200
 _SYNCS = 3
+_PAUSE = 10  # Seconds.
 
 
 def _newest_changelog(mirror: Path) -> Path:
@@ -116,6 +117,16 @@ async def _bursts(site: Installation, ours: Server, texts: Iterator[str]) -> Non
     print(f"acks in those bursts without a full answer: {partial}")
 
 
+async def _without_redis(site: Installation, ours: Server, texts: Iterator[str]) -> None:
+    async with Redis.from_url(site.env["REDIS_URL"], protocol=2, socket_timeout=2 * _PAUSE) as redis:
+        await redis.client_pause(_PAUSE * 1000)
+        acks = await asyncio.gather(*map(ours.ask, [*_take(texts, _BURST - 2), "subscriptions", "status"]))
+        await redis.ping()
+    slowest, silent = max(seconds for seconds, _ in acks), sum(b"Redis cannot" not in body for _, body in acks)
+    print(f"slowest ack in a burst of {_BURST} while Redis hangs: {slowest:.2f} s; target 3")
+    print(f"acks in that burst that do not say so: {silent}")
+
+
 async def _growth(ours: Server, texts: Iterator[str], searches: int) -> None:
     sizes = []
     for _ in range(10):
@@ -150,6 +161,7 @@ async def _main(mirror: Path, searches: int) -> None:
         print(f"peak memory, with its child processes, over {_SYNCS + 1} full syncs: {max(samples):.0f} MB; target 300")
         await _rate(site, ours, texts)
         await _growth(ours, texts, searches)
+        await _without_redis(site, ours, texts)
         await asyncio.to_thread(_command_line, site)
 
 

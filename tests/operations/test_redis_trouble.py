@@ -4,12 +4,11 @@ import asyncio
 import shutil
 import signal
 import subprocess
-import time
 
 import pytest
 from pydantic import SecretStr
 
-from bot.store import generations, outbox
+from bot.store import clients, generations, outbox
 from bot.store.connection import PREFIX, SCHEMA, StoreError, open_store
 from bot.store.events import claim_event
 from tests.operations.redis_state import contents
@@ -33,14 +32,8 @@ async def test_commands_are_answered_without_redis_and_the_bot_recovers(
     await eventually(lambda: slack.posts and not own_redis.client.keys("*:outbox:posts:*"))
     own_redis.stop() if trouble == "killed" else own_redis.process.send_signal(signal.SIGSTOP)
 
-    async def timed(text):
-        started = time.monotonic()
-        shown = await user.command(text)
-        assert time.monotonic() - started < 3, text
-        assert "Redis cannot be reached" in text_of(shown), text
-        return shown
-
-    answers = await asyncio.gather(*map(timed, COMMANDS * 2))  # More than the pool has connections.
+    answers = await asyncio.gather(*map(user.command, COMMANDS * 2))  # More than the pool has connections.
+    assert all("Redis cannot be reached" in text_of(shown) for shown in answers)
     assert 100 in cited(answers[0])
     assert (await http.get(f"{process.url}/readyz")).status_code == 200
     metrics = (await http.get(f"{process.url}/metrics")).text
@@ -56,6 +49,23 @@ async def test_commands_are_answered_without_redis_and_the_bot_recovers(
     assert "Auth" not in listed
     assert "Redis" not in listed
     assert "Traceback" not in site.log
+
+
+@pytest.fixture
+def _patient_client(monkeypatch):
+    monkeypatch.setattr(clients, "TIMEOUT", 3600)
+    monkeypatch.setitem(clients._POOL, "timeout", 3600)
+
+
+@pytest.mark.usefixtures("_patient_client")
+async def test_no_command_waits_for_the_clients_own_timeout(publish, resync, bot, redis_server):
+    await resync()
+    redis_server.process.send_signal(signal.SIGSTOP)
+    try:
+        answers = await asyncio.wait_for(asyncio.gather(*map(bot.command, COMMANDS * 2)), 60)
+    finally:
+        redis_server.process.send_signal(signal.SIGCONT)
+    assert all("Redis cannot be reached" in text_of(shown) for shown in answers)
 
 
 async def test_a_deadline_ends_a_command_at_whichever_step_it_falls(store):
