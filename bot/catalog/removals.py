@@ -11,7 +11,7 @@ from bot.catalog.components import named_components
 from bot.catalog.inference.prose import plain, sentences
 from bot.catalog.inference.statements import landed_in
 from bot.model.change import Change
-from bot.model.lifecycle import ApiRemoval, DeprecationGuide, Replacement
+from bot.model.lifecycle import ApiRemoval, DeprecationGuide, Replacement, maturity
 
 _PRERELEASE = re.compile(r"v\d(?:alpha|beta)\d")
 _GROUP = r"[a-z][a-z0-9.]{0,60}\.k8s\.io|apps|autoscaling|batch|componentconfig|extensions|policy"
@@ -32,6 +32,8 @@ _LEFT_WITH = re.compile(rf"((?:{_GROUP})/{_PRERELEASE.pattern}) (?:now )?only (?
 _CLIENT_ONLY = re.compile(r"\b(?:in|from) (?:kubectl|client-go)\b|\bfuture\b|by default")
 _ADVISED = re.compile(r"\b(?:use|migrate|convert|favou?r|replaced with)\b")
 _SINCE = re.compile(r"(?:available|served) since (?:Kubernetes )?v?1\.(\d{1,2})")
+_INTRODUCED = re.compile(r"[Ii]ntroduc\w+ (?:[\w-]+ ){0,4}[\w./]*?(v\d\w*)(?: API in v?1\.(\d{1,2}))?")
+_ALPHA_KIND = re.compile(r"\bthe ([a-z]+) `?alpha`? API `?([A-Z]\w+)")
 _IN_MINOR = re.compile(r"\b(?:in|as of|from) (?:Kubernetes )?v?1\.(\d{1,2})")
 # All that a phrase naming a whole API may hold, beside versions and kinds. "Removed a field in v1beta1" is not one.
 _FILLER_WORDS = """the a all and of for with support deprecated old legacy alpha beta api apis apiversion version
@@ -46,14 +48,14 @@ def find_api_removals(changes: Sequence[Change], guide: DeprecationGuide | None)
     """Oldest first. A note adds nothing on an API version that the guide covers."""
     guided = guide.removals if guide else ()
     covered = {removal.api_version for removal in guided}
-    about_apis = [change for change in changes if "/v" in change.text or _PRERELEASE.search(change.text)]
+    about_apis = [change for change in changes if "/v" in change.text or _names_prerelease(change.text)]
     groups = _Groups(changes, about_apis, guided)
     told: dict[tuple[str, str], ApiRemoval] = {}
     found = [removal for change in about_apis for removal in _read_note(change, groups)]
     for removal in sorted(found, key=lambda removal: removal.removed_in):
         if removal.api_version not in covered:
             for narrowed in _narrow_if_reused(removal, about_apis, groups):
-                successors = narrowed.replacements or _stable_successor(narrowed, about_apis, guided)
+                successors = _merged(narrowed.replacements, _stable_successor(narrowed, about_apis, guided))
                 told.setdefault((narrowed.api_version, narrowed.kind), replace(narrowed, replacements=successors))
     return tuple(sorted([*guided, *told.values()], key=lambda removal: removal.removed_in))
 
@@ -84,15 +86,20 @@ class _Groups:
         return next((known for known, _ in self._texts if known == f"{group}.k8s.io"), None)
 
 
+def _names_prerelease(text: str) -> bool:
+    return ("alpha" in text or "beta" in text) and bool(_PRERELEASE.search(text) or _ALPHA_KIND.search(text))
+
+
 def _read_note(change: Change, groups: _Groups) -> Iterator[ApiRemoval]:
     version = landed_in(change)
-    if version is None or not _PRERELEASE.search(change.text):
+    if version is None or not _names_prerelease(change.text):
         return
     text = _spell_out_group(plain(change.text).replace("`", ""))
     if (left := _LEFT_WITH.search(text)) and "removed" in text:
         for kind in groups.kinds_in(text):
             if kind not in left[2]:
-                yield ApiRemoval(left[1], kind, version.minor, change.url, change=change.id)
+                replacements = _newer_versions(left[1], text, version.minor)
+                yield ApiRemoval(left[1], kind, version.minor, change.url, replacements, change=change.id)
     promoted = _PROMOTION.search(text)
     for sentence in sentences(text):
         if not _PRERELEASE.search(sentence) or _CLIENT_ONLY.search(sentence) or sentence.startswith("Revert"):
@@ -103,7 +110,11 @@ def _read_note(change: Change, groups: _Groups) -> Iterator[ApiRemoval]:
                 continue
             named = list(_name_apis(phrase, sentence, groups))
             for api_version, kind in named:
-                replacements = _replacements(api_version, text[max(text.find(sentence), 0) :])
+                replacements = _advised(api_version, text[max(text.find(sentence), 0) :]) or tuple(
+                    each
+                    for each in _newer_versions(api_version, text, version.minor)
+                    if (each.api_version, kind) not in named
+                )
                 yield ApiRemoval(api_version, kind, version.minor, change.url, replacements, change=change.id)
             # "Promoted X to v1beta1, and removed v1alpha1", where no note gives the group.
             for old in filter(_PRERELEASE.fullmatch, () if named else phrase):
@@ -113,12 +124,12 @@ def _read_note(change: Change, groups: _Groups) -> Iterator[ApiRemoval]:
 
 
 def _spell_out_group(text: str) -> str:
-    """Rewrites "the v1alpha1 and v1beta1 toys versions" in full, where the note names `toys.k8s.io` too."""
+    """Rewrites "the toys alpha API YoYo", and "the v1alpha1 and v1beta1 toys versions" if the note gives the group."""
     for group in set(_QUALIFIED.findall(text)):
         version, name = _PRERELEASE.pattern, group.partition(".")[0]
         short = rf"(?<![\w/])({version}) and ({version}) {name}(?: \w+)? versions"
         text = re.sub(short, rf"{group}/\1 and {group}/\2 versions", text)
-    return text
+    return _ALPHA_KIND.sub(r"the \1/v1alpha1 \2", text)
 
 
 def _removed_phrases(sentence: str) -> Iterator[tuple[list[str], str]]:
@@ -162,7 +173,7 @@ def _implied_group(kinds: Sequence[str], sentence: str, groups: _Groups) -> str 
     return next(filter(None, map(groups.of_kind, kinds or compounds)), None)
 
 
-def _replacements(api_version: str, text: str) -> tuple[Replacement, ...]:
+def _advised(api_version: str, text: str) -> tuple[Replacement, ...]:
     group, _, removed = api_version.rpartition("/")
     advice = _ADVISED.search(text) if group else None
     for word in _WORD.finditer(text, advice.end()) if advice else ():
@@ -171,6 +182,24 @@ def _replacements(api_version: str, text: str) -> tuple[Replacement, ...]:
             since = _SINCE.search(text, word.end(), word.end() + 50)
             return (Replacement(f"{group}/{match['version']}", int(since[1]) if since else None),)
     return ()
+
+
+def _newer_versions(api_version: str, text: str, minor: int) -> tuple[Replacement, ...]:
+    """Those of its group that the note names anywhere. In a note on several groups, a bare version may be any's."""
+    group = api_version.rpartition("/")[0]
+    alone = set(_QUALIFIED.findall(text)) <= {group}
+    introduced = {match[1]: int(match[2] or minor) for match in _INTRODUCED.finditer(text)}
+    matches = filter(None, map(_VERSION.fullmatch, _WORD.findall(text) if group else ()))
+    own = (m["version"] for m in matches if not m["kind"] and (group.startswith(m["group"]) if m["group"] else alone))
+    newer = (version for version in dict.fromkeys(own) if maturity(version) > maturity(api_version))
+    return tuple(Replacement(f"{group}/{version}", introduced.get(version)) for version in newer)
+
+
+def _merged(named: tuple[Replacement, ...], stable: tuple[Replacement, ...]) -> tuple[Replacement, ...]:
+    """A stable version of known age comes first, since the betas that the note names may have gone too."""
+    if not stable or stable[0].since is None or any(each.since for each in named):
+        return named or stable
+    return (*stable, *(each for each in named if each.api_version != stable[0].api_version))
 
 
 def _stable_successor(

@@ -1,5 +1,6 @@
 """The lives of APIs, feature gates and other identifiers."""
 
+import re
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
@@ -25,6 +26,12 @@ class GateList(Struct, frozen=True, tag=True):
 class Replacement(Struct, frozen=True):
     api_version: str
     since: int | None = None  # The minor that first serves it.
+
+
+def maturity(api_version: str) -> tuple[int, ...]:
+    """Kubernetes' own order of versions: alphas, betas, then stable ones, each by their numbers."""
+    version = api_version.rpartition("/")[2]
+    return 0 if "alpha" in version else 1 if "beta" in version else 2, *map(int, re.findall(r"\d+", version))
 
 
 class ApiRemoval(Struct, frozen=True, omit_defaults=True):

@@ -18,6 +18,7 @@ def told(*changes):
         ("The `toys.k8s.io/v1alpha1` API is no longer served.", [("toys.k8s.io/v1alpha1", "")]),
         ("Removed the `YoYo` resource from the `toys.k8s.io/v1alpha1` API.", [("toys.k8s.io/v1alpha1", "YoYo")]),
         ("Dropped support for the `v1alpha1` version of `KiteString`.", [("toys.k8s.io/v1alpha1", "KiteString")]),
+        ("Removed the toys `alpha` API `YoYo`.", [("toys.k8s.io/v1alpha1", "YoYo")]),
         ("kubeadm: removed the old `v1beta7` API.", [("kubeadm.k8s.io/v1beta7", "")]),
         ("The `Toys` feature gate and `toys.k8s.io/v1alpha1` API have been removed.", [("toys.k8s.io/v1alpha1", "")]),
         ("The v1alpha1 SpinningTop API has been removed.", [("v1alpha1", "SpinningTop")]),
@@ -52,6 +53,20 @@ def test_a_longer_group_is_not_the_same_version_taken_up_again():
 def test_a_note_gives_its_minor_and_replacement():
     (removal,) = told(change(1, "`toys.k8s.io/v1alpha1` is removed; use `toys.k8s.io/v1`, served since v1.31."))
     assert (removal.removed_in, removal.replacements) == (34, (Replacement("toys.k8s.io/v1", 31),))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Introduced `toys.k8s.io/v1alpha3`. Removed `toys.k8s.io/v1alpha2`.", [("toys.k8s.io/v1alpha3", 34)]),
+        ("Removed `toys.k8s.io/v1alpha2`. Update files to v1beta2.", [("toys.k8s.io/v1beta2", None)]),
+        ("Removed `toys.k8s.io/v1alpha2`, which followed v1alpha1.", []),
+        ("Removed `toys.k8s.io/v1alpha2`. The `logs.k8s.io/v1` API gains v1beta2 fields.", []),
+    ],
+)
+def test_a_newer_version_of_the_group_replaces_wherever_the_note_names_it(text, expected):
+    (removal,) = told(change(1, text))
+    assert removal.replacements == tuple(Replacement(*each) for each in expected)
 
 
 def test_the_stable_version_replaces_where_the_note_names_none():

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from bot.model.lifecycle import ApiRemoval, Replacement
+from bot.model.lifecycle import ApiRemoval, Replacement, maturity
 from bot.upgrades.check.finding import Finding, Upgrade, Verdict
 from bot.upgrades.check.inventory import Resource
 
@@ -93,7 +93,9 @@ def _advice(removal: ApiRemoval, kind: str, removals: _Removals, upgrade: Upgrad
     lasting = [name for name, (_, until) in spans.items() if until is None or until > target.minor]
     lasting.sort(key=lambda name: -(spans[name][1] or 1000))
     if served := next((name for name in lasting if spans[name][0] <= start.minor), None):
-        until = spans[served][1]
+        since, until = spans[served]
+        if "alpha" in served and not until:
+            return f"{served} replaced it by 1.{since}. An alpha may go without a note: see that the target serves it."
         return f"Use {served}, which {start.line} already serves{f' (until 1.{until} removes it)' if until else ''}."
     if not lasting:
         last = (gone.advice for name in spans if (gone := _removal(name, kind, removals)))
@@ -119,16 +121,23 @@ def _successors(
         group = removal.api_version.partition("/")[0] + "/"
         pending += (other for (name, its), other in removals.items() if name.startswith(group) and its in (kind, ""))
         seen.update(other.api_version for other in pending if other.removed_in <= removal.removed_in)
+        named = (each.api_version for other in pending for each in other.replacements)
+        seen.update(name for name in named if maturity(name) < maturity(removal.api_version))
     for current in pending:
         for replacement in current.replacements:
             if replacement.api_version not in seen:
                 seen.add(replacement.api_version)
                 # The guide names what to move to beforehand. A note may name a version that comes with it.
                 since = [current.removed_in - (current.change is None)]
+                since += (r.removed_in for r in removals.values() if r.kind in (kind, "") and _names(r, replacement))
                 since += (e.version.minor for e in upgrade.events(replacement.api_version) if e.step == "added")
                 yield replacement, replacement.since or min(since)
                 if following := _removal(replacement.api_version, kind, removals):
                     pending.append(following)
+
+
+def _names(removal: ApiRemoval, replacement: Replacement) -> bool:
+    return any(each.api_version == replacement.api_version for each in removal.replacements)
 
 
 def _sentence(text: str) -> str:
