@@ -21,6 +21,12 @@ def resolve(catalog: Catalog, typed: TypedVersion, role: Literal["start", "targe
     return newest if typed.bare and (role == "target" or newest.prerelease) else version
 
 
+def unread_guide(catalog: Catalog) -> list[str]:
+    if any(removal.change is None for removal in catalog.api_removals):
+        return []
+    return ["The deprecation guide was not read, so removed APIs are known only from notes, which omit many."]
+
+
 def covered(catalog: Catalog, version: Version) -> bool:
     """Whether the notes of its line were read, from the `.0` up to that version."""
     if version.prerelease and version.patch == 0:

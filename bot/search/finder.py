@@ -6,6 +6,7 @@ from typing import Literal
 
 from tantivy import Query
 
+from bot.catalog.coverage import unread_guide
 from bot.errors import BadInput
 from bot.model.change import Change
 from bot.model.lifecycle import Event
@@ -42,6 +43,7 @@ class Results:
     lacking: dict[str, list[str]] = field(default_factory=dict)  # By change id: words of a short query.
     weak: bool = False
     findings: Sequence[Finding] = ()
+    gaps: Sequence[str] = ()  # In the data behind the findings.
     timeline: Sequence[Event] = ()
     preferred: Sequence[int] = ()  # Minors.
     emptied: list[tuple[Restriction, int]] = field(default_factory=list)  # Each, and what is found without it.
@@ -86,6 +88,7 @@ def find(
     results = Results(request, reading, restrictions, condensed, size)
     if reading.sentence:
         results.findings = explain(complaints, text, index)
+        results.gaps = unread_guide(index.catalog) if any(each.category == "api" for each in complaints) else ()
         if not any(each.name in ("v", "from", "to") for each in request.filters):
             results.preferred = _recent_minors(watched)
     elif reading.words:

@@ -30,6 +30,7 @@ class Finding(NamedTuple):
     removals: Sequence[ApiRemoval] = ()
     successors: Sequence[str] = ()  # Its replacement, that one's replacement, and so on.
     unexplained: bool = False  # It is said to be unknown, yet none of its events removes it.
+    namesake: bool = False  # The text may be about another program's flag of that name.
 
 
 class Record(NamedTuple):
@@ -56,7 +57,7 @@ def explain(complaints: Sequence[Complaint], text: str, index: SearchIndex) -> l
     """Of what the errors complain of; if there are none, of the identifiers in the text that have come to an end."""
     components, history = components_named(text), index.history
     if complaints:
-        return [finding for complaint in complaints for finding in _explain(complaint, components, history)]
+        return [finding for complaint in complaints for finding in _explain(complaint, text, history)]
     findings = _retired_kinds(text, index)
     for token in dict.fromkeys(token for token in tokens(text) if _IDENTIFIER.match(token)):
         events = _of_components(history.named(token), components)
@@ -110,7 +111,8 @@ def _is_meant(event: Event, words: Sequence[str]) -> bool:
     return len(words) > 2 or (len(words) == 1 and letters(event.name) != event.name.lstrip("-"))
 
 
-def _explain(complaint: Complaint, components: Sequence[str], history: History) -> Iterator[Finding]:
+def _explain(complaint: Complaint, text: str, history: History) -> Iterator[Finding]:
+    components = components_named(text)
     warning = complaint.problem == "deprecated"  # It speaks for itself, so it need not be said that nothing is known.
     if complaint.category == "api":
         name = f"{complaint.name} {complaint.kind}".strip()
@@ -130,7 +132,8 @@ def _explain(complaint: Complaint, components: Sequence[str], history: History) 
     if found or not (warning or complaint.category == "field"):  # Most unknown fields are a manifest's own slips.
         gone = any(event.step in ("removed", "renamed", "added") for event in found)
         unexplained = complaint.problem == "unknown" and not gone
-        yield Finding(complaint.name, found, (), history.successors(found), unexplained)
+        namesake = not any(_applies(event, text, components) for event in found)
+        yield Finding(complaint.name, found, (), history.successors(found), unexplained, namesake)
 
 
 def _of_components(events: Sequence[Event], components: Sequence[str]) -> Sequence[Event]:

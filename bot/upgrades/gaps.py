@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
+from bot.catalog.coverage import unread_guide
 from bot.catalog.support import end_of_life, newest_patch
 from bot.model.catalog import Catalog
 from bot.model.source import Freshness
@@ -24,7 +25,7 @@ def guide_gaps(catalog: Catalog, start: int, target: int) -> list[str]:
         return []
     last = max((removal.removed_in for removal in catalog.api_removals if removal.change is None), default=None)
     if last is None:
-        return ["The deprecation guide was not read, so removed APIs are known only from notes, which omit many."]
+        return unread_guide(catalog)
     if target > last:
         return [f"The deprecation guide ends at 1.{last}, so later API removals may be missing."]
     return []

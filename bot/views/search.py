@@ -151,7 +151,7 @@ def _emptied(results: Results) -> Iterator[Line]:
 
 
 def _gaps(results: Results) -> list[str]:
-    return list(dict.fromkeys(gap for restriction in results.restrictions for gap in restriction.gaps))
+    return list(dict.fromkeys([*results.gaps, *(gap for each in results.restrictions for gap in each.gaps)]))
 
 
 def _facts(change: Change, results: Results, catalog: Catalog, watches: Sequence[Watch]) -> Line:

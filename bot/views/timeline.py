@@ -51,8 +51,10 @@ def finding_block(finding: Finding) -> Text:
         sentence += [" Use ", latest, " instead", [", which has since replaced ", between[-1]] if between else "", "."]
     elif first.step == "added":
         sentence.append(" Older versions do not know it.")
-    elif first.step in ("removed", "locked") and first.category in ("flag", "gate"):
+    elif first.step in ("removed", "locked") and first.category in ("flag", "gate") and not finding.namesake:
         sentence.append(" Stop setting it.")
+    if finding.namesake:
+        sentence.append(" Other programs and commands may have a flag of this name.")
     if first.due and first.step == "deprecated":
         sentence.append(f" Its removal is planned for 1.{first.due}.")
     # The events are latest first, so of a step that was announced several times this keeps the earliest.

@@ -38,6 +38,17 @@ def test_a_missing_resource_is_explained_only_if_nothing_replaces_its_kind(error
     assert not find(words, wrap("error: spinningtops leak sockets")).findings
 
 
+def test_an_api_error_says_when_the_guide_was_not_read():
+    error = 'no matches for kind "Marble" in version "toys/v1beta1"'
+    assert not search(error).gaps
+    assert "guide was not read" in find(SearchIndex.open(replace(CATALOG, api_removals=()), None), error).gaps[0]
+
+
+@pytest.mark.parametrize(("command", "namesake"), [("kubectl run", False), ("kubectl delete", True), ("helm", True)])
+def test_a_short_flag_may_be_another_programs(command, namesake):
+    assert [each.namesake for each in search(f"{command}: unknown flag: --wait").findings] == [namesake]
+
+
 def test_noise_is_dropped():
     line = "2030-01-02T03:04:05Z shop/lantern-7d9f8b6c4d-x2k9p 10.0.0.1 3f2a9c1e-77b1-4c0a 0xc0ffee a.go:12 lost quorum"
     assert condense(line, index()) == "lost quorum"

@@ -14,6 +14,7 @@ from bot.upgrades.check.inventory import Place
 
 Severity = Literal["breaks", "review", "later"]
 WORST_FIRST: tuple[Severity, ...] = ("breaks", "review", "later")
+_GENERATED_SINCE = 19  # The minor from which a `.0` lists nearly all that its pre-releases did.
 
 
 class Verdict(NamedTuple):
@@ -88,6 +89,17 @@ class Upgrade:
 
     def change(self, change_id: str | None) -> Change | None:
         return self.catalog.by_id.get(change_id or "")
+
+    def unless_withdrawn(self, verdict: Verdict) -> Verdict:
+        """A removal may be reverted with no note, and then the `.0` leaves it out."""
+        releases, final = verdict.change.releases if verdict.change else (), Version(verdict.minor)
+        complete = verdict.minor >= _GENERATED_SINCE and self.catalog.origins.get(final) == "changelog"
+        if verdict.severity == "breaks" and complete and releases and all(each.prerelease for each in releases):
+            problem = f"A pre-release's note removes it, but {final}'s notes do not, so that may have been reverted."
+            return verdict._replace(
+                severity="review", problem=problem, advice="See whether the target's --help has it."
+            )
+        return verdict
 
     def already(self, minor: int) -> str:
         """A sentence to append, if the start is no better off than the target."""

@@ -40,7 +40,7 @@ def _for_component(events: Sequence[Event], component: str, upgrade: Upgrade) ->
         minor = gone.version.minor
         problem = f"Removed from {_whose(gone, component)} in 1.{minor}.{upgrade.already(minor)}"
         harm = "the command will fail" if component in WITH_SUBCOMMANDS else f"{component} will not start"
-        return _verdict("breaks", gone, problem, advice or f"Delete it, or {harm}.", upgrade)
+        return upgrade.unless_withdrawn(_verdict("breaks", gone, problem, advice or f"Delete it, or {harm}.", upgrade))
     if changed := next((e for e in reversed(past) if e.step == "locked" and upgrade.crosses(e)), None):
         problem = f"Since {changed.version.line}, {component} limits its value."
         return _verdict("review", changed, problem, "Compare yours with the note.", upgrade)

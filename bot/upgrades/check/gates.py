@@ -9,6 +9,9 @@ from bot.upgrades.check.inventory import UNNAMED, Gate, Inventory
 
 _SWITCHES = ("AllAlpha", "AllBeta")  # Every component takes these, and no list names them.
 _EMULATED = "with --emulated-version, the locks are those of the version emulated"
+_MAYBE_LOCKED = "It may be locked to true by the target: no gate list says."
+_PREPARE = "Delete it, and prepare for the feature to be on."
+_LOCKED_FOR = 2  # Minors between a gate's GA and its removal, as a rule.
 
 
 def judge_gates(inventory: Inventory, gates: Gates, upgrade: Upgrade) -> tuple[list[Finding], list[str]]:
@@ -30,7 +33,8 @@ def judge_gates(inventory: Inventory, gates: Gates, upgrade: Upgrade) -> tuple[l
         if after.status == "unknown":
             if use.name not in _SWITCHES:
                 unknown[use.name] = None
-        elif verdict := _verdict(use, before, after, upgrade) or _future_removal(use, gates, kubeadm, upgrade):
+        elif verdict := _verdict(use, before, after, upgrade) or _future_removal(use, after, gates, kubeadm, upgrade):
+            verdict = upgrade.unless_withdrawn(verdict) if kubeadm else verdict  # No list confirms kubeadm's.
             unlocked = after.status != "removed" and (use.place.file, use.component) in emulating
             findings.append(verdict.at(use.place._replace(doubt=_EMULATED) if unlocked else use.place))
     return findings, list(unknown)
@@ -56,16 +60,25 @@ def _verdict(use: Gate, before: GateState, after: GateState, upgrade: Upgrade) -
             advice = f"Delete it, and prepare for the feature to be {'on' if after.default else 'off'}."
             return Verdict("breaks", use.name, minor, problem, advice, *source)
         return Verdict("later", use.name, minor, problem, "It has no effect; delete it before it is removed.", *source)
+    if after.stage == "GA" and _is_off_unlisted(use, after):
+        return Verdict("review", use.name, minor, f"Its feature is GA. {_MAYBE_LOCKED}", _PREPARE, *source)
     if after.stage == "Deprecated":
         return Verdict("later", use.name, minor, f"Gate deprecated since 1.{minor}.", "Plan to do without it.", *source)
     return None
 
 
-def _future_removal(use: Gate, gates: Gates, kubeadm: bool, upgrade: Upgrade) -> Verdict | None:
+def _is_off_unlisted(use: Gate, state: GateState) -> bool:
+    """A state that rests on a note, and not on a list, may miss a lock."""
+    return use.value is False and state.change is not None
+
+
+def _future_removal(use: Gate, after: GateState, gates: Gates, kubeadm: bool, upgrade: Upgrade) -> Verdict | None:
     last = gates.state(use.name, max(upgrade.catalog.newest, default=0), kubeadm=kubeadm)
     if last.status != "removed" or last.since is None:
         return None
-    problem = (
-        f"Gate still accepted in {upgrade.target.line}, but removed {'in' if last.exact else 'by'} 1.{last.since}."
-    )
-    return Verdict("later", use.name, last.since, problem, "Plan to delete it.", last.url, upgrade.change(last.change))
+    removed = f"removed {'in' if last.exact else 'by'} 1.{last.since}."
+    source = last.url, upgrade.change(last.change)
+    if _is_off_unlisted(use, after) and last.since - upgrade.target.minor <= _LOCKED_FOR:
+        return Verdict("review", use.name, last.since, f"Gate {removed} {_MAYBE_LOCKED}", _PREPARE, *source)
+    problem = f"Gate still accepted in {upgrade.target.line}, but {removed}"
+    return Verdict("later", use.name, last.since, problem, "Plan to delete it.", *source)

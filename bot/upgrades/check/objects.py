@@ -198,7 +198,7 @@ class Objects:
             elif several:
                 place = place._replace(doubt="the template chooses among several API versions")
             self._resource(Resource(version.text, kind, place))
-        if component:
+        if component and kind.endswith("Configuration"):  # Its group also has a credential provider's file.
             place = self._commands.place(mapping.pairs[0][0].line)
             self._inventory.settings.append(Settings(component, field_names(mapping), place, is_file=True))
             for mode in scalars(mapping.get("mode")):

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from bot.catalog.coverage import gaps
+from bot.catalog.coverage import gaps, unread_guide
 from bot.catalog.gates import Gates
 from bot.model.catalog import Catalog
 from bot.model.version import Version
@@ -40,9 +40,8 @@ def judge(inventory: Inventory, upgrade: Upgrade) -> Report:
     findings = _worst_of_each(findings)
     cited = {finding.verdict.change.id for finding in findings if finding.verdict.change}
     missing = gaps(catalog, start, target) + (gates.gaps(start.minor, target.minor) if inventory.gates else [])
-    if inventory.resources and all(removal.change for removal in catalog.api_removals):
-        missing.append("Upstream's deprecation guide was not read, so most removed API versions were not checked.")
     unchecked = _unchecked(inventory, findings, unknown_gates, target)
+    unchecked += unread_guide(catalog) if inventory.resources else []
     unsettled = [change for change in upgrade.changes if change.urgent and change.id not in cited]
     return Report(start, target, findings, _recognised(inventory), unchecked, _caveats(inventory), missing, unsettled)
 
@@ -106,8 +105,8 @@ def _caveats(inventory: Inventory) -> list[str]:
 
 
 def _is_served_alpha(api_version: str) -> bool:
-    """Components' files are left out: kube-proxy's has been alpha from the start."""
-    return "alpha" in api_version and not is_custom(api_version) and ".config.k8s.io/" not in api_version
+    """kube-proxy's file is left out: it has been alpha from the start."""
+    return "alpha" in api_version and not is_custom(api_version) and not api_version.startswith("kubeproxy.")
 
 
 def _counted(count: int, noun: str) -> str:

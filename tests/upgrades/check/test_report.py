@@ -1,4 +1,5 @@
 import pytest
+from msgspec.structs import replace
 
 from bot.errors import BadInput
 from bot.model.lifecycle import ApiRemoval, Event, GateList, GateSpec, Replacement
@@ -116,6 +117,7 @@ def flow(version):
         ("name: {{ .Name }}\nargs: [--feature-gates=Gone=true]", [("review", "Gone", 34)]),
         (CONFIG, [("review", "failOnOld", 34)]),
         (CONFIG + "failOnOld: false", []),
+        ("apiVersion: kubelet.config.k8s.io/v1\nkind: CredentialProviderConfig", []),
         (CONFIG + "---\n" + RUN + "--fail-on-old=false", []),
         ("message: kubelet --v=2 failed", []),
         ("kubelet --v=2", [("review", "failOnOld", 34)]),
@@ -161,6 +163,59 @@ def test_an_alpha_api_that_no_note_removes_is_not_vouched_for():
         "An alpha API may go without a note, so see that 1.34 serves flow.k8s.io/v1alpha1 Flow."
     ]
     assert not report("apiVersion: kubeproxy.config.k8s.io/v1alpha1\nkind: KubeProxyConfiguration").unchecked
+    assert report("apiVersion: kubescheduler.config.k8s.io/v1alpha2\nkind: KubeSchedulerConfiguration").unchecked
+
+
+def verdicts(text, known, start=33, target=34):
+    found = check(known, Version(start), Version(target), [File("input", text.encode())])
+    return [finding.verdict for finding in found.findings]
+
+
+@pytest.mark.parametrize(("releases", "severity"), [("1.34.0-alpha.1", "review"), ("1.34.0-alpha.1 1.34.0", "breaks")])
+@pytest.mark.parametrize("text", [RUN + "--old", "kubeadm init --feature-gates=OwnGate=true"])
+def test_a_removal_that_the_final_notes_leave_out_may_have_been_reverted(text, releases, severity):
+    events = (
+        event("--old", "flag", "removed", 34, KUBELET, change="1"),
+        event("OwnGate", "gate", "removed", 34, ("kubeadm",), change="1"),
+    )
+    known = catalog(change(1, "Both are gone.", releases), releases="1.33.0 1.34.0", events=events)
+    assert [each.severity for each in verdicts(text, known)] == [severity]
+
+
+@pytest.mark.parametrize(
+    ("step", "target", "value", "severity"),
+    [
+        ("beta", 27, False, "review"),
+        ("beta", 27, True, "later"),
+        ("beta", 26, False, "later"),
+        ("ga", 26, False, "review"),
+    ],
+)
+def test_a_gate_in_no_list_may_be_locked_before_it_goes(step, target, value, severity):
+    events = (event("Early", "gate", step, 25, change="1"), event("Early", "gate", "removed", 29, change="2"))
+    known = catalog(change(1, "On.", "1.25.0"), change(2, "Gone.", "1.29.0"), events=events)
+    found = verdicts(f"{RUN}--feature-gates=Early={str(value).lower()}", known, 25, target)
+    assert [each.severity for each in found] == [severity]
+
+
+@pytest.mark.parametrize(
+    ("version", "advice"),
+    [
+        ("v1alpha1", "flow.k8s.io/v1alpha2 replaced it by 1.30. An alpha may go without a note"),
+        ("v1alpha3", "Move to a version of it that the target serves"),
+    ],
+)
+def test_no_older_or_unconfirmed_alpha_is_said_to_be_served(version, advice):
+    removals = (
+        ApiRemoval("flow.k8s.io/v1alpha1", "", 30, URL, (Replacement("flow.k8s.io/v1alpha2"),), change="1"),
+        ApiRemoval("flow.k8s.io/v1alpha3", "Flow", 34, URL, change="2"),
+    )
+    assert verdicts(flow(version), replace(CATALOG, api_removals=removals))[0].advice.startswith(advice)
+
+
+def test_objects_are_unchecked_without_the_guide():
+    found = check(replace(CATALOG, api_removals=()), Version(33), Version(34), [File("input", flow("v1").encode())])
+    assert "guide was not read" in found.unchecked[0]
 
 
 def test_the_report_says_what_it_did_not_check():
