@@ -63,12 +63,14 @@ class News:
             undone = {release for release in change.releases if release.prerelease and release.minor in change.reverted}
             releases = {release.final for release in change.releases if release not in undone}
         # An advisory is often written after its fix has shipped, and is news even to those who heard of the fix.
+        # A note that named its CVE stands in for it only in the same release; another may have been a stopgap.
         named = _CVE.search(change.text) if change.advisory else None
-        known_by = {named[0]} if named else keys
+        cves = {f"{cve}@{release}" for cve in ([named[0]] if named else change.cves) for release in releases}
+        known_by = {named[0], *cves} if named else keys
         scope = _PRERELEASE if prerelease else ""
         return _Trace(
             frozenset(scope + key for key in known_by),
-            frozenset(scope + key for key in (*keys, *known_by, *(() if named else change.cves))),
+            frozenset(scope + key for key in (*keys, *known_by, *cves)),
             tuple(sorted(self.landed[release] for release in releases if release in self.landed)),
         )
 

@@ -197,6 +197,14 @@ def test_an_advisory_is_heard_once_even_after_its_fix_was():
     assert channel.hears(unnumbered("a", "CVE-2030-1: Quite other words", **cve)) == []
 
 
+@pytest.mark.parametrize(("fixed_in", "heard"), [("1.34.1", []), ("1.34.2", ["2"])])
+def test_a_note_that_named_the_cve_stands_in_for_its_advisory_only_in_the_same_release(fixed_in, heard):
+    channel, mention = Channel("node"), note(1, "1.34.1", text="Mitigated CVE-2030-1", cves=("CVE-2030-1",))
+    assert channel.hears(mention) == ["1"]
+    advisory = note(2, fixed_in, text="CVE-2030-1: A panic", advisory=True, cves=("CVE-2030-1",))
+    assert channel.hears(mention, advisory) == heard
+
+
 def test_prereleases_are_opt_in_and_the_final_is_announced_too():
     stable, eager = Channel("node"), Channel("node prereleases")
     steps = ["1.35.0-beta.0", "1.35.0-beta.0 1.35.0-rc.0", "1.35.0-beta.0 1.35.0-rc.0 1.35.0"]
