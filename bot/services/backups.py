@@ -10,7 +10,7 @@ from bot.errors import Unavailable
 from bot.model.backup import FORMAT, VERSION, Backup, SavedChannel
 from bot.model.catalog import Catalog
 from bot.model.ledger import Ledger
-from bot.store import backups, generations
+from bot.store import backups, generations, outbox
 from bot.store.connection import Store, StoreError
 from bot.store.packing import pack, unpack
 
@@ -48,7 +48,7 @@ async def _attempt(store: Store, backup: Backup, lease: str) -> int | None:
     ledger = restored_ledger(backup, current, catalog, datetime.now(UTC))
     revived = [name for name in ledger.landed if not current or name not in current.landed] if ledger else []
 
-    saved = {(channel.team, channel.channel): channel for channel in backup.channels}
+    saved = {(each.team, await outbox.current_id(store, each.team, each.channel)): each for each in backup.channels}
     changes = []
     for place in sorted({*saved, *await backups.places(store)}):
         await generations.renew_lease(store, lease)

@@ -215,6 +215,11 @@ async def move(store: Store, team: str, old: str, new: str) -> None:
         await run_script(store, _MOVE, f"{team}:{old}", f"{team}:{new}")
 
 
+async def current_id(store: Store, team: str, channel: str) -> str:
+    """Another one, for a day after the channel was moved."""
+    return split_place(await run_script(store, "return follow(ARGV[1])", f"{team}:{channel}"))[1]
+
+
 async def forget(store: Store, team: str, channel: str | None = None) -> None:
     """Drops all that is kept for a channel, or for the whole workspace."""
     await run_script(store, _FORGET, f"{team}:{channel or ''}")

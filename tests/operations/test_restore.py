@@ -8,6 +8,7 @@ import pytest
 from bot.alerts.backup_file import read_backup
 from bot.errors import BadInput
 from bot.model.subscription import MAX_SUBSCRIPTIONS
+from bot.services import channels
 from bot.services.backups import back_up, restore
 from bot.services.digests import Planner
 from bot.services.warnings import Warner
@@ -56,6 +57,17 @@ async def running(runtime, bot, resync, redis_server, publish):
     await running.land(1)
     assert await running.send() == {"C1": [1], "C3": [1]}
     return running
+
+
+async def test_a_channel_that_has_moved_since_is_not_revived_under_its_old_id(running, store):
+    await running.land(2)
+    backup = await running.export()
+    await channels.move(store, "T1", "C1", "C9")
+    await channels.move(store, "T1", "C3", "C8")
+    assert await running.send() == {"C9": [2], "C8": [2]}
+    assert await restore(store, backup) == 0
+    await running.land(3)
+    assert await running.send() == {"C9": [3], "C8": [3]}
 
 
 @pytest.mark.parametrize("refilled", [False, True])
