@@ -65,7 +65,10 @@ class Settings(BaseSettings):
     @field_validator("data_dir")
     @classmethod
     def _absolute(cls, folder: Path) -> Path:
-        return folder.expanduser().absolute()
+        try:
+            return folder.expanduser().absolute()
+        except RuntimeError:
+            raise ValueError("the home folder that it starts with is not known") from None
 
     @field_validator("editors", mode="before")
     @classmethod

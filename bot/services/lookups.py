@@ -18,6 +18,7 @@ from bot.services.subjects import SUBJECT
 from bot.services.verb import Verb
 from bot.services.versions import choose_version, names_version
 from bot.store import outbox
+from bot.upgrades.gaps import sync_gaps
 from bot.views.answer import Answer, Line
 from bot.views.release import group_answer, newest_answer, release_answer
 from bot.views.show import mentions_answer, show_answer
@@ -100,6 +101,7 @@ def answer_release(rest: str, context: Context) -> Answer:
     if rest.lower() in _NEWEST:
         releases = newest_releases(context)
         unread = [remark for found in releases for remark in _unread_patches(context, found.version.minor)]
+        unread += sync_gaps(context.freshness, context.now, min(found.version.minor for found in releases))
         return newest_answer(releases, [*unread, data_age(context.freshness, context.now)])
     match = _RELEASE.fullmatch(rest)
     if match is None or match["group"] not in (None, *GROUPS):

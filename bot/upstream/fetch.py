@@ -63,6 +63,8 @@ async def open_origin(mirror: str | None, transport: httpx.AsyncBaseTransport | 
         base = httpx.URL(mirror.rstrip("/")) if mirror else None
     except httpx.InvalidURL:
         raise BadInput("K8SNOTES_MIRROR is not a valid address.") from None
+    if base and not 0 <= (base.port or 0) <= 65535:
+        raise BadInput("K8SNOTES_MIRROR is not a valid address: its port is out of range.")
     async with httpx.AsyncClient(
         transport=transport,
         timeout=httpx.Timeout(30, connect=5),
@@ -76,7 +78,10 @@ class _Folder:
     live = False
 
     def __init__(self, folder: str) -> None:
-        self._root = Path(folder).expanduser()
+        try:
+            self._root = Path(folder).expanduser()
+        except RuntimeError:
+            raise BadInput("K8SNOTES_MIRROR is not valid: the home folder that it starts with is not known.") from None
         self._checkout = (self._root / "CHANGELOG").is_dir() and not (self._root / "changelogs").is_dir()
 
     def names(self) -> list[str]:

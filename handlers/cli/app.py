@@ -8,6 +8,7 @@ import io
 import os
 import signal
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import TYPE_CHECKING, Annotated
 
@@ -83,12 +84,19 @@ def main() -> None:
     from handlers.cli.session import warn
 
     try:
-        app()
+        try:
+            app()
+        finally:
+            with suppress(BrokenPipeError):  # A reader that has left must not turn a failure into success.
+                print(end="", flush=True)  # noqa: T201  (Unlike `sys.stdout`, it copes with a closed output.)
     except Failure as error:
         warn(str(error))
         sys.exit(2 if isinstance(error, BadInput) else 3)
     except StoreError as error:
         warn(describe(error))
         sys.exit(3)
-    except BrokenPipeError:  # As in `k8snotes dump | head`.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or the exit would try to write it again.
+        if not isinstance(error, BrokenPipeError):  # As in `k8snotes dump | head`.
+            warn(f"Reading or writing failed: {error.strerror or type(error).__name__}.")
+            sys.exit(3)

@@ -1,10 +1,12 @@
 import asyncio
 import json
+import subprocess
+from pathlib import Path
 
 import pytest
 
 from tests.builders import note, release
-from tests.servers import free_port
+from tests.servers import PROGRAM, free_port
 
 
 async def test_lookups_sync_first_and_print_json(site, upstream):
@@ -25,6 +27,18 @@ async def test_sync_names_a_failed_source(site, upstream):
     done = await site.run("sync")
     assert done.returncode == 3
     assert "CHANGELOG-1.35.md" in done.stderr
+    assert "could not read changelogs/CHANGELOG-1.35.md" in (await site.run("release")).stdout
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no /dev/full")
+def test_a_full_disk_is_a_failure_and_not_a_finding(site, upstream):
+    upstream.changelog(34, release("1.34.0", fixes=note(1, "Added a knob.")))
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run(
+            [PROGRAM, "dump"], cwd=site.home, env=site.env, stdout=full, stderr=subprocess.PIPE, text=True, check=False
+        )
+    assert done.returncode == 3
+    assert done.stderr.endswith("failed: No space left on device.\n")
 
 
 @pytest.mark.parametrize(
@@ -37,6 +51,9 @@ async def test_sync_names_a_failed_source(site, upstream):
         ("serve", {"PORT": "http"}, 2, "PORT"),
         ("status", {"REDIS_URL": "hunter2"}, 2, "REDIS_URL"),
         ("status", {"REDIS_URL": "redis://:hunter2@127.0.0.1:{closed}"}, 3, "REDIS_URL"),
+        ("sync", {"K8SNOTES_MIRROR": "http://127.0.0.1:99999"}, 2, "K8SNOTES_MIRROR"),
+        ("sync", {"K8SNOTES_MIRROR": "~no-such-user/mirror"}, 2, "K8SNOTES_MIRROR"),
+        ("status", {"K8SNOTES_DATA_DIR": "~no-such-user/data"}, 2, "K8SNOTES_DATA_DIR"),
         ("status", {}, 3, "K8SNOTES_MIRROR"),
     ],
 )
