@@ -84,15 +84,24 @@ async def publish(
     builder: int,
     freshness: Freshness,
 ) -> None:
-    """Stores all that a sync found in one step, unless its lease was lost, as it is when Redis is flushed."""
+    """Stores what a sync found, unless its lease was lost, as it is when Redis is flushed.
+
+    Redis holds several copies of a script's arguments, so the readings go ahead in a step of their own. That is safe:
+    until the second step stores their states, their files count as unread.
+    """
+    if readings:
+        await _write(store, token, {"readings": readings})
     head: dict[str, Any] = {"builder": builder, "freshness": json.encode(freshness)}
     if generation:
         head = {"catalog": generation.catalog, "ledger": generation.ledger, "generation": generation.name} | head
-    hashes = {"readings": readings, "catalog": head, "sources": {n: json.encode(s) for n, s in states.items()}}
+    await _write(store, token, {"catalog": head, "sources": {n: json.encode(s) for n, s in states.items()}})
+
+
+async def _write(store: Store, token: str, hashes: Mapping[str, Mapping[str, Any]]) -> None:
     keys = [store.key("sync", "lease"), *map(store.key, hashes)]
     writes = [part for key, fields in enumerate(hashes.values(), 2) for pair in fields.items() for part in (key, *pair)]
     if not await store.redis.eval(_PUBLISH, len(keys), *keys, token, *writes):
-        raise Unavailable("The sync lost its lease in Redis, and stored nothing.")
+        raise Unavailable("The sync lost its lease in Redis, and did not update the notes.")
 
 
 async def _fields(store: Store, name: str, fields: Iterable[str]) -> list[Any]:

@@ -52,6 +52,27 @@ async def test_parses_again_what_another_parser_read(upstream, resync, parsed, m
     assert parsed[0] == parsed[1]
 
 
+async def test_a_sync_that_ends_after_storing_its_readings_shows_nothing_and_is_made_up_for(
+    upstream, resync, runtime, monkeypatch
+):
+    upstream.changelog(34, FIRST)
+    first, write = await resync(), generations._write
+
+    async def lose_the_lease(store, token, hashes):
+        await write(store, token, hashes)
+        await generations.renew_lease(store, token, 0)
+
+    upstream.changelog(34, PATCH, FIRST)
+    with monkeypatch.context() as patch:
+        patch.setattr(generations, "_write", lose_the_lease)
+        with pytest.raises(Unavailable, match="lost its lease"):
+            await resync()
+    await runtime.library.refresh()
+    assert runtime.library.snapshot is first
+    second = await resync()
+    assert (prs(second), list(second.ledger.landed)) == ({1, 2}, ["1.34.1"])
+
+
 async def test_a_bom_or_crlf_changes_nothing(upstream, resync):
     upstream.changelog(34, PATCH, FIRST)
     first = await resync()
