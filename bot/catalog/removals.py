@@ -96,9 +96,9 @@ def _read_note(change: Change, groups: _Groups) -> Iterator[ApiRemoval]:
         return
     text = _spell_out_group(plain(change.text).replace("`", ""))
     if (left := _LEFT_WITH.search(text)) and "removed" in text:
+        replacements = _newer_versions(left[1], text, version.minor)
         for kind in groups.kinds_in(text):
             if kind not in left[2]:
-                replacements = _newer_versions(left[1], text, version.minor)
                 yield ApiRemoval(left[1], kind, version.minor, change.url, replacements, change=change.id)
     promoted = _PROMOTION.search(text)
     for sentence in sentences(text):

@@ -15,7 +15,7 @@ from bot.search.analysis import phrase_words
 from bot.search.clauses import Reading, read_words
 from bot.search.complaints import find_complaints
 from bot.search.filters import Filters, Restriction
-from bot.search.findings import Finding, explain, on_record, removed, timeline
+from bot.search.findings import Finding, explain, on_record, removed_flags, retired_kinds, timeline
 from bot.search.index import SearchIndex
 from bot.search.intent import asks_for_updates
 from bot.search.paste import LONGEST_KEPT, condense
@@ -87,14 +87,14 @@ def find(
     restrictions = [*filters.restrictions(request.filters), *(_phrase(each, index) for each in request.phrases)]
     results = Results(request, reading, restrictions, condensed, size)
     if reading.sentence:
-        results.findings = explain(complaints, text, index)
+        results.findings = explain(complaints, text, index.history, retired_kinds(text, index))
         results.gaps = unread_guide(index.catalog) if any(each.category == "api" for each in complaints) else ()
         if not any(each.name in ("v", "from", "to") for each in request.filters):
             results.preferred = _recent_minors(watched)
     elif reading.words:
         results.timeline = timeline(" ".join(reading.corrections.get(w, w) for w in text.split()), index)
         if not results.timeline:
-            results.findings = removed(text, index)
+            results.findings = retired_kinds(text, index) or removed_flags(text, index.history)
     search = _Search(index, results, max(request.page * size, _CLOSEST))
     if not had_text:
         search.list_newest()

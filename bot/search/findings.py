@@ -53,12 +53,14 @@ def on_record(findings: Sequence[Finding], history: Sequence[Event], steps: set[
     return record
 
 
-def explain(complaints: Sequence[Complaint], text: str, index: SearchIndex) -> list[Finding]:
-    """Of what the errors complain of; if there are none, of the identifiers in the text that have come to an end."""
-    components, history = components_named(text), index.history
+def explain(
+    complaints: Sequence[Complaint], text: str, history: History, kinds: Sequence[Finding] = ()
+) -> list[Finding]:
+    """Of what the errors complain of; if there are none, `kinds` and the text's identifiers that have ended."""
+    components = components_named(text)
     if complaints:
-        return [finding for complaint in complaints for finding in _explain(complaint, text, history)]
-    findings = _retired_kinds(text, index)
+        return [finding for complaint in complaints for finding in _explain(complaint, text, components, history)]
+    findings = list(kinds)
     for token in dict.fromkeys(token for token in tokens(text) if _IDENTIFIER.match(token)):
         events = _of_components(history.named(token), components)
         events = [event for event in events if _applies(event, text, components)]
@@ -67,11 +69,9 @@ def explain(complaints: Sequence[Complaint], text: str, index: SearchIndex) -> l
     return findings[:_MOST]
 
 
-def removed(text: str, index: SearchIndex) -> list[Finding]:
-    """Whatever else is asked about a flag or a missing resource, that it is gone comes first."""
-    if kinds := _retired_kinds(text, index):
-        return kinds
-    findings = explain((), text, index) if "--" in text else ()
+def removed_flags(text: str, history: History) -> list[Finding]:
+    """Whatever else is asked about a flag, that it is gone comes first."""
+    findings = explain((), text, history) if "--" in text else ()
     return [each for each in findings if (each.events[0].category, each.events[0].step) == ("flag", "removed")]
 
 
@@ -91,7 +91,7 @@ def timeline(text: str, index: SearchIndex) -> Sequence[Event]:
     return ()
 
 
-def _retired_kinds(text: str, index: SearchIndex) -> list[Finding]:
+def retired_kinds(text: str, index: SearchIndex) -> list[Finding]:
     """These errors name no version. Of a kind that lives on, they tell of a connection or a permission instead."""
     if not _NO_RESOURCE.search(text):
         return []
@@ -111,8 +111,7 @@ def _is_meant(event: Event, words: Sequence[str]) -> bool:
     return len(words) > 2 or (len(words) == 1 and letters(event.name) != event.name.lstrip("-"))
 
 
-def _explain(complaint: Complaint, text: str, history: History) -> Iterator[Finding]:
-    components = components_named(text)
+def _explain(complaint: Complaint, text: str, components: Sequence[str], history: History) -> Iterator[Finding]:
     warning = complaint.problem == "deprecated"  # It speaks for itself, so it need not be said that nothing is known.
     if complaint.category == "api":
         name = f"{complaint.name} {complaint.kind}".strip()
@@ -132,7 +131,7 @@ def _explain(complaint: Complaint, text: str, history: History) -> Iterator[Find
     if found or not (warning or complaint.category == "field"):  # Most unknown fields are a manifest's own slips.
         gone = any(event.step in ("removed", "renamed", "added") for event in found)
         unexplained = complaint.problem == "unknown" and not gone
-        namesake = not any(_applies(event, text, components) for event in found)
+        namesake = bool(found) and not any(_applies(event, text, components) for event in found)
         yield Finding(complaint.name, found, (), history.successors(found), unexplained, namesake)
 
 
