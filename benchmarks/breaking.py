@@ -16,16 +16,16 @@ from markdown_it import MarkdownIt
 
 from benchmarks.data import load_catalog
 from benchmarks.timing import cpu_seconds
+from bot.analysis.note import infer_traits
+from bot.catalog.api_removals import find_api_removals
 from bot.catalog.coverage import resolve
 from bot.catalog.events import find_events
-from bot.catalog.removals import find_api_removals
-from bot.catalog.traits import infer_traits
 from bot.model.catalog import Catalog
 from bot.model.change import Change
 from bot.model.chosen import ChosenVersion
 from bot.model.source import Freshness
 from bot.model.version import parse_version
-from bot.upgrades.report import build_report
+from bot.reports.upgrade import build_report
 
 _VERDICTS = Path(__file__).with_name("breaking-verdicts.jsonl")
 _SEED = 20261226

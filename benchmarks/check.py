@@ -7,10 +7,10 @@ import yaml
 
 from benchmarks.data import load_catalog
 from benchmarks.timing import cpu_seconds
+from bot.check.readers.files import File
+from bot.check.report import check
 from bot.model.catalog import Catalog
 from bot.model.version import Version
-from bot.upgrades.check.reading import File
-from bot.upgrades.check.report import check
 
 _DEPLOYMENT = """\
 apiVersion: apps/v1

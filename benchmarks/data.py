@@ -4,7 +4,7 @@ from pathlib import Path
 
 from bot.catalog.build import build_catalog
 from bot.model.catalog import Catalog
-from bot.upstream.sources import find_file, read_source
+from bot.sources.table import find_file, read_source
 
 
 def known_files(mirror: Path) -> dict[str, Path]:

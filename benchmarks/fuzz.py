@@ -10,13 +10,13 @@ from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["bot.upgrades.check"]):
+with atheris.instrument_imports(include=["bot.check"]):
+    from bot.check.readers import terraform  # noqa: F401  (It is imported on first use, too late for coverage.)
+    from bot.check.readers.files import File, read_files
+    from bot.check.readers.text import clean, decode
     from bot.errors import BadInput
-    from bot.upgrades.check import terraform  # noqa: F401  (It is imported on first use, too late for coverage.)
-    from bot.upgrades.check.reading import File, read_files
-    from bot.upgrades.check.text import clean, decode
 
-_TESTS = Path(__file__).parent.parent / "tests/upgrades/check"
+_TESTS = Path(__file__).parent.parent / "tests/check"
 _WANTED = {"etcd_old_seconds", "old_total", "AppArmor", "oldField", "example.io/"}
 _SHORTEST_SEED = 20
 

@@ -13,20 +13,20 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from benchmarks.data import load_catalog
-from bot.alerts.notices import NextMinor
-from bot.alerts.warnings import Planner
 from bot.catalog.cves import cve_verdict
 from bot.catalog.support import calendar_of
-from bot.delivery.warning_message import warning_answer
 from bot.model.catalog import Catalog
 from bot.model.chosen import ChosenVersion
 from bot.model.ledger import Ledger
 from bot.model.source import Freshness
 from bot.model.subscription import Group
 from bot.model.version import Version
-from bot.model.watch import Fleet, Position, Watch
+from bot.model.watch import Fleet, WarningLog, Watch
+from bot.notifications.notices import NextMinor
+from bot.notifications.warnings import WarningPlanner
 from bot.render.thread import to_thread
-from bot.upgrades.report import build_report
+from bot.render.warning import warning_answer
+from bot.reports.upgrade import build_report
 
 # The newer lines have had no High CVE, so the older ones are what shows that none goes unpaged.
 _SPANS = (range(31, 37), range(24, 29))
@@ -58,12 +58,12 @@ def _replay(catalog: Catalog, minor: int, now: datetime) -> _Replay:
     start, end = now, max(landings.values(), default=now) + _BETWEEN_PATCHES
     if successor := _born(catalog, minor + 1):
         landings[Version(minor + 1)] = successor
-    watch, positions = Watch("C1", "prod", Version(minor), now, page=_ON_CALL), {"prod": Position()}
+    watch, positions = Watch("C1", "prod", Version(minor), now, page=_ON_CALL), {"prod": WarningLog()}
     messages, grave = [], []
     while now < end:
         landed = {release: moment for release, moment in landings.items() if moment <= now}
         ledger = Ledger(landed={str(release): moment for release, moment in landed.items()})
-        warnings, positions = Planner(catalog, ledger, now).plan(Fleet("T1", "C1", (watch,)), positions)
+        warnings, positions = WarningPlanner(catalog, ledger, now).plan(Fleet("T1", "C1", (watch,)), positions)
         if warnings:
             target = next((ChosenVersion(each.release) for each, _ in warnings if isinstance(each, NextMinor)), None)
             report = target and build_report(catalog, ChosenVersion.of(watch), target, Freshness(), now)

@@ -19,18 +19,18 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from benchmarks.data import load_catalog
-from bot.alerts.ledger import advance
-from bot.alerts.subscription_edits import with_topics
-from bot.delivery.digest_planner import Planner
 from bot.model.catalog import Catalog
 from bot.model.sig import TITLES
 from bot.model.subscription import ALL, Group, Options, Topic
 from bot.model.version import Version
+from bot.notifications.ledger import advance
+from bot.notifications.subscriptions import with_topics
 from bot.search.index import SearchIndex
 from bot.settings import Settings
+from bot.slack.digests import DigestQueuer
 from bot.store import subscriptions
 from bot.store.connection import Store, open_store
-from bot.sync.snapshot import Snapshot
+from bot.sync.loader import Snapshot
 
 SIZES = (1_000, 10_000)
 ROUNDS = 3
@@ -106,7 +106,7 @@ async def _measure(store: Store, snapshot: Snapshot, size: int) -> Cost:
     await store.redis.flushall()
     await store.redis.hset(store.key("catalog"), "generation", snapshot.generation)
     await _subscribe(store, size, now - timedelta(days=1))
-    planner, stalls = Planner(store), [0.0]
+    planner, stalls = DigestQueuer(store), [0.0]
     watcher = asyncio.create_task(_watch_loop(stalls))
     start = await _cpu(store)
     digests = await planner.tick(snapshot, now)

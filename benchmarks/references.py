@@ -11,12 +11,12 @@ from itertools import pairwise
 from pathlib import Path
 
 from benchmarks.data import load_catalog
+from bot.check.finding import Severity
+from bot.check.readers.files import File
+from bot.check.report import check
 from bot.model.catalog import Catalog
 from bot.model.reference import Reference
 from bot.model.version import Version
-from bot.upgrades.check.finding import Severity
-from bot.upgrades.check.reading import File
-from bot.upgrades.check.report import check
 
 _Uses = dict[str, str]  # The subject that a finding would have, by the one-line document that uses it.
 

@@ -13,17 +13,17 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.data import load_catalog
+from bot.commands.arguments import read_question
 from bot.commands.context import Context
-from bot.commands.upgrade.answer import report_screen
-from bot.commands.upgrade.as_json import report_json
-from bot.commands.upgrade.command import make_report
-from bot.commands.words.scoped import read_question
+from bot.commands.upgrade import make_report
 from bot.model.ledger import Ledger
 from bot.model.source import Freshness
 from bot.render.sections import word_count
 from bot.render.slack import to_messages
+from bot.render.upgrade.answer import report_screen
+from bot.render.upgrade.as_json import report_json
 from bot.search.index import SearchIndex
-from bot.sync.snapshot import Snapshot
+from bot.sync.loader import Snapshot
 
 _HELD_OUT = Path(__file__).with_name("held-out-incidents.jsonl")
 

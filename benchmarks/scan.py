@@ -20,8 +20,8 @@ from pydantic import SecretStr
 from benchmarks.api_server import MISSING, ApiServer, api_server
 from benchmarks.harness import PROGRAM, Installation, Server, installation
 from bot.cluster.resources import RESOURCES
-from bot.commands.connect.receiving import hashed
-from bot.model.link import Link
+from bot.commands.connect import hashed
+from bot.model.connection import ClusterConnection
 from bot.settings import Settings
 from bot.store import inventories
 from bot.store.connection import open_store
@@ -111,7 +111,7 @@ async def _fleet(site: Installation, ours: Server, inventory: dict[str, Any]) ->
     inventory["names"] = [rules | {"name": f"service_{number}_requests_total"} for number in range(_METRICS)]
     settings = Settings().model_copy(update={"redis_url": SecretStr(site.env["REDIS_URL"])})
     async with open_store(settings) as store:
-        links = {f"cluster-{number}": Link(hashed(f"k8sn_{number}")) for number in range(_FLEET)}
+        links = {f"cluster-{number}": ClusterConnection(hashed(f"k8sn_{number}")) for number in range(_FLEET)}
         await inventories.save(store, await inventories.load(store, "T1", "C1"), links)
         for number in range(_FLEET):
             body, headers = inventory | {"version": f"v1.{newest}.0"}, {"Authorization": f"Bearer k8sn_{number}"}

@@ -12,9 +12,9 @@ from redis.asyncio import Redis
 
 from benchmarks.data import known_files
 from benchmarks.harness import installation
+from bot.sources.fetch import open_origin
 from bot.store.connection import Store
 from bot.sync.run import sync
-from bot.upstream.fetch import open_origin
 
 _ROUNDS = 3
 

@@ -9,16 +9,16 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.data import load_catalog
+from bot.commands.arguments import read_question
 from bot.commands.context import Context
-from bot.commands.search.command import search_result
-from bot.commands.upgrade.answer import report_screen, report_whole
-from bot.commands.upgrade.command import make_report
-from bot.commands.words.scoped import read_question
+from bot.commands.search import search_result
+from bot.commands.upgrade import make_report
 from bot.model.ledger import Ledger
 from bot.model.source import Freshness
 from bot.render.slack import to_messages
+from bot.render.upgrade.answer import report_screen, report_whole
 from bot.search.index import SearchIndex
-from bot.sync.snapshot import Snapshot
+from bot.sync.loader import Snapshot
 
 TARGET = 100
 _MINORS = 10

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
-from bot.commands.connect.receiving import TokenEnded, hashed, receive
+from bot.commands.connect import TokenEnded, hashed, receive
 from bot.commands.context import Context
 from bot.commands.runtime import Runtime
 from bot.errors import BadInput, Unavailable

@@ -11,14 +11,14 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot.commands.channels import recheck
 from bot.commands.runtime import Runtime
-from bot.delivery.digest_planner import Planner
-from bot.delivery.warning_planner import Warner
 from bot.errors import Failure
+from bot.slack.digests import DigestQueuer
+from bot.slack.warnings import WarningQueuer
+from bot.slack.workspaces import ManyWorkspaces
+from bot.sources.fetch import open_origin
+from bot.store.catalogs import read_head
 from bot.store.connection import NewerSchema, StoreError, describe
-from bot.store.generations import read_head
 from bot.sync.run import is_due, sync
-from bot.upstream.fetch import open_origin
-from bot.workspaces.directory import ManyWorkspaces
 from handlers.metrics import TASK_FAILURES
 
 log = logging.getLogger(__name__)
@@ -34,8 +34,8 @@ async def run_jobs(runtime: Runtime) -> None:
 
     Raises NewerSchema if a later k8snotes takes the store over.
     """
-    planner = Planner(runtime.store, runtime.settings.sync_interval)
-    warner, library = Warner(runtime.store), runtime.library
+    planner = DigestQueuer(runtime.store, runtime.settings.sync_interval)
+    warner, library = WarningQueuer(runtime.store), runtime.library
     scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "max_instances": 1})
     table: dict[str, tuple[float, Callable[[], Awaitable[object]]]] = {
         "Syncing": (_TICK, lambda: _sync(runtime)),

@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 
 from pydantic import SecretStr
 
-from bot.render.printable import printable
 from bot.settings import Settings
+from bot.text import printable
 
 # Tokens, passwords in addresses, and addresses that are secrets themselves.
 _SECRETS = re.compile(

@@ -10,7 +10,7 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Proc
 from bot.commands.context import Context
 from bot.commands.parsing import parse_command
 from bot.commands.runtime import Runtime
-from bot.commands.search.command import SEARCH
+from bot.commands.search import SEARCH
 from bot.commands.table import VERBS
 from bot.store import outbox
 from bot.store.connection import StoreError

@@ -1,7 +1,12 @@
-"""Starting and stopping the bot."""
+"""Starting and stopping the bot.
+
+Keeps a long-running process from holding on to the buffers of past syncs.
+"""
 
 import asyncio
+import ctypes
 import logging
+import platform
 import signal
 from collections.abc import AsyncIterator, Awaitable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
@@ -13,15 +18,15 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
-from bot.commands.doctor.slack import REFUSED_TOKEN, refusal_of
+from bot.commands.doctor import REFUSED_TOKEN, refusal_of
 from bot.commands.runtime import Runtime
 from bot.commands.watch_reader import WatchReader
-from bot.delivery.sender import deliver
 from bot.errors import BadInput, Unavailable
 from bot.settings import Settings
+from bot.slack.sender import deliver
+from bot.slack.workspaces import ManyWorkspaces, OneWorkspace
 from bot.store.connection import StoreError, open_store
-from bot.sync.library import Library
-from bot.workspaces.directory import ManyWorkspaces, OneWorkspace
+from bot.sync.loader import CatalogLoader
 from handlers.http import build_routes
 from handlers.jobs import run_jobs
 from handlers.slack.app import Listeners, build_app
@@ -45,7 +50,7 @@ async def open_runtime(settings: Settings) -> AsyncIterator[Runtime]:
     # The SDK would post a message again after a dropped connection.
     slack = AsyncWebClient(token.get_secret_value() if token else None, settings.slack_api_url, 10, retry_handlers=[])
     async with open_store(settings) as store:
-        runtime = Runtime(settings, store, Library(store, settings.data_dir), slack, WatchReader(store))
+        runtime = Runtime(settings, store, CatalogLoader(store, settings.data_dir), slack, WatchReader(store))
         try:
             yield runtime
         finally:
@@ -150,3 +155,18 @@ async def _listen(runner: web.AppRunner, settings: Settings) -> None:
         raise Unavailable(
             f"Cannot listen on {settings.host}:{settings.port} ({reason}): set PORT or K8SNOTES_HOST."
         ) from None
+
+
+_M_TRIM_THRESHOLD = -1
+_M_MMAP_THRESHOLD = -3
+_M_ARENA_MAX = -8
+
+
+def give_back_large_blocks() -> None:
+    """glibc otherwise moves such blocks to its heap once one has been freed, and the heap seldom shrinks."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        # Both are above the 256 KiB that asyncio allocates for each read of a socket.
+        mallopt(_M_MMAP_THRESHOLD, 300 << 10)
+        mallopt(_M_TRIM_THRESHOLD, 1 << 20)
+        mallopt(_M_ARENA_MAX, 1)  # Or each thread that loads a generation keeps a heap of its own.

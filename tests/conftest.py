@@ -112,8 +112,8 @@ async def runtime(settings):
 @pytest.fixture
 def resync(runtime):
     """Reads `upstream` into Redis, and loads the result into `runtime`."""
+    from bot.sources.fetch import open_origin
     from bot.sync.run import sync
-    from bot.upstream.fetch import open_origin
 
     async def resync():
         async with open_origin(runtime.settings.mirror_address) as origin:

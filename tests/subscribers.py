@@ -3,10 +3,10 @@
 import json
 from datetime import UTC, datetime, timedelta
 
-from bot.alerts.ledger import advance
-from bot.delivery.digest_planner import Planner
+from bot.notifications.ledger import advance
+from bot.slack.digests import DigestQueuer
 from bot.store import subscriptions
-from bot.sync.snapshot import Snapshot
+from bot.sync.loader import Snapshot
 from tests.builders import catalog
 
 
@@ -27,7 +27,7 @@ async def land(runtime, *changes):
 
 
 async def tick(runtime, **wait):
-    return await Planner(runtime.store).tick(runtime.library.snapshot, datetime.now(UTC) + timedelta(**wait))
+    return await DigestQueuer(runtime.store).tick(runtime.library.snapshot, datetime.now(UTC) + timedelta(**wait))
 
 
 async def take_queued(store, channel="C1"):

@@ -2,7 +2,7 @@ from io import BufferedReader, BytesIO
 
 import pytest
 
-from bot.decoding import decode, decode_lines
+from bot.text import decode, decode_lines
 
 TEXT = "kubelet –old=“café”\n"
 

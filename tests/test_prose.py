@@ -1,6 +1,6 @@
 import pytest
 
-from bot.prose import split_sentences
+from bot.text import split_sentences
 
 
 @pytest.mark.parametrize(

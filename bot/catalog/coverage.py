@@ -7,7 +7,7 @@ from bot.errors import BadInput, Unavailable
 from bot.model.catalog import Catalog
 from bot.model.reference import Reference
 from bot.model.version import TypedVersion, Version
-from bot.prose import listed
+from bot.text import listed
 
 Part = Literal["API kinds", "flags", "configuration fields", "metrics"]
 _WITH_CONFIG_PAGES = {"kubelet", "kube-proxy"}

@@ -1,4 +1,7 @@
-"""What is known of each CVE, from advisories, the feed and ordinary notes, and whether a version has its fix."""
+"""What is known of each CVE, from advisories, the feed and ordinary notes, and whether a version has its fix.
+
+Which note is likely to be an advisory's fix. Upstream does not say, since fixes merge under embargo.
+"""
 
 import re
 from collections.abc import Iterable
@@ -6,13 +9,14 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
+from bot.catalog.comparable_text import plain_words, stems
+from bot.model.catalog import Catalog
 from bot.model.change import Change, release_url
-from bot.model.cve_id import CVE_ID, CVE_PATTERN
-from bot.model.cve_id import cve_id as spelled
-from bot.model.support import Cve, CveFeed
+from bot.model.support import CVE_ID, CVE_PATTERN, Cve, CveFeed
+from bot.model.support import cve_id as spelled
 from bot.model.version import Version
-from bot.prose import split_sentences
-from bot.upstream.advisory import first_of_each_line, read_advisory
+from bot.sources.advisories import first_of_each_line, read_advisory
+from bot.text import split_sentences
 
 # A line is patched for about 14 months, so a minor this much newer branched after the line's last patch.
 _BRANCHED_LATER = 5
@@ -24,7 +28,7 @@ _LEADING_IDS = re.compile(rf"^(?:{CVE_PATTERN}[ ,:]*)+(?:\(\w+\):? *)?")
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)")
 
 
-class Verdict(NamedTuple):
+class FixStatus(NamedTuple):
     """Whether a version has a fix."""
 
     answer: Literal["yes", "no", "unknown"]
@@ -68,35 +72,37 @@ def worst_first(cve: Cve) -> tuple[int, bool, tuple[int, ...]]:
     return cve.rank, not cve.announced, _recency(cve)
 
 
-def cve_verdict(cve: Cve, version: Version) -> Verdict:
+def cve_verdict(cve: Cve, version: Version) -> FixStatus:
     if cve.separate:
         project = f"{cve.project}, a separate project" if cve.project else "a separate project"
-        return Verdict("unknown", None, f"It is in {project}, whose version is not that of Kubernetes.")
+        return FixStatus("unknown", None, f"It is in {project}, whose version is not that of Kubernetes.")
     if cve.status == "unfixed" and not cve.fixed and not _predates(cve, version):
-        return Verdict("no", None, "The CVE feed lists it as unfixed.")
+        return FixStatus("no", None, "The CVE feed lists it as unfixed.")
     own = next((fixed for fixed in cve.fixed if fixed.minor == version.minor), None)
     if own and version >= own:
-        return Verdict("yes", own, f"It was fixed in {own}.")
+        return FixStatus("yes", own, f"It was fixed in {own}.")
     if own and own == version.final:
-        return Verdict("unknown", own, f"It was fixed in {own}, but which pre-release has the fix is not recorded.")
+        return FixStatus("unknown", own, f"It was fixed in {own}, but which pre-release has the fix is not recorded.")
     if cve.fixed and version.minor > cve.fixed[-1].minor and not _named_as_affected(cve, version):
         return _after_every_fix(cve, version)
     listed = any(span.holds(version.final) for span in cve.affected)
     if not listed and cve.status == "open" and not cve.fixed and not _predates(cve, version):
-        return Verdict("unknown", None, f"The advisory does not list {version}, but it is still open and names no fix.")
+        return FixStatus(
+            "unknown", None, f"The advisory does not list {version}, but it is still open and names no fix."
+        )
     if not listed and _spared(cve, version, own):
-        return Verdict(
+        return FixStatus(
             "yes", None, f"The advisory lists other patches of {version.line} as affected, but not this one."
         )
     if own:
-        return Verdict("no", own, f"The first patch of {version.line} with the fix is {own}.")
+        return FixStatus("no", own, f"The first patch of {version.line} with the fix is {own}.")
     later = next((fixed for fixed in cve.fixed if fixed > version), None)
     if listed and later:
-        return Verdict("no", later, f"No patch of {version.line} is known to fix it. The nearest fix is in {later}.")
+        return FixStatus("no", later, f"No patch of {version.line} is known to fix it. The nearest fix is in {later}.")
     if listed and cve.status == "fixed":
-        return Verdict("no", None, "The advisory lists it as affected. A fix exists, but its release is not named.")
+        return FixStatus("no", None, "The advisory lists it as affected. A fix exists, but its release is not named.")
     if listed:
-        return Verdict("no", None, "The advisory lists it as affected, and names no release that fixes it.")
+        return FixStatus("no", None, "The advisory lists it as affected, and names no release that fixes it.")
     return _outside_named_lines(cve, version, later)
 
 
@@ -115,26 +121,28 @@ def _spared(cve: Cve, version: Version, fixed: Version | None) -> bool:
     return bool(ends) and (fixed is None or version < min(ends))
 
 
-def _after_every_fix(cve: Cve, version: Version) -> Verdict:
+def _after_every_fix(cve: Cve, version: Version) -> FixStatus:
     newest = cve.fixed[-1]
     # An advisory names every line that has branched. Ordinary notes may leave some out.
     margin = 1 if cve.announced or newest.patch == 0 else _BRANCHED_LATER
     if version.prerelease and newest.patch:
         margin += 1
     if version.minor - newest.minor >= margin:
-        return Verdict("yes", newest, f"It was fixed in {newest}, and {version.line} branched later.")
-    return Verdict("unknown", None, f"It was fixed in {newest}, but no note says that {version} has the fix.")
+        return FixStatus("yes", newest, f"It was fixed in {newest}, and {version.line} branched later.")
+    return FixStatus("unknown", None, f"It was fixed in {newest}, but no note says that {version} has the fix.")
 
 
-def _outside_named_lines(cve: Cve, version: Version, later: Version | None) -> Verdict:
+def _outside_named_lines(cve: Cve, version: Version, later: Version | None) -> FixStatus:
     ends = [span.last for span in cve.affected]
     if ends and all(end and end.minor < version.minor for end in ends) and later is None:
-        return Verdict("yes", None, f"{version.line} is newer than every release that the advisory lists as affected.")
+        return FixStatus(
+            "yes", None, f"{version.line} is newer than every release that the advisory lists as affected."
+        )
     if not cve.fixed and not cve.affected:
-        return Verdict("unknown", None, "Its advisory has no list of affected or fixed versions.")
+        return FixStatus("unknown", None, "Its advisory has no list of affected or fixed versions.")
     source = "advisory does" if cve.announced else "notes do"
     nearest = f" The nearest fix is in {later}." if later else ""
-    return Verdict("unknown", None, f"The {source} not mention {version.line}, which may still be affected.{nearest}")
+    return FixStatus("unknown", None, f"The {source} not mention {version.line}, which may still be affected.{nearest}")
 
 
 def _read_section(text: str, change: Change) -> list[Cve]:
@@ -178,3 +186,25 @@ def _merge(cve_id: str, accounts: list[Cve], notes: list[Change]) -> Cve:
 
 def _recency(cve: Cve) -> tuple[int, ...]:
     return tuple(-int(number) for number in cve.id.split("-")[1:])
+
+
+_RARE = 1 / 200  # The share of all changes that may have a word, if it is to tell anything.
+
+
+def likely_fix(catalog: Catalog, advisory: Change) -> Change | None:
+    """The only change that is in each of the advisory's releases, and has a rare word of its title."""
+    title = set(stems(plain_words(advisory.text.partition("\n")[0].partition(":")[2])))
+    most = max(2, len(catalog.changes) * _RARE)
+
+    def is_rare(word: str) -> bool:
+        return sum(word in change.text.lower() for change in catalog.changes) <= most
+
+    found = [
+        change
+        for change in catalog.by_release[advisory.releases[0]]
+        if change.prs
+        and not change.cves
+        and set(advisory.releases) <= set(change.releases)
+        and any(map(is_rare, title.intersection(stems(plain_words(change.text)))))
+    ]
+    return found[0] if len(found) == 1 else None

@@ -7,13 +7,9 @@ from typing import get_args
 
 from msgspec.structs import replace
 
-from bot.catalog.facts.fields import settle_fields
-from bot.catalog.facts.flags import settle_flags
-from bot.catalog.facts.kinds import deprecated_kinds
-from bot.catalog.facts.metrics import settle_metrics
-from bot.catalog.gate_lists import list_events, respelled, respellings
-from bot.catalog.inference.deprecations import worded_deprecations
-from bot.catalog.inference.statements import Statement, landed_in, read_statements
+from bot.analysis.statements import Statement, landed_in, read_statements, worded_deprecations
+from bot.catalog.gates import list_events, respelled, respellings
+from bot.catalog.references import deprecated_kinds, settle_fields, settle_flags, settle_metrics
 from bot.model.change import Change
 from bot.model.lifecycle import ENDINGS, ApiRemoval, Category, Event, GateList, Step
 from bot.model.reference import Reference

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
-from bot.catalog.gate_lists import respellings
-from bot.catalog.gates import Gates
+from bot.catalog.gates import Gates, respellings
 from bot.model.catalog import Catalog
 from bot.model.change import Change
-from bot.model.kep import Kep
 from bot.model.lifecycle import GateState
+from bot.model.reference import Kep
 
 _GATE_SHAPED = re.compile(r"\b[A-Z][A-Za-z0-9]*[A-Z0-9][A-Za-z0-9]*")
 _KEP_CITED = re.compile(r"(?:\bKEP[- ]?#?|kep\.k8s\.io/|/enhancements/issues/|/keps/sig-[a-z-]+/)([0-9]{1,5})\b")

@@ -5,9 +5,8 @@ from datetime import date
 
 from msgspec.structs import replace
 
-from bot.model.calendar import Calendar
 from bot.model.catalog import Catalog
-from bot.model.support import Schedule, Support
+from bot.model.support import Calendar, Schedule, Support
 from bot.model.version import Version, parse_version
 
 _SUPPORTED_AT_ONCE = 3

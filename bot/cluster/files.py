@@ -12,18 +12,18 @@ from typing import Any
 import msgspec
 import yaml
 
+from bot.check.readers import programs
+from bot.check.readers.command_lines import SHELLS
+from bot.check.readers.files import File, read_files
+from bot.check.readers.shell import statements
+from bot.check.readers.text import MAX_BYTES
+from bot.check.readers.tree import Scalar
+from bot.check.rules.apis import is_custom
+from bot.check.usage import Inventory
 from bot.cluster.api import NotRead, decoded
 from bot.cluster.paths import uses_in_tree
 from bot.errors import BadInput
 from bot.model.inventory import ApiUse, ChoiceUse, FlagUse, GateUse, GrantUse, SettingsUse, Use
-from bot.upgrades.check import programs
-from bot.upgrades.check.apis import is_custom
-from bot.upgrades.check.command_lines import SHELLS
-from bot.upgrades.check.inventory import Inventory
-from bot.upgrades.check.limits import MAX_BYTES
-from bot.upgrades.check.reading import File, read_files
-from bot.upgrades.check.shell import statements
-from bot.upgrades.check.tree import Scalar
 
 _HOLDS_FLAGS = re.compile(r"(?:ARGS|OPTS|FLAGS|FEATURE_GATES)$")
 _NAME = re.compile(r"[a-z0-9*./-]{0,253}")

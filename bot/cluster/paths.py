@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from bot.check.enumerations import FIELDS, FREE_FORM, kept_value
 from bot.model.inventory import MAX_TEXT, ChoiceUse, FieldUse, NameUse, Use
-from bot.upgrades.check.enumerations import FIELDS, FREE_FORM, kept_value
 
 _FIELD = re.compile(r"[a-zA-Z][a-zA-Z0-9]{0,62}")
 _UPSTREAMS_LABEL = re.compile(r"(?:[a-z0-9-]{1,63}\.){0,6}(?:kubernetes|k8s)\.io/[\w.-]{1,63}", re.ASCII)

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from bot.check.rules.apis import is_custom
 from bot.cluster.api import JSON, METADATA, Api, NotRead, decoded
 from bot.cluster.files import config_uses, release_uses
 from bot.cluster.objects import name_of, reported_as, uses_of
@@ -15,7 +16,6 @@ from bot.cluster.tally import Tally, tidy
 from bot.errors import Unavailable
 from bot.model.inventory import API_CLIENTS, HELM_RELEASES, ClusterInventory, Unread, Use
 from bot.model.version import parse_version
-from bot.upgrades.check.apis import is_custom
 
 Progress = Callable[[str, int, int], None]  # What is being read, how many steps are done, and of how many.
 

@@ -7,15 +7,16 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
-from bot.alerts.restoring import check_shared_names, restored_channel, restored_ledger
 from bot.commands.channels import move
 from bot.errors import Unavailable
 from bot.model.backup import FORMAT, VERSION, Backup, SavedChannel
 from bot.model.catalog import Catalog
 from bot.model.ledger import Ledger
-from bot.store import backups, generations, outbox
+from bot.notifications.backups import check_shared_names, restored_channel, restored_ledger
+from bot.store import backups, outbox
+from bot.store import catalogs as generations
+from bot.store.catalogs import pack, unpack
 from bot.store.connection import Store, StoreError
-from bot.store.packing import pack, unpack
 
 _ATTEMPTS = 20
 

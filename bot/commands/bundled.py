@@ -1,15 +1,14 @@
 """`bundled`: the etcd, CoreDNS and other versions that a release ships with."""
 
+from bot.commands.arguments import choose_version, names_version
+from bot.commands.command import Command, Result
 from bot.commands.context import Context
-from bot.commands.result import Result
-from bot.commands.verb import Verb
-from bot.commands.words.versions import choose_version, names_version
 from bot.errors import BadInput
 from bot.model.chosen import ChosenVersion
 from bot.render.answer import Answer, Block, Button, Controls, Line, Text, bold, joined, link, plain
 from bot.render.findings import small_print
 from bot.render.sections import Depth, not_checked
-from bot.upgrades.bundles import Bundle, bundles
+from bot.reports.bundles import Bundle, bundles
 
 _PROJECTS = {
     "etcd": "etcd",
@@ -51,4 +50,4 @@ def _fits(rest: str, context: Context) -> bool:
     return bool(word) and names_version(word, context) and all(name in _PROJECTS for name in named)
 
 
-VERBS = (Verb("bundled", "bundled 1.34 etcd", "The etcd or CoreDNS that a version ships with", _bundled, _fits),)
+VERBS = (Command("bundled", "bundled 1.34 etcd", "The etcd or CoreDNS that a version ships with", _bundled, _fits),)

@@ -7,10 +7,10 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
-from bot.alerts.subscription_request import is_zone, parse_zone
 from bot.commands.context import Caller, Context
 from bot.errors import BadInput, Unavailable
 from bot.model.subscription import Group
+from bot.notifications.subscriptions import is_zone, parse_zone
 from bot.store import inventories, outbox, subscriptions, watches
 from bot.store.connection import Store
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from slack_sdk.web.async_client import AsyncWebClient
     from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
-    from bot.workspaces.directory import Workspaces
+    from bot.slack.workspaces import Workspaces
 
 _TIMEOUT = 8
 _INVITE = "Type /invite @k8snotes in this channel, then try again."

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from bot.errors import Unavailable
 from bot.model.catalog import Catalog
-from bot.model.outage import Outage
+from bot.model.operations import Outage
 from bot.model.source import Freshness
 from bot.model.watch import Watch
 from bot.render.answer import Answer
 from bot.store.connection import Store
-from bot.sync.snapshot import Snapshot
+from bot.sync.loader import Snapshot
 
 if TYPE_CHECKING:  # The command line starts faster without the Slack SDK.
     from slack_sdk.web.async_client import AsyncWebClient

@@ -4,55 +4,53 @@ import re
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from bot.commands.asking.greetings import GREETING, is_small_talk, without_greetings
-from bot.commands.asking.questions import command_for
-from bot.commands.asking.states import feature_asked_about
+from bot.commands.command import Command
 from bot.commands.context import Context
-from bot.commands.feature.command import FEATURE, names_kep
-from bot.commands.search.command import SEARCH
-from bot.commands.show.command import SHOW, names_subject
+from bot.commands.feature import FEATURE, names_kep
+from bot.commands.questions import GREETING, command_for, feature_asked_about, is_small_talk, without_greetings
+from bot.commands.search import SEARCH
+from bot.commands.show import SHOW, names_subject
 from bot.commands.table import HELP, VERBS
-from bot.commands.verb import Verb
 from bot.errors import BadInput
-from bot.search.typed import undo_formatting
+from bot.search.query import undo_formatting
 
 LONGEST_COMMAND = 40_000  # Slack's own limit on a message.
 _ASKS_FOR_HELP = re.compile(r"(?:help me|what (?:can|do) you do|who are you|how do i use (?:you|this))[?!.]*", re.I)
 
 
 @dataclass(frozen=True, slots=True)
-class Command:
-    verb: Verb
+class ParsedCommand:
+    verb: Command
     rest: str
-    hint: Verb | None = None  # The verb that the user may have meant.
+    hint: Command | None = None  # The verb that the user may have meant.
     question: str = ""  # What was typed, if it was a question that this command answers.
 
 
-def parse_command(text: str, context: Context) -> Command:
+def parse_command(text: str, context: Context) -> ParsedCommand:
     """A first word is a verb only when the rest fits it. Anything else is a question or, failing that, a search."""
     if len(text) > LONGEST_COMMAND:
         raise BadInput(f"That is over {LONGEST_COMMAND:,} characters. Paste only the lines that matter.")
     text = undo_formatting(text).strip().removeprefix("/k8snotes").strip()
     if is_small_talk(text):
-        return Command(GREETING, "")
+        return ParsedCommand(GREETING, "")
     text = without_greetings(text)
     first, rest = [*text.split(maxsplit=1), "", ""][:2]
     if text.lower() in ("", "search", "--help", "-h", "?") or _ASKS_FOR_HELP.fullmatch(text):
-        return Command(HELP, "")
+        return ParsedCommand(HELP, "")
     verb = VERBS.get(first.lower())
     if verb and verb.fits(rest, context):
-        return Command(verb, rest)
+        return ParsedCommand(verb, rest)
     if names_subject(text):
-        return Command(SHOW, text)
+        return ParsedCommand(SHOW, text)
     if names_kep(text):
-        return Command(FEATURE, text)
+        return ParsedCommand(FEATURE, text)
     if context.loaded and (read := command_for(text, context) or feature_asked_about(text, context)):
         name, _, words = read.partition(" ")
-        return Command(VERBS[name], words, question=text)
-    return Command(SEARCH, text, verb or _mistyped(first.lower(), rest, context))
+        return ParsedCommand(VERBS[name], words, question=text)
+    return ParsedCommand(SEARCH, text, verb or _mistyped(first.lower(), rest, context))
 
 
-def _mistyped(first: str, rest: str, context: Context) -> Verb | None:
+def _mistyped(first: str, rest: str, context: Context) -> Command | None:
     alike = [name for name in VERBS if name[0] == first[0] and abs(len(name) - len(first)) <= 1 and name != "search"]
     near = get_close_matches(first, alike, n=1, cutoff=0.8) if alike else []
     return VERBS[near[0]] if near and VERBS[near[0]].fits(rest, context) else None

@@ -3,20 +3,20 @@
 import asyncio
 import re
 
-from bot.alerts import digest
-from bot.alerts.planning import News
-from bot.alerts.selection import Selector
 from bot.catalog.coverage import resolve
+from bot.commands.command import Command
 from bot.commands.context import Context
-from bot.commands.subscriptions.answer import subscriptions_answer
-from bot.commands.verb import Verb
 from bot.errors import BadInput
 from bot.model.subscription import ALL, Options, Subscriber, Subscription, Topic
 from bot.model.version import Version, parse_version
+from bot.notifications import digest
+from bot.notifications.planning import News
+from bot.notifications.selection import Selector
 from bot.render.answer import Answer
 from bot.render.digest import leftovers_answer, preview_answer
+from bot.render.subscriptions import subscriptions_answer
 from bot.store import subscriptions
-from bot.sync.snapshot import Snapshot
+from bot.sync.loader import Snapshot
 
 _LIST = re.compile(r"\b(urgent|others)(?: page:([1-9]\d{0,3}))?$", re.ASCII)
 
@@ -66,5 +66,5 @@ def _fits(rest: str, _: Context) -> bool:
 
 
 VERBS = (
-    Verb("preview", "preview", "What the latest release, or one you name, would have posted here", _preview, _fits),
+    Command("preview", "preview", "What the latest release, or one you name, would have posted here", _preview, _fits),
 )

@@ -4,10 +4,9 @@ import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
+from bot.commands.command import Command, Result
 from bot.commands.context import Context
-from bot.commands.parsing import Command, parse_command
-from bot.commands.result import Result
-from bot.commands.verb import Verb
+from bot.commands.parsing import ParsedCommand, parse_command
 from bot.errors import Failure
 from bot.render.answer import Answer, Aside, Button, Controls, Line, code, notice
 from bot.store.connection import StoreError, describe
@@ -19,7 +18,7 @@ _STORE_AWAY = "Redis cannot be reached, so this could not be done. Try again sho
 _FROM_MEMORY = "⚠️ Redis cannot be reached: this is from the notes last loaded, and watched clusters were not checked."
 
 
-async def result_of(command: Command, context: Context) -> Result | None:
+async def result_of(command: ParsedCommand, context: Context) -> Result | None:
     """What every surface shows. Raises whatever the command does. None means that a dialog opened."""
     found = await command.verb.run(command.rest, context)
     if found is None:
@@ -59,12 +58,12 @@ def explain(error: Exception) -> Answer:
     return notice("Something went wrong in k8snotes, so nothing was checked. Its log has the details.")
 
 
-def _hint(verb: Verb, context: Context) -> Line:
+def _hint(verb: Command, context: Context) -> Line:
     example = f"/k8snotes {verb.example}" if context.caller else verb.example
     return ["This was a search. For the ", code(verb.name), " command, try ", code(example), "."]
 
 
-def _as_read(answer: Answer, command: Command) -> Answer:
+def _as_read(answer: Answer, command: ParsedCommand) -> Answer:
     instead = Controls([Button("Search instead", f"search {command.question}", "replace")])
     read = ["Read as ", code(f"{command.verb.name} {command.rest}".strip()), "."]
     return replace(answer, blocks=[Aside(read), *answer.blocks, instead])

@@ -9,16 +9,16 @@ from slack_sdk.web.async_client import AsyncWebClient
 from bot.commands.context import Caller, Context
 from bot.commands.watch_reader import WatchReader
 from bot.settings import Settings
+from bot.slack.workspaces import Workspaces, open_workspaces
 from bot.store.connection import Store
-from bot.sync.library import Library
-from bot.workspaces.directory import Workspaces, open_workspaces
+from bot.sync.loader import CatalogLoader
 
 
 @dataclass(frozen=True, slots=True)
 class Runtime:
     settings: Settings
     store: Store
-    library: Library
+    library: CatalogLoader
     slack: AsyncWebClient  # Has no token where workspaces install the app: ask `workspaces` for a client.
     watches: WatchReader
     stopping: asyncio.Event = field(default_factory=asyncio.Event)

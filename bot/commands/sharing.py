@@ -7,12 +7,12 @@ from bot.commands.channels import Refusal, ask
 from bot.commands.context import Caller, Context
 from bot.commands.table import VERBS
 from bot.errors import Unavailable
-from bot.model.name_pattern import matching
+from bot.model.watch import matching
 from bot.render.answer import Answer
 from bot.render.thread import to_thread
+from bot.slack.outsiders import is_shared_outside
 from bot.store import outbox
 from bot.store.connection import StoreError
-from bot.workspaces.outsiders import is_shared_outside
 
 NOT_SHARED = "That was not shared, or not all of it ({}). Your own copy is still here: try again."
 _WITHHELD = "Not shared. People from outside may read this channel, so other channels' clusters are not named in it."

@@ -1,16 +1,14 @@
 """`support`: when a version's support ends."""
 
+from bot.commands.arguments import asks_about_versions, chosen_versions, read_question
+from bot.commands.command import Command, Json, Result
 from bot.commands.context import Context
-from bot.commands.result import Json, Result
-from bot.commands.verb import Verb
-from bot.commands.words.fleet import chosen_versions
-from bot.commands.words.scoped import asks_about_versions, read_question
 from bot.model.chosen import ChosenVersion
-from bot.prose import some
 from bot.render.answer import Answer, Block, Bullets, Button, Controls, Line, Text, bold, plain
 from bot.render.sections import Depth, not_checked
 from bot.render.support import support_line
-from bot.upgrades.life import Life, life_of
+from bot.reports.support import SupportStatus, life_of
+from bot.text import some
 
 _NAMED = 6
 
@@ -22,7 +20,7 @@ async def _support(rest: str, context: Context) -> Result:
     return Result(lambda: _answer(lives, gaps, rest), lambda: [_json(*each) | {"gaps": gaps} for each in lives])
 
 
-def _answer(lives: list[tuple[ChosenVersion, Life]], gaps: list[str], rest: str) -> Answer:
+def _answer(lives: list[tuple[ChosenVersion, SupportStatus]], gaps: list[str], rest: str) -> Answer:
     """The soonest first. Clusters with the same dates share a line."""
     alike: dict[str, tuple[Line, list[str]]] = {}
     for chosen, life in sorted(lives, key=lambda pair: (pair[1].days_left is None, pair[1].days_left)):
@@ -36,7 +34,7 @@ def _answer(lives: list[tuple[ChosenVersion, Life]], gaps: list[str], rest: str)
     return Answer(plain(lines[:1]) or "Nothing was checked.", [*blocks, Controls(buttons)])
 
 
-def _json(chosen: ChosenVersion, life: Life) -> Json:
+def _json(chosen: ChosenVersion, life: SupportStatus) -> Json:
     return {
         "version": chosen.version.line,
         "provider": chosen.provider,
@@ -46,4 +44,4 @@ def _json(chosen: ChosenVersion, life: Life) -> Json:
     }
 
 
-VERBS = (Verb("support", "support 1.33 on eks", "When a version's support ends", _support, asks_about_versions),)
+VERBS = (Command("support", "support 1.33 on eks", "When a version's support ends", _support, asks_about_versions),)

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from bot.commands import channels
+from bot.slack.workspaces import ManyWorkspaces
 from bot.store import installations
 from bot.store.connection import Store
-from bot.workspaces.directory import ManyWorkspaces
 
 
 async def uninstall(workspaces: ManyWorkspaces, store: Store, name: str, when: float, *, keep_data: bool) -> None:

@@ -5,8 +5,8 @@ from datetime import date, datetime
 from msgspec import Struct
 
 from bot.model import subscription, watch
+from bot.model.connection import SavedCluster
 from bot.model.ledger import Ledger
-from bot.model.link import SavedCluster
 from bot.model.message import Post
 
 FORMAT = "k8snotes-export"
@@ -22,7 +22,7 @@ class SavedWatch(Struct, frozen=True, omit_defaults=True):
     provider: str | None = None
     end_of_life: date | None = None
     ping: subscription.Group | None = None
-    position: watch.Position = watch.Position()
+    position: watch.WarningLog = watch.WarningLog()
     page: subscription.Group | None = None
 
 
@@ -32,7 +32,7 @@ class SavedChannel(Struct, frozen=True, omit_defaults=True):
     team: str
     channel: str
     subscriptions: tuple[subscription.Subscription, ...] = ()
-    position: subscription.Position = subscription.Position()
+    position: subscription.DigestLog = subscription.DigestLog()
     watches: tuple[SavedWatch, ...] = ()
     shared: bool = False
     outbox: tuple[Post, ...] = ()  # The positions count these as told, so without them they would be lost.

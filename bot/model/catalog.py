@@ -8,13 +8,11 @@ from typing import Literal
 
 from msgspec import Struct, msgpack
 
-from bot.model.calendar import Calendar
+from bot.model.analysis import Restriction
 from bot.model.change import Change
-from bot.model.kep import Kep
 from bot.model.lifecycle import ApiRemoval, Event, GateList
-from bot.model.reference import Reference
-from bot.model.restriction import Restriction
-from bot.model.support import Cve, Support
+from bot.model.reference import Kep, Reference
+from bot.model.support import Calendar, Cve, Support
 from bot.model.version import Version
 
 

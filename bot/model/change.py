@@ -1,10 +1,13 @@
-"""A change: all the notes about one thing, across its pre-releases, its `.0` and its backports."""
+"""A change: all the notes about one thing, across its pre-releases, its `.0` and its backports.
+
+Release notes as upstream published them: one entry in one release.
+"""
 
 from typing import Literal
 
 from msgspec import Struct
 
-from bot.model.traits import Traits
+from bot.model.analysis import NoteAnalysis
 from bot.model.version import Version
 
 REPOSITORY = "https://github.com/kubernetes/kubernetes"
@@ -56,7 +59,7 @@ class Change(Struct, frozen=True, omit_defaults=True, gc=False, cache_hash=True)
     known_issue: bool = False
     advisory: bool = False
     reverted: tuple[int, ...] = ()  # Minors in which it was reverted before the `.0`.
-    traits: Traits = Traits()
+    traits: NoteAnalysis = NoteAnalysis()
     undone: Undoing | None = None
 
     @property
@@ -70,3 +73,32 @@ def pr_url(pr: int) -> str:
 
 def release_url(release: Version) -> str:
     return f"{REPOSITORY}/blob/master/CHANGELOG/CHANGELOG-{release.line}.md#v{str(release).replace('.', '')}"
+
+
+class Note(Struct, frozen=True, omit_defaults=True, gc=False):
+    text: str  # Markdown, without the citation and the SIG suffix.
+    prs: tuple[int, ...] = ()
+    authors: tuple[str, ...] = ()
+    sigs: tuple[str, ...] = ()
+    kinds: tuple[str, ...] = ()  # Upstream's `kind/` labels: bug, api-change, deprecation...
+    areas: tuple[str, ...] = ()  # Upstream's `area/` labels, or a component named by a heading.
+    urgent: bool = False
+    deprecation: bool = False
+    known_issue: bool = False
+    advisory: bool = False  # A whole CVE section, whose first line is its title.
+    unpublished: bool = False  # The JSON's `do_not_publish`.
+
+
+class ReleaseNotes(Struct, frozen=True, omit_defaults=True, tag=True):
+    """One release's section of a changelog, or its JSON file."""
+
+    version: Version
+    notes: tuple[Note, ...] = ()
+
+
+class Changelog(Struct, frozen=True, omit_defaults=True, tag=True):
+    minor: int
+    releases: tuple[ReleaseNotes, ...]  # In the file's order: newest first.
+    missing: tuple[Version, ...] = ()  # Listed in its contents, but past the point where the file is cut off.
+    contents: tuple[Version, ...] = ()  # What its table of contents lists.
+    withdrawn: tuple[Version, ...] = ()  # It once had these, so their JSON notes must not stand in.

@@ -4,12 +4,10 @@ from datetime import datetime, timedelta
 
 from msgspec import Struct
 
-from bot.model.calendar import Calendar
-from bot.model.kep import KepList
+from bot.model.change import Changelog, ReleaseNotes
 from bot.model.lifecycle import DeprecationGuide, GateList
-from bot.model.note import Changelog, ReleaseNotes
-from bot.model.reference import ReferenceFile
-from bot.model.support import CveFeed, Schedule
+from bot.model.reference import KepList, ReferenceFile
+from bot.model.support import Calendar, CveFeed, Schedule
 
 
 class ChangelogListing(Struct, frozen=True, tag=True):

@@ -60,7 +60,7 @@ class Mark(Struct, frozen=True, array_like=True):
     revision: datetime  # Of the ledger that it was planned with.
 
 
-class Position(Struct, frozen=True, omit_defaults=True):
+class DigestLog(Struct, frozen=True, omit_defaults=True):
     """A channel's delivery log."""
 
     started: datetime = NEVER  # When the channel first subscribed.
@@ -76,4 +76,4 @@ class Subscriber(Struct, frozen=True, omit_defaults=True):
     team: str
     channel: str
     subscriptions: tuple[Subscription, ...] = ()
-    position: Position = Position()
+    position: DigestLog = DigestLog()

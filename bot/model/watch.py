@@ -1,6 +1,12 @@
-"""A cluster whose version a channel has recorded."""
+"""A cluster whose version a channel has recorded.
 
+Patterns of clusters' names, such as `eks-prod-*`.
+"""
+
+from collections.abc import Iterable
 from datetime import date, datetime
+from fnmatch import fnmatchcase
+from glob import escape
 
 from msgspec import Struct
 
@@ -45,7 +51,7 @@ class Fleet(Struct, frozen=True, omit_defaults=True):
     acks: tuple[Ack, ...] = ()  # They outlast the watches, so that replacing a cluster keeps them.
 
 
-class Position(Struct, frozen=True, omit_defaults=True):
+class WarningLog(Struct, frozen=True, omit_defaults=True):
     """How far one cluster's warnings have got."""
 
     history: tuple[str, ...] = ()  # Releases and CVEs that had landed before it was watched on this line.
@@ -53,3 +59,13 @@ class Position(Struct, frozen=True, omit_defaults=True):
     # "1.33.4", "1.33.4 133471", "CVE-2025-5187 open".
     told: tuple[str, ...] = ()
     reminders: tuple[tuple[date, int], ...] = ()  # The last few sent: an end of life, and how many days before it.
+
+
+def is_pattern(word: str) -> bool:
+    return "*" in word
+
+
+def matching(pattern: str, names: Iterable[str]) -> list[str]:
+    """Only `*` is special, so a plain name matches itself alone."""
+    wildcards = "*".join(map(escape, pattern.lower().split("*")))
+    return [name for name in names if fnmatchcase(name, wildcards)]

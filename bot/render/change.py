@@ -7,9 +7,9 @@ from typing import Any
 from bot.model.change import Change, Cited, Undoing, release_url
 from bot.model.sig import sig_title
 from bot.model.version import Version
-from bot.prose import some
 from bot.render.answer import Line, Span, bold, link
 from bot.render.markdown import excerpt
+from bot.text import some
 
 
 def change_line(change: Change, limit: int = 240, around: Iterable[str] = ()) -> Line:

@@ -7,8 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from bot import __version__
-from bot.prose import some
-from bot.render.printable import printable
+from bot.text import printable, some
 
 _Json = Mapping[str, Any]
 _COMMANDS = {"breaks": "error", "review": "warning", "later": "notice"}

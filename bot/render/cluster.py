@@ -1,16 +1,25 @@
-"""The verdict on a scanned cluster, as reports, warnings and the fleet's table show it."""
+"""The verdict on a scanned cluster, as reports, warnings and the fleet's table show it.
+
+What a finding rests on, for files and clusters alike.
+"""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
-from bot.cluster.judging import Concern, Judgement
-from bot.model.link import STALE_AFTER, Link
-from bot.prose import and_more, some
-from bot.render.answer import Aside, Block, Bullets, Heading, Line, Text, bold, code, joined
-from bot.render.counts import ago, counted
-from bot.render.verdict import verdict_source
-from bot.upgrades.check.finding import WORST_FIRST, Severity
+from bot.check.finding import WORST_FIRST, Severity, Verdict
+from bot.model.connection import STALE_AFTER, ClusterConnection
+from bot.render.answer import Aside, Block, Bullets, Heading, Line, Span, Text, bold, code, joined, link
+from bot.render.change import source_link
+from bot.reports.cluster import Concern, Judgement
+from bot.text import ago, and_more, counted, some
+
+
+def verdict_source(verdict: Verdict) -> Span:
+    if verdict.change and verdict.url == verdict.change.url:
+        return source_link(verdict.change)
+    return link(verdict.basis, verdict.url)
+
 
 _HEADINGS: dict[Severity, str] = {"breaks": "🛑 Breaks here", "review": "🔎 Review", "later": "⏳ Later"}
 _OBJECTS_SHOWN = 3
@@ -31,7 +40,7 @@ def outcome(judgement: Judgement) -> str:
 
 def verdict_blocks(judgement: Judgement, name: str, now: datetime, most: int = 8) -> list[Block]:
     """Spells out `most` findings, the worst first, and names the rest. What was not seen is always there."""
-    is_partial = judgement.unseen or Link(received=judgement.received).is_stale(now)
+    is_partial = judgement.unseen or ClusterConnection(received=judgement.received).is_stale(now)
     mark = "🛑" if judgement.breaks else "⚠️" if is_partial else "🔎" if judgement.to_review else "✅"
     headline = bold(f"{name} → {judgement.target}, {outcome(judgement)}")
     blocks: list[Block] = [Text(joined(([f"{mark} ", headline], _age(judgement.received, now))))]
@@ -59,7 +68,7 @@ def concern_line(concern: Concern, objects: int = _OBJECTS_SHOWN) -> Line:
     return [bold(verdict.subject), where, f": {verdict.problem} {verdict.advice} ", verdict_source(verdict)]
 
 
-def standing_line(known: Link | None, now: datetime) -> Line:
+def standing_line(known: ClusterConnection | None, now: datetime) -> Line:
     """A cluster's cell in a fleet's table."""
     if known is None or known.received is None:
         return "not scanned" + (" yet" if known and known.token_hash else "")

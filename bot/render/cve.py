@@ -5,7 +5,7 @@ from typing import Any
 from bot.model.support import ANY_PATCH, Affected, Cve
 from bot.render.answer import Line, bold, joined, link
 from bot.render.markdown import excerpt
-from bot.upgrades.exposure import Exposure
+from bot.reports.risks import Exposure
 
 _TITLE = 110
 

@@ -1,15 +1,19 @@
-"""A digest, and the lists behind its buttons."""
+"""A digest, and the lists behind its buttons.
+
+What a channel subscribes to, in words.
+"""
 
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import groupby
 
-from bot.alerts.digest import MAX_COUNTED_RELEASES, Digest, Item
-from bot.alerts.selection import Reason
 from bot.model.change import Change, pr_url, release_url
 from bot.model.message import Message
+from bot.model.sig import sig_title
+from bot.model.subscription import ALL, Topic
 from bot.model.version import Version
-from bot.prose import listed, some
+from bot.notifications.digest import MAX_COUNTED_RELEASES, Digest, Item
+from bot.notifications.selection import Reason
 from bot.render.answer import (
     Answer,
     Aside,
@@ -29,13 +33,24 @@ from bot.render.answer import (
     spans,
 )
 from bot.render.change import change_line, sig_names, source_link
-from bot.render.counts import counted
 from bot.render.cve import cve_facts
 from bot.render.markdown import excerpt
 from bot.render.sections import pager
 from bot.render.slack import to_messages
 from bot.render.thread import details
-from bot.render.topics import topic_names
+from bot.text import counted, listed, some
+
+
+def topic_name(topic: Topic) -> str:
+    if topic.term:
+        return f"“{topic.name}”"
+    return "all SIGs" if topic.name == ALL else f"SIG {sig_title(topic.name)}"
+
+
+def topic_names(topics: Sequence[Topic], most: int = 50) -> str:
+    names = [topic_name(topic) for topic in topics]
+    return some(names, most) if len(names) > most else listed(names)
+
 
 PAGE = 15
 

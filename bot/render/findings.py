@@ -4,25 +4,25 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
+from bot.catalog.bugs import Bug
 from bot.model.change import Change, pr_url
 from bot.model.chosen import ChosenVersion
 from bot.model.version import Version
 from bot.render.answer import Aside, Block, Line, Span, bold, link
 from bot.render.change import change_json, change_line, source_link
-from bot.render.counts import counted
 from bot.render.cve import exposure_line
 from bot.render.markdown import excerpt
 from bot.render.sections import Depth, Section, rows_of
-from bot.upgrades.exposure import Exposure
-from bot.upgrades.faults import Fault
-from bot.upgrades.scope import Scope
+from bot.reports.filters import Scope
+from bot.reports.risks import Exposure
+from bot.text import counted
 
 
 def note_line(change: Change, depth: Depth) -> Line:
     return change_line(change, depth.value)
 
 
-def fix_line(fault: Fault, limit: int) -> Line:
+def fix_line(fault: Bug, limit: int) -> Line:
     """The fix's note, linked to the PR that brought it to that very line."""
     change = fault.change
     if change.advisory:
@@ -32,16 +32,16 @@ def fix_line(fault: Fault, limit: int) -> Line:
     return [*excerpt(text, limit), " ", fix_link(fault)]
 
 
-def fix_pr(fault: Fault) -> int | None:
+def fix_pr(fault: Bug) -> int | None:
     return next((entry.prs[0] for entry in fault.change.entries if entry.release == fault.fixed and entry.prs), None)
 
 
-def fix_link(fault: Fault) -> Span:
+def fix_link(fault: Bug) -> Span:
     pr = fix_pr(fault)
     return link(f"#{pr}", pr_url(pr)) if pr else source_link(fault.change)
 
 
-def fault_line(fault: Fault, depth: Depth, version: Version) -> Line:
+def fault_line(fault: Bug, depth: Depth, version: Version) -> Line:
     """Opens with when the fix comes, as the note itself reads as if all were well."""
     if fault.fixed is None:
         status = f"Known issue of {fault.since}" if fault.change.known_issue else "No released fix"
@@ -52,12 +52,12 @@ def fault_line(fault: Fault, depth: Depth, version: Version) -> Line:
     return [bold(f"{status}:"), " ", fix_line(fault, depth.value)]
 
 
-def fault_json(fault: Fault) -> dict[str, Any]:
+def fault_json(fault: Bug) -> dict[str, Any]:
     since, fixed = (str(version) if version else None for version in (fault.since, fault.fixed))
     return change_json(fault.change) | {"since": since, "first_fixed": fixed}
 
 
-def issues_section(faults: Sequence[Fault], version: Version, depth: Depth) -> Section:
+def issues_section(faults: Sequence[Bug], version: Version, depth: Depth) -> Section:
     rows = rows_of(lambda fault, depth: fault_line(fault, depth, version), faults, depth)
     caveat = (
         f"At least these. Most are known from the note of a fix that {version} lacks. "
@@ -67,7 +67,7 @@ def issues_section(faults: Sequence[Fault], version: Version, depth: Depth) -> S
     return Section("issues", "Regressions", title, rows, len(faults), caveat, finds="regressions")
 
 
-def maybe_issues_section(faults: Sequence[Fault], version: Version, depth: Depth) -> Section:
+def maybe_issues_section(faults: Sequence[Bug], version: Version, depth: Depth) -> Section:
     rows = rows_of(lambda fault, depth: fix_line(fault, depth.value), faults, depth)
     caveat = f"They began at or before {version}, and the notes read do not say whether it has their fixes."
     return Section("maybe-issues", "Possible regressions", "Possible regressions", rows, len(faults), caveat, False)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from bot.model.catalog import Catalog
 from bot.model.watch import Watch
-from bot.prose import listed, some
-from bot.upgrades.fixed import State, Subject, fix_verdict, state_of
+from bot.reports.fixed import State, Subject, fix_verdict, state_of
+from bot.text import listed, some
 
 _NAMES_IN_A_LINE = 4
 

@@ -6,8 +6,8 @@ from functools import cache, lru_cache
 from itertools import pairwise
 from typing import TYPE_CHECKING, Literal
 
-from bot.prose import leans_back, split_sentences
 from bot.render.answer import Span
+from bot.text import leans_back, split_sentences
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

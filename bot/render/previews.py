@@ -7,7 +7,7 @@ from bot.model.catalog import Catalog
 from bot.model.change import Change
 from bot.render.answer import Line, Prepared
 from bot.render.change import badges, change_line, shipped, sig_names
-from bot.render.mrkdwn import mrkdwn
+from bot.render.slack import mrkdwn
 
 PREVIEW_LENGTH = 280
 

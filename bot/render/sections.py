@@ -8,8 +8,8 @@ from itertools import accumulate
 from typing import TypeVar
 
 from bot.errors import BadInput
-from bot.prose import and_more
 from bot.render.answer import Aside, Block, Bullets, Button, Controls, Heading, Line, Menu, Text, bold, plain, spans
+from bot.text import and_more
 
 SCREEN_ITEMS = 10
 _THREAD_ITEMS = 20

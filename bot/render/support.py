@@ -3,16 +3,15 @@
 from datetime import date, timedelta
 
 from bot.model.chosen import ChosenVersion
-from bot.prose import listed
 from bot.render.answer import Line, bold, link
-from bot.render.counts import counted
-from bot.upgrades.life import Life
+from bot.reports.support import SupportStatus
+from bot.text import counted, listed
 
 SCHEDULE = "https://kubernetes.io/releases/patch-releases/"
 _SOON = 90
 
 
-def support_line(life: Life, chosen: ChosenVersion, provider: str | None) -> Line:
+def support_line(life: SupportStatus, chosen: ChosenVersion, provider: str | None) -> Line:
     line = chosen.version.line
     if life.end is None or life.days_left is None:
         whose = f"{line} is supported, but its " if life.newer_than_schedule else f"{line}'s "
@@ -30,7 +29,7 @@ def support_line(life: Life, chosen: ChosenVersion, provider: str | None) -> Lin
     return [_stressed(text, life.days_left), " (", source, ")."]
 
 
-def support_phrase(life: Life, provider: str | None) -> Line:
+def support_phrase(life: SupportStatus, provider: str | None) -> Line:
     """For a row of a table."""
     if provider and not (life.own or life.provider):
         return f"{provider}'s end of life unknown"
@@ -53,7 +52,7 @@ def provider_caveat(*providers: str | None) -> str:
     return f"{picks} the patch, and may have backported a fix that upstream's release lacks." if names else ""
 
 
-def _extension(life: Life, today: date) -> Line:
+def _extension(life: SupportStatus, today: date) -> Line:
     if life.extended_end is None:
         return ""
     left = (life.extended_end - today).days

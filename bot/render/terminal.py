@@ -9,7 +9,7 @@ from rich.style import Style
 from rich.text import Text as RichText
 
 from bot.render.answer import Answer, Aside, Block, Bullets, Controls, Heading, Line, Span, Text, spans
-from bot.render.printable import printable
+from bot.text import printable
 
 _STYLES = {"bold": "bold", "italic": "italic", "code": "cyan", "pre": "cyan"}
 _MARKDOWN_MARKS = re.compile(r"[\\`*\[\]<>&~|]|(?<!\w)_|_(?!\w)|^[#+=-]", re.M)

@@ -6,13 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from bot.model.cve_id import CVE_PATTERN
-from bot.search.analysis import Word, pair_term, stem
-from bot.search.complaints import Complaint, without_complaints
+from bot.model.support import CVE_PATTERN
 from bot.search.correction import corrected
 from bot.search.index import SearchIndex
 from bot.search.intent import ENDINGS, doubts_survival, plainly, steps_asked, tells_of_trouble
-from bot.search.vocabulary import Phrase
+from bot.search.pasted_errors import PastedError, without_complaints
+from bot.search.terms import Phrase, Word, pair_term, stem
 
 _MOST_CLAUSES = 24  # Which of them a change matches is read from the bits of a 32-bit float.
 _SENTENCE = 6  # With this many words, no note is expected to have them all.
@@ -57,7 +56,7 @@ class Reading:
 
 
 def read_words(
-    text: str, index: SearchIndex, complaints: Sequence[Complaint], *, verbatim: bool, ranged: bool
+    text: str, index: SearchIndex, complaints: Sequence[PastedError], *, verbatim: bool, ranged: bool
 ) -> Reading:
     """`complaints` are those in the text. `verbatim` text has no slips. `ranged` text is about an upgrade."""
     subjects = " ".join(complaint.subject for complaint in complaints)

@@ -2,8 +2,8 @@
 
 import re
 
-from bot.search.analysis import PATH_PIECE, Word, stem
 from bot.search.index import SearchIndex
+from bot.search.terms import PATH_PIECE, Word, stem
 
 
 def corrected(word: Word, index: SearchIndex, *, wary: bool) -> str:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from bot.catalog.features import Feature, features_of
-from bot.search.analysis import Word
 from bot.search.index import SearchIndex
+from bot.search.terms import Word
 
 _OPENING = 200  # A note says what a feature is in its first words.
 _MOST_WORDS = 12

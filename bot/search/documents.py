@@ -9,10 +9,10 @@ import tantivy
 
 from bot.model.catalog import Catalog
 from bot.model.change import Change
-from bot.search.analysis import PATH_PIECE, Analyzer, Word, pair_term, stem, tokens, whole_terms
 from bot.search.gist import Kin, make_gist, opening_of, prose, role_of, statements
 from bot.search.intent import said_term, steps_said
 from bot.search.kin import find_kin
+from bot.search.terms import PATH_PIECE, Analyzer, Word, pair_term, stem, tokens, whole_terms
 
 _GUIDE_SECTION = re.compile(r"deprecation-guide/?#v1-(\d+)")
 _MILESTONE = re.compile("|".join(said_term(step, "") for step in (" alpha", " beta", " ga")))

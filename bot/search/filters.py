@@ -6,12 +6,12 @@ from typing import Literal, NamedTuple
 
 from tantivy import Occur, Query
 
+from bot.analysis.components import PROGRAMS
 from bot.catalog import coverage
-from bot.catalog.components import PROGRAMS
 from bot.errors import BadInput
-from bot.model.name_pattern import is_pattern, matching
 from bot.model.sig import TITLES, parse_sig
 from bot.model.version import TypedVersion, Version, parse_version
+from bot.model.watch import is_pattern, matching
 from bot.search.index import SearchIndex, Unfixed
 from bot.search.query import Filter
 

@@ -11,18 +11,17 @@ from bot.errors import BadInput
 from bot.model.change import Change
 from bot.model.lifecycle import Event
 from bot.model.version import Version
-from bot.search.analysis import phrase_words
 from bot.search.clauses import Reading, rarity, read_words
-from bot.search.complaints import find_complaints
 from bot.search.filters import Filters, Restriction
 from bot.search.findings import Finding, explain, on_record, removed_flags, retired_kinds, timeline
 from bot.search.index import SearchIndex
 from bot.search.intent import asks_for_updates
 from bot.search.paste import LONGEST_KEPT, condense
-from bot.search.query import LONGEST_QUERY, Request, as_words, parse_request
+from bot.search.pasted_errors import find_complaints
+from bot.search.query import LONGEST_QUERY, SearchRequest, as_words, parse_request, undecorated, undo_formatting
 from bot.search.ranking import Ranking, all_of, restricting
 from bot.search.reranking import DEPTH, Reranking
-from bot.search.typed import undecorated, undo_formatting
+from bot.search.terms import phrase_words
 
 PAGE = 5
 _CLOSEST = 25  # How many changes are offered when none need have every word.
@@ -39,7 +38,7 @@ _FAR_BETTER = 2  # Times the share, for the results beyond a filter to replace w
 
 @dataclass(slots=True)
 class Results:
-    request: Request  # Searching for it again gives the same results.
+    request: SearchRequest  # Searching for it again gives the same results.
     reading: Reading
     restrictions: Sequence[Restriction]
     condensed: bool
@@ -98,7 +97,7 @@ def find(
     condensed = len(request.text) > LONGEST_KEPT and not request.phrases
     text = " ".join(request.text.split()) if request.phrases else as_words(condense(request.text, index))
 
-    def run(asked: Request) -> Results:
+    def run(asked: SearchRequest) -> Results:
         results = _run(index, asked, filters, watched, size, bool(request.text))
         results.condensed = condensed
         return results
@@ -109,7 +108,7 @@ def find(
     return results
 
 
-def without(request: Request, restrictions: Iterable[Restriction]) -> Request:
+def without(request: SearchRequest, restrictions: Iterable[Restriction]) -> SearchRequest:
     """A phrase's words stay, as words."""
     for each in restrictions:
         unquoted = request.text.replace(str(each), each.phrase) if each.phrase else request.text
@@ -117,7 +116,7 @@ def without(request: Request, restrictions: Iterable[Restriction]) -> Request:
     return request
 
 
-def _retry(strict: Results, run: Callable[[Request], Results]) -> Retry | None:
+def _retry(strict: Results, run: Callable[[SearchRequest], Results]) -> Retry | None:
     """Gives up as little as will do: a phrase before a filter, and one of them before all."""
     suspects = [each for each, count in strict.emptied if count] or strict.restrictions
     choices = [[each] for each in sorted(suspects, key=lambda each: not each.phrase)[:_MOST_RETRIES]]
@@ -136,7 +135,7 @@ def _retry(strict: Results, run: Callable[[Request], Results]) -> Retry | None:
 
 
 def _run(
-    index: SearchIndex, request: Request, filters: Filters, watched: Sequence[Version], size: int, had_text: bool
+    index: SearchIndex, request: SearchRequest, filters: Filters, watched: Sequence[Version], size: int, had_text: bool
 ) -> Results:
     text = request.text
     complaints = find_complaints(text)
@@ -278,7 +277,7 @@ class _Search:
         return "chore" if asks_for_updates(results.request.text) else "lookup"
 
 
-def _is_ranged(request: Request) -> bool:
+def _is_ranged(request: SearchRequest) -> bool:
     return any(each.name in ("from", "to") for each in request.filters)
 
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from bot.model.lifecycle import ApiRemoval, Event
-from bot.search.analysis import tokens
-from bot.search.complaints import Complaint
 from bot.search.history import History, letters
 from bot.search.index import SearchIndex
 from bot.search.intent import plainly, without_steps
 from bot.search.paste import components_named
+from bot.search.pasted_errors import PastedError
+from bot.search.terms import tokens
 
 _ENDINGS = ("removed", "renamed", "locked", "deprecated")
 _IDENTIFIER = re.compile(r"--\w|\w+_\w+_|[A-Z]\w*[a-z][A-Z]")
@@ -57,7 +57,7 @@ def on_record(findings: Sequence[Finding], history: Sequence[Event], steps: set[
 
 
 def explain(
-    complaints: Sequence[Complaint], text: str, history: History, kinds: Sequence[Finding] = ()
+    complaints: Sequence[PastedError], text: str, history: History, kinds: Sequence[Finding] = ()
 ) -> list[Finding]:
     """Of what the errors complain of; if there are none, `kinds` and the text's identifiers that have ended."""
     components = components_named(text)
@@ -116,7 +116,7 @@ def _is_meant(event: Event, words: Sequence[str]) -> bool:
     return len(words) > 2 or (len(words) == 1 and letters(event.name) != event.name.lstrip("-"))
 
 
-def _explain(complaint: Complaint, text: str, components: Sequence[str], history: History) -> Iterator[Finding]:
+def _explain(complaint: PastedError, text: str, components: Sequence[str], history: History) -> Iterator[Finding]:
     warning = complaint.problem == "deprecated"  # It speaks for itself, so it need not be said that nothing is known.
     if complaint.category == "api":
         name = f"{complaint.name} {complaint.kind}".strip()

@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from bot.model.change import Change
-from bot.prose import leans_back, split_sentences
-from bot.search.analysis import stem
 from bot.search.intent import ENDINGS, steps_said
+from bot.search.terms import stem
+from bot.text import leans_back, split_sentences
 
 # "tidies" is the locking or removal of the gate of a feature that was finished before.
 Role = Literal["brings", "promotes", "ends", "tidies", "fixes", "instruments", "other"]

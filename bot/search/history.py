@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from bot.catalog.renames import successors
+from bot.catalog.removals import successors
 from bot.model.catalog import Catalog
 from bot.model.lifecycle import ApiRemoval, Event
 

@@ -1,9 +1,17 @@
-"""The Tantivy index of one catalog, and its cache on disk."""
+"""The Tantivy index of one catalog, and its cache on disk.
 
+A folder that is built once, however many processes ask for it, and built again if it is damaged.
+"""
+
+import fcntl
 import hashlib
+import json
 import logging
 import re
-from collections.abc import Iterable, Mapping, Sequence
+import shutil
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -13,16 +21,48 @@ import tantivy
 from tantivy import Query
 
 from bot.catalog import presence
+from bot.catalog.bugs import later_fixes
 from bot.model.catalog import Catalog
 from bot.model.version import Version
-from bot.search.analysis import Analyzer, Word, name_term
-from bot.search.cache import cached_folder
 from bot.search.documents import Documents, schema
 from bot.search.gist import Gist
 from bot.search.history import History
-from bot.search.later_fixes import later_fixes
 from bot.search.spelling import Speller
-from bot.search.vocabulary import Vocabulary
+from bot.search.terms import Analyzer, Vocabulary, Word, name_term
+
+_SEAL = "checksums.json"
+
+
+@contextmanager
+def cached_folder(parent: Path, name: str, build: Callable[[Path], None]) -> Iterator[Path]:
+    """Yields `parent/name` as `build` wrote it. No other process changes it until the block ends."""
+    parent.mkdir(parents=True, exist_ok=True)
+    folder = parent / name
+    with (parent / "lock").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not _is_intact(folder):
+            aside = parent / "building"  # A crash may have left one.
+            shutil.rmtree(aside, ignore_errors=True)
+            aside.mkdir()
+            build(aside)
+            (aside / _SEAL).write_text(json.dumps(_checksums(aside)))
+            shutil.rmtree(folder, ignore_errors=True)
+            aside.rename(folder)
+        yield folder
+
+
+def _is_intact(folder: Path) -> bool:
+    try:
+        return bool(json.loads((folder / _SEAL).read_bytes()) == _checksums(folder))
+    except (OSError, ValueError):
+        return False
+
+
+def _checksums(folder: Path) -> dict[str, int]:
+    # Tantivy's own lock files start with a dot.
+    files = (file for file in folder.iterdir() if file.name != _SEAL and not file.name.startswith("."))
+    return {file.name: zlib.crc32(file.read_bytes()) for file in files}
+
 
 log = logging.getLogger(__name__)
 
@@ -31,9 +71,9 @@ _SHAPED_BY = (
     "search/*.py",
     "search/*.txt",
     "catalog/features.py",
-    "catalog/inference/prose.py",
-    "model/cve_id.py",
-    "prose.py",
+    "analysis/phrases.py",
+    "model/support.py",
+    "text.py",
 )
 _PATH_SLASH = re.compile("/")
 _PATH_DOT = re.compile(r"(?<!\d)\.|\.(?!\d)")

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from bot.catalog.features import Feature, features_of
 from bot.model.catalog import Catalog
 from bot.model.change import Change
-from bot.search.analysis import Analyzer
 from bot.search.gist import Kin, Role, statements
 from bot.search.intent import steps_said
+from bot.search.terms import Analyzer
 
 _MOST_FEATURES = 2  # A note that names more is a list.
 _DESCRIPTION = 2  # Sentences.

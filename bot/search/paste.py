@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from bot.search.analysis import Word, name_term, pair_term, tokens
-from bot.search.complaints import find_complaints, without_complaints
 from bot.search.index import SearchIndex
+from bot.search.pasted_errors import find_complaints, without_complaints
+from bot.search.terms import Word, name_term, pair_term, tokens
 
 LONGEST_KEPT = 180  # With its filters, it still fits in a Slack menu's id.
 

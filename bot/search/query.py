@@ -1,5 +1,9 @@
-"""The query language: words, `name:value` filters and "exact phrases"."""
+"""The query language: words, `name:value` filters and "exact phrases".
 
+Undoes what Slack and macOS do to text on its way from the keyboard or the clipboard.
+"""
+
+import html
 import re
 from collections.abc import Callable
 from typing import NamedTuple
@@ -38,7 +42,7 @@ class Filter(NamedTuple):
         return f"{self.name}:{self.value}"
 
 
-class Request(NamedTuple):
+class SearchRequest(NamedTuple):
     text: str = ""  # Without its filters. Phrases are still there, in their quotes.
     filters: tuple[Filter, ...] = ()
     page: int = 1
@@ -57,11 +61,11 @@ class Request(NamedTuple):
             return []
         return _PHRASE.findall(self.text)[:_MOST_PHRASES]
 
-    def without(self, *filters: Filter) -> "Request":
-        return Request(self.text, tuple(kept for kept in self.filters if kept not in filters))
+    def without(self, *filters: Filter) -> "SearchRequest":
+        return SearchRequest(self.text, tuple(kept for kept in self.filters if kept not in filters))
 
 
-def parse_request(typed: str, check: Callable[[Filter], Filter]) -> Request:
+def parse_request(typed: str, check: Callable[[Filter], Filter]) -> SearchRequest:
     """`check` gives a filter's usual spelling, or raises BadInput. In a log, a filter that it refuses is text."""
     typed = typed.strip()
     text = _PULL_REQUEST.sub(r"#\1", typed[:LONGEST_QUERY].encode(errors="replace").decode())
@@ -86,7 +90,7 @@ def parse_request(typed: str, check: Callable[[Filter], Filter]) -> Request:
     kept = tuple(dict.fromkeys(each for each in filters if each.name != "page"))
     if len(kept) > _MOST_FILTERS:
         raise BadInput(f"A search takes at most {_MOST_FILTERS} filters, and this one has {len(kept)}.")
-    return Request(text, kept, pages[-1] if pages else 1, len(typed) > LONGEST_QUERY)
+    return SearchRequest(text, kept, pages[-1] if pages else 1, len(typed) > LONGEST_QUERY)
 
 
 def as_words(text: str) -> str:
@@ -98,3 +102,42 @@ def _page(value: str) -> Filter:
     if not re.fullmatch(r"[1-9][0-9]{0,4}", value):
         raise BadInput(f"page:{value} is not a page: they are numbered from 1.")
     return Filter("page", value)
+
+
+_CHARACTERS = str.maketrans(
+    {
+        **dict.fromkeys("“”„‟«»", '"'),
+        **dict.fromkeys("‘’‚‛", "'"),
+        **dict.fromkeys("\u2010\u2011\u2212", "-"),
+        **dict.fromkeys("\u00a0\u2007\u2009\u202f", " "),
+        **dict.fromkeys("\u00ad\u200b\u200c\u200d\u2060\ufeff"),
+        "…": "...",
+    }
+)
+_LINK = re.compile(r"<(?P<address>(?:https?://|mailto:)[^\s<>|]+)(?:\|(?P<label>[^<>]*))?>")
+_FLAG_DASH = re.compile(r"(?<![\w)])[—–]-?(?=[A-Za-z])")
+_JOINING_DASH = re.compile(r"(?<=\w)–(?=\w)")
+_FENCE = re.compile(r"`{3,}")
+_DECORATION = re.compile(r"<[@#!][\w^]{1,40}(?:\|[^<>]{0,80})?>|(?<![\w:])(?::[a-z+][a-z0-9_-]{1,40}:)+(?![\w:])")
+_HTML_QUOTE = re.compile(r"&(?:quot|#34|#39|apos);")
+
+
+def undo_formatting(text: str) -> str:
+    """The text as it was typed: no curly quotes, em dashes for `--`, entities, auto-links or backticks.
+
+    Line breaks and indentation are kept. Entities are decoded once, so call this once for a text.
+    """
+    text = _LINK.sub(_as_typed, text.translate(_CHARACTERS))
+    text = text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+    text = _JOINING_DASH.sub("-", _FLAG_DASH.sub("--", text)).replace("—>", "->")
+    return _FENCE.sub("\n", text).replace("`", "").strip("\n")
+
+
+def undecorated(text: str) -> str:
+    """Without mentions and emoji, and with the quotes that an alert's template turned into entities."""
+    return _HTML_QUOTE.sub(lambda entity: html.unescape(entity[0]), _DECORATION.sub(" ", text))
+
+
+def _as_typed(link: re.Match[str]) -> str:
+    """Slack labels a link that it made itself with what was typed. A pasted pull request keeps its address."""
+    return link["address"] if not link["label"] or "/pull/" in link["address"] else link["label"]

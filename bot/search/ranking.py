@@ -5,11 +5,11 @@ from itertools import pairwise, product
 
 from tantivy import Occur, Query
 
-from bot.search.analysis import flag_term, name_term, pair_term
 from bot.search.clauses import Clause, Reading, phrase_terms, rarity, runs
 from bot.search.findings import Record
 from bot.search.index import SearchIndex
 from bot.search.intent import said_term
+from bot.search.terms import flag_term, name_term, pair_term
 
 # Shares of a clause's weight. The flat share is for having the word at all, so that a long note is not buried.
 _FLAT = 0.6

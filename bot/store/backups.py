@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import asdict
 
-from bot.alerts.restoring import subscriber_of
 from bot.model.backup import SavedChannel, SavedWatch
 from bot.model.version import Version
-from bot.model.watch import Fleet, Position, Watch
+from bot.model.watch import Fleet, WarningLog, Watch
+from bot.notifications.backups import subscriber_of
 from bot.store import inventories, outbox, subscriptions, watches
 from bot.store.connection import Store
 
 
-class Record(NamedTuple):
+class ChannelRecord(NamedTuple):
     channel: SavedChannel
     guards: list[outbox.Guard]  # They hold while all but its outbox is as it was read.
 
@@ -26,7 +26,7 @@ async def places(store: Store) -> list[tuple[str, str]]:
     return sorted({*await subscriptions.channels(store), *watching, *await inventories.places(store)})
 
 
-async def load(store: Store, team: str, channel: str) -> Record:
+async def load(store: Store, team: str, channel: str) -> ChannelRecord:
     """Reads again until no planner has moved a position, so that each message is either owed or queued, not both."""
     before = None
     while True:
@@ -37,14 +37,16 @@ async def load(store: Store, team: str, channel: str) -> Record:
         before = read
     digests, watched = read
     clusters, guards = await inventories.saved(store, team, channel)
-    saved = tuple(_saved(watch, watched.positions.get(watch.name, Position())) for watch in watched.fleet.watches)
+    saved = tuple(_saved(watch, watched.positions.get(watch.name, WarningLog())) for watch in watched.fleet.watches)
     # By name, so that a field which the export lacks is an error and not a silent loss.
     fields: dict[str, Any] = asdict(digests.subscriber) | asdict(watched.fleet) | {"watches": saved}
     guards += subscriptions.guards_for(store, digests) + watches.guards_for(store, watched)
-    return Record(SavedChannel(**fields, outbox=posts, clusters=clusters), guards)
+    return ChannelRecord(SavedChannel(**fields, outbox=posts, clusters=clusters), guards)
 
 
-async def save(store: Store, changes: Iterable[tuple[Record, SavedChannel]], lease: str, ledger: bytes | None) -> bool:
+async def save(
+    store: Store, changes: Iterable[tuple[ChannelRecord, SavedChannel]], lease: str, ledger: bytes | None
+) -> bool:
     """All or nothing. Returns False if a channel has changed since it was read, or if the sync's lease is lost."""
     guards = [outbox.Guard(store.key("sync", "lease"), lease)]
     writes: list[outbox.Write] = []
@@ -72,7 +74,7 @@ def _writes(store: Store, before: SavedChannel, after: SavedChannel) -> list[out
     return writes + outbox.restoring(store, team, channel, after.outbox[len(before.outbox) :])
 
 
-def _saved(watch: Watch, position: Position) -> SavedWatch:
+def _saved(watch: Watch, position: WarningLog) -> SavedWatch:
     fields: dict[str, Any] = asdict(watch) | {"version": str(watch.version), "position": position}
     del fields["channel"]
     return SavedWatch(**fields)

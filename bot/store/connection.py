@@ -12,10 +12,9 @@ from redis.exceptions import ConnectionError as RedisConnectionError
 from redis.exceptions import RedisError
 
 from bot.errors import BadInput
-from bot.model.outage import Outage
+from bot.model.operations import Outage
 from bot.settings import Settings
-from bot.store.clients import connect
-from bot.store.cluster import Cluster
+from bot.store.clients import Cluster, connect
 from bot.store.guarded import PREFIX, SCHEMA, GuardedRedis
 from bot.store.migrations import NewerSchema, migrate
 from bot.store.outages import PrivateRedisDown, last_outage

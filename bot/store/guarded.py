@@ -12,7 +12,7 @@ from redis.asyncio.client import Pipeline
 from redis.exceptions import ConnectionError as RedisConnectionError
 from redis.exceptions import TimeoutError as RedisTimeoutError
 
-from bot.store.cluster import Cluster
+from bot.store.clients import Cluster
 from bot.store.outages import PrivateRedisDown, why_down
 
 SCHEMA = 2

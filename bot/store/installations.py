@@ -1,4 +1,7 @@
-"""Installations, which arrive here already encrypted, and the states of those in progress."""
+"""Installations, which arrive here already encrypted, and the states of those in progress.
+
+Which of Slack's events have been answered.
+"""
 
 import secrets
 from collections.abc import Collection
@@ -102,3 +105,11 @@ async def issue_state(store: Store) -> str:
 
 async def consume_state(store: Store, state: str) -> bool:
     return bool(await store.redis.delete(store.key("oauth-state", state)))
+
+
+_REMEMBERED = 2 * 3600  # Slack drops events that are later than this.
+
+
+async def claim_event(store: Store, team: str, event: str) -> bool:
+    """True for the first replica to ask."""
+    return bool(await store.redis.set(store.key("event", team, event), 1, nx=True, ex=_REMEMBERED))

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from bot.model.connection import ClusterConnection, SavedCluster
 from bot.model.inventory import ClusterInventory
-from bot.model.link import Link, SavedCluster
 from bot.store import outbox
+from bot.store.catalogs import pack, unpack
 from bot.store.connection import Store
-from bot.store.packing import pack, unpack
 
 
 class Record(NamedTuple):
@@ -18,7 +18,7 @@ class Record(NamedTuple):
 
     team: str
     channel: str
-    links: dict[str, Link]  # By cluster name.
+    links: dict[str, ClusterConnection]  # By cluster name.
     stored: bytes | None
 
 
@@ -36,7 +36,7 @@ def _token_key(store: Store, token_hash: str) -> str:
 
 
 def _record(team: str, channel: str, stored: bytes | None) -> Record:
-    return Record(team, channel, msgspec.json.decode(stored or b"{}", type=dict[str, Link]), stored)
+    return Record(team, channel, msgspec.json.decode(stored or b"{}", type=dict[str, ClusterConnection]), stored)
 
 
 async def load(store: Store, team: str, channel: str) -> Record:
@@ -80,7 +80,7 @@ def guards_for(store: Store, read: Record) -> list[outbox.Guard]:
     return [outbox.Guard(_links_key(store, read.team), read.stored, read.channel)]
 
 
-def writes(store: Store, read: Record, links: dict[str, Link]) -> list[outbox.Write]:
+def writes(store: Store, read: Record, links: dict[str, ClusterConnection]) -> list[outbox.Write]:
     """The commands that replace a channel's links. The token and the inventory of one that is left out end."""
     team, channel = read.team, read.channel
     before, after = ({link.token_hash: name for name, link in each.items()} for each in (read.links, links))
@@ -103,7 +103,7 @@ def inventory_write(store: Store, team: str, channel: str, name: str, inventory:
     return "SET", _inventory_key(store, team, channel, name), pack(inventory)
 
 
-async def save(store: Store, read: Record, links: dict[str, Link]) -> bool:
+async def save(store: Store, read: Record, links: dict[str, ClusterConnection]) -> bool:
     """Returns False, having changed nothing, if the channel's links have changed since they were read."""
     guards, changes = guards_for(store, read), writes(store, read, links)
     return await outbox.enqueue(store, read.team, read.channel, (), guards=guards, writes=changes)

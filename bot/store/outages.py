@@ -9,7 +9,7 @@ from pathlib import Path
 
 from redis.exceptions import ConnectionError as RedisConnectionError
 
-from bot.model.outage import Outage
+from bot.model.operations import Outage
 from bot.store.locks import is_in_use, is_running
 
 LOG = "redis.log"

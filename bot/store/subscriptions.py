@@ -6,17 +6,17 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from bot.alerts.subscription_edits import merged
-from bot.alerts.timetable import next_due
 from bot.model.ledger import NEVER, OPEN_FOR
 from bot.model.message import Message
-from bot.model.subscription import Position, Subscriber, Subscription
+from bot.model.subscription import DigestLog, Subscriber, Subscription
+from bot.notifications.planning import next_due
+from bot.notifications.subscriptions import merged
 from bot.store import outbox
 from bot.store.connection import Store
 
 _FIELDS = ("subscriptions", "position")
 _subscriptions = msgspec.json.Decoder(tuple[Subscription, ...])
-_position = msgspec.json.Decoder(Position)
+_position = msgspec.json.Decoder(DigestLog)
 
 
 class Record(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from bot.model.message import Message
-from bot.model.watch import Fleet, Position, Watch
+from bot.model.watch import Fleet, WarningLog, Watch
 from bot.store import outbox
 from bot.store.connection import Store
 
@@ -27,7 +27,7 @@ class Record(NamedTuple):
     """A channel's state as it was read. `save` refuses to build on one that is out of date."""
 
     fleet: Fleet
-    positions: dict[str, Position]  # By cluster name.
+    positions: dict[str, WarningLog]  # By cluster name.
     stored: tuple[bytes | None, bytes | None]
 
 
@@ -44,7 +44,7 @@ def _fleet(stored: bytes) -> Fleet:
 def _record(team: str, channel: str, fleet: bytes | None, positions: bytes | None) -> Record:
     return Record(
         _fleet(fleet) if fleet else Fleet(team, channel),
-        msgspec.json.decode(positions or b"{}", type=dict[str, Position]),
+        msgspec.json.decode(positions or b"{}", type=dict[str, WarningLog]),
         (fleet, positions),
     )
 
@@ -97,7 +97,7 @@ async def load_all(store: Store) -> list[Record]:
     return [record for team in await teams(store) for record in await load_team(store, team)]
 
 
-def writes(store: Store, fleet: Fleet, positions: Mapping[str, Position]) -> list[outbox.Write]:
+def writes(store: Store, fleet: Fleet, positions: Mapping[str, WarningLog]) -> list[outbox.Write]:
     """The commands that replace a channel's state. A fleet with no watches and no acks is removed."""
     fleets_key, positions_key, sharing = _keys(store, fleet.team)
     channel = fleet.channel
@@ -127,7 +127,7 @@ async def save(
     store: Store,
     read: Record,
     fleet: Fleet,
-    positions: Mapping[str, Position],
+    positions: Mapping[str, WarningLog],
     threads: Sequence[Sequence[Message]] = (),
 ) -> bool:
     """Replaces what was read and queues the messages, in one step. Returns False if it has changed since."""

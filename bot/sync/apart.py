@@ -12,7 +12,7 @@ from msgspec import msgpack
 from bot.errors import Unavailable
 from bot.model.catalog import Catalog
 from bot.render.answer import Answer, notice
-from bot.sync.children import child_process
+from bot.sync.subprocesses import child_process
 
 _T = TypeVar("_T")
 

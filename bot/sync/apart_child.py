@@ -10,7 +10,7 @@ from msgspec import msgpack
 
 from bot.errors import Failure
 from bot.model.catalog import Catalog
-from bot.sync.orphans import end_with_parent
+from bot.sync.subprocesses import end_with_parent
 
 _NICENESS = 10  # On a single core, acks come first.
 

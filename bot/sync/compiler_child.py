@@ -13,18 +13,18 @@ from pathlib import Path
 from msgspec import DecodeError, Struct, msgpack
 
 import bot
-from bot.alerts.ledger import advance
 from bot.catalog.build import build_catalog
 from bot.errors import Unreadable
 from bot.model.ledger import Ledger
 from bot.model.source import Reading
-from bot.store.packing import Generation, pack, unpack
-from bot.sync.orphans import end_with_parent
-from bot.upstream.sources import file_named, read_source
+from bot.notifications.ledger import advance
+from bot.sources.table import file_named, read_source
+from bot.store.catalogs import Generation, pack, unpack
+from bot.sync.subprocesses import end_with_parent
 
 # Imports run one way, so this is all the code that each step can reach.
-_READING = ("decoding.py", "errors.py", "prose.py", "model/**/*.py", "upstream/**/*.py")
-_BUILDING = (*_READING, "catalog/**/*.py", "alerts/ledger*.py")
+_READING = ("text.py", "errors.py", "model/**/*.py", "sources/**/*.py")
+_BUILDING = (*_READING, "analysis/**/*.py", "catalog/**/*.py", "notifications/ledger.py")
 
 
 class Work(Struct):
@@ -35,7 +35,7 @@ class Work(Struct):
     believed: frozenset[str] = frozenset()  # A release that these lack was withdrawn.
 
 
-class Result(Struct):
+class CompileResult(Struct):
     readings: dict[str, bytes]  # Those that have changed.
     faults: dict[str, str]
     generation: Generation | None  # None if there are no notes at all.
@@ -57,7 +57,7 @@ def _checksum(patterns: tuple[str, ...]) -> int:
     return zlib.crc32(b"".join(file.read_bytes() for file in files))
 
 
-def compile_work(work: Work) -> Result:
+def compile_work(work: Work) -> CompileResult:
     readings = {name: reading for name, blob in work.readings.items() if (reading := unpack(blob, Reading))}
     changed, faults, doubted = {}, {}, []
     while work.files:
@@ -82,11 +82,11 @@ def compile_work(work: Work) -> Result:
             faults[name] = fault
     catalog = build_catalog(readings.values())
     if not catalog.changes:
-        return Result(changed, faults, None, tuple(doubted))
+        return CompileResult(changed, faults, None, tuple(doubted))
     ledger = advance(unpack(work.ledger, Ledger), catalog, datetime.now(UTC), builder_version(), work.edited)
     blobs = pack(catalog), pack(ledger)
     generation = Generation(hashlib.sha256(b"".join(blobs)).hexdigest()[:16], *blobs)
-    return Result(changed, faults, generation, tuple(doubted))
+    return CompileResult(changed, faults, generation, tuple(doubted))
 
 
 def _main() -> None:

@@ -6,13 +6,13 @@ from msgspec import msgpack
 
 from bot.errors import Unavailable
 from bot.sync import compiler_child as compiler
-from bot.sync.children import child_process
-from bot.sync.compiler_child import Result, Work
+from bot.sync.compiler_child import CompileResult, Work
+from bot.sync.subprocesses import child_process
 
 _DEADLINE = 600
 
 
-async def compile_apart(work: Work) -> Result:
+async def compile_apart(work: Work) -> CompileResult:
     try:
         async with child_process(compiler.__name__) as process, asyncio.timeout(_DEADLINE):
             await _feed(process, work)
@@ -21,7 +21,7 @@ async def compile_apart(work: Work) -> Result:
         output = b""
     if process.returncode or not output:
         raise Unavailable(f"The process that parses the notes ended with status {process.returncode}.")
-    return msgpack.decode(output, type=Result)
+    return msgpack.decode(output, type=CompileResult)
 
 
 async def _feed(process: asyncio.subprocess.Process, work: Work) -> None:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from bot.model.catalog import Catalog
 from bot.search.index import SearchIndex
-from bot.store.packing import unpack
-from bot.sync.orphans import end_with_parent
+from bot.store.catalogs import unpack
+from bot.sync.subprocesses import end_with_parent
 
 if __name__ == "__main__":
     end_with_parent()

@@ -10,23 +10,22 @@ from pathlib import Path
 
 from bot.errors import BadInput, Unreadable
 from bot.model.source import Reading, SourceState
-from bot.upstream.fetch import FetchError, Origin, fetch_wanted
-from bot.upstream.polling import Listing, Wanted, first_round, later_round, second_round
-from bot.upstream.source import Round
-from bot.upstream.sources import file_named, read_source
-from bot.upstream.withdrawal import CACHED_FOR
+from bot.sources.fetch import FetchError, Origin, fetch_wanted
+from bot.sources.guards import CACHED_FOR
+from bot.sources.polling import Listing, Wanted, first_round, later_round, second_round
+from bot.sources.table import Round, file_named, read_source
 
 _AT_ONCE = 4
 
 
 @dataclass
-class Report:
+class MirrorReport:
     saved: int = 0
     unchanged: int = 0
     failures: dict[str, str] = field(default_factory=dict)  # The reason, by the file's name.
 
 
-async def save_mirror(origin: Origin, folder: Path) -> Report:
+async def save_mirror(origin: Origin, folder: Path) -> MirrorReport:
     """A file is replaced in one step, and only by one that reads well. Nothing is ever deleted."""
     try:
         await asyncio.to_thread(folder.mkdir, parents=True, exist_ok=True)
@@ -45,7 +44,7 @@ async def save_mirror(origin: Origin, folder: Path) -> Report:
 
 class _Copier:
     def __init__(self, origin: Origin, folder: Path) -> None:
-        self.report = Report()
+        self.report = MirrorReport()
         self.listings: list[Listing] = []
         self.copied: list[str] = []
         self._origin = origin

@@ -10,16 +10,15 @@ from msgspec.structs import replace
 
 from bot.errors import Unavailable, Unreadable
 from bot.model.source import Freshness, Reading
-from bot.store import generations
+from bot.sources.fetch import Origin
+from bot.sources.polling import Listing, first_round, later_round, second_round
+from bot.sources.table import CHANGELOGS, SOURCES, read_source
+from bot.store import catalogs as generations
+from bot.store.catalogs import Head, unpack
 from bot.store.connection import Store, StoreError
-from bot.store.generations import Head
-from bot.store.packing import unpack
-from bot.sync.compiler_child import Result, Work, builder_version, parser_version
+from bot.sync.compiler_child import CompileResult, Work, builder_version, parser_version
 from bot.sync.compiler_parent import compile_apart
-from bot.sync.harvest import Batch, Harvest, Progress
-from bot.upstream.fetch import Origin
-from bot.upstream.polling import Listing, first_round, later_round, second_round
-from bot.upstream.sources import CHANGELOGS, SOURCES, read_source
+from bot.sync.downloads import Batch, Downloader, Progress
 
 _SOON = 60
 _PATIENCE = 5  # Seconds for which new notes wait for the later files: about what building twice would cost.
@@ -61,7 +60,7 @@ async def sync(
         head = await generations.read_head(store)
         if interval is None or is_due(head, interval, datetime.now(UTC)):
             states, stored = await generations.read_states(store), await generations.reading_names(store)
-            harvest = Harvest(origin, states, stored, parser_version(), head.freshness.attempted, progress)
+            harvest = Downloader(origin, states, stored, parser_version(), head.freshness.attempted, progress)
             await _sync(store, token, head, harvest, notes_suffice)
 
 
@@ -82,7 +81,7 @@ async def _holding(store: Store, token: str) -> AsyncIterator[None]:
             await generations.renew_lease(store, token, 0)
 
 
-async def _sync(store: Store, token: str, head: Head, harvest: Harvest, notes_suffice: bool) -> None:
+async def _sync(store: Store, token: str, head: Head, harvest: Downloader, notes_suffice: bool) -> None:
     found, today = harvest.origin.names(), datetime.now(UTC).date()
     known, first = [*found, *harvest.stored], first_round(harvest.origin.live, found)
     listings = await _stored_listings(store)
@@ -109,8 +108,8 @@ async def _sync(store: Store, token: str, head: Head, harvest: Harvest, notes_su
     await _publish(store, token, head, harvest, batch, loading=False)
 
 
-async def _publish(store: Store, token: str, head: Head, harvest: Harvest, batch: Batch, loading: bool) -> Head:
-    result = Result({}, {}, None)
+async def _publish(store: Store, token: str, head: Head, harvest: Downloader, batch: Batch, loading: bool) -> Head:
+    result = CompileResult({}, {}, None)
     if batch.files or (head.generation and head.builder != builder_version()):
         harvest.progress("Reading the notes", 0, 0)
         stored = await generations.read_readings(store, await generations.reading_names(store))
@@ -145,7 +144,7 @@ async def _publish(store: Store, token: str, head: Head, harvest: Harvest, batch
     return head
 
 
-def _changelogs_are_read(harvest: Harvest, failures: dict[str, str]) -> bool:
+def _changelogs_are_read(harvest: Downloader, failures: dict[str, str]) -> bool:
     """Those of the maintained minors, where news appears. No other file makes the notes fresher."""
     changelogs = [file for file in harvest.wanted if CHANGELOGS.file(file.name)]
     existing = [file for file in changelogs if file.name in harvest.stored or not file.optional]

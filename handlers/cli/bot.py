@@ -10,9 +10,9 @@ import typer
 
 from bot.commands.manifest import manifest as app_manifest
 from bot.errors import BadInput, Failure, Unavailable
-from bot.render.counts import counted
 from bot.settings import load_settings
-from bot.store.generations import Head, read_head
+from bot.store.catalogs import Head, read_head
+from bot.text import counted
 from handlers.cli.session import checked_store, nothing_stored, sync_with_progress, warn
 
 _MOST_FAILURES = 20
@@ -48,7 +48,7 @@ def serve() -> None:
     """Run the bot: with Socket Mode if SLACK_APP_TOKEN is set, else over HTTP."""
     from handlers import server
     from handlers.logs import set_up_logging
-    from handlers.memory import give_back_large_blocks
+    from handlers.server import give_back_large_blocks
 
     settings = load_settings()
     set_up_logging(settings)

@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from bot.check.readers.programs import by_file
+from bot.check.readers.text import MAX_BYTES
+from bot.check.usage import spoken
 from bot.errors import BadInput
-from bot.prose import some
-from bot.upgrades.check.inventory import spoken
-from bot.upgrades.check.limits import MAX_BYTES
-from bot.upgrades.check.programs import by_file
+from bot.text import some
 from handlers.cli.gating import AsFormat, Format, Ignore, chosen_format, print_report
 from handlers.cli.gating import FailOn as FailOn
 from handlers.cli.session import AsJson, load_context, warn
 
 if TYPE_CHECKING:
-    from bot.upgrades.check.finding import Report
+    from bot.check.finding import CheckReport
 
 _SUFFIXES = {".yaml", ".yml", ".json", ".tpl", ".tmpl", ".gotmpl", ".j2", ".template", ".rules", ".manifest"}
 _SUFFIXES |= {".service", ".conf", ".cfg", ".config", ".env", ".sh", ".bash", ".ps1", ".args", ".flags", ".txt"}
@@ -42,11 +42,11 @@ def check(
 ) -> None:
     """Check manifests, Terraform, flags, feature gates and Prometheus rules against an upgrade."""
     # Imported here, so that the other commands start without them.
-    from bot.commands.check.answer import NOTHING_CHECKED
-    from bot.commands.check.command import choose_versions, result_of_report
-    from bot.upgrades.check import report as checker
-    from bot.upgrades.check.ignoring import ignoring, names_subject
-    from bot.upgrades.check.reading import File
+    from bot.check import report as checker
+    from bot.check.ignoring import ignoring, names_subject
+    from bot.check.readers.files import File
+    from bot.commands.check import choose_versions, result_of_report
+    from bot.render.check import NOTHING_CHECKED
 
     form, (found, passed_over) = chosen_format(as_format, as_json), _find(paths)
     context = load_context()
@@ -67,7 +67,7 @@ def check(
         raise typer.Exit(1)
 
 
-def _with_passed_over(report: "Report", files: list[Path]) -> "Report":
+def _with_passed_over(report: "CheckReport", files: list[Path]) -> "CheckReport":
     """A README is no gap. Configuration in a language that must be run first is one."""
     programs = [str(file) for file in files if file.suffix.lower() in _PROGRAM_SUFFIXES]
     if programs:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from bot.commands.result import Result
+from bot.commands.command import Result
 from bot.errors import BadInput
 from bot.render.ci import to_annotations, to_sarif
 from handlers.cli.session import print_json, print_result

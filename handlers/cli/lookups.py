@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from bot.commands.feature.command import FEATURE
-from bot.commands.release.command import RELEASE
-from bot.commands.show.command import SHOW
-from bot.commands.status.command import STATUS
+from bot.commands.feature import FEATURE
+from bot.commands.release import RELEASE
+from bot.commands.show import SHOW
+from bot.commands.status import STATUS
 from bot.render.change import change_json
 from handlers.cli.session import AsJson, load_context, print_json, run_verb
 

@@ -11,23 +11,21 @@ import msgspec
 import typer
 
 from bot.errors import BadInput, Unavailable
-from bot.prose import some
-from bot.render.counts import counted
 from bot.settings import load_settings
 from bot.store import installations
+from bot.text import counted, some
 from handlers.cli.bot import warn_of_failures
 from handlers.cli.session import AsJson, checked_store, print_answer, print_json, warn
 from handlers.cli.workspace import OnlyTeam, check_ids
 
 if TYPE_CHECKING:
     from bot.model.backup import Backup
-    from bot.sync.mirror import Report
+    from bot.sync.mirror import MirrorReport
 
 
 def doctor(as_json: AsJson = False) -> None:
     """Check the tokens, scopes, sources and Redis, and say how to mend each."""
-    from bot.commands.doctor.answer import doctor_answer
-    from bot.commands.doctor.command import diagnose
+    from bot.commands.doctor import diagnose, doctor_answer
 
     diagnoses = asyncio.run(diagnose(load_settings()))
     if as_json:
@@ -61,8 +59,8 @@ def import_(
     file: Annotated[str, typer.Argument(help="What `export` printed; - is standard input.")], team: OnlyTeam = None
 ) -> None:
     """Add a backup to the store. A bad one changes nothing."""
-    from bot.alerts.backup_file import MAX_BYTES, read_backup
     from bot.commands.backups import restore
+    from bot.notifications.backups import MAX_BYTES, read_backup
 
     check_ids(None, team)
     settings = load_settings()
@@ -108,12 +106,12 @@ def _contents(backup: "Backup") -> str:
 
 def mirror(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder, or one to update.")]) -> None:
     """Save upstream in the mirror layout, for air-gapped sites."""
+    from bot.sources.fetch import open_origin
     from bot.sync.mirror import save_mirror
-    from bot.upstream.fetch import open_origin
 
     settings = load_settings()
 
-    async def run() -> "Report":
+    async def run() -> "MirrorReport":
         async with open_origin(settings.mirror_address, github_token=settings.github_token) as origin:
             return await save_mirror(origin, folder)
 

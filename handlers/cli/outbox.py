@@ -9,10 +9,10 @@ from bot.commands.outbox import outbox_answer, outbox_json
 from bot.errors import BadInput
 from bot.model.message import FailedPost
 from bot.render.answer import notice
-from bot.render.counts import counted
 from bot.settings import load_settings
 from bot.store import outbox as stored
 from bot.store.connection import Store
+from bot.text import counted
 from handlers.cli.session import AsJson, checked_store, print_answer, print_json
 from handlers.cli.workspace import OnlyTeam, check_ids
 

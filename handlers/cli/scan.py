@@ -8,7 +8,7 @@ import msgspec
 import typer
 from rich.console import Console
 
-from bot.commands.result import Result
+from bot.commands.command import Result
 from bot.errors import BadInput, clipped
 from bot.model.chosen import ChosenVersion
 from bot.model.inventory import ClusterInventory
@@ -84,10 +84,10 @@ def _to_send(context: str | None, helm: bool) -> ClusterInventory:
 
 
 def _judge(cluster: ClusterInventory, to: str | None, ignore: list[str], fail_on: FailOn, form: Format) -> None:
-    from bot.cluster.judging import ignoring
-    from bot.commands.scan.answer import scan_answer
-    from bot.commands.scan.command import judge_scan
+    from bot.commands.scan import judge_scan
     from bot.render.cluster import judgement_json
+    from bot.render.scan import scan_answer
+    from bot.reports.cluster import ignoring
 
     whole, target = judge_scan(cluster, to, load_context())
     judgement = ignoring(whole, ignore)
@@ -117,9 +117,9 @@ def _send(address: str, context: str | None, helm: bool, as_json: bool) -> None:
 
 
 def _store(word: str, channel: str, team: str | None, context: str | None, helm: bool, as_json: bool) -> None:
-    from bot.alerts.watch_request import parse_name
-    from bot.commands.connect.receiving import receive
-    from bot.commands.watches.answer import watch_json
+    from bot.commands.connect import receive
+    from bot.notifications.watches import parse_name
+    from bot.render.watches import watch_json
 
     check_ids(channel, team)
     name, settings = parse_name(word), load_settings()

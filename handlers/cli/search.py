@@ -7,11 +7,11 @@ from typing import Annotated, cast
 import typer
 
 from bot.commands.context import Context
-from bot.commands.search.command import search_result
-from bot.decoding import decode, decode_lines
+from bot.commands.search import search_result
 from bot.errors import BadInput
 from bot.render.answer import notice
 from bot.search.finder import PAGE
+from bot.text import decode, decode_lines
 from handlers.cli.session import AsJson, load_context, print_answer, print_json, print_result
 
 

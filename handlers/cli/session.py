@@ -11,18 +11,17 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
+from bot.commands.command import Command, Result
 from bot.commands.context import Context
-from bot.commands.result import Result
-from bot.commands.verb import Verb
 from bot.errors import BadInput, Unavailable
 from bot.model.source import Freshness
 from bot.render.answer import Answer
-from bot.render.printable import printable
 from bot.render.terminal import to_markdown, to_terminal
 from bot.settings import Settings, load_settings
+from bot.store.catalogs import read_head
 from bot.store.connection import Store, open_store
-from bot.store.generations import read_head
-from bot.sync.library import Library
+from bot.sync.loader import CatalogLoader
+from bot.text import printable
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
@@ -60,7 +59,7 @@ async def checked_store(settings: Settings) -> AsyncIterator[Store]:
 
 
 async def context_from(store: Store, settings: Settings, lookup: bool = False) -> Context:
-    library = Library(store, settings.data_dir, serving=False)
+    library = CatalogLoader(store, settings.data_dir, serving=False)
     await library.refresh()
     if library.snapshot is None:
         await sync_with_progress(store, settings, notes_suffice=lookup)
@@ -84,8 +83,8 @@ async def sync_with_progress(
     # Imported here, since most calls find the store filled.
     from rich.progress import Progress
 
+    from bot.sources.fetch import open_origin
     from bot.sync.run import sync
-    from bot.upstream.fetch import open_origin
 
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
@@ -106,7 +105,7 @@ async def sync_with_progress(
             await sync(store, origin, show, interval, notes_suffice)
 
 
-def run_verb(verb: Verb, rest: str, as_json: bool, as_markdown: bool = False) -> None:
+def run_verb(verb: Command, rest: str, as_json: bool, as_markdown: bool = False) -> None:
     if as_json and as_markdown:
         raise BadInput("Choose one of --json and --markdown.")
     context = load_context(lookup=verb.name in LOOKUPS)

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from bot.commands.fixed.command import FIXED
-from bot.commands.risks.command import RISKS
-from bot.commands.upgrade.command import UPGRADE
+from bot.commands.fixed import FIXED
+from bot.commands.risks import RISKS
+from bot.commands.upgrade import UPGRADE
 from handlers.cli.session import AsJson, run_verb
 
 AsMarkdown = Annotated[bool, typer.Option("--markdown", help="Print a Markdown checklist, for a ticket.")]

@@ -27,9 +27,9 @@ def watch(
 ) -> None:
     """Record what a channel's clusters run, so that it is warned about them."""
     # Imported here, so that other commands start faster.
-    from bot.alerts.watch_request import parse_watch
-    from bot.commands.watches import command as watches
-    from bot.commands.watches.answer import watch_json
+    from bot.commands import watches
+    from bot.notifications.watches import parse_watch
+    from bot.render.watches import watch_json
 
     check_ids(channel, team)
     request = parse_watch(" ".join(words))
@@ -60,7 +60,7 @@ def unwatch(
     team: Team = None,
 ) -> None:
     """End a channel's watches of those clusters."""
-    from bot.commands.watches import command as watches
+    from bot.commands import watches
 
     check_ids(channel, team)
 

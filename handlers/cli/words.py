@@ -7,7 +7,7 @@ import typer
 
 from bot.commands.parsing import parse_command
 from bot.commands.running import result_of
-from bot.commands.search.command import SEARCH, search_result
+from bot.commands.search import SEARCH, search_result
 from handlers.cli.session import LOOKUPS, AsJson, load_context, print_result
 
 

@@ -12,7 +12,7 @@ from bot.store import watches as stored
 from bot.store.connection import Store
 
 if TYPE_CHECKING:
-    from bot.workspaces.directory import ManyWorkspaces
+    from bot.slack.workspaces import ManyWorkspaces
 
 Channel = Annotated[str, typer.Option("--channel", metavar="ID", help="The Slack channel's id, such as C012AB3CD.")]
 Team = Annotated[str | None, typer.Option("--team", metavar="ID", help="The workspace's id, if Slack cannot be asked.")]
@@ -49,7 +49,7 @@ async def workspace_of(store: Store, settings: Settings, channel: str, given: st
     from slack_sdk.web.async_client import AsyncWebClient
 
     from bot.commands import channels
-    from bot.workspaces.directory import ManyWorkspaces
+    from bot.slack.workspaces import ManyWorkspaces
 
     token = settings.slack_bot_token
     slack = AsyncWebClient(token.get_secret_value() if token else None, settings.slack_api_url)

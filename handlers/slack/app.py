@@ -11,7 +11,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.commands.runtime import Runtime
 from handlers.slack import check, commands, conversation, events, home, installations, subscriptions
-from handlers.slack.authorization import Authorize
+from handlers.slack.asker import Authorize
 
 log = logging.getLogger(__name__)
 

@@ -1,4 +1,7 @@
-"""Who is asking: from which workspace, and whether from another organisation."""
+"""Who is asking: from which workspace, and whether from another organisation.
+
+Tells Bolt which installation a request is for.
+"""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -6,13 +9,15 @@ from typing import Any
 
 from msgspec.structs import replace
 from slack_bolt.async_app import AsyncBoltContext
+from slack_bolt.authorization import AuthorizeResult
+from slack_bolt.authorization.async_authorize import AsyncAuthorize
 
 from bot.commands.runtime import Runtime
-from bot.model.installation import Installation
+from bot.model.operations import Installation
+from bot.slack.outsiders import is_outsider
+from bot.slack.workspaces import ManyWorkspaces
 from bot.store import installations, subscriptions, watches
 from bot.store.connection import Store, StoreError
-from bot.workspaces.directory import ManyWorkspaces
-from bot.workspaces.outsiders import is_outsider
 
 
 async def from_outside(runtime: Runtime, bolt: AsyncBoltContext, body: Mapping[str, Any]) -> bool:
@@ -59,3 +64,30 @@ async def _keeper(store: Store, org: str, channel: str, team: str) -> str:
         if (await watches.load(store, each, channel)).fleet.watches:
             holders.append(each)
     return await installations.pin_channel(store, org, channel, team if team in holders else next(iter(holders), team))
+
+
+class Authorize(AsyncAuthorize):
+    """Bolt's own would call `auth.test` within each request's three seconds."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._workspaces = runtime.workspaces
+
+    async def __call__(self, *, context: AsyncBoltContext, **_: Any) -> AuthorizeResult | None:
+        installation = None
+        with suppress(StoreError):
+            installation = await self._workspaces.find(installer_of(context))
+        if installation is None:
+            return None
+        context["installation"] = installation
+        return AuthorizeResult(
+            enterprise_id=context.enterprise_id,
+            team_id=context.team_id,
+            bot_token=installation.token,
+            bot_id=installation.bot_id,
+            bot_user_id=installation.bot_user,
+        )
+
+
+def installer_of(bolt: AsyncBoltContext) -> str:
+    """The id of the workspace or organisation whose installation Slack says that the request is for."""
+    return (bolt.enterprise_id if bolt.is_enterprise_install else bolt.team_id) or bolt.enterprise_id or ""

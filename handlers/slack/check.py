@@ -13,23 +13,22 @@ from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncBoltContext
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.commands.check.answer import PASTED
-from bot.commands.check.command import Pending, Snippet, answer_check, choose_versions, open_dialog
-from bot.commands.check.dialog import CHECK_DIALOG, check_result, submitted
+from bot.check.readers.files import File
+from bot.commands.arguments import choose_version
+from bot.commands.check import Pending, Snippet, answer_check, choose_versions, open_dialog
+from bot.commands.check_dialog import CHECK_DIALOG, check_result, submitted
 from bot.commands.context import Context
 from bot.commands.manifest import CHECK_MESSAGE
 from bot.commands.running import explain
 from bot.commands.runtime import Runtime
-from bot.commands.words.versions import choose_version
 from bot.errors import BadInput, Failure, Unavailable
 from bot.model.chosen import ChosenVersion
 from bot.render.answer import Answer, notice
+from bot.render.check import PASTED
 from bot.render.message_text import message_text
 from bot.render.slack import Json
-from bot.search.typed import undo_formatting
-from bot.upgrades.check.reading import File
-from handlers.slack.acks import fits_ack, let_ack_arrive
-from handlers.slack.replies import context_of, messages_of, reply_privately, respond
+from bot.search.query import undo_formatting
+from handlers.slack.replies import context_of, fits_ack, let_ack_arrive, messages_of, reply_privately, respond
 
 _SNIPPET_MIB = 4  # Slack's own snippets end at 1 MB; an uploaded file may be larger.
 _DOWNLOAD_SECONDS = 20

@@ -16,11 +16,10 @@ from bot.commands.sharing import NOT_SHARED, in_public, post_with_thread, why_no
 from bot.commands.table import VERBS
 from bot.model.message import Message
 from bot.render.answer import Answer, notice
-from bot.render.sharing import shared
 from bot.render.slack import Json, read_control
+from bot.render.thread import shared
 from handlers.metrics import observe_command
-from handlers.slack.acks import fits_ack, let_ack_arrive
-from handlers.slack.replies import context_of, messages_of, reply_privately, respond
+from handlers.slack.replies import context_of, fits_ack, let_ack_arrive, messages_of, reply_privately, respond
 
 _ACK_DEADLINE = 2.2
 _WORDS = re.compile(r"[a-z-][a-z -]*", re.I)

@@ -12,10 +12,10 @@ from bot.commands.runtime import Runtime
 from bot.commands.sharing import in_public
 from bot.render.answer import notice
 from bot.render.message_text import message_text
-from bot.render.sharing import public
 from bot.render.slack import Json
+from bot.render.thread import public
 from bot.store.connection import StoreError
-from bot.store.events import claim_event
+from bot.store.installations import claim_event
 from handlers.slack.replies import NO_UNFURLS, context_of, messages_of, reply_privately
 
 

@@ -5,7 +5,7 @@ import logging
 from slack_bolt.async_app import AsyncApp, AsyncBoltContext
 
 from bot.commands.channels import Refusal
-from bot.commands.home.command import publish_home
+from bot.commands.home import publish_home
 from bot.commands.running import run_command
 from bot.commands.runtime import Runtime
 from bot.render.slack import Json

@@ -9,8 +9,8 @@ from bot.commands import channels
 from bot.commands.runtime import Runtime
 from bot.commands.uninstalling import lose_workspaces, uninstall
 from bot.render.slack import Json
-from bot.workspaces.directory import ManyWorkspaces
-from handlers.slack.authorization import installer_of
+from bot.slack.workspaces import ManyWorkspaces
+from handlers.slack.asker import installer_of
 
 log = logging.getLogger(__name__)
 

@@ -18,10 +18,10 @@ from slack_sdk.oauth.state_store.async_state_store import AsyncOAuthStateStore
 
 from bot.commands.manifest import REDIRECT_PATH, SCOPES
 from bot.commands.runtime import Runtime
-from bot.model.installation import Installation
+from bot.model.operations import Installation
+from bot.slack.workspaces import ManyWorkspaces
 from bot.store import installations
 from bot.store.connection import Store, StoreError
-from bot.workspaces.directory import ManyWorkspaces
 
 log = logging.getLogger(__name__)
 

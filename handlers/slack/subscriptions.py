@@ -5,16 +5,15 @@ import time
 
 from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncBoltContext
 
-from bot.alerts.subscription_request import Request
 from bot.commands.context import Context
 from bot.commands.running import explain
 from bot.commands.runtime import Runtime
-from bot.commands.subscriptions.command import subscribe
-from bot.commands.subscriptions.dialog import CALLBACK, Mistakes, outcome_dialog, read_dialog
+from bot.commands.subscribe_dialog import CALLBACK, Mistakes, outcome_dialog, read_dialog
+from bot.commands.subscriptions import subscribe
+from bot.notifications.subscriptions import SubscriptionRequest
 from bot.render.answer import Answer, notice
 from bot.render.slack import Json
-from handlers.slack.acks import show_view
-from handlers.slack.replies import context_of
+from handlers.slack.replies import context_of, show_view
 
 _ACK_DEADLINE = 2.2
 
@@ -41,7 +40,7 @@ def register(app: AsyncApp, runtime: Runtime) -> None:
             await show_view(ack, asked.caller.slack, view["id"], outcome_dialog(answer))
 
 
-async def _save(request: Request, context: Context) -> tuple[Answer, dict[str, str]]:
+async def _save(request: SubscriptionRequest, context: Context) -> tuple[Answer, dict[str, str]]:
     """With any errors, by field. One that is no field's goes under the first, where it is seen."""
     try:
         return await subscribe(request, context), {}

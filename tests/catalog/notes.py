@@ -1,7 +1,7 @@
 """Invented readings, and the catalog that they give."""
 
 from bot.catalog.build import build_catalog
-from bot.model.note import Changelog, Note, ReleaseNotes
+from bot.model.change import Changelog, Note, ReleaseNotes
 from bot.model.version import Version
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.catalog.advisories import likely_fix
+from bot.catalog.cves import likely_fix
 from tests.builders import catalog, change
 
 BOTH = "1.38.4 1.39.2"

@@ -6,9 +6,9 @@ import msgspec
 from bot.catalog.build import build_catalog
 from bot.catalog.presence import has
 from bot.catalog.support import end_of_life
-from bot.model.calendar import Calendar, Cycle
 from bot.model.catalog import Catalog
 from bot.model.source import ChangelogListing
+from bot.model.support import Calendar, Cycle
 from bot.model.version import Version
 from tests.catalog.notes import changelogs, written
 

@@ -3,7 +3,7 @@ import pytest
 from bot.catalog.cves import cve_verdict, find_cves
 from bot.model.support import CveFeed
 from bot.model.version import Version
-from bot.upstream.advisory import read_advisory
+from bot.sources.advisories import read_advisory
 from tests.builders import change
 
 ID = "CVE-2031-0001"

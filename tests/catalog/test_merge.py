@@ -1,4 +1,4 @@
-from bot.model.note import Note
+from bot.model.change import Note
 from bot.model.version import Version
 from tests.catalog.notes import built, json_file, written
 

@@ -1,4 +1,4 @@
-from bot.catalog.renames import successors
+from bot.catalog.removals import successors
 from bot.model.lifecycle import Event
 from bot.model.version import Version
 

@@ -6,18 +6,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from bot.cluster.judging import judge_cluster, next_target, standing_of
-from bot.model.calendar import Calendar, Cycle
+from bot.check.finding import Upgrade
 from bot.model.catalog import pack_references
+from bot.model.connection import ClusterConnection
 from bot.model.inventory import AddOn, ApiUse, ClusterInventory, GateUse, NodeGroup, ServerGate, Unread, parse_inventory
 from bot.model.lifecycle import ApiRemoval, GateList, GateSpec, Replacement
-from bot.model.link import Link
 from bot.model.reference import FlagPage, PageGate, Reference
+from bot.model.support import Calendar, Cycle
 from bot.model.version import Version
 from bot.render.answer import Bullets, Heading, plain
 from bot.render.cluster import standing_line, verdict_blocks
 from bot.render.slack import to_blocks
-from bot.upgrades.check.finding import Upgrade
+from bot.reports.cluster import judge_cluster, next_target, standing_of
 from tests.builders import NOW, catalog
 from tests.slack_limits import view_faults
 
@@ -158,7 +158,7 @@ def test_the_verdict_names_objects_its_age_and_what_was_not_read():
 
 def test_a_fleets_cell_is_never_plainly_ready_for_what_was_not_read():
     def cell(**fields):
-        return plain(standing_line(Link(received=NOW, standing=standing_of(judged(**fields), "g")), NOW))
+        return plain(standing_line(ClusterConnection(received=NOW, standing=standing_of(judged(**fields), "g")), NOW))
 
     assert cell() == "✅ ready for 1.41"
     assert cell(apis=(kite("helm"),)) == "🛑 blocked for 1.41 by toys/v1beta1 Kite"

@@ -12,7 +12,7 @@ import yaml
 from bot.cluster.api import Api
 from bot.cluster.resources import CONFIG_MAPS, RESOURCES
 from bot.cluster.scanner import scan_cluster
-from bot.commands.connect.answer import install_commands
+from bot.commands.connect import install_commands
 from bot.errors import Unavailable
 from bot.model.inventory import ServerGate, Unread, parse_inventory
 from tests.builders import note, release

@@ -1,7 +1,7 @@
 import msgspec
 import pytest
 
-from bot.cluster.add_ons import add_on_of
+from bot.cluster.objects import add_on_of
 from bot.cluster.server_metrics import Call, ServerMetrics
 from bot.cluster.tally import Tally, fitted
 from bot.model.inventory import MAX_BYTES, ClusterInventory, NameUse, parse_inventory

@@ -3,8 +3,8 @@
 import pytest
 from msgspec.structs import replace
 
+from bot.model.analysis import NoteAnalysis
 from bot.model.support import Affected, Cve
-from bot.model.traits import Traits
 from bot.model.version import Version
 from bot.store import watches
 from tests.builders import catalog, change, snapshot
@@ -18,7 +18,7 @@ BUG = change(
     "Fixed a 1.33 regression.",
     "1.33.4",
     prs=(70001, 70002),
-    traits=Traits(regression=True, blames=(Version(33),)),
+    traits=NoteAnalysis(regression=True, blames=(Version(33),)),
 )
 
 

@@ -9,7 +9,7 @@ from bot.model.version import Version
 from bot.model.watch import Watch
 from bot.render.slack import to_messages
 from tests.builders import NOW, catalog, change, context, snapshot
-from tests.upgrades.world import WORLD
+from tests.reports.world import WORLD
 from tests.user import cited, text_of
 
 FLEET = tuple(

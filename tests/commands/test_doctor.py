@@ -4,12 +4,12 @@ import time
 import httpx
 import pytest
 
-from bot.commands.doctor.command import diagnose, probe_sources
+from bot.commands.doctor import diagnose, probe_sources
 from bot.commands.manifest import SCOPES
 from bot.model.message import Post
 from bot.settings import load_settings
+from bot.sources.fetch import open_origin
 from bot.store import outbox
-from bot.upstream.fetch import open_origin
 from tests.servers import RedisServer, SentinelServer, free_port
 from tests.slack import APP_TOKEN, BOT_TOKEN, SECRET
 

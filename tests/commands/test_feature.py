@@ -3,8 +3,8 @@ import pytest
 from bot.catalog.events import find_events
 from bot.commands.parsing import parse_command
 from bot.commands.running import result_of, run_command
-from bot.model.kep import Kep
 from bot.model.lifecycle import GateList, GateSpec
+from bot.model.reference import Kep
 from bot.model.version import Version
 from bot.model.watch import Watch
 from bot.render.slack import to_messages

@@ -5,17 +5,17 @@ from datetime import UTC, date, datetime, timedelta
 import msgspec
 import pytest
 
-from bot.alerts.backup_file import read_backup
 from bot.commands import channels
 from bot.commands.backups import back_up, restore
-from bot.delivery.digest_planner import Planner
-from bot.delivery.warning_planner import Warner
 from bot.errors import BadInput
+from bot.model.connection import ClusterConnection, UpgradeReadiness
 from bot.model.inventory import ClusterInventory, FlagUse
-from bot.model.link import Link, Standing
 from bot.model.subscription import MAX_SUBSCRIPTIONS, Group
 from bot.model.version import Version
 from bot.model.watch import Ack, Fleet, Watch
+from bot.notifications.backups import read_backup
+from bot.slack.digests import DigestQueuer
+from bot.slack.warnings import WarningQueuer
 from bot.store import inventories, outbox, watches
 from tests.redis_state import contents
 from tests.servers import eventually
@@ -29,8 +29,8 @@ class Deployment:
     async def plan(self, days_on=0):
         library, store, now = self.runtime.library, self.runtime.store, datetime.now(UTC) + timedelta(days_on)
         await library.refresh()
-        await Planner(store).tick(library.snapshot, now)
-        await Warner(store).tick(library.snapshot, library.freshness, now)
+        await DigestQueuer(store).tick(library.snapshot, now)
+        await WarningQueuer(store).tick(library.snapshot, library.freshness, now)
 
     async def land(self, patch):
         self.publish(patch)
@@ -106,11 +106,13 @@ async def test_every_field_of_a_watch_a_fleet_and_a_cluster_comes_back(store, re
     fleet = Fleet("T1", "C1", (watch,), True, (Ack("CVE-2020-8554", "U1", then, "No tenants"),))
     for value in (watch, fleet):  # A new field must be given a value here.
         assert all(msgspec.structs.astuple(value))
-    links = {"prod": Link("0a" * 32, then, Standing("g", version, Version(35), ("--knob",)))}
+    links = {"prod": ClusterConnection("0a" * 32, then, UpgradeReadiness("g", version, Version(35), ("--knob",)))}
     inventory = ClusterInventory(1, "1.34.1", flags=(FlagUse("kubelet", "knob", count=3),))
     await watches.save(store, await watches.load(store, "T1", "C1"), fleet, {})
     await inventories.save(store, await inventories.load(store, "T1", "C1"), links)
-    await inventories.save(store, await inventories.load(store, "T1", "C2"), {"unwatched": Link("0b" * 32)})
+    await inventories.save(
+        store, await inventories.load(store, "T1", "C2"), {"unwatched": ClusterConnection("0b" * 32)}
+    )
     await outbox.enqueue(store, "", "", (), writes=[inventories.inventory_write(store, "T1", "C1", "prod", inventory)])
 
     backup = read_backup(msgspec.json.encode(await back_up(store)), datetime.now(UTC))
@@ -121,7 +123,7 @@ async def test_every_field_of_a_watch_a_fleet_and_a_cluster_comes_back(store, re
     assert await inventories.load_inventory(store, "T1", "C1", "prod") == inventory
     assert await inventories.token_owner(store, "0b" * 32) == ("T1", "C2", "unwatched")
 
-    await inventories.save(store, await inventories.load(store, "T1", "C1"), {"prod": Link(received=then)})
+    await inventories.save(store, await inventories.load(store, "T1", "C1"), {"prod": ClusterConnection(received=then)})
     await restore(store, backup)
     assert await inventories.token_owner(store, "0a" * 32) is None
 

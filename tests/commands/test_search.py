@@ -1,6 +1,6 @@
 import pytest
 
-from bot.commands.search.command import search_result
+from bot.commands.search import search_result
 from bot.model.version import Version
 from bot.model.watch import Watch
 from bot.render.answer import Button, Controls, Menu, plain

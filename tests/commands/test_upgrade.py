@@ -16,8 +16,8 @@ from bot.render.answer import Button, Controls, Text
 from bot.render.slack import to_messages
 from bot.render.terminal import to_markdown
 from tests.builders import NOW, catalog, change, context
+from tests.reports.world import CHANGES, WORLD, regression
 from tests.slack_limits import message_faults
-from tests.upgrades.world import CHANGES, WORLD, regression
 from tests.user import cited, text_of
 
 WATCHES = (

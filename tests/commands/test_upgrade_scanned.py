@@ -6,15 +6,15 @@ import pytest
 from msgspec.structs import replace
 
 from bot.commands.running import run_command
+from bot.model.connection import ClusterConnection
 from bot.model.inventory import ApiUse, ClusterInventory, FlagUse, GateUse, SettingsUse, Unread
 from bot.model.lifecycle import ApiRemoval, Event, Replacement
-from bot.model.link import Link
 from bot.model.version import Version
 from bot.model.watch import Watch
 from bot.render.slack import to_messages
 from bot.store import inventories, outbox
 from tests.builders import NOW, change, context
-from tests.upgrades.world import CHANGES, GUIDE, WORLD
+from tests.reports.world import CHANGES, GUIDE, WORLD
 from tests.user import cited, text_of
 
 KINDS = [f"Kite{letter}" for letter in "ABCDEFGHIJKL"]
@@ -39,7 +39,9 @@ def kites(count):
 def ask(store):
     async def ask(words, **fields):
         inventory = ClusterInventory(1, "v1.40.3", **fields)
-        writes = inventories.writes(store, await inventories.load(store, "T1", "C1"), {"prod": Link(received=NOW)})
+        writes = inventories.writes(
+            store, await inventories.load(store, "T1", "C1"), {"prod": ClusterConnection(received=NOW)}
+        )
         writes.append(inventories.inventory_write(store, "T1", "C1", "prod", inventory))
         await outbox.enqueue(store, "T1", "C1", (), writes=writes)
         watches = tuple(Watch("C1", name, Version(40, 3), NOW) for name in ("prod", "lab"))

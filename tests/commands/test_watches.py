@@ -9,9 +9,9 @@ import pytest
 
 from bot.commands import channels
 from bot.commands.running import run_command
-from bot.delivery.warning_planner import Warner
 from bot.model.message import Outcome
 from bot.model.watch import MAX_WATCHES
+from bot.slack.warnings import WarningQueuer
 from bot.store import leases, outbox, watches
 from tests.builders import note, release
 from tests.slack_limits import message_faults, objects
@@ -51,7 +51,9 @@ def warnings(runtime, resync):
     async def warnings(days=0):
         await queued(runtime.store)
         snapshot, now = await resync(), datetime.now(UTC) + timedelta(days=days)
-        await asyncio.gather(*(Warner(runtime.store).tick(snapshot, runtime.library.freshness, now) for _ in range(3)))
+        await asyncio.gather(
+            *(WarningQueuer(runtime.store).tick(snapshot, runtime.library.freshness, now) for _ in range(3))
+        )
         return await queued(runtime.store)
 
     return warnings

@@ -7,16 +7,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.alerts.digest import Digest, Item, preview
-from bot.alerts.selection import Reason, Selector
 from bot.commands.running import run_command
-from bot.delivery.digest_planner import Planner
+from bot.model.analysis import NoteAnalysis
 from bot.model.source import Freshness
 from bot.model.subscription import Options, Subscription, Topic
-from bot.model.traits import Traits
 from bot.model.version import Version
+from bot.notifications.digest import Digest, Item, preview
+from bot.notifications.selection import Reason, Selector
 from bot.render.digest import digest_answer
 from bot.render.thread import to_thread
+from bot.slack.digests import DigestQueuer
 from tests.builders import NOW, catalog, change, context, note, release
 from tests.slack_limits import message_faults
 from tests.subscribers import land, take_queued, tick
@@ -61,7 +61,7 @@ async def test_a_replica_that_is_behind_leaves_a_due_digest_to_the_others(bot, s
     stale = await land(runtime, node(1, urgent=True))
     await land(runtime, node(1, urgent=True), node(2, releases="1.34.2", urgent=True))
     assert await tick(runtime) == 0
-    assert await Planner(store).tick(stale, datetime.now(UTC) + timedelta(days=3)) == 0
+    assert await DigestQueuer(store).tick(stale, datetime.now(UTC) + timedelta(days=3)) == 0
     assert [await tick(runtime, days=3), await tick(runtime, days=3)] == [1, 0]
     assert cited(await take_queued(store)) == {1, 2}
 
@@ -72,7 +72,7 @@ async def test_after_downtime_a_due_digest_waits_a_while_for_the_sync(bot, store
         await store.redis.hset(store.key("catalog"), "freshness", msgspec.json.encode(Freshness(attempted=moment)))
 
     await subscribe(bot, store, "node daily")
-    snapshot, planner = await land(runtime, node(1, urgent=True)), Planner(store, sync_interval=900)
+    snapshot, planner = await land(runtime, node(1, urgent=True)), DigestQueuer(store, sync_interval=900)
     await attempted(datetime.now(UTC))
     back = datetime.now(UTC) + timedelta(days=2)
     assert await planner.tick(snapshot, back) == 0
@@ -131,7 +131,7 @@ async def test_the_buttons_show_what_was_counted(bot, store, runtime):
     others, urgent = range(100, 120), range(200, 203)
     await land(
         runtime,
-        node(1, releases="1.33.1 1.34.1", traits=Traits(serious="deadlock")),
+        node(1, releases="1.33.1 1.34.1", traits=NoteAnalysis(serious="deadlock")),
         *map(node, others),
         *(node(pr, sigs=("auth",), urgent=True) for pr in urgent),
     )

@@ -5,13 +5,13 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from bot.commands.connect.receiving import receive
-from bot.delivery import fleet_judging
-from bot.delivery.warning_planner import Warner
+from bot.commands.connect import receive
+from bot.model.analysis import NoteAnalysis
 from bot.model.inventory import ApiUse, ClusterInventory
 from bot.model.ledger import Ledger
 from bot.model.lifecycle import ApiRemoval
-from bot.model.traits import Traits
+from bot.slack import fleet_judging
+from bot.slack.warnings import WarningQueuer
 from tests.builders import catalog, change, snapshot
 from tests.commands.test_home import home
 from tests.commands.test_watches import queued
@@ -37,7 +37,7 @@ async def fleet(bot, runtime, store):
             await queued(store)
             now = datetime.now(UTC) + timedelta(days=days)
             runtime.library.snapshot = loaded = snapshot(known, Ledger(landed=dict.fromkeys(landed.split(), now)))
-            await asyncio.gather(*(Warner(store).tick(loaded, runtime.library.freshness, now) for _ in range(2)))
+            await asyncio.gather(*(WarningQueuer(store).tick(loaded, runtime.library.freshness, now) for _ in range(2)))
             messages = await queued(store)
             assert len(messages) <= 1
             return text_of(messages)
@@ -67,7 +67,7 @@ async def test_a_new_minor_that_breaks_nothing_pages_nobody(fleet):
 
 async def test_a_patch_is_judged_too(fleet):
     await fleet.scan("prod", "Kite")
-    known = catalog(change(1, releases="1.33.4", traits=Traits(serious="panic")), api_removals=REMOVALS)
+    known = catalog(change(1, releases="1.33.4", traits=NoteAnalysis(serious="panic")), api_removals=REMOVALS)
     heard = await fleet.hears(known, "1.33.4")
     assert "prod → 1.33.4*, nothing found that breaks" in heard
     assert PAGED not in heard

@@ -10,7 +10,7 @@ from contextlib import ExitStack
 import httpx
 import pytest
 
-from bot.delivery.sender import SENDERS
+from bot.slack.sender import SENDERS
 from bot.store.leases import LEASE
 from tests.builders import note, release
 from tests.servers import RedisCluster, RedisServer, SentinelServer, eventually

@@ -6,10 +6,10 @@ from itertools import pairwise
 import pytest
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.alerts import attempts
-from bot.delivery import sender as delivery
+from bot.notifications import attempts
 from bot.render.answer import Answer, Text, link, notice
 from bot.render.thread import to_thread
+from bot.slack import sender as delivery
 from bot.store import leases, outbox
 from bot.store.connection import open_store
 from tests.servers import RedisServer, eventually, free_port

@@ -11,8 +11,8 @@ import sys
 import pytest
 import yaml
 
-from bot.upgrades.check.reading import File
-from bot.upgrades.check.report import check
+from bot.check.readers.files import File
+from bot.check.report import check
 from tests.deploy.conftest import ROOT, tool
 from tests.servers import free_port
 

@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 from bot.errors import BadInput
 from handlers.cli import check
 from tests.builders import context, note, release
-from tests.upgrades.check.test_report import CATALOG, CONFIG, RUN, flow
+from tests.check.test_report import CATALOG, CONFIG, RUN, flow
 
 
 @pytest.fixture

@@ -8,11 +8,11 @@ from functools import partial
 import httpx
 import pytest
 
-from bot.commands.check import work
+from bot.commands import check as work
 from handlers.slack import check
 from tests.builders import snapshot
+from tests.check.test_report import CATALOG
 from tests.slack import BOT_TOKEN
-from tests.upgrades.check.test_report import CATALOG
 from tests.user import text_of
 
 SECRET = "hunter2"

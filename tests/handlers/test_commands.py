@@ -102,7 +102,7 @@ async def test_the_first_sync_is_explained(bot, runtime):
 
 
 async def test_a_fault_is_answered_and_logged(bot, monkeypatch, caplog):
-    monkeypatch.setattr("bot.commands.search.command.search_result", lambda *_: 1 / 0)
+    monkeypatch.setattr("bot.commands.search.search_result", lambda *_: 1 / 0)
     assert "nothing was checked" in text_of(await bot.command("cert rotation"))
     assert "ZeroDivisionError" in caplog.text
 

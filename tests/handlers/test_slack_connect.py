@@ -2,8 +2,8 @@
 
 import pytest
 
-from bot.model.installation import Installation
-from bot.workspaces.outsiders import is_outsider
+from bot.model.operations import Installation
+from bot.slack.outsiders import is_outsider
 from tests.slack import BOT_USER
 from tests.user import cited, text_of
 

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from bot.delivery.sender import deliver
+from bot.slack.sender import deliver
 from tests.builders import note, release
 from tests.servers import eventually
 from tests.user import cited, text_of

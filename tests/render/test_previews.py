@@ -2,8 +2,8 @@ import pytest
 
 from bot.render.answer import plain, spans
 from bot.render.change import change_line
-from bot.render.mrkdwn import mrkdwn
 from bot.render.previews import PREVIEW_LENGTH, Previews
+from bot.render.slack import mrkdwn
 from tests.builders import change
 
 LONG = "Added `<tides>` & more. " + "Berths are counted daily. " * 15 + "The `needle` is threaded."

@@ -5,8 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.render.answer import Aside, Bullets, Button, Controls, Heading, Menu, Span, Text, bold, code, link
-from bot.render.mrkdwn import mrkdwn
-from bot.render.slack import read_control, to_blocks, to_messages
+from bot.render.slack import mrkdwn, read_control, to_blocks, to_messages
 from tests.slack_limits import message_faults
 from tests.user import cited
 

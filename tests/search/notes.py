@@ -2,15 +2,15 @@
 
 from functools import cache
 
+from bot.model.analysis import NoteAnalysis
 from bot.model.lifecycle import ApiRemoval, Event, GateList, Replacement
-from bot.model.traits import Traits
 from bot.model.version import Version
 from bot.search.finder import find
 from bot.search.index import SearchIndex
 from tests.builders import catalog, change
 
 GUIDE = "https://example.com/deprecation-guide/#v1-33"
-KUBELET = Traits(components=("kubelet",))
+KUBELET = NoteAnalysis(components=("kubelet",))
 
 
 def event(name, category, step, version, pr=None, **fields):
@@ -38,13 +38,15 @@ CATALOG = catalog(
     change(9, "`WidgetQuotaPolicy` is now generally available to every cluster that there is.", "1.33.0"),
     change(10, "The gizmo plugin is deprecated, and will be removed.", "1.34.0", deprecation=True),
     change(11, "The gizmo plugin, long out of favour with its users, is no\nlonger supported.", "1.33.0"),
-    change(12, "Updated lantern to v3.5.9.", "1.34.0", traits=Traits(chore="dependency")),
+    change(12, "Updated lantern to v3.5.9.", "1.34.0", traits=NoteAnalysis(chore="dependency")),
     change(13, "The client of lantern gives up on a member that has gone quiet.", "1.32.0"),
-    change(14, "Sockets are no longer leaked.", "1.33.2 1.34.1", prs=(14, 15), traits=Traits(regression=True)),
+    change(14, "Sockets are no longer leaked.", "1.33.2 1.34.1", prs=(14, 15), traits=NoteAnalysis(regression=True)),
     change(16, "Escaping a sandbox is prevented.", "1.34.1", cves=("CVE-2030-1234",)),
     change(17, f"Beta APIs that were due are no longer served. See {GUIDE}", "1.33.0"),
     change(18, "Renamed `lamp_size_bytes` to `lamp_storage_bytes`.", "1.33.0"),
-    change(19, "Renamed `lamp_storage_bytes` to `lamp_bytes`.", "1.34.0", traits=Traits(breaking="renames a metric")),
+    change(
+        19, "Renamed `lamp_storage_bytes` to `lamp_bytes`.", "1.34.0", traits=NoteAnalysis(breaking="renames a metric")
+    ),
     change(20, "A sidecar may sleep.", "1.35.0-alpha.1"),
     change(21, "Quorum is checked.", "1.32.0"),
     change(22, "Quorum is checked.", "1.34.0"),

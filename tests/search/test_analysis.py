@@ -1,6 +1,6 @@
 import pytest
 
-from bot.search.analysis import Analyzer, whole_terms
+from bot.search.terms import Analyzer, whole_terms
 
 
 @pytest.mark.parametrize(

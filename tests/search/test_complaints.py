@@ -1,6 +1,6 @@
 import pytest
 
-from bot.search.complaints import Complaint, find_complaints
+from bot.search.pasted_errors import PastedError, find_complaints
 
 MARBLE = ("api", "unknown", "toys/v1beta1", "Marble")
 
@@ -29,7 +29,7 @@ MARBLE = ("api", "unknown", "toys/v1beta1", "Marble")
     ],
 )
 def test_each_shape_is_found_and_survives_condensing(error, expected):
-    complaint = Complaint(*expected)
+    complaint = PastedError(*expected)
     assert find_complaints(error) == find_complaints(str(complaint)) == [complaint]
 
 

@@ -3,7 +3,7 @@ from functools import cache
 import pytest
 
 from bot.model.change import Cited, Undoing
-from bot.model.kep import Kep
+from bot.model.reference import Kep
 from bot.model.version import Version
 from bot.search.finder import find
 from bot.search.index import SearchIndex

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.search.typed import undo_formatting
+from bot.search.query import undo_formatting
 
 
 @pytest.mark.parametrize(

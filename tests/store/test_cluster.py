@@ -8,7 +8,7 @@ from pydantic import SecretStr
 
 from bot.store import outbox
 from bot.store.connection import StoreError, describe, open_store
-from bot.store.events import claim_event
+from bot.store.installations import claim_event
 from tests.servers import RedisCluster
 from tests.user import text_of
 

@@ -3,8 +3,8 @@ import asyncio
 import pytest
 from msgspec.structs import replace
 
-from bot.alerts.attempts import Reply, conclude
 from bot.model.message import Outcome
+from bot.notifications.attempts import Reply, conclude
 from bot.store import leases, outbox
 from bot.store.connection import StoreError
 from bot.store.outbox import Guard

@@ -8,9 +8,10 @@ import subprocess
 import pytest
 from pydantic import SecretStr
 
-from bot.store import clients, generations, outbox
+from bot.store import catalogs as generations
+from bot.store import clients, outbox
 from bot.store.connection import PREFIX, SCHEMA, StoreError, open_store
-from bot.store.events import claim_event
+from bot.store.installations import claim_event
 from tests.redis_state import contents
 from tests.servers import RedisServer, eventually, free_port
 from tests.user import cited, text_of

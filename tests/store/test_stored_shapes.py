@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 
 import msgspec
 
-from bot.delivery.digest_planner import Planner
 from bot.model.ledger import Edition, Ledger
+from bot.slack.digests import DigestQueuer
 from bot.store import leases, outbox
-from bot.store.packing import unpack
-from bot.sync.snapshot import Snapshot
+from bot.store.catalogs import unpack
+from bot.sync.loader import Snapshot
 from tests.builders import catalog, change
 from tests.user import cited
 
@@ -33,7 +33,7 @@ async def test_a_stored_log_is_still_obeyed(store, redis_server):
     redis.hset("{k8snotes}:catalog", "generation", "g")
     changes = (change(pr, releases="1.34.1", sigs=("node",), deprecation=True, urgent=pr < 3) for pr in (1, 2, 3, 4))
     snapshot = Snapshot("g", catalog(*changes), Ledger({"1.34.1": LANDED}, revised=LANDED), None)
-    await Planner(store).tick(snapshot, datetime(2026, 3, 2, tzinfo=UTC))
+    await DigestQueuer(store).tick(snapshot, datetime(2026, 3, 2, tzinfo=UTC))
     [queued] = await leases.claim(store, 1)
     assert cited(queued.post.messages) == {2, 4}
 

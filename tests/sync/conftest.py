@@ -9,6 +9,6 @@ from tests.sync.live import Clock
 def clock(monkeypatch):
     """Add to its `ahead` to let time pass for syncs."""
     monkeypatch.setattr(Clock, "ahead", timedelta())
-    for module in ("bot.sync.run", "bot.sync.harvest"):
+    for module in ("bot.sync.run", "bot.sync.downloads"):
         monkeypatch.setattr(f"{module}.datetime", Clock)
     return Clock

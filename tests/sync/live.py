@@ -7,15 +7,14 @@ from datetime import UTC, datetime, timedelta
 import httpx
 
 from bot.model.catalog import Catalog
-from bot.store import generations
-from bot.store.packing import unpack
+from bot.sources import layout
+from bot.sources.fetch import open_origin
+from bot.sources.table import SOURCES, Round, live_address
+from bot.store import catalogs as generations
+from bot.store.catalogs import unpack
 from bot.sync.run import sync
-from bot.upstream import layout
-from bot.upstream.fetch import open_origin
-from bot.upstream.source import Round
-from bot.upstream.sources import SOURCES, live_address
 from tests.builders import note, release
-from tests.upstream.pages import later_file
+from tests.sources.pages import later_file
 
 
 class Clock(datetime):

@@ -46,8 +46,8 @@ def test_a_child_ends_when_its_parent_is_killed(module):
 @pytest.mark.parametrize(
     ("modules", "patterns"),
     [
-        ("bot.upstream.sources", compiler_child._READING),
-        ("bot.catalog.build, bot.alerts.ledger", compiler_child._BUILDING),
+        ("bot.sources.table", compiler_child._READING),
+        ("bot.catalog.build, bot.notifications.ledger", compiler_child._BUILDING),
     ],
 )
 def test_the_checksums_cover_all_the_code_that_makes_what_they_key(modules, patterns):
@@ -55,6 +55,4 @@ def test_the_checksums_cover_all_the_code_that_makes_what_they_key(modules, patt
     used = {Path(line) for line in subprocess.check_output([sys.executable, "-c", probe], text=True).splitlines()}
     covered = [{*Path(bot.__file__).parent.glob(pattern)} for pattern in patterns]
     assert all(covered)
-    assert [
-        file for file in used.difference(*covered) if file.stem != "__init__" and "_released" not in file.parts
-    ] == []
+    assert [file for file in used.difference(*covered) if file.stem != "__init__"] == []

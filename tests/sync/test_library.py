@@ -1,8 +1,9 @@
 import pytest
 
 from bot.search import index
-from bot.sync import library, warming
-from bot.sync.library import Library
+from bot.sync import loader as library
+from bot.sync import loader as warming
+from bot.sync.loader import CatalogLoader
 from tests.builders import note, release
 
 
@@ -16,7 +17,7 @@ async def test_a_server_leaves_indexing_to_a_child(snapshot, store, tmp_path, mo
     (tmp_path / "index" / snapshot.generation / "building").mkdir(parents=True)  # As a killed child leaves it.
     monkeypatch.setattr(library, "_SMALL_CATALOG", 0)
     monkeypatch.setattr(index, "_fill", lambda *_: pytest.fail("indexed in the serving process"))
-    loading = Library(store, tmp_path)
+    loading = CatalogLoader(store, tmp_path)
     assert await loading.refresh()
     assert loading.snapshot.index.frequency("#1", "tags") == 1
 
@@ -25,7 +26,7 @@ async def test_a_child_that_dies_is_logged(snapshot, store, tmp_path, monkeypatc
     (tmp_path / "tantivy.py").write_text("raise SystemExit(9)")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     monkeypatch.setattr(library, "_SMALL_CATALOG", 0)
-    assert await Library(store, tmp_path).refresh()
+    assert await CatalogLoader(store, tmp_path).refresh()
     assert "ended with status 9" in caplog.text
 
 
@@ -35,7 +36,7 @@ async def test_a_snapshots_repr_leaves_out_the_notes(snapshot):
 
 async def test_a_fault_in_warming_still_leaves_searches(snapshot, store, tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(warming, "tables_of", lambda _: 1 / 0)
-    loading = Library(store, tmp_path)
+    loading = CatalogLoader(store, tmp_path)
     assert await loading.refresh()
     assert loading.snapshot.generation == snapshot.generation
     assert "ZeroDivisionError" in caplog.text
@@ -43,6 +44,6 @@ async def test_a_fault_in_warming_still_leaves_searches(snapshot, store, tmp_pat
 
 async def test_a_data_folder_that_cannot_be_written_still_leaves_searches(snapshot, store, tmp_path):
     (tmp_path / "file").touch()
-    loading = Library(store, tmp_path / "file")
+    loading = CatalogLoader(store, tmp_path / "file")
     assert await loading.refresh()
     assert loading.snapshot.index.frequency("#1", "tags") == 1

@@ -3,10 +3,10 @@ import json
 import httpx
 import pytest
 
+from bot.sources import layout
+from bot.sources.fetch import open_origin
+from bot.sources.table import live_address
 from bot.sync.mirror import save_mirror
-from bot.upstream import layout
-from bot.upstream.fetch import open_origin
-from bot.upstream.sources import live_address
 from tests.builders import note, release
 
 CHANGELOG, NOTES = layout.changelog_name(34), layout.notes_name("1.34.1")

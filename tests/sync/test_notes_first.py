@@ -5,7 +5,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from tests.builders import note, release
-from tests.upstream.pages import api_spec
+from tests.sources.pages import api_spec
 
 
 async def test_a_search_answers_while_references_hang_and_an_upgrade_then_fetches_them(site, upstream):

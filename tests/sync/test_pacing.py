@@ -1,11 +1,11 @@
 import asyncio
 from datetime import timedelta
 
-from bot.store.generations import read_head
+from bot.sources import layout
+from bot.sources.table import live_address
+from bot.store.catalogs import read_head
 from bot.sync import run as syncing
 from bot.sync.mirror import save_mirror
-from bot.upstream import layout
-from bot.upstream.sources import live_address
 from tests.sync.live import Live
 
 HOUR = timedelta(hours=1)

@@ -10,12 +10,12 @@ import pytest
 
 from bot.errors import Unavailable
 from bot.model.source import Freshness
-from bot.store import generations
-from bot.store.generations import Head, read_head
+from bot.sources.fetch import open_origin
+from bot.store import catalogs as generations
+from bot.store.catalogs import Head, read_head
 from bot.sync import run as syncing
 from bot.sync.compiler_child import builder_version
 from bot.sync.run import is_due, sync
-from bot.upstream.fetch import open_origin
 from tests.builders import note, release
 from tests.user import text_of
 

@@ -1,7 +1,7 @@
 import asyncio
 from contextlib import asynccontextmanager
 
-from bot.delivery.sender import SENDERS, deliver
+from bot.slack.sender import SENDERS, deliver
 from bot.store import leases, outbox
 from tests.servers import eventually
 

@@ -8,8 +8,8 @@ from bot.commands.context import Context
 from bot.model.ledger import Ledger
 from bot.model.source import Freshness
 from bot.search.index import SearchIndex
-from bot.sync.snapshot import Snapshot
-from bot.upstream.sources import read_source
+from bot.sources.table import read_source
+from bot.sync.loader import Snapshot
 
 
 def example_context() -> Context:

@@ -1,1 +1,0 @@
-"""Which channel hears of what, and when."""

@@ -1,0 +1,1 @@
+"""Turns one change's text into a `NoteAnalysis`."""

@@ -1,0 +1,66 @@
+"""What an answer could not check, because a source is missing, old or failing."""
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+from bot.catalog.coverage import unread_guide
+from bot.catalog.support import end_of_life, newest_patch
+from bot.model.catalog import Catalog
+from bot.model.source import Freshness
+from bot.sources import layout
+from bot.text import some
+
+_STALE_FEED = timedelta(days=30)
+_FAILURES_NAMED = 4
+
+
+def patch_gaps(catalog: Catalog, minors: Iterable[int]) -> list[str]:
+    """A line's later patches tell of the faults in its earlier ones, so they matter even if they are never run."""
+    ends = [(catalog.newest.get(minor), newest_patch(catalog, minor)) for minor in minors]
+    short = [f"{read} (of {newest})" for read, newest in ends if read and newest and read < newest]
+    return [f"Notes stop at {', '.join(short)}, so faults fixed later were not checked."] if short else []
+
+
+def guide_gaps(catalog: Catalog, start: int, target: int) -> list[str]:
+    """The API specs show every removal, so the guide matters only for the minors that lack one."""
+    specs = {minor for minor in range(start, target + 1) if (each := catalog.references.get(minor)) and each.api}
+    unspecified = [minor for minor in range(start + 1, target + 1) if not {minor - 1, minor} <= specs]
+    if not unspecified:
+        return []
+    last = max(
+        (removal.removed_in for removal in catalog.api_removals if removal.basis == "deprecation guide"), default=None
+    )
+    if last is None:
+        return unread_guide(catalog)
+    if unspecified[-1] > last:
+        return [f"The deprecation guide ends at 1.{last}, so later API removals may be missing."]
+    return []
+
+
+def feed_gaps(catalog: Catalog, now: datetime) -> list[str]:
+    if catalog.cve_feed_date is None:
+        return ["The CVE feed was not read, so CVEs are known only from the changelogs."]
+    if now.date() - catalog.cve_feed_date > _STALE_FEED:
+        return [f"The CVE feed dates from {catalog.cve_feed_date}, so later CVEs may be missing."]
+    return []
+
+
+def schedule_gaps(catalog: Catalog, minor: int) -> list[str]:
+    if not catalog.support:
+        return ["The release schedule was not read, so no end of life is known."]
+    if end_of_life(catalog, minor) is None:
+        return [f"The schedule has no end of life for 1.{minor}."]
+    return []
+
+
+def sync_gaps(freshness: Freshness, now: datetime, first_minor: int) -> list[str]:
+    """Files of minors before `first_minor` do not matter. Later ones do, as their fixes tell of earlier faults."""
+    gaps = []
+    if freshness.synced and freshness.is_stale(now):
+        gaps.append(f"Upstream was last reached on {freshness.synced.date()}. Nothing since then was checked.")
+    if freshness.loading:
+        gaps.append("The references, KEPs and calendars are still loading, so some of them were not checked.")
+    failed = sorted(name for name in freshness.failures if (layout.minor_of(name) or first_minor) >= first_minor)
+    if failed:
+        gaps.append(f"The last sync could not read {some(failed, _FAILURES_NAMED)}, so that data is old or missing.")
+    return gaps

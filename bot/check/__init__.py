@@ -1,0 +1,1 @@
+"""Judges what files and clusters use against an upgrade."""

@@ -1,0 +1,152 @@
+"""What a check concludes."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from bot.catalog.presence import brings
+from bot.catalog.references import flag_pages
+from bot.check.usage import Place
+from bot.errors import BadInput
+from bot.model.catalog import Catalog
+from bot.model.change import Change
+from bot.model.lifecycle import Basis, Event
+from bot.model.reference import ApiSpec, FlagPage, Reference
+from bot.model.version import Version
+
+Severity = Literal["breaks", "review", "later"]
+WORST_FIRST: tuple[Severity, ...] = ("breaks", "review", "later")
+_NAME = re.compile(r"[\w-]+")
+_GENERATED_SINCE = 19  # The minor from which a `.0` lists nearly all that its pre-releases did.
+
+
+class Verdict(NamedTuple):
+    """What holds for an identifier, wherever it is used."""
+
+    severity: Severity
+    subject: str
+    minor: int
+    problem: str  # A sentence.
+    advice: str  # Another, on what to do.
+    url: str
+    change: Change | None = None  # The note that says so, or that explains what the data shows.
+    basis: Basis = "release note"  # The kind of source at `url`.
+
+    def at(self, place: Place) -> "Finding":
+        if place.doubt and self.severity == "breaks":
+            doubted = self._replace(severity="review", problem=f"{self.problem} It may not apply: {place.doubt}.")
+            return Finding(doubted, place.file, place.line)
+        return Finding(self, place.file, place.line)
+
+
+class Finding(NamedTuple):
+    verdict: Verdict
+    file: str
+    line: int
+
+
+@dataclass(frozen=True, slots=True)
+class CheckReport:
+    start: Version
+    target: Version
+    findings: list[Finding]  # The worst first.
+    recognised: list[str]  # Such as "3 objects"; empty if nothing was.
+    unchecked: list[str]  # Sentences on the parts of the text that were not checked.
+    caveats: list[str]  # Sentences on what no check covers, which most texts get.
+    gaps: list[str]  # Sentences on what upstream's data lacks.
+    unsettled: list[Change]  # Urgent notes on the path that no finding accounts for.
+    ignored: list[Finding] = field(default_factory=list)  # Left out of `findings` at the user's wish.
+    unread: list[str] = field(default_factory=list)  # Files that were not checked, or only in part.
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.recognised and not self.findings
+
+    @property
+    def not_checked(self) -> list[str]:
+        return self.unchecked + self.caveats + self.gaps
+
+    def count(self, severity: Severity) -> int:
+        return sum(finding.verdict.severity == severity for finding in self.findings)
+
+
+@dataclass(frozen=True)
+class Upgrade:
+    catalog: Catalog
+    start: Version
+    target: Version
+
+    def __post_init__(self) -> None:
+        if self.target.minor < self.start.minor:
+            raise BadInput(f"{self.target} is older than {self.start}. Give the version that you run now first.")
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        return brings(self.catalog, self.start, self.target)
+
+    @cached_property
+    def references(self) -> list[Reference]:
+        return list(self.catalog.references.values())
+
+    @cached_property
+    def spec(self) -> ApiSpec | None:
+        """The target's, or else the newest before it."""
+        return next((r.api for r in reversed(self.references) if r.api and r.minor <= self.target.minor), None)
+
+    @cached_property
+    def flag_pages(self) -> dict[str, list[FlagPage]]:
+        return flag_pages(self.references)
+
+    def is_named_after(self, minor: int, name: str) -> bool:
+        """Whether a note names it between a reference that is older than the target, and the target."""
+        if minor not in self._named_after:
+            notes = brings(self.catalog, Version(minor), self.target) if minor < self.target.minor else []
+            self._named_after[minor] = {word for change in notes for word in _NAME.findall(change.text.lower())}
+        return name.lower() in self._named_after[minor]
+
+    def verdict(self, severity: Severity, event: Event, problem: str, advice: str) -> Verdict:
+        source = event.url, self.change(event.change), event.basis
+        return Verdict(severity, event.name, event.version.minor, problem, advice, *source)
+
+    def events(self, name: str) -> list[Event]:
+        return self._events.get(name, [])
+
+    def replaced_by(self, name: str) -> list[Event]:
+        return [event for event in self.catalog.events if event.replacement == name]
+
+    def crosses(self, event: Event) -> bool:
+        return self.start.final < event.version <= self.target.final or event.change in self._change_ids
+
+    def change(self, change_id: str | None) -> Change | None:
+        return self.catalog.by_id.get(change_id or "")
+
+    def unless_withdrawn(self, verdict: Verdict) -> Verdict:
+        """A removal may be reverted with no note, and then the `.0` leaves it out."""
+        releases, final = verdict.change.releases if verdict.change else (), Version(verdict.minor)
+        complete = verdict.minor >= _GENERATED_SINCE and self.catalog.origins.get(final) == "changelog"
+        if verdict.severity == "breaks" and complete and releases and all(each.prerelease for each in releases):
+            problem = f"A pre-release's note removes it, but {final}'s notes do not, so that may have been reverted."
+            return verdict._replace(
+                severity="review", problem=problem, advice="See whether the target's --help has it."
+            )
+        return verdict
+
+    def already(self, minor: int) -> str:
+        """A sentence to append, if the start is no better off than the target."""
+        return f" {self.start.line} already rejects it." if minor <= self.start.minor else ""
+
+    @cached_property
+    def _events(self) -> dict[str, list[Event]]:
+        found: dict[str, list[Event]] = {}
+        for event in self.catalog.events:
+            found.setdefault(event.name, []).append(event)
+        return found
+
+    @cached_property
+    def _named_after(self) -> dict[int, set[str]]:
+        return {}
+
+    @cached_property
+    def _change_ids(self) -> set[str]:
+        return {change.id for change in self.changes}

@@ -1,0 +1,119 @@
+"""What a text uses, and upstream's data cannot vouch for.
+
+What was read of a text, and what was not.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from bot.catalog.coverage import Part, reference_gaps, unread_guide
+from bot.check.finding import Finding, Upgrade
+from bot.check.readers.text import MAX_HCL
+from bot.check.rules.apis import is_custom
+from bot.check.usage import UNNAMED, Inventory, spoken
+from bot.text import listed, some
+
+_UNLISTED = ("kubeadm", "kubectl", "cloud-controller-manager")
+_WITH_FIELDS = ("kubelet", "kube-proxy")
+_FILE_GROUPS = ("config.k8s.io", "kubeadm.k8s.io", "client.authentication.k8s.io", "audit.k8s.io")
+
+
+def unjudged(inventory: Inventory, findings: list[Finding], unknown_gates: list[str], upgrade: Upgrade) -> list[str]:
+    sentences, line = [], upgrade.target.line
+    if unknown_gates:
+        sentences.append(f"In no list or note for {line}, so not checked: {some(unknown_gates, 30)}.")
+    judged = {finding.verdict.subject for finding in findings}
+    used = {f"{r.api_version} {r.kind}" for r in inventory.resources if _is_served_alpha(r.api_version)}
+    has_spec = upgrade.spec is not None and upgrade.spec.minor == upgrade.target.minor
+    if has_spec:  # It has all but the formats of files.
+        used = {name for name in used if name.partition("/")[0].endswith(_FILE_GROUPS)}
+    if alphas := sorted(used - judged):
+        sentences.append(f"An alpha API may go without a note, so see that {line} serves {some(alphas, 10)}.")
+    return sentences + (unread_guide(upgrade.catalog) if inventory.resources else [])
+
+
+def unlisted_flags(inventory: Inventory) -> list[str]:
+    used = {flag.component for flag in inventory.flags if flag.name != "--feature-gates"}
+    if unlisted := sorted(used.intersection(_UNLISTED)):
+        return [f"No list of flags is read for {listed(unlisted)}, so a removed one is found only if a note names it."]
+    return []
+
+
+def unreferenced(inventory: Inventory, upgrade: Upgrade) -> list[str]:
+    """Only the references that the text would have needed."""
+    needed: dict[Part, bool] = {
+        "API kinds": bool(inventory.resources),
+        "flags": any(flag.component not in _UNLISTED for flag in inventory.flags),
+        "configuration fields": any(s.is_file and s.component in _WITH_FIELDS for s in inventory.settings),
+        "metrics": bool(inventory.rules) or any("_" in word.name for word in inventory.words),
+    }
+    return reference_gaps(upgrade.catalog, upgrade.start, upgrade.target, filter(needed.get, needed))
+
+
+def _is_served_alpha(api_version: str) -> bool:
+    """kube-proxy's file is left out: it has been alpha from the start."""
+    return "alpha" in api_version and not is_custom(api_version) and not api_version.startswith("kubeproxy.")
+
+
+_NAMES_SHOWN = 10
+
+
+def recognised(inventory: Inventory) -> list[str]:
+    counts = Counter({"object": sum(not resource.last_applied for resource in inventory.resources)})
+    counts.update(f"{settings.component} configuration" for settings in inventory.settings if settings.is_file)
+    counts.update(f"{flag.component} flag".strip() for flag in inventory.flags)
+    counts["feature gate"] = len(inventory.gates)
+    counts["Prometheus rule"] = inventory.rules
+    counts["name from the notes"] = 0 if counts.total() else sum(word.is_distinctive for word in inventory.words)
+    return [_counted(count, noun) for noun, count in counts.items() if count]
+
+
+def unchecked(inventory: Inventory, findings: list[Finding]) -> list[str]:
+    sentences = []
+    if inventory.scanned:
+        sentences.append(
+            f"Not valid YAML, so only scanned for identifiers: {_listed(inventory.scanned)}. "
+            "If it is a chart, check the output of helm template."
+        )
+    if inventory.unparsed:
+        cause = f"Not valid HCL, or over {MAX_HCL // 2**20} MiB"
+        sentences.append(f"{cause}, so only scanned for identifiers: {_listed(inventory.unparsed)}.")
+    with_findings = {finding.file for finding in findings}
+    if unrecognised := [file for file in inventory.unrecognised if file not in with_findings]:
+        sentences.append(f"Nothing was recognised, and so nothing checked, in {_listed(unrecognised)}.")
+    if inventory.binary:
+        sentences.append(f"Binary, so not read: {_listed(inventory.binary)}.")
+    if inventory.untyped:
+        places = [f"{place.file}:{place.line}" for place in inventory.untyped]
+        sentences.append(f"No API version and kind could be read for the object at {_listed(places)}.")
+    if unnamed := sum(flag.component == UNNAMED and flag.name != "--feature-gates" for flag in inventory.flags):
+        sentences.append(f"No program is named for {_counted(unnamed, 'flag')}. Put its name first to be sure.")
+    return sentences
+
+
+def unread(inventory: Inventory, findings: list[Finding]) -> list[str]:
+    """The files that were not checked, or only in part."""
+    with_findings = {finding.file for finding in findings}
+    files = inventory.scanned + inventory.unparsed + inventory.binary + [place.file for place in inventory.untyped]
+    return list(dict.fromkeys(files + [file for file in inventory.unrecognised if file not in with_findings]))
+
+
+def caveats(inventory: Inventory) -> list[str]:
+    sentences = []
+    if inventory.other_programs:
+        sentences.append("The flags and gates of programs other than Kubernetes' own were not checked.")
+    files = {settings.component for settings in inventory.settings if settings.is_file}
+    for component in sorted({s.component for s in inventory.settings if "config" in s.names} - files - {"kubectl"}):
+        sentences.append(f"The file that {component} reads with --config was not given, so it was not checked.")
+    if custom := {r.kind for r in inventory.resources if is_custom(r.api_version)}:
+        sentences.append(f"The versions of custom resources ({_counted(len(custom), 'kind')}) were not checked.")
+    return sentences
+
+
+def _counted(count: int, noun: str) -> str:
+    head, of, tail = noun.partition(" from ")
+    return f"{count:,} {head}{'' if count == 1 else 's'}{of}{tail}"
+
+
+def _listed(names: Sequence[str]) -> str:
+    return some([spoken(name) for name in names], _NAMES_SHOWN)

@@ -1,0 +1,311 @@
+"""Finding flags and feature gates in command lines, and whose they are.
+
+A container's command line, whether it names its program or leaves that to the image.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise, takewhile
+
+from bot.check.enumerations import FLAGS, kept_value
+from bot.check.readers import programs
+from bot.check.readers.outline import PLACEHOLDER
+from bot.check.readers.programs import OTHER
+from bot.check.readers.shell import statements
+from bot.check.readers.tree import Items, Mapping, Node, Scalar, scalars
+from bot.check.usage import (
+    GUARDED,
+    NO_PROGRAM,
+    UNNAMED,
+    Choice,
+    Flag,
+    Gate,
+    Inventory,
+    Place,
+    Resource,
+    Settings,
+    setting_name,
+)
+
+GATE_NAME = re.compile(r"[A-Z][A-Za-z0-9]{2,79}")
+# The value is a boolean or stands for one. Base64 ends in `=` too, and an unknown gate's name is repeated.
+_GATE = re.compile(
+    rf"(?<![^\s,\"'=])(?:kube:)?({GATE_NAME.pattern}) ?= ?[\"']?((?i:true|false|[tf10]|yes|no|on|off)\b|[$%<{{]|__)"
+)
+_GATE_LIST = re.compile(r"(?:feature-gates=)?(?:(?=[A-Z0-9]*+[a-z])[A-Z][A-Za-z0-9]++=(?i:true|false),?)++")
+_FLAG = re.compile(r"--([A-Za-z][\w.-]{0,99})(?:=|\s++|$)")
+_HAS_DASHES = re.compile(r"\A\s*+-|\A[^=]*?\s--")  # A variable may stand before the first flag.
+_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*+)\+?=")
+_VARIABLE = re.compile(r"\$[({]?(\w++)")
+_ANY_PROGRAMS = re.compile(r"(?:(?:EXTRA|DAEMON|KUBE)_)?(?:ARGS|OPTS|OPTIONS|FLAGS|FEATURE_GATES)", re.I)
+_SUBCOMMAND = re.compile(r"[a-z][a-z-]{1,30}")
+_PROMPT = re.compile(r"[$>%+*•-]|\S*[$#>]|export|then|do|else|if|RUN")
+SHELLS = {"sh", "bash", "ash", "dash", "zsh", "powershell", "pwsh"}
+# Programs whose own flags may come before the command that they run.
+_LAUNCHERS = {
+    *("sudo", "env", "exec", "nice", "ionice", "nohup", "timeout", "chroot", "nsenter", "ssh", "systemd-run"),
+    *("docker", "podman", "nerdctl", "ctr", "go-runner", "kube-log-runner", "dumb-init", "tini", "setpriv", "flock"),
+}
+# Programs that take a component's name, and do not run it.
+_SERVICE_TOOLS = {
+    *("systemctl", "journalctl", "service", "apt", "apt-get", "yum", "dnf", "snap", "helm"),
+    *("echo", "printf", "grep", "pgrep", "pkill", "minikube", "brew"),
+}
+_DATA_FOLDERS = ("/var/", "/etc/", "/run/", "/mnt/", "/data/", "/host/", "/rootfs/")
+_API_VERSION = re.compile(r"(?<![\w./-])[a-z][a-z0-9.-]{0,80}/v\d{1,2}(?:alpha|beta)\d{1,2}\b")
+_PLUGIN_FLAGS = ("--enable-admission-plugins", "--disable-admission-plugins", "--admission-control")
+_TRUTH = dict.fromkeys(("true", "t", "1", "yes", "on"), True) | dict.fromkeys(("false", "f", "0", "no", "off"), False)
+_MAX_QUOTING = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Commands:
+    """Records what the command lines of one file use."""
+
+    inventory: Inventory
+    file: str
+    doubt: str = ""
+    guarded: frozenset[int] = frozenset()
+    quoting: int = 0
+    wary: bool = False  # A gate with no program named may well be another program's.
+
+    def place(self, line: int) -> Place:
+        return Place(self.file, line, GUARDED if line in self.guarded else self.doubt)
+
+    def warily(self) -> "Commands":
+        return replace(self, wary=True)
+
+    def script(self, script: Scalar, owner: str = UNNAMED) -> None:
+        """Reads a script, a unit or an environment file. Flags with no program before them are `owner`'s."""
+        if self.quoting > _MAX_QUOTING or ("--" not in script.text and "=" not in script.text):
+            return
+        inner = replace(self, quoting=self.quoting + 1)
+        commands: list[list[Scalar]] = []
+        for words in statements(script):
+            if commands and words[0].text.startswith("--"):  # People paste one flag a line, with no backslashes.
+                commands[-1] += words
+            else:
+                commands.append(words)
+        variables: list[tuple[str, list[Scalar]]] = []
+        users: dict[str, str] = {}
+        is_unit = "[Service]" in script.text or "ExecStart" in script.text  # Its own booleans look like gates.
+        for words in commands:
+            if not is_unit and owner != OTHER and all(_GATE_LIST.fullmatch(word.text) for word in words):
+                for word in words:
+                    self.gates(word, owner)
+            elif command := _without_assignments(words, variables):
+                program = inner.command(command, owner)
+                for word in command[1:]:
+                    if (written := _ASSIGNMENT.match(word.text)) and programs.by_setting(written[1]):
+                        variables.append((written[1], [_after(word, written.end())]))  # As `echo` writes it to a file.
+                    names = _VARIABLE.findall(word.text)
+                    users.update((name, program) for name in names if users.get(name, OTHER) == OTHER)
+        for name, words in variables:
+            inner.variable(
+                name,
+                words,
+                users.get(name, owner if _ANY_PROGRAMS.fullmatch(name) else OTHER),
+                users.get(name) == OTHER,
+            )
+
+    def variable(self, name: str, value: Sequence[Scalar], user: str, foreign: bool = False) -> None:
+        """Reads a variable that may hold flags, for the component that it is named after or else for its `user`.
+
+        It is `foreign` if only other programs are seen to use it.
+        """
+        named = programs.by_setting(name) or (None if foreign else programs.by_variable(name))
+        if name.upper().endswith("FEATURE_GATES") and "--" not in value[0].text:
+            if named or user != OTHER:
+                self.warily().gates(value[0], named or user)
+        elif any("--" in word.text for word in value):
+            words = [word for part in value for statement in statements(part) for word in statement]
+            self.warily().arguments(words, named or user)
+
+    def command(self, words: Sequence[Scalar], owner: str) -> str:
+        """Reads one command, and returns whose it is. One that starts with a flag is `owner`'s."""
+        program, start = _find_program(words, owner)
+        if program == OTHER and _basename(words[0].text) in SHELLS | _LAUNCHERS:
+            for before, word in pairwise(words):
+                if before.text.startswith("-") and before.text.endswith("c") and " " in word.text:
+                    self.script(word, OTHER)
+                    return OTHER
+        self.arguments(words[start:], program, words[0].line)
+        return program
+
+    def arguments(self, words: Sequence[Scalar], component: str, line: int | None = None) -> None:
+        """Reads a program's arguments. They are its whole command line if that is said to start on `line`."""
+        subcommand: tuple[str, ...] = ()
+        if component in programs.WITH_SUBCOMMANDS:
+            words = words[: next((i for i, word in enumerate(words) if word.text == "--"), len(words))]
+            subcommand = _subcommand(words)
+        names = set()
+        for index, word in enumerate(words):
+            if flag := _FLAG.match(word.text):
+                value = _after(word, flag.end())
+                if flag[0] == f"--{flag[1]}" and index + 1 < len(words):
+                    following = words[index + 1]
+                    if not following.text.startswith("-") or programs.by_setting(flag[1]):
+                        value = following
+                names.add(setting_name(flag[1]))
+                self.flag(flag[1], word.line, value, component, subcommand)
+        if component == OTHER:
+            self.inventory.other_programs += bool(names)
+        elif component and line is not None and not self.doubt:
+            self.inventory.settings.append(Settings(component, frozenset(names), self.place(line), is_file=False))
+
+    def flag(
+        self, name: str, line: int, value: Scalar, component: str, subcommand: tuple[str, ...] = (), field: str = ""
+    ) -> None:
+        name = "--" + name.lstrip("-").replace("_", "-")
+        if not _FLAG.fullmatch(name):
+            return
+        if component != OTHER:
+            kept = kept_value(value.text.strip("\"'"), name in FLAGS)
+            self.inventory.flags.append(Flag(name, component, self.place(line), subcommand, kept, field))
+            if name == "--feature-gates":
+                self.gates(value, component)
+            elif name in _PLUGIN_FLAGS:
+                for plugin in GATE_NAME.findall(value.text):
+                    self.inventory.choices.append(Choice(plugin, "admission plugin", self.place(value.line)))
+            elif name == "--proxy-mode":
+                self.proxy_mode(value)
+            elif name == "--runtime-config":
+                place = self.place(value.line)
+                self.inventory.switched += (Resource(found, "", place) for found in _API_VERSION.findall(value.text))
+        elif name.endswith(("-arg", "-args")) and (target := programs.by_setting(name)):
+            self.passed_on(value, target)  # As k3s and the EKS bootstrap script do.
+
+    def proxy_mode(self, value: Scalar) -> None:
+        if re.fullmatch(r"[a-z]{2,12}", value.text):
+            self.inventory.choices.append(Choice(value.text, "proxy mode", self.place(value.line)))
+
+    def passed_on(self, value: Scalar, component: str) -> None:
+        """Reads `--a=1 --b=2`, or one flag that may lack its dashes."""
+        if not _HAS_DASHES.search(value.text):
+            name = value.text.partition("=")[0]
+            self.flag(name, value.line, _after(value, len(name) + 1), component)
+        else:
+            self.arguments([word for statement in statements(value) for word in statement], component)
+
+    def gates(self, value: Scalar, component: str) -> None:
+        """Reads `A=true,B=false`."""
+        line, position = value.line, 0
+        for gate in _GATE.finditer(value.text):
+            line += value.spread and value.text.count("\n", position, gate.start())
+            position = gate.start()
+            self.gate(gate[1], gate[2], line, component)
+
+    def gate(self, name: str, value: str, line: int, component: str) -> None:
+        if GATE_NAME.fullmatch(name):
+            place = Place(self.file, line, NO_PROGRAM) if self.wary and not component else self.place(line)
+            self.inventory.gates.append(Gate(name, _TRUTH.get(value.lower()), component, place))
+
+
+def _without_assignments(words: list[Scalar], variables: list[tuple[str, list[Scalar]]]) -> list[Scalar]:
+    """The command of a statement, if it has one. What it assigns is added to `variables`."""
+    for index, word in enumerate(words):
+        assignment = _ASSIGNMENT.match(word.text)
+        if assignment is None:
+            if word.text.startswith("--") or not _PROMPT.fullmatch(word.text[:80]):
+                return words[index:]
+            continue
+        name, value = assignment[1], _after(word, assignment.end())
+        if name.startswith("Exec"):
+            return [_after(value, len(value.text) - len(value.text.lstrip("-@+!:"))), *words[index + 1 :]]
+        if name == "Environment" and (assignment := _ASSIGNMENT.match(value.text)):
+            name, value = assignment[1], _after(value, assignment.end())
+        if index + 1 < len(words) and words[index + 1].text.startswith("-"):  # An environment file needs no quotes.
+            variables.append((name, [value, *words[index + 1 :]]))
+            break
+        variables.append((name, [value]))
+    return []
+
+
+def _find_program(words: Sequence[Scalar], owner: str) -> tuple[str, int]:
+    """Whose command it is, and where its arguments start."""
+    first = _basename(words[0].text)
+    if words[0].text.startswith("-"):
+        return owner, 0
+    if first in _SERVICE_TOOLS:
+        return OTHER, 1
+    for index, word in enumerate(words):
+        following = words[index + 1].text if index + 1 < len(words) else ""
+        if word.text.startswith("-"):
+            if first not in _LAUNCHERS:
+                break
+        elif _basename(word.text) in _SERVICE_TOOLS:
+            break
+        elif _basename(word.text) == "hyperkube":
+            return programs.by_path(following) or programs.by_short_name(following) or OTHER, index + 2
+        elif (component := programs.by_command(word.text)) and (index == 0 or _is_run(component, words, index)):
+            return component, index + 1
+    return OTHER, 1
+
+
+def _subcommand(words: Sequence[Scalar]) -> tuple[str, ...]:
+    """The first words that are neither flags nor their values: `delete pod run` of `-n web delete pod run`."""
+    texts = ["", *(word.text for word in words)]
+    plain = (text for before, text in pairwise(texts) if text[:1] != "-" and (before[:1] != "-" or "=" in before))
+    return tuple(takewhile(_SUBCOMMAND.fullmatch, plain))[:3]
+
+
+def _is_run(component: str, words: Sequence[Scalar], index: int) -> bool:
+    """Whether a component's name inside a line is the program, as after `sudo` or in the output of `ps`."""
+    before, word = words[index - 1].text, words[index].text
+    is_value = before == "-v" or (_FLAG.fullmatch(before) and "=" not in before and "/" not in word)
+    is_folder = word.startswith(_DATA_FOLDERS) and "bin" not in word  # As `/var/lib/kubelet` is.
+    if is_value or is_folder or index + 1 == len(words):
+        return False
+    return component in programs.WITH_SUBCOMMANDS or words[index + 1].text.startswith(("-", "$"))
+
+
+def _basename(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def _after(word: Scalar, offset: int) -> Scalar:
+    return Scalar(word.text[offset:], word.line_at(offset), word.spread)
+
+
+def read_container(container: Mapping, owner: str, commands: Commands) -> None:
+    """`owner` gets the flags of a container that names no program at all."""
+    image = _image(container.get("image"))
+    if image and PLACEHOLDER not in image.rpartition("/")[2].partition(":")[0]:
+        owner = programs.by_path(image) or OTHER
+    elif image or container.text("name"):
+        # A template or a patch leaves the image open.
+        owner, commands = programs.by_path(container.text("name")) or UNNAMED, commands.warily()
+    command, args = container.get("command"), container.get("args")
+    words = [word for word in scalars(command) + scalars(args) if word.text]
+    if not words:
+        return
+    first = words[0]
+    if isinstance(command or args, Scalar) or (" " in first.text.strip() and not first.text.startswith("-")):
+        for script in words:
+            commands.script(script, owner)
+        return
+    if command is None and (entrypoint := _entrypoint(image, owner, first.text)):
+        words.insert(0, Scalar(entrypoint, first.line))
+    program = commands.command(words, owner)
+    environment = container.get("env")
+    for variable in environment.items if isinstance(environment, Items) and program != OTHER else ():
+        if isinstance(variable, Mapping) and (value := scalars(variable.get("value"))):
+            commands.variable(variable.text("name"), value, program)
+
+
+def _entrypoint(image: str, owner: str, first_argument: str) -> str | None:
+    """What the image is taken to run; None if the arguments start with a program of their own."""
+    if first_argument.startswith("/") or (programs.by_path(first_argument) and (owner != OTHER or not image)):
+        return None
+    if image.rpartition("/")[2].startswith("hyperkube"):
+        return "hyperkube"
+    if owner == OTHER:
+        return None if first_argument in SHELLS else "-"
+    return owner or None
+
+
+def _image(node: Node | None) -> str:
+    if isinstance(node, Mapping):  # As a chart's values give it.
+        return node.text("repository") or node.text("name")
+    return node.text if isinstance(node, Scalar) else ""

@@ -1,0 +1,288 @@
+"""From a file's text to what it uses, whatever its format.
+
+JSON values among other lines, as `kubectl get -o json >file 2>&1` saves them.
+"""
+
+import re
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from bot.check.ignoring import ignored_by_comments
+from bot.check.readers import programs
+from bot.check.readers.command_lines import Commands
+from bot.check.readers.objects import Objects
+from bot.check.readers.outline import outline
+from bot.check.readers.paths import Paths
+from bot.check.readers.programs import OTHER
+from bot.check.readers.shell import lift_heredocs
+from bot.check.readers.text import (
+    MAX_BYTES,
+    MAX_EMBEDDING,
+    MAX_HCL,
+    OverLimit,
+    clean,
+    decode,
+    documents,
+    straighten,
+    too_embedded,
+    too_large,
+)
+from bot.check.readers.tree import Composer, Items, Mapping, Node, NotYaml, Scalar
+from bot.check.readers.words import Words
+from bot.check.usage import GUARDED, UNNAMED, Inventory, spoken
+from bot.errors import BadInput
+
+_OPENING = r'(?:\[\s*+)?\{\s*+(?:"|//|(?:.++\n){1,3}?[ \t]*+"\w++":)'
+_AT_LINE_START = re.compile(rf"\n(?={_OPENING})")
+_NEXT = re.compile(rf"[\s,]*+(?={_OPENING})")
+# All that may stand between two brackets. It stops before a line that starts, unindented, as no line of JSON does.
+_BETWEEN = re.compile(
+    r"""(?: [ \t,:]++ | "[^"\\\n]*+(?:\\.[^"\\\n]*+)*+" | [-+.\deE]++ | true | false | null | (?://|\#).*+
+          | \n(?=[\s"{}\],\#]|//|\[(?![A-Za-z\d])|\Z|(?:[-\d.]++|true|false|null)\s*+[],]) )*+""",
+    re.X,
+)
+
+
+def split_json(text: str) -> Iterator[tuple[int, str, bool]]:
+    """The values, and the text around them: the line breaks before each part, the part, and whether it is a value.
+
+    From the first value that is damaged on, as by a template, the text is left in one part.
+    """
+    position = breaks = 0
+    while opening := _NEXT.match(text, position) or _AT_LINE_START.search(text, position):
+        start = opening.end()
+        if (extent := _extent(text, start)) is None:
+            break
+        end, strays = extent
+        if (before := text[position:start]).strip(", \t\n"):
+            yield breaks, before, False
+        breaks += before.count("\n")
+        edges = [start, *strays, end]
+        yield breaks, "".join(text[edges[i] : edges[i + 1]] for i in range(0, len(edges), 2)), True
+        breaks += text.count("\n", start, end)
+        position = end
+    if (rest := text[position:]).strip():
+        yield breaks, rest, False
+
+
+def _extent(text: str, position: int) -> tuple[int, list[int]] | None:
+    """Where the value ends, and where each stray line within it starts and ends. None if it is not whole JSON."""
+    depth = 0
+    strays: list[int] = []
+    while position < len(text):
+        mark = text[position]
+        position += 1
+        if mark in "{[":
+            depth += 1
+        elif mark in "}]":
+            depth -= 1
+            if not depth:
+                return position, strays
+        elif mark == "\n" and (line_end := text.find("\n", position)) > 0:
+            strays += position, line_end
+            position = line_end
+        else:
+            return None
+        between = _BETWEEN.match(text, position)
+        position = between.end() if between else position
+    return None
+
+
+_TERRAFORM_SUFFIXES = (".tf", ".tfvars", ".tofu", ".hcl")
+
+_LONG = 2**20  # Characters from which a list is read item by item. Nobody types curly quotes into so long a text.
+_TERRAFORM = re.compile(r'^(?:(?:resource|data|module|variable|provider)(?: "[\w-]++"){1,2}|locals|terraform) \{', re.M)
+_HOLDS_OBJECTS = re.compile(
+    r"""^[ \t-]*+"?(?:kind|expr|machine|cluster|op|action|\w{0,20}?(?:[eE]xtra_?[aA]rgs|[fF]eature_?[gG]ates))"?:
+      | \bmetric_names: | apiVersion\\*+["']?: | \A\s*+\[?\s*+\{""",
+    re.M | re.X,
+)
+_TEMPLATED = re.compile(r"\{[{%]")
+_SHELL_KEY = re.compile(r"=|\s--|^--|\n")
+
+
+class File(NamedTuple):
+    name: str
+    content: bytes
+    chosen: bool = True  # Named by the user, so it is an error if it holds no text. In a folder, that is a gap.
+
+
+def read_files(files: Iterable[File], wanted: Container[str]) -> Inventory:
+    """Every object, flag and gate of the files, and their uses of the `wanted` words."""
+    inventory, has_text = Inventory(), False
+    for file in files:
+        try:
+            if len(file.content) > MAX_BYTES:
+                raise too_large()
+            text = decode(file.content)
+            if text is None and file.chosen:
+                raise BadInput(f"{spoken(file.name)} is a binary file, so nothing was checked.")
+            if text is None:
+                inventory.binary.append(file.name)
+            else:
+                text = clean(text)
+                has_text |= bool(text) and not text.isspace()
+                _read_file(file.name, text, wanted, inventory)
+        except OverLimit as error:
+            raise BadInput(f"{spoken(file.name)} {error}") from None
+    if not has_text:
+        names = inventory.unrecognised + inventory.binary
+        cause = f"{spoken(names[0])} is empty" if len(names) == 1 and not inventory.binary else "no file holds any text"
+        raise BadInput(f"Nothing was checked: {cause}.")
+    return inventory
+
+
+def _read_file(name: str, text: str, wanted: Container[str], inventory: Inventory) -> None:
+    size, words = inventory.size, len(inventory.words)
+    reader = _Reader(Commands(inventory, name), Words(inventory, name, wanted))
+    if ignored := ignored_by_comments(text):
+        inventory.ignored[name] = ignored
+    is_terraform = name.lower().endswith(_TERRAFORM_SUFFIXES)
+    if not ((is_terraform or _TERRAFORM.search(text, 0, MAX_HCL)) and reader.terraform(text)):
+        reader.text(Scalar(text, 1, True), _Setting(programs.by_file(name) or UNNAMED))
+        if is_terraform:
+            inventory.unparsed.append(name)
+        elif reader.scanned:
+            inventory.scanned.append(name)
+    if inventory.size == size and not any(word.is_distinctive for word in inventory.words[words:]):
+        inventory.unrecognised.append(name)
+
+
+class _Setting(NamedTuple):
+    """Where a text stands."""
+
+    owner: str  # Of flags with no program before them.
+    depth: int = 0  # The strings that hold it.
+    doubt: str = ""  # Of its commands.
+    applied: bool = True  # Its objects go to the API server.
+
+
+class _Reader:
+    def __init__(self, commands: Commands, words: Words) -> None:
+        self.scanned = False
+        self._commands = commands
+        self._words = words
+        self._paths = Paths(commands.inventory, commands.file)
+        self._scanned_paths = Paths(
+            commands.inventory, commands.file, "the text is not valid YAML, and was only scanned"
+        )
+        self._composer = Composer()
+        self._ordinary_keys: set[str] = set()
+        self._open_blocks: list[bool] = []  # A template's `if` may span documents.
+
+    def text(self, source: Scalar, setting: _Setting) -> None:
+        """Any number of documents, or a script with documents in it."""
+        if setting.depth > MAX_EMBEDDING:
+            raise too_embedded()
+        source, heredocs = lift_heredocs(source, _HOLDS_OBJECTS.search)
+        for body, piped in heredocs:
+            applied = setting.applied or (piped and not setting.doubt)
+            self.text(body, setting._replace(depth=setting.depth + 1, applied=applied))
+        for line, document in documents(source.text):
+            for breaks, part, is_json in split_json(document):
+                scanned = self._document(Scalar(part, source.line_after(line - 1 + breaks), source.spread), setting)
+                is_stray = not is_json and len(part) < len(document) and not _HOLDS_OBJECTS.search(part)
+                self.scanned |= scanned and setting.applied and not is_stray
+
+    def terraform(self, text: str) -> bool:
+        """False if it is not HCL, or is too long to parse."""
+        # Imported here, since loading the grammar takes longer than most checks.
+        from bot.check.readers.terraform import NotHcl, read_terraform
+
+        if len(text) > MAX_HCL:
+            return False
+        try:
+            trees = list(read_terraform(straighten(text) if '"' not in text else text))
+        except NotHcl:
+            return False
+        for tree, renamed in trees:
+            if isinstance(tree, Scalar):
+                self.text(tree, _Setting(OTHER, 1))
+            else:
+                self._objects(tree, self._commands, _Setting(OTHER), None if renamed else self._paths)
+        return True
+
+    def _document(self, source: Scalar, setting: _Setting) -> bool:
+        """Returns whether it was meant as YAML, and could only be scanned."""
+        commands = replace(self._commands, doubt=GUARDED) if any(self._open_blocks[-1:]) else self._commands
+        taken = 0
+
+        def take(single: Node) -> None:
+            nonlocal taken
+            taken += 1
+            self._objects(single, commands, setting, self._paths)
+
+        try:
+            if len(source.text) > _LONG:
+                root = self._composer.compose(source.text, source.line, source.spread, take)
+            else:
+                root = self._compose(source)
+            if _is_script(root):
+                raise NotYaml
+        except NotYaml:
+            return self._scan(source, setting, taken)
+        if root is not None:
+            self._objects(root, commands, setting, self._paths)
+        return False
+
+    def _scan(self, source: Scalar, setting: _Setting, taken: int) -> bool:
+        """`taken` items of a list were read before its fault came to light."""
+        open_blocks = [] if setting.depth else self._open_blocks
+        scan = outline(straighten(source.text), source.line, source.spread, self._composer, open_blocks)
+        root = _fragment(scan.root)
+        if isinstance(listed := root.get("items") if isinstance(root, Mapping) else root, Items):
+            del listed.items[:taken]
+        commands = replace(self._commands, guarded=frozenset(scan.guarded), wary="{{- define" in source.text)
+        self._objects(root, commands, setting, self._scanned_paths)
+        if scan.rest.strip():
+            # Flags that fell out of an object belong to whatever program that object runs.
+            in_object = isinstance(root, Mapping) and root.get("kind")
+            rest = Scalar(scan.rest, source.line, source.spread)
+            self._script(rest, OTHER if in_object else setting.owner, setting.doubt)
+            if not setting.depth:
+                self._words.prose(rest)
+        return bool(scan.root.pairs or _TEMPLATED.search(source.text))
+
+    def _compose(self, source: Scalar) -> Node | None:
+        straight = straighten(source.text)
+        try:
+            return self._composer.compose(straight, source.line, source.spread)
+        except NotYaml:
+            if straight == source.text:
+                raise
+            # The curly quotes were inside a quoted string.
+            return self._composer.compose(source.text, source.line, source.spread)
+
+    def _objects(self, root: Node, commands: Commands, setting: _Setting, paths: Paths | None) -> None:
+        def embedded(text: Scalar, doubt: str) -> None:
+            """A file inside a string, as a ConfigMap holds the kubelet's configuration."""
+            if _HOLDS_OBJECTS.search(text.text):
+                self.text(text, _Setting(OTHER, setting.depth + 1, doubt, applied=False))
+            else:
+                self._script(text, OTHER, doubt)
+
+        Objects(commands, self._words, embedded, self._ordinary_keys, paths).read(root, setting.owner, setting.applied)
+
+    def _script(self, script: Scalar, owner: str, doubt: str) -> None:
+        replace(self._commands, doubt=doubt).script(script, owner)
+        self._words.script(script)
+
+
+def _fragment(root: Mapping) -> Node:
+    """Lines cut from a manifest may start in the middle of a list, which is most often a container's arguments."""
+    if not root.pairs or root.pairs[0][0].text or root.get("kind"):
+        return root
+    (key, first), *others = root.pairs
+    return Mapping([(Scalar("args", key.line), first), *others]) if others else first
+
+
+def _is_script(root: Node | None) -> bool:
+    """Whether YAML made sense of a command line or a unit file only by chance."""
+    if isinstance(root, Mapping):
+        if len(root.pairs) == 1 and " " in root.pairs[0][0].text and isinstance(root.pairs[0][1], Scalar):
+            return True
+        return bool(_SHELL_KEY.search(" ".join([key.text for key, _ in root.pairs])))
+    if isinstance(root, Items):
+        return False
+    return root is not None and bool(root.text)

@@ -1,0 +1,358 @@
+"""Finding what the objects of a YAML or JSON document use.
+
+Documents in disguise: a JSON patch, and a file's content in base64.
+"""
+
+import base64
+import json
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from bot.check.readers import programs
+from bot.check.readers.command_lines import GATE_NAME, Commands, read_container
+from bot.check.readers.components import (
+    KOPS_GROUPS,
+    field_names,
+    read_arguments,
+    read_gates,
+    read_kops,
+    read_provisioner,
+    read_relabelling,
+    read_volume,
+)
+from bot.check.readers.grants import read_grants
+from bot.check.readers.paths import Paths
+from bot.check.readers.programs import OTHER
+from bot.check.readers.text import MAX_DEPTH, clean, decode, too_deep
+from bot.check.readers.tree import Items, Mapping, Node, Scalar, scalars
+from bot.check.readers.words import Words
+from bot.check.rules.apis import is_custom
+from bot.check.usage import UNNAMED, Resource, Settings
+
+
+def patched(operation: Mapping) -> Node | None:
+    """What an operation of RFC 6902 sets, under the keys of its path, as Talos, Kustomize and Cluster API take it."""
+    node, path = operation.get("value"), operation.get("path")
+    if node is None or not isinstance(path, Scalar) or operation.text("op") not in ("add", "replace"):
+        return None
+    steps = path.text.split("/")[1:]
+    if len(steps) > MAX_DEPTH:
+        raise too_deep()
+    for step in reversed(steps):
+        if step == "-" or step.isdigit():
+            node = Items([node])
+        else:
+            node = Mapping([(Scalar(step.replace("~1", "/").replace("~0", "~"), path.line), node)])
+    return node
+
+
+def decoded_content(file: Mapping) -> Scalar | None:
+    """Of a file that cloud-init or Cluster API writes to a node."""
+    content = file.get("content")
+    if not isinstance(content, Scalar) or file.text("encoding").lower() not in ("base64", "b64"):
+        return None
+    try:
+        text = decode(base64.b64decode(content.text))
+    except ValueError:
+        return None
+    return Scalar(clean(text), content.line) if text else None
+
+
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+_API_VERSION = re.compile(r"(?:[a-z0-9.-]{1,253}/)?v\d[a-z0-9]{0,20}")
+_KIND = re.compile(r"[A-Z][A-Za-z0-9]{0,62}")
+_ARGUMENT_KEYS = {"extraArgs", "extra_args", "flags", "arguments", "args"}
+_GATE_KEYS = {"featureGates", "feature-gates", "feature_gates", "kube_feature_gates"}
+_IGNORED_KEYS = {"managedFields", "ownerReferences", "openAPIV3Schema", "description", "record"}
+# Lists of metrics that a collector leaves out.
+_DROPS_METRICS = re.compile(
+    r"(?:exclude|ignore|drop|disable)d?[_-]?metrics?(?:[_-]?names)?|metrics?[_-]?(?:deny|block|black)[_-]?list",
+    re.I,
+)
+_QUERY_KEYS = {"expr", "expression", "query", "promql", "metricsQuery"}
+_INDIRECT_KEYS = {"action", "op", "encoding", "exclude"}
+# Keys whose text is run, or written to a node, as in cloud-init, Cluster API, Ansible and CI pipelines.
+_RUN_KEY = re.compile(
+    r"contents?|inline|script|run|shell|(?:run|boot)?cmd|\w{0,30}user_?[dD]ata\w{0,10}|\w{0,30}[cC]ommands?"
+    r"|args|bootstrap_extra_args|-"
+)
+# Where a short name such as `scheduler` means Kubernetes' own: kubeadm, Cluster API, Talos and k0s.
+_TALOS_KEYS = {"version", "debug", "persist", "machine", "cluster"}
+_KUBEADM_KEYS = {"apiServer", "controllerManager", "scheduler", "etcd", "networking", "kubernetesVersion", "dns"}
+_KUBEADM_KEYS |= {"featureGates", "controlPlaneEndpoint", "clusterName", "certificatesDir", "imageRepository"}
+_CLUSTER_GROUPS = ("kind.x-k8s.io/", "kind.sigs.k8s.io/", "k0s.k0sproject.io/")
+_TELLING_KEYS = _ARGUMENT_KEYS | {"clusterConfiguration", "items", "annotations"}
+_CHART_KEYS = {"image", "replicaCount", "resources", "nodeSelector", "tolerations", "serviceAccount", "global", "rbac"}
+_WORKLOAD_KEYS = _CHART_KEYS | {"enabled", "replicas"}
+_POLICY_GROUP = re.compile(r"(?:^|\.)(?:kyverno\.io|gatekeeper\.sh|kubewarden\.io)/")
+_NESTED = "it is nested in another object, and may never be applied"
+_IN_TEXT = "it stands in text that may never be run"
+_IN_POLICY = "it stands in a policy, which may only match or forbid it"
+
+
+class _Scope(NamedTuple):
+    kind: str = ""  # Of the object that the node stands in.
+    owner: str = UNNAMED  # The program whose settings these are.
+    cluster: bool = False  # The keys here name a cluster's components.
+    top: bool = False  # An object here is applied, and not only held or referred to.
+    listed: tuple[str, str] | None = None  # The API version and kind of a typed list's items.
+
+
+class Objects:
+    """Walks one document. It keeps its own stack, since documents nest in strings as well as in each other."""
+
+    def __init__(
+        self,
+        commands: Commands,
+        words: Words,
+        embedded: Callable[[Scalar, str], None],
+        ordinary: set[str],
+        paths: Paths | None = None,
+    ) -> None:
+        self._paths = paths
+        self._ordinary = ordinary  # Keys that have turned out to mean nothing here. Most do, and they repeat.
+        self._commands = commands
+        self._inventory = commands.inventory
+        self._words = words
+        self._embedded = embedded
+        self._pending: list[tuple[Node, str, _Scope]] = []
+
+    def read(self, root: Node, owner: str, applied: bool) -> None:
+        scope = _Scope(owner=owner, top=applied)
+        if isinstance(root, Mapping):
+            for part in _concatenated(root):
+                self._mapping(part, "", self._root_scope(part, scope))
+                self._walk()
+        else:
+            if isinstance(root, Items) and owner != OTHER:  # It may be a command, one word to an item.
+                read_container(Mapping([(Scalar("command", 0), root)]), owner, self._commands)
+            self._pending.append((root, "-", scope))
+            self._walk()
+
+    def _walk(self) -> None:
+        while self._pending:
+            node, key, scope = self._pending.pop()
+            if isinstance(node, Scalar):
+                self._scalar(node, key, scope)
+            elif isinstance(node, Mapping):
+                self._mapping(node, key, scope)
+            else:
+                self._pending += [(item, key, scope) for item in reversed(node.items)]
+
+    def _root_scope(self, root: Mapping, scope: _Scope) -> _Scope:
+        """A fragment has no kind, so its keys are all that there is to go by."""
+        keys = {key.text for key, _ in root.pairs}
+        if keys <= _TALOS_KEYS and not _is_workload(root.get("cluster")):
+            return scope._replace(cluster=True)
+        if scope.owner == OTHER or "kind" in keys:
+            return scope
+        if keys & _CHART_KEYS and keys.isdisjoint(("command", "args")):
+            self._commands = self._commands.warily()
+        if all(GATE_NAME.fullmatch(key) and root.text(key).lower() in ("true", "false") for key in keys):
+            read_gates(root, scope.owner, self._commands)
+        return scope._replace(cluster=keys <= _KUBEADM_KEYS)
+
+    def _scalar(self, scalar: Scalar, key: str, scope: _Scope) -> None:
+        text = scalar.text
+        if key == _LAST_APPLIED:
+            self._last_applied(scalar)
+        elif key in _QUERY_KEYS:
+            self._words.query(scalar, scope.kind)
+        elif "\n" in text or ("--" in text and "kube" in text.lower()) or '":' in text or "apiVersion" in text:
+            # A container's command line has been read already, but for the documents that it holds.
+            if key not in ("command", "args", "-") or "apiVersion" in text or (key == "-" and ":\n" in text):
+                self._embedded(scalar, self._commands.doubt if _RUN_KEY.fullmatch(key) else _IN_TEXT)
+            else:
+                self._words.script(scalar, scope.kind)
+        elif "/" in text or "_" in text:
+            self._words.value(scalar, scope.kind, scope.owner)
+
+    def _mapping(self, mapping: Mapping, parent: str, scope: _Scope) -> None:
+        fields = {key.text for key, _ in mapping.pairs}
+        if "kind" in fields or "apiVersion" in fields or scope.listed:
+            scope = self._object(mapping, parent, scope)
+            if self._commands.doubt != _IN_POLICY and _POLICY_GROUP.search(mapping.text("apiVersion")):
+                self._policy(mapping, scope.kind)
+                return
+        if not fields.isdisjoint(_INDIRECT_KEYS) and self._indirect(mapping, scope):
+            return
+        if "cluster" in fields and fields <= _TALOS_KEYS and "patch" in parent.lower():
+            scope = scope._replace(cluster=True)
+        self._parts(mapping, fields, parent, scope)
+        self._children(mapping, fields, parent, scope)
+
+    def _indirect(self, mapping: Mapping, scope: _Scope) -> bool:
+        """Reads a mapping that does not use the names in it as they stand. Returns whether it is one."""
+        if content := decoded_content(mapping):
+            self._embedded(content, self._commands.doubt)
+            return True
+        if patch := patched(mapping):
+            of_talos = isinstance(patch, Mapping) and bool(patch.get("cluster"))
+            self._pending.append((patch, "value", _Scope(scope.kind, OTHER, cluster=of_talos)))
+            return True
+        if mapping.text("op") in ("remove", "test") and mapping.get("path"):
+            return True
+        excluded = mapping.get("exclude")
+        if isinstance(excluded, Mapping) and excluded.get("metric_names"):  # OpenTelemetry's filter.
+            self._pending += [(value, key.text, scope) for key, value in mapping.pairs if value is not excluded]
+            return True
+        return read_relabelling(mapping, scope.kind, self._words)
+
+    def _parts(self, mapping: Mapping, fields: set[str], parent: str, scope: _Scope) -> None:
+        """Reads a container, a Prometheus rule or a volume."""
+        if "command" in fields or ("args" in fields and (scope.owner in (UNNAMED, OTHER) or "image" in fields)):
+            # Deep in a fragment, as in a chart's values, arguments with no program are seldom a component's.
+            sure = scope.owner or parent in ("", "-", "containers")
+            read_container(mapping, scope.owner, self._commands if sure else self._commands.warily())
+        if "expr" in fields and ("alert" in fields or "record" in fields):
+            self._inventory.rules += 1
+        if parent == "volumes" or (parent == "spec" and scope.kind == "PersistentVolume"):
+            read_volume(mapping, self._commands)
+
+    def _children(self, mapping: Mapping, fields: set[str], parent: str, scope: _Scope) -> None:
+        inner = scope
+        if scope.top or scope.cluster or scope.listed:
+            inner = _Scope(scope.kind, scope.owner)
+        ordinary = () if scope.cluster or scope.owner == "kubeadm" else self._ordinary
+        children: list[tuple[Node, str, _Scope]] = []
+        for key, value in mapping.pairs:
+            if key.text not in ordinary:
+                if below := self._field(key, value, fields, parent, scope, inner):
+                    children.append((value, key.text, below))
+            elif type(value) is not Scalar:
+                children.append((value, key.text, inner))
+            else:
+                self._scalar(value, key.text, inner)
+        self._pending += reversed(children)
+
+    def _policy(self, policy: Mapping, kind: str) -> None:
+        within = Objects(
+            replace(self._commands, doubt=_IN_POLICY), self._words, self._embedded, self._ordinary, self._paths
+        )
+        within._pending = [(value, key.text, _Scope(kind, OTHER)) for key, value in reversed(policy.pairs)]
+        within._walk()
+
+    def _field(
+        self, key: Scalar, value: Node, siblings: set[str], parent: str, scope: _Scope, inner: _Scope
+    ) -> _Scope | None:
+        """Reads a field whose name may mean something. Returns the scope of its value, unless that is done with."""
+        name = key.text
+        if name in _IGNORED_KEYS or (name == "annotations" and "expr" in siblings) or _DROPS_METRICS.fullmatch(name):
+            return None
+        # Many tools name their arguments as kubeadm does, and its notes are not about theirs.
+        is_borrowed = name in _ARGUMENT_KEYS and not scope.kind.endswith("Configuration")
+        noted = not is_borrowed and self._words.key(key, parent, scope.kind, scope.owner)
+        if name == "items" and scope.top:
+            return _Scope(top=True, listed=scope.listed)
+        if name in _GATE_KEYS:
+            self._gate_field(name, value, parent, scope.owner)
+            return None
+        of_container = name == "args" and not siblings.isdisjoint(("command", "image"))
+        if name in _ARGUMENT_KEYS and scope.owner not in (UNNAMED, OTHER) and not of_container:
+            read_arguments(value, scope.owner, self._commands, self._words)
+            return None
+        if name == "extraArgs" and scope.owner == UNNAMED and not parent:  # Cut from kubeadm's file, or a chart's.
+            read_arguments(value, UNNAMED, self._commands.warily(), self._words)
+            return None
+        if not (noted or name in _TELLING_KEYS or programs.by_setting(name)):
+            self._ordinary.add(name)
+        return self._child_scope(name, value, scope.cluster, inner)
+
+    def _child_scope(self, name: str, value: Node, cluster: bool, scope: _Scope) -> _Scope | None:
+        if name == "clusterConfiguration" or (cluster and name in ("spec", "cluster")):
+            return scope._replace(cluster=True, owner="kubeadm" if name == "clusterConfiguration" else scope.owner)
+        component = programs.by_setting(name) or (programs.by_short_name(name) if cluster else None)
+        if component is None:
+            return scope._replace(owner=OTHER) if scope.owner == "kubeadm" else scope  # etcd has arguments too.
+        if name.lower().endswith("gates"):
+            read_gates(value, component, self._commands)
+        elif name.lower().endswith(("arg", "args", "arguments", "flags", "opts")):
+            read_arguments(value, component, self._commands, self._words)
+        else:
+            return scope._replace(owner=component)
+        return None
+
+    def _object(self, mapping: Mapping, parent: str, scope: _Scope) -> _Scope:
+        versions = [value for key, value in mapping.pairs if key.text == "apiVersion" and isinstance(value, Scalar)]
+        kind = mapping.text("kind") or ("ExecCredential" if parent == "exec" else "")
+        if scope.listed and not kind and mapping.pairs:
+            versions, kind = [Scalar(scope.listed[0], mapping.pairs[0][0].line)], scope.listed[1]
+        api_version = versions[0].text if versions else ""
+        component = programs.by_object(api_version, kind)
+        applied = scope.top or component or parent == "exec"
+        # A file held in a string may have no metadata, as an audit policy has none. A reference has a name.
+        is_whole = mapping.get("metadata") or (not parent and not mapping.get("name"))
+        if not kind or not (applied or (versions and is_whole)):
+            return scope
+        if kind.endswith("List") and mapping.get("items"):
+            return _Scope(top=scope.top, listed=(api_version, kind[:-4]) if kind != "List" else None)
+        several = len({version.text for version in versions}) > 1
+        doubt = _NESTED if not applied else "the template chooses among several API versions" if several else ""
+        for version in versions:
+            place = self._commands.place(version.line)
+            self._resource(Resource(version.text, kind, place._replace(doubt=doubt) if doubt else place))
+        self._contents(mapping, api_version, kind, replace(self._commands, doubt=doubt) if doubt else self._commands)
+        if component and kind.endswith("Configuration"):  # Its group also has a credential provider's file.
+            place = self._commands.place(mapping.pairs[0][0].line)
+            self._inventory.settings.append(Settings(component, field_names(mapping), place, is_file=True))
+            for mode in scalars(mapping.get("mode")):
+                self._commands.proxy_mode(mode)
+            return _Scope(kind, component, cluster=component == "kubeadm")
+        if api_version.startswith(_CLUSTER_GROUPS):
+            return _Scope(kind, UNNAMED, cluster=True)
+        return _Scope(kind, OTHER)
+
+    def _contents(self, mapping: Mapping, api_version: str, kind: str, commands: Commands) -> None:
+        if api_version.startswith(KOPS_GROUPS):
+            read_kops(mapping, self._commands)
+        elif kind in ("Role", "ClusterRole") and not is_custom(api_version):
+            self._inventory.grants += read_grants(mapping, commands.place)
+        elif kind == "StorageClass" and not is_custom(api_version):
+            read_provisioner(mapping, commands)
+        is_own = _API_VERSION.fullmatch(api_version) and not is_custom(api_version)
+        if is_own:
+            self._inventory.namespaces.read(mapping, kind, commands.file, commands.doubt)
+        if self._paths and _KIND.fullmatch(kind) and (is_own or programs.by_object(api_version, kind)):
+            self._paths.read(mapping, api_version, kind, commands.doubt, commands.guarded)
+
+    def _resource(self, resource: Resource) -> None:
+        if _API_VERSION.fullmatch(resource.api_version) and _KIND.fullmatch(resource.kind):
+            self._inventory.resources.append(resource)
+        else:
+            self._inventory.untyped.append(resource.place)
+
+    def _last_applied(self, annotation: Scalar) -> None:
+        """The server converts an object to its own version, so only this shows what the manifest in Git says."""
+        try:
+            applied = json.loads(annotation.text, strict=False)
+            api_version, kind = str(applied["apiVersion"]), str(applied["kind"])
+        except (ValueError, KeyError, TypeError, RecursionError):
+            return
+        self._resource(Resource(api_version, kind, self._commands.place(annotation.line), last_applied=True))
+
+    def _gate_field(self, name: str, value: Node, parent: str, owner: str) -> None:
+        if owner == OTHER:
+            self._inventory.other_programs += 1
+        else:
+            # Kubernetes' own files hold a mapping. Other forms are likely a chart's values, for a program of its own.
+            sure = not parent and (isinstance(value, Mapping) or name in ("feature-gates", "kube_feature_gates"))
+            read_gates(value, owner, self._commands if sure else self._commands.warily())
+
+
+def _is_workload(node: Node | None) -> bool:
+    """A chart's `cluster` is a database's or the like, with a scheduler or a proxy of its own."""
+    return isinstance(node, Mapping) and any(key.text in _WORKLOAD_KEYS for key, _ in node.pairs)
+
+
+def _concatenated(root: Mapping) -> Iterator[Mapping]:
+    """Splits objects that were joined with no `---` between them, as `cat *.yaml` does."""
+    start, seen = 0, set[str]()
+    for index, (key, _) in enumerate(root.pairs):
+        if key.text in ("apiVersion", "kind"):
+            if len(seen) == 2 and root.pairs[index - 1][0].text != key.text:
+                yield Mapping(root.pairs[start:index])
+                start, seen = index, set()
+            seen.add(key.text)
+    yield Mapping(root.pairs[start:])

@@ -1,0 +1,170 @@
+"""A tree from text that is not valid YAML, going by its indentation alone."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from bot.check.readers.text import MAX_DEPTH, too_deep
+from bot.check.readers.tree import Composer, Items, Mapping, Node, NotYaml, Scalar
+
+PLACEHOLDER = "__templated__"
+
+_TEMPLATE_COMMENT = re.compile(r"\{\{-? ?/\*(?:(?!\*/|\{\{-? ?/\*).)*+\*/ ?-?\}\}", re.S)
+_ACTION = re.compile(r"\{\{[^{}]*+\}\}|\{%[^{}%]*+%\}|<%[^<%]*+%>")
+_CONTROL = re.compile(r"(?:\{[{%]|<%)-?\s*+(?:(if|with|range|define|block|for)|(end)\w*+|else|elif)\b")
+_ASKS_VERSION = re.compile(r"Capabilities|semver|version", re.I)
+_DASH = re.compile(r"-(?: ++|$)")
+_JSON_ITEM = re.compile(r"\{ *+$")
+_KEY = re.compile(r"""(["']?)([A-Za-z_][\w./-]*+)\1 ?:(?: ++|$|(?<=["']:))""")
+_COMMENT = re.compile(r"(?:^|\s)#")
+_JSON = re.compile(r'(?:\s|//.*+)*+\[?\s*+\{\s*+(?:"|//)')
+_JSON_COMMENT = re.compile(r"^[ \t]*+//.*", re.M)
+_JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"?|[][{},]', re.S)
+_BLOCK = re.compile(r"[|>][-+\d]{0,2}")
+
+
+@dataclass(slots=True)
+class Outline:
+    root: Mapping = field(default_factory=lambda: Mapping([]))
+    rest: str = ""  # The lines that have no place in the tree, with the others left blank.
+    guarded: set[int] = field(default_factory=set)  # Lines that a template renders only for some versions.
+
+
+def outline(text: str, first_line: int, spread: bool, composer: Composer, open_blocks: list[bool]) -> Outline:
+    """`open_blocks` has, for each block of a template that is still open, whether it depends on the version."""
+    result = Outline()
+    if _JSON.match(text):
+        with suppress(NotYaml):
+            mended = composer.compose(_close_json(_JSON_COMMENT.sub("", text)), first_line, spread)
+            return Outline(
+                mended if isinstance(mended, Mapping) else Mapping([(Scalar("items", 0), mended or Items([]))])
+            )
+    text = _render(text, first_line, result.guarded, open_blocks)
+    lines = text.expandtabs(2).split("\n")
+    builder = _Builder(result.root)
+    rest = [""] * len(lines)
+    index = 0
+    while index < len(lines):
+        line, number = lines[index], first_line + index if spread else first_line
+        column = position = len(line) - len(line.lstrip())
+        index += 1
+        if position and _JSON_ITEM.match(line, position):
+            builder.item(position)
+            column, position = position, position + 1
+        while dash := _DASH.match(line, position):
+            builder.item(position)
+            column, position = position, dash.end()
+        if key := _KEY.match(line, position):
+            builder.key(position, Scalar(key[2], number))
+            column, position = position, key.end()
+        if position == column:
+            rest[index - 1] = line
+            continue
+        value = _COMMENT.split(line[position:], maxsplit=1)[0].strip().rstrip(",")
+        if _BLOCK.fullmatch(value):
+            start = index
+            while index < len(lines) and not lines[index][: column + 1].strip():
+                index += 1
+            builder.value(Scalar("\n".join(lines[start:index]), number + 1 if spread else number, spread))
+        elif value not in ("", "{", "["):
+            builder.value(_value(value, number, composer))
+    result.rest = "\n".join(rest)
+    return result
+
+
+def _close_json(text: str) -> str:
+    """Closes what a cut-off text has left open, after its last whole value."""
+    closers: list[str] = []
+    end = 0
+    for token in _JSON_TOKEN.finditer(text):
+        if token[0] in ("{", "["):
+            closers.append("}" if token[0] == "{" else "]")
+        elif token[0] in ("}", "]") and closers:
+            closers.pop()
+        if not token[0].startswith('"'):
+            end = token.end()
+    return text[:end] + "".join(reversed(closers)) if closers else text
+
+
+def _render(text: str, first_line: int, guarded: set[int], open_blocks: list[bool]) -> str:
+    """Takes every branch of a Go or Jinja template, with a placeholder for each value."""
+    text = _TEMPLATE_COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
+    parts: list[str] = []
+    position, line = 0, first_line
+    for action in _ACTION.finditer(text):
+        end_line = line + text.count("\n", position, action.end())
+        if any(open_blocks[-1:]):
+            guarded.update(range(line, end_line + 1))
+        control = _CONTROL.match(action[0])
+        if control and control[2]:
+            del open_blocks[-1:]
+        elif control:
+            asks = any(open_blocks[-1:]) or bool(_ASKS_VERSION.search(action[0]))
+            if not control[1]:  # An `else` takes the place of its `if`.
+                del open_blocks[-1:]
+            open_blocks.append(asks)
+        parts += text[position : action.start()], "" if control else PLACEHOLDER, "\n" * action[0].count("\n")
+        position, line = action.end(), end_line
+    if any(open_blocks[-1:]):
+        guarded.update(range(line, line + text.count("\n", position) + 1))
+    return "".join(parts) + text[position:]
+
+
+def _value(text: str, line: int, composer: Composer) -> Node:
+    if text[0] in "[{":
+        try:
+            return composer.compose(text, line, spread=False) or Scalar("", line)
+        except NotYaml:
+            pass
+    return Scalar(text[1:-1] if text[0] in "\"'" and text[-1] == text[0] else text, line)
+
+
+class _Builder:
+    """Hangs each key or list item under the nearest one that is indented less."""
+
+    def __init__(self, root: Mapping) -> None:
+        self._root = root
+        self._open: list[tuple[int, Mapping | Items]] = []
+
+    def key(self, column: int, key: Scalar) -> None:
+        parent = self._enter(column, Mapping([]))
+        assert isinstance(parent, Mapping)
+        parent.pairs.append((key, Scalar("", key.line)))
+
+    def item(self, column: int) -> None:
+        parent = self._enter(column, Items([]))
+        assert isinstance(parent, Items)
+        parent.items.append(Scalar("", 0))
+
+    def value(self, node: Node) -> None:
+        parent = self._open[-1][1]
+        if isinstance(parent, Items):
+            parent.items[-1] = node
+        else:
+            parent.pairs[-1] = parent.pairs[-1][0], node
+
+    def _enter(self, column: int, fresh: Mapping | Items) -> Mapping | Items:
+        # A list may stand at its key's own column, so it counts as half a step further in.
+        level = 2 * column + (1 if isinstance(fresh, Items) else 0)
+        while self._open and self._open[-1][0] > level:
+            self._open.pop()
+        if self._open and self._open[-1][0] == level:
+            return self._open[-1][1]
+        if len(self._open) >= MAX_DEPTH:
+            raise too_deep()
+        if not self._open and isinstance(fresh, Mapping):
+            fresh = self._root
+        elif self._open and self._vacant():
+            self.value(fresh)
+        elif self._open and isinstance(fresh, Mapping) and isinstance(self._open[-1][1], Mapping):
+            return self._open[-1][1]  # A sibling that is indented by mistake.
+        else:
+            self._root.pairs.append((Scalar("", 0), fresh))
+            self._open = self._open or [(level - 1, self._root)]
+        self._open.append((level, fresh))
+        return fresh
+
+    def _vacant(self) -> bool:
+        parent = self._open[-1][1]
+        last = parent.items[-1] if isinstance(parent, Items) else parent.pairs[-1][1]
+        return isinstance(last, Scalar) and (last.text in ("", PLACEHOLDER) or last.text[0] in "&!")

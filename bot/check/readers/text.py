@@ -1,0 +1,116 @@
+"""Bytes into clean text, and text into documents. No step here moves anything to another line.
+
+How much configuration a check reads. Each limit is well above what real clusters produce.
+"""
+
+import re
+from collections.abc import Iterator
+
+from bot import text as decoding
+from bot.errors import BadInput
+
+_SAMPLE = 4096
+_HUGE = 2**24  # Bytes. A program wrote so much, and only its ASCII can name anything.
+_SLICE = re.compile(rb".{1,1000000}[\x00\x80-\xbf]*", re.S)  # It ends between two characters of UTF-8.
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_COLOUR = re.compile(r"\x1b\[[0-9;]{0,30}[A-Za-z]")
+_INVISIBLE = re.compile("[\ufeff\u200b-\u200f\u2060\u00ad]")
+# YAML forbids the control characters, and would count the separators as line ends.
+_BLANK = re.compile("[\x00-\x08\x0b-\x1f\x7f-\xa0\u2000-\u200a\u2028\u2029\u202f\u3000\ud800-\udfff\ufffe\uffff]")
+_LONG_DASH = re.compile(r"(?<![\w-])(?:-?[–—]-?|[‐‑−]{2})(?=[a-z])")
+_HYPHEN = re.compile("[‐‑−]|–(?= )")
+_QUOTES = {"“": '"', "”": '"', "„": '"', "‘": "'", "’": "'"}
+_FENCE_LINE = re.compile(r"^(?:`{3,9}|~{3,9})[ \t]?\w{0,12}[ \t]*$", re.M)
+_FENCE_BESIDE_TEXT = re.compile(r"^```|(?<=\S)```[ \t]*$", re.M)
+_QUOTE_MARK = re.compile(r"^> ?", re.M)
+_UNQUOTED_LINE = re.compile(r"^[^>\n]", re.M)
+_DIRECTIVE = re.compile(r"^%(?:YAML|TAG) .*", re.M)
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
+# A document marker, or the seam between two JSON objects as `jq` prints them.
+_BOUNDARY = re.compile(r"\n(?:(?:---|\.\.\.)(?=\s|\Z)|(?<=\}\n)(?=\{(?!\{)))")
+
+
+def decode(content: bytes) -> str | None:
+    """None for a binary file."""
+    is_huge = len(content) > _HUGE and b"\x00" not in content[:_SAMPLE]
+    text = _narrowed(content) if is_huge else decoding.decode(content)
+    sample = text[:_SAMPLE].rstrip("\x00\x1a") or text[:1]
+    return None if "\x00" in sample or len(_CONTROL.findall(sample)) * 20 > len(sample) else text
+
+
+def _narrowed(content: bytes) -> str:
+    """With escapes for all but ASCII, since one emoji would have every copy take four bytes for each character."""
+    slices = (decoding.decode(found[0]).replace("\ufeff", "") for found in _SLICE.finditer(content))
+    return "".join(text.encode("ascii", "backslashreplace").decode() for text in slices)
+
+
+def clean(text: str) -> str:
+    """Undoes what editors, terminals and chat programs do to configuration."""
+    text = _COLOUR.sub("", text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n"))
+    if not text.isascii():
+        text = _INVISIBLE.sub("", text)
+        if any(dash in text for dash in "–—‐‑−"):
+            text = _HYPHEN.sub("-", _LONG_DASH.sub("--", text))
+    text = _BLANK.sub(" ", text)
+    if text.startswith(">") and not _UNQUOTED_LINE.search(text):
+        text = _QUOTE_MARK.sub("", text)
+    if "```" in text or "~~~" in text:
+        text = _FENCE_BESIDE_TEXT.sub("", _FENCE_LINE.sub("---", text))
+    if "%YAML" in text or "%TAG" in text:
+        text = _DIRECTIVE.sub("", text)
+    # JSON spells an emoji as two escapes, which libyaml rejects.
+    return _SURROGATE_ESCAPE.sub(r"\\ufffd", text)
+
+
+def straighten(text: str) -> str:
+    if text.isascii():
+        return text
+    for curly, straight in _QUOTES.items():
+        text = text.replace(curly, straight)
+    return text
+
+
+def documents(text: str) -> Iterator[tuple[int, str]]:
+    """Each document with its first line's number. Apart, one invalid document cannot hide the others."""
+    if not text.startswith(("---", "...")) and not _BOUNDARY.search(text):
+        yield 1, text  # With no copy, since a list may be very long.
+        return
+    text = "\n" + text
+    start = line = 0
+    for boundary in _BOUNDARY.finditer(text):
+        yield line, text[start : boundary.start() + 1]
+        line += text.count("\n", start, boundary.end())
+        start = boundary.end()
+    yield line, text[start:]
+
+
+MAX_BYTES = 64 * 2**20  # Of one file.
+MAX_DEPTH = 200  # The largest CustomResourceDefinitions nest about 40 deep.
+MAX_ALIASED = 1_000_000  # Values that the YAML aliases of one file may stand for.
+MAX_EMBEDDING = 32  # Documents within the strings of documents.
+MAX_GRANTS = 200_000  # Of one role: its rules' groups, times their resources, times their verbs.
+MAX_HCL = 2 * 2**20  # Characters. Its parser is written in Python, and slow.
+
+
+class OverLimit(BadInput):
+    """Its message continues a sentence that starts with the file's name."""
+
+
+def too_large(limit: int = MAX_BYTES) -> OverLimit:
+    return OverLimit(f"is over the size limit of {limit // 2**20} MiB. Split it into smaller files.")
+
+
+def too_deep() -> OverLimit:
+    return OverLimit(f"nests deeper than the limit of {MAX_DEPTH} levels.")
+
+
+def too_aliased() -> OverLimit:
+    return OverLimit(f"has YAML aliases that expand past the limit of {MAX_ALIASED:,} values.")
+
+
+def too_embedded() -> OverLimit:
+    return OverLimit(f"holds documents within strings past the limit of {MAX_EMBEDDING} levels.")
+
+
+def too_many_grants() -> OverLimit:
+    return OverLimit(f"has a role whose rules multiply past the limit of {MAX_GRANTS:,} permissions.")

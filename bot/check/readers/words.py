@@ -1,0 +1,172 @@
+"""Finding the metrics, labels, annotations and fields that notes speak of.
+
+The metrics that a query reads, or that a relabelling rule names.
+"""
+
+import re
+from collections.abc import Container, Iterable
+from dataclasses import dataclass, field
+from itertools import chain, islice, product
+
+import promql_parser
+from promql_parser import Expr, MatchOp, MatrixSelector, VectorSelector
+
+from bot.check.readers.tree import Scalar
+from bot.check.usage import UNNAMED, Gate, Inventory, Place, Resource, Word
+
+_NESTING = re.compile(r"[-+*/%^(<>=\[]|\b(?:and|or|unless|atan2)\b", re.I)
+_MOST_NESTING = 200  # The parser recurses in native code, where deep input would end the process.
+_METRIC = re.compile(r"\^?([A-Za-z_:][\w:]*?)(?:_?\.[*+])?\$?(?:;.*)?", re.ASCII)
+_PIECE = re.compile(r"\((?:\?:)?|\)\??|\||[^()|]+")
+_MOST_NAMES = 500
+_LONGEST_NAME = 200
+_LONGEST_PATTERN = 20_000
+
+
+def metric_names(query: str) -> list[str] | None:
+    """None if it is not PromQL, as with a dashboard's variables. Labels, strings and comments name no metric."""
+    if len(_NESTING.findall(query)) > _MOST_NESTING:
+        return None
+    try:
+        root = promql_parser.parse(query)
+    except ValueError:
+        return None
+    names: list[str] = []
+
+    def visit(node: Expr) -> None:
+        selector = node.vector_selector if isinstance(node, MatrixSelector) else node
+        if isinstance(selector, VectorSelector):
+            names.extend(_selected(selector))
+
+    promql_parser.walk(root, visit)
+    return list(dict.fromkeys(names))
+
+
+def spelled_out(pattern: str) -> list[str]:
+    """The names in a regular expression such as `etcd_(a|b)_total`. A family, as `etcd_.*` is, outlives a member."""
+    levels: list[tuple[list[str], list[str]]] = [([], [""])]  # Finished alternatives, and the starts of the next.
+    for piece in _PIECE.findall(pattern[:_LONGEST_PATTERN]):
+        endings = [piece]
+        if piece[0] == "(":
+            levels.append(([], [""]))
+            continue
+        if piece == "|":
+            finished, started = levels.pop()
+            levels.append(((finished + started)[:_MOST_NAMES], [""]))
+            continue
+        if piece[0] == ")" and len(levels) > 1:
+            finished, started = levels.pop()
+            endings = finished + started + ([""] if piece == ")?" else [])
+        finished, started = levels.pop()
+        joined = (a + b for a, b in islice(product(started, endings), _MOST_NAMES))
+        levels.append((finished, [name for name in joined if len(name) <= _LONGEST_NAME]))
+    return [name[1] for text in levels[0][0] + levels[0][1] if (name := _METRIC.fullmatch(text))]
+
+
+def _selected(selector: VectorSelector) -> list[str]:
+    names = [selector.name] if selector.name else []
+    for matcher in chain(selector.matchers.matchers, *selector.matchers.or_matchers):
+        if matcher.name == "__name__" and matcher.op in (MatchOp.Equal, MatchOp.Re):
+            names += spelled_out(matcher.value)
+    return names
+
+
+# A label, the name of a recording rule, or any other word.
+_NAME = re.compile(r"[\w.-]++(?:(?<=\.io)/[\w.-]*+|(?::\w++){2,}+)?", re.ASCII)
+_COMMENT = re.compile(r"(?:^|\s)#.*")
+_QUERY_COMMENT = re.compile(r"#.*")
+_GATE = re.compile(r"\b[A-Z]\w++")
+_API = re.compile(r"(?<![\w./-])([a-z0-9.]{1,60}+/v\d(?:alpha|beta)\d)[ ,]{1,9}([A-Z][A-Za-z]{2,62})\b")
+_SPEAKS_OF_GATES = re.compile(r"(?:(?<![A-Za-z])g|G)ates?\b|(?i:feature.?(?:flag|gate))")
+_THREE_WORDS = re.compile(r"(?:[A-Z]++[a-z\d]++){2}[A-Z]")
+_DISABLED = re.compile(r"disabled-metrics[= ]\S++")
+# Grafana Alloy's form of a relabelling rule.
+_RULE_BLOCK = re.compile(r"""\b(?:rule|write_relabel_config) ?\{(?:[^{}"`]++|"[^"\n]*+"|`[^`]*+`){0,40}+\}""")
+_DROPS = re.compile(r'\baction *= *"drop"')
+_SERIES = re.compile(r"_(?:bucket|count|sum)$")
+_FREE_FORM = ("labels", "annotations", "data", "stringData", "matchLabels", "selector", "nodeSelector")
+_REMEMBERED = 200  # Characters. Keys and short values repeat from object to object.
+
+
+@dataclass(slots=True)
+class Words:
+    """Records the uses of `wanted` names in one file. No other word of the text is kept."""
+
+    inventory: Inventory
+    file: str
+    wanted: Container[str]
+    _found: dict[str, list[str]] = field(default_factory=dict)
+
+    def key(self, key: Scalar, parent: str, kind: str, component: str) -> bool:
+        """Returns whether the key holds a wanted name."""
+        names = self._names(key.text)
+        for name in names:
+            if "/" in name or "_" in name:
+                self.inventory.words.append(Word(name, Place(self.file, key.line), kind, component))
+            elif name == key.text and name[0].islower() and parent not in _FREE_FORM:
+                self.inventory.words.append(Word(name, Place(self.file, key.line), kind, component, parent))
+        return bool(names)
+
+    def value(self, value: Scalar, kind: str, component: str) -> None:
+        for name in self._names(value.text):
+            if "/" in name or "_" in name:  # A field is used only as a key.
+                self.inventory.words.append(Word(name, Place(self.file, value.line), kind, component))
+
+    def script(self, script: Scalar, kind: str = "") -> None:
+        """Reads text of several lines, in which shells and PromQL alike have `#` for comments."""
+        text = script.text
+        if '"drop"' in text:
+            text = _RULE_BLOCK.sub(lambda rule: "\n" * rule[0].count("\n") if _DROPS.search(rule[0]) else rule[0], text)
+        for offset, line in enumerate(text.split("\n")):
+            if "/" in line or "_" in line:
+                self.value(Scalar(_COMMENT.sub("", line), script.line_after(offset)), kind, UNNAMED)
+
+    def query(self, query: Scalar, kind: str) -> None:
+        """Reads PromQL. Text that does not parse, as with a dashboard's variables, is read word by word."""
+        found = self._names(query.text)
+        if not found and "__name__" not in query.text:
+            return
+        metrics = metric_names(query.text)
+        if metrics is None:
+            self.script(query, kind)
+        else:
+            self.metrics([*metrics, *(label for label in found if "/" in label)], query, kind)
+
+    def metrics(self, names: Iterable[str], source: Scalar, kind: str) -> None:
+        text = _QUERY_COMMENT.sub("", source.text)
+        for name in dict.fromkeys(filter(None, map(self._wanted, names))):
+            if "/" in name or "_" in name:
+                line = source.line_after(text.count("\n", 0, max(text.find(name), 0)))
+                self.inventory.words.append(Word(name, Place(self.file, line), kind))
+
+    def prose(self, text: Scalar) -> None:
+        """Gates and API versions that a sentence names, with no value and no object.
+
+        A short name may be a product's, as AppArmor is, unless the line speaks of gates or the text only lists them.
+        """
+        only_names = all(word[0] in self.wanted for word in re.finditer(r"\w+", text.text))
+        for offset, line in enumerate(text.text.split("\n")):
+            if line and "=" not in line and "--" not in line:
+                line = _COMMENT.sub("", line)
+                place = Place(self.file, text.line + offset, "the text only names it")
+                sure = only_names or _SPEAKS_OF_GATES.search(line)
+                gates = [n for n in _GATE.findall(line) if n in self.wanted and (sure or _THREE_WORDS.match(n))]
+                self.inventory.gates += (Gate(name, None, UNNAMED, place) for name in gates)
+                self.inventory.resources += (Resource(version, kind, place) for version, kind in _API.findall(line))
+
+    def _names(self, text: str) -> list[str]:
+        if (names := self._found.get(text)) is None:
+            names = [name for word in _NAME.findall(_DISABLED.sub("", text)) if (name := self._wanted(word))]
+            if len(text) <= _REMEMBERED:
+                self._found[text] = names
+        return names
+
+    def _wanted(self, word: str) -> str | None:
+        word = word.rstrip(".-")
+        if word in self.wanted:
+            return word
+        if "/" in word:
+            family = word.partition("/")[0] + "/"  # Such as AppArmor's, which end in a container's name.
+            return family if family in self.wanted else None
+        histogram = _SERIES.sub("", word)
+        return histogram if histogram in self.wanted else None

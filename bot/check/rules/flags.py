@@ -1,0 +1,167 @@
+"""Flags that a component has lost, is going to lose or never had."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+
+from bot.catalog.references import advised_flag, is_going
+from bot.check.finding import Finding, Upgrade, Verdict
+from bot.check.readers.programs import COMPONENTS, WITH_SUBCOMMANDS
+from bot.check.rules.nearest import nearest
+from bot.check.usage import NO_PROGRAM, UNNAMED, Flag, setting_name
+from bot.model.lifecycle import ENDINGS, Event
+from bot.model.reference import FlagPage
+
+_AS_FIELD = "it is given as a field, which the tool may not pass on"
+
+
+def with_real_names(flags: Iterable[Flag], upgrade: Upgrade) -> list[Flag]:
+    """A field such as kOps' `podCIDR` does not show where its flag has dashes. One that is no flag is left out."""
+    names: dict[str, str] = {}
+    named = []
+    for flag in flags:
+        if flag.field and not names:
+            listed = (name for pages in upgrade.flag_pages.values() for page in pages for name in page.flags)
+            noted = (event.name for event in upgrade.catalog.events if event.category == "flag")
+            names = {setting_name(name): name for name in (*noted, *listed)}
+        if not flag.field:
+            named.append(flag)
+        elif name := names.get(setting_name(flag.name)):
+            named.append(flag._replace(name=name, place=flag.place._replace(doubt=flag.place.doubt or _AS_FIELD)))
+    return named
+
+
+def judge_flags(flags: Iterable[Flag], upgrade: Upgrade) -> Iterator[Finding]:
+    limits = [each for each in upgrade.catalog.restrictions if each.outcome == "limited"]
+    supported = {(each.name, value) for each in limits for value in each.values}
+
+    @cache
+    def verdict(name: str, component: str, subcommand: tuple[str, ...], kept: bool, sure: bool) -> Verdict | None:
+        events = [event for event in upgrade.events(name) if event.category == "flag"]
+        if kept:  # What upstream deprecated was the flag's other values.
+            events = [event for event in events if event.step != "deprecated"]
+        if component == UNNAMED:
+            return _for_any_component(events, upgrade)
+        own = [event for event in events if component in event.components and _covers(event, component, subcommand)]
+        found = _for_component(own, component, upgrade) or _unattributed(events, component, upgrade)
+        return found or (_by_page(name, component, upgrade) if sure else None)
+
+    for flag in flags:
+        kept, sure = (flag.name, flag.value) in supported, not flag.place.doubt
+        if found := verdict(flag.name, flag.component, flag.subcommand, kept, sure):
+            yield found.at(flag.place._replace(doubt=NO_PROGRAM) if flag.component == UNNAMED else flag.place)
+
+
+def _covers(event: Event, component: str, subcommand: tuple[str, ...]) -> bool:
+    """`kubectl run` lost `--replicas`, and `kubectl scale` did not."""
+    typed = " ".join((component, *subcommand, ""))
+    return not event.commands or any(typed.startswith(f"{name} ") for name in event.commands)
+
+
+def _for_component(events: Sequence[Event], component: str, upgrade: Upgrade) -> Verdict | None:
+    past = [event for event in events if event.version <= upgrade.target.final]
+    if added := [event.version for event in past if event.step == "added"]:  # A flag can come back.
+        past = [event for event in past if event.version >= added[-1]]
+    advice = next((f"Use {event.replacement} instead." for event in reversed(events) if event.replacement), None)
+    if gone := next((event for event in past if event.step in ENDINGS), None):
+        return _gone(gone, component, advice, upgrade)
+    if changed := next((e for e in reversed(past) if e.step == "locked" and upgrade.crosses(e)), None):
+        problem = f"Since {changed.version.line}, {component} limits its value."
+        return upgrade.verdict("review", changed, problem, "Compare yours with the note.")
+    if coming := next((e for e in events if e.step in ENDINGS and e.version > upgrade.target.final), None):
+        state, fate = ("listed", "hidden or removed") if coming.maybe_hidden else ("accepted", "removed")
+        problem = f"Still {state} in {upgrade.target.line}, but {fate} from {_whose(coming, component)}"
+        return upgrade.verdict("later", coming, f"{problem} in {coming.version.line}.", advice or "Plan to delete it.")
+    deprecated = next((event for event in past if event.step == "deprecated"), None)
+    if deprecated is None:
+        return None
+    problem = f"Deprecated in {_whose(deprecated, component)} since {deprecated.version.line}"
+    due = max((event.due for event in past if event.due), default=None)
+    page = _page(component, upgrade)
+    unlisted = page and deprecated.name not in page.flags and deprecated.version.minor < page.minor
+    if page and unlisted and not _was_put_back(deprecated.name, upgrade):
+        problem += f", and not in the 1.{page.minor} reference: it is hidden or refused."
+        return upgrade.verdict("review", deprecated, problem, advice or _try_it(component, upgrade))
+    if due and upgrade.start.minor < due <= upgrade.target.minor and not (page and page.minor >= due):
+        problem += f", and due for removal in 1.{due}; no note says that it went."
+        return upgrade.verdict("review", deprecated, problem, advice or _try_it(component, upgrade))
+    problem += f", and due for removal in 1.{due}." if due and due > upgrade.target.minor else "."
+    return upgrade.verdict("later", deprecated, problem, advice or "Plan to do without it.")
+
+
+def _was_put_back(name: str, upgrade: Upgrade) -> bool:
+    """A removal that was reverted shows that a flag which no page lists is only hidden."""
+    reverted = (change for change in upgrade.catalog.changes if change.reverted and "emove" in change.text)
+    return any(f"`{name}`" in change.text for change in reverted)
+
+
+def _gone(event: Event, component: str, advice: str | None, upgrade: Upgrade) -> Verdict | None:
+    minor = event.version.minor
+    if event.maybe_hidden:
+        if (page := _page(component, upgrade)) and event.name in page.flags:
+            return None  # It came back.
+        problem = (
+            f"Left the reference of {component} {'in' if event.exact else 'by'} 1.{minor}. "
+            "No note says whether it is refused, or only hidden."
+        )
+        return upgrade.verdict("review", event, problem, advice or _try_it(component, upgrade))
+    problem = f"Removed from {_whose(event, component)} in 1.{minor}.{upgrade.already(minor)}"
+    harm = "the command will fail" if component in WITH_SUBCOMMANDS else f"{component} will not start"
+    return upgrade.unless_withdrawn(upgrade.verdict("breaks", event, problem, advice or f"Delete it, or {harm}."))
+
+
+def _by_page(name: str, component: str, upgrade: Upgrade) -> Verdict | None:
+    """For a flag with no event to go by. Pages omit hidden flags, so one that is on none is only for review."""
+    page = _page(component, upgrade)
+    if page is None:
+        return None
+    pages = upgrade.flag_pages[component]
+    if flag := page.flags.get(name):
+        if not (is_going(flag) and is_going(pages[-1].flags.get(name, flag))):
+            return None
+        successor = advised_flag(flag)
+        advice = f"Use {successor} instead." if successor else "Plan to do without it."
+        problem = f"The 1.{page.minor} reference of {component} marks it as deprecated."
+        return Verdict("later", name, page.minor, problem, advice, page.url, basis="flag reference")
+    if upgrade.is_named_after(page.minor, name):
+        return None
+    first = next((later.minor for later in pages if later.minor > page.minor and name in later.flags), None)
+    problem = f"Not in the 1.{page.minor} reference of {component}"
+    problem += f"; it first appears in 1.{first}." if first else ", though that omits some real flags."
+    meant = None if first else nearest(name, page.flags)
+    advice = f"Did you mean {meant}?" if meant else _try_it(component, upgrade)
+    return Verdict("review", name, page.minor, problem, advice, page.url, basis="flag reference")
+
+
+def _page(component: str, upgrade: Upgrade) -> FlagPage | None:
+    """The target's, or else the newest before it."""
+    return next((p for p in reversed(upgrade.flag_pages.get(component, ())) if p.minor <= upgrade.target.minor), None)
+
+
+def _try_it(component: str, upgrade: Upgrade) -> str:
+    return f"Try it on {component} {upgrade.target.line} before you upgrade."
+
+
+def _for_any_component(events: Sequence[Event], upgrade: Upgrade) -> Verdict | None:
+    verdicts = [
+        verdict
+        for component in COMPONENTS
+        if component not in WITH_SUBCOMMANDS
+        if (verdict := _for_component([e for e in events if component in e.components], component, upgrade))
+    ]
+    worst = max(verdicts, key=lambda verdict: (verdict.severity == "breaks", verdict.minor), default=None)
+    return worst or _unattributed(events, "your program", upgrade)
+
+
+def _unattributed(events: Sequence[Event], component: str, upgrade: Upgrade) -> Verdict | None:
+    page = _page(component, upgrade)
+    for event in events:
+        if not event.components and event.step in ENDINGS and upgrade.crosses(event):
+            if page and page.minor >= event.version.minor and event.name in page.flags:
+                continue
+            problem = f"A note of {event.version.line} removes a flag of this name, and does not say whose."
+            return upgrade.verdict("review", event, problem, f"See whether it is that of {component}.")
+    return None
+
+
+def _whose(event: Event, component: str) -> str:
+    return " and ".join(event.commands[:3]) or component

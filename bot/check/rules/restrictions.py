@@ -1,0 +1,105 @@
+"""Values and fields that a note rules out, though the flag or the object that holds them stays."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+
+from bot.check.finding import Finding, Severity, Upgrade, Verdict
+from bot.check.readers.namespaces import Namespaces
+from bot.check.readers.programs import WITH_SUBCOMMANDS
+from bot.check.usage import Choice, Field, Flag
+from bot.model.analysis import Restriction, Topic
+
+_HARMS = {
+    "volume type": "Pods that mount it will not start: move them to a CSI driver or another volume type.",
+    "admission plugin": "Delete it, or kube-apiserver will not start.",
+    "proxy mode": "Choose another mode, or kube-proxy will not start.",
+}
+
+
+def _restrictions_on(topic: Topic, name: str, upgrade: Upgrade) -> list[Restriction]:
+    return [each for each in upgrade.catalog.restrictions if each.topic == topic and each.name == name]
+
+
+def ruled(severity: Severity, subject: str, rule: Restriction, problem: str, advice: str, upgrade: Upgrade) -> Verdict:
+    change = upgrade.catalog.by_id[rule.change]
+    return Verdict(severity, subject, rule.version.minor, problem, advice, change.url, change)
+
+
+def _choice_verdict(name: str, topic: Topic, upgrade: Upgrade) -> Verdict | None:
+    rules = _restrictions_on(topic, name.lower(), upgrade)
+    past = [rule for rule in rules if rule.version <= upgrade.target.final]
+    noun = topic.capitalize()
+    if refused := next((rule for rule in past if rule.outcome == "refused"), None):
+        problem = f"{noun} gone since {refused.version.line}, and it cannot be turned back on."
+        return ruled("breaks", name, refused, problem, _HARMS[topic], upgrade)
+    coming = next((rule for rule in rules if rule.outcome == "refused"), None)
+    fate = f" It goes for good in {coming.version.line}." if coming else ""
+    if past and past[-1].outcome == "disabled":
+        problem = f"{noun} off by default since {past[-1].version.line}.{fate}"
+        return ruled("review", name, past[-1], problem, "Move off it, or see that it is turned on.", upgrade)
+    if past:
+        problem = f"{noun} deprecated since {past[0].version.line}.{fate}"
+        return ruled("later", name, coming or past[0], problem, "Plan to move off it.", upgrade)
+    if coming:
+        problem = f"{noun} still works in {upgrade.target.line}.{fate}"
+        return ruled("later", name, coming, problem, "Plan to move off it.", upgrade)
+    return None
+
+
+def judge_restricted(choices: Iterable[Choice], upgrade: Upgrade) -> Iterator[Finding]:
+    verdict = cache(lambda name, topic: _choice_verdict(name, topic, upgrade))
+    for name, topic, place in choices:
+        if found := verdict(name, topic):
+            yield found.at(place)
+
+
+def judge_values(flags: Iterable[Flag], upgrade: Upgrade) -> Iterator[Finding]:
+    named = {each.name for each in upgrade.catalog.restrictions if each.topic == "flag value"}
+    for flag in flags:
+        if flag.name in named and flag.component not in WITH_SUBCOMMANDS:
+            rules = _restrictions_on("flag value", flag.name, upgrade)
+            yield from (found.at(flag.place) for rule in rules if (found := _value_verdict(flag, rule, upgrade)))
+
+
+def _value_verdict(flag: Flag, rule: Restriction, upgrade: Upgrade) -> Verdict | None:
+    line, own = rule.version.line, flag.component in rule.components
+    values = " or ".join(value or "nothing" for value in rule.values)
+    if rule.outcome == "limited":
+        problem = f"From {line}, {' and '.join(rule.components) or 'it'} takes only {values} for it."
+        hit, advice = flag.value not in rule.values, f"Set it to {values}, once you no longer need the old value."
+    elif rule.outcome == "disabled":
+        problem = f"From {line}, any value but {values} is off by default, and stops the program."
+        hit, advice = flag.value not in rule.values, f"Move to {values}, or see in the note how to turn yours on."
+    else:
+        problem = f"Its value {values} is {rule.outcome} from {line}."
+        hit, advice = flag.value in rule.values, "Choose another value, as the note describes."
+    if not hit:
+        return None
+    if not flag.value:  # A variable supplies it.
+        crossed = own and upgrade.start.final < rule.version <= upgrade.target.final
+        return ruled("review", flag.name, rule, problem, "Compare yours.", upgrade) if crossed else None
+    if rule.version > upgrade.target.final or rule.outcome == "deprecated":
+        due = rule.outcome != "deprecated" or rule.version <= upgrade.target.final
+        return ruled("later", flag.name, rule, problem, advice, upgrade) if due and own else None
+    sure = own and rule.outcome != "disabled"
+    return ruled("breaks" if sure else "review", flag.name, rule, problem, advice, upgrade)
+
+
+def judge_blocked(fields: Sequence[Field], upgrade: Upgrade, namespaces: Namespaces | None = None) -> Iterator[Finding]:
+    """It breaks only where the input shows that the pods' namespace enforces the rule."""
+    for rule in upgrade.catalog.restrictions:
+        if rule.topic == "pod security" and rule.version <= upgrade.target.final:
+            advice = "Delete it, or pin the namespace's enforce-version label to an earlier minor."
+            for field in fields:
+                above, _, key = field.path.rpartition(".")
+                if key == rule.name and _is_within(above.lower(), rule.values):
+                    sure = namespaces and namespaces.enforce(field.file, rule.version.minor)
+                    where = "as their namespace enforces that" if sure else "where that is enforced"
+                    problem = f"From {rule.version.line}, Pod Security blocks it: pods are refused {where}."
+                    severity: Severity = "breaks" if sure else "review"
+                    verdict = ruled(severity, f"{field.kind}.{field.path}", rule, problem, advice, upgrade)
+                    yield from map(verdict.at, field.places)
+
+
+def _is_within(path: str, places: Sequence[str]) -> bool:
+    return any(place in path for place in places) if places else path.endswith("spec") or "containers" in path

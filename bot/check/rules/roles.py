@@ -1,0 +1,85 @@
+"""RBAC rules that stop being enough, or that name a resource which is gone."""
+
+from collections.abc import Iterator, Sequence
+
+from bot.check.finding import Finding, Upgrade, Verdict
+from bot.check.rules.restrictions import ruled
+from bot.check.usage import Grant
+from bot.model.analysis import Restriction
+from bot.model.lifecycle import ApiRemoval, group_of
+
+_WRITES = frozenset({"update", "patch"})
+
+
+def judge_grants(grants: Sequence[Grant], upgrade: Upgrade) -> Iterator[Finding]:
+    if grants:
+        yield from _insufficient(grants, upgrade)
+        yield from _on_gone_resources(grants, upgrade)
+
+
+def _insufficient(grants: Sequence[Grant], upgrade: Upgrade) -> Iterator[Finding]:
+    """Only for review, since roles add up and another may grant what this one lacks."""
+    rules: dict[str, list[Restriction]] = {}
+    for rule in upgrade.catalog.restrictions:
+        if rule.topic == "permission" and rule.version <= upgrade.target.final:
+            rules.setdefault(rule.name, []).append(rule)
+    held = {(grant.place.file, grant.resource, verb) for grant in grants for verb in grant.verbs}
+
+    def is_met(grant: Grant, rule: Restriction) -> bool:
+        if rule.needed_on == grant.resource:
+            return not grant.verbs.isdisjoint((*rule.values, "*")) or "get" not in grant.verbs
+        writes = not grant.verbs.isdisjoint((*_WRITES, "*"))
+        return not writes or any(file == grant.place.file and name == rule.needed_on for file, name, _ in held)
+
+    for grant in grants:
+        own = rules.get(grant.resource, [])
+        if own and not any(is_met(grant, rule) for rule in own):
+            needs = "; or ".join(f"{' or '.join(rule.values)} on {rule.needed_on}" for rule in own)
+            problem = f"From {own[0].version.line} this also needs {needs}, which the role lacks."
+            advice = "Grant it if this access is meant, or requests will be forbidden."
+            yield ruled("review", grant.resource, own[0], problem, advice, upgrade).at(grant.place)
+
+
+def _on_gone_resources(grants: Sequence[Grant], upgrade: Upgrade) -> Iterator[Finding]:
+    gone = _gone_resources(upgrade)
+    # Charts name `extensions` beside the group that took its place, to suit old clusters too.
+    live = {(g.place.file, g.resource) for g in grants if (g.group, g.resource.partition("/")[0]) not in gone}
+    for grant in grants:
+        removal = gone.get((grant.group, grant.resource.partition("/")[0]))
+        if removal and (grant.place.file, grant.resource) not in live:
+            minor = removal.removed_in
+            moved = {group_of(each.api_version) for each in removal.replacements} - {grant.group}
+            groups = [group for group in sorted(moved) if (group, _plural(removal.kind)) not in gone]
+            advice = f"Name the group {groups[0]} instead." if groups else "Delete it, and see what relied on it."
+            yield Verdict(
+                "review" if minor > upgrade.start.minor else "later",
+                f"{grant.group} {grant.resource}",
+                minor,
+                f"No version of {grant.group} serves {removal.kind} from 1.{minor} on, so this rule grants nothing.",
+                advice,
+                removal.url,
+                upgrade.change(removal.change),
+                removal.basis,
+            ).at(grant.place)
+
+
+def _gone_resources(upgrade: Upgrade) -> dict[tuple[str, str], ApiRemoval]:
+    """By group and resource, the removal of each kind's last version there."""
+    specs = [each.api for each in upgrade.references if each.api and each.minor >= upgrade.target.minor]
+    spec = specs[0] if specs else upgrade.spec
+    served = {(group_of(kind.api_version), kind.kind) for kind in spec.kinds} if spec else set()
+    last = {(group_of(each.api_version), each.kind): each for each in upgrade.catalog.api_removals if each.kind}
+    return {
+        (group, _plural(kind)): removal
+        for (group, kind), removal in last.items()
+        if group and removal.removed_in <= upgrade.target.minor and (group, kind) not in served
+        if (spec or removal.basis != "release note")  # A note may not name the version that follows.
+        and all(group_of(each.api_version) != group for each in removal.replacements)
+    }
+
+
+def _plural(kind: str) -> str:
+    name = kind.lower()
+    if name.endswith("parameters"):
+        return name
+    return f"{name[:-1]}ies" if name.endswith("y") else f"{name}es" if name.endswith("s") else f"{name}s"

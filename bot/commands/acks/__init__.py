@@ -1,1 +1,0 @@
-"""`ack`, `unack` and `acks`."""

@@ -1,1 +1,0 @@
-"""Messages in plain words: greetings, and the questions that a command answers."""

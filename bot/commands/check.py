@@ -1,0 +1,201 @@
+"""`check`: pasted configuration against an upgrade.
+
+The part of a check that takes time, and where it runs.
+"""
+
+import asyncio
+import base64
+import re
+import zlib
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import TypeVar
+
+import msgspec
+from msgspec import msgpack
+
+from bot.catalog.gaps import sync_gaps
+from bot.check.finding import CheckReport, Upgrade
+from bot.check.readers.files import File, read_files
+from bot.check.report import check, judge_files
+from bot.check.rules.notes import noted_names
+from bot.check.usage import Inventory
+from bot.commands.arguments import choose_version, names_version
+from bot.commands.check_dialog import check_form
+from bot.commands.command import Command, Result
+from bot.commands.context import Context
+from bot.errors import BadInput
+from bot.model.catalog import Catalog
+from bot.model.chosen import ChosenVersion
+from bot.model.version import Version, split_range
+from bot.render.answer import Answer, code, notice
+from bot.render.check import PASTED, check_answer, check_json
+from bot.sync.apart import apart
+
+_T = TypeVar("_T")
+
+_LIGHT = 64 * 2**10  # Bytes that are checked in less time than a process takes to start.
+_ANCHOR = re.compile(rb"[:-]\s++&[\w-]|[\[{,]\s*+&[\w-]|\x00&")  # With aliases, a short text may stand for much.
+# Each further thread would take a share of the interpreter from the one that acks.
+_LIGHT_WORK = ThreadPoolExecutor(1, "check")
+
+
+async def report_on_files(files: Sequence[File], start: Version, target: Version, context: Context) -> CheckReport:
+    """In the bot, a heavy check waits its turn for a process of its own."""
+    size = sum(len(file.content) for file in files)
+    if context.caller and (size > _LIGHT or any(_ANCHOR.search(file.content) for file in files)):
+        return await apart(check, context.catalog, start, target, files, size=size, waiting=context.waiting)
+    return await _in_thread(lambda: check(context.catalog, start, target, files))
+
+
+async def identifiers_of(files: Sequence[File], catalog: Catalog) -> tuple[str, str]:
+    """Their inventory, compressed: whole, and without its fields. It is for a message, which Slack keeps short."""
+
+    def pack(inventory: Inventory) -> str:
+        return base64.b64encode(zlib.compress(msgpack.encode(inventory), 9)).decode()
+
+    def read() -> tuple[str, str]:
+        inventory = read_files(files, noted_names(catalog, catalog.changes))
+        return pack(inventory), pack(replace(inventory, fields=[]))
+
+    return await _in_thread(read)
+
+
+async def report_on_identifiers(identifiers: str, start: Version, target: Version, context: Context) -> CheckReport:
+    inventory = msgpack.decode(zlib.decompress(base64.b64decode(identifiers)), type=Inventory)
+    return await _in_thread(lambda: judge_files(inventory, Upgrade(context.catalog, start, target)))
+
+
+async def _in_thread(work: Callable[[], _T]) -> _T:
+    return await asyncio.get_running_loop().run_in_executor(_LIGHT_WORK, work)
+
+
+_METADATA_LIMIT = 3000
+_NO_FIELDS = "The message is long, so its objects' fields were not checked. Post it as a snippet to check them too."
+_VERSIONS_FIRST = re.compile(r"(\S{1,80}?)(?:\s++to\s++|\s*+(?:->|→|\.{2,3})\s*+|\s++)(\S{1,80})\s++(?=\S)")
+# Generous, since other text becomes a search, which repeats it in the answer and in its buttons.
+_CONFIGURATION = re.compile(
+    r"""\b(?:apiVersion"?|featureGates):  # An object,
+      | \A(?:\S*+\s++)?--[\w-]++=  # a command line,
+      | (?:\bkube[\w.-]{1,30}+|\d|\\)\s++--[\w-]++(?:=|\s++\S)
+      | \A(?:export\s++)?[\w-]++\+?= | \A[\[{]  # a variable, a unit or JSON,
+      | \n[^\n=:]*+[=:]  # or lines of settings.""",
+    re.X,
+)
+
+
+class Snippet(msgspec.Struct, frozen=True, array_like=True):
+    name: str
+    url: str
+
+
+class Pending(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What a dialog carries until it is submitted. Slack holds it, so it has no text: only identifiers and lines."""
+
+    channel: str
+    response_url: str = ""
+    identifiers: str = ""  # An inventory, compressed.
+    snippets: tuple[Snippet, ...] = ()
+    lacks_fields: bool = False  # The inventory had no room for them.
+
+    @classmethod
+    def decode(cls, metadata: str) -> "Pending":
+        return msgspec.json.decode(metadata, type=cls)
+
+
+def choose_versions(start: str, target: str, context: Context) -> tuple[ChosenVersion, ChosenVersion]:
+    chosen = choose_version(start, context, "start"), choose_version(target, context, "target")
+    Upgrade(context.catalog, chosen[0].version, chosen[1].version)  # Refuses a downgrade.
+    return chosen
+
+
+def with_freshness(report: CheckReport, context: Context) -> CheckReport:
+    return replace(report, gaps=report.gaps + sync_gaps(context.freshness, context.now, report.start.minor))
+
+
+def result_of_report(report: CheckReport, start: ChosenVersion, target: ChosenVersion, context: Context) -> Result:
+    """What Slack, the console and the command line show. Only Slack has a long list cut short."""
+    report = with_freshness(report, context)
+    return Result(lambda: check_answer(report, start, target, context.caller is None), lambda: [check_json(report)])
+
+
+async def _run_check(
+    subject: Iterable[File] | Pending, start: ChosenVersion, target: ChosenVersion, context: Context
+) -> Result:
+    if isinstance(subject, Pending):
+        report = await report_on_identifiers(subject.identifiers, start.version, target.version, context)
+        if subject.lacks_fields:
+            report = replace(report, unchecked=[*report.unchecked, _NO_FIELDS])
+    else:
+        report = await report_on_files(list(subject), start.version, target.version, context)
+    return result_of_report(report, start, target, context)
+
+
+async def answer_check(
+    subject: Iterable[File] | Pending, start: ChosenVersion, target: ChosenVersion, context: Context
+) -> Answer:
+    return (await _run_check(subject, start, target, context)).answer()
+
+
+async def open_dialog(
+    context: Context, pending: Pending, words: Sequence[str] = (), files: Sequence[File] = ()
+) -> None:
+    """Asks for the versions, and for the text unless there are files or snippets. `words` fill in the versions."""
+    assert context.caller
+    subject = ", ".join(snippet.name for snippet in pending.snippets) or None
+    if files:
+        whole, shorter = await identifiers_of(files, context.catalog)
+        pending, subject = msgspec.structs.replace(pending, identifiers=whole), "the text of that message"
+        if len(msgspec.json.encode(pending)) > _METADATA_LIMIT:
+            pending = msgspec.structs.replace(pending, identifiers=shorter, lacks_fields=True)
+    metadata = msgspec.json.encode(pending).decode()
+    if len(metadata) > _METADATA_LIMIT:
+        raise BadInput("That message holds too much to check. Post it as one snippet, and check that.")
+    start, target = [*words, "", ""][:2]
+    if not start and len(context.watches) == 1:
+        start = context.watches[0].name
+    if not target and (watch := context.cluster(start)) and watch.version.minor + 1 in context.catalog.newest:
+        target = f"1.{watch.version.minor + 1}"
+    clusters = [watch.name for watch in context.watches + context.shared_watches]
+    view = check_form(metadata, start, target, clusters, subject)
+    await context.caller.slack.views_open(trigger_id=context.caller.trigger or "", view=view)
+
+
+def _parse(rest: str, context: Context) -> tuple[list[str], str] | None:
+    """The versions and the text of `check`, `check prod`, `check 1.34 1.35 TEXT` or `check TEXT`."""
+    words = split_range(rest)
+    if len(words) <= 2 and all(names_version(word, context) for word in words):
+        return words, ""
+    if (match := _VERSIONS_FIRST.match(rest)) and all(names_version(word, context) for word in match.groups()):
+        line_start = rest.rfind("\n", 0, match.end()) + 1  # The first line keeps its indentation.
+        return list(match.groups()), rest[line_start if line_start > match.end(2) else match.end() :]
+    return ([], rest) if _CONFIGURATION.search(rest) else None
+
+
+async def _run(rest: str, context: Context) -> Result | Answer | None:
+    words, text = _parse(rest, context) or ([], "")
+    files = [File(PASTED, text.encode(errors="replace"))] if text else []
+    if words and files:
+        return await _run_check(files, *choose_versions(words[0], words[1], context), context)
+    if context.caller is None or not context.caller.trigger:
+        return notice(
+            ["Put two versions and then the text, as in ", code("check 1.34 1.35 kubelet --some-flag=1"), ". "],
+            ["In Slack, ", code("/k8snotes check"), " opens a dialog; for files there is "],
+            [code("k8snotes check --from 1.34 --to 1.35 FILE"), "."],
+        )
+    for word in words:
+        choose_version(word, context)
+    await open_dialog(context, Pending(context.caller.channel), words, files)
+    return None
+
+
+VERBS = (
+    Command(
+        "check",
+        "check",
+        "Check manifests, flags and feature gates against an upgrade",
+        _run,
+        lambda rest, context: _parse(rest, context) is not None,
+    ),
+)

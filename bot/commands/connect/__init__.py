@@ -1,1 +1,0 @@
-"""`connect`: clusters that send their inventories."""

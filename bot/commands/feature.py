@@ -1,0 +1,65 @@
+"""`feature`: how far a feature has got, by its gate, its KEP or a description."""
+
+import re
+
+from bot.catalog.features import Feature, features_of
+from bot.commands.command import Command, Result
+from bot.commands.context import Context
+from bot.errors import BadInput
+from bot.render.feature import feature_answer, feature_json
+from bot.reports.feature import tell
+from bot.search.described_features import matches
+
+_KEP = re.compile(
+    r"(?:kep[- ]?#?|(?:https?://)?(?:kep\.k8s\.io/|github\.com/kubernetes/enhancements/(?:issues/|\S{1,80}/)))"
+    r"(\d{1,5})(?:[-/#]\S*)?[?.]?",
+    re.I | re.ASCII,
+)
+_LONGEST = 200
+_ALIKE = 3
+_NEAR = 0.6  # Of the best score.
+
+
+def names_kep(text: str) -> bool:
+    return _KEP.fullmatch(text) is not None
+
+
+def _find(words: str, context: Context) -> tuple[Feature, list[Feature], str]:
+    """The feature, others that the words may mean, and what to say if it is only a guess."""
+    features, words = features_of(context.catalog), words.strip(" ?\"'")
+    if kep := _KEP.fullmatch(f"KEP-{words}" if words.isdigit() else words):
+        if feature := features.of_kep(int(kep[1])):
+            # A KEP may name its gate wrongly, or not at all.
+            near = [] if feature.gate else matches(feature.title, context.snapshot.index)[:_ALIKE]
+            return feature, [match.feature for match in near if match.whole and match.feature.gate], ""
+        if not context.catalog.keps:
+            raise BadInput("The list of KEPs was not read (see status), so nothing was checked.")
+        raise BadInput(f"KEP-{kep[1]} is not in the list of KEPs that was read.")
+    if not words or len(words) > _LONGEST:
+        raise BadInput("Name a feature gate or a KEP, or describe the feature briefly, as in: feature in-place resize")
+    if feature := features.of_gate(words):
+        return feature, [], ""
+    found = matches(words, context.snapshot.index)
+    if not found:
+        raise BadInput(f"No feature gate or KEP is described as “{words}”. For notes on it, try: search {words}")
+    best, *others = (match for match in found[: _ALIKE + 1] if match.score >= _NEAR * found[0].score)
+    return best.feature, [match.feature for match in others], "" if best.whole else "This is only the nearest match."
+
+
+async def _feature(rest: str, context: Context) -> Result:
+    feature, alike, doubt = _find(rest, context)
+    story = tell(feature, context.snapshot.index, context.watches)
+    return Result(lambda: feature_answer(story, alike, doubt), lambda: [feature_json(story, alike)])
+
+
+def _fits(rest: str, context: Context) -> bool:
+    """`feature gate removed` and `feature gates 1.35` are searches."""
+    if not rest or context.loaded is None or names_kep(rest) or rest.isdigit():
+        return True
+    if len(rest) > _LONGEST or re.match(r"(?:gates?|flags?)\b", rest, re.I) or ":" in rest:
+        return False
+    return bool(features_of(context.catalog).of_gate(rest) or matches(rest, context.snapshot.index))
+
+
+FEATURE = Command("feature", "feature in-place resize", "A feature's stage in each minor, and its KEP", _feature, _fits)
+VERBS = (FEATURE,)

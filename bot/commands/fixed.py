@@ -1,0 +1,51 @@
+"""`fixed`: whether a version has a change or a fix."""
+
+from bot.catalog.cves import FixStatus
+from bot.catalog.gaps import feed_gaps, sync_gaps
+from bot.commands.arguments import asks_about_versions, chosen_versions, read_question, split_subject
+from bot.commands.command import Command, Result
+from bot.commands.context import Context
+from bot.errors import BadInput
+from bot.model.chosen import ChosenVersion
+from bot.render.fixed import fixed_answer, fixed_json
+from bot.reports.fixed import Subject, find_subject, fix_verdict
+
+
+def judge_fix(rest: str, context: Context) -> tuple[Subject, list[tuple[ChosenVersion, FixStatus]], dict[str, str]]:
+    """What was asked about, each version's verdict, and why some watched clusters have none."""
+    name, others = split_subject(rest)
+    if name is None:
+        raise BadInput("Give a pull request or a CVE first, as in: fixed #136565 1.34.1")
+    subject = find_subject(context.catalog, name)
+    example = f"fixed {f'#{name}' if isinstance(name, int) else name} 1.34.2"
+    versions, refused = chosen_versions(read_question(others, context).words, context, example)
+    return subject, [(chosen, fix_verdict(context.catalog, subject, chosen.version)) for chosen in versions], refused
+
+
+def fixed_result(rest: str, context: Context) -> Result:
+    subject, verdicts, refused = judge_fix(rest, context)
+    oldest = min((chosen.version.minor for chosen, _ in verdicts), default=0)
+    gaps = sync_gaps(context.freshness, context.now, oldest)
+    if isinstance(subject.name, str):
+        gaps += feed_gaps(context.catalog, context.now)
+    whole = read_question(split_subject(rest)[1], context).section == "all"
+    return Result(
+        lambda: fixed_answer(subject, verdicts, gaps, f"fixed {rest}", context.now, refused, whole),
+        lambda: [fixed_json(subject, chosen, verdict) | {"gaps": gaps} for chosen, verdict in verdicts],
+    )
+
+
+def _fits_fixed(rest: str, context: Context) -> bool:
+    """A bare number may open a search, as in `fixed 503 errors`."""
+    name, others = split_subject(rest)
+    if name is None:
+        return not rest
+    return asks_about_versions(others, context) or (len(others.split()) == 1 and not rest[0].isdigit())
+
+
+async def _fixed(rest: str, context: Context) -> Result:
+    return fixed_result(rest, context)
+
+
+FIXED = Command("fixed", "fixed CVE-2025-5187 1.33.3", "Whether a version has a PR or a CVE's fix", _fixed, _fits_fixed)
+VERBS = (FIXED,)

@@ -1,0 +1,71 @@
+"""`risks`: what a version, or a fleet, is exposed to."""
+
+from collections.abc import Sequence
+
+from bot.commands.arguments import Question, asks_about_versions, chosen_versions, read_question
+from bot.commands.command import Command, Result
+from bot.commands.context import Context
+from bot.model.chosen import ChosenVersion
+from bot.model.watch import Ack
+from bot.render.answer import Answer
+from bot.render.risks import (
+    fleet_risks,
+    risks_json,
+    risks_page,
+    risks_screen,
+    risks_shared,
+    risks_whole,
+    support_answer,
+)
+from bot.reports.accepted import Accepted
+from bot.reports.risks import Risks, assess_risks, without_accepted
+from bot.store import watches
+
+
+def risks_of(chosen: ChosenVersion, question: Question, context: Context) -> Risks:
+    return assess_risks(context.catalog, chosen, context.freshness, context.now, question.scope)
+
+
+def _with_acks(risks: Risks, acks: Sequence[Ack], context: Context) -> Risks:
+    """A channel accepts risks for its own clusters, and not for a bare version or another channel's."""
+    if not acks or all(watch.name != risks.chosen.cluster for watch in context.watches):
+        return risks
+    return without_accepted(risks, Accepted(context.catalog, acks, risks.chosen.version))
+
+
+async def channel_acks(context: Context) -> tuple[Ack, ...]:
+    caller = context.caller
+    if caller is None or not context.watches:
+        return ()
+    return (await watches.load(caller.store, caller.team, caller.channel)).fleet.acks
+
+
+def risks_result(rest: str, context: Context, acks: Sequence[Ack] = ()) -> Result:
+    question = read_question(rest, context)
+    versions, refused = chosen_versions(question.words, context, "risks 1.34.2")
+    fleet = [_with_acks(risks_of(chosen, question, context), acks, context) for chosen in versions]
+    return Result(lambda: _answer(fleet, refused, question, context), lambda: [risks_json(each) for each in fleet])
+
+
+def _answer(fleet: list[Risks], refused: dict[str, str], question: Question, context: Context) -> Answer:
+    if question.section == "support" and fleet:
+        return support_answer(fleet)
+    if len(fleet) != 1 or refused:
+        command = " ".join(["risks", *question.words, str(question.scope)]).strip()
+        return fleet_risks(fleet, context.now, command, question.page, refused)
+    if question.section:
+        return risks_page(fleet[0], question.section, question.page if context.caller else None)
+    if context.caller is None:
+        return risks_whole(fleet[0], context.now)
+    if question.shared:
+        return risks_shared(fleet[0], context.now)
+    own = any(watch.name == fleet[0].chosen.cluster for watch in context.watches)
+    return risks_screen(fleet[0], context.now, acceptable=own)
+
+
+async def _risks(rest: str, context: Context) -> Result:
+    return risks_result(rest, context, await channel_acks(context))
+
+
+RISKS = Command("risks", "risks 1.32.3", "A version's CVEs, regressions and end of life", _risks, asks_about_versions)
+VERBS = (RISKS,)

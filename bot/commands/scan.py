@@ -1,0 +1,44 @@
+"""`scan`: a cluster that was just read, against an upgrade.
+
+The stored inventory of a cluster that a command names.
+"""
+
+import asyncio
+from dataclasses import replace
+
+from bot.catalog.gaps import sync_gaps
+from bot.check.finding import Upgrade
+from bot.commands.arguments import choose_version
+from bot.commands.context import Context
+from bot.model.chosen import ChosenVersion
+from bot.model.inventory import ClusterInventory
+from bot.model.version import Version
+from bot.reports.cluster import Judgement, judge_cluster, next_target
+from bot.store import inventories
+
+
+def judge_scan(cluster: ClusterInventory, word: str | None, context: Context) -> tuple[Judgement, ChosenVersion]:
+    """With no word, the target is the next minor, or the line's newest patch while no later minor is out."""
+    catalog, start = context.catalog, choose_version(str(cluster.release), context).version
+    if word:
+        target = choose_version(word, context, "target")
+    elif following := next_target(catalog, start):
+        target = ChosenVersion(following)
+    else:
+        newest = max(start, catalog.newest.get(start.minor, start))
+        target = ChosenVersion(newest, assumed=f"No release of 1.{start.minor + 1} is known, so it was not checked.")
+    judgement = judge_cluster(cluster, Upgrade(catalog, start, target.version), context.now.date())
+    return replace(judgement, gaps=judgement.gaps + sync_gaps(context.freshness, context.now, start.minor)), target
+
+
+async def judge_stored(context: Context, start: ChosenVersion, target: Version) -> Judgement | None:
+    """None unless the start is a watched cluster that has sent an inventory."""
+    caller, watch = context.caller, context.cluster(start.cluster or "")
+    if caller is None or watch is None or target.minor < start.version.minor:
+        return None
+    link = (await inventories.load(caller.store, caller.team, watch.channel)).links.get(watch.name)
+    cluster = await inventories.load_inventory(caller.store, caller.team, watch.channel, watch.name)
+    if link is None or cluster is None:
+        return None
+    upgrade = Upgrade(context.catalog, start.version, target)
+    return await asyncio.to_thread(judge_cluster, cluster, upgrade, context.now.date(), link.received)

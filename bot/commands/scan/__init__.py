@@ -1,1 +1,0 @@
-"""`scan`, and what other answers say of a scanned cluster."""

@@ -1,0 +1,81 @@
+"""`show`: one change or CVE in full."""
+
+import re
+from dataclasses import dataclass
+
+from bot.catalog.cves import likely_fix
+from bot.commands.arguments import SUBJECT
+from bot.commands.command import Command, Json, Result
+from bot.commands.context import Context
+from bot.errors import BadInput
+from bot.model.change import Change
+from bot.model.support import Cve, cve_id
+from bot.render.answer import Answer
+from bot.render.fleet import by_state
+from bot.render.show import mentions_answer, show_answer, show_json
+from bot.reports import fixed
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    name: str
+    changes: list[Change]  # The one most about it first.
+    cve: Cve | None = None
+    only_mentioned: bool = False  # An issue, or a PR with no note of its own, that those changes refer to.
+
+
+def find_subject(text: str, context: Context) -> Subject:
+    """A PR by its number or address, a CVE, or a change by its id."""
+    catalog, match = context.catalog, SUBJECT.fullmatch(text.strip())
+    if match is None:
+        raise BadInput("Name a pull request or a CVE, such as #58930 or CVE-2025-5187.")
+    opened = catalog.by_id.get(match["id"] or "")
+    if match["cve"] or (opened and opened.advisory and opened.cves):
+        name = opened.cves[0] if opened else cve_id(match["cve"])
+        named = sorted((change for change in catalog.changes if name in change.cves), key=lambda c: not c.advisory)
+        subject = Subject(name, named, next((cve for cve in catalog.cves if cve.id == name), None))
+    elif match["pr"]:
+        pr = int(match["pr"])
+        subject = Subject(f"#{pr}", sorted(catalog.by_pr.get(pr, ()), key=lambda change: change.id != str(pr)))
+        if not subject.changes:
+            mention = re.compile(rf"(?:kubernetes/kubernetes/(?:pull|issues)/|issues?\.k8s\.io/|(?<![\w\[])#){pr}\b")
+            mentions = [change for change in reversed(catalog.changes) if mention.search(change.text)]
+            subject = Subject(subject.name, mentions, only_mentioned=True)
+    else:
+        subject = Subject(match["id"], [opened] if opened else [])
+    if not subject.changes and not subject.cve:
+        unread = "It may have no release note, or be in a release that was not read (see status)."
+        raise BadInput(f"Nothing that was read names {subject.name}. {unread}")
+    return subject
+
+
+def answer_subject(subject: Subject, context: Context) -> Answer:
+    if subject.only_mentioned:
+        return mentions_answer(subject.name, subject.changes)
+    about = fixed.Subject(subject.name, [], subject.cve) if subject.cve else fixed.Subject(0, subject.changes[:1])
+    clusters = by_state(context.catalog, about, context.watches)
+    fixes = (likely_fix(context.catalog, change) for change in subject.changes if change.advisory)
+    return show_answer(subject.name, subject.changes, subject.cve, next(fixes, None), clusters)
+
+
+def _subject_json(subject: Subject) -> list[Json]:
+    if subject.only_mentioned:
+        raise BadInput(
+            f"{subject.name} has no release note of its own. Leave out --json to see the notes that name it."
+        )
+    return [show_json(subject.changes, subject.cve)]
+
+
+async def _show(rest: str, context: Context) -> Result:
+    subject = find_subject(rest, context)
+    return Result(lambda: answer_subject(subject, context), lambda: _subject_json(subject))
+
+
+def names_subject(text: str) -> bool:
+    """Whether the text needs no `show` before it. A bare number may be a port, so that is a search."""
+    match = SUBJECT.fullmatch(text)
+    return bool(match and not match["id"] and not text.lstrip("(")[0].isdigit())
+
+
+SHOW = Command("show", "#58930", "One change or CVE in full", _show, lambda rest, _: bool(SUBJECT.fullmatch(rest)))
+VERBS = (SHOW,)

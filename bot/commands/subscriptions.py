@@ -1,0 +1,135 @@
+"""The verbs that change and list a channel's subscriptions."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from bot.commands import channels
+from bot.commands.command import Command
+from bot.commands.context import Caller, Context
+from bot.commands.subscribe_dialog import Mistakes, subscribe_dialog
+from bot.errors import BadInput
+from bot.model.subscription import ALL, Options, Timetable, Topic
+from bot.notifications.subscriptions import SubscriptionRequest, is_request, parse_request, with_topics, without_topics
+from bot.render.answer import Answer
+from bot.render.digest import topic_names
+from bot.render.subscriptions import subscribed, subscriptions_answer, unsubscribed
+from bot.render.thread import to_thread
+from bot.store import outbox, subscriptions
+
+
+async def subscribe(request: SubscriptionRequest, context: Context) -> Answer:
+    """Stores the change and queues its announcement in one step, so neither happens without the other."""
+    caller = channels.editor_of(context)
+    store, team, channel = caller.store, caller.team, caller.channel
+    await channels.check_access(caller.slack, store, team, channel)
+    options = await _options(request, caller)
+    while True:
+        read = await subscriptions.load(store, team, channel)
+        before = {each.topic.key: each.options for each in read.subscriber.subscriptions}
+        topics = [topic for topic in request.topics if before.get(topic.key) != options]
+        if not topics:
+            return subscriptions_answer(read.subscriber, lead="Already subscribed, so nothing has changed.")
+        with _about("terms" if any(topic.term for topic in topics) else "sigs"):
+            subscriber = with_topics(read.subscriber, topics, options, caller.user, context.now)
+        updated = all(topic.key in before for topic in topics)
+        announcement = to_thread(subscribed(caller.user, topics, options, updated))
+        if await subscriptions.save(store, read, subscriber, [announcement]):
+            lead = "Updated." if updated else "Subscribed, from the next release on."
+            return subscriptions_answer(subscriber, lead=lead)
+
+
+async def _options(request: SubscriptionRequest, caller: Caller) -> Options:
+    timetable, ping = None, request.ping
+    if when := request.when:
+        with _about("zone"):
+            zone = when.zone or await channels.time_zone(caller.slack, caller.user)
+        timetable = Timetable(when.at, zone, when.weekday)
+    if ping:
+        try:
+            with _about("ping"):
+                ping = await channels.find_group(caller.slack, ping)
+        except Mistakes:  # The dialog offers the handle of a group that Slack may not list.
+            current = (await subscriptions.load(caller.store, caller.team, caller.channel)).subscriber.subscriptions
+            known = {group.handle.lower(): group for each in current if (group := each.options.ping)}
+            if ping.handle not in known:
+                raise
+            ping = known[ping.handle]
+    return Options(timetable, ping, request.prereleases, request.breaking, request.minimal)
+
+
+@contextmanager
+def _about(field: str) -> Iterator[None]:
+    """Puts a complaint under that field of the dialog."""
+    try:
+        yield
+    except BadInput as error:
+        raise Mistakes({field: str(error)}) from None
+
+
+async def _subscribe(rest: str, context: Context) -> Answer | None:
+    caller = channels.editor_of(context)
+    if rest.strip():
+        return await subscribe(parse_request(rest), context)
+    if caller.trigger is None:  # A mention cannot open a dialog, but the list's button can.
+        return await _list(rest, context)
+    # The trigger lasts three seconds. If Slack is slow to tell, access is still checked on submission.
+    with suppress(TimeoutError, channels.Refusal):
+        await asyncio.wait_for(channels.check_access(caller.slack, caller.store, caller.team, caller.channel), 1.2)
+    read = await subscriptions.load(caller.store, caller.team, caller.channel)
+    dialog = subscribe_dialog(caller.channel, read.subscriber.subscriptions)
+    try:
+        await channels.ask(caller.slack.views_open(trigger_id=caller.trigger, view=dialog))
+    except channels.Refusal as refusal:
+        raise BadInput(f"The dialog did not open ({refusal.error}). Try again, or type: subscribe node") from None
+    return None
+
+
+async def _unsubscribe(rest: str, context: Context) -> Answer:
+    caller = channels.editor_of(context)
+    store, team, channel = caller.store, caller.team, caller.channel
+    if not rest.strip():
+        return await _list(rest, context, lead="Name what to unsubscribe from, or all.")
+    request = parse_request(rest)
+    if request != SubscriptionRequest(request.topics):
+        raise BadInput("To drop an option, subscribe again without it. Unsubscribe takes only SIGs, terms or all.")
+    pause = await outbox.paused(store, team, channel)
+    while True:
+        read = await subscriptions.load(store, team, channel)
+        current = {each.topic.key: each.topic for each in read.subscriber.subscriptions}
+        named = list(current.values()) if Topic(ALL) in request.topics else request.topics
+        ended = [current[topic.key] for topic in named if topic.key in current]
+        absent = [topic for topic in named if topic.key not in current]
+        lead = f"There was no subscription to {topic_names(absent)}." if absent else ""
+        if not ended:
+            return subscriptions_answer(read.subscriber, pause, lead)
+        subscriber = without_topics(read.subscriber, {topic.key for topic in ended})
+        announcement = to_thread(unsubscribed(caller.user, ended, subscriber.subscriptions))
+        if await subscriptions.save(store, read, subscriber, [announcement]):
+            await channels.release(store, team, channel)
+            return subscriptions_answer(subscriber, pause, f"Unsubscribed from {topic_names(ended)}. {lead}".strip())
+
+
+async def _list(_: str, context: Context, lead: str = "") -> Answer:
+    caller = channels.caller_of(context)
+    read = await subscriptions.load(caller.store, caller.team, caller.channel)
+    return subscriptions_answer(read.subscriber, await outbox.paused(caller.store, caller.team, caller.channel), lead)
+
+
+def _fits(rest: str, _: Context) -> bool:
+    return is_request(rest)
+
+
+VERBS = (
+    Command(
+        "subscribe",
+        "subscribe node network",
+        'Digests for SIGs, all, or a "term". Options: daily 09:00, weekly mon 09:00, ping @group, prereleases, '
+        "breaking, minimal",
+        _subscribe,
+        _fits,
+        slow=True,
+    ),
+    Command("unsubscribe", "unsubscribe node", "Ends a subscription here, or all of them", _unsubscribe, _fits),
+    Command("subscriptions", "subscriptions", "What this channel hears of", _list),
+)

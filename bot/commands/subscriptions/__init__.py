@@ -1,1 +1,0 @@
-"""`subscribe`, `unsubscribe` and `subscriptions`."""

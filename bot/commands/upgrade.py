@@ -1,0 +1,80 @@
+"""`upgrade`: what lies between two versions."""
+
+import dataclasses
+
+from msgspec.structs import replace
+
+from bot.commands.arguments import Question, asks_about_versions, choose_version, read_question
+from bot.commands.command import Command, Result
+from bot.commands.context import Context
+from bot.commands.scan import judge_stored
+from bot.errors import BadInput
+from bot.model.chosen import ChosenVersion
+from bot.model.version import Version, parse_version
+from bot.render.answer import Answer
+from bot.render.cluster import judgement_json
+from bot.render.upgrade.answer import report_page, report_screen, report_shared, report_whole
+from bot.render.upgrade.as_json import report_json
+from bot.reports.cluster import Judgement
+from bot.reports.upgrade import UpgradeReport, build_report
+
+
+def make_report(question: Question, context: Context, scan: Judgement | None = None) -> UpgradeReport:
+    start, target = _ends(question.words, context)
+    unused = scan.unused if scan else ()
+    report = build_report(context.catalog, start, target, context.freshness, context.now, question.scope, unused)
+    return dataclasses.replace(report, seen=scan.seen) if scan else report
+
+
+def upgrade_result(rest: str, context: Context, scan: Judgement | None = None) -> Result:
+    question = read_question(rest, context)
+    report = make_report(question, context, scan)
+    return Result(
+        lambda: _answer(report, question, context, scan),
+        lambda: [report_json(report) | ({"cluster": judgement_json(scan)} if scan else {})],
+    )
+
+
+def _answer(report: UpgradeReport, question: Question, context: Context, scan: Judgement | None) -> Answer:
+    if question.section:
+        return report_page(report, question.section, question.page if context.caller else None, scan)
+    if context.caller is None:
+        return report_whole(report, context.now)
+    return (report_shared if question.shared else report_screen)(report, context.now, scan)
+
+
+def _ends(words: list[str], context: Context) -> tuple[ChosenVersion, ChosenVersion]:
+    if len(words) == 1 and context.cluster(words[0]):
+        start = choose_version(words[0], context)
+        return start, _next_minor(start, context)
+    if len(words) != 2:
+        for word in words:
+            choose_version(word, context)  # A mistyped word is the likelier fault, and this names it.
+        raise BadInput("Give the version that you run and the one that you want, as in: upgrade 1.33.8 1.34")
+    start, target = choose_version(words[0], context), choose_version(words[1], context, "target")
+    if start.cluster and target.cluster:  # The second only lends its version, and says nothing of who runs the first.
+        target = replace(target, provider=None, end_of_life=None)
+    typed = parse_version(words[1])
+    if typed and typed.bare and target.version.minor == start.version.minor and target.version < start.version:
+        assumed = f"No patch of {start.version.line} after {start.version} is known."
+        target = replace(target, version=start.version, assumed=assumed)
+    return start, target
+
+
+def _next_minor(start: ChosenVersion, context: Context) -> ChosenVersion:
+    """Where a cluster goes next: the following minor if it has shipped, else its own line's newest patch."""
+    newest, minor = context.catalog.newest, start.version.minor
+    following = newest.get(minor + 1, Version(minor + 1, stage=0))
+    version = max(newest.get(minor, start.version), start.version) if following.prerelease else following
+    return ChosenVersion(version, assumed=f"Took the target as {version}, the newest known patch of {version.line}.")
+
+
+async def _upgrade(rest: str, context: Context) -> Result:
+    start, target = _ends(read_question(rest, context).words, context)
+    return upgrade_result(rest, context, await judge_stored(context, start, target.version))
+
+
+UPGRADE = Command(
+    "upgrade", "upgrade 1.33.8 1.35", "What that upgrade brings, worst first", _upgrade, asks_about_versions
+)
+VERBS = (UPGRADE,)

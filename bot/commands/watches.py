@@ -1,0 +1,210 @@
+"""The verbs that change and list a channel's watches."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
+
+from bot.catalog.coverage import resolve
+from bot.commands import channels
+from bot.commands.command import Command
+from bot.commands.context import Context
+from bot.commands.risks import channel_acks
+from bot.errors import BadInput
+from bot.model.catalog import Catalog
+from bot.model.chosen import ChosenVersion
+from bot.model.ledger import Ledger
+from bot.model.subscription import Group
+from bot.model.version import Version, parse_version
+from bot.model.watch import Ack, Fleet, Watch, is_pattern, matching
+from bot.notifications import watches as watching
+from bot.notifications.warnings import WarningPlanner
+from bot.notifications.watches import WatchRequest, is_watch_request, parse_cluster_version, parse_watch, split_words
+from bot.render.answer import Answer
+from bot.render.fleet import few
+from bot.render.risks import fleet_risks, risks_blocks
+from bot.render.thread import to_thread
+from bot.render.watches import announcement, watched_answer, watches_answer, which_clusters, which_version
+from bot.reports.accepted import Accepted
+from bot.reports.risks import assess_risks, without_accepted
+from bot.store import inventories, outbox, watches
+from bot.store.connection import Store
+
+_PATCHES_OFFERED = 6
+_RISKS_SHOWN = 6
+
+
+async def record(store: Store, team: str, channel: str, request: WatchRequest, context: Context) -> list[Watch]:
+    """Returns the watches that the request names, as they now are."""
+    catalog = context.catalog
+    _, fleet = await _change(
+        store, team, channel, context, lambda fleet: watching.with_request(fleet, request, catalog, context.now)
+    )
+    return [watching.find_watch(fleet, cluster.name) for cluster in watching.expanded(fleet, request).clusters]
+
+
+async def remove(store: Store, team: str, channel: str, names: Sequence[str], context: Context) -> list[str]:
+    """Returns the names of the clusters that have ended, which include any that were connected and never scanned."""
+    known, linked = (await watches.load(store, team, channel)).fleet, await inventories.load(store, team, channel)
+    ending = [name for name in linked.links if "all" in names or any(matching(word, [name]) for word in names)]
+    waiting = [name for name in ending if all(watch.name != name for watch in known.watches)]
+    watched = [watch.name for watch in known.watches]
+    names = [word for word in names if matching(word, watched) or not matching(word, waiting)]
+    watching.without_watches(known, names)  # Refuses a wrong name before anything has ended.
+    await inventories.unlink(store, team, channel, ending)  # First, or the next scan would bring the watch back.
+    before, after = await _change(store, team, channel, context, lambda fleet: watching.without_watches(fleet, names))
+    await channels.release(store, team, channel)
+    return [watch.name for watch in before.watches if watch not in after.watches] + waiting
+
+
+async def _change(
+    store: Store, team: str, channel: str, context: Context, edit: Callable[[Fleet], Fleet]
+) -> tuple[Fleet, Fleet]:
+    """Stores the change and queues its announcement in one step. Returns the fleet before and after."""
+    loaded = context.loaded  # Not needed to end a watch.
+    planner = WarningPlanner(
+        loaded.catalog if loaded else Catalog(), loaded.ledger if loaded else Ledger(), context.now
+    )
+    while True:
+        read = await watches.load(store, team, channel)
+        fleet = edit(read.fleet)
+        if fleet.shared:
+            watching.check_shared_names(read.fleet, fleet, (await watches.visible_watches(store, team, channel))[1])
+        positions = planner.starting(read.fleet, fleet, read.positions)
+        news = announcement(context.caller.user if context.caller else None, read.fleet, fleet)
+        if await watches.save(store, read, fleet, positions, [to_thread(news)] if news else []):
+            return read.fleet, fleet
+
+
+async def _watch(rest: str, context: Context) -> Answer:
+    words = split_words(rest.lower())
+    if not words:
+        return await _list(rest, context)
+    caller = channels.editor_of(context)
+    if words[0] == "upgraded":
+        return await _upgraded(words[1:], context)
+    request = parse_watch(rest)
+    # Only for a new cluster, so that an update goes through while Slack's API is in trouble.
+    known = {watch.name for watch in context.watches}
+    if any(each.version and each.name not in known and not is_pattern(each.name) for each in request.clusters):
+        await channels.check_access(caller.slack, caller.store, caller.team, caller.channel)
+    if isinstance(request.ping, Group):
+        request = request._replace(ping=await channels.find_group(caller.slack, request.ping))
+    if isinstance(request.page, Group):
+        request = request._replace(page=await channels.find_group(caller.slack, request.page))
+    named = await record(caller.store, caller.team, caller.channel, request, context)
+    if not named:
+        return await _list("", context, "Updated.")
+    pause = await outbox.paused(caller.store, caller.team, caller.channel)
+    risks = await asyncio.to_thread(_risks, named, await channel_acks(context), context)
+    return watched_answer(named, assumptions(request, named), pause, risks, context.catalog)
+
+
+def assumptions(request: WatchRequest, named: Sequence[Watch]) -> list[str]:
+    names = [watch.name for watch in named]
+    return [
+        f"Took {few(matching(name, names))}'s {typed.version.line} as {taken}; give its patch for exact answers."
+        for name, typed, *_ in request.clusters
+        if typed and typed.bare
+        for taken in [next(watch.version for watch in named if matching(name, [watch.name]))]
+    ]
+
+
+def _risks(named: Sequence[Watch], acks: Sequence[Ack], context: Context) -> Answer:
+    catalog, fleet = context.catalog, []
+    for watch in named:
+        risks = assess_risks(catalog, ChosenVersion.of(watch), context.freshness, context.now)
+        fleet.append(without_accepted(risks, Accepted(catalog, acks, watch.version)))
+    if len(fleet) == 1:
+        return Answer("", risks_blocks(fleet[0], context.now, _RISKS_SHOWN))
+    return fleet_risks(fleet, context.now, " ".join(["risks", *(watch.name for watch in named)]))
+
+
+async def _upgraded(words: list[str], context: Context) -> Answer:
+    """`watch upgraded [NAME...] [VERSION]`, which a warning's button runs. It asks for whatever is left out.
+
+    `all` is every cluster on that version's own line.
+    """
+    caller = channels.editor_of(context)
+    typed = parse_cluster_version(words.pop()) if words and parse_version(words[-1]) else None
+    if not words and context.watches and typed is None:
+        return which_clusters(context.watches, context.catalog)
+    if not words or (words == ["all"] and typed is None):
+        raise BadInput("Name the clusters and their new version, as in: watch upgraded eu us 1.34.4")
+    watched = [watch.name for watch in context.watches]
+    matches = {word: matching(word, watched) for word in words}
+    if typed and "all" in words:
+        matches["all"] = [watch.name for watch in context.watches if watch.version.minor == typed.version.minor]
+    names = {name for found in matches.values() for name in found}
+    if not (present := [watch for watch in context.watches if watch.name in names]):
+        return await _list("", context, "That is not watched here, so nothing was changed.")
+    if typed is None:
+        return which_version([word for word in words if matches[word]], _likely_versions(present, context.catalog))
+    version = resolve(context.catalog, typed, "start")
+    before, after = await _change(
+        caller.store,
+        caller.team,
+        caller.channel,
+        context,
+        lambda fleet: watching.with_upgrades(fleet, names, version, context.now),
+    )
+    moved = [watch.name for watch in after.watches if watch not in before.watches]
+    lead = f"Recorded {few(moved)} at {version}." if moved else f"Already recorded at {version} or later."
+    unknown = [word[:80] for word, found in matches.items() if not found]
+    return await _list("", context, f"{lead} Not watched here: {few(unknown)}." if unknown else lead)
+
+
+def _likely_versions(present: Sequence[Watch], catalog: Catalog) -> list[Version]:
+    """The newest patch of their own line, the last few of the next minor, and the newest of each one after it."""
+    oldest = min(watch.version for watch in present)
+    finals = [release.version for release in catalog.releases if not release.version.prerelease]
+    own = [version for version in finals if version.minor == oldest.minor and version > oldest][-1:]
+    patches = [version for version in finals if version.minor == oldest.minor + 1][-_PATCHES_OFFERED:]
+    later = [newest for minor, newest in catalog.newest.items() if minor > oldest.minor + 1 and not newest.prerelease]
+    return own + patches + later[:_PATCHES_OFFERED]
+
+
+async def _unwatch(rest: str, context: Context) -> Answer:
+    caller = channels.editor_of(context)
+    names = [word for word in split_words(rest.lower()) if not parse_version(word)]  # As in `unwatch prod 1.33.3`.
+    if not names:
+        return await _list("", context, "Name the clusters to unwatch, or all.")
+    ended = await remove(caller.store, caller.team, caller.channel, names, context)
+    return await _list("", context, f"Stopped watching {few(ended)}." if ended else "")
+
+
+async def _list(pattern: str, context: Context, lead: str = "") -> Answer:
+    caller = channels.caller_of(context)
+    fleet = (await watches.load(caller.store, caller.team, caller.channel)).fleet
+    if names := matching(pattern, [watch.name for watch in fleet.watches]):
+        fleet = replace(fleet, watches=tuple(watch for watch in fleet.watches if watch.name in names))
+        lead = f"Only those that match {pattern}."
+    pause = await outbox.paused(caller.store, caller.team, caller.channel)
+    links = (await inventories.load(caller.store, caller.team, caller.channel)).links
+    catalog = context.loaded.catalog if context.loaded else Catalog()
+    return watches_answer(fleet, context.shared_watches, catalog, context.now, pause, lead, links)
+
+
+def _fits_list(rest: str, context: Context) -> bool:
+    return not rest or bool(matching(rest, [watch.name for watch in context.watches]))
+
+
+def _fits_watch(rest: str, context: Context) -> bool:
+    return is_watch_request(rest, [watch.name for watch in context.watches])
+
+
+VERBS = (
+    Command(
+        "watch",
+        "watch prod 1.33.3 page @oncall",
+        "Warns this channel of CVEs, serious fixes and end of life, and pages only for cause. Options: on aks, "
+        "eol 2027-03-31, ping @group (for every warning), shared",
+        _watch,
+        _fits_watch,
+        slow=True,
+    ),
+    Command("unwatch", "unwatch prod", "Ends a watch here, or all of them", _unwatch, lambda *_: True),
+    Command(
+        "watches", "watches", "What this channel's clusters run, and which are ready to upgrade", _list, _fits_list
+    ),
+)

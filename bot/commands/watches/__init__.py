@@ -1,1 +1,0 @@
-"""`watch`, `unwatch` and `watches`."""

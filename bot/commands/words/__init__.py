@@ -1,1 +1,0 @@
-"""What the words after a verb name: versions, clusters, PRs and CVEs."""

@@ -1,1 +1,0 @@
-"""From what is new to messages in Slack: digests, warnings and the outbox."""

@@ -1,0 +1,184 @@
+"""Deciding, at each sync, which releases and CVEs are news."""
+
+import hashlib
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+import msgspec
+from msgspec.structs import replace
+from rapidfuzz import fuzz, process
+
+from bot.catalog.comparable_text import plain_words
+from bot.catalog.cves import fixes_cve
+from bot.model.catalog import Catalog, Release
+from bot.model.change import Change
+from bot.model.ledger import OPEN_FOR, Edition, Ledger
+from bot.model.version import Version
+from bot.reports.release import shipped_in
+
+_MAINTAINED_LINES = 4
+_REWORDING_SCORE = 70
+_COMPARED_CHARACTERS = 600
+
+
+def advance(ledger: Ledger | None, catalog: Catalog, now: datetime, parser: int = 0, edited: bool = True) -> Ledger:
+    """The ledger to store with `catalog`; equal to the old one if nothing that a channel could hear of has changed.
+
+    `now` must be read after the sources were, or a channel that subscribed during the sync would miss its releases.
+    `parser` is the version of the code that read them, and `edited` is whether any file of notes has changed.
+    """
+    old = ledger or Ledger(parser=parser)
+    # Planning compares revisions, so they must rise even if a clock steps back.
+    revision = max(now, old.revised + timedelta(milliseconds=1))
+    # A file that is out of reach during an upgrade is read again later, unedited.
+    reparsed = parser != old.parser or not edited
+    new = _sort_cves(old, _sort_releases(old, catalog, revision, reparsed), catalog, revision)
+    news = {name: shipped_in(catalog, Version.parse(name)) for name in sorted(new.landed)}
+    recent = {name: changes for name, changes in news.items() if new.landed[name] >= now - OPEN_FOR}
+    new = _follow_renumberings(_follow_rewordings(new, recent), recent)
+    editions = {name: _edition(old.editions.get(name), changes, revision, edited) for name, changes in news.items()}
+    new = replace(new, parser=parser, fingerprint=_fingerprint(news) if news else "", editions=editions)
+    if (new.fingerprint, parser) == (old.fingerprint, old.parser):
+        return new if new.cves == old.cves else replace(new, revised=revision)
+    return replace(new, revised=revision, reparsed=revision if reparsed else old.reparsed)
+
+
+def note_keys(change: Change) -> list[str]:
+    """What the delivery log knows a change's notes by: their PRs, or a hash of the text of one that has none."""
+    keys = [str(pr) for pr in change.prs] + [f"n{entry.digest}" for entry in change.entries if entry.digest]
+    return list(dict.fromkeys(keys))
+
+
+def _sort_releases(old: Ledger, catalog: Catalog, revision: datetime, reparsed: bool) -> Ledger:
+    """Files each release that the ledger has not met as news or as history."""
+    known = {Version.parse(name) for name in (*old.history, *old.landed)}
+    minors = {*catalog.listed, *(release.version.minor for release in catalog.releases)}
+    # A listing that was cut short must not make every minor that it missed a new one.
+    floor = max((Version.parse(name).minor for name in old.history), default=0)
+    newborn = {*old.newborn, *(minor for minor in minors if 0 < old.highest < minor >= floor)}
+    landed, history = dict(old.landed), list(old.history)
+    for release in catalog.releases:
+        version = release.version
+        if version in known:
+            continue
+        line = [other for other in known if other.minor == version.minor]
+        if version.minor in newborn and not (reparsed and version.minor in old.baselined):
+            news = True
+        elif version.minor not in old.baselined:
+            news = False
+        elif release.origin == "json" and not _is_current(release, line, max(minors)):
+            continue  # It may be an old file that was out of reach. The changelog decides, if it ever has it.
+        else:
+            # A file that was cut off lacked its pre-releases, and an older parser may have missed any release.
+            news = version > (max(line) if reparsed else min(line))
+        if news:
+            landed[str(version)] = revision
+        else:
+            history.append(str(version))
+    oldest = {each.version.minor: each.version for each in reversed(catalog.releases) if each.origin == "changelog"}
+    for minor in sorted(oldest.keys() - {*old.baselined, *newborn}):
+        history += (str(Version(minor, patch)) for patch in range(oldest[minor].patch))  # Its end was cut off.
+    return replace(
+        old,
+        landed=landed,
+        history=tuple(dict.fromkeys(history)),
+        baselined=tuple(sorted({*old.baselined, *oldest})),
+        highest=max((old.highest, *catalog.listed, *oldest)),
+        newborn=tuple(sorted(newborn)),
+    )
+
+
+def _is_current(release: Release, line: list[Version], newest_minor: int) -> bool:
+    return release.version > max(line) and release.version.minor > newest_minor - _MAINTAINED_LINES
+
+
+def _sort_cves(old: Ledger, new: Ledger, catalog: Catalog, revision: datetime) -> Ledger:
+    """Files each announced CVE that the ledger has not met as news or as history, whichever source has it first.
+
+    The advisories in a baseline of the changelogs are history too, so a feed that catches up does not bring them.
+    One that upstream adds to such a release afterwards is left for the feed to bring.
+    """
+
+    def advised(releases: Iterable[str]) -> set[str]:
+        changes = (change for name in releases for change in catalog.by_release.get(Version.parse(name), ()))
+        return {cve for change in changes if change.advisory for cve in change.cves if fixes_cve(change, cve)}
+
+    known = {*old.old_cves, *old.cves}
+    listed = {cve.id for cve in catalog.cves if cve.in_feed} - known
+    if old.feed_read:
+        baseline, old_fixes = advised({*new.history} - {*old.history}), old.old_fixes
+        fresh = advised(new.landed) | (listed - baseline)
+    else:
+        baseline = advised((*new.history, *new.landed))
+        fresh = advised(new.landed.keys() - old.landed.keys()) - advised(old.landed)
+        fixes = ((str(release), cve.id) for cve in catalog.cves if cve.in_feed for release in cve.fixed)
+        old_fixes = tuple(f"{release} {cve}" for release, cve in fixes if release in old.landed)
+    past = (listed | baseline) - known - fresh
+    return replace(
+        new,
+        feed_read=any(cve.in_feed for cve in catalog.cves) or old.feed_read,
+        cves=old.cves | dict.fromkeys(sorted(fresh - known), revision),
+        old_cves=(*old.old_cves, *sorted(past)),
+        old_fixes=old_fixes,
+    )
+
+
+def _follow_renumberings(ledger: Ledger, recent: dict[str, list[Change]]) -> Ledger:
+    """When a PR leaves a release and its text stays, under another number or none, that note inherits the PR."""
+    numbered, aliases = {}, dict(ledger.aliases)
+    for name, changes in recent.items():
+        before = ledger.numbered.get(name, {})
+        numbered[name] = now = dict(before)  # A note may be out of sight for a while.
+        present = {pr for change in changes for pr in change.prs}
+        for change in changes:
+            texts = [_fingerprint(plain_words(text))[:8] for text in (change.text, *change.wordings)]
+            if lost := {str(pr) for text in texts for pr in before.get(text, ()) if pr not in present}:
+                inherited = {alias for key in lost for alias in (key, *aliases.get(key, ()))}
+                for heir in note_keys(change):
+                    aliases[heir] = tuple(sorted({*inherited, *aliases.get(heir, ())} - {heir}))
+            if change.prs:
+                now[texts[0]] = change.prs
+    return replace(ledger, numbered=numbered, aliases=aliases)
+
+
+def _follow_rewordings(ledger: Ledger, recent: dict[str, list[Change]]) -> Ledger:
+    """A note with no PR is known by a hash of its text, so when one vanishes, its successor inherits that hash."""
+    unnumbered, aliases = {}, dict(ledger.aliases)
+    for name, changes in recent.items():
+        texts = {key: _gist(change) for change in changes for key in note_keys(change) if key.startswith("n")}
+        for key, text in ledger.unnumbered.get(name, {}).items():
+            if key in texts:
+                continue
+            successor = _most_like(text, changes)
+            if successor is None:
+                texts[key] = text  # It may yet come back in other words.
+                continue
+            for heir in note_keys(successor):
+                aliases[heir] = tuple(sorted({key, *aliases.get(key, ()), *aliases.get(heir, ())}))
+        if texts:
+            unnumbered[name] = texts
+    return replace(ledger, unnumbered=unnumbered, aliases=aliases)
+
+
+def _gist(change: Change) -> str:
+    return change.text[:_COMPARED_CHARACTERS].lower()
+
+
+def _most_like(text: str, changes: list[Change]) -> Change | None:
+    best = process.extractOne(
+        text, [_gist(change) for change in changes], scorer=fuzz.token_sort_ratio, score_cutoff=_REWORDING_SCORE
+    )
+    return changes[best[2]] if best else None
+
+
+def _edition(old: Edition | None, changes: list[Change], revision: datetime, edited: bool) -> Edition:
+    fingerprint = _fingerprint(
+        sorted((each.text, each.wordings, each.sigs, each.urgent, each.deprecation, each.cves) for each in changes)
+    )
+    if old and (fingerprint == old.fingerprint or not edited):
+        return Edition(fingerprint, old.edited)
+    return Edition(fingerprint, revision)
+
+
+def _fingerprint(value: object) -> str:
+    return hashlib.sha256(msgspec.msgpack.encode(value)).hexdigest()[:16]

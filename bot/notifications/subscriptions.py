@@ -1,0 +1,270 @@
+"""The words after `subscribe` and `unsubscribe`.
+
+Adding, updating and removing a channel's subscriptions.
+"""
+
+import re
+from collections.abc import Collection, Iterable
+from datetime import datetime, time
+from difflib import get_close_matches
+from functools import cache
+from typing import NamedTuple
+from zoneinfo import available_timezones
+
+from msgspec.structs import replace
+
+from bot.errors import BadInput, clipped
+from bot.model.ledger import NEVER
+from bot.model.sig import TITLES, parse_sig
+from bot.model.subscription import (
+    ALL,
+    MAX_SUBSCRIPTIONS,
+    MAX_TERM,
+    WEEKDAYS,
+    DigestLog,
+    Group,
+    Options,
+    Subscriber,
+    Subscription,
+    Topic,
+)
+
+DEFAULT_TIME = time(9)
+
+_LONGEST = 4000
+_WORD = re.compile(r'"[^"]*"?|(?<!\S)\'[^\']*\'(?![^\s,])|<[^<>]{1,200}>|[^\s,"]+')
+_TIME = re.compile(r"(\d{1,2})(?:[:.](\d\d))?(am|pm)?", re.ASCII)
+_ESCAPED_GROUP = re.compile(r"<!subteam\^([A-Z0-9]{2,30})(?:\|@?([^<>]*))?>")
+_GROUP_ID = re.compile(r"S(?=[A-Z]*\d)[A-Z0-9]{6,30}")
+_HANDLE = re.compile(r"@?([\w.-]{1,80})")
+_OFFSET = re.compile(r"[+-]\d")
+_FILLER = {"to", "from", "and", "sig", "sigs", "at", "on", "every"}
+_SWITCHES = {
+    **dict.fromkeys(("prereleases", "prerelease", "pre-releases", "pre-release"), "prereleases"),
+    "breaking": "breaking",
+    "minimal": "minimal",
+}
+_KEYWORDS = ("daily", "weekly", "ping", "prereleases", "breaking", "minimal")
+
+
+class When(NamedTuple):
+    at: time = DEFAULT_TIME
+    zone: str | None = None  # None is the user's own.
+    weekday: int | None = None
+
+
+class SubscriptionRequest(NamedTuple):
+    topics: tuple[Topic, ...]
+    when: When | None = None
+    ping: Group | None = None  # Its id is empty if only the handle was typed.
+    prereleases: bool = False
+    breaking: bool = False
+    minimal: bool = False
+
+
+def is_request(text: str) -> bool:
+    """Whether the words are meant for these verbs, even with a mistake, rather than for a search."""
+    words = _words(text[:_LONGEST])
+    if len(words) <= 1:
+        return True
+    first = words[0].lower()
+    return bool(
+        _take_topic(list(words), check=False)
+        or first in _SWITCHES
+        or _nearest(first, (ALL, *TITLES, *_KEYWORDS))
+        or any(word.lower() in _KEYWORDS for word in words)
+    )
+
+
+def parse_request(text: str) -> SubscriptionRequest:
+    if len(text) > _LONGEST:
+        raise BadInput(f"That is over {_LONGEST:,} characters long.")
+    words, topics, request = _words(text), {}, SubscriptionRequest(())
+    while words:
+        if topic := _take_topic(words):
+            topics[topic.key] = topic
+            continue
+        word = words.pop(0)
+        keyword = word.lower().lstrip("-")
+        if keyword in _SWITCHES:
+            request = request._replace(**{_SWITCHES[keyword]: True})  # type: ignore[arg-type]
+        elif keyword in ("daily", "weekly"):
+            if request.when:
+                raise BadInput("A subscription has one schedule: daily or weekly.")
+            request = request._replace(when=_take_when(words, weekly=keyword == "weekly"))
+        elif keyword == "ping":
+            if request.ping:
+                raise BadInput("A subscription pings one user group.")
+            request = request._replace(ping=parse_group(words.pop(0) if words else ""))
+        else:
+            raise BadInput(_correction(word, request))
+    if not topics:
+        raise BadInput('Name a SIG such as node, or all, or a term in quotes such as "cgroup".')
+    return request._replace(topics=tuple(topics.values()))
+
+
+def parse_term(text: str) -> Topic:
+    term = " ".join(text.replace('"', " ").split())
+    if len(term) > MAX_TERM:
+        raise BadInput(f"A term can be {MAX_TERM} characters long, and “{clipped(term)}” has {len(term)}.")
+    if sum(character.isalnum() for character in term) < 2 or not term.isprintable():
+        raise BadInput('A term needs at least two letters or digits, and no control characters: "cgroup", say.')
+    return Topic(term, term=True)
+
+
+def parse_group(word: str) -> Group:
+    """A user group as Slack escapes it, its id, or its handle. Nothing else may be pinged."""
+    if escaped := _ESCAPED_GROUP.fullmatch(word):
+        return Group(escaped[1], (escaped[2] or escaped[1])[:80])
+    if _GROUP_ID.fullmatch(word):
+        return Group(word, word)
+    handle = _HANDLE.fullmatch(word)
+    if handle is None or handle[1].lower() in ("here", "channel", "everyone"):
+        raise BadInput("Only a user group can be pinged, as in: ping @oncall")
+    return Group("", handle[1].lower())
+
+
+def parse_zone(word: str) -> str:
+    if zone := _zones().get(word.lower()):
+        return zone
+    raise BadInput(f"“{clipped(word)}” is not a time zone. {_zone_hint(word)}")
+
+
+def _zone_hint(word: str) -> str:
+    cities = {name.rpartition("/")[2]: zone for name, zone in _zones().items() if "/" in name}
+    city = _nearest(word.lower().rpartition("/")[2], cities) if len(word) > 3 and not _OFFSET.search(word) else None
+    return f"Did you mean {cities[city]}?" if city else "Give a name such as Europe/Berlin or UTC."
+
+
+def is_zone(word: str) -> bool:
+    return word.lower() in _zones()
+
+
+def parse_time(word: str) -> time:
+    if found := _TIME.fullmatch(word.lower()):
+        hour, minute = int(found[1]), int(found[2] or 0)
+        if minute < 60 and (1 <= hour <= 12 if found[3] else hour < 24):
+            return time(hour % 12 + 12 * (found[3] == "pm") if found[3] else hour, minute)
+    raise BadInput(f"“{clipped(word)}” is not a time of day such as 09:00 or 17:30.")
+
+
+def _words(text: str) -> list[str]:
+    return [word for word in _WORD.findall(text) if word.lower() not in _FILLER]
+
+
+def _take_topic(words: list[str], check: bool = True) -> Topic | None:
+    first = words[0]
+    if first[0] == '"' or (len(first) > 1 and first[0] == first[-1] == "'"):
+        words.pop(0)
+        if check and (len(first) == 1 or first[-1] != first[0]):
+            raise BadInput(f"The term {clipped(first)} has no closing quote.")
+        return parse_term(first[1:-1]) if check else Topic(first, term=True)
+    if first.lower() == ALL:
+        words.pop(0)
+        return Topic(ALL)
+    for length in (1, 2):  # "API Machinery"
+        if sig := parse_sig(" ".join(words[:length]).lower().removeprefix("sig:")):
+            del words[:length]
+            return Topic(sig)
+    return None
+
+
+def _take_when(words: list[str], weekly: bool) -> When:
+    found: dict[str, object] = {}
+    when = When(weekday=0 if weekly else None)
+    while words:
+        word = words[0].lower()
+        day = next((number for number, name in enumerate(WEEKDAYS) if _names_day(word, name)), None)
+        if day is not None and not weekly:
+            raise BadInput(f"A daily digest has no weekday. For {WEEKDAYS[day]}s, say: weekly {word}")
+        if day is not None:
+            part, when = "weekday", when._replace(weekday=day)
+        elif word[0].isdigit():
+            if words[1:2] and words[1].lower() in ("am", "pm"):
+                word += words.pop(1)
+            part, when = "time", when._replace(at=parse_time(word))
+        elif is_zone(word) or ("/" in word and word[0] not in "\"'" and not parse_sig(word)):
+            part, when = "time zone", when._replace(zone=parse_zone(words[0]))
+        else:
+            break
+        if part in found:
+            raise BadInput(f"A schedule has one {part}, not both {found[part]} and {clipped(words[0])}.")
+        found[part] = words.pop(0)
+    return when
+
+
+def _names_day(word: str, name: str) -> bool:
+    return len(word) >= 3 and f"{name.lower()}s".startswith(word)
+
+
+def _correction(word: str, request: SubscriptionRequest) -> str:
+    shown, lower = clipped(word), word.lower()
+    if word.startswith(("@", "<!", "<@")):
+        return "To ping a user group, say: ping @oncall"
+    if not request.when and (_TIME.fullmatch(lower) or any(_names_day(lower, name) for name in WEEKDAYS)):
+        return f"“{shown}” needs a schedule before it, as in: daily 09:00, or weekly mon 09:00"
+    days = [name.lower() for name in WEEKDAYS] if request.when else []
+    if near := _nearest(re.sub(r"^sig[-/:]", "", lower), (ALL, *TITLES, *_KEYWORDS, *days)):
+        return f"“{shown}” is not a SIG or an option. Did you mean {near}?"
+    if request.when:
+        return f"“{shown}” is not a SIG, an option or a time zone. {_zone_hint(word)}"
+    quoted = f'For notes that mention it, use quotes: "{shown}".'
+    return f"“{shown}” is not a SIG or an option. {quoted} The SIGs: {', '.join(TITLES)}."
+
+
+def _nearest(word: str, known: Iterable[str]) -> str | None:
+    names = list(known)
+    close = get_close_matches(word[:MAX_TERM], names, n=1, cutoff=0.75)
+    return next(iter(close or [name for name in names if len(word) > 2 and name.startswith(word)]), None)
+
+
+@cache
+def _zones() -> dict[str, str]:
+    """`localtime` differs between replicas, and `EST` and `MST` ignore the clock changes that people mean by them."""
+    return {name.lower(): name for name in sorted(available_timezones() - {"localtime", "Factory", "EST", "MST"})}
+
+
+def with_topics(
+    subscriber: Subscriber, topics: Iterable[Topic], options: Options, by: str, now: datetime
+) -> Subscriber:
+    """A topic that the channel already has takes the new options, and keeps whatever it is still owed."""
+    current = {subscription.topic.key: subscription for subscription in subscriber.subscriptions}
+    for topic in topics:
+        old = current.get(topic.key)
+        current[topic.key] = _updated(old, options, by, now) if old else Subscription(topic, options, now, by)
+    if len(current) > MAX_SUBSCRIPTIONS:
+        raise BadInput(
+            f"A channel can have {MAX_SUBSCRIPTIONS} subscriptions, and that would make {len(current)}. "
+            "Nothing was changed."
+        )
+    position = (
+        subscriber.position if subscriber.position.started != NEVER else replace(subscriber.position, started=now)
+    )
+    return replace(subscriber, subscriptions=tuple(current.values()), position=position)
+
+
+def without_topics(subscriber: Subscriber, keys: Collection[str]) -> Subscriber:
+    """The log stays, so that subscribing again repeats nothing."""
+    marks = {key: mark for key, mark in subscriber.position.marks.items() if key not in keys}
+    kept = tuple(subscription for subscription in subscriber.subscriptions if subscription.topic.key not in keys)
+    return replace(subscriber, subscriptions=kept, position=replace(subscriber.position, marks=marks))
+
+
+def merged(first: Subscriber, second: Subscriber) -> Subscriber:
+    """Two records of one channel, as after its id has changed. `second` has the id, and the later word."""
+    earlier, later = first.position, second.position
+    subscriptions = {each.topic.key: each for each in first.subscriptions + second.subscriptions}
+    position = DigestLog(
+        started=min((each.started for each in (earlier, later) if each.started != NEVER), default=NEVER),
+        settled=max(earlier.settled, later.settled),
+        heard=earlier.heard | later.heard,
+        marks=earlier.marks | later.marks,
+    )
+    return replace(second, subscriptions=tuple(subscriptions.values()), position=position)
+
+
+def _updated(old: Subscription, options: Options, by: str, now: datetime) -> Subscription:
+    differing = [name for name in Options.__struct_fields__ if getattr(options, name) != getattr(old.options, name)]
+    return (
+        replace(old, options=options, by=by, changed=old.changed | dict.fromkeys(differing, now)) if differing else old
+    )

@@ -1,0 +1,113 @@
+"""A check's report, as an answer and as JSON."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from bot.check.finding import WORST_FIRST, CheckReport, Finding, Severity
+from bot.check.usage import spoken
+from bot.model.chosen import ChosenVersion
+from bot.render.answer import Answer, Aside, Block, Bullets, Button, Heading, Line, Text, bold, code, joined
+from bot.render.cluster import verdict_source
+from bot.render.markdown import excerpt
+from bot.text import and_more, some
+
+PASTED = "the text"  # The name of input that is no file.
+NOTHING_CHECKED = "nothing of Kubernetes' own was recognised, so nothing was checked"
+
+_HEADINGS: dict[Severity, str] = {"breaks": "🛑 Breaks", "review": "🔎 Review", "later": "⏳ Later"}
+_SUBJECTS_IN_SLACK = 20  # Of each severity, which keeps an answer within the five messages of a response address.
+_PLACES_IN_SLACK = 6
+
+
+def check_answer(report: CheckReport, start: ChosenVersion, target: ChosenVersion, whole: bool = False) -> Answer:
+    """Unless it is `whole`, a very long list is cut short, and says so."""
+    summary = f"{start} → {target}: {_outcome(report)}"
+    blocks: list[Block] = [Text(bold(summary))]
+    for severity in WORST_FIRST:
+        blocks += _section(severity, report.findings, whole)
+    if ignored := list(dict.fromkeys(finding.verdict.subject for finding in report.ignored)):
+        blocks.append(Text([bold("Ignored: "), some(ignored, len(ignored) if whole else _SUBJECTS_IN_SLACK), "."]))
+    if report.recognised:
+        blocks.append(Text([bold("Recognised: "), ", ".join(report.recognised), "."]))
+    if report.not_checked:
+        blocks += Text(bold("Not checked")), Bullets(report.not_checked)
+    if report.start != report.target:
+        command = f"upgrade {start.word} {target.word}"
+        button = Button("Upgrade report", command)
+        blocks.append(Text([_unsettled(len(report.unsettled)), " See ", code(command), "."], button))
+    if assumed := joined((start.assumed or "", target.assumed or ""), " "):
+        blocks.append(Aside(assumed))
+    return Answer(summary, blocks)
+
+
+def check_json(report: CheckReport) -> dict[str, Any]:
+    return {
+        "from": str(report.start),
+        "to": str(report.target),
+        "gaps": report.not_checked,
+        "findings": [_finding_json(finding) for finding in report.findings],
+        "ignored": [_finding_json(finding) for finding in report.ignored],
+        "unread": report.unread,
+        "recognised": report.recognised,
+        "urgent_unsettled": len(report.unsettled),
+    }
+
+
+def _finding_json(finding: Finding) -> dict[str, Any]:
+    verdict = finding.verdict
+    return {
+        "severity": verdict.severity,
+        "subject": verdict.subject,
+        "file": finding.file,
+        "line": finding.line,
+        "version": f"1.{verdict.minor}",
+        "message": f"{verdict.problem} {verdict.advice}",
+        "prs": list(verdict.change.prs) if verdict.change else [],
+        "url": verdict.url,
+        "basis": verdict.basis,
+    }
+
+
+def _outcome(report: CheckReport) -> str:
+    breaks, review, later = map(report.count, WORST_FIRST)
+    if report.is_empty and not report.ignored:
+        return NOTHING_CHECKED
+    counts = (
+        f"{breaks:,} {'thing breaks' if breaks == 1 else 'things break'}" if breaks else "nothing found that breaks",
+        f"{review:,} to review" if review else "",
+        f"{later:,} for later" if later else "",
+        f"{len(report.ignored):,} ignored" if report.ignored else "",
+    )
+    return ", ".join(filter(None, counts)) + ("; part of it was not checked" if report.unchecked else "")
+
+
+def _section(severity: Severity, findings: Sequence[Finding], whole: bool) -> Iterator[Block]:
+    groups: dict[tuple[str, str], list[Finding]] = {}
+    for finding in findings:
+        if finding.verdict.severity == severity:
+            groups.setdefault((finding.verdict.subject, finding.verdict.problem), []).append(finding)
+    if groups:
+        shown = list(groups.values())[: None if whole else _SUBJECTS_IN_SLACK]
+        yield Heading(_HEADINGS[severity])
+        yield Bullets([_item(group, whole) for group in shown])
+        if len(groups) > len(shown):
+            yield Aside([f"…{and_more(len(groups) - len(shown))}, which ", code("k8snotes check"), " lists in full."])
+
+
+def _item(findings: Sequence[Finding], whole: bool) -> Line:
+    verdict = findings[0].verdict
+    shown = findings if whole else findings[:_PLACES_IN_SLACK]
+    places = ", ".join(f"line {line}" if file in (PASTED, "-") else f"{spoken(file)}:{line}" for _, file, line in shown)
+    more = and_more(len(findings) - len(shown))
+    item: list[Line] = [code(verdict.subject), f" ({places}{more}): {verdict.problem} {verdict.advice} "]
+    item.append(verdict_source(verdict))
+    if verdict.severity == "review" and verdict.change:
+        item += "\n  “", excerpt(verdict.change.text, 220, [verdict.subject]), "”"
+    return item
+
+
+def _unsettled(count: int) -> str:
+    if count == 0:
+        return "No other urgent note is known on this path, but not every change shows in configuration."
+    notes = "note on this path is" if count == 1 else "notes on this path are"
+    return f"{count} urgent {notes} beyond what any text can settle."

@@ -1,0 +1,254 @@
+"""The answer to "are we exposed?", for one version or for a fleet."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import date, datetime
+from functools import partial
+from typing import Any
+
+from bot.catalog.bugs import Bug
+from bot.model.version import Version
+from bot.model.watch import Ack
+from bot.render import findings, sections
+from bot.render.acks import accept_button, acceptance, ack_json
+from bot.render.answer import (
+    Answer,
+    Aside,
+    Block,
+    Bullets,
+    Button,
+    Controls,
+    Heading,
+    Line,
+    Menu,
+    Text,
+    bold,
+    joined,
+    plain,
+)
+from bot.render.cve import exposure_json, exposure_line
+from bot.render.findings import fault_json, fault_line, small_print
+from bot.render.sections import Depth, Row, Section, rows_of
+from bot.render.support import provider_caveat, support_line, support_phrase
+from bot.reports.risks import Exposure, Risks
+from bot.text import ago, counted, some
+
+_FLEET_PAGE = 10
+_NAMES_SHOWN = 8
+_OWN_BUTTONS = 3
+
+
+def risks_command(risks: Risks) -> str:
+    return f"risks {risks.chosen.word} {risks.scope}".strip()
+
+
+def risk_figures(risks: Risks) -> str:
+    """The counts as lower bounds: `at least 3 open CVEs (worst: High) and 2 known regressions`.
+
+    CVEs that no upgrade would fix follow apart, so that a new one that an upgrade would fix stands out.
+    """
+    fixable, unpatched = risks.cves_fixable, risks.cves_unpatched
+    figures = []
+    if fixable:
+        figures.append(f"{counted(len(fixable), 'open CVE')} that an upgrade would fix (worst: {_worst(fixable)})")
+    if risks.known_issues:
+        figures.append(counted(len(risks.known_issues), "known regression"))
+    apart = f"{counted(len(unpatched), 'CVE')} with no patch anywhere ({_worst(unpatched)})" if unpatched else ""
+    if figures:
+        return "; ".join(filter(None, (f"at least {' and '.join(figures)}", apart)))
+    if apart:
+        return f"{apart}; none found that an upgrade would fix"
+    return f"nothing {'unaccepted ' if risks.accepted else ''}in the sources read, which is not an all-clear"
+
+
+def _worst(exposures: Sequence[Exposure]) -> str:
+    return min(exposures, key=lambda exposure: exposure.cve.rank).cve.severity or "unrated"
+
+
+def risks_screen(risks: Risks, now: datetime, acceptable: bool = False) -> Answer:
+    """`acceptable` is whether the cluster is the channel's own."""
+    share = sections.share(risks_command(risks))
+    word, newest = risks.chosen.word, risks.life.newest
+    behind = risks.life.patches_behind and risks.chosen.picks_patch
+    upgrade = [Button(f"Upgrade to {newest}", f"upgrade {word} {newest}")] if behind else []
+    subjects = [exposure.cve.id for exposure in risks.cves_open]
+    subjects += [f"#{fault.change.prs[0]}" for fault in risks.known_issues if fault.change.prs]
+    accept = accept_button(subjects if acceptable else [])
+    return Answer(_summary(risks), [*risks_blocks(risks, now), Controls([share, *upgrade, *accept])])
+
+
+def risks_blocks(risks: Risks, now: datetime, items: int = sections.SCREEN_ITEMS) -> list[Block]:
+    """The first screen without its closing buttons, to be part of another answer."""
+    every = _sections(risks, Depth.SCREEN)
+    return [
+        *_opening(risks, now, Depth.SCREEN),
+        *sections.screen(every, risks_command(risks), items),
+        *sections.nothing_found([] if risks.accepted else every),
+        *_closing(risks, now, Depth.SCREEN),
+    ]
+
+
+def risks_shared(risks: Risks, now: datetime) -> Answer:
+    details = [section for section in _sections(risks, Depth.PAGE) if section.upfront]
+    return replace(risks_screen(risks, now), thread=list(sections.thread(details, risks_command(risks))))
+
+
+def support_answer(fleet: Sequence[Risks]) -> Answer:
+    """The dates alone, for someone who asked only when support ends."""
+    alike: dict[str, tuple[Line, list[str]]] = {}
+    for risks in sorted(fleet, key=lambda risks: risks.life.end or date.max):
+        line = support_line(risks.life, risks.chosen, risks.chosen.provider)
+        names = alike.setdefault(plain(line), (line, []))[1]
+        names += [risks.chosen.cluster] if risks.chosen.cluster else []
+    lines = [[bold(f"{some(names, _NAMES_SHOWN)}:"), " ", line] if names else line for line, names in alike.values()]
+    return Answer(plain(lines[0]), [Text(lines[0]) if len(lines) == 1 else Bullets(lines)])
+
+
+def risks_page(risks: Risks, name: str, number: int | None) -> Answer:
+    """One page of a section, or all of it if there is no number."""
+    section = sections.named(_sections(risks, Depth.PAGE if number else Depth.WHOLE), name)
+    body = sections.page(section, number, risks_command(risks)) if number else sections.whole([section], empty=True)
+    title = f"Risks of {risks.chosen} {risks.scope}".strip()
+    return Answer(f"{title}: {section.label}", [Aside(title), *body])
+
+
+def risks_whole(risks: Risks, now: datetime) -> Answer:
+    body = sections.whole(section for section in _sections(risks, Depth.WHOLE) if section.name != "managed")
+    return Answer(_summary(risks), [*_opening(risks, now, Depth.WHOLE), *body, *_closing(risks, now, Depth.WHOLE)])
+
+
+def fleet_risks(
+    fleet: Sequence[Risks], now: datetime, command: str = "risks", number: int = 1, refused: Mapping[str, str] = {}
+) -> Answer:
+    """A line for each version, the most exposed first. `refused` says why a cluster could not be checked."""
+    groups: dict[tuple[object, ...], list[Risks]] = {}
+    for risks in sorted(fleet, key=_exposure_order):
+        groups.setdefault((risks.chosen.version, risks.chosen.provider, risks.life.end, risks.accepted), []).append(
+            risks
+        )
+    last = max(-(-len(groups) // _FLEET_PAGE), 1)
+    number = min(number, last)
+    title = f"Risks of {counted(len(fleet) + len(refused), 'cluster')}"
+    blocks: list[Block] = [Heading(title)]
+    if refused:
+        blocks.append(Bullets([[bold(name), f" was not checked: {why}"] for name, why in refused.items()]))
+    shown = list(groups.values())[(number - 1) * _FLEET_PAGE : number * _FLEET_PAGE]
+    controls: list[Button | Menu] = [Button("Share to channel", f"{command} page:{number}", "share")]
+    if len(shown) <= _OWN_BUTTONS:
+        blocks += [Text(_fleet_line(group), Button("Details", risks_command(group[0]))) for group in shown]
+    else:
+        blocks += [Text(_fleet_line(group)) for group in shown]
+        options = [(str(group[0].chosen), group[0].chosen.word) for group in shown]
+        controls.insert(0, Menu("Details of…", f"risks {fleet[0].scope}".strip(), options))
+    if accepted := {ack for risks in fleet for _, ack in risks.accepted}:
+        controls.append(Button(f"Accepted ({len(accepted)})", "acks"))
+    blocks += sections.pager(command, number, last)
+    blocks += small_print(provider_caveat(*(risks.chosen.provider for risks in fleet)))
+    if fleet:
+        blocks.append(Aside(_sources(fleet[0], now, one_line=False)))
+    blocks += sections.not_checked(list(dict.fromkeys(gap for risks in fleet for gap in risks.gaps)), Depth.SCREEN)
+    return Answer(title, [*blocks, Controls(controls)])
+
+
+def risks_json(risks: Risks) -> dict[str, Any]:
+    life = risks.life
+    return {
+        "version": str(risks.chosen.version),
+        "provider": risks.chosen.provider,
+        "assumed": [risks.chosen.assumed] if risks.chosen.assumed else [],
+        "cves_open": [exposure.cve.id for exposure in risks.cves_open],
+        "cves_unpatched": [exposure.cve.id for exposure in risks.cves_unpatched],
+        "accepted": [ack_json(ack) for _, ack in risks.accepted],
+        "cves_unknown": [exposure.cve.id for exposure in risks.cves_unknown],
+        "cves": [exposure_json(exposure) for exposure in (*risks.cves_open, *risks.cves_unknown)],
+        "known_issues": [fault_json(fault) for fault in risks.known_issues],
+        "possible_issues": [fault_json(fault) for fault in risks.maybe_issues],
+        "serious_fixes": [fault_json(fault) for fault in risks.serious_fixes],
+        "newest_patch": str(life.newest),
+        "patches_behind": life.patches_behind,
+        "end_of_life": str(life.end) if life.end else None,
+        "extended_support_end": str(life.extended_end) if life.extended_end else None,
+        "days_left": life.days_left,
+        "synced": risks.synced.isoformat() if risks.synced else None,
+        "cve_feed_date": str(risks.feed_date) if risks.feed_date else None,
+        "gaps": risks.gaps,
+    }
+
+
+def _summary(risks: Risks) -> str:
+    return f"Risks of {risks.chosen}: {risk_figures(risks)}"
+
+
+def _sections(risks: Risks, depth: Depth) -> list[Section]:
+    version = risks.chosen.version
+    cves: list[Row] = [partial(exposure_line, exposure) for exposure in risks.cves_open]
+    fixes = rows_of(partial(fault_line, version=version), risks.serious_fixes, depth)
+    accepted: list[Row] = [partial(_accepted_line, risk, ack, version) for risk, ack in risks.accepted]
+    return [
+        Section("cves", "CVEs", f"🔒 CVEs that affect {version}", cves, len(cves), page_size=15, finds="CVEs"),
+        findings.issues_section(risks.known_issues, version, depth),
+        findings.maybe_issues_section(risks.maybe_issues, version, depth),
+        Section("fixes", "Serious fixes", "🩹 Other serious fixes in later patches", fixes, len(fixes)),
+        findings.undetermined_section(risks.cves_unknown, version, depth),
+        findings.folded_section(risks.folded, risks.chosen.provider, depth),
+        Section("accepted", "Accepted", "Risks that this channel has accepted", accepted, len(accepted), upfront=False),
+    ]
+
+
+def _accepted_line(risk: Exposure | Bug, ack: Ack, version: Version) -> Line:
+    line = exposure_line(risk) if isinstance(risk, Exposure) else fault_line(risk, Depth.SCREEN, version)
+    return [line, "\n     ", acceptance(ack)]
+
+
+def _opening(risks: Risks, now: datetime, depth: Depth) -> Iterator[Block]:
+    chosen, figures = risks.chosen, risk_figures(risks)
+    yield Heading(f"Risks of {chosen}")
+    doubts = ((risks.cves_unknown, "CVE"), (risks.maybe_issues, "regression"))
+    counts = " and ".join(counted(len(items), noun) for items, noun in doubts if items)
+    unknown = f" {counts} could not be determined." if counts else ""
+    headline = [bold(f"{figures[0].upper()}{figures[1:]}."), unknown]
+    yield Text([headline, f"\n{_behind(risks)} ", support_line(risks.life, chosen, chosen.provider)])
+    yield from small_print(
+        chosen.assumed,
+        *(f"{subject} was accepted, but {why}." for subject, why in risks.lapsed),
+        findings.recorded(chosen, now),
+        provider_caveat(chosen.provider),
+        findings.folding(risks.folded, depth),
+        findings.narrowing(risks.scope, risks.out_of_scope, "CVEs are never narrowed."),
+    )
+
+
+def _closing(risks: Risks, now: datetime, depth: Depth) -> Iterator[Block]:
+    if depth is Depth.WHOLE:
+        yield Heading("Sources")
+    yield Aside(_sources(risks, now, one_line=True))
+    yield from sections.not_checked(risks.gaps, depth)
+
+
+def _behind(risks: Risks) -> str:
+    life = risks.life
+    if life.patches_behind:
+        return f"At least {counted(life.patches_behind, 'patch', 'patches')} behind {life.newest}."
+    return f"No newer patch of {life.newest.line} is known."
+
+
+def _sources(risks: Risks, now: datetime, one_line: bool) -> str:
+    notes = f"notes up to {risks.read_to}" if one_line and risks.read_to else "notes"
+    synced = f"synced {ago(risks.synced, now)}" if risks.synced else "with no recorded sync"
+    feed = f"CVE feed of {risks.feed_date}" if risks.feed_date else "no CVE feed"
+    return f"From {notes}, {synced}; {feed}."
+
+
+def _exposure_order(risks: Risks) -> tuple[object, ...]:
+    ranks = [exposure.cve.rank for exposure in risks.cves_open]
+    return min(ranks, default=99), -len(risks.cves_fixable), risks.chosen.version
+
+
+def _fleet_line(group: Sequence[Risks]) -> Line:
+    risks = group[0]
+    chosen, life = risks.chosen, risks.life
+    names = [member.chosen.cluster for member in group if member.chosen.cluster]
+    behind = f"{counted(life.patches_behind, 'patch', 'patches')} behind" if life.patches_behind else ""
+    unknown = f"{counted(len(risks.cves_unknown), 'CVE')} undetermined" if risks.cves_unknown else ""
+    name = [bold(some(names, _NAMES_SHOWN)), f" {chosen.running}"] if names else bold(chosen.running)
+    return [name, "\n", joined([risk_figures(risks), unknown, behind, support_phrase(life, chosen.provider)])]

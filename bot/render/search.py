@@ -1,0 +1,254 @@
+"""A page of search results."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from msgspec import json
+
+from bot.catalog.cves import fixes_cve, worst_first
+from bot.model.catalog import Catalog
+from bot.model.change import Change
+from bot.model.sig import sig_title
+from bot.model.version import Version
+from bot.model.watch import Watch
+from bot.render.answer import Answer, Aside, Block, Button, Controls, Line, Menu, Text, bold, code, joined, plain
+from bot.render.change import change_json
+from bot.render.fleet import by_state, states_line
+from bot.render.previews import PREVIEW_LENGTH, previews_of
+from bot.render.slack import MESSAGE_SIZE, to_blocks
+from bot.render.timeline import finding_block, timeline_blocks
+from bot.reports.fixed import Subject
+from bot.search.filters import ALL_VERSIONS, Restriction
+from bot.search.finder import PAGE, Results, Retry, without
+from bot.search.query import LONGEST_QUERY
+from bot.text import and_more, counted, some
+
+_ROOM = ((PREVIEW_LENGTH, 8), (200, 5), (120, 3), (60, 0))  # Characters of a note, and options of a menu.
+_SPARE = 500  # For the hints that are added to any answer.
+_SURE_ROOM = 1800  # For facts and links. Within it, a page fits without being measured.
+_PER_LINK = 150
+_SHOWN_QUERY = 100
+_MOST_NAMED = 3
+
+
+def results_answer(results: Results, catalog: Catalog, watches: Sequence[Watch] = ()) -> Answer:
+    """A page of five fits in one Slack message, which is all that an acknowledgement or a click can carry."""
+    opening: list[Block] = [*map(finding_block, results.findings), *timeline_blocks(results.timeline)]
+    summary: Line = ""
+    if results.retry:
+        summary = _retried(results, results.retry)
+        opening.append(Text(summary))
+        results = results.retry.results
+    headline = _headline(results)
+    opening.append(Text(headline))
+    if remarks := list(_remarks(results, catalog)):
+        opening.append(Aside(joined(remarks, " ")))
+    previews, marks = previews_of(catalog), results.reading.marks
+    facts = [(change, _facts(change, results, catalog, watches)) for change in results.page]
+    size = sum(len(said) + _PER_LINK * change.text.count("://") for change, said in facts)
+    lengthy = summary or results.timeline or results.findings or len(str(results.request)) > 40 or size > _SURE_ROOM
+    for excerpt, options in _ROOM:
+        blocks = opening.copy()
+        for change, said in facts:
+            blocks.append(Text(previews.line(change, excerpt, marks), Button("Full note", f"show {change.id}")))
+            blocks.append(Aside(said))
+        blocks += [Controls(row) for row in (list(_buttons(results)), list(_menus(results, options))) if row]
+        if results.size > PAGE or not lengthy or len(json.encode(to_blocks(blocks))) <= MESSAGE_SIZE - _SPARE:
+            break
+    return Answer(plain(joined([summary, headline], " ")), blocks)
+
+
+def results_json(typed: str, results: Results) -> dict[str, Any]:
+    """`results` always obey the filters, which scripts rely on. What a retry found is under `retry`."""
+    retry = results.retry
+    return {
+        "query": typed,
+        "total": results.total,
+        "results": [change_json(change) | {"fixes": _fixes_json(change, results)} for change in results.page],
+        "searched": str(results.request),
+        "weak": results.weak and results.total > 0,
+        "cut": results.request.cut,
+        "corrections": results.reading.corrections,
+        "emptied_by": [str(restriction) for restriction, _ in results.emptied],
+        "answers": [plain(finding_block(finding).body) for finding in results.findings],
+        "timeline": [
+            {"name": event.name, "step": event.step, "version": str(event.version), "url": event.url}
+            | {"basis": event.basis, "maybe_hidden": event.maybe_hidden}
+            for event in results.timeline
+        ],
+        "gaps": _gaps(results),
+        "retry": retry and {"without": list(map(str, retry.dropped))} | results_json(typed, retry.results),
+    }
+
+
+def _fixes_json(change: Change, results: Results) -> dict[str, str] | None:
+    versions = _later_fix(change, results)
+    return {"fault_of": str(versions[0]), "fixed_in": str(versions[1])} if versions else None
+
+
+def _later_fix(change: Change, results: Results) -> tuple[Version, Version] | None:
+    """The range's target and the release that mends it, for the fix of a fault that the target has."""
+    unfixed = next((each.unfixed for each in results.restrictions if each.unfixed), None)
+    return (unfixed.target, unfixed.fixes[change.id]) if unfixed and change.id in unfixed.fixes else None
+
+
+def _retried(strict: Results, retry: Retry) -> Line:
+    """The gaps are repeated, since "nothing in that version" may only mean that it was not checked."""
+    dropped = (["the exact phrase " if each.phrase else "", code(str(each))] for each in retry.dropped)
+    return [
+        f"Nothing{' good' if strict.total else ''} matches with ",
+        joined(dropped, " and "),
+        ", so this was ",
+        bold(f"searched again without {'them' if len(retry.dropped) > 1 else 'it'}"),
+        ".",
+        [f" ⚠️ {gap}" for gap in _gaps(strict)[:_MOST_NAMED] if gap not in _gaps(retry.results)],
+    ]
+
+
+def _headline(results: Results) -> Line:
+    asked = str(results.request)
+    subject: Line = (
+        "that text" if results.condensed else code(asked if len(asked) <= _SHOWN_QUERY else asked[:_SHOWN_QUERY] + "…")
+    )
+    total = results.total
+    if not total:
+        return [bold("No release note matches"), " ", subject]
+    page = results.page_number
+    place = f" · page {page} of {results.pages:,}" if page > 1 else ""
+    if results.weak:
+        return [bold("Only weak matches"), " for ", subject, place]
+    if results.order == "closest":
+        return [bold("The closest changes" if total > 1 else "The closest change"), " to ", subject, place]
+    partial = sum(change.id in results.lacking for change in results.ranked)
+    count = f"{total - partial:,} changes match" if total - partial > 1 else "1 change matches"
+    return [
+        bold(count),
+        " ",
+        subject,
+        f", and {partial} in part" if partial else "",
+        ", newest first" if results.order == "newest" else "",
+        place,
+    ]
+
+
+def _remarks(results: Results, catalog: Catalog) -> Iterator[Line]:
+    reading = results.reading
+    if results.request.cut:
+        yield f"Only the first {LONGEST_QUERY:,} characters were read; the rest was cut."
+    if results.condensed and results.request.text:
+        yield ["Searched for its distinctive words: ", code(results.request.text), "."]
+    for typed, meant in list(reading.corrections.items())[:_MOST_NAMED]:
+        yield ["No note has ", code(typed), ", so it was corrected to ", code(meant), "."]
+    absent = [*reading.unnamed, *reading.unknown]
+    if absent and (not reading.sentence or not results.total):
+        yield ["No note has ", joined(map(code, absent[:_MOST_NAMED]), " or "), "."]
+    yield from _emptied(results)
+    if results.preferred:
+        lines = ", ".join(f"1.{minor}" for minor in results.preferred[-8:])
+        yield f"Notes of {lines} are preferred, for this channel's watched clusters."
+    yield from (restriction.notice for restriction in results.restrictions if restriction.notice)
+    if gaps := _gaps(results):
+        yield " ".join(f"⚠️ {gap}" for gap in gaps[:_MOST_NAMED]) + and_more(len(gaps) - _MOST_NAMED)
+    if not results.total and not results.emptied and catalog.newest:
+        yield _coverage(catalog)
+        yield ["Try fewer or other words, a flag, a feature gate or a ", code("#PR"), "."]
+
+
+def _coverage(catalog: Catalog) -> str:
+    oldest, latest = min(catalog.newest), max(catalog.newest)
+    partial = [
+        f"1.{minor}"
+        for minor in range(oldest, latest + 1)
+        if catalog.origins.get(Version(minor)) == "json" or minor not in catalog.newest
+    ]
+    gap = f" The notes of {some(partial, _MOST_NAMED)} are incomplete or missing." if partial else ""
+    searched = f"Searched {counted(len(catalog.changes), 'change')} from 1.{oldest} to {catalog.newest[latest]}."
+    return f"{searched}{gap} Not every change has a note."
+
+
+def _emptied(results: Results) -> Iterator[Line]:
+    match = "full match" if results.total else "match"
+    if results.emptied and not results.emptied[0][1]:
+        yield [
+            joined((code(str(each)) for each, _ in results.emptied), " and "),
+            f" together exclude every {match}.",
+        ]
+        return
+    for restriction, count in results.emptied[:_MOST_NAMED]:
+        found = "" if results.reading.sentence else f": {count:,} without it"
+        if restriction.phrase:
+            yield ["None has the exact phrase ", code(str(restriction)), "."]
+        else:
+            yield [
+                "The filter ",
+                code(str(restriction)),
+                f" excludes every {match}{found}.",
+            ]
+
+
+def _gaps(results: Results) -> list[str]:
+    return list(dict.fromkeys([*results.gaps, *(gap for each in results.restrictions for gap in each.gaps)]))
+
+
+def _facts(change: Change, results: Results, catalog: Catalog, watches: Sequence[Watch]) -> str:
+    facts = previews_of(catalog).facts(change)
+    if kep := results.keps.get(change.id):
+        facts += f" · {kep[:_SHOWN_QUERY]}"
+    if versions := _later_fix(change, results):
+        facts = f"🐞 A fault of {versions[0]}, fixed in {versions[1]} · {facts}"
+    if lacking := results.lacking.get(change.id):
+        facts += f" · lacks “{' '.join(lacking)[:60]}”"
+    return f"{facts}\n{_in_clusters(change, catalog, watches)}" if watches else facts
+
+
+def _in_clusters(change: Change, catalog: Catalog, watches: Sequence[Watch]) -> str:
+    """As `fixed` would answer."""
+    fixed = (cve for cve in catalog.cves if cve.id in change.cves and fixes_cve(change, cve.id)) if change.cves else ()
+    cve = min(fixed, key=worst_first, default=None)
+    return states_line(by_state(catalog, Subject(cve.id, [], cve) if cve else Subject(0, [change]), watches))
+
+
+def _buttons(results: Results) -> Iterator[Button]:
+    request = results.request
+    command, page = f"search {request}", results.page_number
+    if page > 1:
+        yield Button("Previous", f"search page:{page - 1} {request}", "replace")
+    if page < results.pages:
+        yield Button("Next page", f"search page:{page + 1} {request}", "replace")
+    # Those that are in the way, and those that a menu may have chosen.
+    undoable = [each for each, count in results.emptied if count]
+    undoable += (each for each in results.restrictions if each not in undoable and _has_menu(each))
+    for restriction in undoable[:_MOST_NAMED]:
+        if wider := str(without(request, [restriction])):
+            yield Button(
+                "Without quotes" if restriction.phrase else f"Without {restriction}", f"search {wider}", "replace"
+            )
+    if results.preferred:
+        yield Button("All versions", f"search {ALL_VERSIONS} {request}", "replace")
+    if results.total or results.findings or results.timeline:
+        yield Button("Share", command if page == 1 else f"search page:{page} {request}", "share")
+
+
+def _has_menu(restriction: Restriction) -> bool:
+    return any(each.name in ("sig", "kind", "v") for each in restriction.filters)
+
+
+def _menus(results: Results, most: int) -> Iterator[Menu]:
+    """They offer what the best full matches have, so no choice is empty."""
+    scattered = results.order == "closest" and not results.reading.sentence  # Narrowing cannot mend these.
+    request, changes = results.request, [change for change in results.ranked if change.id not in results.lacking]
+    if len(changes) <= 1 or scattered or not most:
+        return
+    used = {each.name for each in request.filters if each != ALL_VERSIONS and "," not in each.value}
+    command = f"search {request}"
+    if "sig" not in used and (sigs := _commonest([sig for change in changes for sig in change.sigs], most)):
+        yield Menu("SIG", command, [(sig_title(sig), f"sig:{sig}") for sig in sigs])
+    if "kind" not in used and (kinds := _commonest([kind for change in changes for kind in change.kinds], most)):
+        yield Menu("Kind", command, [(kind, f"kind:{kind}") for kind in kinds])
+    minors = sorted({release.minor for change in changes for release in change.releases}, reverse=True)
+    if "v" not in used and len(minors) > 1:
+        yield Menu("Version", command, [(f"1.{minor}", f"v:1.{minor}") for minor in minors[: most + most // 2]])
+
+
+def _commonest(values: list[str], most: int) -> list[str]:
+    return sorted(dict.fromkeys(values), key=values.count, reverse=True)[:most]

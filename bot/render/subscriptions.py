@@ -1,0 +1,102 @@
+"""A channel's subscriptions: the list, and announcements of changes to it."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from bot.model.message import Pause
+from bot.model.subscription import ALL, WEEKDAYS, Options, Subscriber, Subscription, Timetable, Topic
+from bot.notifications.planning import next_due
+from bot.render.answer import Answer, Aside, Block, Bullets, Button, Controls, Line, Span, Text, bold, code, joined
+from bot.render.digest import topic_names
+
+_PAUSES = {
+    "is_archived": "the channel is archived",
+    "not_in_channel": "the bot is not in the channel (type /invite @k8snotes)",
+    "channel_not_found": "the bot is not in the channel (type /invite @k8snotes)",
+}
+
+
+def describe(options: Options) -> str:
+    """Names the group without pinging it."""
+    parts = [
+        _schedule(options.timetable),
+        "minimal" if options.minimal else "with CVEs and serious fixes",
+        "pre-releases too" if options.prereleases else "",
+        "likely breaking changes too" if options.breaking else "",
+        f"pings @{options.ping.handle} for urgent and security notes" if options.ping else "",
+    ]
+    return " · ".join(filter(None, parts))
+
+
+def paused_line(pause: Pause) -> Line:
+    reason = _PAUSES.get(pause.reason, f"Slack refuses the bot's posts there ({pause.reason})")
+    return ["⏸️ ", bold("Paused"), f" since {pause.since:%Y-%m-%d}: {reason}. What is due is kept until it can post."]
+
+
+def subscribed(user: str, topics: Sequence[Topic], options: Options, updated: bool) -> Answer:
+    did = "updated this channel's subscription to" if updated else "subscribed this channel to"
+    names = topic_names(topics)
+    line: Line = [Span("Someone", "user", user), f" {did} ", bold(names), "."]
+    summary = f"{'Subscription updated' if updated else 'Subscribed'}: {names}"
+    return Answer(summary, [Text(line), Aside(_capitalised(describe(options)))])
+
+
+def unsubscribed(user: str, topics: Sequence[Topic], left: Sequence[Subscription]) -> Answer:
+    names = topic_names(topics)
+    line: Line = [Span("Someone", "user", user), " unsubscribed this channel from ", bold(names), "."]
+    rest = (
+        f"Still subscribed to {topic_names([each.topic for each in left])}." if left else "No more digests come here."
+    )
+    return Answer(f"Unsubscribed: {names}", [Text(line), Aside(rest)])
+
+
+def subscriptions_answer(subscriber: Subscriber, pause: Pause | None = None, lead: str = "") -> Answer:
+    """`lead` says what has just been done."""
+    if not subscriber.subscriptions:
+        summary = f"{lead} This channel has no subscriptions.".strip()
+        examples = joined(map(code, ("subscribe node network", "subscribe all", 'subscribe "cgroup"')), ", ")
+        return Answer(summary, [Text([summary, " Try ", examples, "."], Button("Subscribe…", "subscribe"))])
+    summary = f"{lead} This channel hears of:".strip()
+    blocks: list[Block] = [Text(paused_line(pause))] if pause else []
+    blocks += [
+        Text(summary),
+        Bullets(subscription_lines(subscriber)),
+        Aside(["To change one, subscribe again with all its options. ", *_how_to_end(subscriber)]),
+        Controls([Button("Preview a digest", "preview"), Button("Subscribe…", "subscribe")]),
+    ]
+    return Answer(f"{summary} {topic_names([each.topic for each in subscriber.subscriptions], 5)}", blocks)
+
+
+def subscription_lines(subscriber: Subscriber) -> list[Line]:
+    """One line for each set of options."""
+    alike: dict[Options, list[Subscription]] = {}
+    for subscription in subscriber.subscriptions:
+        alike.setdefault(subscription.options, []).append(subscription)
+    lines: list[Line] = []
+    for options, group in alike.items():
+        due = min((moment for each in group if (moment := next_due(each, subscriber.position))), default=None)
+        following = _local(due, options.timetable) if due and options.timetable else ""
+        lines.append(joined([bold(topic_names([each.topic for each in group])), describe(options), following]))
+    return lines
+
+
+def _how_to_end(subscriber: Subscriber) -> list[Line]:
+    """`unsubscribe all` ends every subscription, so it is no example of ending one."""
+    keys = [each.topic.key for each in subscriber.subscriptions if each.topic.key != ALL]
+    return ["To end one: ", code(f"unsubscribe {keys[-1]}")] if keys else ["To end it: ", code("unsubscribe all")]
+
+
+def _schedule(timetable: Timetable | None) -> str:
+    if timetable is None:
+        return "as releases land"
+    days = "daily" if timetable.weekday is None else f"weekly on {WEEKDAYS[timetable.weekday]}"
+    return f"{days} at {timetable.at:%H:%M} {timetable.zone}"
+
+
+def _local(due: datetime, timetable: Timetable) -> str:
+    return f"next on {due.astimezone(ZoneInfo(timetable.zone)):%Y-%m-%d}"
+
+
+def _capitalised(text: str) -> str:
+    return text[0].upper() + text[1:]

@@ -1,0 +1,1 @@
+"""The upgrade report, in each of its forms."""

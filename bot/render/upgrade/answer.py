@@ -1,0 +1,218 @@
+"""The upgrade report, in each of its forms.
+
+What an upgrade report says of a cluster that was scanned.
+"""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
+
+from bot.catalog.bugs import Bug
+from bot.model.sig import sig_title
+from bot.render import sections
+from bot.render.answer import Answer, Aside, Block, Bullets, Button, Controls, Heading, Line, Menu, Text, bold
+from bot.render.cluster import concern_line, outcome, verdict_blocks
+from bot.render.findings import narrowing, recorded, small_print
+from bot.render.sections import Depth, Row, Section, link_length, word_count
+from bot.render.support import provider_caveat, support_line
+from bot.render.upgrade.route import order_of_components, reasons_on_screen, route_on_screen, route_section, whole_route
+from bot.render.upgrade.sections import bundled_line, cves_on_screen, folded_away, later_bugs_search, report_sections
+from bot.render.upgrade.worst import fitted, worst_lines
+from bot.reports.cluster import Concern, Judgement
+from bot.reports.filters import Scope
+from bot.reports.priority import Issue, ranked
+from bot.reports.upgrade import UpgradeReport
+from bot.reports.weights import SEVERE
+from bot.text import counted
+
+_SPELLED_OUT = 8
+_OBJECTS = 10
+_MARKS = {"breaks": "🛑 Breaks", "review": "🔎 Review", "later": "⏳ Later"}
+
+
+def cluster_on_screen(judgement: Judgement, name: str, now: datetime, words: int) -> list[Block]:
+    """Spells out as many findings as fit, and those to review only where little breaks."""
+    limits = f"A scan cannot see everything: {counted(len(judgement.caveats), 'limit')} under This cluster."
+    brief = replace(judgement, caveats=[limits] if judgement.caveats else [])
+    for most in range(min(max(len(judgement.breaks), 3), _SPELLED_OUT), 0, -1):
+        blocks = verdict_blocks(brief, name, now, most)
+        if word_count(blocks) <= words:
+            break
+    return blocks
+
+
+def cluster_section(judgement: Judgement) -> Section:
+    rows: list[Row] = [partial(_line, concern) for concern in judgement.concerns]
+    rows += [partial(_limit, sentence) for sentence in (*judgement.unseen, *judgement.caveats)]
+    return Section("cluster", "This cluster", "What the scan found", rows, len(judgement.concerns), page_size=12)
+
+
+def _line(concern: Concern) -> Line:
+    return [f"{_MARKS[concern.verdict.severity]}: ", concern_line(concern, _OBJECTS)]
+
+
+def _limit(sentence: str) -> Line:
+    return [bold("Not checked:"), f" {sentence}"]
+
+
+_WORDS = 445  # Of a first message, its buttons and its menu too.
+_CHARACTERS = 7500  # With their addresses, so that the route and the buttons fit in the same Slack message.
+_ITEMS, _ITEMS_IN_TICKET = 16, 10
+_GAP_WORDS = 32
+_SIGS_IN_MENU = 6
+_FIGURES = {
+    "urgent": ("urgent note",),
+    "apis": ("removed API",),
+    "gates": ("feature gate change",),
+    "breaking": ("likely breaking change",),
+    "lost": ("lost fix", "lost fixes"),
+    "issues": ("known issue or regression", "known issues or regressions"),
+    "fixes": ("serious fix gained", "serious fixes gained"),
+}
+
+
+def report_command(report: UpgradeReport) -> str:
+    return f"upgrade {report.start.word} {report.target.word} {report.scope}".strip()
+
+
+def report_summary(report: UpgradeReport) -> str:
+    """The report's figures on one line, for a notification or a warning."""
+    counts = {section.name: section.count for section in report_sections(report, Depth.SCREEN)}
+    figures = [counted(counts[name], *nouns) for name, nouns in _FIGURES.items() if counts[name]]
+    if fixed := report.recent(report.cves_fixed):
+        figures.append(counted(len(fixed), "CVE fixed", "CVEs fixed"))
+    found = ", ".join(figures)
+    return f"{_title(report)}: {f'at least {found}' if found else 'see the report for what was checked'}"
+
+
+def report_screen(report: UpgradeReport, now: datetime, scan: Judgement | None = None) -> Answer:
+    """One Slack message: a scan's verdict, the worst items, the route, and a button for each section."""
+    controls = Controls([sections.share(report_command(report)), *_narrowing_controls(report, menu=scan is None)])
+    return Answer(_summary(report, scan), _screen(report, now, scan, controls))
+
+
+def report_shared(report: UpgradeReport, now: datetime, scan: Judgement | None = None) -> Answer:
+    """The first screen for a channel, with the details in its thread."""
+    details = _sections(report, Depth.PAGE, scan)
+    wanted = [section for section in details if section.upfront or section.name in ("route", "deprecations")]
+    command = report_command(report)
+    blocks = _screen(report, now, scan, Controls([sections.share(command)]))
+    return Answer(_summary(report, scan), blocks, list(sections.thread(wanted, command)))
+
+
+def report_page(report: UpgradeReport, name: str, number: int | None, scan: Judgement | None = None) -> Answer:
+    """One page of a section, or all of it if there is no number."""
+    depth = Depth.PAGE if number else Depth.WHOLE
+    section = sections.named(_sections(report, depth, scan), name)
+    body = sections.page(section, number, report_command(report)) if number else sections.whole([section], empty=True)
+    blocks = [Aside(f"{_title(report)} {report.scope}".strip()), *body]
+    if name == "route" and report.bundled:
+        blocks.append(Aside(bundled_line(report.bundled, linked=True)))
+    if name == "cves" and report.cves_unknown and number:
+        label = f"Undetermined ({len(report.cves_unknown)})"
+        blocks.append(Controls([Button(label, f"{report_command(report)} section:undetermined")]))
+    if name == "issues" and report.lesser_bugs and number:
+        blocks.append(Controls([Button("All later bug fixes", later_bugs_search(report))]))
+    if report.gaps and not section.rows:
+        blocks += sections.not_checked(report.gaps, depth)
+    return Answer(f"{_title(report)}: {section.label}", blocks)
+
+
+def report_whole(report: UpgradeReport, now: datetime) -> Answer:
+    """Everything but what is folded away, for a terminal or a ticket."""
+    every = report_sections(report, Depth.WHOLE)
+    blocks = [Heading(_title(report)), *_assumptions(report, now)]
+    if worst := worst_lines(report, _ITEMS_IN_TICKET, words=_WORDS):
+        blocks += [Heading("Worst first"), Bullets(worst)]
+    blocks += whole_route(report)
+    if report.bundled:
+        blocks.append(Text(bundled_line(report.bundled, linked=True)))
+    blocks += sections.whole(section for section in every if section.name not in ("managed", "folded"))
+    blocks += [Heading("Support and order"), _closing(report, Depth.WHOLE), *sections.nothing_found(every)]
+    blocks += small_print(folded_away(report, Depth.WHOLE))
+    return Answer(report_summary(report), [*blocks, *sections.not_checked(report.gaps, Depth.WHOLE)])
+
+
+def _title(report: UpgradeReport) -> str:
+    target = report.target
+    is_minor = report.crosses_minors and not (report.picks_patch or target.cluster) and target.assumed
+    return f"Upgrade {report.start} → {target.version.line if is_minor else target}"
+
+
+def _summary(report: UpgradeReport, scan: Judgement | None) -> str:
+    return f"{_title(report)}: {outcome(scan)}" if scan else report_summary(report)
+
+
+def _sections(report: UpgradeReport, depth: Depth, scan: Judgement | None) -> list[Section]:
+    here = [cluster_section(scan)] if scan else []
+    return [*here, route_section(report, depth), *report_sections(report, depth), sections.gaps_section(report.gaps)]
+
+
+def _screen(report: UpgradeReport, now: datetime, scan: Judgement | None, controls: Controls) -> list[Block]:
+    """A scan's verdict, and then the ranked items, take whatever room the fixed parts leave."""
+    command, brief = report_command(report), bool(scan and scan.breaks)
+    every = [section for section in _sections(report, Depth.SCREEN, scan) if section.name != "route"]
+    head: list[Block] = [Heading(_title(report))]
+    tail = [
+        *cves_on_screen(report),
+        _buttons(report, every, command),
+        *_assumptions(report, now, scanned=scan is not None),
+        *small_print(folded_away(report, Depth.SCREEN)),
+        _closing(report, Depth.SCREEN),
+        *sections.nothing_found(every),
+        *sections.not_checked(report.gaps, Depth.SCREEN, 0 if brief else _GAP_WORDS),
+        controls,
+    ]
+    title = Text(bold("In the notes, worst first" if scan else "Worst first"))
+    room = _WORDS - word_count([*head, title, *route_on_screen(report, command, brief=brief), *tail])
+    if scan:
+        here = cluster_on_screen(scan, report.start.word, now, room)
+        head, room = head + here, room - word_count(here)
+    reasons = reasons_on_screen(report, brief)
+    items = [item for item in ranked(report) if item.weight >= SEVERE or _fault_of(item.about) not in reasons]
+    shown = fitted(report, items[:_ITEMS], room, _CHARACTERS - link_length([*head, *tail]))
+    told = [fault for item, _ in shown if (fault := _fault_of(item.about))]
+    worst: list[Block] = [title, Bullets([line for _, line in shown])] if shown else []
+    return [*head, *worst, *route_on_screen(report, command, told, brief), *tail]
+
+
+def _fault_of(about: object) -> Bug | None:
+    return about.fault if isinstance(about, Issue) else None
+
+
+def _buttons(report: UpgradeReport, every: Iterable[Section], command: str) -> Controls:
+    """Undetermined CVEs are behind the CVEs' button, unless one is recent enough to matter."""
+    shown = (each for each in every if each.rows and (each.name != "undetermined" or not _has_only_old_cves(report)))
+    return Controls([Button(f"{each.label} ({each.count})", f"{command} section:{each.name}") for each in shown])
+
+
+def _has_only_old_cves(report: UpgradeReport) -> bool:
+    return bool(report.cves_open or report.cves_fixed) and not report.recent(report.cves_unknown)
+
+
+def _assumptions(report: UpgradeReport, now: datetime, scanned: bool = False) -> Iterable[Block]:
+    return small_print(
+        report.start.assumed,
+        report.target.assumed,
+        "" if scanned else recorded(report.start, now),
+        "Both are the same version, so nothing changes." if report.start.version == report.target.version else "",
+        provider_caveat(report.provider),
+        narrowing(report.scope, report.out_of_scope, "Only notes are narrowed."),
+    )
+
+
+def _closing(report: UpgradeReport, depth: Depth) -> Block:
+    return Aside([support_line(report.life, report.target, report.provider), " ", order_of_components(report, depth)])
+
+
+def _narrowing_controls(report: UpgradeReport, menu: bool) -> list[Button | Menu]:
+    if report.scope:
+        everything = report_command(replace(report, scope=Scope()))
+        return [Button("Show everything", everything, "replace")]
+    faults = (fault.change for fault in (*report.lost, *report.known_issues))
+    changes = filter(report.shows, (*report.urgent, *report.breaking, *faults, *report.deprecations))
+    counts = Counter(sig for change in changes for sig in change.sigs if sig != "testing")
+    options = [(sig_title(sig), f"sig:{sig}") for sig, _ in counts.most_common(_SIGS_IN_MENU)]
+    return [Menu("Narrow to a SIG", report_command(report), options)] if menu and len(options) > 1 else []

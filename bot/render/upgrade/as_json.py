@@ -1,0 +1,122 @@
+"""The upgrade report as JSON."""
+
+from typing import Any
+
+from bot.catalog.bugs import Bug, is_plain_bug
+from bot.model.change import Change, pr_url
+from bot.model.lifecycle import Event, GateChange
+from bot.render.change import change_json
+from bot.render.cve import exposure_json
+from bot.render.findings import fault_json, fix_pr
+from bot.render.upgrade.worst import worst_json
+from bot.reports.bundled import Move
+from bot.reports.enabled_by_default import Switch
+from bot.reports.upgrade import Hop, RemovedApi, UpgradeReport
+
+
+def report_json(report: UpgradeReport) -> dict[str, Any]:
+    turned_on = {switch.gate: switch for switch in report.switches}
+    return {
+        "from": str(report.start.version),
+        "to": str(report.target.version),
+        "provider": report.provider,
+        "assumed": [end.assumed for end in (report.start, report.target) if end.assumed],
+        "worst": worst_json(report),
+        "picks_patch": report.picks_patch,
+        "hops": [_hop_json(hop, report) for hop in report.hops],
+        "urgent": [change_json(change) for change in report.urgent],
+        "removed_apis": [_api_json(api) for api in report.removed_apis],
+        "departures": [_departure_json(e, report.explanations.get(e.change or "")) for e in report.departures],
+        "gates": [_gate_json(gate, turned_on.get(gate)) for gate in report.gates],
+        "turned_on": [change_json(each.note) for each in report.announced],
+        "bundled": [_move_json(move) for move in report.bundled],
+        "breaking": [change_json(change) for change in report.breaking],
+        "fixes_lost": [fault_json(fault) for fault in report.lost],
+        "fixes_unknown": [change_json(change) for change in report.maybe_lost],
+        "fixes_gained": [change_json(change) for change in report.gained],
+        "known_issues": [_issue_json(fault) for fault in report.known_issues],
+        "lesser_bugs": len(report.lesser_bugs),
+        "possible_issues": [fault_json(fault) for fault in report.maybe_issues],
+        "cves_fixed": [exposure.cve.id for exposure in report.cves_fixed],
+        "cves_open": [exposure.cve.id for exposure in report.cves_open],
+        "cves_unknown": [exposure.cve.id for exposure in report.cves_unknown],
+        "cves": [exposure_json(exposure) for exposure in (*report.cves_open, *report.cves_fixed, *report.cves_unknown)],
+        "deprecations": [change_json(change) for change in report.deprecations],
+        "inferred_deprecations": [change_json(change) for change in report.inferred_deprecations],
+        "folded": [change_json(change) for change in report.folded],
+        "set_aside": [
+            change_json(fold.change) | {"why": fold.why, "topic": fold.topic or None}
+            for fold in report.set_aside.values()
+        ],
+        "extended_support_end": str(report.life.extended_end) if report.life.extended_end else None,
+        "end_of_life": str(report.life.end) if report.life.end else None,
+        "gaps": report.gaps,
+    }
+
+
+def _issue_json(fault: Bug) -> dict[str, Any]:
+    """A plain bug is known only from its fix on the target's line, so that is the pull request to cite."""
+    pr = fix_pr(fault) if is_plain_bug(fault.change) else None
+    return fault_json(fault) | ({"prs": [pr], "url": pr_url(pr)} if pr else {})
+
+
+def _hop_json(hop: Hop, report: UpgradeReport) -> dict[str, Any]:
+    etcd = next((step for step in report.etcd_steps if step.minor == hop.version.minor), None)
+    return {
+        "version": str(hop.version),
+        "at_least": str(hop.at_least),
+        "reasons": [fault_json(fault) for fault in hop.reasons],
+        "read_to": str(hop.read_to) if hop.read_to else None,
+        "etcd": {"from": str(etcd.before), "to": str(etcd.after), "url": etcd.guide} if etcd else None,
+    }
+
+
+def _move_json(move: Move) -> dict[str, Any]:
+    project, before, after = move
+    versions = {"from": str(before) if before else None, "to": str(after)}
+    return {"name": project, **versions, "url": after.url}
+
+
+def _api_json(api: RemovedApi) -> dict[str, Any]:
+    removal, replacement = api
+    return {
+        "api_version": removal.api_version,
+        "kind": removal.kind,
+        "removed_in": f"1.{removal.removed_in}",
+        "replacement": replacement.api_version if replacement else None,
+        "advice": removal.advice,
+        "url": removal.url,
+        "basis": removal.basis,
+    }
+
+
+def _gate_json(gate: GateChange, switch: Switch | None) -> dict[str, Any]:
+    return {
+        "name": gate.name,
+        "event": gate.event,
+        "version": f"1.{gate.minor}",
+        "default": gate.value,
+        "url": gate.url,
+        "changes": switch.does if switch else None,
+    } | _cites(switch.note if switch else None)
+
+
+def _departure_json(event: Event, note: Change | None) -> dict[str, Any]:
+    return {
+        "category": event.category,
+        "name": event.name,
+        "event": event.step,
+        "version": event.version.line,
+        "exact": event.exact,
+        "components": list(event.commands or event.components),
+        "replacement": event.replacement,
+        "default": event.value,
+        "default_was": event.was,
+        "maybe_hidden": event.maybe_hidden,
+        "basis": event.basis,
+        "url": event.url,
+    } | _cites(note)
+
+
+def _cites(note: Change | None) -> dict[str, list[int]]:
+    return {"prs": list(note.prs[:1]) if note else []}

@@ -1,0 +1,154 @@
+"""The route of an upgrade report."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from bot.catalog.bugs import Bug
+from bot.render.answer import Block, Bullets, Button, Heading, Line, Text, bold, joined, link
+from bot.render.findings import fix_line, fix_link
+from bot.render.sections import Depth, Row, Section
+from bot.reports.bundles import EtcdStep
+from bot.reports.upgrade import Hop, UpgradeReport
+from bot.reports.weights import SEVERE, fault_weight
+
+_SKEW_POLICY = "https://kubernetes.io/releases/version-skew-policy/"
+_HOPS_EXPLAINED = 3  # A longer route has room on the first screen for its versions alone.
+_WIDER_SKEW_FROM = 28
+_REASON = 160  # Characters.
+
+
+def route_on_screen(
+    report: UpgradeReport, command: str, told: Sequence[Bug] = (), brief: bool = False
+) -> Iterator[Block]:
+    """A reason that is `told` above gets only its link."""
+    detailed = report.bundled or any(hop.reasons for hop in report.hops)
+    button = Button("Details", f"{command} section:route") if detailed else None
+    if brief or len(report.hops) > _HOPS_EXPLAINED:
+        stops = [[_stop(report, hop), " (", _floor(report, hop), ")"] for hop in report.hops]
+        yield Text([bold("Route:"), " ", *joined([str(report.start.version), *stops], " → ")], button)
+        lines = [_hop_line(report, hop) for hop in report.hops[-1:] if hop.at_least > hop.version]
+        lines += map(_etcd_line, report.etcd_steps)
+    else:
+        yield Text([bold("Route:"), f" {_chain(report)}"], button)
+        lines = []
+        for hop in report.hops:
+            lines += _steps(report, hop)
+            lines.append([_hop_line(report, hop), [_short_reason(fault, told) for fault in _given(report, hop)]])
+    if lines:
+        yield Bullets(lines)
+
+
+def reasons_on_screen(report: UpgradeReport, brief: bool = False) -> list[Bug]:
+    """So that the rest of the screen need not repeat them."""
+    hops = [] if brief or len(report.hops) > _HOPS_EXPLAINED else report.hops
+    return [fault for hop in hops for fault in _given(report, hop)]
+
+
+def whole_route(report: UpgradeReport) -> Iterator[Block]:
+    """Each hop's main reasons, and those that no other part of the report gives."""
+    told = {fault.change.id for fault in (*report.lost, *report.known_issues)} | {c.id for c in report.maybe_lost}
+    yield Heading(f"Route: {_chain(report)}")
+    lines: list[Line] = []
+    for hop in report.hops:
+        given = _given(report, hop)
+        others = [fault for fault in _pending(hop) if fault not in given] if _warns(report, hop) else []
+        shown = given + [fault for fault in others if fault.change.id not in told]
+        elsewhere = len(given) + len(others) - len(shown)
+        line = [_hop_line(report, hop), *(["\n    ", _reason(fault, Depth.PAGE)] for fault in shown)]
+        lines += _steps(report, hop)
+        lines.append([line, f"\n    Other reasons are elsewhere in this report ({elsewhere})." if elsewhere else ""])
+        told.update(fault.change.id for fault in shown)
+    yield Bullets(lines)
+
+
+def route_section(report: UpgradeReport, depth: Depth) -> Section:
+    rows: list[Row] = [partial(_reason, fault, depth) for hop in report.hops for fault in hop.reasons]
+    caveat = f"Failures of the upgrade itself, and serious faults that {report.start.version} is free of."
+    return Section("route", "Route", "Why the route avoids early patches", rows, len(rows), caveat, upfront=False)
+
+
+def order_of_components(report: UpgradeReport, depth: Depth) -> Line:
+    order = link("Upgrade order", _SKEW_POLICY)
+    if depth is not Depth.WHOLE:
+        return [order, ": control plane, then nodes."]
+    control_plane = "control plane" if report.provider else "API server, then controller managers and scheduler"
+    lag = "three" if report.start.version.minor >= _WIDER_SKEW_FROM - 3 else "two"
+    return [
+        order,
+        f": {control_plane}, then kubelets and kube-proxy. Kubelets may lag by {lag} minors, but never lead.",
+    ]
+
+
+def _chain(report: UpgradeReport) -> str:
+    return " → ".join([str(report.start.version), *(_stop(report, hop) for hop in report.hops)])
+
+
+def _stop(report: UpgradeReport, hop: Hop) -> str:
+    return str(hop.version) if report.picks_patch else hop.version.line
+
+
+def _floor(report: UpgradeReport, hop: Hop) -> Line:
+    if hop.reasons:
+        floor = f"safe from {'.' if report.picks_patch else f'{hop.version.line}.'}{hop.at_least.patch}"
+        return link(floor, fix_link(_deciding(hop)).target)
+    return "unchecked" if hop.read_to is None else "any patch"
+
+
+def _steps(report: UpgradeReport, hop: Hop) -> list[Line]:
+    return [_etcd_line(step) for step in report.etcd_steps if step.minor == hop.version.minor]
+
+
+def _etcd_line(step: EtcdStep) -> Line:
+    old, new = (".".join(map(str, bump.number[:2])) for bump in (step.before, step.after))
+    move = [bold(f"1.{step.minor} moves etcd from {old} to"), " ", link(new, step.after.url)]
+    return [move, f". First take a snapshot and run the newest {old} patch (", link("guide", step.guide), ")."]
+
+
+def _hop_line(report: UpgradeReport, hop: Hop) -> Line:
+    line = hop.version.line
+    if hop.reasons and not report.picks_patch:
+        return [f"{line}: ", bold(f"check that {report.provider} has reached {hop.at_least}.")]
+    if hop.at_least > hop.version:
+        return bold(f"⚠️ {hop.version} is below the lowest safe patch, {hop.at_least}.")
+    if hop.read_to is None:
+        return f"{line}: its patches' notes are missing, so none is known to be safe."
+    if not hop.reasons:
+        return f"{line}: its notes, read up to {hop.read_to}, give no reason to avoid {_which(report, hop)}."
+    floor = f"The lowest safe patch is {hop.at_least}."
+    return [f"{line}: run {hop.version}. ", floor if hop is report.hops[-1] else bold(floor)]
+
+
+def _which(report: UpgradeReport, hop: Hop) -> str:
+    return str(hop.version) if hop is report.hops[-1] and report.picks_patch else "any patch"
+
+
+def _warns(report: UpgradeReport, hop: Hop) -> bool:
+    is_open = hop is not report.hops[-1] or not report.picks_patch
+    return bool(hop.reasons) and (is_open or hop.at_least > hop.version)
+
+
+def _pending(hop: Hop) -> list[Bug]:
+    """The reasons that the hop's own patch does not settle, or else all of them."""
+    return [fault for fault in hop.reasons if fault.fixed and fault.fixed > hop.version] or hop.reasons
+
+
+def _deciding(hop: Hop) -> Bug:
+    return next((fault for fault in hop.reasons if fault.fixed == hop.at_least), hop.reasons[0])
+
+
+def _given(report: UpgradeReport, hop: Hop) -> list[Bug]:
+    """The reason that sets the lowest safe patch, after a worse one that an earlier patch has."""
+    if not hop.reasons:
+        return []
+    deciding, worst = _deciding(hop), _pending(hop)[0]
+    is_worse = fault_weight(worst) > max(fault_weight(deciding), SEVERE)
+    return [worst, deciding] if is_worse and _warns(report, hop) else [deciding]
+
+
+def _short_reason(fault: Bug, told: Sequence[Bug]) -> Line:
+    is_told = any(other.change is fault.change for other in told)
+    return [f"\n    {fault.fixed}: ", [fix_link(fault), ", above"] if is_told else fix_line(fault, _REASON)]
+
+
+def _reason(fault: Bug, depth: Depth) -> Line:
+    return [f"Needs {fault.fixed}: ", fix_line(fault, depth.value)]

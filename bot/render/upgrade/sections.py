@@ -1,0 +1,362 @@
+"""The sections of an upgrade report, the worst first.
+
+The flags, fields and metrics that an upgrade removes, deprecates or gives a new default.
+
+The sections of an upgrade report on removed APIs, feature gates and bundled versions.
+
+The CVEs in an upgrade report.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from bot.catalog.bugs import Bug
+from bot.model.change import Change
+from bot.model.lifecycle import Event, GateChange
+from bot.render.answer import Block, Line, Text, bold, code, italic, joined, link
+from bot.render.change import change_line, source_link
+from bot.render.cve import exposure_line
+from bot.render.findings import (
+    fault_line,
+    folded_section,
+    issues_section,
+    maybe_issues_section,
+    note_line,
+    undetermined_section,
+)
+from bot.render.markdown import excerpt
+from bot.render.sections import Depth, Row, Section, rows_of
+from bot.reports.bundled import Bump, Move, read_bump
+from bot.reports.enabled_by_default import Switch
+from bot.reports.filters import HiddenNotes, Why
+from bot.reports.risks import Exposure
+from bot.reports.upgrade import RemovedApi, UpgradeReport, by_version
+from bot.text import and_more, counted, listed
+
+_ON_SCREEN = 2
+
+
+def cves_on_screen(report: UpgradeReport) -> Iterator[Block]:
+    """Those that no release fixes are counted apart, as no upgrade changes them."""
+    fixed = report.recent(report.cves_fixed)
+    fixable = [exposure for exposure in report.cves_open if exposure.verdict.first_fixed]
+    unfixable = len(report.cves_open) - len(fixable)
+    parts = [
+        ["fixes ", _ids(fixed)] if fixed else "",
+        ["leaves ", _ids(fixable), " open"] if fixable else "",
+        f"{unfixable} with no patch anywhere" if unfixable else "",
+    ]
+    if any(parts):
+        yield Text([bold("🔒 CVEs:"), " ", *joined(parts, "; "), "."])
+
+
+def cves_section(report: UpgradeReport) -> Section:
+    still_open = [exposure for exposure in report.cves_open if exposure.cve.id not in report.cves_lost]
+    rows: list[Row] = [
+        *(partial(_line, "Still open", item) for item in still_open if item.verdict.first_fixed),
+        *(partial(_line, "Fixed", item) for item in report.recent(report.cves_fixed)),
+        *(partial(_line, "Still open", item) for item in still_open if not item.verdict.first_fixed),
+        *(partial(_line, "Fixed long before", item) for item in report.cves_fixed if item.cve.id in report.cves_old),
+    ]
+    finds = "" if report.cves_open or report.cves_unknown else "CVEs"
+    return Section("cves", "CVEs", "🔒 CVEs, fixed and still open", rows, len(rows), page_size=15, finds=finds)
+
+
+def _line(status: str, exposure: Exposure) -> Line:
+    return [bold(f"{status}:"), " ", exposure_line(exposure)]
+
+
+def _ids(exposures: list[Exposure]) -> Line:
+    shown = [[link(e.cve.id, e.cve.url), f" ({e.cve.severity or 'unrated'})"] for e in exposures[:_ON_SCREEN]]
+    return [*joined(shown, ", "), and_more(len(exposures) - len(shown))]
+
+
+def apis_section(report: UpgradeReport, depth: Depth) -> Section:
+    rows = rows_of(_api_line, by_version(report.removed_apis), depth)
+    caveat = "Move manifests, charts and clients before the hop that removes the API. The check command finds them."
+    count = len(report.removed_apis)
+    finds = "removed APIs" if report.crosses_minors else ""
+    return Section("apis", "APIs", "🛑 APIs no longer served", rows, count, caveat, page_size=15, finds=finds)
+
+
+def gates_section(report: UpgradeReport, depth: Depth) -> Section:
+    """A page lists each gate with its source. Elsewhere only those that turn on have a line each."""
+    turned_on = {switch.gate: switch for switch in report.switches}
+    rows: list[Row]
+    if depth is Depth.WHOLE:
+        ended = [gate for gate in report.gates if gate.event in ("removed", "locked")]
+        flipped = [gate for gate in report.gates if gate not in ended and gate not in turned_on]
+        rows = [partial(_together, gates) for gates in (ended, flipped) if gates]
+    else:
+        rows = [partial(_gate_line, gate) for gate in report.gates if gate not in turned_on]
+    rows += [partial(_switch_line, switch) for switch in report.switches]
+    rows += [partial(_announced_line, each.note, depth) for each in report.announced]
+    caveat = (
+        "The net change. A component does not start if it is given a removed gate, or a locked gate's other value. "
+        "Each list shows its minor's last patch, so an earlier patch may differ."
+    )
+    count, finds = len(report.gates) + len(report.announced), "gate changes" if report.crosses_minors else ""
+    return Section("gates", "Gates", "🚦 Feature gates", rows, count, caveat, page_size=20, finds=finds)
+
+
+def bundled_line(moves: Sequence[Move], linked: bool) -> Line:
+    """Without links, it gives only the new versions."""
+    if not linked:
+        return f"Bundled versions move to {', '.join(f'{move.project} {move.after}' for move in moves)}"
+    parts = [
+        [f"{move.project} {f'{move.before} ' if move.before else ''}→ ", link(str(move.after), move.after.url)]
+        for move in moves
+    ]
+    return ["Bundled: ", *joined(parts)]
+
+
+def _api_line(group: Sequence[RemovedApi], depth: Depth) -> Line:
+    removal, replacement = group[0]
+    kinds = ", ".join(api.removal.kind for api in group if api.removal.kind)
+    if replacement:
+        since = f", served since 1.{replacement.since}" if replacement.since else ""
+        advice: Line = ["Use ", code(replacement.api_version), f"{since}."]
+    else:
+        advice = excerpt(removal.advice, depth.value) if removal.advice else "No replacement is named."
+    gone = link(f"removed in 1.{removal.removed_in}", removal.url)
+    return [code(removal.api_version), f" {kinds}: " if kinds else ": ", gone, ". ", advice]
+
+
+def _gate_line(gate: GateChange) -> Line:
+    return [_lifecycle_name(gate), " ", link(_event(gate), gate.url) if gate.url else _event(gate)]
+
+
+def _switch_line(switch: Switch) -> Line:
+    event = link(_event(switch.gate), switch.url)
+    return [excerpt(switch.does.rstrip("."), Depth.SCREEN.value), " (", _lifecycle_name(switch.gate), "): ", event]
+
+
+def _announced_line(note: Change, depth: Depth) -> Line:
+    return [change_line(note, depth.value), " ", italic("(known only from this note)")]
+
+
+def _together(gates: Sequence[GateChange]) -> Line:
+    groups: dict[tuple[object, ...], list[GateChange]] = {}
+    for gate in sorted(gates, key=lambda gate: (gate.minor, gate.event != "removed")):
+        groups.setdefault((gate.minor, gate.event, gate.event != "removed" and gate.value), []).append(gate)
+    return joined((_group(_event(group[0]), group) for group in groups.values()), ". ")
+
+
+def _group(event: str, gates: Sequence[GateChange]) -> Line:
+    """A gate that a note tells of has that link. The others share the link to their list."""
+    names = [
+        [_lifecycle_name(gate), [" ", link(_citation(gate.url), gate.url)] if gate.change else ""] for gate in gates
+    ]
+    source = next((gate.url for gate in gates if not gate.change), "")
+    label = event.capitalize()
+    return [link(label, source) if source else label, ": ", *joined(names, ", ")]
+
+
+def _citation(url: str) -> str:
+    _, pull, number = url.rpartition("/pull/")
+    return f"#{number}" if pull else "changelog"
+
+
+def _event(gate: GateChange) -> str:
+    state = {True: "on", False: "off", None: "flipped"}[gate.value]
+    event = {
+        "removed": "removed",
+        "locked": f"locked {state}" if gate.value is not None else "locked",
+        "default-changed": f"{state} by default",
+        "new-on": "new and on",
+    }[gate.event]
+    return f"{event} in 1.{gate.minor}"
+
+
+def _lifecycle_name(gate: GateChange) -> Line:
+    return ["kubeadm's " if gate.kubeadm else "", code(gate.name)]
+
+
+_PER_ROW = 8
+_STEPS = {"removed": "removed", "renamed": "renamed", "default-changed": "new default", "deprecated": "deprecated"}
+
+
+def removed_section(report: UpgradeReport) -> Section:
+    events = [event for event in report.departures if event.step != "deprecated"]
+    caveat = "A flag that only left its reference page may be hidden, and still be taken."
+    title = "✂️ Flags, fields and metrics that go or change their default"
+    return Section("removed", "Settings", title, departure_rows(report, events), len(events), caveat)
+
+
+def departure_rows(report: UpgradeReport, events: Iterable[Event]) -> list[Row]:
+    """One row for what the same source says of the same program."""
+    groups: dict[tuple[object, ...], list[Event]] = {}
+    for e in events:
+        key = e.step, e.category, e.version, e.components, e.commands, e.url, e.change, e.maybe_hidden, e.exact
+        groups.setdefault(key, []).append(e)
+    chunks = (group[at : at + _PER_ROW] for group in groups.values() for at in range(0, len(group), _PER_ROW))
+    return [partial(_row, report, chunk) for chunk in chunks]
+
+
+def _row(report: UpgradeReport, events: Sequence[Event]) -> Line:
+    first = events[0]
+    owner = ", ".join(first.commands or first.components)
+    what = f"{owner} {first.category}{'s' if len(events) > 1 else ''}".strip()
+    step = "no longer documented" if first.maybe_hidden else _STEPS[first.step]
+    when = f"{'in' if first.exact else 'in about'} {first.version.line}"
+    note = report.explanations.get(first.change or "")
+    sources = [link(first.basis, first.url)]
+    if note and note.url != first.url:
+        sources.append(source_link(note))
+    return [f"{what}, {step} {when}: ", *joined(map(_name, events), ", "), " (", *joined(sources, ", "), ")"]
+
+
+def _name(event: Event) -> Line:
+    if event.step == "default-changed" and event.value:
+        return [code(event.name), [" from ", code(event.was)] if event.was else "", " to ", code(event.value)]
+    return [code(event.name), [" → ", code(event.replacement)] if event.replacement else ""]
+
+
+_FOLDS: dict[Why, str] = {
+    "developers": "for Go developers",
+    "alpha": "on disabled alpha features",
+    "undone": "undone since",
+    "misfiled": "deprecating nothing",
+}
+_TOPICS = {"windows": "Windows", "ipvs": "IPVS", "dra": "DRA", "kubeadm": "kubeadm"}
+
+
+def report_sections(report: UpgradeReport, depth: Depth) -> list[Section]:
+    target = report.target.version
+    return [
+        _urgent(report, depth),
+        apis_section(report, depth),
+        removed_section(report),
+        gates_section(report, depth),
+        _breaking(report, depth),
+        _lost(report, depth),
+        _maybe_lost(report, depth),
+        _issues(report, depth),
+        maybe_issues_section(_shown(report, report.maybe_issues), target, depth),
+        cves_section(report),
+        undetermined_section(report.cves_unknown, target, depth),
+        _gained(report, depth),
+        _deprecations(report, depth),
+        _folded(report, depth),
+        folded_section(report.folded, report.provider, depth),
+    ]
+
+
+def folded_away(report: UpgradeReport, depth: Depth) -> str:
+    """A sentence that counts what the sections leave out, or nothing."""
+    counts = Counter(fold.why for fold in report.set_aside.values())
+    topics = sorted({_TOPICS[fold.topic] for fold in report.set_aside.values() if fold.topic})
+    parts = [f"{counts['unused']} on {listed(topics)}, which {report.start.cluster} does not use"] if topics else []
+    parts += [f"{counts[why]} {words}" for why, words in _FOLDS.items() if counts[why]]
+    if report.folded:
+        parts.append(f"{len(report.folded)} on kubeadm and control-plane flags")
+    ways = [f"section:{name}" for name, held in (("folded", counts), ("managed", report.folded)) if held]
+    way_in = f" (see {listed(ways)})" if depth is Depth.WHOLE else ""
+    return f"Notes folded away: {'; '.join(parts)}{way_in}." if parts else ""
+
+
+def _shown(report: UpgradeReport, faults: Sequence[Bug]) -> list[Bug]:
+    return [fault for fault in faults if report.shows(fault.change)]
+
+
+def _folded(report: UpgradeReport, depth: Depth) -> Section:
+    def line(fold: HiddenNotes, depth: Depth) -> Line:
+        return [note_line(fold.change, depth), " ", italic(f"({_TOPICS.get(fold.topic) or _FOLDS[fold.why]})")]
+
+    rows = rows_of(line, report.set_aside.values(), depth)
+    return Section("folded", "Folded", "Notes that were folded away", rows, len(rows), upfront=False)
+
+
+def _issues(report: UpgradeReport, depth: Depth) -> Section:
+    section = issues_section(_shown(report, report.known_issues), report.target.version, depth)
+    caveat = section.caveat
+    if report.lesser_bugs:
+        lesser = counted(len(report.lesser_bugs), "more bug")
+        caveat += f" Later patches fix {lesser}, milder by their notes. To list all: search {later_bugs_search(report)}"
+    finds = "" if report.maybe_issues or report.known_issues else section.finds
+    return replace(section, label="Known issues", caveat=caveat, finds=finds)
+
+
+def later_bugs_search(report: UpgradeReport) -> str:
+    return f"from:{report.target.version} to:{report.life.newest} kind:bug"
+
+
+def _dated_line(change: Change, depth: Depth, report: UpgradeReport) -> Line:
+    """On a route of several hops, says which one brings the change."""
+    if len(report.hops) == 1:
+        return note_line(change, depth)
+    return [f"{report.arrivals[change.id].line}: ", note_line(change, depth)]
+
+
+def _urgent(report: UpgradeReport, depth: Depth) -> Section:
+    rows = rows_of(partial(_dated_line, report=report), filter(report.shows, report.urgent), depth)
+    finds = "" if report.urgent else "urgent notes"
+    return Section("urgent", "Urgent", "🚨 Urgent notes", rows, len(rows), finds=finds)
+
+
+def _breaking(report: UpgradeReport, depth: Depth) -> Section:
+    def line(alike: list[Change], depth: Depth) -> Line:
+        first, *others = alike
+        links = ([" ", source_link(other)] for other in others)
+        reason = first.traits.breaking or "filed as a deprecation, but takes effect now"
+        return [_dated_line(first, depth, report), *links, " ", italic(f"(inferred: {reason})")]
+
+    by_text: dict[tuple[int, str], list[Change]] = {}  # Two pull requests sometimes have one note.
+    for change in report.breaking:
+        if change.id not in report.gate_notes and report.shows(change):
+            by_text.setdefault((change.releases[-1].minor, change.text), []).append(change)
+    rows = rows_of(line, by_text.values(), depth)
+    caveat = "Upstream did not mark these as urgent. They were picked by their wording, so some will be harmless."
+    title = "⚠️ Likely breaking, by our inference"
+    return Section("breaking", "Breaking", title, rows, len(rows), caveat)
+
+
+def _lost(report: UpgradeReport, depth: Depth) -> Section:
+    start, target = report.start.version, report.target.version
+    cves = [exposure for exposure in report.cves_open if exposure.cve.id in report.cves_lost]
+    lost = _shown(report, report.lost)
+    go = [fault for fault in lost if fault.change.traits.chore == "go"]
+    fixes = [fault for fault in lost if fault not in go and not report.cves_lost.intersection(fault.change.cves)]
+    rows: list[Row] = [partial(exposure_line, exposure) for exposure in cves]
+    rows += rows_of(partial(fault_line, version=target), fixes, depth)
+    if go:
+        rows.append(partial(_go_line, go))
+    caveat = f"{start} has these, but {target.line} got them only after {target}."
+    finds = "lost fixes" if report.crosses_minors and start.patch and not (report.lost or report.maybe_lost) else ""
+    return Section("lost", "Lost fixes", "↩️ Fixes that you would lose", rows, len(rows), caveat, finds=finds)
+
+
+def _go_line(faults: Sequence[Bug]) -> Line:
+    bumps = [found[1] if (found := read_bump(fault.change)) else Bump((), fault.change) for fault in faults]
+    links = [link(str(bump) or "another", bump.url) for bump in sorted(bumps, key=lambda bump: bump.number)]
+    last = max(fault.fixed for fault in faults if fault.fixed)
+    return [bold(f"Needs {last}:"), " builds with newer Go: ", *joined(links, ", ")]
+
+
+def _maybe_lost(report: UpgradeReport, depth: Depth) -> Section:
+    rows = rows_of(note_line, filter(report.shows, report.maybe_lost), depth)
+    caveat = (
+        f"{report.start.version} has these, and no note says whether {report.target.version} does. "
+        "Most will be there, as fixes usually reach newer minors first."
+    )
+    return Section(
+        "maybe-lost", "Unconfirmed fixes", "Fixes that could not be confirmed", rows, len(rows), caveat, False
+    )
+
+
+def _gained(report: UpgradeReport, depth: Depth) -> Section:
+    rows = rows_of(note_line, filter(report.shows, report.gained), depth)
+    return Section("fixes", "Serious fixes", "🩹 Serious fixes that you gain", rows, len(rows))
+
+
+def _deprecations(report: UpgradeReport, depth: Depth) -> Section:
+    def line(change: Change, depth: Depth) -> Line:
+        return [_dated_line(change, depth, report), "" if change.deprecation else [" ", italic("(inferred)")]]
+
+    notes = [*report.deprecations, *report.inferred_deprecations]
+    told = {note.id for note in (*notes, *report.urgent, *report.breaking)}
+    listed_only = (event for event in report.departures if event.step == "deprecated" and event.change not in told)
+    rows = rows_of(line, filter(report.shows, notes), depth) + departure_rows(report, listed_only)
+    return Section("deprecations", "Deprecations", "⏳ Deprecations, for later", rows, len(rows), upfront=False)

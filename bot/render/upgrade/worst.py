@@ -1,0 +1,163 @@
+"""An upgrade's worst items, one line each: what goes, then what to do."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from bot.model.change import Change
+from bot.render.answer import Bullets, Line, bold, code, joined, link, plain, spans
+from bot.render.change import source_link, undone_mark
+from bot.render.cve import exposure_line
+from bot.render.findings import fault_line, fix_line
+from bot.render.markdown import excerpt
+from bot.render.sections import Depth, link_length, word_count
+from bot.reports.gist import gist
+from bot.reports.priority import Apis, Issue, Item, Kind, Named, Names, ranked
+from bot.reports.upgrade import RemovedApi, UpgradeReport, by_version
+from bot.text import and_more, some
+
+_NEWS, _ADVICE, _TITLE = 190, 150, 80  # Characters.
+_WORTH_ADVICE = 70  # The weight from which advice is shown even if it must be cut.
+_API_VERSIONS, _KINDS, _API_NOTES = 6, 2, 4
+_READ_THROUGH = 3  # Names.
+_CHARACTERS = 6000  # With their addresses, so that the rest of a report fits in the same Slack message.
+
+
+class _Frame(NamedTuple):
+    opening: str
+    advice: str
+    most: int
+    counted: str = ""  # Opens a list too long to be read through, after its count. The advice then comes first.
+
+
+_FRAMES: dict[Kind, _Frame] = {
+    "kubelet-flags": _Frame("The kubelet loses", "Remove them first, or nodes will not start.", 6),
+    "control-plane-flags": _Frame("The control plane loses", "Remove them first.", 6),
+    "proxy-flags": _Frame("kube-proxy loses", "Remove them first.", 4),
+    "flags": _Frame("Flags go:", "Remove them first.", 4),
+    "hidden-flags": _Frame("Flags leave the reference, and may be refused:", "", 3),
+    "kubectl-flags": _Frame("kubectl loses", "Update scripts.", 4),
+    "kubeadm-flags": _Frame("kubeadm loses", "Update scripts.", 3),
+    "gates": _Frame("Gates go:", "Unset them, or components will not start.", 10, "gates go"),
+    "locks": _Frame("Gates lock:", "Stop overriding them.", 5, "gates lock"),
+    "switches": _Frame("Now on by default:", "", 5, "features turn on"),
+    "metrics": _Frame("Metrics go:", "Update alerts.", 5),
+    "settings": _Frame("Configuration fields go:", "Remove them.", 4),
+    "fields": _Frame("Fields go:", "Update manifests.", 3),
+    "defaults": _Frame("Defaults change:", "Set them to keep the old ones.", 4),
+}
+
+
+def worst_lines(report: UpgradeReport, most: int = 5, *, words: int = 200, faults: bool = True) -> list[Line]:
+    """The worst first, across the report's sections. `faults` adds the target's own bugs and lost fixes."""
+    items = ranked(report, faults)[:most]
+    return [line for _, line in fitted(report, items, words)] or [_item_line(report, item) for item in items[:1]]
+
+
+def worst_json(report: UpgradeReport, most: int = 30, *, faults: bool = True) -> list[dict[str, Any]]:
+    return [_item_json(report, item) for item in ranked(report, faults)[:most]]
+
+
+def fitted(
+    report: UpgradeReport, items: Iterable[Item], words: int, characters: int = _CHARACTERS
+) -> list[tuple[Item, Line]]:
+    """As many of the first items as fit. A bullet counts as a word, and an address as characters."""
+    shown: list[tuple[Item, Line]] = []
+    for item in items:
+        line = _item_line(report, item)
+        words -= word_count([Bullets([line])])
+        characters -= link_length([Bullets([line])])
+        if min(words, characters) < 0:
+            break
+        shown.append((item, line))
+    return shown
+
+
+def _item_line(report: UpgradeReport, item: Item) -> Line:
+    match item.about:
+        case Change() as change:
+            return _note_line(report, change, change.urgent or item.weight >= _WORTH_ADVICE)
+        case Names(kind, names, unset):
+            return _names_line(kind, names, _unset_frame(report, kind) if unset else _FRAMES[kind])
+        case Apis(removed, notes):
+            return _apis_line(removed, notes)
+        case Issue(fault, "gained"):
+            return [bold("You gain:"), " ", fix_line(fault, Depth.SCREEN.value)]
+        case Issue(fault, kind):
+            line = fault_line(fault, Depth.SCREEN, report.target.version)
+            return ["↩️ You lose a fix. " if kind == "lost" else "🐞 ", line]
+        case exposure:
+            return ["🔒 You lose the fix for ", exposure_line(exposure)]
+
+
+def _note_line(report: UpgradeReport, change: Change, severe: bool) -> Line:
+    news, advice, _ = gist(change.text, change.traits.effect)
+    told = excerpt(advice, _ADVICE) if advice else []
+    parts = [excerpt(news, _NEWS), told if severe or not plain(told).endswith("…") else ""]
+    hop = f"{report.arrivals[change.id].line}: " if len(report.hops) > 1 else ""
+    marks = ["🚨 " if change.urgent else "", hop, [undone_mark(change), " "] if change.undone else ""]
+    return [marks, *joined(parts, " "), " ", source_link(change)]
+
+
+def _unset_frame(report: UpgradeReport, kind: Kind) -> _Frame:
+    hidden = "nodes' own" if report.provider or report.seen.control_plane else "control-plane and node"
+    return _FRAMES[kind]._replace(advice=f"Not seen set here; check {hidden} flags.", most=5)
+
+
+def _names_line(kind: Kind, names: Sequence[Named], frame: _Frame) -> Line:
+    opening, advice, most, counted = frame
+    separator = "; " if kind == "switches" else ", "
+    shown = joined((_name(kind, named, alone=len(names) <= 2) for named in names[:most]), separator)
+    advice = advice if len(names) > 1 else advice.replace("them", "it").replace("ones", "one")
+    urgent = kind != "switches" and any(named.change and named.change.urgent for named in names)
+    mark, more = "🚨 " if urgent else "", and_more(len(names) - most)
+    if counted and len(names) > _READ_THROUGH:
+        lead = f". {advice.removesuffix('.')}" if advice else ""
+        return [mark, bold(f"{len(names)} {counted}"), f"{lead}: ", *shown, f"{more}."]
+    return [mark, bold(opening), " ", *shown, f"{more}. {advice}".rstrip()]
+
+
+def _name(kind: Kind, named: Named, alone: bool) -> Line:
+    if kind == "switches":
+        return link(plain(excerpt(named.then, _TITLE)).rstrip("."), named.url)
+    if kind == "defaults" and named.then:
+        return [link(named.name, named.url), " to ", code(named.then[:_TITLE])]
+    return [link(named.name, named.url), [" (use ", code(named.then), ")"] if named.then and alone else ""]
+
+
+def _apis_line(removed: Sequence[RemovedApi], notes: Sequence[Change]) -> Line:
+    groups = by_version(removed)
+    shown = [_api(group) for group in groups[:_API_VERSIONS]]
+    left = sum(map(len, groups[_API_VERSIONS:]))
+    sources = [[" ", source_link(note)] for note in notes[:_API_NOTES]]
+    return [bold("APIs go:"), " ", *joined(shown, "; "), and_more(left), ". Migrate manifests first.", sources]
+
+
+def _api(group: Sequence[RemovedApi]) -> Line:
+    removal, replacement = group[0]
+    kinds = some([api.removal.kind for api in group if api.removal.kind], _KINDS)
+    api_group = removal.api_version.partition("/")[0]
+    successor = replacement.api_version.removeprefix(f"{api_group}/") if replacement else ""
+    return [link(removal.api_version, removal.url), f" {kinds}".rstrip(), f" (use {successor})" if successor else ""]
+
+
+def _item_json(report: UpgradeReport, item: Item) -> dict[str, Any]:
+    line = _item_line(report, item)
+    version = report.target.version.minor
+    match item.about:
+        case Change() as change:
+            kind, notes, version = "note", [change], report.arrivals[change.id].minor
+        case Names(kind, names):
+            notes, version = [named.change for named in names if named.change], min(named.minor for named in names)
+        case Apis(removed, notes):
+            kind, version = "apis", removed[0].removal.removed_in
+        case Issue(fault, kind):
+            notes = [fault.change]
+        case _:
+            kind, notes = "cve", []
+    return {
+        "kind": kind,
+        "text": plain(line),
+        "version": f"1.{version}",
+        "prs": list(dict.fromkeys(note.prs[0] for note in notes if note.prs)),
+        "url": next((span.target for span in spans(line) if span.style == "link"), None),
+    }

@@ -1,0 +1,217 @@
+"""A channel's watches: the table, and what is said when they change."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime, timedelta
+from typing import Any
+
+from bot.catalog.support import newest_patch
+from bot.model.catalog import Catalog
+from bot.model.chosen import ChosenVersion
+from bot.model.connection import ClusterConnection
+from bot.model.message import Pause
+from bot.model.version import Version
+from bot.model.watch import Fleet, Watch
+from bot.render.answer import (
+    Answer,
+    Aside,
+    Block,
+    Bullets,
+    Button,
+    Controls,
+    Heading,
+    Line,
+    Menu,
+    Span,
+    Text,
+    bold,
+    code,
+    joined,
+    plain,
+)
+from bot.render.cluster import standing_line
+from bot.render.fleet import few
+from bot.render.subscriptions import paused_line
+from bot.render.support import support_phrase
+from bot.reports.support import life_of
+from bot.text import ago, counted, some
+
+_NAMES_IN_A_ROW = 12
+_CAUSES = "High and Critical CVEs, urgent notes in patches, what newly breaks, and the last week of support"
+_STALE = timedelta(days=60)  # Two patch releases, as a rule.
+
+
+def running(watch: Watch) -> str:
+    return ChosenVersion.of(watch).running
+
+
+def watches_answer(
+    fleet: Fleet,
+    elsewhere: Sequence[Watch],
+    catalog: Catalog,
+    now: datetime,
+    pause: Pause | None,
+    lead: str = "",
+    links: Mapping[str, ClusterConnection] = {},
+) -> Answer:
+    """A row for each version, oldest first. `lead` says what has just been done."""
+    blocks: list[Block] = [Text(lead)] if lead else []
+    if fleet.watches:
+        title = f"{counted(len(fleet.watches), 'cluster')} watched here"
+        blocks += [Heading(title), *pause_blocks(pause), Bullets(_rows(fleet.watches, catalog, now))]
+        sharing = "The whole workspace can look these up by name." if fleet.shared else "Only this channel sees these."
+        name = fleet.watches[0].name
+        hints: list[Line] = [f"{sharing} After an upgrade, say ", code(f"watch {name} VERSION"), "."]
+        if any(watch.name in links for watch in fleet.watches):
+            blocks += [Text(bold("The next upgrade")), Bullets(standing_rows(fleet.watches, links, now))]
+        else:
+            hints += [" They are not scanned; to learn what an upgrade breaks: ", code(f"connect {name}")]
+        accepted = [Button(f"Accepted ({len(fleet.acks)})", "acks")] if fleet.acks else []
+        blocks += [Aside(hints), Controls([Button("Risks", "risks"), *accepted])]
+    else:
+        title = "No cluster is watched here."
+        example = code("watch prod 1.34.2 page @oncall")
+        blocks.append(Text([title, " To be warned of CVEs, serious fixes and dates, say ", example]))
+    if elsewhere:
+        names = sorted(f"{watch.name} ({running(watch)}, set {ago(watch.updated, now)})" for watch in elsewhere)
+        blocks.append(Aside(f"Shared by other channels, and usable here by name: {some(names, 50)}."))
+    return Answer(f"{lead} {title}".strip(), blocks)
+
+
+def standing_rows(watches: Sequence[Watch], links: Mapping[str, ClusterConnection], now: datetime) -> list[Line]:
+    """The fleet's table: blocked, ready, and then not scanned. Clusters that stand alike share a row."""
+
+    def order(watch: Watch) -> tuple[object, ...]:
+        standing = links.get(watch.name, ClusterConnection()).standing
+        return standing is None, not (standing and standing.blockers), watch.version, watch.name
+
+    rows: dict[str, list[str]] = {}
+    for watch in sorted(watches, key=order):
+        rows.setdefault(plain(standing_line(links.get(watch.name), now)), []).append(watch.name)
+    return [[bold(some(names, _NAMES_IN_A_ROW)), f": {cell}"] for cell, names in rows.items()]
+
+
+def pause_blocks(pause: Pause | None) -> list[Block]:
+    return [Text(paused_line(pause))] if pause else []
+
+
+def watched_answer(
+    watches: Sequence[Watch], assumed: Sequence[str], pause: Pause | None, risks: Answer, catalog: Catalog | None = None
+) -> Answer:
+    """What was recorded, and then those clusters' risks today."""
+    summary = f"Watching {few([str(ChosenVersion.of(watch)) for watch in watches])}."
+    dated = {watch.end_of_life: None for watch in watches if watch.end_of_life}
+    notes = [
+        *assumed,
+        *(f"{few([w.name for w in watches if w.end_of_life == day])}: own end of life {day}." for day in dated),
+        *{f"Pages @{watch.page.handle} for {_CAUSES}.": None for watch in watches if watch.page},
+        *{f"Warnings ping @{watch.ping.handle}.": None for watch in watches if watch.ping},
+    ]
+    managed = [watch for watch in watches if watch.provider and not watch.end_of_life]
+    lives = ((each, life_of(catalog or Catalog(), ChosenVersion.of(each), each.updated.date())) for each in managed)
+    if undated := [watch.name for watch, life in lives if life.provider is None]:
+        example = f"watch {undated[0]} eol YYYY-MM-DD"
+        notes.append(
+            f"No end-of-life warnings for {few(undated)} until the provider's date is known, or you say: {example}"
+        )
+    opening = Text([bold(summary), " Warnings come to the channel as releases land."])
+    return Answer(summary, [opening, *pause_blocks(pause), *([Aside(" ".join(notes))] if notes else []), *risks.blocks])
+
+
+def announcement(user: str | None, before: Fleet, after: Fleet) -> Answer | None:
+    """A pipeline's routine update of a version is no news to the channel, and nor is a change of nothing."""
+    deeds = list(_deeds(before, after, versions=user is not None))
+    if not deeds:
+        return None
+    who: Line = Span("Someone", "user", user) if user else "The command line"
+    return Answer(f"Watches changed: {'; '.join(deeds)}", [Text([who, f" {'; '.join(deeds)}."])])
+
+
+def which_version(names: Sequence[str], choices: Sequence[Version]) -> Answer:
+    question = f"Which version {'does' if len(names) == 1 else 'do'} {few(names)} run now?"
+    buttons = [Button(str(version), upgraded_command(names, version), "replace") for version in choices]
+    typed = Aside(["For any other, or one at a time: ", code(f"watch {names[0]} VERSION")])
+    return Answer(question, [Text(question), Controls(buttons), typed])
+
+
+def which_clusters(watches: Sequence[Watch], catalog: Catalog) -> Answer:
+    """For each line, a button for its newest patch and a menu for one cluster."""
+    question, lines = "Which clusters have been upgraded?", dict[int, list[Watch]]()
+    for watch in sorted(watches, key=lambda watch: (watch.version.minor, watch.name)):
+        lines.setdefault(watch.version.minor, []).append(watch)
+    blocks: list[Block] = [Text(bold(question))]
+    for minor, group in lines.items():
+        names, newest = [watch.name for watch in group], newest_patch(catalog, minor)
+        behind = newest and any(watch.version < newest for watch in group)
+        every = [Button(f"All are at {newest}", upgraded_command(["all"], newest), "replace")] if behind else []
+        one = Menu("Only one…", upgraded_command([]), [(name, name) for name in names])
+        blocks += [Text(f"On 1.{minor}: {few(names)}"), Controls([*every, one])]
+    return Answer(question, [*blocks, Aside(["Names and patterns work too: ", code("watch upgraded eks-* 1.34.4")])])
+
+
+def upgraded_command(names: Sequence[str], version: Version | None = None) -> str:
+    return " ".join(["watch upgraded", *names, str(version or "")]).strip()
+
+
+def watch_json(watch: Watch) -> dict[str, Any]:
+    return {
+        "channel": watch.channel,
+        "name": watch.name,
+        "version": str(watch.version),
+        "provider": watch.provider,
+        "end_of_life": str(watch.end_of_life) if watch.end_of_life else None,
+        "page": watch.page.id if watch.page else None,
+        "ping": watch.ping.id if watch.ping else None,
+        "updated": watch.updated.isoformat(),
+    }
+
+
+def _rows(watches: Sequence[Watch], catalog: Catalog, now: datetime) -> list[Line]:
+    alike: dict[object, list[Watch]] = {}
+    for watch in sorted(watches, key=lambda watch: (watch.version, watch.name)):
+        alike.setdefault((watch.version, watch.provider, watch.end_of_life), []).append(watch)
+    return [[_state(group[0], catalog, now), "\n     ", _entries(group, now)] for group in alike.values()]
+
+
+def _state(watch: Watch, catalog: Catalog, now: datetime) -> Line:
+    life = life_of(catalog, ChosenVersion.of(watch), now.date())
+    behind = f"{counted(life.patches_behind, 'patch', 'patches')} behind {life.newest}" if life.patches_behind else ""
+    return joined([bold(running(watch)), behind, support_phrase(life, watch.provider)])
+
+
+def _entries(watches: Sequence[Watch], now: datetime) -> Line:
+    """Every name, since this is where they are looked up. Those with the same particulars share them."""
+    alike: dict[str, list[Line]] = {}
+    for watch in watches:
+        particulars = (
+            f"set {ago(watch.updated, now)}",
+            "⚠️ still right?" if now - watch.updated > _STALE else "",
+            f"pages @{watch.page.handle}" if watch.page else "",
+            f"pings @{watch.ping.handle}" if watch.ping else "",
+        )
+        alike.setdefault(", ".join(filter(None, particulars)), []).append(code(watch.name))
+    return joined(([joined(names, ", "), f" ({particulars})"] for particulars, names in alike.items()), "; ")
+
+
+def _deeds(before: Fleet, after: Fleet, versions: bool) -> Iterator[str]:
+    old, new = ({watch.name: watch for watch in fleet.watches} for fleet in (before, after))
+    kept = [(old[name], watch) for name, watch in new.items() if name in old]
+    parts = {
+        "started watching {}": [f"{name} ({running(watch)})" for name, watch in new.items() if name not in old],
+        "stopped watching {}": [name for name in old if name not in new],
+        "recorded {}": [f"{b.name} at {running(b)}" for a, b in kept if versions and running(a) != running(b)],
+        "changed the support date of {}": [
+            b.name for a, b in kept if a.end_of_life != b.end_of_life and a.version.minor == b.version.minor
+        ],
+        "changed the provider of {}": [b.name for a, b in kept if not versions and a.provider != b.provider],
+        "turned off pages for {}": [b.name for a, b in kept if a.page and not b.page],
+        "turned off pings for {}": [b.name for a, b in kept if a.ping and not b.ping],
+    }
+    yield from (deed.format(few(names)) for deed, names in parts.items() if names)
+    for verb in ("page", "ping"):
+        groups = {name: getattr(watch, verb) for name, watch in new.items()}
+        if named := [name for name, group in groups.items() if group and group != getattr(old.get(name), verb, None)]:
+            yield f"set warnings for {few(named)} to {verb} @{groups[named[0]].handle}"
+    if after.shared and not before.shared:
+        yield "let the whole workspace look up this channel's clusters"
+    elif before.shared and not after.shared:
+        yield "made this channel's clusters private"

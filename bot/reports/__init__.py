@@ -1,0 +1,1 @@
+"""The results of lookups: releases, upgrades, risks, features and fleets."""

@@ -1,0 +1,148 @@
+"""What an upgrade means for one cluster."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime
+from typing import NamedTuple
+
+from bot.analysis.priority import TOPICS
+from bot.check.finding import WORST_FIRST, Upgrade, Verdict
+from bot.check.ignoring import names_subject
+from bot.check.report import judge
+from bot.check.rules.notes import noted_names
+from bot.check.rules.versions import judge_versions
+from bot.model.catalog import Catalog
+from bot.model.connection import UpgradeReadiness
+from bot.model.inventory import HELM_RELEASES, ClusterInventory, Use
+from bot.model.version import Version
+from bot.reports.translation import Translation
+from bot.reports.upgrade import Seen
+from bot.text import listed, some
+
+_DEPRECATION_POLICY = "https://kubernetes.io/docs/reference/using-api/deprecation-policy/"
+_CONTROL_PLANE = ("kube-apiserver", "kube-controller-manager", "kube-scheduler")
+
+
+class Concern(NamedTuple):
+    """One verdict, with all that it touches."""
+
+    verdict: Verdict
+    objects: tuple[str, ...]
+    total: int  # At least so many objects, since an inventory names only a few for each use.
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    start: Version
+    target: Version
+    concerns: list[Concern]  # The worst first.
+    unseen: list[str]  # Sentences on what the scan tried to read, and could not.
+    caveats: list[str]  # Sentences on what it does not try to read, or what nothing vouches for.
+    gaps: list[str]  # Sentences on what upstream's data lacks.
+    unsettled: int  # Urgent notes on the path that no finding accounts for.
+    inventory: ClusterInventory
+    received: datetime | None = None  # When a stored inventory came.
+    ignored: Sequence[Concern] = ()
+    seen: Seen = field(default_factory=Seen)
+
+    @property
+    def breaks(self) -> list[Concern]:
+        return [concern for concern in self.concerns if concern.verdict.severity == "breaks"]
+
+    @property
+    def to_review(self) -> int:
+        return sum(concern.verdict.severity == "review" for concern in self.concerns)
+
+    @property
+    def blockers(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(concern.verdict.subject for concern in self.breaks))
+
+    @property
+    def unused(self) -> frozenset[str]:
+        """A later sender may know more topics."""
+        return frozenset(self.inventory.unused).intersection(TOPICS)
+
+
+def next_target(catalog: Catalog, start: Version) -> Version | None:
+    """The newest release of the next minor, once that is out."""
+    newest = catalog.newest.get(start.minor + 1)
+    return newest if newest and not newest.prerelease else None
+
+
+def judge_cluster(
+    cluster: ClusterInventory, upgrade: Upgrade, today: date, received: datetime | None = None
+) -> Judgement:
+    translation = Translation(cluster, upgrade, noted_names(upgrade.catalog, upgrade.changes))
+    report = judge(translation.inventory, upgrade)
+    found = [(translation.uses[finding.line], finding.verdict) for finding in report.findings]
+    found += _announced(cluster, upgrade, {verdict.subject for _, verdict in found})
+    caveats = list(_out_of_sight(cluster, upgrade))
+    for use, outcome in judge_versions(cluster, upgrade, today):
+        if isinstance(outcome, str):
+            caveats.append(outcome)
+        else:
+            found.append((use, outcome))
+    caveats = list(dict.fromkeys(caveats + report.unchecked + report.caveats))
+    start, target, unsettled = upgrade.start, upgrade.target, len(report.unsettled)
+    concerns, unseen, seen = _merged(found), _unseen(cluster), _seen(cluster, translation)
+    return Judgement(start, target, concerns, unseen, caveats, report.gaps, unsettled, cluster, received, seen=seen)
+
+
+def ignoring(judgement: Judgement, patterns: Sequence[str]) -> Judgement:
+    ignored = [c for c in judgement.concerns if any(names_subject(each, c.verdict.subject) for each in patterns)]
+    return replace(judgement, concerns=[c for c in judgement.concerns if c not in ignored], ignored=ignored)
+
+
+def standing_of(judgement: Judgement, generation: str) -> UpgradeReadiness:
+    unread = len(judgement.inventory.unread)
+    return UpgradeReadiness(
+        generation, judgement.start, judgement.target, judgement.blockers, unread, judgement.to_review
+    )
+
+
+def _announced(cluster: ClusterInventory, upgrade: Upgrade, judged: set[str]) -> Iterator[tuple[Use, Verdict]]:
+    """Removals that only the API server tells of. Its dates are plans, so none of them counts as breaking."""
+    advice = "Move its clients to a newer version."
+    for use in cluster.apis:
+        subject = f"{use.api_version} {use.kind}"
+        if use.due and subject not in judged:
+            problem = f"The API server plans its removal for 1.{use.due}."
+            verdict = Verdict("later", subject, use.due, problem, advice, _DEPRECATION_POLICY, basis="API server")
+            yield use, verdict._replace(severity="review") if use.due <= upgrade.target.minor else verdict
+
+
+def _merged(found: Iterable[tuple[Use, Verdict]]) -> list[Concern]:
+    groups: dict[tuple[str, str, str, str], tuple[Verdict, list[Use]]] = {}
+    for use, verdict in found:
+        key = verdict.severity, verdict.subject, verdict.problem, verdict.advice
+        groups.setdefault(key, (verdict, []))[1].append(use)
+    concerns = []
+    for verdict, uses in groups.values():
+        # The phrases that stand for no one object start in lower case, and so come last.
+        objects = tuple(sorted({name for use in uses for name in use.objects}))
+        concerns.append(Concern(verdict, objects, max(len(objects), *(use.count for use in uses))))
+    return sorted(concerns, key=lambda c: (WORST_FIRST.index(c.verdict.severity), c.verdict.minor, c.verdict.subject))
+
+
+def _seen(cluster: ClusterInventory, translation: Translation) -> Seen:
+    names = {gate.name for gate in translation.inventory.gates} | {flag.name for flag in cluster.flags}
+    command_lines = frozenset(use.component for use in cluster.settings if not use.is_file)
+    return Seen(frozenset(names), command_lines, bool(cluster.settings or cluster.server_gates))
+
+
+def _unseen(cluster: ClusterInventory) -> list[str]:
+    reasons: dict[str, list[str]] = {}
+    for each in cluster.unread:
+        reasons.setdefault(each.reason, []).append(each.resource)
+    return [f"Not read ({reason}): {some(names, 60)}." for reason, names in reasons.items()]
+
+
+def _out_of_sight(cluster: ClusterInventory, upgrade: Upgrade) -> Iterator[str]:
+    if cluster.release.minor != upgrade.start.minor:
+        yield f"The cluster ran {cluster.release} when it was scanned, so its nodes and settings may have changed."
+    if HELM_RELEASES not in (*cluster.read, *(each.resource for each in cluster.unread)):
+        yield "Helm releases' manifests were not read: that takes scan --helm."
+    seen = {use.component for use in cluster.settings}
+    if not cluster.provider and (hidden := [name for name in _CONTROL_PLANE if name not in seen]):
+        yield f"The flags of {listed(hidden)} are not visible through the API."
+    yield "Flags and files on the nodes themselves are not visible through the API: give those to check."

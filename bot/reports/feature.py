@@ -1,0 +1,129 @@
+"""All that is known of one feature.
+
+The notes that moved a feature from one stage to the next.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from bot.catalog.features import Feature, Period, features_of
+from bot.catalog.gates import respelled
+from bot.model.change import Change
+from bot.model.lifecycle import GateState
+from bot.model.version import Version
+from bot.model.watch import Watch
+from bot.reports.release import shipped_in
+from bot.search.described_features import stems_of
+from bot.search.index import SearchIndex
+from bot.search.intent import steps_said
+
+_OPENING = 160
+_GENERAL = "node pod kubelet support feature"  # A note on `NodeSwap` may say just "swap".
+_SAYING = {"Alpha": {"alpha", "added"}, "Beta": {"beta"}, "GA": {"ga"}, "Deprecated": {"deprecated"}}
+
+
+def moving_note(feature: Feature, period: Period, before: GateState | None, index: SearchIndex) -> Change | None:
+    """The note of that minor which announces the step, if one does. The gate lists decide that it happened."""
+    catalog, steps = index.catalog, _steps(before, period.state)
+    told = [
+        catalog.by_id[event.change]
+        for event in catalog.events
+        if event.name == feature.gate and event.version.minor == period.first and event.change in catalog.by_id
+    ]
+    shipped = shipped_in(catalog, Version(period.first))
+    ids = {change.id for change in shipped}
+    naming = [note for note in feature.notes if note.id in ids]
+    for note in (*told, *naming):
+        if steps & steps_said(note.text[: 3 * _OPENING]):
+            return note
+    if before is None:  # Whatever first names a new gate introduces it.
+        told += sorted(naming, key=lambda note: note.prs)
+    return next(iter(told), None) or _describing(feature, shipped, steps - {"added", "default-changed"}, index)
+
+
+def _steps(before: GateState | None, after: GateState) -> set[str]:
+    if after.status == "removed":
+        return {"removed"}
+    if before is None or before.stage != after.stage:
+        return _SAYING.get(after.stage, {"alpha", "added"})
+    return {"locked"} if after.locked else {"default-changed"}
+
+
+def _describing(feature: Feature, shipped: list[Change], steps: set[str], index: SearchIndex) -> Change | None:
+    """The one note that takes the step in the words of the gate's name, or of its KEP's title."""
+    general = stems_of(_GENERAL, index)
+    others = {note.id for other in features_of(index.catalog).all if other.gate for note in other.notes}
+    announcing = [
+        (note, stems_of(note.text[:_OPENING], index))
+        for note in shipped
+        if not note.known_issue and steps & steps_said(note.text[:_OPENING])
+    ]
+    name, title = (stems_of(words, index) - general for words in (feature.gate, feature.title))
+    for words in filter(None, (name, name | title, title)):
+        found = [note for note, stems in announcing if words <= stems]
+        if len(found) > 1 or words != name:  # A part of the feature has its words too, and a gate of its own.
+            found = [note for note in found if note.prs and note.id not in others]
+        if len(found) == 1:
+            return found[0]
+    return None
+
+
+class Step(NamedTuple):
+    period: Period
+    note: Change | None
+
+
+@dataclass(frozen=True, slots=True)
+class Story:
+    feature: Feature
+    steps: Sequence[Step]  # Oldest first.
+    newest: int  # The newest minor that has shipped.
+    clusters: Sequence[tuple[Watch, GateState | None]]  # None before the gate's first minor.
+    plans: dict[str, int]  # The KEP's milestones that no gate list bears out.
+    related: Sequence[Feature]  # The other gates of its KEP.
+    gaps: Sequence[str]
+    listed: bool  # A gate list has its whole history. Notes only tell of single steps.
+
+
+def tell(feature: Feature, index: SearchIndex, watches: Sequence[Watch]) -> Story:
+    features = features_of(index.catalog)
+    periods = features.periods(feature.gate)
+    befores = [None, *(period.state for period in periods)]
+    steps = [Step(now, moving_note(feature, now, then, index)) for now, then in zip(periods, befores, strict=False)]
+    clusters = [
+        (watch, features.gates.state(feature.gate, watch.version.minor) if _could_have(watch, periods) else None)
+        for watch in watches
+        if periods
+    ]
+    others = [gate for kep in feature.keps[:1] for gate in features.gates_of(kep) if gate != feature.gate]
+    related = list(filter(None, map(features.of_gate, others)))
+    listed = any(feature.gate in each.gates for each in respelled(index.catalog.gate_lists))
+    plans, gaps = _plans(feature, periods), _gaps(feature, listed, index)
+    return Story(feature, steps, features.newest, clusters, plans, related, gaps, listed)
+
+
+def _could_have(watch: Watch, periods: Sequence[Period]) -> bool:
+    """Only an alpha is surely a gate's beginning: older sources may first hear of it when it is promoted."""
+    return watch.version.minor >= periods[0].first or periods[0].state.stage != "Alpha"
+
+
+def _plans(feature: Feature, periods: Sequence[Period]) -> dict[str, int]:
+    if not feature.title:
+        return {}
+    order = ("alpha", "beta", "stable")
+    stages = {period.state.stage for period in periods}
+    reached = max((at for at, stage in enumerate(("Alpha", "Beta", "GA")) if stage in stages), default=-1)
+    if periods and periods[-1].state.status == "removed":
+        return {}
+    return {stage: minor for stage, minor in feature.keps[0].milestones.items() if stage in order[reached + 1 :]}
+
+
+def _gaps(feature: Feature, listed: bool, index: SearchIndex) -> list[str]:
+    catalog, features = index.catalog, features_of(index.catalog)
+    gaps = [] if catalog.keps else ["The list of KEPs was not read."]
+    if feature.gate and not listed:
+        gaps.append("No feature gate list that was read has this gate, so steps may be missing.")
+    elif feature.gate and catalog.gate_lists[-1].minor < features.newest:
+        gaps.append(f"No feature gate list was read after 1.{catalog.gate_lists[-1].minor}.")
+    return gaps

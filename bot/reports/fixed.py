@@ -1,0 +1,113 @@
+"""Whether a version has a pull request's change, or a CVE's fix."""
+
+import re
+from typing import Literal, NamedTuple
+
+from bot.catalog.bugs import blamed, nearest_fix
+from bot.catalog.coverage import covered
+from bot.catalog.cves import FixStatus, cve_verdict
+from bot.catalog.presence import first_with, has
+from bot.model.catalog import Catalog
+from bot.model.change import Change
+from bot.model.support import Cve
+from bot.model.version import Version
+
+_LINES_NAMED = 5
+_FIXES = re.compile(r"(?:^|: )(?:fix|resolv)", re.I)
+
+State = Literal["affected", "fixed", "never", "unknown", "has", "lacks"]  # The last two are for what fixes no bug.
+
+
+class Subject(NamedTuple):
+    """What was asked about, with all that is known of it."""
+
+    name: int | str  # A PR's number, or a CVE's id.
+    changes: list[Change]
+    cve: Cve | None = None
+
+    @property
+    def label(self) -> str:
+        return f"#{self.name}" if isinstance(self.name, int) else self.name
+
+
+def find_subject(catalog: Catalog, name: int | str) -> Subject:
+    if isinstance(name, int):
+        # A "Known Issues" entry cites the PR that will fix it, which does not mean that it has shipped.
+        return Subject(name, [change for change in catalog.by_pr.get(name, ()) if not change.known_issue])
+    cve = next((cve for cve in catalog.cves if cve.id == name), None)
+    return Subject(name, [] if cve else [change for change in catalog.changes if name in change.cves], cve)
+
+
+def fix_verdict(catalog: Catalog, subject: Subject, version: Version) -> FixStatus:
+    if subject.cve:
+        return cve_verdict(subject.cve, version)
+    if isinstance(subject.name, str):
+        found = "A note mentions it, but none says that it is fixed." if subject.changes else "No source names it."
+        return FixStatus("unknown", None, f"{found} It may be too new, or not be in Kubernetes itself.")
+    if not subject.changes:
+        reason = "No release note cites it. Many pull requests have no note, and it may not have shipped yet."
+        return FixStatus("unknown", None, reason)
+    # Several notes may cite one PR, and it has shipped if any of them has.
+    verdicts = [_change_verdict(catalog, change, version) for change in subject.changes]
+    return min(verdicts, key=lambda verdict: ("yes", "unknown", "no").index(verdict.answer))
+
+
+def state_of(subject: Subject, version: Version, verdict: FixStatus) -> State:
+    """What the verdict means for a cluster. To lack a fix is no harm to a version from before the bug."""
+    if verdict.answer != "yes" and subject.changes and all(_predates(change, version) for change in subject.changes):
+        return "never"
+    if verdict.answer == "unknown":
+        return "unknown"
+    if not (subject.cve or any(map(_is_fix, subject.changes))):
+        return "has" if verdict.answer == "yes" else "lacks"
+    if verdict.answer == "yes":
+        return "fixed" if verdict.first_fixed else "never"
+    return "affected"
+
+
+def _is_fix(change: Change) -> bool:
+    """Upstream labels some removals as bugs. A cluster that they have yet to break is not "affected"."""
+    traits = change.traits
+    labelled = ("bug" in change.kinds or traits.serious) and not traits.effect
+    return bool(labelled or traits.regression or change.cves or _FIXES.search(change.text))
+
+
+def _predates(change: Change, version: Version) -> bool:
+    """A backport to the version's line shows that the bug is there, unless the note blames a later patch of it."""
+    blames = change.traits.blames
+    backported = any(release.minor == version.minor for release in change.releases)
+    dated = any(blame.minor == version.minor for blame in blames)
+    return bool(blames) and blamed(change, version.final) is None and (dated or not backported)
+
+
+def _change_verdict(catalog: Catalog, change: Change, version: Version) -> FixStatus:
+    answer = has(catalog, version, change)
+    minors = dict.fromkeys(release.minor for release in change.releases)
+    firsts = [first for minor in minors if (first := first_with(catalog, minor, change))]
+    if answer == "yes":
+        own = [first for first in firsts if first.minor == version.minor and first.patch]
+        first = next(iter(own or [first for first in firsts if first.patch == 0] or firsts), version)
+        return FixStatus("yes", min(first, version), f"It shipped in {min(first, version)}.")
+    if not firsts:
+        return FixStatus(answer, None, f"It was reverted before 1.{change.reverted[0]}.0 was released.")
+    if answer == "no":
+        return _lacking(change, version, nearest_fix(catalog, change, version))
+    seen = f"It is in {', '.join(map(str, firsts[-_LINES_NAMED:]))}"
+    if not covered(catalog, version):
+        return FixStatus("unknown", None, f"{seen}, but the notes of {version.line} up to {version} were not all read.")
+    if firsts[-1].minor < version.minor:
+        why = "Fixes usually reach newer minors first, but a .0's notes may leave one out."
+        return FixStatus("unknown", None, f"{seen}, but no note of {version.line} mentions it. {why}")
+    return FixStatus("unknown", None, f"{seen}, but no note of {version.line} mentions it.")
+
+
+def _lacking(change: Change, version: Version, fixed: Version | None) -> FixStatus:
+    if fixed is None:
+        reason = f"It was reverted before {version.line}.0 was released."
+    elif fixed.minor == version.minor:
+        reason = f"The first release of {version.line} that has it is {fixed}."
+    else:
+        reason = f"It first shipped in {fixed}, and no backport to {version.line} is known."
+    if change.traits.blames and blamed(change, version) is None:
+        reason += f" Its note says that the fault began later, in {max(change.traits.blames)}."
+    return FixStatus("no", fixed, reason)

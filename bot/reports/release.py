@@ -1,0 +1,103 @@
+"""What matters in one release.
+
+What a minor made stable, turned on and took away.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from bot.catalog.features import Feature, features_of
+from bot.commands.context import Context
+from bot.model.catalog import Catalog
+from bot.model.change import Change
+from bot.model.chosen import ChosenVersion
+from bot.model.lifecycle import GateState
+from bot.model.version import Version
+from bot.reports.upgrade import UpgradeReport, build_report
+
+# The worst first. A change goes in the first group that takes it.
+_GROUPS: dict[str, Callable[[Change], object]] = {
+    "security": lambda change: change.cves or change.advisory,
+    "urgent": lambda change: change.urgent,
+    "known_issues": lambda change: change.known_issue,
+    "deprecations": lambda change: change.deprecation,
+    "breaking": lambda change: change.traits.breaking and not (change.traits.developer_only or change.traits.serious),
+    "serious_fixes": lambda change: change.traits.serious,
+    "other": lambda change: True,
+}
+GROUPS = tuple(_GROUPS)
+
+
+@dataclass(frozen=True, slots=True)
+class Highlights:
+    version: Version
+    groups: dict[str, list[Change]]  # Every name of GROUPS, in that order.
+
+    @property
+    def total(self) -> int:
+        return sum(map(len, self.groups.values()))
+
+
+def shipped_in(catalog: Catalog, release: Version) -> list[Change]:
+    """A release's changes. A `.0` has those of its pre-releases too, since its own section omits some."""
+    found = {change.id: change for change in catalog.by_release.get(release, ())}
+    if not release.prerelease:
+        for other, changes in catalog.by_release.items():
+            if other.prerelease and other.final == release:
+                found |= {change.id: change for change in changes if release.minor not in change.reverted}
+    return list(found.values())
+
+
+def highlights(catalog: Catalog, release: Version) -> Highlights:
+    groups: dict[str, list[Change]] = {name: [] for name in GROUPS}
+    for change in sorted(shipped_in(catalog, release), key=_weight):
+        groups[next(name for name, takes in _GROUPS.items() if takes(change))].append(change)
+    return Highlights(release, groups)
+
+
+def _weight(change: Change) -> tuple[bool, bool, bool, int]:
+    traits = change.traits
+    return not change.advisory, traits.developer_only, traits.chore is not None, -traits.impact
+
+
+class Arrival(NamedTuple):
+    feature: Feature
+    state: GateState
+    url: str  # Of the note that announces it, or else of the gate list.
+
+
+@dataclass(frozen=True, slots=True)
+class Minor:
+    version: Version  # Its newest known release.
+    stable: list[Arrival]  # The most talked of first.
+    newly_on: list[Arrival]
+    upgrade: UpgradeReport | None  # From the minor before, if that was read.
+    gaps: list[str]
+
+
+def summarise(newest: Version, context: Context) -> Minor:
+    catalog, minor = context.catalog, newest.minor
+    features = features_of(catalog)
+    steps = {(e.name, e.step): e.url for e in catalog.events if e.category == "gate" and e.version.minor == minor}
+    stable, newly_on = [], []
+    for feature in sorted(features.all, key=lambda each: (not each.title, -len(each.notes), each.name)):
+        gate = feature.gate
+        on = steps.get((gate, "default-changed")) or steps.get((gate, "beta")) or steps.get((gate, "added"))
+        if not on and (gate, "ga") not in steps:
+            continue
+        before, state = features.gates.state(gate, minor - 1), features.gates.state(gate, minor)
+        if state.stage == "GA" and before.stage != "GA":
+            stable.append(Arrival(feature, state, steps.get((gate, "ga"), state.url)))
+        # A gate that arrives deprecated only keeps an old behaviour available.
+        elif on and state.default and not before.default and state.stage != "Deprecated":
+            newly_on.append(Arrival(feature, state, on))
+    gaps = features.gates.gaps(minor, minor)
+    if newest.prerelease:
+        gaps.insert(0, f"{newest.line} has not been released, so any of this may change.")
+    upgrade = None
+    if start := catalog.newest.get(minor - 1):
+        upgrade = build_report(catalog, ChosenVersion(start), ChosenVersion(newest), context.freshness, context.now)
+    else:
+        gaps.append(f"No notes of 1.{minor - 1} were read, so what goes was not checked.")
+    return Minor(newest, stable, newly_on, upgrade, gaps)

@@ -1,0 +1,142 @@
+"""What a running version is known to be exposed to.
+
+Which CVEs a version is exposed to.
+"""
+
+from dataclasses import dataclass, replace
+from datetime import date, datetime
+from typing import NamedTuple, TypeVar
+
+from bot.catalog.bugs import Bug, faults_in, is_serious, later_on_line, worst_bugs_first
+from bot.catalog.coverage import gaps
+from bot.catalog.cves import FixStatus, cve_verdict, worst_first
+from bot.catalog.gaps import feed_gaps, schedule_gaps, sync_gaps
+from bot.model.catalog import Catalog
+from bot.model.change import Change
+from bot.model.chosen import ChosenVersion
+from bot.model.source import Freshness
+from bot.model.support import Cve
+from bot.model.version import Version
+from bot.model.watch import Ack
+from bot.reports.accepted import Accepted
+from bot.reports.filters import ChangeFilter, Scope
+from bot.reports.support import SupportStatus, life_of
+
+
+class Exposure(NamedTuple):
+    cve: Cve
+    version: Version
+    verdict: FixStatus
+
+    @property
+    def patch(self) -> Version | None:
+        """The patch of the version's own line that has the fix."""
+        fixed = self.verdict.first_fixed
+        return fixed if fixed and fixed.minor == self.version.minor else None
+
+
+def exposures(catalog: Catalog, version: Version, answer: str) -> list[Exposure]:
+    """The CVEs for which "does it have the fix?" has that answer, the worst first."""
+    found = [Exposure(cve, version, cve_verdict(cve, version)) for cve in catalog.cves]
+    return sorted((item for item in found if item.verdict.answer == answer), key=_order)
+
+
+def _order(exposure: Exposure) -> tuple[object, ...]:
+    """What nobody can fix comes after what a newer release mends, and last is what no version could settle."""
+    cve = exposure.cve
+    return not (cve.fixed or cve.affected), exposure.verdict.first_fixed is None, worst_first(cve)
+
+
+_Risk = TypeVar("_Risk", Exposure, Bug)
+
+
+@dataclass(frozen=True, slots=True)
+class Risks:
+    """Each list is worst first, and is a lower bound."""
+
+    chosen: ChosenVersion
+    scope: Scope
+    cves_open: list[Exposure]
+    cves_unknown: list[Exposure]
+    known_issues: list[Bug]
+    maybe_issues: list[Bug]
+    serious_fixes: list[Bug]  # Those that later patches of the line have, besides CVEs and regressions.
+    folded: list[Change]
+    out_of_scope: int
+    life: SupportStatus
+    read_to: Version | None  # The newest release of the line whose notes were read.
+    synced: datetime | None
+    feed_date: date | None
+    gaps: list[str]
+    accepted: tuple[tuple[Exposure | Bug, Ack], ...] = ()  # These are in none of the lists above.
+    lapsed: tuple[tuple[str, str], ...] = ()  # What was accepted and is back, and why.
+
+    @property
+    def cves_fixable(self) -> list[Exposure]:
+        return [exposure for exposure in self.cves_open if not exposure.cve.unpatched]
+
+    @property
+    def cves_unpatched(self) -> list[Exposure]:
+        return [exposure for exposure in self.cves_open if exposure.cve.unpatched]
+
+
+def assess_risks(
+    catalog: Catalog,
+    chosen: ChosenVersion,
+    freshness: Freshness,
+    now: datetime,
+    scope: Scope = Scope(),  # noqa: B008 (frozen)
+) -> Risks:
+    version = chosen.version
+    sieve = ChangeFilter(scope, managed=chosen.provider is not None)
+    issues, maybe_issues = faults_in(catalog, version)
+    later = [fault for fault in later_on_line(catalog, version) if not (fault.change.cves or fault.change.advisory)]
+    life = life_of(catalog, chosen, now.date())
+    return Risks(
+        chosen,
+        scope,
+        cves_open=exposures(catalog, version, "no"),
+        cves_unknown=exposures(catalog, version, "unknown"),
+        known_issues=[fault for fault in issues if sieve.keeps(fault.change)],
+        maybe_issues=[fault for fault in maybe_issues if sieve.keeps(fault.change)],
+        serious_fixes=worst_bugs_first([fault for fault in later if _could_hurt(fault) and sieve.keeps(fault.change)]),
+        folded=sieve.folded,
+        out_of_scope=sieve.out_of_scope,
+        life=life,
+        read_to=catalog.newest.get(version.minor),
+        synced=freshness.synced,
+        feed_date=catalog.cve_feed_date,
+        gaps=[
+            *sync_gaps(freshness, now, version.minor),
+            *gaps(catalog, version, life.newest),
+            *feed_gaps(catalog, now),
+            *([] if life.own or life.provider else schedule_gaps(catalog, version.minor)),
+        ],
+    )
+
+
+def without_accepted(risks: Risks, accepted: Accepted) -> Risks:
+    found: list[tuple[Exposure | Bug, Ack]] = []
+
+    def kept(items: list[_Risk]) -> list[_Risk]:
+        acks = [(item, accepted.of(item.cve if isinstance(item, Exposure) else item.change)) for item in items]
+        found.extend((item, ack) for item, ack in acks if ack)
+        return [item for item, ack in acks if ack is None]
+
+    faults = (*risks.known_issues, *risks.maybe_issues, *risks.serious_fixes)
+    present = {*(each.cve.id for each in risks.cves_open), *(f"#{pr}" for each in faults for pr in each.change.prs)}
+    return replace(
+        risks,
+        cves_open=kept(risks.cves_open),
+        cves_unknown=kept(risks.cves_unknown),
+        known_issues=kept(risks.known_issues),
+        maybe_issues=kept(risks.maybe_issues),
+        serious_fixes=kept(risks.serious_fixes),
+        accepted=tuple(found),
+        lapsed=tuple((subject, why) for subject, why in accepted.lapsed.items() if subject in present),
+    )
+
+
+def _could_hurt(fault: Bug) -> bool:
+    """A fault that began after this version is no risk to it."""
+    return is_serious(fault.change) and (fault.since is not None or not fault.change.traits.blames)

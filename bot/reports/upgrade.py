@@ -1,0 +1,402 @@
+"""What an upgrade brings, and what it takes away.
+
+The APIs that an upgrade stops serving, with a replacement that the target serves.
+
+The releases to run on the way, since no minor may be skipped.
+
+Which flags and gates a scan could see, so that a report does not ask to unset what is not set.
+"""
+
+import dataclasses
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from bot.analysis.components import CONTROL_PLANE
+from bot.catalog.bugs import (
+    Bug,
+    blamed,
+    bugs_in,
+    changes_between,
+    faults_in,
+    is_cosmetic,
+    is_serious,
+    later_on_line,
+    nearest_fix,
+    worst_bugs_first,
+)
+from bot.catalog.coverage import gaps, reference_gaps
+from bot.catalog.cves import cve_verdict
+from bot.catalog.features import features_of
+from bot.catalog.gaps import feed_gaps, guide_gaps, patch_gaps, schedule_gaps, sync_gaps
+from bot.catalog.presence import brings, has
+from bot.catalog.removals import departures
+from bot.catalog.support import newest_patch
+from bot.errors import BadInput
+from bot.model.catalog import Catalog
+from bot.model.change import Change
+from bot.model.chosen import ChosenVersion
+from bot.model.lifecycle import ApiRemoval, Event, GateChange, Replacement
+from bot.model.source import Freshness
+from bot.model.version import Version
+from bot.reports.bundled import Move, moves
+from bot.reports.bundles import EtcdStep, etcd_steps
+from bot.reports.enabled_by_default import Announced, Switch, announced, switches
+from bot.reports.filters import ChangeFilter, HiddenNotes, Scope, acts_now, deprecates, fold, old_cves, unused_topic
+from bot.reports.risks import Exposure, exposures
+from bot.reports.support import SupportStatus, life_of
+from bot.reports.tables import tables_of
+from bot.reports.weights import fails_upgrade, note_weight
+
+
+class RemovedApi(NamedTuple):
+    removal: ApiRemoval
+    replacement: Replacement | None
+
+
+def removed_apis(catalog: Catalog, start: int, target: int) -> list[RemovedApi]:
+    """In the order in which the route meets them."""
+    gone = {(r.api_version, r.kind): r for r in catalog.api_removals if r.removed_in <= target}
+    due = sorted((r for r in gone.values() if r.removed_in > start), key=lambda r: r.removed_in)
+    return [RemovedApi(removal, _lasting(removal, gone, target)) for removal in due]
+
+
+def by_version(apis: Iterable[RemovedApi]) -> list[list[RemovedApi]]:
+    """The kinds that leave one API version together, for the same replacement."""
+    groups: dict[tuple[object, ...], list[RemovedApi]] = {}
+    for api in apis:
+        removal, successor = api.removal, api.replacement.api_version if api.replacement else None
+        groups.setdefault((removal.removed_in, removal.api_version, successor, removal.advice), []).append(api)
+    return list(groups.values())
+
+
+def _lasting(removal: ApiRemoval, gone: dict[tuple[str, str], ApiRemoval], target: int) -> Replacement | None:
+    """A replacement may itself be removed before the target, as FlowSchema's was twice."""
+    candidates = list(removal.replacements)
+    for candidate in candidates:
+        later = gone.get((candidate.api_version, removal.kind)) or gone.get((candidate.api_version, ""))
+        if later:
+            candidates += [replacement for replacement in later.replacements if replacement not in candidates]
+        elif (candidate.since or 0) <= target:
+            return candidate
+    return None
+
+
+class Hop(NamedTuple):
+    version: Version  # The newest patch of a minor on the way, or the target itself.
+    at_least: Version  # From this patch on, the line has no known serious fault that is new to the cluster.
+    reasons: list[Bug]  # The worst first.
+    read_to: Version | None  # The newest release of the line whose notes were read; None without its changelog.
+
+
+def plan_route(catalog: Catalog, start: Version, target: Version, matters: Callable[[Change], bool]) -> list[Hop]:
+    """The last hop is the target. `matters` leaves out faults that cannot touch this cluster."""
+    stops = [newest_patch(catalog, minor) or Version(minor) for minor in range(start.minor + 1, target.minor)]
+    return [_hop(catalog, start, stop, matters) for stop in [*stops, target]]
+
+
+def _hop(catalog: Catalog, start: Version, stop: Version, matters: Callable[[Change], bool]) -> Hop:
+    read = [r.version for r in catalog.releases if r.version.minor == stop.minor and r.origin == "changelog"]
+    lowest = start if start.minor == stop.minor else min(Version(stop.minor), stop)
+    reasons = {fault.change.id: fault for fault in _lost_cve_fixes(catalog, start, stop.minor)}
+    for change in changes_between(catalog, Version(stop.minor, 1), read[-1]) if read else ():
+        if _harms_cluster(change) and matters(change) and _is_new_fault(catalog, change, start):
+            fixed = nearest_fix(catalog, change, stop)
+            if fixed and fixed > lowest and _reaches(change, stop, fixed):
+                reasons[change.id] = Bug(change, blamed(change, fixed), fixed)
+    # With no notes, nothing vouches for a patch before the stop.
+    at_least = max([lowest if read else stop, *(fault.fixed for fault in reasons.values() if fault.fixed)])
+    return Hop(stop, at_least, worst_bugs_first(list(reasons.values())), read[-1] if read else None)
+
+
+def _harms_cluster(change: Change) -> bool:
+    """kubectl's version is chosen apart from the cluster's, so its faults rule out no patch."""
+    serious = is_serious(change) or ("bug" in change.kinds and fails_upgrade(change))
+    return serious and not is_cosmetic(change) and change.traits.components != ("kubectl",)
+
+
+def _lost_cve_fixes(catalog: Catalog, start: Version, minor: int) -> Iterator[Bug]:
+    """An advisory names the fixed patch of every line, even one whose notes are missing."""
+    notes = tables_of(catalog).cve_notes
+    for cve in catalog.cves:
+        fixed = next((fixed for fixed in cve.fixed if fixed.minor == minor and fixed.patch), None)
+        if fixed and minor > start.minor and cve.id in notes and cve_verdict(cve, start).answer == "yes":
+            yield Bug(notes[cve.id], fixed=fixed)
+
+
+def _is_new_fault(catalog: Catalog, change: Change, start: Version) -> bool:
+    """Whether the start is free of the fault, as it has the fix or is older, or as only an upgrade sets it off."""
+    if has(catalog, start, change) == "yes" or (fails_upgrade(change) and not change.traits.blames):
+        return True
+    if change.traits.blames:
+        return blamed(change, start) is None
+    return change.traits.regression and all(release.minor != start.minor for release in change.releases)
+
+
+def _reaches(change: Change, stop: Version, fixed: Version) -> bool:
+    """A regression that begins in a patch after the stop is no reason to go further."""
+    since = blamed(change, fixed)
+    return since is None or since <= stop
+
+
+class Seen(NamedTuple):
+    """The default is a cluster of which nothing is known."""
+
+    names: frozenset[str] = frozenset()  # Of the flags and gates that are set.
+    command_lines: frozenset[str] = frozenset()  # The components whose flags were read.
+    gates: bool = False  # Whether any component's gates were read.
+
+    @property
+    def control_plane(self) -> bool:
+        return self.command_lines >= {"kube-apiserver", "kube-controller-manager", "kube-scheduler"}
+
+
+def seen_in_all(clusters: Sequence[Seen]) -> Seen:
+    names, command_lines, gates = zip(*clusters, strict=True)
+    return Seen(frozenset.union(*names), frozenset.intersection(*command_lines), all(gates))
+
+
+@dataclass(frozen=True, slots=True)
+class UpgradeReport:
+    """Each list is worst first. A change is in at most one of them, though a hop may give it as a reason too."""
+
+    start: ChosenVersion
+    target: ChosenVersion
+    scope: Scope
+    hops: list[Hop]
+    arrivals: dict[str, Version]  # By id, the first hop that has each urgent, breaking or deprecating change.
+    urgent: list[Change]
+    removed_apis: list[RemovedApi]
+    gates: list[GateChange]
+    bundled: list[Move]
+    breaking: list[Change]
+    gate_notes: frozenset[str]  # The ids of breaking changes that say no more than `gates` does, or that it corrects.
+    lost: list[Bug]
+    maybe_lost: list[Change]  # The start has them, and nothing says whether the target does.
+    known_issues: list[Bug]
+    maybe_issues: list[Bug]  # They began before the target, and nothing says whether it has the fix.
+    cves_fixed: list[Exposure]
+    cves_open: list[Exposure]
+    cves_lost: frozenset[str]  # The ids of those open CVEs that the start is safe from.
+    cves_unknown: list[Exposure]
+    deprecations: list[Change]
+    inferred_deprecations: list[Change]  # Their text announces one, though upstream files them elsewhere.
+    gained: list[Change]  # The serious fixes that a newer patch of the same line brings.
+    folded: list[Change]  # kubeadm's and control-plane flags' notes, where a provider runs the control plane.
+    out_of_scope: int
+    life: SupportStatus
+    gaps: list[str]
+    departures: list[Event] = field(default_factory=list)  # Of flags, fields and metrics.
+    switches: list[Switch] = field(default_factory=list)
+    announced: list[Announced] = field(default_factory=list)  # Turned on, though no gate is known to flip.
+    etcd_steps: list[EtcdStep] = field(default_factory=list)
+    set_aside: dict[str, HiddenNotes] = field(
+        default_factory=dict
+    )  # By id. They stay in the lists, and answers fold them.
+    cves_old: frozenset[str] = frozenset()  # From years before the start, and listed only for an unreadable range.
+    explanations: dict[str, Change] = field(default_factory=dict)  # By id, the notes of departures and gates.
+    lesser_bugs: list[Bug] = field(default_factory=list)  # Fixed after the target, and only counted.
+    unused: frozenset[str] = frozenset()  # Those of `reach.TOPICS` that a scan saw the cluster not to use.
+    renown: dict[str, int] = field(default_factory=dict)  # How many notes name each gate.
+    seen: Seen = field(default_factory=Seen)
+
+    def shows(self, change: Change) -> bool:
+        return change.id not in self.set_aside
+
+    def recent(self, exposures: list[Exposure]) -> list[Exposure]:
+        return [exposure for exposure in exposures if exposure.cve.id not in self.cves_old]
+
+    @property
+    def picks_patch(self) -> bool:
+        return self.start.picks_patch and self.target.picks_patch
+
+    @property
+    def provider(self) -> str | None:
+        return self.target.provider or self.start.provider
+
+    @property
+    def crosses_minors(self) -> bool:
+        return self.target.version.minor > self.start.version.minor
+
+
+def build_report(
+    catalog: Catalog,
+    start: ChosenVersion,
+    target: ChosenVersion,
+    freshness: Freshness,
+    now: datetime,
+    scope: Scope = Scope(),  # noqa: B008 (frozen)
+    unused: Collection[str] = (),
+) -> UpgradeReport:
+    """`unused` holds those of `reach.TOPICS` that the cluster is known not to use."""
+    old, new = start.version, target.version
+    if new < old:
+        known = f"1.{min(catalog.newest)} to {max(catalog.newest.values())}"
+        raise BadInput(
+            f"{start} to {target} is a downgrade, which has no report. "
+            f"For the other direction, use: upgrade {target.word} {start.word}. Known versions run from {known}."
+        )
+    tables = tables_of(catalog)
+    managed = bool(start.provider or target.provider)
+    sieve = ChangeFilter(scope, managed)
+    brought = brings(tables.notable, old, new)
+
+    def matters(change: Change) -> bool:
+        is_providers = managed and change.traits.self_hosted_only
+        return bool(change.cves or change.advisory) or not (is_providers or unused_topic(change.text, unused))
+
+    hops = plan_route(catalog, old, new, matters)
+    has_kubeadm = not managed and "kubeadm" not in unused
+    gates = [gate for gate in tables.gates.changes(old.minor, new.minor) if has_kubeadm or not gate.kubeadm]
+    ended = {gate.change for gate in gates if gate.event in ("removed", "locked")}
+    issues, maybe_issues = faults_in(catalog, new)
+    bugs, lesser_bugs = bugs_in(catalog, new)
+    cves_open = exposures(catalog, new, "no")
+    life = life_of(catalog, _with_own_date(target, start), now.date())
+    # The sieve gives a change to the first list that asks for it, so the order of these arguments matters.
+    report = UpgradeReport(
+        start,
+        target,
+        scope,
+        hops=hops,
+        arrivals={change.id: _arrival(catalog, change, hops) for change in brought},
+        urgent=_by_impact([change for change in brought if change.urgent and sieve.keeps(change)]),
+        removed_apis=removed_apis(catalog, old.minor, new.minor),
+        gates=gates,
+        bundled=moves(catalog, tables.bumps, old, new),
+        breaking=_by_impact([change for change in brought if change.traits.breaking and sieve.keeps(change)]),
+        gate_notes=tables.overruled | (tables.gate_notes & ended),
+        lost=[fault for fault in _lost(catalog, old, new) if sieve.keeps(fault.change)],
+        known_issues=[fault for fault in _new_first(worst_bugs_first(issues + bugs), old) if sieve.keeps(fault.change)],
+        maybe_issues=[fault for fault in maybe_issues if sieve.keeps(fault.change)],
+        maybe_lost=[change for change in _maybe_lost(catalog, old, new) if sieve.keeps(change)],
+        cves_fixed=[item for item in exposures(catalog, new, "yes") if cve_verdict(item.cve, old).answer != "yes"],
+        cves_open=cves_open,
+        cves_lost=frozenset(item.cve.id for item in cves_open if cve_verdict(item.cve, old).answer == "yes"),
+        cves_unknown=exposures(catalog, new, "unknown"),
+        deprecations=_by_impact([change for change in brought if change.deprecation and sieve.keeps(change)]),
+        inferred_deprecations=[change for change in brought if change.traits.deprecates and sieve.keeps(change)],
+        gained=[change for change in _gained(catalog, old, new) if sieve.keeps(change)],
+        folded=sieve.folded,
+        out_of_scope=sieve.out_of_scope,
+        life=life,
+        gaps=[
+            *sync_gaps(freshness, now, old.minor),
+            *gaps(catalog, old, new),
+            *patch_gaps(catalog, range(min(old.minor + 1, new.minor), new.minor + 1)),
+            *(tables.gates.gaps(old.minor, new.minor) if old.minor < new.minor else ()),
+            *(reference_gaps(catalog, old, new) if old.minor < new.minor else ()),
+            *guide_gaps(catalog, old.minor, new.minor),
+            *feed_gaps(catalog, now),
+            *([] if life.own or life.provider else schedule_gaps(catalog, new.minor)),
+        ],
+        etcd_steps=[] if managed else etcd_steps(catalog, [old, *(hop.version for hop in hops)]),
+        cves_old=old_cves(catalog, old),
+        lesser_bugs=[fault for fault in lesser_bugs if has(catalog, old, fault.change) != "yes"],
+        unused=frozenset(unused),
+    )
+    return _with_facts(catalog, _with_folds(catalog, report))
+
+
+def _with_folds(catalog: Catalog, report: UpgradeReport) -> UpgradeReport:
+    unused = report.unused
+    old, new, gates = report.start.version, report.target.version, tables_of(catalog).gates
+    faults = (fault.change for fault in (*report.lost, *report.known_issues, *report.maybe_issues))
+    deprecations = (*report.deprecations, *report.inferred_deprecations)
+    changes = (*report.urgent, *report.breaking, *faults, *report.maybe_lost, *report.gained, *deprecations)
+    folds = {change.id: found for change in changes if (found := fold(catalog, gates, change, old, new, unused))}
+    misfiled = [change for change in report.deprecations if not deprecates(change)]
+    folds = {change.id: HiddenNotes(change, "misfiled") for change in misfiled if not acts_now(change)} | folds
+    breaking = _by_impact([*report.breaking, *filter(acts_now, misfiled)])
+    return dataclasses.replace(
+        report,
+        set_aside=folds,
+        urgent=sorted(report.urgent, key=lambda change: change.id in folds),
+        breaking=sorted(breaking, key=lambda change: change.id in folds),
+        deprecations=[change for change in report.deprecations if deprecates(change)],
+    )
+
+
+def _with_facts(catalog: Catalog, report: UpgradeReport) -> UpgradeReport:
+    old, new = report.start.version, report.target.version
+    events = [event for event in departures(catalog, old, new) if _concerns(catalog, report, event)]
+    cited = {event.change for event in events} | {gate.change for gate in report.gates}
+    features = (features_of(catalog).of_gate(gate.name) for gate in report.gates)
+    turned_on = switches(catalog, report.gates, old, new)
+    told = {switch.note.id for switch in turned_on if switch.note} | report.arrivals.keys()
+    return dataclasses.replace(
+        report,
+        departures=events,
+        switches=turned_on,
+        announced=[
+            each
+            for each in announced(catalog, report.gates, old, new)
+            if each.note.id not in told and _is_theirs(report, each.note)
+        ],
+        explanations={name: catalog.by_id[name] for name in cited if name in catalog.by_id},
+        renown={feature.gate: len(feature.notes) for feature in features if feature},
+    )
+
+
+def _is_theirs(report: UpgradeReport, note: Change) -> bool:
+    is_providers = report.provider and note.traits.self_hosted_only
+    return report.scope.holds(note) and not (is_providers or unused_topic(note.text, report.unused))
+
+
+def _concerns(catalog: Catalog, report: UpgradeReport, event: Event) -> bool:
+    """A provider sets the control plane's flags, but its users read the control plane's metrics."""
+    owners = set(event.components)
+    if owners and report.provider and event.category != "metric" and owners <= CONTROL_PLANE | {"kubeadm"}:
+        return False
+    if owners == {"kubeadm"} and "kubeadm" in report.unused:
+        return False
+    note = catalog.by_id.get(event.change or "")
+    return note is None or event.basis != "release note" or (report.shows(note) and not note.traits.developer_only)
+
+
+def _arrival(catalog: Catalog, change: Change, hops: list[Hop]) -> Version:
+    stops = (hop.version for hop in hops if hop.version >= change.releases[0])
+    return next(stop for stop in stops if has(catalog, stop, change) == "yes")
+
+
+def _by_impact(changes: list[Change]) -> list[Change]:
+    return sorted(changes, key=lambda change: (change.traits.developer_only, -note_weight(change)))
+
+
+def _new_first(faults: list[Bug], start: Version) -> list[Bug]:
+    """A regression that the cluster already lives with is less news than one that the upgrade brings."""
+    return sorted(faults, key=lambda f: not f.change.known_issue and f.since is not None and f.since <= start)
+
+
+def _lost(catalog: Catalog, start: Version, target: Version) -> list[Bug]:
+    return worst_bugs_first(
+        [fault for fault in later_on_line(catalog, target) if has(catalog, start, fault.change) == "yes"]
+    )
+
+
+def _maybe_lost(catalog: Catalog, start: Version, target: Version) -> list[Change]:
+    faults = [
+        Bug(change)
+        for change in changes_between(catalog, Version(start.minor, 1), start)
+        if not (change.advisory or change.known_issue or change.traits.chore == "go")
+        and has(catalog, start, change) == "yes"
+        and has(catalog, target, change) == "unknown"
+    ]
+    return [fault.change for fault in worst_bugs_first(faults)]
+
+
+def _gained(catalog: Catalog, start: Version, target: Version) -> list[Change]:
+    later = later_on_line(catalog, start) if start.minor == target.minor else []
+    faults = [fault for fault in later if fault.fixed and fault.fixed <= target and is_serious(fault.change)]
+    return [fault.change for fault in worst_bugs_first(faults) if not (fault.change.cves or fault.change.advisory)]
+
+
+def _with_own_date(target: ChosenVersion, start: ChosenVersion) -> ChosenVersion:
+    """A cluster keeps its provider, and its own end of life for as long as it stays on its minor."""
+    target = replace(target, provider=target.provider or start.provider)
+    if target.end_of_life is None and target.version.minor == start.version.minor:
+        return replace(target, end_of_life=start.end_of_life)
+    return target

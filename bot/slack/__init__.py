@@ -1,0 +1,1 @@
+"""Keeps workspaces' tokens, and queues and sends messages."""

@@ -1,0 +1,81 @@
+"""Turning what is new into queued digests, and showing what a release would bring."""
+
+import asyncio
+import logging
+import math
+import random
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from functools import lru_cache
+
+from msgspec.structs import replace
+
+from bot.model.ledger import NEVER
+from bot.notifications.planning import News, plan
+from bot.render.digest import digest_thread
+from bot.store import catalogs as generations
+from bot.store import outbox, subscriptions
+from bot.store.connection import Store
+from bot.sync.loader import Snapshot
+
+log = logging.getLogger(__name__)
+
+_BATCH = 200
+_TOGETHER = 20  # Channels in one round trip. The event loop serves nothing else while they are planned.
+_DOWNTIME = timedelta(minutes=1)
+_SYNC_PATIENCE = timedelta(minutes=3)
+
+
+class DigestQueuer:
+    """Every replica runs one. Whichever saves a channel first wins, and the others' work is dropped."""
+
+    def __init__(self, store: Store, sync_interval: float = math.inf) -> None:
+        self._store = store
+        self._sync_interval = sync_interval
+        self._ticked = self._woke = NEVER  # When Redis last answered, and when it first did after downtime.
+        self._generation: str | None = None
+        self._news: News | None = None
+        self._faulty: set[tuple[str, str]] = set()  # Left alone until the next generation.
+        self._thread = lru_cache(maxsize=256)(digest_thread)
+
+    async def tick(self, snapshot: Snapshot | None, now: datetime) -> int:
+        """Plans each channel that is due, and returns how many digests it queued. One round trip if none is."""
+        if snapshot is None:
+            return 0
+        if self._news is None or self._generation != snapshot.generation:
+            self._news = await asyncio.to_thread(News, snapshot.catalog, snapshot.ledger)
+            self._generation, self._faulty = snapshot.generation, set()
+            self._thread.cache_clear()
+        news, queued = self._news, 0
+        while True:
+            found = await subscriptions.waiting(self._store, news.ledger.revised, now, _BATCH + len(self._faulty))
+            self._ticked, self._woke = now, now if now - self._ticked > _DOWNTIME else self._woke
+            places = [place for place in found if place not in self._faulty]
+            if not places or await self._is_behind(now):
+                return queued
+            random.shuffle(places)  # So that replicas seldom work on the same channel.
+            for first in range(0, len(places), _TOGETHER):
+                queued += await self._plan_all(news, places[first : first + _TOGETHER], now)
+
+    async def _is_behind(self, now: datetime) -> bool:
+        """Whether newer notes are on their way. A weekly digest sent without them would leave them a week late."""
+        head = await generations.read_head(self._store)
+        attempted = head.freshness.attempted
+        overdue = attempted is not None and (self._woke - attempted).total_seconds() > self._sync_interval
+        return head.generation != self._generation or (overdue and now - self._woke < _SYNC_PATIENCE)
+
+    async def _plan_all(self, news: News, places: Sequence[tuple[str, str]], now: datetime) -> int:
+        entries = []
+        for (team, channel), stored in zip(places, await subscriptions.read_all(self._store, places), strict=True):
+            try:
+                entries.append(self._plan(news, subscriptions.decoded(team, channel, stored), now))
+            except Exception:
+                log.exception("The digests of channel %s cannot be planned", channel)
+                self._faulty.add((team, channel))
+        saved = await outbox.enqueue_all(self._store, entries)
+        return sum(len(entry.threads) for entry, won in zip(entries, saved, strict=True) if won)
+
+    def _plan(self, news: News, read: subscriptions.Record, now: datetime) -> outbox.Entry:
+        due, position = plan(news, read.subscriber.subscriptions, read.subscriber.position, now)
+        subscriber, threads = replace(read.subscriber, position=position), [self._thread(due)] if due else []
+        return subscriptions.saving(self._store, read, subscriber, threads, self._generation)

@@ -1,0 +1,164 @@
+"""Keeps a changelog that arrives cut off from costing any note that is already stored.
+
+Guards: what to keep when a file that was read before comes back with less in it.
+
+A guard takes the stored reading and the new one, and gives the one to store and what is wrong with the new one.
+
+A whole file that lacks one release: upstream has withdrawn it, or a cache has served an outdated copy.
+
+From upstream itself the two look the same, so the release stays until a later read agrees.
+"""
+
+from collections.abc import Callable, Collection, Iterable
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from bot.model.change import Changelog, Note, ReleaseNotes
+from bot.model.source import ChangelogListing, NotesIndex, Reading
+from bot.model.support import Schedule
+from bot.model.version import Version
+
+_MOST_WITHDRAWN = 2  # At one time.
+
+
+def keep_releases(old: Changelog | None, new: Changelog) -> tuple[Changelog, str | None]:
+    """The guard of changelogs. A release that has left the middle of the file was withdrawn: no cut does that."""
+    old = old or Changelog(new.minor, ())
+    fresh = {release.version for release in new.releases}
+    gone = {each.version for each in old.releases if fresh and min(fresh) < each.version < max(fresh)}
+    gone -= fresh
+    if len(gone) > _MOST_WITHDRAWN:
+        gone = set()
+    rest = tuple(release for release in old.releases if release.version not in gone)
+    kept, warning = keep_stored(replace(old, releases=rest), new)
+    withdrawn = {*old.withdrawn, *gone} - {release.version for release in kept.releases}
+    return replace(kept, withdrawn=tuple(sorted(withdrawn))), warning
+
+
+def keep_stored(old: Changelog, new: Changelog) -> tuple[Changelog, str | None]:
+    """The new reading with whatever it has lost put back, and a warning if it is not whole."""
+    stored = {release.version: release for release in old.releases}
+    fresh = {release.version: release for release in new.releases}
+    kept = {version: release for version, release in stored.items() if _lost(release, fresh.get(version))}
+    missing = set(new.missing)
+    if new.releases:
+        last = new.releases[-1]
+        if last.version in stored:
+            ends_early = any(version < last.version for version in stored.keys() - fresh.keys())
+            if _breaks_off(stored[last.version].notes, last.notes, ends_early):
+                kept[last.version] = stored[last.version]
+        elif missing:
+            # Half of a new release would be announced, and counted as checked, as if it were all of it.
+            missing.add(fresh.pop(last.version).version)
+    if not kept and not missing:
+        return new, None
+    releases = sorted((fresh | kept).values(), key=lambda release: release.version, reverse=True)
+    unread = sorted(missing - kept.keys())
+    return Changelog(new.minor, tuple(releases), tuple(reversed(unread)), new.contents or old.contents), _warning(
+        sorted(kept), unread
+    )
+
+
+def _lost(stored: ReleaseNotes, fresh: ReleaseNotes | None) -> bool:
+    """Editors withdraw a note now and then, but never most of a release."""
+    return fresh is None or len(fresh.notes) < len(stored.notes) // 2
+
+
+def _breaks_off(stored: tuple[Note, ...], fresh: tuple[Note, ...], ends_early: bool) -> bool:
+    """Whether the file's last section stops short of where it used to."""
+    if not stored or stored[-1] in fresh:
+        return False
+    if ends_early or not fresh:
+        return True
+    before, after = stored[-1], fresh[-1]
+    if before.prs and after.prs == before.prs:
+        return len(after.sigs) < len(before.sigs) and after.text.startswith(before.text)  # Cut in its SIG suffix.
+    if before.prs:
+        return not any(note.prs == before.prs for note in fresh)
+    return len(fresh) < len(stored) or before.text.startswith(after.text)
+
+
+def _warning(kept: list[Version], unread: list[Version]) -> str:
+    outcomes = [f"the stored notes of {_names(kept)} were kept"] if kept else []
+    outcomes += [f"the notes of {_names(unread)} were not read"] if unread else []
+    return f"the file is cut off, so {' and '.join(outcomes)}"
+
+
+def _names(versions: list[Version]) -> str:
+    return str(versions[0]) if len(versions) == 1 else f"{len(versions)} releases ({versions[0]} to {versions[-1]})"
+
+
+Guard = Callable[[Any, Any], tuple[Any, str | None]]
+
+_CUT_OFF = "it seems to be cut off, so the stored copy is kept"
+_SHRUNK = "it has lost most of its entries, so the stored copy is kept"
+
+
+def unless_halved(entries: Callable[[Any], Collection[object]]) -> Guard:
+    """For a format that does not parse when cut off, but may be written again from part of its entries."""
+    return lambda old, new: (old, _SHRUNK) if old and 2 * len(entries(new)) < len(entries(old)) else (new, None)
+
+
+def unless_cut(entries: Callable[[Any], Iterable[object]]) -> Guard:
+    """For YAML and Markdown, which still parse when cut off."""
+
+    def guard(old: Any, new: Any) -> tuple[Any, str | None]:
+        before, after = list(entries(old)) if old else [], list(entries(new))
+        whole = after[:-1]  # The cut may fall inside the last one.
+        return (old, _CUT_OFF) if len(after) < len(before) and whole == before[: len(whole)] else (new, None)
+
+    return guard
+
+
+def unless_fewer(entries: Callable[[Any], Collection[object]]) -> Guard:
+    """For entries that are never rightly lost."""
+    return lambda old, new: (old, _CUT_OFF) if old and len(entries(new)) < len(entries(old)) else (new, None)
+
+
+def keep_listed(old: ChangelogListing | None, new: ChangelogListing) -> tuple[ChangelogListing, None]:
+    return ChangelogListing(tuple(sorted({*(old.minors if old else ()), *new.minors}))), None
+
+
+def keep_dates(old: Schedule | None, new: Schedule) -> tuple[Schedule, None]:
+    """A line leaves the schedule at its end of life, so a shorter one is no fault."""
+    dated = {line.minor for line in new.lines if line.end_of_life}
+    return Schedule((*new.lines, *(line for line in (old.lines if old else ()) if line.minor not in dated))), None
+
+
+def keep_withdrawn(old: NotesIndex | None, new: NotesIndex) -> tuple[NotesIndex, None]:
+    """The notes of a release that leaves the index stay stored, so nothing is lost with it."""
+    return replace(new, withdrawn=tuple(n for n in (old.withdrawn if old else ()) if n not in new.addresses)), None
+
+
+CACHED_FOR = timedelta(minutes=10)  # Twice as long as GitHub is reported to cache a raw file.
+
+
+class Doubt(NamedTuple):
+    release: Version
+    without: Reading  # What to store if it was withdrawn.
+
+    @property
+    def warning(self) -> str:
+        return f"it no longer has {self.release}, which is kept in case this copy is outdated"
+
+
+def newest_release_gone(old: Changelog, new: Changelog) -> Doubt | None:
+    newest = max((release.version for release in old.releases), default=None)
+    if newest is None or any(release.version >= newest for release in new.releases):
+        return None
+    if old.contents and not new.contents:  # Its head is missing.
+        return None
+    rest = tuple(release for release in old.releases if release.version != newest)
+    without, fault = keep_releases(replace(old, releases=rest, withdrawn=(*old.withdrawn, newest)), new)
+    return None if fault else Doubt(newest, without)
+
+
+def indexed_release_gone(old: NotesIndex, new: NotesIndex) -> Doubt | None:
+    gone = old.addresses.keys() - new.addresses.keys()
+    if len(gone) != 1:
+        return None
+    name = gone.pop()
+    still = tuple(each for each in old.withdrawn if each not in new.addresses)
+    return Doubt(Version.parse(name), replace(new, withdrawn=(*still, name)))

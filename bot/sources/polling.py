@@ -1,0 +1,109 @@
+"""Which files a sync asks for, and how often."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from bot.model.source import ChangelogListing, NotesIndex
+from bot.model.support import Schedule
+from bot.model.version import Version
+from bot.sources import layout
+from bot.sources.table import CHANGELOGS, DAILY, HOURLY, SOURCES, File, Round, Source, file_named
+
+Listing = ChangelogListing | NotesIndex | Schedule
+
+_MAINTAINED_LINES = 5  # Three supported, one in development, and one in its last weeks.
+_AFTERLIFE = timedelta(days=60)  # Upstream sometimes ships one more patch after a line's end of life.
+_RECENT_RELEASES = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Wanted:
+    name: str
+    optional: bool = False  # Never having seen it is a gap in coverage, not a failure.
+    rest: timedelta = timedelta()  # How long upstream itself is left alone after it answered.
+    indexed: str = ""
+    otherwise: str = ""  # A second address to try if upstream has no such file.
+
+
+def first_round(live: bool, found: Iterable[str]) -> list[Wanted]:
+    """The files that name the others, and the website's."""
+    unlisted = any(found)
+    return [
+        Wanted(source.name, unlisted if source.name == layout.LISTING else not live, source.often.maintained)
+        for source in SOURCES
+        if source.round is Round.FIRST
+    ]
+
+
+def second_round(listings: Iterable[Listing], known: Iterable[str], today: date) -> list[Wanted]:
+    """Changelogs, gate lists and JSON notes. `known` names files that were seen before or lie in the mirror."""
+    lines = _Lines(listings, known, today)
+    # A new minor's changelog may come before any listing names it.
+    unborn = [Wanted(File(CHANGELOGS, minor + 1).name, True, HOURLY.maintained) for minor in lines.minors[:1]]
+    return unborn + lines.wanted(Round.NOTES)
+
+
+def later_round(listings: Iterable[Listing], known: Iterable[str], today: date) -> list[Wanted]:
+    """What lookups can do without. Nothing, until there is a minor to look up."""
+    lines = _Lines(listings, known, today)
+    return lines.wanted(Round.LATER) if lines.minors else []
+
+
+def samples(listings: Sequence[Listing], known: Sequence[str], today: date) -> list[list[Wanted]]:
+    """The files of one source from each of the mirror's folders, newest first, beyond those of the first round."""
+    by_source: dict[str, list[Wanted]] = {}
+    for file in (*second_round(listings, known, today), *later_round(listings, known, today)):
+        by_source.setdefault(file_named(file.name).source.name, []).append(file)
+    by_folder: dict[str, list[Wanted]] = {}
+    for source in SOURCES:
+        if source.name in by_source:
+            by_folder.setdefault(source.folder, by_source[source.name])
+    return list(by_folder.values())
+
+
+class _Lines:
+    """The minors that exist, newest first, and what the listings say of each."""
+
+    def __init__(self, listings: Iterable[Listing], known: Iterable[str], today: date) -> None:
+        self._listed: set[int] = set()
+        self._addresses: dict[str, str] = {}
+        ends: dict[int, date | None] = {}
+        for listing in listings:
+            if isinstance(listing, ChangelogListing):
+                self._listed.update(listing.minors)
+            elif isinstance(listing, NotesIndex):
+                self._addresses = listing.addresses
+            else:
+                ends |= {line.minor: line.end_of_life or ends.get(line.minor) for line in listing.lines}
+        self._releases = sorted(map(Version.parse, self._addresses), reverse=True)
+        seen = {file.minor for file in map(CHANGELOGS.file, known) if file}
+        named = self._listed | seen | {release.minor for release in self._releases}
+        self.minors = sorted((minor for minor in named if minor and minor >= 2), reverse=True)
+        self._newest = max([*ends, *(each.minor for each in self._releases if not each.prerelease)], default=None)
+        self._finished = {
+            minor
+            for minor in self.minors[1:]
+            if (end + _AFTERLIFE < today if (end := ends.get(minor)) else minor <= self.minors[0] - _MAINTAINED_LINES)
+        }
+
+    def wanted(self, turn: Round) -> list[Wanted]:
+        """The newest first, since a sync may be throttled at any point."""
+        sources = [source for source in SOURCES if source.round is turn]
+        found = [Wanted(each.name, True, each.often.maintained) for each in sources if "{" not in each.name]
+        for minor in self.minors:
+            for source in sources:
+                if minor >= source.since:
+                    found += self._files(source, minor)
+        return found
+
+    def _files(self, source: Source, minor: int) -> Iterable[Wanted]:
+        rest = source.often.finished if minor in self._finished else source.often.maintained
+        if "{minor}" in source.name:
+            promised = source is CHANGELOGS and minor in self._listed
+            otherwise = source.newest if minor == self._newest else ""
+            yield Wanted(File(source, minor).name, not promised, rest, otherwise=otherwise)
+        if "{release}" in source.name:
+            for age, release in enumerate(each for each in self._releases if each.minor == minor):
+                settled = rest if age < _RECENT_RELEASES else max(rest, DAILY.maintained)
+                yield Wanted(File(source, minor, release).name, False, settled, self._addresses[str(release)])

@@ -1,0 +1,279 @@
+"""What the table of sources says of each.
+
+The table of sources. Syncing, `mirror` and `doctor` know a file by its row here, and by nothing else.
+
+The two files that say which other files exist.
+"""
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+from enum import Enum, auto
+from functools import cached_property, partial
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from bot.errors import Unreadable
+from bot.model.source import ChangelogListing, NotesIndex, Reading
+from bot.model.version import Version, parse_version
+from bot.sources import layout
+from bot.sources.advisories import read_cve_feed
+from bot.sources.calendars import read_calendar, read_schedule
+from bot.sources.changelog import read_changelog
+from bot.sources.deprecation_guide import read_guide
+from bot.sources.features import read_gates, read_keps
+from bot.sources.guards import (
+    Doubt,
+    Guard,
+    indexed_release_gone,
+    keep_dates,
+    keep_listed,
+    keep_releases,
+    keep_withdrawn,
+    newest_release_gone,
+    unless_cut,
+    unless_fewer,
+    unless_halved,
+)
+from bot.sources.notes import read_notes
+from bot.sources.references import read_api_spec, read_config, read_dependencies, read_flags, read_metrics
+from bot.text import decode
+
+SIZE_CAP = 16 * 2**20  # An API spec is about 4 MB.
+
+
+class Round(Enum):
+    FIRST = auto()  # Those that name the others. Upstream itself must have them.
+    NOTES = auto()
+    LATER = auto()  # Lookups do not wait for these.
+
+
+class Often(NamedTuple):
+    """How long upstream itself is left alone after it has answered. A mirror is asked at every sync."""
+
+    maintained: timedelta
+    finished: timedelta = timedelta(days=7)  # For a minor that gets no more patches.
+
+
+ALWAYS = Often(timedelta())
+HOURLY = Often(timedelta(hours=1))
+DAILY = Often(timedelta(days=1))
+DAILY_UNTIL_FINISHED = Often(timedelta(days=1), timedelta.max)
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str  # In the mirror. With `{minor}` or `{release}` it stands for a file for each.
+    address: str | Callable[[int], str]  # With the same placeholder, or by the minor.
+    read: Callable[..., Reading]  # Takes the text, and then the minor or the release if the name has one.
+    often: Often
+    guard: Guard
+    round: Round = Round.LATER
+    notes: bool = False  # An edit to it is an edit to the notes, which channels may hear of.
+    lists: bool = False  # It says which files exist, or which minors are maintained.
+    since: int = 0  # The first minor that has it.
+    newest: str = ""  # Where the newest released minor's file is while `address` has none.
+    checkout: str = ""  # Its path in a checkout of kubernetes/kubernetes that is used as a mirror.
+    doubt: Callable[[Any, Any], Doubt | None] | None = None  # Whether a release may have been withdrawn from it.
+    cap: int = SIZE_CAP
+
+    @property
+    def folder(self) -> str:
+        return self.name.partition("/")[0]
+
+    def file(self, name: str) -> "File | None":
+        """None if that is not the name of one of its files."""
+        found = self._pattern.fullmatch(name)
+        if found is None:
+            return None
+        if found.lastgroup == "release":
+            typed = parse_version(found["release"])
+            return File(self, typed.version.minor, typed.version) if typed and not typed.bare else None
+        return File(self, int(found["minor"]) if found.lastgroup else None)
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        pattern = re.escape(self.name).replace(r"\{minor\}", "(?P<minor>[1-9][0-9]{0,2})")
+        return re.compile(pattern.replace(r"\{release\}", "(?P<release>[^/]+)"))
+
+
+class File(NamedTuple):
+    source: Source
+    minor: int | None = None
+    release: Version | None = None
+
+    @property
+    def name(self) -> str:
+        return self.fill(self.source.name)
+
+    @property
+    def address(self) -> str:
+        address = self.source.address
+        return self.fill(address) if isinstance(address, str) else address(self.minor or 0)
+
+    def fill(self, template: str) -> str:
+        return template.format(minor=self.minor, release=self.release)
+
+    def read(self, text: str) -> Reading:
+        key = self.release or self.minor
+        return self.source.read(text, key) if key else self.source.read(text)
+
+
+_OLDEST_MINOR = 2
+
+
+def read_listing(text: str) -> ChangelogListing:
+    minors = {int(minor) for minor in re.findall(r"CHANGELOG-1\.([0-9]{1,3})\.md", text)}
+    if not minors:
+        raise Unreadable("it names no changelog")
+    return ChangelogListing(tuple(sorted(minor for minor in minors if minor >= _OLDEST_MINOR)))
+
+
+def read_index(text: str) -> NotesIndex:
+    try:
+        index = json.loads(text)
+    except (ValueError, RecursionError):
+        raise Unreadable("it is not valid JSON") from None
+    addresses = {
+        str(typed.version): address
+        for name, address in (index.items() if isinstance(index, dict) else ())
+        if isinstance(address, str) and (typed := parse_version(name)) and not typed.bare
+    }
+    if not addresses:
+        raise Unreadable("it names no release")
+    return NotesIndex(addresses)
+
+
+_RAW = "https://raw.githubusercontent.com"
+_MASTER = f"{_RAW}/kubernetes/kubernetes/master"
+_BRANCH = f"{_RAW}/kubernetes/kubernetes/release-1.{{minor}}"
+_WEBSITE = f"{_RAW}/kubernetes/website/main"
+_DOWNLOADS = "https://dl.k8s.io"
+_OWN_ADDRESS = re.compile(r"https://(cdn\.)?dl\.k8s\.io/|https://storage\.googleapis\.com/")
+_reference = partial(Source, often=DAILY_UNTIL_FINISHED, since=layout.FIRST_REFERENCE)
+
+
+def _page(path: str, read: Callable[..., Reading], guard: Guard) -> Source:
+    path = f"content/en/docs/reference/{path}"
+    address = f"{_RAW}/kubernetes/website/release-1.{{minor}}/{path}"
+    name = f"reference/1.{{minor}}/{path.rpartition('/')[2]}"
+    return _reference(name, address, read, guard=guard, newest=f"{_WEBSITE}/{path}")
+
+
+def _flags(component: str) -> Source:
+    read = partial(read_flags, component=component)
+    return _page(f"command-line-tools-reference/{component}.md", read, unless_halved(attrgetter("flags")))
+
+
+def _config(component: str, version: str) -> Source:
+    read = partial(read_config, component=component)
+    return _page(f"config-api/{component}-config.{version}.md", read, unless_cut(attrgetter("types")))
+
+
+def _calendar(product: str) -> Source:
+    address = f"{_RAW}/endoflife-date/endoflife.date/master/products/{product}.md"
+    read = partial(read_calendar, product=product)
+    return Source(f"calendars/{product}.md", address, read, DAILY, unless_halved(attrgetter("cycles")))
+
+
+CHANGELOGS = Source(
+    layout.CHANGELOG, f"{_MASTER}/CHANGELOG/CHANGELOG-1.{{minor}}.md", read_changelog, ALWAYS, keep_releases,
+    Round.NOTES, notes=True, checkout="CHANGELOG/CHANGELOG-1.{minor}.md", doubt=newest_release_gone,
+)  # fmt: skip
+
+SOURCES = (
+    Source(
+        layout.LISTING, f"{_MASTER}/CHANGELOG/README.md", read_listing, HOURLY, keep_listed,
+        Round.FIRST, lists=True, checkout="CHANGELOG/README.md",
+    ),
+    Source(
+        layout.INDEX, f"{_DOWNLOADS}/release/release-notes-index.json", read_index, ALWAYS, keep_withdrawn,
+        Round.FIRST, lists=True, doubt=indexed_release_gone,
+    ),
+    Source(
+        layout.SCHEDULE, f"{_WEBSITE}/data/releases/schedule.yaml", read_schedule, DAILY, keep_dates,
+        Round.FIRST, lists=True,
+    ),
+    Source(
+        layout.END_OF_LIFE, f"{_WEBSITE}/data/releases/eol.yaml", read_schedule, DAILY, keep_dates,
+        Round.FIRST, lists=True,
+    ),
+    Source(
+        layout.GUIDE, f"{_WEBSITE}/content/en/docs/reference/using-api/deprecation-guide.md", read_guide, DAILY,
+        unless_cut(lambda guide: [(each.api_version, each.kind) for each in guide.removals]), Round.FIRST,
+    ),
+    Source(
+        layout.CVE_FEED, "https://kubernetes.io/docs/reference/issues-security/official-cve-feed/index.json",
+        read_cve_feed, ALWAYS, unless_halved(attrgetter("cves")), Round.FIRST,
+    ),
+    CHANGELOGS,
+    Source(
+        layout.GATES, lambda minor: f"{_BRANCH.format(minor=minor)}/{layout.gates_path(minor)}", read_gates, DAILY,
+        unless_cut(attrgetter("gates")), Round.NOTES, since=layout.FIRST_GATE_LIST,
+    ),
+    Source(
+        layout.NOTES, f"{_DOWNLOADS}/release/v{{release}}/release-notes.json", read_notes, ALWAYS,
+        unless_halved(attrgetter("notes")), Round.NOTES, notes=True,
+    ),
+    _reference(
+        "reference/1.{minor}/swagger.json", f"{_BRANCH}/api/openapi-spec/swagger.json", read_api_spec,
+        guard=unless_halved(attrgetter("kinds")),
+    ),
+    _reference(
+        "reference/1.{minor}/dependencies.yaml", f"{_BRANCH}/build/dependencies.yaml", read_dependencies,
+        guard=unless_fewer(lambda read: read.versions.keys() & {"pause"}),  # The last one in the file.
+    ),
+    _flags("kube-apiserver"),
+    _flags("kube-controller-manager"),
+    _flags("kube-proxy"),
+    _flags("kube-scheduler"),
+    _flags("kubelet"),
+    _config("kubelet", "v1beta1"),
+    _config("kube-proxy", "v1alpha1"),
+    _page("instrumentation/metrics.md", read_metrics, unless_halved(attrgetter("metrics"))),
+    Source(
+        "enhancements/keps.json", "https://storage.googleapis.com/k8s-keps/keps.json", read_keps, DAILY,
+        unless_halved(attrgetter("keps")), cap=48 * 2**20,  # Its format has room for each KEP's whole text.
+    ),
+    _calendar("kubernetes"),
+    _calendar("amazon-eks"),
+    _calendar("azure-kubernetes-service"),
+    _calendar("google-kubernetes-engine"),
+    _calendar("containerd"),
+    _calendar("istio"),
+    _calendar("karpenter"),
+    _calendar("keda"),
+    _calendar("kyverno"),
+)  # fmt: skip
+
+
+def find_file(name: str) -> File | None:
+    return next((file for source in SOURCES if (file := source.file(name))), None)
+
+
+def file_named(name: str) -> File:
+    if file := find_file(name):
+        return file
+    raise Unreadable("it is no file of the mirror layout")
+
+
+def live_address(name: str, indexed: str = "") -> str:
+    """`indexed` is where else it is said to be, which is followed only to upstream's own hosts."""
+    file = file_named(name)
+    if indexed.startswith("gs://"):
+        return f"{_DOWNLOADS}/{indexed.removeprefix('gs://').partition('/')[2]}"
+    return indexed if indexed and (indexed == file.source.newest or _OWN_ADDRESS.match(indexed)) else file.address
+
+
+def read_source(name: str, content: bytes) -> Reading:
+    """Raises Unreadable, with the cause, if the content is not what the name promises."""
+    text = decode(content).replace("\r\n", "\n").replace("\xa0", " ")
+    if "\n" not in text:
+        text = text.replace("\r", "\n")
+    if not text or text.isspace():
+        raise Unreadable("it is empty")
+    if text[:200].lstrip().lower().startswith(("<!doctype html", "<html")):
+        raise Unreadable("it is an HTML page")
+    return file_named(name).read(text)

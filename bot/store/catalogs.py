@@ -1,0 +1,146 @@
+"""The current generation of the catalog, the readings that it was built from, and the lease on replacing them.
+
+The compressed form in which readings, the catalog and the ledger are stored.
+"""
+
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+from msgspec import json
+
+from bot.errors import Unavailable
+from bot.model.source import Freshness, SourceState
+from bot.store.connection import Store
+
+
+@dataclass(frozen=True, slots=True)
+class Generation:
+    """Packed, as it is stored."""
+
+    name: str
+    catalog: bytes
+    ledger: bytes
+
+
+def pack(value: object) -> bytes:
+    return zlib.compress(msgspec.msgpack.encode(value), 3)
+
+
+def unpack(blob: bytes | None, kind: Any) -> Any:
+    """None if nothing is stored, or if another version of k8snotes stored it in a shape that this one cannot read."""
+    try:
+        return None if blob is None else msgspec.msgpack.decode(zlib.decompress(blob), type=kind)
+    except (zlib.error, msgspec.DecodeError):
+        return None
+
+
+LEASE = 20  # Seconds.
+_PART = 500_000  # Bytes.
+
+_RENEW = "return redis.call('GET', KEYS[1]) == ARGV[1] and redis.call('PEXPIRE', KEYS[1], ARGV[2])"
+# After the token, each write is three arguments: the number of its key, a field and a value.
+_PUBLISH = """
+if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end
+for i = 2, #ARGV, 3 do redis.call('HSET', KEYS[tonumber(ARGV[i])], ARGV[i + 1], ARGV[i + 2]) end
+return 1
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Head:
+    generation: str | None  # None until a sync has found notes.
+    builder: int  # The version of the code that last built it.
+    freshness: Freshness
+
+
+async def read_head(store: Store) -> Head:
+    generation, builder, freshness = await _fields(store, "catalog", ("generation", "builder", "freshness"))
+    return Head(
+        generation.decode() if generation else None,
+        int(builder or 0),
+        json.decode(freshness, type=Freshness) if freshness else Freshness(),
+    )
+
+
+async def read_generation(store: Store) -> Generation | None:
+    name, catalog, ledger = await _fields(store, "catalog", ("generation", "catalog", "ledger"))
+    return Generation(name.decode(), catalog, ledger) if name else None
+
+
+async def read_ledger(store: Store) -> bytes | None:
+    ledger: bytes | None = (await _fields(store, "catalog", ["ledger"]))[0]
+    return ledger
+
+
+async def read_states(store: Store) -> dict[str, SourceState]:
+    stored: Any = await store.redis.hgetall(store.key("sources"))
+    return {name.decode(): json.decode(state, type=SourceState) for name, state in stored.items()}
+
+
+async def reading_names(store: Store) -> set[str]:
+    """The files that were ever read with success."""
+    names: Any = await store.redis.hkeys(store.key("readings"))
+    return {name.decode() for name in names}
+
+
+async def read_readings(store: Store, names: Iterable[str]) -> dict[str, bytes]:
+    names = list(names)
+    blobs = await _fields(store, "readings", names) if names else []
+    return {name: blob for name, blob in zip(names, blobs, strict=True) if blob}
+
+
+async def take_lease(store: Store, token: str) -> bool:
+    return bool(await store.redis.set(store.key("sync", "lease"), token, nx=True, ex=LEASE))
+
+
+async def renew_lease(store: Store, token: str, seconds: int = LEASE) -> None:
+    """Zero seconds releases it."""
+    await store.redis.eval(_RENEW, 1, store.key("sync", "lease"), token, seconds * 1000)
+
+
+async def publish(
+    store: Store,
+    token: str,
+    *,
+    states: Mapping[str, SourceState],
+    readings: Mapping[str, bytes],
+    generation: Generation | None,
+    builder: int,
+    freshness: Freshness,
+) -> None:
+    """Stores what a sync found, unless its lease was lost, as it is when Redis is flushed.
+
+    Redis holds several copies of a script's arguments, so the readings go ahead in steps of their own. That is safe:
+    until the last step stores their states, their files count as unread.
+    """
+    for part in _in_parts(readings):
+        await _write(store, token, {"readings": part})
+    head: dict[str, Any] = {"builder": builder, "freshness": json.encode(freshness)}
+    if generation:
+        head = {"catalog": generation.catalog, "ledger": generation.ledger, "generation": generation.name} | head
+    await _write(store, token, {"catalog": head, "sources": {n: json.encode(s) for n, s in states.items()}})
+
+
+def _in_parts(readings: Mapping[str, bytes]) -> Iterator[dict[str, bytes]]:
+    part: dict[str, bytes] = {}
+    for name, blob in readings.items():
+        part[name] = blob
+        if sum(map(len, part.values())) > _PART:
+            yield part
+            part = {}
+    if part:
+        yield part
+
+
+async def _write(store: Store, token: str, hashes: Mapping[str, Mapping[str, Any]]) -> None:
+    keys = [store.key("sync", "lease"), *map(store.key, hashes)]
+    writes = [part for key, fields in enumerate(hashes.values(), 2) for pair in fields.items() for part in (key, *pair)]
+    if not await store.redis.eval(_PUBLISH, len(keys), *keys, token, *writes):
+        raise Unavailable("The sync lost its lease in Redis, and did not update the notes.")
+
+
+async def _fields(store: Store, name: str, fields: Iterable[str]) -> list[Any]:
+    return list(await store.redis.hmget(store.key(name), list(fields)))

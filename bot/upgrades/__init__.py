@@ -1,1 +1,0 @@
-"""What lies between two versions, and what it does to a configuration."""

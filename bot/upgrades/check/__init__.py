@@ -1,1 +1,0 @@
-"""Checking a team's own configuration against an upgrade."""

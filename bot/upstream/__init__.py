@@ -1,1 +1,0 @@
-"""Fetching, and one reader for each upstream format."""

@@ -1,1 +1,0 @@
-"""The Slack workspaces that one deployment serves: their tokens, and who belongs to them."""

@@ -1,0 +1,85 @@
+import pytest
+
+from bot.errors import BadInput
+from tests.check.inventories import flags, read, resources
+
+MANIFESTS = """\
+resource "kubernetes_manifest" "one" {
+  manifest = {
+    "apiVersion" = "a.k8s.io/v1beta1"
+    kind         = "One"
+  }
+}
+resource "kubectl_manifest" "two" {
+  yaml_body = <<-YAML
+    apiVersion: a.k8s.io/v1beta1
+    kind: Two
+    %{ if var.named }
+    metadata: {name: ${var.name}}
+    %{ endif }
+  YAML
+}
+resource "kubectl_manifest" "three" {
+  yaml_body = yamlencode(merge(local.base, { apiVersion = "a.k8s.io/v1beta1", kind = "Three" }))
+}
+# resource "kubernetes_ingress" "gone" {}
+resource "kubernetes_cron_job" "four" {}
+resource "kubernetes_cron_job_v1" "five" {}
+provider "kubernetes" {
+  exec {
+    api_version = "client.authentication.k8s.io/v1alpha1"
+  }
+}
+"""
+
+
+@pytest.mark.parametrize("text", [MANIFESTS, MANIFESTS.replace("\n", "\r\n"), MANIFESTS.encode("utf-16")])
+def test_manifests_are_read_in_each_form(text):
+    assert resources(text) == [
+        ("a.k8s.io/v1beta1", "One", 3),
+        ("a.k8s.io/v1beta1", "Two", 9),
+        ("a.k8s.io/v1beta1", "Three", 17),
+        ("batch/v1beta1", "CronJob", 20),
+        ("batch/v1", "CronJob", 21),
+        ("client.authentication.k8s.io/v1alpha1", "ExecCredential", 24),
+    ]
+    assert not read(text).scanned
+
+
+@pytest.mark.parametrize(
+    ("body", "line"),
+    [
+        ('module "a" {\n  bootstrap_extra_args = "--kubelet-extra-args \'--old=${var.x}\'"\n}', 2),
+        ('module "a" {\n  groups = { b = { kubelet_extra_args = var.x ? "--old" : null } }\n}', 2),
+        ('locals {\n  kubelet_extra_args = join(" ", [\n    "",\n    "--old=1",\n  ])\n}', 4),
+        ('locals {\n  kubelet_extra_args = concat(var.more, ["--old=1"])\n}', 2),
+        ('variable "kubelet_extra_args" {\n  description = "As kubelet --other"\n  default = "--old"\n}', 3),
+        ('resource "a" "b" {\n  user_data = base64encode(<<EOT\n#!/bin/sh\nkubelet --old\nEOT\n  )\n}', 4),
+        ('kubelet_extra_args = "--old"', 1),
+    ],
+)
+def test_flags_are_read_wherever_a_module_takes_them(body, line):
+    assert flags(body, "main.tf") == [("kubelet", "--old", line)]
+
+
+def test_the_providers_own_blocks_are_read_as_a_manifest_is():
+    inventory = read(
+        'resource "kubernetes_role" "a" {\n  rule {\n    api_groups = [""]\n    resources = ["pods/exec"]\n'
+        '    verbs = ["get"]\n  }\n}\n'
+        'resource "kubernetes_pod_v1" "b" {\n  spec {\n    dynamic "volume" {\n      content {\n'
+        "        git_repo {}\n      }\n    }\n  }\n}\n"
+    )
+    assert [(grant.resource, grant.verbs) for grant in inventory.grants] == [("pods/exec", {"get"})]
+    assert [choice.name for choice in inventory.choices] == ["gitRepo"]
+    assert inventory.fields == []
+
+
+def test_a_file_that_is_not_hcl_is_scanned_and_said_to_be():
+    inventory = read('module "a" {\n  KUBELET_EXTRA_ARGS="--old"\n', "main.tf")
+    assert inventory.unparsed == ["main.tf"]
+    assert [flag.name for flag in inventory.flags] == ["--old"]
+
+
+def test_deep_hcl_is_refused():
+    with pytest.raises(BadInput, match="nests deeper"):
+        read("a = " + "[" * 1000 + "]" * 1000, "main.tf")
