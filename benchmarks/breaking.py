@@ -16,7 +16,7 @@ from markdown_it import MarkdownIt
 
 from benchmarks.data import load_catalog
 from benchmarks.timing import cpu_seconds
-from bot.analysis.note import infer_traits
+from bot.analysis.note import analyse_note
 from bot.catalog.api_removals import find_api_removals
 from bot.catalog.coverage import resolve
 from bot.catalog.events import find_events
@@ -34,14 +34,14 @@ _SAMPLE = 100
 
 def sample(catalog: Catalog) -> list[Change]:
     """Flagged notes that upstream does not label. Ordering by a hash keeps the sample when a rule changes a little."""
-    flagged = [c for c in catalog.changes if c.traits.breaking and c.prs and not c.urgent and not c.deprecation]
+    flagged = [c for c in catalog.changes if c.analysis.breaking and c.prs and not c.urgent and not c.deprecation]
     return sorted(flagged, key=lambda change: hashlib.sha256(f"{_SEED}:{change.prs[0]}".encode()).digest())[:_SAMPLE]
 
 
 def _precision(catalog: Catalog) -> None:
     verdicts = {row["pr"]: row for row in _rows(_VERDICTS)}
     drawn = [change.prs[0] for change in sample(catalog)]
-    flagged = sum(change.traits.breaking is not None for change in catalog.changes)
+    flagged = sum(change.analysis.breaking is not None for change in catalog.changes)
     print(f"flagged: {flagged} of {len(catalog.changes)} changes")
     for key, label in (("read", "worth reading"), ("reason_right", "with a right reason")):
         print(f"{label}: {sum(verdicts[pr][key] for pr in drawn if pr in verdicts)} of {len(drawn)} sampled")
@@ -83,7 +83,7 @@ def _speed(catalog: Catalog, mirror: Path) -> None:
 
     def infer() -> None:
         for change in catalog.changes:
-            infer_traits(change)
+            analyse_note(change)
         find_api_removals(catalog.changes, None)
         find_events(catalog.changes, catalog.gate_lists, catalog.api_removals)
 

@@ -1,4 +1,4 @@
-"""Infers a change's traits from its wording."""
+"""Infers a change's analysis from its wording."""
 
 from bot.analysis.audience import find_chore, is_developer_only, is_self_hosted_only
 from bot.analysis.breaking import Breakage, announces_deprecation, find_breakage
@@ -12,7 +12,7 @@ _MAX_UNCITED = 500  # A longer note with no PR is an essay on one of a release's
 _DEVELOPER_BREAKAGE = Breakage(5, "breaks Go code or tests")
 
 
-def infer_traits(change: Change) -> NoteAnalysis:
+def analyse_note(change: Change) -> NoteAnalysis:
     plain_text = plain(change.text)
     text = " ".join(plain_text.lower().replace("`", "").split())
     components = find_components(change, text)
@@ -35,7 +35,7 @@ def infer_traits(change: Change) -> NoteAnalysis:
         deprecates=not developer_only and announces_deprecation(change, text),
         serious=None if change.known_issue else find_fault(change, text) or ("regression" if regression else None),
         regression=regression,
-        blames=next(filter(None, (find_blames(change, wording, regression) for wording in texts)), ()),
+        introduced_in=next(filter(None, (find_blames(change, wording, regression) for wording in texts)), ()),
         developer_only=developer_only,
         chore=chore,
         self_hosted_only=is_self_hosted_only(change, text, components),

@@ -104,7 +104,7 @@ def find_restrictions(changes: Iterable[Change]) -> tuple[Restriction, ...]:
     found: dict[Restriction, None] = {}
     for change in changes:
         lowered = change.text.lower()
-        if not any(cue in lowered for cue in _CUES) or change.advisory or change.traits.developer_only:
+        if not any(cue in lowered for cue in _CUES) or change.advisory or change.analysis.developer_only:
             continue
         if (version := landed_in(change)) and change.prs and not lowered.startswith(("revert", "fix", "kubeadm")):
             blank = Restriction("flag value", "", "refused", version, change.id)

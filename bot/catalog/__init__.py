@@ -1,1 +1,1 @@
-"""Notes into knowledge: changes, their traits, and which version has what."""
+"""Notes into knowledge: changes, their analysis, and which version has what."""

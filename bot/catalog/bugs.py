@@ -47,12 +47,12 @@ def bugs_in(catalog: Catalog, version: Version) -> tuple[list[Bug], list[Bug]]:
 
 def is_plain_bug(change: Change) -> bool:
     """One that blames no version and that no CVE covers. Those have lists of their own."""
-    traits = change.traits
-    if traits.regression or traits.blames or change.cves or change.advisory or change.known_issue:
+    analysis = change.analysis
+    if analysis.regression or analysis.introduced_in or change.cves or change.advisory or change.known_issue:
         return False
-    if traits.developer_only or traits.chore:
+    if analysis.developer_only or analysis.chore:
         return False
-    return bool(traits.serious) or ("bug" in change.kinds and not is_harmless(change.text))
+    return bool(analysis.serious) or ("bug" in change.kinds and not is_harmless(change.text))
 
 
 def _is_promised_by(issue: Change, version: Version) -> bool:
@@ -64,12 +64,12 @@ def _is_promised_by(issue: Change, version: Version) -> bool:
 def _regressions_in(catalog: Catalog, version: Version) -> tuple[list[Bug], list[Bug]]:
     certain, possible = [], []
     for change in tables_of(catalog).regressions:
-        began = min(change.traits.blames, default=change.releases[0])
+        began = min(change.analysis.introduced_in, default=change.releases[0])
         if change.releases[-1] <= version or began.minor > version.minor:
             continue
         since, fixed = blamed(change, version), nearest_fix(catalog, change, version)
         # With no version blamed, only a fix on this very line shows that the line has the fault.
-        if since is None and (change.traits.blames or fixed is None or fixed.minor != version.minor):
+        if since is None and (change.analysis.introduced_in or fixed is None or fixed.minor != version.minor):
             continue
         answer = has(catalog, version, change)
         if answer == "no":
@@ -119,7 +119,7 @@ def changes_between(catalog: Catalog, first: Version, last: Version) -> list[Cha
 
 def blamed(change: Change, version: Version) -> Version | None:
     """Where the fault began, if that is at or before the version. A note may blame a patch of each line."""
-    blames = change.traits.blames
+    blames = change.analysis.introduced_in
     own = [blame for blame in blames if blame.minor == version.minor]
     return min((blame for blame in own or blames if blame <= version), default=None)
 
@@ -130,8 +130,10 @@ def nearest_fix(catalog: Catalog, change: Change, version: Version) -> Version |
 
 
 def is_serious(change: Change) -> bool:
-    traits = change.traits
-    return bool(change.cves or change.advisory or traits.serious or traits.regression) and not traits.developer_only
+    analysis = change.analysis
+    return (
+        bool(change.cves or change.advisory or analysis.serious or analysis.regression) and not analysis.developer_only
+    )
 
 
 def is_cosmetic(change: Change) -> bool:
@@ -150,13 +152,13 @@ def later_fixes(catalog: Catalog, target: Version) -> dict[str, Version]:
 
 
 def _is_fix(change: Change) -> bool:
-    traits = change.traits
-    return bool(traits.regression or traits.serious or "bug" in change.kinds) and not traits.chore
+    analysis = change.analysis
+    return bool(analysis.regression or analysis.serious or "bug" in change.kinds) and not analysis.chore
 
 
 def _fixed_in(catalog: Catalog, target: Version, change: Change) -> Version | None:
     """A patch of its own line shows that the target has the fault. Failing that, the note must blame it."""
-    blames = change.traits.blames
+    blames = change.analysis.introduced_in
     own = [blame for blame in blames if blame.minor == target.minor]
     if has(catalog, target, change) == "yes" or min(own or blames, default=target) > target:
         return None

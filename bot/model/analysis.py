@@ -23,7 +23,7 @@ class NoteAnalysis(Struct, frozen=True, omit_defaults=True, gc=False):
     deprecates: bool = False  # Its text announces a deprecation, though upstream has not labelled it as one.
     serious: str | None = None  # Why a fix is serious: "regression", "panic", "data loss"...
     regression: bool = False  # It fixes a regression.
-    blames: tuple[Version, ...] = ()  # Where the note says that the fixed fault began; a bare minor is its `.0`.
+    introduced_in: tuple[Version, ...] = ()  # Where the note says that the fixed fault began; a bare minor is its `.0`.
     developer_only: bool = False  # It matters to Go developers or test authors alone.
     chore: Literal["go", "dependency"] | None = None  # A Go version bump or a dependency update.
     self_hosted_only: bool = False  # It is about kubeadm or a control-plane flag, which a managed provider owns.

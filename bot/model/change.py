@@ -59,7 +59,7 @@ class Change(Struct, frozen=True, omit_defaults=True, gc=False, cache_hash=True)
     known_issue: bool = False
     advisory: bool = False
     reverted: tuple[int, ...] = ()  # Minors in which it was reverted before the `.0`.
-    traits: NoteAnalysis = NoteAnalysis()
+    analysis: NoteAnalysis = NoteAnalysis()
     undone: Undoing | None = None
 
     @property

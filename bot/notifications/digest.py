@@ -128,13 +128,13 @@ def _shipped(change: Change, releases: Sequence[Version]) -> Version | None:
 
 
 def _gravity(item: Item) -> _Gravity:
-    change, traits = item.change, item.change.traits
+    change, analysis = item.change, item.change.analysis
     return (
-        traits.developer_only,
+        analysis.developer_only,
         item.reason,
         (item.cve or _UNRATED).rank,
         not change.advisory,
-        not traits.regression,
-        -traits.impact,
+        not analysis.regression,
+        -analysis.impact,
         change.id,
     )

@@ -126,7 +126,7 @@ class Selector:
 
     def _find_notes(self, releases: tuple[Version, ...]) -> _Notes:
         changes = {change.id: change for release in releases for change in self.changes(release)}
-        ordered = sorted(changes.values(), key=lambda change: (change.traits.developer_only, -change.traits.impact))
+        ordered = sorted(changes.values(), key=lambda change: (change.analysis.developer_only, -change.analysis.impact))
         by_sig: dict[str, list[int]] = {}
         for place, change in enumerate(ordered):
             for sig in (ALL, *change.sigs):
@@ -136,7 +136,7 @@ class Selector:
 
 def is_alarming(change: Change, reason: Reason) -> bool:
     """Whether it is worth a ping."""
-    return reason <= Reason.URGENT and not change.traits.developer_only
+    return reason <= Reason.URGENT and not change.analysis.developer_only
 
 
 def reason_for(change: Change, interest: Interest) -> Reason | None:
@@ -151,9 +151,9 @@ def reason_for(change: Change, interest: Interest) -> Reason | None:
         found = Reason.URGENT
     elif change.deprecation:
         found = Reason.DEPRECATION
-    elif change.traits.breaking and interest.breaking:
+    elif change.analysis.breaking and interest.breaking:
         found = Reason.BREAKING
-    elif change.traits.serious and not interest.minimal:
+    elif change.analysis.serious and not interest.minimal:
         found = Reason.FIX
     elif topic.term:
         found = Reason.MENTION

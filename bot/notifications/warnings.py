@@ -212,7 +212,7 @@ class WarningPlanner:
             if (change.urgent or (is_serious(change) and not change.known_issue))
             and not (change.advisory and named.intersection(change.cves))
         ]
-        kept = [each for each in notable if not (managed and each.traits.self_hosted_only and not each.cves)]
+        kept = [each for each in notable if not (managed and each.analysis.self_hosted_only and not each.cves)]
         fixes = worst_bugs_first([Bug(change) for change in kept if not change.urgent])
         return Patch(
             release,

@@ -52,7 +52,7 @@ def badges(change: Change) -> list[str]:
         (change.cves or change.advisory, "🔒 Security"),
         (change.known_issue, "🐞 Known issue"),
         (change.deprecation, "⏳ Deprecation"),
-        (change.traits.breaking and not change.urgent, f"⚠️ Likely breaking (inferred: {change.traits.breaking})"),
+        (change.analysis.breaking and not change.urgent, f"⚠️ Likely breaking (inferred: {change.analysis.breaking})"),
     )
     return [badge for holds, badge in marks if holds]
 
@@ -96,9 +96,9 @@ def change_json(change: Change) -> dict[str, Any]:
         "cves": list(change.cves),
         "urgent": change.urgent,
         "deprecation": change.deprecation,
-        "breaking": change.traits.breaking,
+        "breaking": change.analysis.breaking,
         "authors": list(change.authors),
-        "components": list(change.traits.components),
+        "components": list(change.analysis.components),
         "known_issue": change.known_issue,
         "url": change.url,
         "undone": change.undone and _undone_json(change.undone),

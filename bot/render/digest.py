@@ -159,7 +159,7 @@ def _releases(releases: Sequence[Version]) -> str:
 
 
 def _section(item: Item) -> Reason | None:
-    return None if item.change.traits.developer_only else item.reason
+    return None if item.change.analysis.developer_only else item.reason
 
 
 def _item(item: Item, digest: Digest) -> Line:
@@ -197,8 +197,8 @@ def _reasons(item: Item) -> list[str | None]:
         "deprecation" if change.deprecation and section != Reason.DEPRECATION else "",
         ", ".join(unnamed),
         f"{item.cve.severity} severity" if item.cve and item.cve.severity and not change.advisory else "",
-        change.traits.breaking if item.reason == Reason.BREAKING else "",
-        change.traits.serious if item.reason == Reason.FIX else "",
+        change.analysis.breaking if item.reason == Reason.BREAKING else "",
+        change.analysis.serious if item.reason == Reason.FIX else "",
         f"mentions {listed([f'“{term}”' for term in item.terms])}" if item.terms else "",
         "names no SIG" if item.reason == Reason.URGENT and not change.sigs else "",
         f"already shipped in {item.shipped}" if item.shipped else "",

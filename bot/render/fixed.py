@@ -98,7 +98,7 @@ def _grouped(
     groups: dict[tuple[State, str], list[str]] = {}
     rows = sorted(zip(states, verdicts, strict=True), key=lambda row: (list(STATES).index(row[0]), row[1][0].version))
     for state, (chosen, verdict) in rows:
-        blames = [blame for change in subject.changes for blame in change.traits.blames]
+        blames = [blame for change in subject.changes for blame in change.analysis.introduced_in]
         reason = verdict.reason
         if state == "never" and blames:
             own = [blame for blame in blames if blame.minor == chosen.version.minor]

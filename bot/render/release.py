@@ -119,7 +119,7 @@ def _tally(found: Highlights) -> str:
 
 
 def _line(group: str, change: Change, whole: bool) -> Line:
-    reason = {"serious_fixes": change.traits.serious, "breaking": f"inferred: {change.traits.breaking}"}.get(group)
+    reason = {"serious_fixes": change.analysis.serious, "breaking": f"inferred: {change.analysis.breaking}"}.get(group)
     return [change_line(change, 600 if whole else 220), [" ", italic(f"({reason})")] if reason else ""]
 
 

@@ -84,7 +84,7 @@ def _in_full(change: Change) -> list[Block]:
         joined([link(f"#{pr}", pr_url(pr)) for pr in change.prs[:_MOST_LINKS]] or [source_link(change)], ", "),
         sig_names(change, len(change.sigs)),
         ", ".join(change.kinds),
-        ", ".join(change.traits.components),
+        ", ".join(change.analysis.components),
         f"by {', '.join(change.authors)}" if change.authors else "",
     ]
     marks = badges(change)

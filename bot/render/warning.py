@@ -322,7 +322,7 @@ def _patch(alike: Sequence[Patch], titled: bool) -> Iterator[Block]:
             *(["🔒 ", _note(change, release, _FIX)] for change in fixes if change.cves),
             *(["🚨 ", _note(change, release, _WHOLE_NOTE)] for change in urgent),
             *(
-                [_note(change, release, _FIX), " · ", italic(change.traits.serious or "regression")]
+                [_note(change, release, _FIX), " · ", italic(change.analysis.serious or "regression")]
                 for change in _without_cves(fixes)
             ),
         ]

@@ -81,7 +81,7 @@ def _announcing(catalog: Catalog, minor: int) -> list[Change]:
     cached = tables_of(catalog).announcing
     if minor not in cached:
         notes = (note for note in catalog.by_release.get(Version(minor), ()) if note.prs and "bug" not in note.kinds)
-        plain_notes = (note for note in notes if not (note.traits.developer_only or note.undone))
+        plain_notes = (note for note in notes if not (note.analysis.developer_only or note.undone))
         cached[minor] = [note for note in plain_notes if _announces(lowered(note.text))]
     return cached[minor]
 

@@ -27,7 +27,7 @@ class Scope:
 
     def holds(self, change: Change) -> bool:
         return (not self.sigs or any(sig in self.sigs for sig in change.sigs)) and (
-            not self.components or any(component in self.components for component in change.traits.components)
+            not self.components or any(component in self.components for component in change.analysis.components)
         )
 
     def __bool__(self) -> bool:
@@ -56,7 +56,7 @@ class ChangeFilter:
         if not self._scope.holds(change):
             self.out_of_scope += 1
             return False
-        if self._managed and change.traits.self_hosted_only:
+        if self._managed and change.analysis.self_hosted_only:
             self.folded.append(change)
             return False
         return True
@@ -86,7 +86,7 @@ def fold(
         return HiddenNotes(change, "undone")
     if topic := unused_topic(change.text, unused):
         return HiddenNotes(change, "unused", topic)
-    if change.traits.developer_only:
+    if change.analysis.developer_only:
         return HiddenNotes(change, "developers")
     return HiddenNotes(change, "alpha") if _is_off(change, gates, start.minor, target.minor) else None
 
@@ -122,7 +122,7 @@ def old_cves(catalog: Catalog, start: Version) -> frozenset[str]:
 
 def _is_off(change: Change, gates: Gates, start: int, target: int) -> bool:
     """Whether every gate that it names is an alpha one, and off at both ends."""
-    if change.traits.effect in ("gate", "flag", "lock"):
+    if change.analysis.effect in ("gate", "flag", "lock"):
         return False  # Whoever set it must know.
     states = [gates.state(name, target) for name in set(GATE_SHAPED.findall(change.text))]
     named = [state for state in states if state.status != "unknown"]

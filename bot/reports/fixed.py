@@ -67,14 +67,14 @@ def state_of(subject: Subject, version: Version, verdict: FixStatus) -> State:
 
 def _is_fix(change: Change) -> bool:
     """Upstream labels some removals as bugs. A cluster that they have yet to break is not "affected"."""
-    traits = change.traits
-    labelled = ("bug" in change.kinds or traits.serious) and not traits.effect
-    return bool(labelled or traits.regression or change.cves or _FIXES.search(change.text))
+    analysis = change.analysis
+    labelled = ("bug" in change.kinds or analysis.serious) and not analysis.effect
+    return bool(labelled or analysis.regression or change.cves or _FIXES.search(change.text))
 
 
 def _predates(change: Change, version: Version) -> bool:
     """A backport to the version's line shows that the bug is there, unless the note blames a later patch of it."""
-    blames = change.traits.blames
+    blames = change.analysis.introduced_in
     backported = any(release.minor == version.minor for release in change.releases)
     dated = any(blame.minor == version.minor for blame in blames)
     return bool(blames) and blamed(change, version.final) is None and (dated or not backported)
@@ -108,6 +108,6 @@ def _lacking(change: Change, version: Version, fixed: Version | None) -> FixStat
         reason = f"The first release of {version.line} that has it is {fixed}."
     else:
         reason = f"It first shipped in {fixed}, and no backport to {version.line} is known."
-    if change.traits.blames and blamed(change, version) is None:
-        reason += f" Its note says that the fault began later, in {max(change.traits.blames)}."
+    if change.analysis.introduced_in and blamed(change, version) is None:
+        reason += f" Its note says that the fault began later, in {max(change.analysis.introduced_in)}."
     return FixStatus("no", fixed, reason)

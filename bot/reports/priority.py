@@ -81,7 +81,7 @@ def _said_by(about: object) -> Iterable[Change]:
         return ()
     notes = (named.change for named in about.names if named.change)
     plain = ("flag", "gate", "metric", "field", "lock")
-    return (note for note in notes if note.traits.effect in plain and not (note.urgent and about.kind == "locks"))
+    return (note for note in notes if note.analysis.effect in plain and not (note.urgent and about.kind == "locks"))
 
 
 def _apis(report: UpgradeReport, notes: list[Change]) -> Iterator[Item]:
@@ -91,7 +91,7 @@ def _apis(report: UpgradeReport, notes: list[Change]) -> Iterator[Item]:
     if served:
         minors = {api.removal.removed_in for api in served}
         versions = {api.removal.api_version for api in served}
-        about = [note for note in notes if note.traits.effect == "api" and report.arrivals[note.id].minor in minors]
+        about = [note for note in notes if note.analysis.effect == "api" and report.arrivals[note.id].minor in minors]
         general = [note for note in about if "/v" not in note.text.replace("#v", "") or _names_any(note, versions)]
         yield Item(_SERVED_APIS, Apis(served, [note for note in general if "alpha" not in note.text]))
     if alphas := [api for api in listed if api not in served]:
@@ -106,7 +106,7 @@ def _names_any(note: Change, names: set[str]) -> bool:
 def _names(report: UpgradeReport, notes: list[Change]) -> Iterator[Item]:
     """A new default is left to the note that tells of it, as a flag or as a field, since that says what follows."""
     noted = {note.id for note in notes}
-    on_defaults = " ".join(lowered(note.text) for note in notes if note.traits.effect == "default").replace("-", "")
+    on_defaults = " ".join(lowered(note.text) for note in notes if note.analysis.effect == "default").replace("-", "")
     groups: dict[tuple[Kind, bool], dict[str, Named]] = {}  # By kind, and whether a scan found them unset.
     seen = report.seen
     for event in report.departures:

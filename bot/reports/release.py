@@ -22,8 +22,10 @@ _GROUPS: dict[str, Callable[[Change], object]] = {
     "urgent": lambda change: change.urgent,
     "known_issues": lambda change: change.known_issue,
     "deprecations": lambda change: change.deprecation,
-    "breaking": lambda change: change.traits.breaking and not (change.traits.developer_only or change.traits.serious),
-    "serious_fixes": lambda change: change.traits.serious,
+    "breaking": lambda change: (
+        change.analysis.breaking and not (change.analysis.developer_only or change.analysis.serious)
+    ),
+    "serious_fixes": lambda change: change.analysis.serious,
     "other": lambda change: True,
 }
 GROUPS = tuple(_GROUPS)
@@ -57,8 +59,8 @@ def highlights(catalog: Catalog, release: Version) -> Highlights:
 
 
 def _weight(change: Change) -> tuple[bool, bool, bool, int]:
-    traits = change.traits
-    return not change.advisory, traits.developer_only, traits.chore is not None, -traits.impact
+    analysis = change.analysis
+    return not change.advisory, analysis.developer_only, analysis.chore is not None, -analysis.impact
 
 
 class Arrival(NamedTuple):

@@ -139,4 +139,4 @@ def without_accepted(risks: Risks, accepted: Accepted) -> Risks:
 
 def _could_hurt(fault: Bug) -> bool:
     """A fault that began after this version is no risk to it."""
-    return is_serious(fault.change) and (fault.since is not None or not fault.change.traits.blames)
+    return is_serious(fault.change) and (fault.since is not None or not fault.change.analysis.introduced_in)

@@ -35,8 +35,8 @@ def _build(catalog: Catalog) -> Tables:
     regressions = [
         change
         for change in catalog.changes
-        if (change.traits.regression or change.traits.blames)
-        and not (change.traits.developer_only or change.known_issue or change.advisory)
+        if (change.analysis.regression or change.analysis.introduced_in)
+        and not (change.analysis.developer_only or change.known_issue or change.advisory)
     ]
     ended = {
         event.change for event in catalog.events if event.category == "gate" and event.step in ("removed", "locked")
@@ -48,7 +48,7 @@ def _build(catalog: Catalog) -> Tables:
     notable = tuple(
         change
         for change in catalog.changes
-        if (change.urgent or change.deprecation or change.traits.breaking or change.traits.deprecates)
+        if (change.urgent or change.deprecation or change.analysis.breaking or change.analysis.deprecates)
         and not (change.known_issue or change.advisory)
     )
     return Tables(

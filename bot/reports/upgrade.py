@@ -115,7 +115,7 @@ def _hop(catalog: Catalog, start: Version, stop: Version, matters: Callable[[Cha
 def _harms_cluster(change: Change) -> bool:
     """kubectl's version is chosen apart from the cluster's, so its faults rule out no patch."""
     serious = is_serious(change) or ("bug" in change.kinds and fails_upgrade(change))
-    return serious and not is_cosmetic(change) and change.traits.components != ("kubectl",)
+    return serious and not is_cosmetic(change) and change.analysis.components != ("kubectl",)
 
 
 def _lost_cve_fixes(catalog: Catalog, start: Version, minor: int) -> Iterator[Bug]:
@@ -129,11 +129,11 @@ def _lost_cve_fixes(catalog: Catalog, start: Version, minor: int) -> Iterator[Bu
 
 def _is_new_fault(catalog: Catalog, change: Change, start: Version) -> bool:
     """Whether the start is free of the fault, as it has the fix or is older, or as only an upgrade sets it off."""
-    if has(catalog, start, change) == "yes" or (fails_upgrade(change) and not change.traits.blames):
+    if has(catalog, start, change) == "yes" or (fails_upgrade(change) and not change.analysis.introduced_in):
         return True
-    if change.traits.blames:
+    if change.analysis.introduced_in:
         return blamed(change, start) is None
-    return change.traits.regression and all(release.minor != start.minor for release in change.releases)
+    return change.analysis.regression and all(release.minor != start.minor for release in change.releases)
 
 
 def _reaches(change: Change, stop: Version, fixed: Version) -> bool:
@@ -245,7 +245,7 @@ def build_report(
     brought = brings(tables.notable, old, new)
 
     def matters(change: Change) -> bool:
-        is_providers = managed and change.traits.self_hosted_only
+        is_providers = managed and change.analysis.self_hosted_only
         return bool(change.cves or change.advisory) or not (is_providers or unused_topic(change.text, unused))
 
     hops = plan_route(catalog, old, new, matters)
@@ -267,7 +267,7 @@ def build_report(
         removed_apis=removed_apis(catalog, old.minor, new.minor),
         gates=gates,
         bundled=moves(catalog, tables.bumps, old, new),
-        breaking=_by_impact([change for change in brought if change.traits.breaking and sieve.keeps(change)]),
+        breaking=_by_impact([change for change in brought if change.analysis.breaking and sieve.keeps(change)]),
         gate_notes=tables.overruled | (tables.gate_notes & ended),
         lost=[fault for fault in _lost(catalog, old, new) if sieve.keeps(fault.change)],
         known_issues=[fault for fault in _new_first(worst_bugs_first(issues + bugs), old) if sieve.keeps(fault.change)],
@@ -278,7 +278,7 @@ def build_report(
         cves_lost=frozenset(item.cve.id for item in cves_open if cve_verdict(item.cve, old).answer == "yes"),
         cves_unknown=exposures(catalog, new, "unknown"),
         deprecations=_by_impact([change for change in brought if change.deprecation and sieve.keeps(change)]),
-        inferred_deprecations=[change for change in brought if change.traits.deprecates and sieve.keeps(change)],
+        inferred_deprecations=[change for change in brought if change.analysis.deprecates and sieve.keeps(change)],
         gained=[change for change in _gained(catalog, old, new) if sieve.keeps(change)],
         folded=sieve.folded,
         out_of_scope=sieve.out_of_scope,
@@ -342,7 +342,7 @@ def _with_facts(catalog: Catalog, report: UpgradeReport) -> UpgradeReport:
 
 
 def _is_theirs(report: UpgradeReport, note: Change) -> bool:
-    is_providers = report.provider and note.traits.self_hosted_only
+    is_providers = report.provider and note.analysis.self_hosted_only
     return report.scope.holds(note) and not (is_providers or unused_topic(note.text, report.unused))
 
 
@@ -354,7 +354,7 @@ def _concerns(catalog: Catalog, report: UpgradeReport, event: Event) -> bool:
     if owners == {"kubeadm"} and "kubeadm" in report.unused:
         return False
     note = catalog.by_id.get(event.change or "")
-    return note is None or event.basis != "release note" or (report.shows(note) and not note.traits.developer_only)
+    return note is None or event.basis != "release note" or (report.shows(note) and not note.analysis.developer_only)
 
 
 def _arrival(catalog: Catalog, change: Change, hops: list[Hop]) -> Version:
@@ -363,7 +363,7 @@ def _arrival(catalog: Catalog, change: Change, hops: list[Hop]) -> Version:
 
 
 def _by_impact(changes: list[Change]) -> list[Change]:
-    return sorted(changes, key=lambda change: (change.traits.developer_only, -note_weight(change)))
+    return sorted(changes, key=lambda change: (change.analysis.developer_only, -note_weight(change)))
 
 
 def _new_first(faults: list[Bug], start: Version) -> list[Bug]:
@@ -381,7 +381,7 @@ def _maybe_lost(catalog: Catalog, start: Version, target: Version) -> list[Chang
     faults = [
         Bug(change)
         for change in changes_between(catalog, Version(start.minor, 1), start)
-        if not (change.advisory or change.known_issue or change.traits.chore == "go")
+        if not (change.advisory or change.known_issue or change.analysis.chore == "go")
         and has(catalog, start, change) == "yes"
         and has(catalog, target, change) == "unknown"
     ]

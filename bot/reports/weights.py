@@ -40,12 +40,12 @@ def lowered(markdown: str) -> str:
 
 
 def note_weight(change: Change) -> int:
-    weight = _EFFECTS[change.traits.effect] + _note_reach(change.text) + _tool(change)
+    weight = _EFFECTS[change.analysis.effect] + _note_reach(change.text) + _tool(change)
     if change.urgent:
         return weight + _URGENT
     doubts = (
-        (_IN_PASSING, gist(change.text, change.traits.effect).buried),
-        (_MENDS, change.traits.regression or SETTLES.found_in(lowered(change.text))),
+        (_IN_PASSING, gist(change.text, change.analysis.effect).buried),
+        (_MENDS, change.analysis.regression or SETTLES.found_in(lowered(change.text))),
         (_BACKPORTED, any(release.patch for release in change.releases)),
     )
     return weight + sum(impact for impact, holds in doubts if holds)
@@ -56,18 +56,18 @@ def fault_weight(fault: "Bug", new: bool = False) -> int:
     change = fault.change
     if change.advisory or change.cves:
         return SEVERE
-    if change.traits.developer_only or change.traits.chore:
+    if change.analysis.developer_only or change.analysis.chore:
         return 0
     weight = _harm(change.text) + _tool(change)
     if change.known_issue:
         return weight + _URGENT
-    is_news = new or change.traits.regression or change.traits.blames or fails_upgrade(change)
+    is_news = new or change.analysis.regression or change.analysis.introduced_in or fails_upgrade(change)
     return weight if is_news else weight + _OLD_BUG
 
 
 def names_failure(change: Change) -> bool:
     """Whether a fix says that something failed or stopped, in a part that many clusters use."""
-    return bool(change.traits.serious) or _harm(change.text) >= _FAILURE
+    return bool(change.analysis.serious) or _harm(change.text) >= _FAILURE
 
 
 def fails_upgrade(change: Change) -> bool:
@@ -108,5 +108,5 @@ def _note_reach(markdown: str) -> int:
 
 
 def _tool(change: Change) -> int:
-    first, *others = change.traits.components or ("",)
+    first, *others = change.analysis.components or ("",)
     return 0 if first == "kubectl" and others else _ONE_TOOL.get(first, 0)

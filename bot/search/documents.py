@@ -39,13 +39,13 @@ def schema() -> tantivy.Schema:
 
 def tags(change: Change) -> set[str]:
     """Spelt as the filters are typed."""
-    traits = change.traits
+    analysis = change.analysis
     states = {
         "urgent": change.urgent,
         "deprecation": change.deprecation,
-        "breaking": traits.breaking,
+        "breaking": analysis.breaking,
         "security": change.cves or change.advisory,
-        "regression": traits.regression or "regression" in change.kinds,
+        "regression": analysis.regression or "regression" in change.kinds,
         "prerelease": all(release.prerelease for release in change.releases),
     }
     finals = {release.final for release in change.releases if release.patch or release.minor not in change.reverted}
@@ -53,7 +53,7 @@ def tags(change: Change) -> set[str]:
         *(f"is:{state}" for state, holds in states.items() if holds),
         *(f"sig:{sig}" for sig in change.sigs),
         *(f"kind:{kind}" for kind in change.kinds),
-        *(f"component:{component}" for component in traits.components),
+        *(f"component:{component}" for component in analysis.components),
         *(f"author:{author.lower()}" for author in change.authors),
         *(f"v:{release}" for release in (*change.releases, *finals)),
         *(f"v:{release.line}" for release in change.releases),
@@ -162,13 +162,13 @@ def _recency(change: Change) -> tuple[object, ...]:
 
 def _weights(change: Change, newest: int, milestone: bool) -> dict[str, float]:
     """Factors on a score, of 0.5 or more. A lookup leans to the new; an incident, to what breaks things."""
-    traits = change.traits
+    analysis = change.analysis
     age = min(newest - change.releases[-1].minor, 30) / 30
     announced = change.urgent or change.known_issue
-    grave = announced or change.deprecation or change.cves or traits.breaking or traits.serious
-    base = (1.15 - 0.35 * age) * (0.9 if traits.developer_only else 1) * (1 if change.prs or grave else 0.9)
+    grave = announced or change.deprecation or change.cves or analysis.breaking or analysis.serious
+    base = (1.15 - 0.35 * age) * (0.9 if analysis.developer_only else 1) * (1 if change.prs or grave else 0.9)
     # Whoever names a topic is likelier to want what it is than one of its many fixes.
     lookup = base * (1.14 if announced or milestone else 1.06 if grave or not _FEATURES.isdisjoint(change.kinds) else 1)
-    alarm = 1.35 if announced else 1.25 if traits.breaking else 1.15 if grave else 1
-    chore = 0.6 if traits.chore and not grave and len(change.text) <= _LONGEST_CHORE else 1
+    alarm = 1.35 if announced else 1.25 if analysis.breaking else 1.15 if grave else 1
+    chore = 0.6 if analysis.chore and not grave and len(change.text) <= _LONGEST_CHORE else 1
     return {"lookup": max(0.5, lookup * chore), "chore": lookup, "incident": max(0.5, base * alarm * chore)}

@@ -1,12 +1,12 @@
 import pytest
 
-from bot.analysis.note import infer_traits
+from bot.analysis.note import analyse_note
 from bot.model.version import Version
 from tests.builders import change
 
 
-def traits(text, **fields):
-    return infer_traits(change(1, text, **fields))
+def analysis(text, **fields):
+    return analyse_note(change(1, text, **fields))
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,7 @@ def traits(text, **fields):
     ],
 )
 def test_a_breaking_change_has_its_reason(text, reason):
-    assert traits(text).breaking == reason
+    assert analysis(text).breaking == reason
 
 
 @pytest.mark.parametrize(
@@ -74,12 +74,12 @@ def test_a_breaking_change_has_its_reason(text, reason):
     ],
 )
 def test_a_harmless_change_is_not_breaking(text):
-    assert (traits(text).breaking, traits(text).impact) == (None, 0)
+    assert (analysis(text).breaking, analysis(text).impact) == (None, 0)
 
 
 def test_an_urgent_end_of_support_outranks_a_removed_flag():
-    ended = traits("Steam support in the kubelet is now removed.", urgent=True)
-    assert ended.impact > traits("kubelet: removed the `--warp` flag.", urgent=True).impact
+    ended = analysis("Steam support in the kubelet is now removed.", urgent=True)
+    assert ended.impact > analysis("kubelet: removed the `--warp` flag.", urgent=True).impact
 
 
 @pytest.mark.parametrize(
@@ -92,7 +92,7 @@ def test_an_urgent_end_of_support_outranks_a_removed_flag():
     ],
 )
 def test_a_deprecation_that_upstream_did_not_label(text, deprecates):
-    assert traits(text).deprecates == deprecates
+    assert analysis(text).deprecates == deprecates
 
 
 def test_what_stops_a_component_ranks_first():
@@ -103,7 +103,7 @@ def test_what_stops_a_component_ranks_first():
         "Removed the `warp_total` metric.",
         "client-go: `Warp()` takes a context. This is a breaking change.",
     ]
-    impacts = [traits(text).impact for text in worst_first]
+    impacts = [analysis(text).impact for text in worst_first]
     assert impacts == sorted(set(impacts), reverse=True)
     assert impacts[-1] > 0
 
@@ -125,7 +125,7 @@ def test_what_stops_a_component_ranks_first():
     ],
 )
 def test_serious_fixes(text, reason):
-    assert traits(text).serious == reason
+    assert analysis(text).serious == reason
 
 
 @pytest.mark.parametrize(
@@ -145,17 +145,20 @@ def test_serious_fixes(text, reason):
     ],
 )
 def test_blames(text, blamed):
-    assert traits(text).blames == tuple(map(Version.parse, blamed))
+    assert analysis(text).introduced_in == tuple(map(Version.parse, blamed))
 
 
 def test_a_backport_may_be_the_wording_that_blames():
-    found = traits("Tides are sorted again.", wordings=("Fixed a 1.33 regression in tides.",))
-    assert (found.regression, found.blames) == (True, (Version(33),))
+    found = analysis("Tides are sorted again.", wordings=("Fixed a 1.33 regression in tides.",))
+    assert (found.regression, found.introduced_in) == (True, (Version(33),))
 
 
 def test_components_come_from_the_text_before_the_labels():
-    assert traits("The API server and kubelets agree.", areas=("kubectl",)).components == ("kube-apiserver", "kubelet")
-    assert traits("Mended `--kubelet-port` and `apiserver_up`.", areas=("kubectl",)).components == ("kubectl",)
+    assert analysis("The API server and kubelets agree.", areas=("kubectl",)).components == (
+        "kube-apiserver",
+        "kubelet",
+    )
+    assert analysis("Mended `--kubelet-port` and `apiserver_up`.", areas=("kubectl",)).components == ("kubectl",)
 
 
 @pytest.mark.parametrize(
@@ -173,9 +176,9 @@ def test_components_come_from_the_text_before_the_labels():
     ],
 )
 def test_audience(text, field, value):
-    assert getattr(traits(text), field) == value
+    assert getattr(analysis(text), field) == value
 
 
 def test_real_regressions_blame_their_minor(real_catalog):
     for pr in (139192, 135087):
-        assert real_catalog.by_pr[pr][0].traits.blames == (Version(34),)
+        assert real_catalog.by_pr[pr][0].analysis.introduced_in == (Version(34),)

@@ -30,7 +30,7 @@ CATALOG = catalog(
     change(2, "Drain every node first.", "1.34.0", urgent=True),
     change(3, "The `verb` label of the metric `some_requests_total` was dropped.", "1.34.0"),
     change(4, "Service `spec.oldField` is deprecated.", "1.34.0", deprecation=True),
-    change(5, "Fixed a crash with `--kept`.", "1.34.0", traits=NoteAnalysis(components=KUBELET)),
+    change(5, "Fixed a crash with `--kept`.", "1.34.0", analysis=NoteAnalysis(components=KUBELET)),
     change(6, "The OldGuard admission plugin was removed.", "1.34.0", deprecation=True),
     change(7, "The `old-disk` volume plugin and kube-proxy's `slow` mode are disabled.", "1.34.0", urgent=True),
     change(

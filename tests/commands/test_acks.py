@@ -18,7 +18,7 @@ BUG = change(
     "Fixed a 1.33 regression.",
     "1.33.4",
     prs=(70001, 70002),
-    traits=NoteAnalysis(regression=True, blames=(Version(33),)),
+    analysis=NoteAnalysis(regression=True, introduced_in=(Version(33),)),
 )
 
 

@@ -13,9 +13,11 @@ CVE = Cve(
     "CVE-2030-0001", "A hole", "https://example.test/1", "High", (Version(33, 4),),
     (Affected(Version(33, 1), Version(33, 3)),)
 )  # fmt: skip
-BUG = change(70001, "Fixed a regression.", "1.34.2", traits=NoteAnalysis(regression=True, blames=(Version(34),)))
+BUG = change(
+    70001, "Fixed a regression.", "1.34.2", analysis=NoteAnalysis(regression=True, introduced_in=(Version(34),))
+)
 FEATURE = change(70002, "Added a widget.", "1.34.0")
-REMOVAL = change(70003, "Removed the --old flag.", "1.34.0", kinds=("bug",), traits=NoteAnalysis(effect="flag"))
+REMOVAL = change(70003, "Removed the --old flag.", "1.34.0", kinds=("bug",), analysis=NoteAnalysis(effect="flag"))
 
 
 @pytest.fixture(autouse=True)

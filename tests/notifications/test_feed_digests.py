@@ -95,9 +95,9 @@ def test_a_corrected_pr_number_is_not_posted_again():
 
 def test_a_new_minor_folds_the_fixes_that_patches_shipped():
     channel = Channel()
-    channel.sync(note(1, "1.34.1", traits=PANIC))
+    channel.sync(note(1, "1.34.1", analysis=PANIC))
     channel.subscribe("node")
-    channel.sync(note(1, "1.34.1 1.35.0", traits=PANIC), note(2, "1.35.0", traits=PANIC))
+    channel.sync(note(1, "1.34.1 1.35.0", analysis=PANIC), note(2, "1.35.0", analysis=PANIC))
     parent, reply = to_thread(digest_answer(channel.digest()))
     assert (cited(parent), cited(reply)) == ({2}, {1})
     assert "1 serious fix that earlier patches already shipped" in text_of(parent)

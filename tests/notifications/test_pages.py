@@ -31,7 +31,7 @@ HIGH = Cve(
 UNPATCHED = replace(HIGH, fixed=())
 ADVISORY = change(1, f"{HIGH.id}: A hole", "1.33.4", advisory=True, cves=(HIGH.id,))
 FIX = change(1, f"Fixed {HIGH.id}.", "1.33.4", cves=(HIGH.id,))
-PANIC = change(2, "Fixed a panic.", "1.33.4", traits=NoteAnalysis(serious="panic"))
+PANIC = change(2, "Fixed a panic.", "1.33.4", analysis=NoteAnalysis(serious="panic"))
 URGENT = change(3, "Move the file first.", "1.33.4", urgent=True)
 
 

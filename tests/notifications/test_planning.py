@@ -67,15 +67,15 @@ def unnumbered(digest, text, **fields):
 RELEASE = (
     note(1, urgent=True),
     note(2, deprecation=True),
-    note(3, traits=PANIC),
+    note(3, analysis=PANIC),
     note(4, text="Reworked the `SystemCgroups` script."),
-    note(5, traits=NoteAnalysis(breaking="removes a flag")),
+    note(5, analysis=NoteAnalysis(breaking="removes a flag")),
     note(6, sigs="auth", cves=("CVE-2030-0001",)),
     note(7, sigs="auth", urgent=True),
     note(8, sigs="", urgent=True),
     note(9, sigs="", deprecation=True),
-    note(10, sigs="auth", traits=PANIC, text="Fixed a panic on `podIPs`."),
-    note(11, urgent=True, traits=NoteAnalysis(developer_only=True)),
+    note(10, sigs="auth", analysis=PANIC, text="Fixed a panic on `podIPs`."),
+    note(11, urgent=True, analysis=NoteAnalysis(developer_only=True)),
 )
 
 
@@ -107,7 +107,7 @@ def test_the_rest_is_counted():
 
 def test_a_digest_names_and_counts_all_that_landed_even_with_no_note_in_it():
     channel = Channel("node daily")
-    channel.sync(note(1, traits=PANIC), note(2, "1.35.0", sigs="auth", urgent=True))
+    channel.sync(note(1, analysis=PANIC), note(2, "1.35.0", sigs="auth", urgent=True))
     digest = channel.digest(days=1)
     assert (digest.releases, digest.other_urgent) == ((Version(35), Version(34, 1)), 1)
 
@@ -136,8 +136,8 @@ def test_counts_alone_make_no_digest():
         ({"urgent": True}, True),
         ({"cves": ("CVE-2030-0001",), "sigs": "auth"}, True),
         ({"deprecation": True}, False),
-        ({"traits": PANIC}, False),
-        ({"urgent": True, "traits": NoteAnalysis(developer_only=True)}, False),
+        ({"analysis": PANIC}, False),
+        ({"urgent": True, "analysis": NoteAnalysis(developer_only=True)}, False),
         ({"urgent": True, "sigs": "network"}, False),
     ],
 )
@@ -156,17 +156,17 @@ def test_subscribing_replays_nothing_even_when_it_is_labelled_later():
 
 def test_a_wave_is_one_item_and_a_later_backport_is_none():
     channel = Channel("node")
-    channel.sync(note(1, "1.33.1 1.34.1", prs=(1, 2), traits=PANIC))
+    channel.sync(note(1, "1.33.1 1.34.1", prs=(1, 2), analysis=PANIC))
     [item] = channel.digest().items
     assert (item.reason, item.releases) == (Reason.FIX, (Version(34, 1), Version(33, 1)))
-    assert channel.hears(note(9, "1.33.1 1.34.1 1.35.0", prs=(9, 1, 2), traits=PANIC, text="Reworded.")) == []
+    assert channel.hears(note(9, "1.33.1 1.34.1 1.35.0", prs=(9, 1, 2), analysis=PANIC, text="Reworded.")) == []
 
 
 def test_regrouping_repeats_nothing():
     channel = Channel("node")
-    assert channel.hears(note(1, traits=PANIC)) == ["1"]
-    assert channel.hears(note(1, "1.33.1 1.34.1", prs=(1, 2), traits=PANIC)) == []
-    assert channel.hears(note(1, traits=PANIC), note(2, "1.33.1", traits=PANIC)) == []
+    assert channel.hears(note(1, analysis=PANIC)) == ["1"]
+    assert channel.hears(note(1, "1.33.1 1.34.1", prs=(1, 2), analysis=PANIC)) == []
+    assert channel.hears(note(1, analysis=PANIC), note(2, "1.33.1", analysis=PANIC)) == []
 
 
 @pytest.mark.parametrize(
@@ -191,8 +191,8 @@ def test_rewording_a_note_that_has_no_pr_repeats_nothing():
 
 def test_an_advisory_is_heard_once_even_after_its_fix_was():
     channel, cve = Channel("node"), {"advisory": True, "cves": ("CVE-2030-0001",)}
-    assert channel.hears(note(1, traits=PANIC)) == ["1"]
-    assert channel.hears(note(1, text="CVE-2030-0001: A panic", traits=PANIC, **cve)) == ["1"]
+    assert channel.hears(note(1, analysis=PANIC)) == ["1"]
+    assert channel.hears(note(1, text="CVE-2030-0001: A panic", analysis=PANIC, **cve)) == ["1"]
     assert channel.hears(unnumbered("a", "CVE-2030-0001: Quite other words", **cve)) == []
 
 
@@ -226,16 +226,16 @@ def test_widening_a_subscription_replays_nothing_and_loses_nothing_owed():
 
 def test_subscribing_again_repeats_nothing():
     channel = Channel("node")
-    assert channel.hears(note(1, traits=PANIC)) == ["1"]
+    assert channel.hears(note(1, analysis=PANIC)) == ["1"]
     channel.subscriber = without_topics(channel.subscriber, {"node"})
     channel.subscribe("node")
-    assert channel.hears(note(1, "1.33.1 1.34.1", traits=PANIC)) == []
+    assert channel.hears(note(1, "1.33.1 1.34.1", analysis=PANIC)) == []
 
 
 def test_a_parser_upgrade_does_not_reopen_old_releases_for_inferences():
     channel = Channel("node")
     assert channel.hears(note(1)) == []
-    changes = note(1, traits=PANIC), note(2, "1.34.2", traits=PANIC)
+    changes = note(1, analysis=PANIC), note(2, "1.34.2", analysis=PANIC)
     assert channel.hears(*changes, parser=1) == ["2"]
     assert channel.hears(*changes, note(3, "1.34.3"), parser=1) == []
 
@@ -255,23 +255,25 @@ def test_a_file_that_a_newer_parser_reads_only_later_replays_nothing():
 
 def test_what_upstream_adds_during_a_parser_upgrade_is_posted():
     channel = Channel("node")
-    assert channel.hears(note(1, sigs="auth", traits=PANIC), note(2, "1.33.1")) == []
-    assert channel.hears(note(1, sigs="auth node", traits=PANIC), note(2, "1.33.1", traits=PANIC), parser=1) == ["1"]
+    assert channel.hears(note(1, sigs="auth", analysis=PANIC), note(2, "1.33.1")) == []
+    assert channel.hears(note(1, sigs="auth node", analysis=PANIC), note(2, "1.33.1", analysis=PANIC), parser=1) == [
+        "1"
+    ]
 
 
 def test_a_parser_upgrade_loses_nothing_that_waits_for_a_schedule():
     channel = Channel("node weekly")
     channel.sync(note(1))
     assert channel.heard(days=7) == []
-    channel.sync(note(1), note(2, traits=PANIC))
-    channel.sync(note(1), note(2, traits=PANIC), parser=1, edited=False)
+    channel.sync(note(1), note(2, analysis=PANIC))
+    channel.sync(note(1), note(2, analysis=PANIC), parser=1, edited=False)
     assert channel.heard(days=7) == ["2"]
 
 
 def test_a_label_is_news_for_a_note_that_a_parser_upgrade_passed_over():
     channel = Channel("node")
-    assert channel.hears(note(1)) == channel.hears(note(1, traits=PANIC), parser=1, edited=False) == []
-    assert channel.hears(note(1, traits=PANIC, urgent=True), parser=1) == ["1"]
+    assert channel.hears(note(1)) == channel.hears(note(1, analysis=PANIC), parser=1, edited=False) == []
+    assert channel.hears(note(1, analysis=PANIC, urgent=True), parser=1) == ["1"]
 
 
 @pytest.mark.parametrize("label", [{"urgent": True}, {"cves": ("CVE-2030-0001",)}])
@@ -304,12 +306,12 @@ def test_a_schedule_waits_for_its_time_and_catches_up_once():
 def test_the_log_empties_without_a_repeat():
     channel, changes = Channel("node"), []
     for patch in range(1, 40):
-        changes.append(note(patch, f"1.34.{patch}", traits=PANIC))
+        changes.append(note(patch, f"1.34.{patch}", analysis=PANIC))
         assert channel.hears(*changes) == [str(patch)]
         channel.heard(days=30)
     position = channel.subscriber.position
     assert len(position.heard) <= 6
-    assert channel.hears(note(1, "1.33.1 1.34.1", prs=(100, 1), traits=PANIC), *changes[1:]) == []
+    assert channel.hears(note(1, "1.33.1 1.34.1", prs=(100, 1), analysis=PANIC), *changes[1:]) == []
 
 
 @given(
@@ -322,7 +324,7 @@ def test_each_fix_is_heard_exactly_once_however_backports_and_plans_fall(steps):
         patches[minor] += 1
         shipped.setdefault(fix, []).append(f"1.{minor}.{patches[minor]}")
         texts = ("Fixed a fault.", "Fixed a panic.")
-        channel.sync(*(note(pr, " ".join(at), text=texts[pr % 2], traits=PANIC) for pr, at in shipped.items()))
+        channel.sync(*(note(pr, " ".join(at), text=texts[pr % 2], analysis=PANIC) for pr, at in shipped.items()))
         channel.now += timedelta(days=days)
         heard += channel.heard() if planned else []
     assert sorted(heard + channel.heard(days=8)) == sorted(map(str, shipped))

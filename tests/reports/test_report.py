@@ -175,7 +175,7 @@ def test_a_known_issue_is_only_possible_from_the_patch_that_was_to_fix_it(target
 
 def test_deprecations_that_upstream_did_not_label_are_kept_apart():
     known = catalog(
-        change(1, "Oars are deprecated.", "1.41.0", traits=NoteAnalysis(deprecates=True)), releases="1.40.0"
+        change(1, "Oars are deprecated.", "1.41.0", analysis=NoteAnalysis(deprecates=True)), releases="1.40.0"
     )
     found = report("1.40.0", "1.41.0", known)
     assert (found.deprecations, prs(found.inferred_deprecations)) == ([], [1])

@@ -1,9 +1,9 @@
-"""The ranking and the folds, on notes whose traits are inferred as real ones are."""
+"""The ranking and the folds, on notes whose analysis are inferred as real ones are."""
 
 import pytest
 from msgspec.structs import replace
 
-from bot.analysis.note import infer_traits
+from bot.analysis.note import analyse_note
 from bot.catalog.events import find_events
 from bot.model.change import Cited, Undoing
 from bot.model.lifecycle import Event, GateList, GateSpec
@@ -24,7 +24,7 @@ PAGE = "https://example.com/reference"
 
 def note(pr, text, releases="1.41.0", **fields):
     made = change(pr, text, releases, **fields)
-    return replace(made, traits=infer_traits(made))
+    return replace(made, analysis=analyse_note(made))
 
 
 def bug(pr, text, releases="1.41.2 1.42.0"):

@@ -27,25 +27,28 @@ ROUTINE = [
     )
 ]
 CATALOG = catalog(
-    change(1, "Serving certificates are rotated a day before they expire.", "1.33.0", sigs=("auth",), traits=KUBELET),
+    change(1, "Serving certificates are rotated a day before they expire.", "1.33.0", sigs=("auth",), analysis=KUBELET),
     change(2, "A certificate may name the rotation of the moon, among many things.", "1.33.0", sigs=("node",)),
     change(3, "A StatefulSet can keep its PersistentVolumeClaims.", "1.34.0", sigs=("apps",), kinds=("feature",)),
     change(4, "The HPA has a tolerance.", "1.34.0", authors=("Example",), wordings=("Autoscalers gain leeway.",)),
-    change(5, "Added `--drain-grace` to the kubelet.", "1.32.0", traits=KUBELET),
+    change(5, "Added `--drain-grace` to the kubelet.", "1.32.0", analysis=KUBELET),
     change(6, "Added `--drain-grace-limit`, so that a drain has grace.", "1.34.0"),
     change(7, "Removed the deprecated `--drain-grace` flag, and two more besides.", "1.34.0", urgent=True),
     change(8, "Added `spec.widgetPolicy.maxWidgets` behind the `WidgetQuotaPolicy` gate.", "1.32.0"),
     change(9, "`WidgetQuotaPolicy` is now generally available to every cluster that there is.", "1.33.0"),
     change(10, "The gizmo plugin is deprecated, and will be removed.", "1.34.0", deprecation=True),
     change(11, "The gizmo plugin, long out of favour with its users, is no\nlonger supported.", "1.33.0"),
-    change(12, "Updated lantern to v3.5.9.", "1.34.0", traits=NoteAnalysis(chore="dependency")),
+    change(12, "Updated lantern to v3.5.9.", "1.34.0", analysis=NoteAnalysis(chore="dependency")),
     change(13, "The client of lantern gives up on a member that has gone quiet.", "1.32.0"),
-    change(14, "Sockets are no longer leaked.", "1.33.2 1.34.1", prs=(14, 15), traits=NoteAnalysis(regression=True)),
+    change(14, "Sockets are no longer leaked.", "1.33.2 1.34.1", prs=(14, 15), analysis=NoteAnalysis(regression=True)),
     change(16, "Escaping a sandbox is prevented.", "1.34.1", cves=("CVE-2030-1234",)),
     change(17, f"Beta APIs that were due are no longer served. See {GUIDE}", "1.33.0"),
     change(18, "Renamed `lamp_size_bytes` to `lamp_storage_bytes`.", "1.33.0"),
     change(
-        19, "Renamed `lamp_storage_bytes` to `lamp_bytes`.", "1.34.0", traits=NoteAnalysis(breaking="renames a metric")
+        19,
+        "Renamed `lamp_storage_bytes` to `lamp_bytes`.",
+        "1.34.0",
+        analysis=NoteAnalysis(breaking="renames a metric"),
     ),
     change(20, "A sidecar may sleep.", "1.35.0-alpha.1"),
     change(21, "Quorum is checked.", "1.32.0"),

@@ -56,7 +56,7 @@ def noted(name: str, change: Change, upgrade: Upgrade, what: str = "it") -> Verd
 
 
 def warns(change: Change) -> bool:
-    return bool(change.urgent or change.deprecation or change.traits.breaking)
+    return bool(change.urgent or change.deprecation or change.analysis.breaking)
 
 
 def _minor(change: Change, upgrade: Upgrade) -> int:
@@ -104,7 +104,7 @@ class Mentions:
                 self._events.setdefault(_as_written(event.name), []).append(event)
         self._notes: dict[str, list[tuple[Category, Change]]] = {}
         for change in upgrade.changes:
-            if not change.traits.developer_only and not change.advisory:
+            if not change.analysis.developer_only and not change.advisory:
                 for name, category in _changed_names(change):
                     self._notes.setdefault(name, []).append((category, change))
 
@@ -118,7 +118,7 @@ class Mentions:
         """For flags of which nothing more exact is known."""
         for flag in flags:
             for _, change in self._notes.get(flag.name, ()) if flag.component not in WITH_SUBCOMMANDS else ():
-                if flag.component in change.traits.components and self._may_concern(flag, change):
+                if flag.component in change.analysis.components and self._may_concern(flag, change):
                     yield noted(flag.name, change, self._upgrade).at(flag.place)
                     break
 
@@ -213,7 +213,7 @@ def _as_written(name: str) -> str:
 def _is_about(change: Change, kind: str, component: str) -> bool:
     """Field names recur from kind to kind, so the note must name this kind or component."""
     if component in COMPONENTS:
-        return component in change.traits.components
+        return component in change.analysis.components
     if kind and re.search(rf"\b{re.escape(kind)}(?:s|Spec)?\b", change.text, re.I):
         return True
     return kind in _WORKLOADS and bool(re.search(r"\b(?:pod|container|volume)(?:s|spec)?\b", change.text, re.I))

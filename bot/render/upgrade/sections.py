@@ -300,7 +300,7 @@ def _breaking(report: UpgradeReport, depth: Depth) -> Section:
     def line(alike: list[Change], depth: Depth) -> Line:
         first, *others = alike
         links = ([" ", source_link(other)] for other in others)
-        reason = first.traits.breaking or "filed as a deprecation, but takes effect now"
+        reason = first.analysis.breaking or "filed as a deprecation, but takes effect now"
         return [_dated_line(first, depth, report), *links, " ", italic(f"(inferred: {reason})")]
 
     by_text: dict[tuple[int, str], list[Change]] = {}  # Two pull requests sometimes have one note.
@@ -317,7 +317,7 @@ def _lost(report: UpgradeReport, depth: Depth) -> Section:
     start, target = report.start.version, report.target.version
     cves = [exposure for exposure in report.cves_open if exposure.cve.id in report.cves_lost]
     lost = _shown(report, report.lost)
-    go = [fault for fault in lost if fault.change.traits.chore == "go"]
+    go = [fault for fault in lost if fault.change.analysis.chore == "go"]
     fixes = [fault for fault in lost if fault not in go and not report.cves_lost.intersection(fault.change.cves)]
     rows: list[Row] = [partial(exposure_line, exposure) for exposure in cves]
     rows += rows_of(partial(fault_line, version=target), fixes, depth)

@@ -90,7 +90,7 @@ def _item_line(report: UpgradeReport, item: Item) -> Line:
 
 
 def _note_line(report: UpgradeReport, change: Change, severe: bool) -> Line:
-    news, advice, _ = gist(change.text, change.traits.effect)
+    news, advice, _ = gist(change.text, change.analysis.effect)
     told = excerpt(advice, _ADVICE) if advice else []
     parts = [excerpt(news, _NEWS), told if severe or not plain(told).endswith("…") else ""]
     hop = f"{report.arrivals[change.id].line}: " if len(report.hops) > 1 else ""
