@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import socket
 import ssl
 import subprocess
 import time
@@ -13,6 +12,8 @@ from pathlib import Path
 import httpx
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
+
+from benchmarks.ports import free_port
 
 PROGRAMS = {name: shutil.which(name) or "" for name in ("etcd", "kube-apiserver", "kubectl")}
 MISSING = [name for name, path in PROGRAMS.items() if not path]
@@ -59,12 +60,6 @@ class ApiServer:
         return False
 
 
-def _free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
-
-
 @contextmanager
 def _running(folder: Path, name: str, options: Mapping[str, object]) -> Iterator[subprocess.Popen[bytes]]:
     with (folder / f"{name}.log").open("wb") as log:
@@ -79,7 +74,7 @@ def _running(folder: Path, name: str, options: Mapping[str, object]) -> Iterator
 
 @contextmanager
 def api_server(folder: Path) -> Iterator[ApiServer]:
-    clients, peers, port = f"http://127.0.0.1:{_free_port()}", f"http://127.0.0.1:{_free_port()}", _free_port()
+    clients, peers, port = f"http://127.0.0.1:{free_port()}", f"http://127.0.0.1:{free_port()}", free_port()
     key, users = folder / "signing.key", folder / "tokens.csv"
     form = serialization.Encoding.PEM, serialization.PrivateFormat.TraditionalOpenSSL, serialization.NoEncryption()
     key.write_bytes(ec.generate_private_key(ec.SECP256R1()).private_bytes(*form))

@@ -18,6 +18,19 @@ hypothesis.settings.register_profile(
 )  # fmt: skip
 hypothesis.settings.load_profile("quick")
 REAL_MIRROR = os.environ.get("K8SNOTES_TEST_MIRROR") and Path(os.environ["K8SNOTES_TEST_MIRROR"]).resolve()
+# A test that uses one of these gets the `processes` mark. Others that start a process are marked by hand.
+PROCESS_FIXTURES = {"site", "_furnished"}
+# Tests that share one of these run in the same worker, so that it is built only once.
+COSTLY_FIXTURES = ("real_catalog", "_furnished")
+
+
+@pytest.hookimpl(tryfirst=True)  # Both `-m` and pytest-xdist read the marks in this same hook.
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if PROCESS_FIXTURES.intersection(item.fixturenames):
+            item.add_marker("processes")
+        if costly := [name for name in COSTLY_FIXTURES if name in item.fixturenames]:
+            item.add_marker(pytest.mark.xdist_group(costly[-1]))
 
 
 @pytest.fixture(autouse=True)

@@ -3,7 +3,6 @@
 import asyncio
 import os
 import shutil
-import socket
 import subprocess
 import sys
 import time
@@ -17,14 +16,10 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
+from benchmarks.ports import free_port
+
 PATH = os.pathsep.join((os.environ["PATH"], str(Path(sys.executable).parent)))
 PROGRAM = str(Path(sys.executable).with_name("k8snotes"))
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 async def eventually(holds, seconds=30):

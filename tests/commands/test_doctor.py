@@ -96,6 +96,7 @@ async def test_redis(examine, tmp_path, options, subject, state, words):
     assert words in found[subject][1]
 
 
+@pytest.mark.processes
 async def test_each_slip_in_a_sentinel_address_has_its_own_mend(examine, tmp_path, redis_server):
     with SentinelServer(tmp_path / "sentinel", redis_server) as sentinel:
         address = f"127.0.0.1:{sentinel.port}"

@@ -12,6 +12,7 @@ from bot.store.installations import claim_event
 from tests.servers import RedisCluster
 from tests.user import text_of
 
+pytestmark = pytest.mark.processes
 MESSAGE = [[{"text": "hello", "blocks": []}]]
 
 

@@ -9,6 +9,8 @@ from pydantic import SecretStr
 from bot.store.connection import open_store
 from tests.servers import RedisServer, SentinelServer, eventually
 
+pytestmark = pytest.mark.processes
+
 
 @pytest.fixture
 async def watched(tmp_path, settings):
