@@ -30,7 +30,7 @@ from bot.settings import Settings
 from bot.slack.digests import DigestQueuer
 from bot.store import subscriptions
 from bot.store.connection import Store, open_store
-from bot.sync.loader import Snapshot
+from bot.sync.snapshot import Snapshot
 
 SIZES = (1_000, 10_000)
 ROUNDS = 3
@@ -104,7 +104,7 @@ async def _watch_loop(stalls: list[float]) -> None:
 async def _measure(store: Store, snapshot: Snapshot, size: int) -> Cost:
     now = snapshot.ledger.revised
     await store.redis.flushall()
-    await store.redis.hset(store.key("catalog"), "generation", snapshot.generation)
+    await store.redis.hset(store.key("catalog"), "generation", snapshot.version)
     await _subscribe(store, size, now - timedelta(days=1))
     planner, stalls = DigestQueuer(store), [0.0]
     watcher = asyncio.create_task(_watch_loop(stalls))

@@ -23,7 +23,7 @@ from bot.render.slack import to_messages
 from bot.render.upgrade.answer import report_screen
 from bot.render.upgrade.as_json import report_json
 from bot.search.index import SearchIndex
-from bot.sync.loader import Snapshot
+from bot.sync.snapshot import Snapshot
 
 _HELD_OUT = Path(__file__).with_name("held-out-incidents.jsonl")
 

@@ -18,7 +18,7 @@ from bot.model.source import Freshness
 from bot.render.slack import to_messages
 from bot.render.upgrade.answer import report_screen, report_whole
 from bot.search.index import SearchIndex
-from bot.sync.loader import Snapshot
+from bot.sync.snapshot import Snapshot
 
 TARGET = 100
 _MINORS = 10

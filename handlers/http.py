@@ -76,7 +76,7 @@ async def _obstacle(runtime: Runtime, connected: Callable[[], Awaitable[bool]] |
     # Redis is no condition: searches go on without it, and other commands explain themselves.
     if runtime.stopping.is_set():
         return "stopping"
-    if runtime.library.snapshot is None:
+    if runtime.loader.snapshot is None:
         return "no catalog is loaded yet"
     if connected and not await connected():
         return "the socket to Slack is not connected"

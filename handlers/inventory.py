@@ -51,7 +51,7 @@ async def _take(runtime: Runtime, request: web.Request) -> str:
             body = await request.clone(client_max_size=MAX_BYTES).read()
     except (TimeoutError, ConnectionError, web.RequestPayloadError, HttpProcessingError):
         raise BadInput("The body did not arrive whole.") from None
-    context = Context(runtime.library.snapshot, runtime.library.freshness, datetime.now(UTC))
+    context = Context(runtime.loader.snapshot, runtime.loader.freshness, datetime.now(UTC))
     watch = await receive(runtime.store, owner, parse_inventory(body), context, token_hash)
     return f"Stored the inventory of {ChosenVersion.of(watch)}."
 

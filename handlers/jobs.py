@@ -35,18 +35,18 @@ async def run_jobs(runtime: Runtime) -> None:
     Raises NewerSchema if a later k8snotes takes the store over.
     """
     planner = DigestQueuer(runtime.store, runtime.settings.sync_interval)
-    warner, library = WarningQueuer(runtime.store), runtime.library
+    warner, loader = WarningQueuer(runtime.store), runtime.loader
     scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "max_instances": 1})
     table: dict[str, tuple[float, Callable[[], Awaitable[object]]]] = {
         "Syncing": (_TICK, lambda: _sync(runtime)),
         "Loading the catalog": (_TICK, lambda: _load(runtime)),
         "Confirming watches": (_TICK, runtime.watches.confirm),
-        "Planning digests": (_TICK, lambda: planner.tick(library.snapshot, datetime.now(UTC))),
+        "Planning digests": (_TICK, lambda: planner.tick(loader.snapshot, datetime.now(UTC))),
         "Checking paused channels": (
             _RECHECKS,
             lambda: recheck(runtime.slack, runtime.store, datetime.now(UTC), runtime.workspaces),
         ),
-        "Planning warnings": (_TICK, lambda: warner.tick(library.snapshot, library.freshness, datetime.now(UTC))),
+        "Planning warnings": (_TICK, lambda: warner.tick(loader.snapshot, loader.freshness, datetime.now(UTC))),
     }
     if isinstance(runtime.workspaces, ManyWorkspaces):
         table["Refreshing tokens"] = _ROTATIONS, runtime.workspaces.rotate_due
@@ -129,11 +129,11 @@ async def _sync(runtime: Runtime) -> None:
     after = await read_head(store)
     for name, reason in after.freshness.failures.items() - before.freshness.failures.items():
         log.warning("Could not read %s: %s", name, reason)
-    if after.generation is None and after.freshness.attempted != before.freshness.attempted:
+    if after.version is None and after.freshness.attempted != before.freshness.attempted:
         log.error("No release notes are stored, and upstream cannot be read. K8SNOTES_MIRROR can name a local copy.")
 
 
 async def _load(runtime: Runtime) -> None:
-    if await runtime.library.refresh() and (snapshot := runtime.library.snapshot):
-        log.info("Loaded %d changes (generation %s)", len(snapshot.catalog.changes), snapshot.generation)
+    if await runtime.loader.refresh() and (snapshot := runtime.loader.snapshot):
+        log.info("Loaded %d changes (generation %s)", len(snapshot.catalog.changes), snapshot.version)
         gc.collect()  # The last generation's tables and its catalog refer to each other.

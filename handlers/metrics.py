@@ -11,7 +11,7 @@ from bot.commands.context import Context
 from bot.commands.parsing import parse_command
 from bot.commands.runtime import Runtime
 from bot.commands.search import SEARCH
-from bot.commands.table import VERBS
+from bot.commands.table import COMMANDS
 from bot.store import outbox
 from bot.store.connection import StoreError
 
@@ -41,7 +41,7 @@ def _latency_of(verb: str) -> Histogram:
 
 def _verb(text: str, context: Context) -> str:
     # Most commands are plainly searches, and parsing them again would cost more than all the rest of this.
-    if (first := _FIRST_WORD.match(text)) and (first[1] or "").lower() not in VERBS:
+    if (first := _FIRST_WORD.match(text)) and (first[1] or "").lower() not in COMMANDS:
         return SEARCH.name
     try:
         return parse_command(text, context).verb.name
@@ -56,7 +56,7 @@ async def scrape(runtime: Runtime, ready: bool) -> bytes:
     def gauge(name: str, meaning: str, value: float) -> None:
         Gauge(f"k8snotes_{name}", meaning, registry=current).set(value)
 
-    snapshot, freshness = runtime.library.snapshot, runtime.library.freshness
+    snapshot, freshness = runtime.loader.snapshot, runtime.loader.freshness
     gauge("ready", "Whether /readyz succeeds.", ready)
     gauge("catalog_changes", "Changes that are loaded.", len(snapshot.catalog.changes) if snapshot else 0)
     if freshness.synced:

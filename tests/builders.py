@@ -9,7 +9,7 @@ from bot.model.ledger import Ledger
 from bot.model.source import Freshness
 from bot.model.version import Version
 from bot.search.index import SearchIndex
-from bot.sync.loader import Snapshot
+from bot.sync.snapshot import Snapshot
 
 NOW = datetime(2026, 3, 2, 12, tzinfo=UTC)
 

@@ -131,15 +131,15 @@ def resync(runtime):
     async def resync():
         async with open_origin(runtime.settings.mirror_address) as origin:
             await sync(runtime.store, origin)
-        await runtime.library.refresh()
-        return runtime.library.snapshot
+        await runtime.loader.refresh()
+        return runtime.loader.snapshot
 
     return resync
 
 
 @pytest.fixture
 def bot(runtime, slack):
-    """A user of real Bolt, with no jobs running. Call `resync()`, or set `runtime.library.snapshot`."""
+    """A user of real Bolt, with no jobs running. Call `resync()`, or set `runtime.loader.snapshot`."""
     from handlers.slack.app import Listeners, build_app
 
     listeners = Listeners()

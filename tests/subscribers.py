@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from bot.notifications.ledger import advance
 from bot.slack.digests import DigestQueuer
 from bot.store import subscriptions
-from bot.sync.loader import Snapshot
+from bot.sync.snapshot import Snapshot
 from tests.builders import catalog
 
 
@@ -17,17 +17,17 @@ async def topics(store, channel="C1"):
 
 async def land(runtime, *changes):
     """Makes those changes the current generation, over a baseline of 1.33.0 and 1.34.0."""
-    now, old = datetime.now(UTC), runtime.library.snapshot
+    now, old = datetime.now(UTC), runtime.loader.snapshot
     baseline = "1.33.0 1.34.0"
     ledger = old.ledger if old else advance(None, catalog(releases=baseline), now)
     new = catalog(*changes, releases=baseline)
-    runtime.library.snapshot = Snapshot(now.isoformat(), new, advance(ledger, new, now), None)
+    runtime.loader.snapshot = Snapshot(now.isoformat(), new, advance(ledger, new, now), None)
     await runtime.store.redis.hset(runtime.store.key("catalog"), "generation", now.isoformat())
-    return runtime.library.snapshot
+    return runtime.loader.snapshot
 
 
 async def tick(runtime, **wait):
-    return await DigestQueuer(runtime.store).tick(runtime.library.snapshot, datetime.now(UTC) + timedelta(**wait))
+    return await DigestQueuer(runtime.store).tick(runtime.loader.snapshot, datetime.now(UTC) + timedelta(**wait))
 
 
 async def take_queued(store, channel="C1"):

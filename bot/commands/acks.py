@@ -110,7 +110,7 @@ def _fits(rest: str, context: Context) -> bool:
     return not (others and rest[0].isdigit()) or name in context.catalog.by_pr
 
 
-VERBS = (
+COMMANDS = (
     Command(
         "ack",
         "ack CVE-2020-8554 no untrusted tenants",

@@ -12,10 +12,9 @@ from bot.errors import Unavailable
 from bot.model.backup import FORMAT, VERSION, Backup, SavedChannel
 from bot.model.catalog import Catalog
 from bot.model.ledger import Ledger
+from bot.model.packing import pack, unpack
 from bot.notifications.backups import check_shared_names, restored_channel, restored_ledger
-from bot.store import backups, outbox
-from bot.store import catalogs as generations
-from bot.store.catalogs import pack, unpack
+from bot.store import backups, catalogs, outbox
 from bot.store.connection import Store, StoreError
 
 _ATTEMPTS = 20
@@ -27,7 +26,7 @@ async def back_up(store: Store) -> Backup:
         replace((await backups.load(store, *place)).channel, former_ids=former.get(place, ()))
         for place in await backups.places(store)
     ]
-    ledger = unpack(await generations.read_ledger(store), Ledger)  # Last, so that no position is ahead of it.
+    ledger = unpack(await catalogs.read_ledger(store), Ledger)  # Last, so that no position is ahead of it.
     return Backup(FORMAT, VERSION, datetime.now(UTC), tuple(channels), ledger)
 
 
@@ -36,7 +35,7 @@ async def restore(store: Store, backup: Backup) -> int:
     for _ in range(_ATTEMPTS):
         lease = secrets.token_hex(8)
         # A running sync would overwrite the ledger.
-        while not await generations.take_lease(store, lease):  # noqa: ASYNC110  (Another process holds it.)
+        while not await catalogs.take_lease(store, lease):  # noqa: ASYNC110  (Another process holds it.)
             await asyncio.sleep(0.05)
         try:
             if (changed := await _attempt(store, backup, lease)) is not None:
@@ -44,16 +43,16 @@ async def restore(store: Store, backup: Backup) -> int:
                 return changed
         finally:
             with suppress(StoreError):
-                await generations.renew_lease(store, lease, 0)
+                await catalogs.renew_lease(store, lease, 0)
     raise Unavailable("The channels kept changing, so nothing was imported. Stop the bot, and try again.")
 
 
 async def _attempt(store: Store, backup: Backup, lease: str) -> int | None:
-    generation = await generations.read_generation(store)
+    generation = await catalogs.read_packed(store)
     catalog = unpack(generation.catalog, Catalog) if generation else None
     if generation and catalog is None:
         raise Unavailable("Another version of k8snotes stored the notes. Run `k8snotes sync`, then import again.")
-    current = unpack(await generations.read_ledger(store), Ledger)
+    current = unpack(await catalogs.read_ledger(store), Ledger)
     ledger = restored_ledger(backup, current, catalog, datetime.now(UTC))
     known = current.landed | current.cves if current else {}
     revived = [name for name in ledger.landed | ledger.cves if name not in known] if ledger else []
@@ -63,7 +62,7 @@ async def _attempt(store: Store, backup: Backup, lease: str) -> int | None:
         saved.setdefault(await _place_of(store, each), []).append(each)
     changes = []
     for place in sorted({*saved, *await backups.places(store)}):
-        await generations.renew_lease(store, lease)
+        await catalogs.renew_lease(store, lease)
         read = await backups.load(store, *place)
         channel = read.channel
         for each in saved.get(place, [SavedChannel(*place)]):

@@ -50,4 +50,4 @@ def _fits(rest: str, context: Context) -> bool:
     return bool(word) and names_version(word, context) and all(name in _PROJECTS for name in named)
 
 
-VERBS = (Command("bundled", "bundled 1.34 etcd", "The etcd or CoreDNS that a version ships with", _bundled, _fits),)
+COMMANDS = (Command("bundled", "bundled 1.34 etcd", "The etcd or CoreDNS that a version ships with", _bundled, _fits),)

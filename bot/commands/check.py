@@ -190,7 +190,7 @@ async def _run(rest: str, context: Context) -> Result | Answer | None:
     return None
 
 
-VERBS = (
+COMMANDS = (
     Command(
         "check",
         "check",

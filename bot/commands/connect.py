@@ -159,7 +159,7 @@ def _fits(rest: str, context: Context) -> bool:
     return len(rest.split()) <= 1 and (rest.lower() not in _OF_NETWORKS or context.cluster(rest) is not None)
 
 
-VERBS = (
+COMMANDS = (
     Command(
         "connect",
         "connect prod",

@@ -12,7 +12,7 @@ from bot.model.source import Freshness
 from bot.model.watch import Watch
 from bot.render.answer import Answer
 from bot.store.connection import Store
-from bot.sync.loader import Snapshot
+from bot.sync.snapshot import Snapshot
 
 if TYPE_CHECKING:  # The command line starts faster without the Slack SDK.
     from slack_sdk.web.async_client import AsyncWebClient

@@ -28,8 +28,7 @@ from bot.slack.workspaces import ManyWorkspaces
 from bot.sources.fetch import FetchError, Origin, open_origin
 from bot.sources.polling import Listing, Wanted, first_round, samples
 from bot.sources.table import read_source
-from bot.store import backups, health, outbox
-from bot.store import catalogs as generations
+from bot.store import backups, catalogs, health, outbox
 from bot.store.connection import StoreError, describe, open_store
 from bot.text import ago, counted
 
@@ -191,7 +190,7 @@ async def _redis(settings: Settings) -> list[Diagnosis]:
     try:
         async with open_store(settings) as store:
             found += await health.examine(store)
-            freshness = (await generations.read_head(store)).freshness
+            freshness = (await catalogs.read_head(store)).freshness
             return [*found, _last_sync(freshness, datetime.now(UTC)), _outbox(await outbox.backlog(store))]
     except (Failure, StoreError) as error:
         return [

@@ -62,4 +62,4 @@ def _fits(rest: str, context: Context) -> bool:
 
 
 FEATURE = Command("feature", "feature in-place resize", "A feature's stage in each minor, and its KEP", _feature, _fits)
-VERBS = (FEATURE,)
+COMMANDS = (FEATURE,)

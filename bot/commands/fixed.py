@@ -48,4 +48,4 @@ async def _fixed(rest: str, context: Context) -> Result:
 
 
 FIXED = Command("fixed", "fixed CVE-2025-5187 1.33.3", "Whether a version has a PR or a CVE's fix", _fixed, _fits_fixed)
-VERBS = (FIXED,)
+COMMANDS = (FIXED,)

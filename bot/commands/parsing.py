@@ -10,7 +10,7 @@ from bot.commands.feature import FEATURE, names_kep
 from bot.commands.questions import GREETING, command_for, feature_asked_about, is_small_talk, without_greetings
 from bot.commands.search import SEARCH
 from bot.commands.show import SHOW, names_subject
-from bot.commands.table import HELP, VERBS
+from bot.commands.table import COMMANDS, HELP
 from bot.errors import BadInput
 from bot.search.query import undo_formatting
 
@@ -37,7 +37,7 @@ def parse_command(text: str, context: Context) -> ParsedCommand:
     first, rest = [*text.split(maxsplit=1), "", ""][:2]
     if text.lower() in ("", "search", "--help", "-h", "?") or _ASKS_FOR_HELP.fullmatch(text):
         return ParsedCommand(HELP, "")
-    verb = VERBS.get(first.lower())
+    verb = COMMANDS.get(first.lower())
     if verb and verb.fits(rest, context):
         return ParsedCommand(verb, rest)
     if names_subject(text):
@@ -46,11 +46,11 @@ def parse_command(text: str, context: Context) -> ParsedCommand:
         return ParsedCommand(FEATURE, text)
     if context.loaded and (read := command_for(text, context) or feature_asked_about(text, context)):
         name, _, words = read.partition(" ")
-        return ParsedCommand(VERBS[name], words, question=text)
+        return ParsedCommand(COMMANDS[name], words, question=text)
     return ParsedCommand(SEARCH, text, verb or _mistyped(first.lower(), rest, context))
 
 
 def _mistyped(first: str, rest: str, context: Context) -> Command | None:
-    alike = [name for name in VERBS if name[0] == first[0] and abs(len(name) - len(first)) <= 1 and name != "search"]
+    alike = [name for name in COMMANDS if name[0] == first[0] and abs(len(name) - len(first)) <= 1 and name != "search"]
     near = get_close_matches(first, alike, n=1, cutoff=0.8) if alike else []
-    return VERBS[near[0]] if near and VERBS[near[0]].fits(rest, context) else None
+    return COMMANDS[near[0]] if near and COMMANDS[near[0]].fits(rest, context) else None

@@ -16,7 +16,7 @@ from bot.render.answer import Answer
 from bot.render.digest import leftovers_answer, preview_answer
 from bot.render.subscriptions import subscriptions_answer
 from bot.store import subscriptions
-from bot.sync.loader import Snapshot
+from bot.sync.snapshot import Snapshot
 
 _LIST = re.compile(r"\b(urgent|others)(?: page:([1-9]\d{0,3}))?$", re.ASCII)
 
@@ -65,6 +65,6 @@ def _fits(rest: str, _: Context) -> bool:
     return all(map(parse_version, _LIST.sub("", " ".join(rest.lower().split())).split()))
 
 
-VERBS = (
+COMMANDS = (
     Command("preview", "preview", "What the latest release, or one you name, would have posted here", _preview, _fits),
 )

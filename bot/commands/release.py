@@ -110,4 +110,4 @@ def _names_release(rest: str, context: Context) -> bool:
 RELEASE = Command(
     "release", "release 1.34.4", "What matters in a release, or what a minor brought", _release, _names_release
 )
-VERBS = (RELEASE,)
+COMMANDS = (RELEASE,)

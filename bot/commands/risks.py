@@ -68,4 +68,4 @@ async def _risks(rest: str, context: Context) -> Result:
 
 
 RISKS = Command("risks", "risks 1.32.3", "A version's CVEs, regressions and end of life", _risks, asks_about_versions)
-VERBS = (RISKS,)
+COMMANDS = (RISKS,)

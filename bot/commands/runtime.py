@@ -18,7 +18,7 @@ from bot.sync.loader import CatalogLoader
 class Runtime:
     settings: Settings
     store: Store
-    library: CatalogLoader
+    loader: CatalogLoader
     slack: AsyncWebClient  # Has no token where workspaces install the app: ask `workspaces` for a client.
     watches: WatchReader
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
@@ -31,7 +31,7 @@ class Runtime:
         """The public notes, and nothing of the workspace's."""
         slack = await self.workspaces.client(team)
         caller = Caller(team, channel, user, self.store, slack, False, trigger, outsider=True)
-        return Context(self.library.snapshot, self.library.freshness, datetime.now(UTC), caller)
+        return Context(self.loader.snapshot, self.loader.freshness, datetime.now(UTC), caller)
 
     async def context(
         self, team: str, channel: str, user: str, trigger: str | None = None, *, searching: bool = False
@@ -39,7 +39,7 @@ class Runtime:
         installation = await self.workspaces.find(team)
         may_edit = self.settings.may_edit(user, team, installation.enterprise if installation else None)
         caller = Caller(team, channel, user, self.store, await self.workspaces.client(team), may_edit, trigger)
-        snapshot, freshness, now = self.library.snapshot, self.library.freshness, datetime.now(UTC)
+        snapshot, freshness, now = self.loader.snapshot, self.loader.freshness, datetime.now(UTC)
         visible = (searching and self.watches.recent(team, channel)) or await self.watches.read(team, channel)
         if visible is None:
             return Context(snapshot, freshness, now, replace(caller, store=self.store.given_up()), store_away=True)

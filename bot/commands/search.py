@@ -18,4 +18,4 @@ async def _search(rest: str, context: Context) -> Result:
 
 
 SEARCH = Command("search", "cert rotation", "Search the notes, or paste an error", _search, lambda rest, _: bool(rest))
-VERBS = (SEARCH,)
+COMMANDS = (SEARCH,)

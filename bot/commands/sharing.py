@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bot.commands.channels import Refusal, ask
 from bot.commands.context import Caller, Context
-from bot.commands.table import VERBS
+from bot.commands.table import COMMANDS
 from bot.errors import Unavailable
 from bot.model.watch import matching
 from bot.render.answer import Answer
@@ -33,7 +33,7 @@ def why_not_shared(command: str, asked: Context, seen: Context) -> str | None:
     if any(matching(word, hidden) for word in re.split(r"[\s:,]+", command.lower())):
         return _WITHHELD
     first, _, rest = command.partition(" ")
-    if first in VERBS and seen.loaded and not VERBS[first].fits(rest, seen):
+    if first in COMMANDS and seen.loaded and not COMMANDS[first].fits(rest, seen):
         return NOT_SHARED.format("Redis cannot be reached") if seen.store_away else _OUTDATED
     return None
 

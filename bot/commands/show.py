@@ -78,4 +78,4 @@ def names_subject(text: str) -> bool:
 
 
 SHOW = Command("show", "#58930", "One change or CVE in full", _show, lambda rest, _: bool(SUBJECT.fullmatch(rest)))
-VERBS = (SHOW,)
+COMMANDS = (SHOW,)

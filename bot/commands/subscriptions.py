@@ -120,7 +120,7 @@ def _fits(rest: str, _: Context) -> bool:
     return is_request(rest)
 
 
-VERBS = (
+COMMANDS = (
     Command(
         "subscribe",
         "subscribe node network",

@@ -44,4 +44,4 @@ def _json(chosen: ChosenVersion, life: SupportStatus) -> Json:
     }
 
 
-VERBS = (Command("support", "support 1.33 on eks", "When a version's support ends", _support, asks_about_versions),)
+COMMANDS = (Command("support", "support 1.33 on eks", "When a version's support ends", _support, asks_about_versions),)

@@ -31,7 +31,7 @@ def help_answer(rows: Sequence[tuple[str, str]], in_slack: bool) -> Answer:
     return Answer("How to use k8snotes", blocks)
 
 
-# The modules of this package that have `VERBS`, in the order of the help.
+# The modules of this package that have `COMMANDS`, in the order of the help.
 _MODULES = (
     "search",
     "show",
@@ -53,11 +53,11 @@ _MODULES = (
 
 
 async def _help(rest: str, context: Context) -> Answer:
-    rows = [(verb.example, verb.summary) for verb in VERBS.values() if verb.example and verb.name != "help"]
+    rows = [(verb.example, verb.summary) for verb in COMMANDS.values() if verb.example and verb.name != "help"]
     return help_answer([row for row in rows if row[0].split()[0] == rest.lower()] or rows, bool(context.caller))
 
 
-HELP = Command("help", "help", "This list", _help, lambda rest, _: not rest or rest.lower() in VERBS)
-VERBS: dict[str, Command] = {
-    verb.name: verb for module in _MODULES for verb in import_module(f"bot.commands.{module}").VERBS
+HELP = Command("help", "help", "This list", _help, lambda rest, _: not rest or rest.lower() in COMMANDS)
+COMMANDS: dict[str, Command] = {
+    verb.name: verb for module in _MODULES for verb in import_module(f"bot.commands.{module}").COMMANDS
 } | {HELP.name: HELP}

@@ -77,4 +77,4 @@ async def _upgrade(rest: str, context: Context) -> Result:
 UPGRADE = Command(
     "upgrade", "upgrade 1.33.8 1.35", "What that upgrade brings, worst first", _upgrade, asks_about_versions
 )
-VERBS = (UPGRADE,)
+COMMANDS = (UPGRADE,)

@@ -193,7 +193,7 @@ def _fits_watch(rest: str, context: Context) -> bool:
     return is_watch_request(rest, [watch.name for watch in context.watches])
 
 
-VERBS = (
+COMMANDS = (
     Command(
         "watch",
         "watch prod 1.33.3 page @oncall",

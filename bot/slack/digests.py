@@ -13,10 +13,9 @@ from msgspec.structs import replace
 from bot.model.ledger import NEVER
 from bot.notifications.planning import News, plan
 from bot.render.digest import digest_thread
-from bot.store import catalogs as generations
-from bot.store import outbox, subscriptions
+from bot.store import catalogs, outbox, subscriptions
 from bot.store.connection import Store
-from bot.sync.loader import Snapshot
+from bot.sync.snapshot import Snapshot
 
 log = logging.getLogger(__name__)
 
@@ -42,9 +41,9 @@ class DigestQueuer:
         """Plans each channel that is due, and returns how many digests it queued. One round trip if none is."""
         if snapshot is None:
             return 0
-        if self._news is None or self._generation != snapshot.generation:
+        if self._news is None or self._generation != snapshot.version:
             self._news = await asyncio.to_thread(News, snapshot.catalog, snapshot.ledger)
-            self._generation, self._faulty = snapshot.generation, set()
+            self._generation, self._faulty = snapshot.version, set()
             self._thread.cache_clear()
         news, queued = self._news, 0
         while True:
@@ -59,10 +58,10 @@ class DigestQueuer:
 
     async def _is_behind(self, now: datetime) -> bool:
         """Whether newer notes are on their way. A weekly digest sent without them would leave them a week late."""
-        head = await generations.read_head(self._store)
+        head = await catalogs.read_head(self._store)
         attempted = head.freshness.attempted
         overdue = attempted is not None and (self._woke - attempted).total_seconds() > self._sync_interval
-        return head.generation != self._generation or (overdue and now - self._woke < _SYNC_PATIENCE)
+        return head.version != self._generation or (overdue and now - self._woke < _SYNC_PATIENCE)
 
     async def _plan_all(self, news: News, places: Sequence[tuple[str, str]], now: datetime) -> int:
         entries = []

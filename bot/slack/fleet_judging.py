@@ -13,10 +13,10 @@ from bot.check.finding import Upgrade
 from bot.errors import Unavailable
 from bot.model.catalog import Catalog
 from bot.model.inventory import ClusterInventory
+from bot.model.packing import unpack
 from bot.model.version import Version
 from bot.reports.cluster import Judgement, judge_cluster
 from bot.store import inventories
-from bot.store.catalogs import unpack
 from bot.store.connection import Store
 from bot.sync.apart import apart
 

@@ -27,7 +27,7 @@ from bot.reports.upgrade import Seen, UpgradeReport, build_report, seen_in_all
 from bot.slack.fleet_judging import BATCH, Case, judge_cases
 from bot.store import inventories, outbox, watches
 from bot.store.connection import Store, StoreError
-from bot.sync.loader import Snapshot
+from bot.sync.snapshot import Snapshot
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +45,7 @@ class WarningQueuer:
             return 0
         store = self._store
         revisions = await watches.revision(store), await inventories.revision(store)
-        inputs = (snapshot.generation, snapshot.ledger.revised, now.date(), now.hour, revisions)
+        inputs = (snapshot.version, snapshot.ledger.revised, now.date(), now.hour, revisions)
         if inputs == self._planned:
             return 0
         links = {(each.team, each.channel): each for each in await inventories.load_all(store)}
@@ -123,7 +123,7 @@ class _Round:
             link, planned = linked.links.get(watch.name), owed.get(watch.name, [])
             if link is None or link.received is None:
                 continue
-            is_known = inventory_news.is_judged(link, watch.version, self._snapshot.generation)
+            is_known = inventory_news.is_judged(link, watch.version, self._snapshot.version)
             wanted = _is_announced(planned) or not is_known
             minor = next_target(self._snapshot.catalog, watch.version) if wanted else None
             patch = max((each.release for each in planned if isinstance(each, Patch) and not each.late), default=None)
@@ -177,7 +177,7 @@ class _Round:
                 if new:
                     scans.broken.add(watch.name)
                 continue
-            link, breaks = inventory_news.with_standing(link, judged, self._snapshot.generation, accepted)
+            link, breaks = inventory_news.with_standing(link, judged, self._snapshot.version, accepted)
             if breaks and announced:  # The new minor's own warning opens with them.
                 scans.broken.add(watch.name)
             elif breaks:

@@ -3,39 +3,16 @@
 The compressed form in which readings, the catalog and the ledger are stored.
 """
 
-import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import msgspec
 from msgspec import json
 
 from bot.errors import Unavailable
+from bot.model.packing import PackedCatalog
 from bot.model.source import Freshness, SourceState
 from bot.store.connection import Store
-
-
-@dataclass(frozen=True, slots=True)
-class Generation:
-    """Packed, as it is stored."""
-
-    name: str
-    catalog: bytes
-    ledger: bytes
-
-
-def pack(value: object) -> bytes:
-    return zlib.compress(msgspec.msgpack.encode(value), 3)
-
-
-def unpack(blob: bytes | None, kind: Any) -> Any:
-    """None if nothing is stored, or if another version of k8snotes stored it in a shape that this one cannot read."""
-    try:
-        return None if blob is None else msgspec.msgpack.decode(zlib.decompress(blob), type=kind)
-    except (zlib.error, msgspec.DecodeError):
-        return None
-
 
 LEASE = 20  # Seconds.
 _PART = 500_000  # Bytes.
@@ -51,7 +28,7 @@ return 1
 
 @dataclass(frozen=True, slots=True)
 class Head:
-    generation: str | None  # None until a sync has found notes.
+    version: str | None  # None until a sync has found notes.
     builder: int  # The version of the code that last built it.
     freshness: Freshness
 
@@ -65,9 +42,9 @@ async def read_head(store: Store) -> Head:
     )
 
 
-async def read_generation(store: Store) -> Generation | None:
+async def read_packed(store: Store) -> PackedCatalog | None:
     name, catalog, ledger = await _fields(store, "catalog", ("generation", "catalog", "ledger"))
-    return Generation(name.decode(), catalog, ledger) if name else None
+    return PackedCatalog(name.decode(), catalog, ledger) if name else None
 
 
 async def read_ledger(store: Store) -> bytes | None:
@@ -80,13 +57,13 @@ async def read_states(store: Store) -> dict[str, SourceState]:
     return {name.decode(): json.decode(state, type=SourceState) for name, state in stored.items()}
 
 
-async def reading_names(store: Store) -> set[str]:
+async def parsed_file_names(store: Store) -> set[str]:
     """The files that were ever read with success."""
     names: Any = await store.redis.hkeys(store.key("readings"))
     return {name.decode() for name in names}
 
 
-async def read_readings(store: Store, names: Iterable[str]) -> dict[str, bytes]:
+async def read_parsed_files(store: Store, names: Iterable[str]) -> dict[str, bytes]:
     names = list(names)
     blobs = await _fields(store, "readings", names) if names else []
     return {name: blob for name, blob in zip(names, blobs, strict=True) if blob}
@@ -107,7 +84,7 @@ async def publish(
     *,
     states: Mapping[str, SourceState],
     readings: Mapping[str, bytes],
-    generation: Generation | None,
+    generation: PackedCatalog | None,
     builder: int,
     freshness: Freshness,
 ) -> None:
@@ -120,7 +97,7 @@ async def publish(
         await _write(store, token, {"readings": part})
     head: dict[str, Any] = {"builder": builder, "freshness": json.encode(freshness)}
     if generation:
-        head = {"catalog": generation.catalog, "ledger": generation.ledger, "generation": generation.name} | head
+        head = {"catalog": generation.catalog, "ledger": generation.ledger, "generation": generation.version} | head
     await _write(store, token, {"catalog": head, "sources": {n: json.encode(s) for n, s in states.items()}})
 
 

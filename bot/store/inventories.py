@@ -8,8 +8,8 @@ import msgspec
 
 from bot.model.connection import ClusterConnection, SavedCluster
 from bot.model.inventory import ClusterInventory
+from bot.model.packing import pack, unpack
 from bot.store import outbox
-from bot.store.catalogs import pack, unpack
 from bot.store.connection import Store
 
 

@@ -16,10 +16,10 @@ import bot
 from bot.catalog.build import build_catalog
 from bot.errors import Unreadable
 from bot.model.ledger import Ledger
+from bot.model.packing import PackedCatalog, pack, unpack
 from bot.model.source import Reading
 from bot.notifications.ledger import advance
 from bot.sources.table import file_named, read_source
-from bot.store.catalogs import Generation, pack, unpack
 from bot.sync.subprocesses import end_with_parent
 
 # Imports run one way, so this is all the code that each step can reach.
@@ -38,7 +38,7 @@ class Work(Struct):
 class CompileResult(Struct):
     readings: dict[str, bytes]  # Those that have changed.
     faults: dict[str, str]
-    generation: Generation | None  # None if there are no notes at all.
+    generation: PackedCatalog | None  # None if there are no notes at all.
     doubted: tuple[str, ...] = ()  # The files that lack a release, which is kept for now.
 
 
@@ -85,7 +85,7 @@ def compile_work(work: Work) -> CompileResult:
         return CompileResult(changed, faults, None, tuple(doubted))
     ledger = advance(unpack(work.ledger, Ledger), catalog, datetime.now(UTC), builder_version(), work.edited)
     blobs = pack(catalog), pack(ledger)
-    generation = Generation(hashlib.sha256(b"".join(blobs)).hexdigest()[:16], *blobs)
+    generation = PackedCatalog(hashlib.sha256(b"".join(blobs)).hexdigest()[:16], *blobs)
     return CompileResult(changed, faults, generation, tuple(doubted))
 
 

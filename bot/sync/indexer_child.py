@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 from bot.model.catalog import Catalog
+from bot.model.packing import unpack
 from bot.search.index import SearchIndex
-from bot.store.catalogs import unpack
 from bot.sync.subprocesses import end_with_parent
 
 if __name__ == "__main__":

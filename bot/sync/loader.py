@@ -10,32 +10,21 @@ import logging
 import shutil
 import time
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from bot.model.catalog import Catalog
 from bot.model.ledger import Ledger
+from bot.model.packing import PackedCatalog, unpack
 from bot.model.source import Freshness
 from bot.render.previews import previews_of
 from bot.reports.tables import tables_of
 from bot.search.described_features import describe_features
 from bot.search.finder import find
 from bot.search.index import SearchIndex
-from bot.store import catalogs as generations
-from bot.store.catalogs import Generation, unpack
+from bot.store import catalogs
 from bot.store.connection import Store
+from bot.sync.snapshot import Snapshot
 from bot.sync.subprocesses import child_process
-
-
-@dataclass(frozen=True, slots=True, repr=False)  # `asyncio.run` takes its result's repr, which would be every note.
-class Snapshot:
-    """One generation, loaded and indexed."""
-
-    generation: str
-    catalog: Catalog
-    ledger: Ledger
-    index: SearchIndex
-
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +39,7 @@ def warm(snapshot: Snapshot) -> None:
         describe_features(snapshot.index)
         find(snapshot.index, "kubelte restart")  # A slip, so that the speller's tables are built too.
     except Exception:  # Only the commands that need the faulty part should fail.
-        log.exception("Preparing generation %s failed", snapshot.generation)
+        log.exception("Preparing generation %s failed", snapshot.version)
 
 
 _KEPT_INDEXES = 2
@@ -74,35 +63,33 @@ class CatalogLoader:
         """Whether a new generation was loaded."""
         async with self._lock:
             await self._store.check_schema()
-            head = await generations.read_head(self._store)
+            head = await catalogs.read_head(self._store)
             before = self.snapshot
-            if head.generation not in (None, self._tried) and (
-                stored := await generations.read_generation(self._store)
-            ):
+            if head.version not in (None, self._tried) and (stored := await catalogs.read_packed(self._store)):
                 await self._prepare_index(stored)
                 self.snapshot = await asyncio.to_thread(self._load, stored) or before
-                self._tried = stored.name
-            if head.generation or self.snapshot is None:
+                self._tried = stored.version
+            if head.version or self.snapshot is None:
                 self.freshness = head.freshness
             return self.snapshot is not before
 
-    async def _prepare_index(self, stored: Generation) -> None:
+    async def _prepare_index(self, stored: PackedCatalog) -> None:
         """Has a child fill the cache. If it cannot, opening the index builds it."""
         if self._serving and len(stored.catalog) > _SMALL_CATALOG:
             with suppress(OSError):  # No process can be started.
-                async with child_process("bot.sync.indexer_child", str(self._indexes / stored.name)) as process:
+                async with child_process("bot.sync.indexer_child", str(self._indexes / stored.version)) as process:
                     await process.communicate(stored.catalog)
                 if process.returncode:
                     log.warning("The process that indexes the notes ended with status %d.", process.returncode)
 
-    def _load(self, stored: Generation) -> Snapshot | None:
+    def _load(self, stored: PackedCatalog) -> Snapshot | None:
         catalog, ledger = unpack(stored.catalog, Catalog), unpack(stored.ledger, Ledger)
         if catalog is None or ledger is None:
             return None
-        index = SearchIndex.open(catalog, self._indexes / stored.name)
+        index = SearchIndex.open(catalog, self._indexes / stored.version)
         with suppress(OSError):
-            self._prune(keep=stored.name)
-        snapshot = Snapshot(stored.name, catalog, ledger, index)
+            self._prune(keep=stored.version)
+        snapshot = Snapshot(stored.version, catalog, ledger, index)
         if self._serving:
             warm(snapshot)
         return snapshot

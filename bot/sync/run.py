@@ -9,12 +9,13 @@ from datetime import UTC, datetime
 from msgspec.structs import replace
 
 from bot.errors import Unavailable, Unreadable
+from bot.model.packing import unpack
 from bot.model.source import Freshness, Reading
 from bot.sources.fetch import Origin
 from bot.sources.polling import Listing, first_round, later_round, second_round
 from bot.sources.table import CHANGELOGS, SOURCES, read_source
-from bot.store import catalogs as generations
-from bot.store.catalogs import Head, unpack
+from bot.store import catalogs
+from bot.store.catalogs import Head
 from bot.store.connection import Store, StoreError
 from bot.sync.compiler_child import CompileResult, Work, builder_version, parser_version
 from bot.sync.compiler_parent import compile_apart
@@ -33,7 +34,7 @@ def is_due(head: Head, interval: float, now: datetime) -> bool:
     """Sooner than the interval if there are no notes yet, if other code built them, or if a sync ended half-way."""
     if head.freshness.attempted is None or head.freshness.loading:
         return True
-    usable = head.generation is not None and head.builder == builder_version()
+    usable = head.version is not None and head.builder == builder_version()
     return abs((now - head.freshness.attempted).total_seconds()) >= (interval if usable else min(interval, _SOON))
 
 
@@ -49,17 +50,17 @@ async def sync(
     With `notes_suffice` it returns as soon as any notes are stored, and leaves slow references to the next sync.
     """
     token = secrets.token_hex(8)
-    while not await generations.take_lease(store, token):
-        head = await generations.read_head(store)
-        if interval is not None or (notes_suffice and head.generation and head.builder == builder_version()):
+    while not await catalogs.take_lease(store, token):
+        head = await catalogs.read_head(store)
+        if interval is not None or (notes_suffice and head.version and head.builder == builder_version()):
             return
         progress("Waiting for another sync", 0, 0)
         await asyncio.sleep(0.2)
     async with _holding(store, token):
         await store.check_schema()
-        head = await generations.read_head(store)
+        head = await catalogs.read_head(store)
         if interval is None or is_due(head, interval, datetime.now(UTC)):
-            states, stored = await generations.read_states(store), await generations.reading_names(store)
+            states, stored = await catalogs.read_states(store), await catalogs.parsed_file_names(store)
             harvest = Downloader(origin, states, stored, parser_version(), head.freshness.attempted, progress)
             await _sync(store, token, head, harvest, notes_suffice)
 
@@ -68,9 +69,9 @@ async def sync(
 async def _holding(store: Store, token: str) -> AsyncIterator[None]:
     async def renew() -> None:
         while True:
-            await asyncio.sleep(generations.LEASE / 5)
+            await asyncio.sleep(catalogs.LEASE / 5)
             with suppress(StoreError):
-                await generations.renew_lease(store, token)
+                await catalogs.renew_lease(store, token)
 
     renewing = asyncio.create_task(renew())
     try:
@@ -78,7 +79,7 @@ async def _holding(store: Store, token: str) -> AsyncIterator[None]:
     finally:
         renewing.cancel()
         with suppress(StoreError):
-            await generations.renew_lease(store, token, 0)
+            await catalogs.renew_lease(store, token, 0)
 
 
 async def _sync(store: Store, token: str, head: Head, harvest: Downloader, notes_suffice: bool) -> None:
@@ -98,7 +99,7 @@ async def _sync(store: Store, token: str, head: Head, harvest: Downloader, notes
         await asyncio.wait([later], timeout=_PATIENCE)
         if batch.files and not later.done():
             head = await _publish(store, token, head, harvest, batch, loading=harvest.unanswered(last))
-            if notes_suffice and head.generation:
+            if notes_suffice and head.version:
                 return
             batch = Batch()
         batch.add(await later)
@@ -110,15 +111,15 @@ async def _sync(store: Store, token: str, head: Head, harvest: Downloader, notes
 
 async def _publish(store: Store, token: str, head: Head, harvest: Downloader, batch: Batch, loading: bool) -> Head:
     result = CompileResult({}, {}, None)
-    if batch.files or (head.generation and head.builder != builder_version()):
+    if batch.files or (head.version and head.builder != builder_version()):
         harvest.progress("Reading the notes", 0, 0)
-        stored = await generations.read_readings(store, await generations.reading_names(store))
-        ledger = await generations.read_ledger(store)
+        stored = await catalogs.read_parsed_files(store, await catalogs.parsed_file_names(store))
+        ledger = await catalogs.read_ledger(store)
         try:
             result = await compile_apart(Work(batch.files, stored, ledger, batch.edited, frozenset(batch.believed)))
         except Unavailable as error:  # No file counts as read, but `status` must say why the notes grow old.
             failed = Freshness(head.freshness.synced, {"the new files": str(error)}, datetime.now(UTC))
-            await generations.publish(
+            await catalogs.publish(
                 store, token, states={}, readings={}, generation=None, builder=head.builder, freshness=failed
             )
             raise
@@ -131,13 +132,13 @@ async def _publish(store: Store, token: str, head: Head, harvest: Downloader, ba
 
     states = {file.name: harvest.states[file.name] for file in harvest.wanted if file.name in harvest.states}
     failures = {name: why for name, state in states.items() if (why := state.error or state.fault)}
-    generation = result.generation.name if result.generation else head.generation
+    generation = result.generation.version if result.generation else head.version
     synced = head.freshness.synced
     # With none to go by, a part of the changelogs dates the data, so that it can grow old.
     if generation and _changelogs_are_read(harvest, failures if synced else {}):
         synced = now
     head = Head(generation, builder_version(), Freshness(synced, failures, now, loading))
-    await generations.publish(
+    await catalogs.publish(
         store, token, states=batch.states, readings=result.readings, generation=result.generation,
         builder=head.builder, freshness=head.freshness,
     )  # fmt: skip
@@ -154,7 +155,7 @@ def _changelogs_are_read(harvest: Downloader, failures: dict[str, str]) -> bool:
 
 
 async def _stored_listings(store: Store) -> list[Listing]:
-    readings = [unpack(blob, Reading) for blob in (await generations.read_readings(store, _LISTINGS)).values()]
+    readings = [unpack(blob, Reading) for blob in (await catalogs.read_parsed_files(store, _LISTINGS)).values()]
     return [reading for reading in readings if isinstance(reading, Listing)]
 
 

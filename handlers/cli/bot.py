@@ -32,9 +32,9 @@ def sync() -> None:
     before, after = asyncio.run(run())
     failures = after.freshness.failures
     warn_of_failures("read", failures)
-    if after.generation is None:
+    if after.version is None:
         raise nothing_stored(settings, after.freshness)
-    typer.echo("The notes are unchanged." if after.generation == before.generation else "The notes are updated.")
+    typer.echo("The notes are unchanged." if after.version == before.version else "The notes are updated.")
     if failures:
         raise Unavailable(f"{counted(len(failures), 'source')} failed. Nothing that was stored is lost.")
 

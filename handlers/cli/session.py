@@ -44,7 +44,7 @@ def load_context(up_to_date: bool = False, lookup: bool = False) -> Context:
             head = await read_head(store)
             if head.freshness.loading and not lookup:
                 await sync_with_progress(store, settings)
-            elif head.generation and up_to_date:
+            elif head.version and up_to_date:
                 await sync_with_progress(store, settings, settings.sync_interval)
             return await context_from(store, settings, lookup)
 
@@ -59,16 +59,16 @@ async def checked_store(settings: Settings) -> AsyncIterator[Store]:
 
 
 async def context_from(store: Store, settings: Settings, lookup: bool = False) -> Context:
-    library = CatalogLoader(store, settings.data_dir, serving=False)
-    await library.refresh()
-    if library.snapshot is None:
+    loader = CatalogLoader(store, settings.data_dir, serving=False)
+    await loader.refresh()
+    if loader.snapshot is None:
         await sync_with_progress(store, settings, notes_suffice=lookup)
-        await library.refresh()
-    if library.snapshot is None:
-        raise nothing_stored(settings, library.freshness)
-    if library.freshness.loading:
+        await loader.refresh()
+    if loader.snapshot is None:
+        raise nothing_stored(settings, loader.freshness)
+    if loader.freshness.loading:
         warn("The references, KEPs and calendars are not all loaded yet. `k8snotes sync` finishes that.")
-    return Context(library.snapshot, library.freshness, datetime.now(UTC), outage=store.outage())
+    return Context(loader.snapshot, loader.freshness, datetime.now(UTC), outage=store.outage())
 
 
 def nothing_stored(settings: Settings, freshness: Freshness) -> NothingStored:

@@ -13,7 +13,7 @@ from bot.commands.context import Context
 from bot.commands.running import explain, run_command
 from bot.commands.runtime import Runtime
 from bot.commands.sharing import NOT_SHARED, in_public, post_with_thread, why_not_shared
-from bot.commands.table import VERBS
+from bot.commands.table import COMMANDS
 from bot.model.message import Message
 from bot.render.answer import Answer, notice
 from bot.render.slack import Json, read_control
@@ -83,7 +83,7 @@ async def _reply(ack: AsyncAck, url: str, messages: list[Message], on_socket: bo
 
 def _is_plain_words(text: str) -> bool:
     """With no command, filter or version among them."""
-    return _WORDS.fullmatch(text) is not None and text.split()[0].lower() not in VERBS
+    return _WORDS.fullmatch(text) is not None and text.split()[0].lower() not in COMMANDS
 
 
 async def _share(body: Json, context: Context, answer: Answer) -> None:

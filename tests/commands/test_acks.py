@@ -24,7 +24,7 @@ BUG = change(
 
 @pytest.fixture(autouse=True)
 async def _watched(bot, runtime, store):
-    runtime.library.snapshot = snapshot(catalog(BUG, cves=(OPEN, HIGH)))
+    runtime.loader.snapshot = snapshot(catalog(BUG, cves=(OPEN, HIGH)))
     await bot.command("watch eu 1.33.3 us 1.33.4")
     await queued(store)
 
@@ -72,7 +72,7 @@ async def test_any_of_a_changes_numbers_will_do(bot, store):
 
 async def test_it_returns_when_a_fix_appears(bot, runtime):
     await bot.command(f"ack {OPEN.id}")
-    runtime.library.snapshot = snapshot(catalog(BUG, cves=(replace(OPEN, fixed=(Version(33, 9),)),)))
+    runtime.loader.snapshot = snapshot(catalog(BUG, cves=(replace(OPEN, fixed=(Version(33, 9),)),)))
     assert f"{OPEN.id} was accepted, but 1.33 now has a fix" in text_of(await bot.command("risks us"))
     assert "Back in the headlines" in text_of(await bot.command("acks"))
 

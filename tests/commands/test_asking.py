@@ -73,7 +73,7 @@ def test_a_question_with_a_topic_or_a_searchs_syntax_stays_a_search(text):
 
 
 async def test_the_answer_says_how_it_was_read_and_offers_the_search(bot, runtime):
-    runtime.library.snapshot, runtime.library.freshness = snapshot(WORLD), Freshness(NOW)
+    runtime.loader.snapshot, runtime.loader.freshness = snapshot(WORLD), Freshness(NOW)
     answer = await bot.command("is 1.41.1 safe")
     assert "Read as `risks 1.41.1`" in text_of(answer)
     assert 8 in cited(answer)

@@ -22,7 +22,7 @@ REMOVAL = change(70003, "Removed the --old flag.", "1.34.0", kinds=("bug",), ana
 
 @pytest.fixture(autouse=True)
 async def _watched(bot, runtime):
-    runtime.library.snapshot = snapshot(catalog(BUG, FEATURE, REMOVAL, releases="1.32.0 1.33.4", cves=(CVE,)))
+    runtime.loader.snapshot = snapshot(catalog(BUG, FEATURE, REMOVAL, releases="1.32.0 1.33.4", cves=(CVE,)))
     prods = " ".join(f"eks-prod-{number} 1.33.3" for number in range(9))
     await bot.command(f"watch {prods} eks-lab 1.34.1 new 1.34.2 first 1.33.0 old 1.32.0")
 

@@ -27,10 +27,10 @@ class Deployment:
         self.runtime, self.bot, self.resync, self.redis, self.publish = runtime, bot, resync, redis_server, publish
 
     async def plan(self, days_on=0):
-        library, store, now = self.runtime.library, self.runtime.store, datetime.now(UTC) + timedelta(days_on)
-        await library.refresh()
-        await DigestQueuer(store).tick(library.snapshot, now)
-        await WarningQueuer(store).tick(library.snapshot, library.freshness, now)
+        loader, store, now = self.runtime.loader, self.runtime.store, datetime.now(UTC) + timedelta(days_on)
+        await loader.refresh()
+        await DigestQueuer(store).tick(loader.snapshot, now)
+        await WarningQueuer(store).tick(loader.snapshot, loader.freshness, now)
 
     async def land(self, patch):
         self.publish(patch)

@@ -9,7 +9,7 @@ from tests.user import text_of
 @pytest.fixture(autouse=True)
 async def _searched(bot, runtime, monkeypatch):
     monkeypatch.setattr(watch_reader, "_TRUSTED", 3600)
-    runtime.library.snapshot = snapshot(catalog(change(1, "Fixed rotation.", "1.34.4")))
+    runtime.loader.snapshot = snapshot(catalog(change(1, "Fixed rotation.", "1.34.4")))
     await bot.command("watch eu-live 1.34.2")
     await runtime.watches.confirm()
     assert "eu-live" in text_of(await bot.command("rotation"))

@@ -52,7 +52,7 @@ def warnings(runtime, resync):
         await queued(runtime.store)
         snapshot, now = await resync(), datetime.now(UTC) + timedelta(days=days)
         await asyncio.gather(
-            *(WarningQueuer(runtime.store).tick(snapshot, runtime.library.freshness, now) for _ in range(3))
+            *(WarningQueuer(runtime.store).tick(snapshot, runtime.loader.freshness, now) for _ in range(3))
         )
         return await queued(runtime.store)
 

@@ -36,13 +36,13 @@ async def fleet(bot, runtime, store):
             """The text of what two replicas queue."""
             await queued(store)
             now = datetime.now(UTC) + timedelta(days=days)
-            runtime.library.snapshot = loaded = snapshot(known, Ledger(landed=dict.fromkeys(landed.split(), now)))
-            await asyncio.gather(*(WarningQueuer(store).tick(loaded, runtime.library.freshness, now) for _ in range(2)))
+            runtime.loader.snapshot = loaded = snapshot(known, Ledger(landed=dict.fromkeys(landed.split(), now)))
+            await asyncio.gather(*(WarningQueuer(store).tick(loaded, runtime.loader.freshness, now) for _ in range(2)))
             messages = await queued(store)
             assert len(messages) <= 1
             return text_of(messages)
 
-    runtime.library.snapshot = snapshot(BEFORE)
+    runtime.loader.snapshot = snapshot(BEFORE)
     await bot.command("watch prod 1.33.3 page <!subteam^S1|@oncall>")
     return Fleet()
 

@@ -22,7 +22,7 @@ TEXT = f"kubelet --old=1 --token={SECRET}\n---\n{SECRET}: [{SECRET}\n"
 
 @pytest.fixture(autouse=True)
 def _loaded(runtime):
-    runtime.library.snapshot = snapshot(CATALOG)
+    runtime.loader.snapshot = snapshot(CATALOG)
 
 
 @pytest.fixture

@@ -96,7 +96,7 @@ async def test_a_note_mentions_nobody(bot):
 
 
 async def test_the_first_sync_is_explained(bot, runtime):
-    runtime.library.snapshot = None
+    runtime.loader.snapshot = None
     assert "first sync" in text_of(await bot.command("cert rotation"))
     assert "first sync" in text_of(await bot.command("status"))
 
@@ -113,7 +113,7 @@ async def test_a_late_answer_follows_the_ack(bot, slack, monkeypatch):
         return notice("At last.")
 
     monkeypatch.setattr(listeners, "_ACK_DEADLINE", 0.01)
-    monkeypatch.setitem(commands.VERBS, "status", replace(commands.VERBS["status"], run=late))
+    monkeypatch.setitem(commands.COMMANDS, "status", replace(commands.COMMANDS["status"], run=late))
     assert await bot.command("status") == [reply for replies in slack.replies.values() for reply in replies]
 
 

@@ -28,7 +28,7 @@ def inventory(version="v1.33.4-eks-1a2b"):
 @pytest.fixture
 async def client(runtime):
     """As in Socket Mode, where Slack's own route is absent."""
-    runtime.library.snapshot = builders.snapshot(builders.catalog(releases="1.33.5 1.34.1"))
+    runtime.loader.snapshot = builders.snapshot(builders.catalog(releases="1.33.5 1.34.1"))
     routes = build_routes(runtime, build_app(runtime, Listeners()), lambda: asyncio.sleep(0, True))
     async with TestClient(TestServer(routes, host="127.0.0.1")) as client:
         yield client
@@ -123,7 +123,7 @@ async def test_a_bad_body_leaves_the_last_good_one(bot, post, runtime):
 
 async def test_before_the_first_sync_the_sender_is_told_to_retry(bot, post, runtime):
     token = await connect(bot)
-    runtime.library.snapshot = None
+    runtime.loader.snapshot = None
     assert await post(token) == 503
 
 

@@ -10,7 +10,7 @@ from tests.user import cited, text_of
 
 @pytest.fixture
 def searcher(bot, runtime):
-    runtime.library.snapshot, runtime.library.freshness = snapshot(CATALOG), Freshness(NOW)
+    runtime.loader.snapshot, runtime.loader.freshness = snapshot(CATALOG), Freshness(NOW)
     return bot
 
 

@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.errors import Unreadable
+from bot.model.packing import pack, unpack
 from bot.model.reference import Field, Flag, PageGate
 from bot.model.source import Reading
 from bot.sources.table import SOURCES, Round, file_named, read_source
-from bot.store.catalogs import pack, unpack
 from tests.sources.pages import (
     CALENDAR,
     DEPENDENCIES,

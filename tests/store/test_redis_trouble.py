@@ -8,8 +8,7 @@ import subprocess
 import pytest
 from pydantic import SecretStr
 
-from bot.store import catalogs as generations
-from bot.store import clients, outbox
+from bot.store import catalogs, clients, outbox
 from bot.store.connection import PREFIX, SCHEMA, StoreError, open_store
 from bot.store.installations import claim_event
 from tests.redis_state import contents
@@ -163,7 +162,7 @@ async def test_a_newer_schema_stops_a_running_process_before_it_writes(site, sla
 async def test_plain_writes_are_guarded_like_scripts(store, redis_server, schema):
     redis_server.client.set(SCHEMA_KEY, schema)
     for write in (
-        generations.take_lease(store, "token"),
+        catalogs.take_lease(store, "token"),
         claim_event(store, "T1", "E1"),
         outbox.pause(store, "T1", "C1", "is_archived"),
         outbox.enqueue(store, "T1", "C1", [[{"text": "hello", "blocks": []}]]),

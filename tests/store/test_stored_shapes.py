@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 import msgspec
 
 from bot.model.ledger import Edition, Ledger
+from bot.model.packing import unpack
 from bot.slack.digests import DigestQueuer
 from bot.store import leases, outbox
-from bot.store.catalogs import unpack
-from bot.sync.loader import Snapshot
+from bot.sync.snapshot import Snapshot
 from tests.builders import catalog, change
 from tests.user import cited
 

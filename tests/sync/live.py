@@ -7,11 +7,11 @@ from datetime import UTC, datetime, timedelta
 import httpx
 
 from bot.model.catalog import Catalog
+from bot.model.packing import unpack
 from bot.sources import layout
 from bot.sources.fetch import open_origin
 from bot.sources.table import SOURCES, Round, live_address
-from bot.store import catalogs as generations
-from bot.store.catalogs import unpack
+from bot.store import catalogs
 from bot.sync.run import sync
 from tests.builders import note, release
 from tests.sources.pages import later_file
@@ -54,10 +54,10 @@ class Live:
     async def sync(self, **options):
         async with self.origin() as origin:
             await sync(self.store, origin, **options)
-        return (await generations.read_head(self.store)).freshness
+        return (await catalogs.read_head(self.store)).freshness
 
     async def catalog(self):
-        stored = await generations.read_generation(self.store)
+        stored = await catalogs.read_packed(self.store)
         return stored and unpack(stored.catalog, Catalog)
 
     def times_asked(self, name):

@@ -35,7 +35,7 @@ async def test_a_withdrawn_release_leaves_though_its_json_stays_and_may_come_bac
     await resync()
     upstream.changelog(34, *(text for text in PATCHES if f"v1.34.{gone}" not in text))
     assert patches((await resync()).catalog) == [0, 3 - gone]
-    assert not runtime.library.freshness.failures
+    assert not runtime.loader.freshness.failures
     upstream.changelog(34, *PATCHES)
     snapshot = await resync()
     assert (patches(snapshot.catalog), snapshot.ledger.landed) == ([0, 1, 2], {})
@@ -50,7 +50,7 @@ async def test_one_that_was_news_and_known_from_json_alone_leaves_with_its_index
     upstream.write(layout.INDEX, labels(1)[layout.INDEX])
     (upstream.folder / layout.notes_name("1.34.2")).unlink()
     assert patches((await resync()).catalog) == [0, 1]
-    assert not runtime.library.freshness.failures
+    assert not runtime.loader.freshness.failures
 
 
 async def test_an_older_copy_in_a_mirror_withdraws_nothing(upstream, resync, runtime):
@@ -60,7 +60,7 @@ async def test_an_older_copy_in_a_mirror_withdraws_nothing(upstream, resync, run
     os.utime(upstream.folder / NAME, (1e9, 1e9))
     for _ in range(2):
         assert patches((await resync()).catalog) == [0, 1, 2]
-        assert "no longer has 1.34.2" in runtime.library.freshness.failures[NAME]
+        assert "no longer has 1.34.2" in runtime.loader.freshness.failures[NAME]
 
 
 async def test_upstream_must_say_so_twice_since_its_cache_may_lag(store, clock):
@@ -79,7 +79,7 @@ async def test_upstream_must_say_so_twice_since_its_cache_may_lag(store, clock):
 async def test_the_datas_age_follows_the_maintained_changelogs(upstream, resync, runtime):
     async def synced():
         await resync()
-        return runtime.library.freshness.synced
+        return runtime.loader.freshness.synced
 
     for minor in (20, 33, 34):
         upstream.changelog(minor, release(f"1.{minor}.0", fixes=note(minor, f"Added knob {minor}.")))
@@ -98,4 +98,4 @@ async def test_json_notes_alone_do_not_make_a_first_sync_fresh(upstream, resync,
     for name, text in labels(0).items():
         upstream.write(name, text)
     assert patches((await resync()).catalog) == [0]
-    assert runtime.library.freshness.synced is None
+    assert runtime.loader.freshness.synced is None

@@ -14,7 +14,7 @@ async def snapshot(upstream, resync):
 
 
 async def test_a_server_leaves_indexing_to_a_child(snapshot, store, tmp_path, monkeypatch):
-    (tmp_path / "index" / snapshot.generation / "building").mkdir(parents=True)  # As a killed child leaves it.
+    (tmp_path / "index" / snapshot.version / "building").mkdir(parents=True)  # As a killed child leaves it.
     monkeypatch.setattr(library, "_SMALL_CATALOG", 0)
     monkeypatch.setattr(index, "_fill", lambda *_: pytest.fail("indexed in the serving process"))
     loading = CatalogLoader(store, tmp_path)
@@ -38,7 +38,7 @@ async def test_a_fault_in_warming_still_leaves_searches(snapshot, store, tmp_pat
     monkeypatch.setattr(warming, "tables_of", lambda _: 1 / 0)
     loading = CatalogLoader(store, tmp_path)
     assert await loading.refresh()
-    assert loading.snapshot.generation == snapshot.generation
+    assert loading.snapshot.version == snapshot.version
     assert "ZeroDivisionError" in caplog.text
 
 

@@ -11,7 +11,7 @@ import pytest
 from bot.errors import Unavailable
 from bot.model.source import Freshness
 from bot.sources.fetch import open_origin
-from bot.store import catalogs as generations
+from bot.store import catalogs
 from bot.store.catalogs import Head, read_head
 from bot.sync import run as syncing
 from bot.sync.compiler_child import builder_version
@@ -56,19 +56,19 @@ async def test_a_sync_that_ends_after_storing_its_readings_shows_nothing_and_is_
     upstream, resync, runtime, monkeypatch
 ):
     upstream.changelog(34, FIRST)
-    first, write = await resync(), generations._write
+    first, write = await resync(), catalogs._write
 
     async def lose_the_lease(store, token, hashes):
         await write(store, token, hashes)
-        await generations.renew_lease(store, token, 0)
+        await catalogs.renew_lease(store, token, 0)
 
     upstream.changelog(34, PATCH, FIRST)
     with monkeypatch.context() as patch:
-        patch.setattr(generations, "_write", lose_the_lease)
+        patch.setattr(catalogs, "_write", lose_the_lease)
         with pytest.raises(Unavailable, match="lost its lease"):
             await resync()
-    await runtime.library.refresh()
-    assert runtime.library.snapshot is first
+    await runtime.loader.refresh()
+    assert runtime.loader.snapshot is first
     second = await resync()
     assert (prs(second), list(second.ledger.landed)) == ({1, 2}, ["1.34.1"])
 
@@ -109,7 +109,7 @@ async def test_bad_json_is_named_but_a_missing_website_is_only_a_gap(upstream, r
     upstream.write("release-notes/release-notes-index.json", json.dumps({"v1.34.0": "release-notes-1.34.0.json"}))
     upstream.write("release-notes/release-notes-1.34.0.json", '{"1": {"te')
     assert prs(await resync()) == {1}
-    assert list(runtime.library.freshness.failures) == ["release-notes/release-notes-1.34.0.json"]
+    assert list(runtime.loader.freshness.failures) == ["release-notes/release-notes-1.34.0.json"]
     assert "No deprecation guide has been read" in text_of(await bot.command("status"))
 
 
@@ -143,15 +143,15 @@ async def test_retry_after_holds_across_syncs(store):
 
 async def test_one_process_syncs_at_a_time(store, upstream, parsed):
     upstream.changelog(34, FIRST)
-    await generations.take_lease(store, "another")
+    await catalogs.take_lease(store, "another")
     async with open_origin(str(upstream.folder)) as origin:
         await sync(store, origin, interval=1)
         waiting = asyncio.create_task(sync(store, origin))
         await asyncio.sleep(0.3)
         assert not parsed
-        await generations.renew_lease(store, "another", 0)
+        await catalogs.renew_lease(store, "another", 0)
         await waiting
-    assert (await read_head(store)).generation
+    assert (await read_head(store)).version
 
 
 async def test_a_sync_that_lost_its_lease_stores_nothing(store, upstream, redis_server):
@@ -166,8 +166,8 @@ async def test_a_catalog_that_cannot_be_opened_is_built_again(runtime, upstream,
     upstream.changelog(34, FIRST)
     await resync()
     redis_server.client.hset(runtime.store.key("catalog"), mapping={"catalog": "old", "generation": "x", "builder": 1})
-    runtime.library.snapshot = None
-    await runtime.library.refresh()
+    runtime.loader.snapshot = None
+    await runtime.loader.refresh()
     assert prs(await resync()) == {1}
 
 
@@ -185,20 +185,20 @@ async def test_an_error_page_in_place_of_a_file_that_never_existed_is_forgotten(
     upstream.changelog(34, FIRST)
     upstream.write("feature-gates/1.34.yaml", "<html>Please sign in</html>")
     await resync()
-    assert list(runtime.library.freshness.failures) == ["feature-gates/1.34.yaml"]
+    assert list(runtime.loader.freshness.failures) == ["feature-gates/1.34.yaml"]
     (upstream.folder / "feature-gates/1.34.yaml").unlink()
     await resync()
-    assert not runtime.library.freshness.failures
+    assert not runtime.loader.freshness.failures
 
 
 async def test_error_pages_in_place_of_all_notes_do_not_count_as_a_sync(upstream, resync, runtime):
     upstream.changelog(34, FIRST)
     await resync()
-    synced = runtime.library.freshness.synced
+    synced = runtime.loader.freshness.synced
     upstream.write(NAME, "<html>Please sign in</html>")
     for _ in range(2):
         await resync()
-        assert runtime.library.freshness.synced == synced
+        assert runtime.loader.freshness.synced == synced
 
 
 async def test_a_parser_that_dies_is_named_and_its_files_are_read_next_time(store, upstream, resync, monkeypatch):
@@ -233,7 +233,7 @@ async def test_finds_the_next_minor_before_a_listing_names_it(store, upstream):
     upstream.changelog(34, FIRST)
     upstream.write("changelogs/CHANGELOG-1.35.md", release("1.35.0", fixes=note(3, "Fixed a race.")))
     assert await sync_over_http(store, upstream) == {}
-    assert "changelogs/CHANGELOG-1.35.md" in await generations.reading_names(store)
+    assert "changelogs/CHANGELOG-1.35.md" in await catalogs.parsed_file_names(store)
 
 
 async def test_a_buckets_403_is_a_failure_only_for_a_file_that_should_be_there(store, upstream):

@@ -30,7 +30,7 @@ async def finish(client, name, state, cookie):
 
 @pytest.fixture
 async def install(runtime):
-    runtime.library.snapshot = snapshot(catalog(change(1, "Fixed certificate rotation.", "1.34.4")))
+    runtime.loader.snapshot = snapshot(catalog(change(1, "Fixed certificate rotation.", "1.34.4")))
     async with browser(runtime) as client:
 
         async def install(*names):

@@ -9,7 +9,7 @@ from bot.model.ledger import Ledger
 from bot.model.source import Freshness
 from bot.search.index import SearchIndex
 from bot.sources.table import read_source
-from bot.sync.loader import Snapshot
+from bot.sync.snapshot import Snapshot
 
 
 def example_context() -> Context:
