@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from bot.catalog.presence import brings
 from bot.catalog.references import flag_pages
 from bot.check.usage import Place
+from bot.check.verdict import Verdict, decide_verdict
 from bot.errors import BadInput
 from bot.model.catalog import Catalog
 from bot.model.change import Change
@@ -21,7 +22,7 @@ _NAME = re.compile(r"[\w-]+")
 _GENERATED_SINCE = 19  # The minor from which a `.0` lists nearly all that its pre-releases did.
 
 
-class Verdict(NamedTuple):
+class Finding(NamedTuple):
     """What holds for an identifier, wherever it is used."""
 
     severity: Severity
@@ -33,15 +34,15 @@ class Verdict(NamedTuple):
     change: Change | None = None  # The note that says so, or that explains what the data shows.
     basis: Basis = "release note"  # The kind of source at `url`.
 
-    def at(self, place: Place) -> "Finding":
+    def at(self, place: Place) -> "LocatedFinding":
         if place.doubt and self.severity == "breaks":
             doubted = self._replace(severity="review", problem=f"{self.problem} It may not apply: {place.doubt}.")
-            return Finding(doubted, place.file, place.line)
-        return Finding(self, place.file, place.line)
+            return LocatedFinding(doubted, place.file, place.line)
+        return LocatedFinding(self, place.file, place.line)
 
 
-class Finding(NamedTuple):
-    verdict: Verdict
+class LocatedFinding(NamedTuple):
+    verdict: Finding
     file: str
     line: int
 
@@ -50,14 +51,19 @@ class Finding(NamedTuple):
 class CheckReport:
     start: Version
     target: Version
-    findings: list[Finding]  # The worst first.
+    findings: list[LocatedFinding]  # The worst first.
     recognised: list[str]  # Such as "3 objects"; empty if nothing was.
     unchecked: list[str]  # Sentences on the parts of the text that were not checked.
     caveats: list[str]  # Sentences on what no check covers, which most texts get.
     gaps: list[str]  # Sentences on what upstream's data lacks.
     unsettled: list[Change]  # Urgent notes on the path that no finding accounts for.
-    ignored: list[Finding] = field(default_factory=list)  # Left out of `findings` at the user's wish.
+    ignored: list[LocatedFinding] = field(default_factory=list)  # Left out of `findings` at the user's wish.
     unread: list[str] = field(default_factory=list)  # Files that were not checked, or only in part.
+    unverified: list[str] = field(default_factory=list)  # Sentences on why finding nothing would prove nothing.
+
+    @property
+    def verdict(self) -> Verdict:
+        return decide_verdict([each for each in self.findings if each.verdict.severity == "breaks"], self.unverified)
 
     @property
     def is_empty(self) -> bool:
@@ -105,9 +111,9 @@ class Upgrade:
             self._named_after[minor] = {word for change in notes for word in _NAME.findall(change.text.lower())}
         return name.lower() in self._named_after[minor]
 
-    def verdict(self, severity: Severity, event: Event, problem: str, advice: str) -> Verdict:
+    def verdict(self, severity: Severity, event: Event, problem: str, advice: str) -> Finding:
         source = event.url, self.change(event.change), event.basis
-        return Verdict(severity, event.name, event.version.minor, problem, advice, *source)
+        return Finding(severity, event.name, event.version.minor, problem, advice, *source)
 
     def events(self, name: str) -> list[Event]:
         return self._events.get(name, [])
@@ -121,7 +127,7 @@ class Upgrade:
     def change(self, change_id: str | None) -> Change | None:
         return self.catalog.by_id.get(change_id or "")
 
-    def unless_withdrawn(self, verdict: Verdict) -> Verdict:
+    def unless_withdrawn(self, verdict: Finding) -> Finding:
         """A removal may be reverted with no note, and then the `.0` leaves it out."""
         releases, final = verdict.change.releases if verdict.change else (), Version(verdict.minor)
         complete = verdict.minor >= _GENERATED_SINCE and self.catalog.origins.get(final) == "changelog"

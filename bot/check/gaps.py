@@ -7,10 +7,12 @@ from collections import Counter
 from collections.abc import Sequence
 
 from bot.catalog.coverage import Part, reference_gaps, unread_guide
-from bot.check.finding import Finding, Upgrade
+from bot.check.finding import LocatedFinding, Upgrade
 from bot.check.readers.text import MAX_HCL
 from bot.check.rules.apis import is_custom
 from bot.check.usage import UNNAMED, Inventory, spoken
+from bot.model.reference import Reference
+from bot.sources.layout import FIRST_GATE_LIST, FIRST_REFERENCE
 from bot.text import listed, some
 
 _UNLISTED = ("kubeadm", "kubectl", "cloud-controller-manager")
@@ -18,7 +20,9 @@ _WITH_FIELDS = ("kubelet", "kube-proxy")
 _FILE_GROUPS = ("config.k8s.io", "kubeadm.k8s.io", "client.authentication.k8s.io", "audit.k8s.io")
 
 
-def unjudged(inventory: Inventory, findings: list[Finding], unknown_gates: list[str], upgrade: Upgrade) -> list[str]:
+def unjudged(
+    inventory: Inventory, findings: list[LocatedFinding], unknown_gates: list[str], upgrade: Upgrade
+) -> list[str]:
     sentences, line = [], upgrade.target.line
     if unknown_gates:
         sentences.append(f"In no list or note for {line}, so not checked: {some(unknown_gates, 30)}.")
@@ -50,6 +54,45 @@ def unreferenced(inventory: Inventory, upgrade: Upgrade) -> list[str]:
     return reference_gaps(upgrade.catalog, upgrade.start, upgrade.target, filter(needed.get, needed))
 
 
+def missing_sources(inventory: Inventory, upgrade: Upgrade) -> list[str]:
+    """Names the missing sources that upstream publishes for the target, and that something in use needs.
+
+    Any of these makes the verdict unverified. A minor from before upstream published such a source lacks nothing.
+    """
+    catalog, target = upgrade.catalog, upgrade.target
+    missing = []
+    if target.minor not in catalog.newest:
+        missing.append("release notes")
+    has_gate_list = any(gate_list.minor == target.minor for gate_list in catalog.gate_lists)
+    if inventory.gates and target.minor >= FIRST_GATE_LIST and not has_gate_list:
+        missing.append("feature gate list")
+    if target.minor >= FIRST_REFERENCE:
+        missing += _missing_references(inventory, catalog.references.get(target.minor) or Reference(target.minor))
+    elif inventory.resources and unread_guide(catalog):
+        missing.append("deprecation guide")
+    return [f"The {listed(missing)} of {target.line} could not be read."] if missing else []
+
+
+def _missing_references(inventory: Inventory, reference: Reference) -> list[str]:
+    missing = []
+    groups = {each.api_version.partition("/")[0] for each in inventory.resources if not is_custom(each.api_version)}
+    if reference.api is None and (inventory.switched or any(not group.endswith(_FILE_GROUPS) for group in groups)):
+        missing.append("API spec")
+    with_flags = {flag.component for flag in inventory.flags if flag.name != "--feature-gates"}
+    for component in sorted(with_flags - {*_UNLISTED, *reference.flags}):
+        if component != UNNAMED:
+            missing.append(f"{component} flag reference")
+        elif not reference.flags:
+            missing.append("flag references")
+    with_files = {settings.component for settings in inventory.settings if settings.is_file}
+    for component in _WITH_FIELDS:
+        if component in with_files and component not in reference.configs:
+            missing.append(f"{component} configuration reference")
+    if reference.metrics is None and (inventory.rules or any("_" in word.name for word in inventory.words)):
+        missing.append("metrics reference")
+    return missing
+
+
 def _is_served_alpha(api_version: str) -> bool:
     """kube-proxy's file is left out: it has been alpha from the start."""
     return "alpha" in api_version and not is_custom(api_version) and not api_version.startswith("kubeproxy.")
@@ -68,7 +111,7 @@ def recognised(inventory: Inventory) -> list[str]:
     return [_counted(count, noun) for noun, count in counts.items() if count]
 
 
-def unchecked(inventory: Inventory, findings: list[Finding]) -> list[str]:
+def unchecked(inventory: Inventory, findings: list[LocatedFinding]) -> list[str]:
     sentences = []
     if inventory.scanned:
         sentences.append(
@@ -91,7 +134,7 @@ def unchecked(inventory: Inventory, findings: list[Finding]) -> list[str]:
     return sentences
 
 
-def unread(inventory: Inventory, findings: list[Finding]) -> list[str]:
+def unread(inventory: Inventory, findings: list[LocatedFinding]) -> list[str]:
     """The files that were not checked, or only in part."""
     with_findings = {finding.file for finding in findings}
     files = inventory.scanned + inventory.unparsed + inventory.binary + [place.file for place in inventory.untyped]

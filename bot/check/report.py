@@ -6,7 +6,7 @@ from dataclasses import replace
 from bot.catalog.coverage import gaps
 from bot.catalog.gates import Gates
 from bot.check import gaps as summary
-from bot.check.finding import WORST_FIRST, CheckReport, Finding, Upgrade
+from bot.check.finding import WORST_FIRST, CheckReport, LocatedFinding, Upgrade
 from bot.check.gaps import unjudged, unlisted_flags, unreferenced
 from bot.check.ignoring import ignoring
 from bot.check.readers.files import File, read_files
@@ -57,10 +57,11 @@ def judge(inventory: Inventory, upgrade: Upgrade) -> CheckReport:
     unchecked = summary.unchecked(inventory, findings) + unjudged(inventory, findings, unknown_gates, upgrade)
     caveats = unlisted_flags(inventory) + summary.caveats(inventory)
     unsettled = [change for change in upgrade.changes if change.urgent and change.id not in cited]
-    return CheckReport(start, target, findings, summary.recognised(inventory), unchecked, caveats, missing, unsettled)
+    report = CheckReport(start, target, findings, summary.recognised(inventory), unchecked, caveats, missing, unsettled)
+    return replace(report, unverified=summary.missing_sources(inventory, upgrade))
 
 
-def _with_fields(findings: list[Finding], by_path: Iterable[Finding]) -> list[Finding]:
+def _with_fields(findings: list[LocatedFinding], by_path: Iterable[LocatedFinding]) -> list[LocatedFinding]:
     """A field may be found twice: by its path, and by the bare name that a note gives it."""
     bare = {(finding.file, finding.verdict.subject) for finding in findings}
     kept, replaced = [], set()
@@ -72,9 +73,9 @@ def _with_fields(findings: list[Finding], by_path: Iterable[Finding]) -> list[Fi
     return [each for each in findings if (each.file, each.verdict.subject) not in replaced] + kept
 
 
-def _worst_of_each(findings: list[Finding]) -> list[Finding]:
+def _worst_of_each(findings: list[LocatedFinding]) -> list[LocatedFinding]:
     findings.sort(key=lambda f: (WORST_FIRST.index(f.verdict.severity), f.file, f.line, f.verdict.subject))
-    worst: dict[tuple[str, int, str], Finding] = {}
+    worst: dict[tuple[str, int, str], LocatedFinding] = {}
     for finding in findings:
         worst.setdefault((finding.file, finding.line, finding.verdict.subject), finding)
     return list(worst.values())

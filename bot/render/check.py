@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from bot.check.finding import WORST_FIRST, CheckReport, Finding, Severity
+from bot.check.finding import WORST_FIRST, CheckReport, LocatedFinding, Severity
 from bot.check.usage import spoken
 from bot.model.chosen import ChosenVersion
 from bot.render.answer import Answer, Aside, Block, Bullets, Button, Heading, Line, Text, bold, code, joined
@@ -53,7 +53,7 @@ def check_json(report: CheckReport) -> dict[str, Any]:
     }
 
 
-def _finding_json(finding: Finding) -> dict[str, Any]:
+def _finding_json(finding: LocatedFinding) -> dict[str, Any]:
     verdict = finding.verdict
     return {
         "severity": verdict.severity,
@@ -81,8 +81,8 @@ def _outcome(report: CheckReport) -> str:
     return ", ".join(filter(None, counts)) + ("; part of it was not checked" if report.unchecked else "")
 
 
-def _section(severity: Severity, findings: Sequence[Finding], whole: bool) -> Iterator[Block]:
-    groups: dict[tuple[str, str], list[Finding]] = {}
+def _section(severity: Severity, findings: Sequence[LocatedFinding], whole: bool) -> Iterator[Block]:
+    groups: dict[tuple[str, str], list[LocatedFinding]] = {}
     for finding in findings:
         if finding.verdict.severity == severity:
             groups.setdefault((finding.verdict.subject, finding.verdict.problem), []).append(finding)
@@ -94,7 +94,7 @@ def _section(severity: Severity, findings: Sequence[Finding], whole: bool) -> It
             yield Aside([f"…{and_more(len(groups) - len(shown))}, which ", code("k8snotes check"), " lists in full."])
 
 
-def _item(findings: Sequence[Finding], whole: bool) -> Line:
+def _item(findings: Sequence[LocatedFinding], whole: bool) -> Line:
     verdict = findings[0].verdict
     shown = findings if whole else findings[:_PLACES_IN_SLACK]
     places = ", ".join(f"line {line}" if file in (PASTED, "-") else f"{spoken(file)}:{line}" for _, file, line in shown)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
-from bot.check.finding import WORST_FIRST, Severity, Verdict
+from bot.check.finding import WORST_FIRST, Finding, Severity
 from bot.model.connection import STALE_AFTER, ClusterConnection
 from bot.render.answer import Aside, Block, Bullets, Heading, Line, Span, Text, bold, code, joined, link
 from bot.render.change import source_link
@@ -15,7 +15,7 @@ from bot.reports.cluster import Concern, Judgement
 from bot.text import ago, and_more, counted, some
 
 
-def verdict_source(verdict: Verdict) -> Span:
+def verdict_source(verdict: Finding) -> Span:
     if verdict.change and verdict.url == verdict.change.url:
         return source_link(verdict.change)
     return link(verdict.basis, verdict.url)

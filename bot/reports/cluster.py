@@ -6,11 +6,12 @@ from datetime import date, datetime
 from typing import NamedTuple
 
 from bot.analysis.priority import TOPICS
-from bot.check.finding import WORST_FIRST, Upgrade, Verdict
+from bot.check.finding import WORST_FIRST, Finding, Upgrade
 from bot.check.ignoring import names_subject
 from bot.check.report import judge
 from bot.check.rules.notes import noted_names
 from bot.check.rules.versions import judge_versions
+from bot.check.verdict import Verdict, decide_verdict
 from bot.model.catalog import Catalog
 from bot.model.connection import UpgradeReadiness
 from bot.model.inventory import HELM_RELEASES, ClusterInventory, Use
@@ -26,7 +27,7 @@ _CONTROL_PLANE = ("kube-apiserver", "kube-controller-manager", "kube-scheduler")
 class Concern(NamedTuple):
     """One verdict, with all that it touches."""
 
-    verdict: Verdict
+    verdict: Finding
     objects: tuple[str, ...]
     total: int  # At least so many objects, since an inventory names only a few for each use.
 
@@ -44,6 +45,11 @@ class Judgement:
     received: datetime | None = None  # When a stored inventory came.
     ignored: Sequence[Concern] = ()
     seen: Seen = field(default_factory=Seen)
+    unverified: Sequence[str] = ()  # Sentences on why finding nothing would prove nothing.
+
+    @property
+    def verdict(self) -> Verdict:
+        return decide_verdict(self.breaks, self.unverified)
 
     @property
     def breaks(self) -> list[Concern]:
@@ -85,7 +91,8 @@ def judge_cluster(
     caveats = list(dict.fromkeys(caveats + report.unchecked + report.caveats))
     start, target, unsettled = upgrade.start, upgrade.target, len(report.unsettled)
     concerns, unseen, seen = _merged(found), _unseen(cluster), _seen(cluster, translation)
-    return Judgement(start, target, concerns, unseen, caveats, report.gaps, unsettled, cluster, received, seen=seen)
+    judgement = Judgement(start, target, concerns, unseen, caveats, report.gaps, unsettled, cluster, received)
+    return replace(judgement, seen=seen, unverified=report.unverified)
 
 
 def ignoring(judgement: Judgement, patterns: Sequence[str]) -> Judgement:
@@ -100,19 +107,19 @@ def standing_of(judgement: Judgement, generation: str) -> UpgradeReadiness:
     )
 
 
-def _announced(cluster: ClusterInventory, upgrade: Upgrade, judged: set[str]) -> Iterator[tuple[Use, Verdict]]:
+def _announced(cluster: ClusterInventory, upgrade: Upgrade, judged: set[str]) -> Iterator[tuple[Use, Finding]]:
     """Removals that only the API server tells of. Its dates are plans, so none of them counts as breaking."""
     advice = "Move its clients to a newer version."
     for use in cluster.apis:
         subject = f"{use.api_version} {use.kind}"
         if use.due and subject not in judged:
             problem = f"The API server plans its removal for 1.{use.due}."
-            verdict = Verdict("later", subject, use.due, problem, advice, _DEPRECATION_POLICY, basis="API server")
+            verdict = Finding("later", subject, use.due, problem, advice, _DEPRECATION_POLICY, basis="API server")
             yield use, verdict._replace(severity="review") if use.due <= upgrade.target.minor else verdict
 
 
-def _merged(found: Iterable[tuple[Use, Verdict]]) -> list[Concern]:
-    groups: dict[tuple[str, str, str, str], tuple[Verdict, list[Use]]] = {}
+def _merged(found: Iterable[tuple[Use, Finding]]) -> list[Concern]:
+    groups: dict[tuple[str, str, str, str], tuple[Finding, list[Use]]] = {}
     for use, verdict in found:
         key = verdict.severity, verdict.subject, verdict.problem, verdict.advice
         groups.setdefault(key, (verdict, []))[1].append(use)

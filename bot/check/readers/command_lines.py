@@ -1,4 +1,4 @@
-"""Finding flags and feature gates in command lines, and whose they are.
+"""LocatedFinding flags and feature gates in command lines, and whose they are.
 
 A container's command line, whether it names its program or leaves that to the image.
 """

@@ -1,4 +1,4 @@
-"""Finding what the objects of a YAML or JSON document use.
+"""LocatedFinding what the objects of a YAML or JSON document use.
 
 Documents in disguise: a JSON patch, and a file's content in base64.
 """

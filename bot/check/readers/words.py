@@ -1,4 +1,4 @@
-"""Finding the metrics, labels, annotations and fields that notes speak of.
+"""LocatedFinding the metrics, labels, annotations and fields that notes speak of.
 
 The metrics that a query reads, or that a relabelling rule names.
 """

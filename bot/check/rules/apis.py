@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from bot.check.finding import Finding, Upgrade, Verdict
+from bot.check.finding import Finding, LocatedFinding, Upgrade
 from bot.check.rules.nearest import nearest
 from bot.check.usage import Resource
 from bot.model.lifecycle import ApiRemoval, Replacement, group_of, maturity
@@ -16,11 +16,11 @@ _ADD_ONS = (
 )
 
 
-def judge_resources(resources: Iterable[Resource], upgrade: Upgrade) -> Iterator[Finding]:
+def judge_resources(resources: Iterable[Resource], upgrade: Upgrade) -> Iterator[LocatedFinding]:
     removals = {(removal.api_version, removal.kind): removal for removal in reversed(upgrade.catalog.api_removals)}
 
     @cache
-    def verdict(api_version: str, kind: str) -> Verdict | None:
+    def verdict(api_version: str, kind: str) -> Finding | None:
         return _verdict(api_version, kind, removals, upgrade)
 
     previous = None
@@ -35,7 +35,7 @@ def judge_resources(resources: Iterable[Resource], upgrade: Upgrade) -> Iterator
         previous = resource.api_version, resource.kind, resource.place.file
 
 
-def judge_switched(switched: Iterable[Resource], upgrade: Upgrade) -> Iterator[Finding]:
+def judge_switched(switched: Iterable[Resource], upgrade: Upgrade) -> Iterator[LocatedFinding]:
     """Only for review: a server may still know a version of which it serves no kind."""
     passed = (r for r in upgrade.catalog.api_removals if upgrade.start.minor < r.removed_in <= upgrade.target.minor)
     last = {removal.api_version: removal for removal in sorted(passed, key=lambda removal: removal.removed_in)}
@@ -45,7 +45,7 @@ def judge_switched(switched: Iterable[Resource], upgrade: Upgrade) -> Iterator[F
         if (removal := last.get(resource.api_version)) and resource.api_version not in served:
             problem = f"{removal.kind or 'This version'} is removed in 1.{removal.removed_in}."
             source = removal.url, upgrade.change(removal.change), removal.basis
-            yield Verdict("review", removal.api_version, removal.removed_in, problem, advice, *source).at(
+            yield Finding("review", removal.api_version, removal.removed_in, problem, advice, *source).at(
                 resource.place
             )
 
@@ -62,7 +62,7 @@ def _removal(api_version: str, kind: str, removals: _Removals) -> ApiRemoval | N
     return found
 
 
-def _verdict(api_version: str, kind: str, removals: _Removals, upgrade: Upgrade) -> Verdict | None:
+def _verdict(api_version: str, kind: str, removals: _Removals, upgrade: Upgrade) -> Finding | None:
     subject = f"{api_version} {kind}"
     removal = _removal(api_version, kind, removals)
     served = (api_version, kind) in _served(upgrade, upgrade.target.minor)
@@ -72,9 +72,9 @@ def _verdict(api_version: str, kind: str, removals: _Removals, upgrade: Upgrade)
         if api_version.startswith("kubeadm.k8s.io/"):
             advice += " Before upgrading, kubeadm config migrate converts the file."
         if minor <= upgrade.target.minor:
-            return Verdict("breaks", subject, minor, f"Removed in 1.{minor}.{upgrade.already(minor)}", advice, *source)
+            return Finding("breaks", subject, minor, f"Removed in 1.{minor}.{upgrade.already(minor)}", advice, *source)
         problem = f"Still served in {upgrade.target.line}, but removed in 1.{minor}."
-        return Verdict("later", subject, minor, problem, advice, *source)
+        return Finding("later", subject, minor, problem, advice, *source)
     # A version may gain new kinds after its first ones are gone.
     reused = any(name == api_version for name, _ in removals)
     for event in upgrade.events(subject) + ([] if reused else upgrade.events(api_version)):
@@ -99,7 +99,7 @@ def _stabler(api_version: str, kind: str, upgrade: Upgrade) -> str | None:
     return max((other for other in own if maturity(other) > maturity(api_version)), key=maturity, default=None)
 
 
-def _unserved(api_version: str, kind: str, upgrade: Upgrade) -> Verdict | None:
+def _unserved(api_version: str, kind: str, upgrade: Upgrade) -> Finding | None:
     """Only for review: Kubernetes' own groups also hold kinds that are files, options or an add-on's."""
     spec, group = upgrade.spec, group_of(api_version)
     if spec is None or spec.minor != upgrade.target.minor or kind == "Eviction":  # Its old version is still taken.
@@ -117,7 +117,7 @@ def _unserved(api_version: str, kind: str, upgrade: Upgrade) -> Verdict | None:
     else:
         return None
     problem = f"{upgrade.target.line} does not serve it" + (f"; it first appears in 1.{first}." if first else ".")
-    return Verdict("review", f"{api_version} {kind}", spec.minor, problem, advice, spec.url, basis="API spec")
+    return Finding("review", f"{api_version} {kind}", spec.minor, problem, advice, spec.url, basis="API spec")
 
 
 def _advice(removal: ApiRemoval, kind: str, removals: _Removals, upgrade: Upgrade) -> str:

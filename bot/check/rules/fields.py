@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from bot.catalog.references import Schema, schemas
-from bot.check.finding import Finding, Severity, Upgrade, Verdict
+from bot.check.finding import Finding, LocatedFinding, Severity, Upgrade
 from bot.check.readers.programs import WITH_SUBCOMMANDS
 from bot.check.rules.nearest import nearest
 from bot.check.usage import Field, Inventory, setting_name
@@ -22,7 +22,7 @@ _MARKER = re.compile(r"^\W*deprecated\W+|\s*More info:.*", re.I)
 _Notes = dict[tuple[str, str, int], Event]  # By key, step and minor.
 
 
-def judge_fields(fields: Sequence[Field], upgrade: Upgrade) -> Iterator[Finding]:
+def judge_fields(fields: Sequence[Field], upgrade: Upgrade) -> Iterator[LocatedFinding]:
     if not fields:
         return
     known = schemas(upgrade.references)
@@ -31,7 +31,7 @@ def judge_fields(fields: Sequence[Field], upgrade: Upgrade) -> Iterator[Finding]
     used = {(field.file, field.kind, field.path.lower()) for field in fields}
 
     @cache
-    def judged(api_version: str, kind: str, path: str) -> tuple[Verdict | None, str | None]:
+    def judged(api_version: str, kind: str, path: str) -> tuple[Finding | None, str | None]:
         history = _history(known, api_version, kind, upgrade)
         if not history:
             return None, None
@@ -74,7 +74,7 @@ class _Path:
         self._past = [schema for schema in history if schema.minor <= upgrade.target.minor]
         self._coming = history[len(self._past) :]
 
-    def verdict(self) -> Verdict | None:
+    def verdict(self) -> Finding | None:
         siblings = self._past[-1].siblings(self._path)
         if siblings is None or not _KEY.fullmatch(self._key) or self._path.partition(".")[0] == "status":
             return None
@@ -91,7 +91,7 @@ class _Path:
     def _in(self, schema: Schema) -> reference.Field | None:
         return (schema.siblings(self._path) or {}).get(self._key)
 
-    def _gone(self) -> Verdict | None:
+    def _gone(self) -> Finding | None:
         last = max((schema.minor for schema in self._past if self._in(schema)), default=None)
         if last is None:
             return None
@@ -108,14 +108,14 @@ class _Path:
         new = [name for name in lacking.siblings(self._path) or () if name not in before]
         return f"Delete it. New beside it in 1.{lacking.minor}: {', '.join(new[:3])}." if new else "Delete it."
 
-    def _going(self) -> Verdict | None:
+    def _going(self) -> Finding | None:
         lacking = next((s for s in self._coming if s.siblings(self._path) is not None and not self._in(s)), None)
         if lacking is None:
             return None
         problem = f"Field still accepted in {self._upgrade.target.line}, but removed in 1.{lacking.minor}."
         return self._verdict("later", "removed", lacking, problem, "Plan to delete it.")
 
-    def _deprecated(self, field: reference.Field) -> Verdict | None:
+    def _deprecated(self, field: reference.Field) -> Finding | None:
         if not field.deprecated:
             return None
         first = next(schema for schema in self._past if (own := self._in(schema)) and own.deprecated)
@@ -124,7 +124,7 @@ class _Path:
         words = _MARKER.sub("", field.deprecated).rstrip(".")
         return self._verdict("later", "deprecated", first, problem, f"The reference says: “{words}”.")
 
-    def _unknown(self, siblings: Iterable[str]) -> Verdict | None:
+    def _unknown(self, siblings: Iterable[str]) -> Finding | None:
         schema = self._past[-1]
         if self._upgrade.is_named_after(schema.minor, self._key):
             return None
@@ -135,16 +135,16 @@ class _Path:
         advice = f"Did you mean {meant}?" if meant else "It is refused or ignored: see that it is in the right place."
         return self._verdict("review", "", schema, problem, advice)
 
-    def _verdict(self, severity: Severity, step: str, schema: Schema, problem: str, advice: str) -> Verdict:
+    def _verdict(self, severity: Severity, step: str, schema: Schema, problem: str, advice: str) -> Finding:
         note = self._notes.get((self._key, step, schema.minor))
         if note and note.replacement:
             advice = f"Use {note.replacement} instead."
         subject = f"{self._kind}.{self._path}" if schema.basis == "API spec" else self._path
         change = self._upgrade.change(note.change if note else None)
-        return Verdict(severity, subject, schema.minor, problem, advice, schema.url, change, schema.basis)
+        return Finding(severity, subject, schema.minor, problem, advice, schema.url, change, schema.basis)
 
 
-def judge_unset(inventory: Inventory, upgrade: Upgrade) -> Iterator[Finding]:
+def judge_unset(inventory: Inventory, upgrade: Upgrade) -> Iterator[LocatedFinding]:
     """A component's flags and its file add up, so a setting is unset only if neither has it."""
     for component in {settings.component for settings in inventory.settings}:
         own = [settings for settings in inventory.settings if settings.component == component]
@@ -171,7 +171,7 @@ def _new_defaults(component: str, upgrade: Upgrade) -> dict[str, Event]:
     return {setting_name(event.name): event for event in sorted(events, key=lambda event: event.category == "field")}
 
 
-def _verdict(event: Event, component: str, upgrade: Upgrade) -> Verdict:
+def _verdict(event: Event, component: str, upgrade: Upgrade) -> Finding:
     now = f"becomes {event.value}" if event.value else "changes"
     if event.value and event.was:
         now = f"goes from {event.was} to {event.value}"

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from bot.catalog.references import advised_flag, is_going
-from bot.check.finding import Finding, Upgrade, Verdict
+from bot.check.finding import Finding, LocatedFinding, Upgrade
 from bot.check.readers.programs import COMPONENTS, WITH_SUBCOMMANDS
 from bot.check.rules.nearest import nearest
 from bot.check.usage import NO_PROGRAM, UNNAMED, Flag, setting_name
@@ -30,12 +30,12 @@ def with_real_names(flags: Iterable[Flag], upgrade: Upgrade) -> list[Flag]:
     return named
 
 
-def judge_flags(flags: Iterable[Flag], upgrade: Upgrade) -> Iterator[Finding]:
+def judge_flags(flags: Iterable[Flag], upgrade: Upgrade) -> Iterator[LocatedFinding]:
     limits = [each for each in upgrade.catalog.restrictions if each.outcome == "limited"]
     supported = {(each.name, value) for each in limits for value in each.values}
 
     @cache
-    def verdict(name: str, component: str, subcommand: tuple[str, ...], kept: bool, sure: bool) -> Verdict | None:
+    def verdict(name: str, component: str, subcommand: tuple[str, ...], kept: bool, sure: bool) -> Finding | None:
         events = [event for event in upgrade.events(name) if event.category == "flag"]
         if kept:  # What upstream deprecated was the flag's other values.
             events = [event for event in events if event.step != "deprecated"]
@@ -57,7 +57,7 @@ def _covers(event: Event, component: str, subcommand: tuple[str, ...]) -> bool:
     return not event.commands or any(typed.startswith(f"{name} ") for name in event.commands)
 
 
-def _for_component(events: Sequence[Event], component: str, upgrade: Upgrade) -> Verdict | None:
+def _for_component(events: Sequence[Event], component: str, upgrade: Upgrade) -> Finding | None:
     past = [event for event in events if event.version <= upgrade.target.final]
     if added := [event.version for event in past if event.step == "added"]:  # A flag can come back.
         past = [event for event in past if event.version >= added[-1]]
@@ -94,7 +94,7 @@ def _was_put_back(name: str, upgrade: Upgrade) -> bool:
     return any(f"`{name}`" in change.text for change in reverted)
 
 
-def _gone(event: Event, component: str, advice: str | None, upgrade: Upgrade) -> Verdict | None:
+def _gone(event: Event, component: str, advice: str | None, upgrade: Upgrade) -> Finding | None:
     minor = event.version.minor
     if event.maybe_hidden:
         if (page := _page(component, upgrade)) and event.name in page.flags:
@@ -109,7 +109,7 @@ def _gone(event: Event, component: str, advice: str | None, upgrade: Upgrade) ->
     return upgrade.unless_withdrawn(upgrade.verdict("breaks", event, problem, advice or f"Delete it, or {harm}."))
 
 
-def _by_page(name: str, component: str, upgrade: Upgrade) -> Verdict | None:
+def _by_page(name: str, component: str, upgrade: Upgrade) -> Finding | None:
     """For a flag with no event to go by. Pages omit hidden flags, so one that is on none is only for review."""
     page = _page(component, upgrade)
     if page is None:
@@ -121,7 +121,7 @@ def _by_page(name: str, component: str, upgrade: Upgrade) -> Verdict | None:
         successor = advised_flag(flag)
         advice = f"Use {successor} instead." if successor else "Plan to do without it."
         problem = f"The 1.{page.minor} reference of {component} marks it as deprecated."
-        return Verdict("later", name, page.minor, problem, advice, page.url, basis="flag reference")
+        return Finding("later", name, page.minor, problem, advice, page.url, basis="flag reference")
     if upgrade.is_named_after(page.minor, name):
         return None
     first = next((later.minor for later in pages if later.minor > page.minor and name in later.flags), None)
@@ -129,7 +129,7 @@ def _by_page(name: str, component: str, upgrade: Upgrade) -> Verdict | None:
     problem += f"; it first appears in 1.{first}." if first else ", though that omits some real flags."
     meant = None if first else nearest(name, page.flags)
     advice = f"Did you mean {meant}?" if meant else _try_it(component, upgrade)
-    return Verdict("review", name, page.minor, problem, advice, page.url, basis="flag reference")
+    return Finding("review", name, page.minor, problem, advice, page.url, basis="flag reference")
 
 
 def _page(component: str, upgrade: Upgrade) -> FlagPage | None:
@@ -141,7 +141,7 @@ def _try_it(component: str, upgrade: Upgrade) -> str:
     return f"Try it on {component} {upgrade.target.line} before you upgrade."
 
 
-def _for_any_component(events: Sequence[Event], upgrade: Upgrade) -> Verdict | None:
+def _for_any_component(events: Sequence[Event], upgrade: Upgrade) -> Finding | None:
     verdicts = [
         verdict
         for component in COMPONENTS
@@ -152,7 +152,7 @@ def _for_any_component(events: Sequence[Event], upgrade: Upgrade) -> Verdict | N
     return worst or _unattributed(events, "your program", upgrade)
 
 
-def _unattributed(events: Sequence[Event], component: str, upgrade: Upgrade) -> Verdict | None:
+def _unattributed(events: Sequence[Event], component: str, upgrade: Upgrade) -> Finding | None:
     page = _page(component, upgrade)
     for event in events:
         if not event.components and event.step in ENDINGS and upgrade.crosses(event):

@@ -6,13 +6,13 @@ Feature gates that the target never had. Only for review: no list has client-go'
 from functools import cache
 
 from bot.catalog.gates import Gates, list_url
-from bot.check.finding import Finding, Upgrade, Verdict
+from bot.check.finding import Finding, LocatedFinding, Upgrade
 from bot.check.rules.nearest import nearest
 from bot.check.usage import UNNAMED, Gate, Inventory
 from bot.model.lifecycle import GateState
 
 
-def stranger_verdict(name: str, state: GateState, gates: Gates, upgrade: Upgrade) -> Verdict | None:
+def stranger_verdict(name: str, state: GateState, gates: Gates, upgrade: Upgrade) -> Finding | None:
     """`state` is the target's, which is found whatever the case of the name. Components mind the case."""
     target = upgrade.target.minor
     listed = next((each for each in reversed(upgrade.catalog.gate_lists) if each.minor <= target), None)
@@ -34,9 +34,9 @@ def stranger_verdict(name: str, state: GateState, gates: Gates, upgrade: Upgrade
     problem = f"Not in {source}" + ("; it comes in a later minor." if is_early else ".")
     advice = f"Did you mean {meant}?" if meant and not is_early else "A component refuses a gate that it does not know."
     if listed:
-        return Verdict("review", name, listed.minor, problem, advice, list_url(listed.minor), basis="gate list")
+        return Finding("review", name, listed.minor, problem, advice, list_url(listed.minor), basis="gate list")
     url = paged[-1].flags["kube-apiserver"].url
-    return Verdict("review", name, minors[0], problem, advice, url, basis="flag reference")
+    return Finding("review", name, minors[0], problem, advice, url, basis="flag reference")
 
 
 def _is_only_noted(state: GateState, upgrade: Upgrade) -> bool:
@@ -52,7 +52,7 @@ _PREPARE = "Delete it, and prepare for the feature to be on."
 _LOCKED_FOR = 2  # Minors between a gate's GA and its removal, as a rule.
 
 
-def judge_gates(inventory: Inventory, gates: Gates, upgrade: Upgrade) -> tuple[list[Finding], list[str]]:
+def judge_gates(inventory: Inventory, gates: Gates, upgrade: Upgrade) -> tuple[list[LocatedFinding], list[str]]:
     """The findings, and the names of the gates of which nothing is known in the target."""
     emulating = {(flag.place.file, flag.component) for flag in inventory.flags if flag.name == "--emulated-version"}
 
@@ -83,7 +83,7 @@ def judge_gates(inventory: Inventory, gates: Gates, upgrade: Upgrade) -> tuple[l
     return findings, list(unknown)
 
 
-def _verdict(use: Gate, before: GateState, after: GateState, upgrade: Upgrade) -> Verdict | None:
+def _verdict(use: Gate, before: GateState, after: GateState, upgrade: Upgrade) -> Finding | None:
     minor = after.since or upgrade.target.minor
     source = after.url, upgrade.change(after.change), after.basis
     already = upgrade.already(upgrade.start.minor)
@@ -94,22 +94,22 @@ def _verdict(use: Gate, before: GateState, after: GateState, upgrade: Upgrade) -
         advice = f"Delete it, or {use.component or 'the component'} will refuse to run."
         if before.default is not None and use.value is (not before.default) and not before.locked:
             advice += " The behaviour that you chose with it may go too."
-        return Verdict("breaks", use.name, minor, problem, advice, *source)
+        return Finding("breaks", use.name, minor, problem, advice, *source)
     if after.locked and after.default is not None:
         value = str(after.default).lower()
         problem = f"Gate locked to {value} since 1.{minor}."
         if use.value is None:
-            return Verdict("review", use.name, minor, problem, f"Make sure that it is {value}, or delete it.", *source)
+            return Finding("review", use.name, minor, problem, f"Make sure that it is {value}, or delete it.", *source)
         if use.value != after.default:
             if before.locked and before.default == after.default:
                 problem += already
             advice = f"Delete it, and prepare for the feature to be {'on' if after.default else 'off'}."
-            return Verdict("breaks", use.name, minor, problem, advice, *source)
-        return Verdict("later", use.name, minor, problem, "It has no effect; delete it before it is removed.", *source)
+            return Finding("breaks", use.name, minor, problem, advice, *source)
+        return Finding("later", use.name, minor, problem, "It has no effect; delete it before it is removed.", *source)
     if after.stage == "GA" and _is_off_unlisted(use, after):
-        return Verdict("review", use.name, minor, f"Its feature is GA. {_MAYBE_LOCKED}", _PREPARE, *source)
+        return Finding("review", use.name, minor, f"Its feature is GA. {_MAYBE_LOCKED}", _PREPARE, *source)
     if after.stage == "Deprecated":
-        return Verdict("later", use.name, minor, f"Gate deprecated since 1.{minor}.", "Plan to do without it.", *source)
+        return Finding("later", use.name, minor, f"Gate deprecated since 1.{minor}.", "Plan to do without it.", *source)
     return None
 
 
@@ -118,13 +118,13 @@ def _is_off_unlisted(use: Gate, state: GateState) -> bool:
     return use.value is False and state.change is not None
 
 
-def _future_removal(use: Gate, after: GateState, gates: Gates, kubeadm: bool, upgrade: Upgrade) -> Verdict | None:
+def _future_removal(use: Gate, after: GateState, gates: Gates, kubeadm: bool, upgrade: Upgrade) -> Finding | None:
     last = gates.state(use.name, max(upgrade.catalog.newest, default=0), kubeadm=kubeadm)
     if last.status != "removed" or last.since is None:
         return None
     removed = f"removed {'in' if last.exact else 'by'} 1.{last.since}."
     source = last.url, upgrade.change(last.change), last.basis
     if _is_off_unlisted(use, after) and last.since - upgrade.target.minor <= _LOCKED_FOR:
-        return Verdict("review", use.name, last.since, f"Gate {removed} {_MAYBE_LOCKED}", _PREPARE, *source)
+        return Finding("review", use.name, last.since, f"Gate {removed} {_MAYBE_LOCKED}", _PREPARE, *source)
     problem = f"Gate still accepted in {upgrade.target.line}, but {removed}"
-    return Verdict("later", use.name, last.since, problem, "Plan to delete it.", *source)
+    return Finding("later", use.name, last.since, problem, "Plan to delete it.", *source)

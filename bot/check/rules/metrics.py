@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from bot.catalog.removals import successors
-from bot.check.finding import Severity, Upgrade, Verdict
+from bot.check.finding import Finding, Severity, Upgrade
 from bot.check.rules.nearest import nearest
 from bot.model.catalog import Catalog
 from bot.model.lifecycle import ENDINGS, Event
@@ -38,7 +38,7 @@ class Metrics:
         page = next((page for page in self._pages if page.minor >= self._upgrade.target.minor), None)
         return bool(page and name in page.metrics and not page.metrics[name].deprecated)
 
-    def verdict(self, name: str) -> Verdict | None:
+    def verdict(self, name: str) -> Finding | None:
         upgrade, events = self._upgrade, self._events.get(name, [])
         past = [event for event in events if event.version <= upgrade.target.final]
         ended = [event for event in past if event.step in ENDINGS]
@@ -62,7 +62,7 @@ class Metrics:
             return self._verdict("later", name, past[0], problem, events)
         return None
 
-    def _verdict(self, severity: Severity, name: str, event: Event, problem: str, events: Sequence[Event]) -> Verdict:
+    def _verdict(self, severity: Severity, name: str, event: Event, problem: str, events: Sequence[Event]) -> Finding:
         until = max(self._upgrade.target.final, event.version)
         names = successors(events, lambda name: self._events.get(name, ()), until)
         advice = f"Use {names[-1]} instead." if names else self._guess(name, event)

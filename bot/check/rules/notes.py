@@ -10,7 +10,7 @@ from functools import cache
 from bot.analysis.mentions import find_identifiers
 from bot.analysis.statements import without_exceptions
 from bot.catalog.removals import successors
-from bot.check.finding import Finding, Upgrade, Verdict
+from bot.check.finding import Finding, LocatedFinding, Upgrade
 from bot.check.readers.programs import COMPONENTS, WITH_SUBCOMMANDS
 from bot.check.rules.metrics import Metrics, metric_events
 from bot.check.usage import Choice, Flag, Word
@@ -30,7 +30,7 @@ _TOPICS = {
 }
 
 
-def judge_choices(choices: Iterable[Choice], upgrade: Upgrade) -> Iterator[Finding]:
+def judge_choices(choices: Iterable[Choice], upgrade: Upgrade) -> Iterator[LocatedFinding]:
     by_word: dict[str, list[tuple[str, Change]]] = {}
     understood = {(each.name, each.change) for each in upgrade.catalog.restrictions}
     for change in sorted(filter(warns, upgrade.changes), key=lambda change: -_minor(change, upgrade)):
@@ -39,7 +39,7 @@ def judge_choices(choices: Iterable[Choice], upgrade: Upgrade) -> Iterator[Findi
                 by_word.setdefault(word, []).append((text, change))
 
     @cache
-    def verdict(name: str, topic: str) -> Verdict | None:
+    def verdict(name: str, topic: str) -> Finding | None:
         for text, change in by_word.get(name.lower(), ()):
             if (name.lower(), change.id) not in understood and re.search(_TOPICS[topic].format(name=name), text, re.I):
                 return noted(name, change, upgrade, f"this {topic}")
@@ -50,9 +50,9 @@ def judge_choices(choices: Iterable[Choice], upgrade: Upgrade) -> Iterator[Findi
             yield found.at(place)
 
 
-def noted(name: str, change: Change, upgrade: Upgrade, what: str = "it") -> Verdict:
+def noted(name: str, change: Change, upgrade: Upgrade, what: str = "it") -> Finding:
     minor = _minor(change, upgrade)
-    return Verdict("review", name, minor, f"A note of 1.{minor} may change {what}.", READ_NOTE, change.url, change)
+    return Finding("review", name, minor, f"A note of 1.{minor} may change {what}.", READ_NOTE, change.url, change)
 
 
 def warns(change: Change) -> bool:
@@ -108,13 +108,13 @@ class Mentions:
                 for name, category in _changed_names(change):
                     self._notes.setdefault(name, []).append((category, change))
 
-    def judge_words(self, words: Iterable[Word]) -> Iterator[Finding]:
+    def judge_words(self, words: Iterable[Word]) -> Iterator[LocatedFinding]:
         verdict = cache(self._word_verdict)
         for word in words:
             if found := verdict(word.name, word.kind, word.component, word.parent):
                 yield found.at(word.place)
 
-    def judge_flags(self, flags: Iterable[Flag]) -> Iterator[Finding]:
+    def judge_flags(self, flags: Iterable[Flag]) -> Iterator[LocatedFinding]:
         """For flags of which nothing more exact is known."""
         for flag in flags:
             for _, change in self._notes.get(flag.name, ()) if flag.component not in WITH_SUBCOMMANDS else ():
@@ -129,7 +129,7 @@ class Mentions:
         values = re.findall(rf"{re.escape(flag.name)}(?![\w-])(?:=[\"']?([\w./-]*\w))?", change.text)
         return flag.value is None or not all(values) or flag.value in values
 
-    def _word_verdict(self, name: str, kind: str, component: str, parent: str) -> Verdict | None:
+    def _word_verdict(self, name: str, kind: str, component: str, parent: str) -> Finding | None:
         upgrade = self._upgrade
         metric = self._metrics.verdict(name)
         if metric and metric.severity != "later":
@@ -145,7 +145,7 @@ class Mentions:
             event = max(crossed, key=lambda event: (event.step != "deprecated", event.version))
             problem = f"{_noun(event.category)} {_TOLD[event.step]} in {event.version.line}."
             source = event.url, upgrade.change(event.change)
-            return Verdict("review", name, event.version.minor, problem, advice or READ_NOTE, *source)
+            return Finding("review", name, event.version.minor, problem, advice or READ_NOTE, *source)
         for category, change in reversed(self._notes.get(name, ())):
             if category == "metric" and self._metrics.is_current(name) and not _RESHAPED.search(change.text):
                 continue  # It is still there, so the note names it as a successor or in passing.
@@ -157,7 +157,7 @@ class Mentions:
                 f"{_noun(past[0].category)} deprecated {'since' if past[0].exact else 'by'} {past[0].version.line}."
             )
             source = past[0].url, upgrade.change(past[0].change)
-            return Verdict("later", name, past[0].version.minor, problem, advice or "Plan to do without it.", *source)
+            return Finding("later", name, past[0].version.minor, problem, advice or "Plan to do without it.", *source)
         return metric
 
     def _successor(self, events: Sequence[Event]) -> str | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
-from bot.check.finding import Finding, Severity, Upgrade, Verdict
+from bot.check.finding import Finding, LocatedFinding, Severity, Upgrade
 from bot.check.readers.namespaces import Namespaces
 from bot.check.readers.programs import WITH_SUBCOMMANDS
 from bot.check.usage import Choice, Field, Flag
@@ -20,12 +20,12 @@ def _restrictions_on(topic: Topic, name: str, upgrade: Upgrade) -> list[Restrict
     return [each for each in upgrade.catalog.restrictions if each.topic == topic and each.name == name]
 
 
-def ruled(severity: Severity, subject: str, rule: Restriction, problem: str, advice: str, upgrade: Upgrade) -> Verdict:
+def ruled(severity: Severity, subject: str, rule: Restriction, problem: str, advice: str, upgrade: Upgrade) -> Finding:
     change = upgrade.catalog.by_id[rule.change]
-    return Verdict(severity, subject, rule.version.minor, problem, advice, change.url, change)
+    return Finding(severity, subject, rule.version.minor, problem, advice, change.url, change)
 
 
-def _choice_verdict(name: str, topic: Topic, upgrade: Upgrade) -> Verdict | None:
+def _choice_verdict(name: str, topic: Topic, upgrade: Upgrade) -> Finding | None:
     rules = _restrictions_on(topic, name.lower(), upgrade)
     past = [rule for rule in rules if rule.version <= upgrade.target.final]
     noun = topic.capitalize()
@@ -46,14 +46,14 @@ def _choice_verdict(name: str, topic: Topic, upgrade: Upgrade) -> Verdict | None
     return None
 
 
-def judge_restricted(choices: Iterable[Choice], upgrade: Upgrade) -> Iterator[Finding]:
+def judge_restricted(choices: Iterable[Choice], upgrade: Upgrade) -> Iterator[LocatedFinding]:
     verdict = cache(lambda name, topic: _choice_verdict(name, topic, upgrade))
     for name, topic, place in choices:
         if found := verdict(name, topic):
             yield found.at(place)
 
 
-def judge_values(flags: Iterable[Flag], upgrade: Upgrade) -> Iterator[Finding]:
+def judge_values(flags: Iterable[Flag], upgrade: Upgrade) -> Iterator[LocatedFinding]:
     named = {each.name for each in upgrade.catalog.restrictions if each.topic == "flag value"}
     for flag in flags:
         if flag.name in named and flag.component not in WITH_SUBCOMMANDS:
@@ -61,7 +61,7 @@ def judge_values(flags: Iterable[Flag], upgrade: Upgrade) -> Iterator[Finding]:
             yield from (found.at(flag.place) for rule in rules if (found := _value_verdict(flag, rule, upgrade)))
 
 
-def _value_verdict(flag: Flag, rule: Restriction, upgrade: Upgrade) -> Verdict | None:
+def _value_verdict(flag: Flag, rule: Restriction, upgrade: Upgrade) -> Finding | None:
     line, own = rule.version.line, flag.component in rule.components
     values = " or ".join(value or "nothing" for value in rule.values)
     if rule.outcome == "limited":
@@ -85,7 +85,9 @@ def _value_verdict(flag: Flag, rule: Restriction, upgrade: Upgrade) -> Verdict |
     return ruled("breaks" if sure else "review", flag.name, rule, problem, advice, upgrade)
 
 
-def judge_blocked(fields: Sequence[Field], upgrade: Upgrade, namespaces: Namespaces | None = None) -> Iterator[Finding]:
+def judge_blocked(
+    fields: Sequence[Field], upgrade: Upgrade, namespaces: Namespaces | None = None
+) -> Iterator[LocatedFinding]:
     """It breaks only where the input shows that the pods' namespace enforces the rule."""
     for rule in upgrade.catalog.restrictions:
         if rule.topic == "pod security" and rule.version <= upgrade.target.final:

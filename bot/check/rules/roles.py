@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from bot.check.finding import Finding, Upgrade, Verdict
+from bot.check.finding import Finding, LocatedFinding, Upgrade
 from bot.check.rules.restrictions import ruled
 from bot.check.usage import Grant
 from bot.model.analysis import Restriction
@@ -11,13 +11,13 @@ from bot.model.lifecycle import ApiRemoval, group_of
 _WRITES = frozenset({"update", "patch"})
 
 
-def judge_grants(grants: Sequence[Grant], upgrade: Upgrade) -> Iterator[Finding]:
+def judge_grants(grants: Sequence[Grant], upgrade: Upgrade) -> Iterator[LocatedFinding]:
     if grants:
         yield from _insufficient(grants, upgrade)
         yield from _on_gone_resources(grants, upgrade)
 
 
-def _insufficient(grants: Sequence[Grant], upgrade: Upgrade) -> Iterator[Finding]:
+def _insufficient(grants: Sequence[Grant], upgrade: Upgrade) -> Iterator[LocatedFinding]:
     """Only for review, since roles add up and another may grant what this one lacks."""
     rules: dict[str, list[Restriction]] = {}
     for rule in upgrade.catalog.restrictions:
@@ -40,7 +40,7 @@ def _insufficient(grants: Sequence[Grant], upgrade: Upgrade) -> Iterator[Finding
             yield ruled("review", grant.resource, own[0], problem, advice, upgrade).at(grant.place)
 
 
-def _on_gone_resources(grants: Sequence[Grant], upgrade: Upgrade) -> Iterator[Finding]:
+def _on_gone_resources(grants: Sequence[Grant], upgrade: Upgrade) -> Iterator[LocatedFinding]:
     gone = _gone_resources(upgrade)
     # Charts name `extensions` beside the group that took its place, to suit old clusters too.
     live = {(g.place.file, g.resource) for g in grants if (g.group, g.resource.partition("/")[0]) not in gone}
@@ -51,7 +51,7 @@ def _on_gone_resources(grants: Sequence[Grant], upgrade: Upgrade) -> Iterator[Fi
             moved = {group_of(each.api_version) for each in removal.replacements} - {grant.group}
             groups = [group for group in sorted(moved) if (group, _plural(removal.kind)) not in gone]
             advice = f"Name the group {groups[0]} instead." if groups else "Delete it, and see what relied on it."
-            yield Verdict(
+            yield Finding(
                 "review" if minor > upgrade.start.minor else "later",
                 f"{grant.group} {grant.resource}",
                 minor,

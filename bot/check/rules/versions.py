@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import date, timedelta
 
-from bot.check.finding import Severity, Upgrade, Verdict
+from bot.check.finding import Finding, Severity, Upgrade
 from bot.model.inventory import AddOn, ClusterInventory, NodeGroup, Use
 from bot.model.support import Calendar, Cycle
 from bot.model.version import parse_version
@@ -14,10 +14,10 @@ _WIDER_SKEW_SINCE = 25  # An older kubelet or kube-proxy may trail the API serve
 _NOTICE = timedelta(days=90)
 _CYCLE = re.compile(r"v?(\d{1,4}\.\d{1,4})(?!\d)", re.ASCII)
 
-_Outcome = Verdict | str | None  # A sentence says why it could not be judged.
+_Outcome = Finding | str | None  # A sentence says why it could not be judged.
 
 
-def judge_versions(cluster: ClusterInventory, upgrade: Upgrade, today: date) -> Iterator[tuple[Use, Verdict | str]]:
+def judge_versions(cluster: ClusterInventory, upgrade: Upgrade, today: date) -> Iterator[tuple[Use, Finding | str]]:
     outcomes: list[tuple[Use, _Outcome]] = [(add_on, _add_on(add_on, upgrade)) for add_on in cluster.add_ons]
     for nodes in cluster.nodes:
         outcomes += (nodes, _skew("kubelet", nodes.kubelet, upgrade)), (nodes, _runtime(nodes, upgrade, today))
@@ -41,7 +41,7 @@ def _skew(program: str, version: str, upgrade: Upgrade) -> _Outcome:
     else:
         return None
     since = min(minor + allowed + 1, target.minor)
-    return Verdict("breaks", f"{program} {line}", since, problem, advice, _SKEW_POLICY, basis="skew policy")
+    return Finding("breaks", f"{program} {line}", since, problem, advice, _SKEW_POLICY, basis="skew policy")
 
 
 def _runtime(nodes: NodeGroup, upgrade: Upgrade, today: date) -> _Outcome:
@@ -58,7 +58,7 @@ def _runtime(nodes: NodeGroup, upgrade: Upgrade, today: date) -> _Outcome:
     lasting = [each.name for each in calendar.cycles if not each.ended and (each.end or date.max) > today + _NOTICE]
     advice = f"Move these nodes to {product} {' or '.join(reversed(lasting)) or 'of a supported line'}."
     subject, minor = f"{product} {cycle.name}", upgrade.target.minor
-    return Verdict(severity, subject, minor, problem, advice, calendar.url, basis="support calendar")
+    return Finding(severity, subject, minor, problem, advice, calendar.url, basis="support calendar")
 
 
 def _add_on(add_on: AddOn, upgrade: Upgrade) -> _Outcome:
@@ -90,7 +90,7 @@ def _add_on(add_on: AddOn, upgrade: Upgrade) -> _Outcome:
         if not _supports(fitting[-1], upgrade.start.minor):
             advice += f" It needs 1.{fitting[-1].oldest_kubernetes}, so upgrade the two in steps."
     since = min((cycle.newest_kubernetes or target.minor) + 1, target.minor)
-    return Verdict("review", f"{name} {cycle.name}", since, problem, advice, calendar.url, basis="support calendar")
+    return Finding("review", f"{name} {cycle.name}", since, problem, advice, calendar.url, basis="support calendar")
 
 
 def _cycle(calendar: Calendar | None, version: str) -> Cycle | None:
