@@ -1,5 +1,6 @@
 """What a cluster uses, in upstream's terms. It holds names and enumerations, and nothing from the catalog."""
 
+from datetime import datetime
 from typing import Annotated, Literal
 
 import msgspec
@@ -14,6 +15,7 @@ MAX_TEXT = 400  # An object's kind, namespace and name fit.
 API_SERVER = "API server"  # Stands for the object of what only its metrics show.
 API_CLIENTS = "clients of the API server"
 HELM_RELEASES = "Helm releases"  # Among the resources, whether read or not, only if they were asked for.
+SERVER_METRICS = "the API server's metrics"  # The source of `server_gates`, and of calls to old APIs.
 
 _Text = Annotated[str, Meta(max_length=MAX_TEXT)]
 
@@ -25,6 +27,11 @@ Evidence = Literal["applied", "managed", "called", "helm", "file", "switched"]
 class Use(Struct, frozen=True, kw_only=True, omit_defaults=True):
     count: Annotated[int, Meta(ge=0, le=10**9)] = 0  # Of the objects that have it.
     objects: tuple[_Text, ...] = ()  # Some or all of them, as `Deployment shop/docs`.
+    # The resource that showed it, by the name that `unread` would give it: `deployments.apps`, `Helm releases`,
+    # `ConfigMap kube-system/kube-proxy`. A use that two resources show is listed twice. Older senders leave it empty.
+    source: _Text = ""
+    # Only the bot sets this, on a use that it keeps from an earlier scan: when a scan last showed it.
+    last_seen: Annotated[datetime, Meta(tz=True)] | None = None
 
 
 class ApiUse(Use, frozen=True):
@@ -127,6 +134,9 @@ class ClusterInventory(Struct, frozen=True, omit_defaults=True):
     unused: tuple[_Text, ...] = ()  # Of windows, ipvs, dra and kubeadm, those that were seen not to be used.
     read: dict[_Text, Annotated[int, Meta(ge=0, le=10**9)]] = {}  # How many objects of each resource.
     unread: tuple[Unread, ...] = ()
+    # Older senders leave out both of these.
+    cluster_id: _Text = ""  # The UID of the namespace kube-system.
+    scanned: Annotated[datetime, Meta(tz=True)] | None = None  # When the scan began.
 
     def __post_init__(self) -> None:
         typed = parse_version(self.version)
