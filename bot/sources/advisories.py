@@ -1,95 +1,17 @@
-"""Reads a security advisory: a changelog's CVE section, or the body of an issue in the CVE feed.
+"""Reads a security advisory: a changelog's CVE section, or the body of an issue in the CVE feed."""
 
-Reads the official CVE feed, a JSON Feed whose items hold the bodies of GitHub issues.
-
-The severity of a CVSS 3 vector, for the advisories that give a vector and no rating.
-
-Which advisories are about another project. The feed covers all of the Kubernetes organisation's repositories.
-"""
-
-import math
 import re
 from collections.abc import Iterator
-from datetime import date
 
-import msgspec
-from msgspec import Struct, field
-from msgspec.structs import replace
+from cvss.parser import parse_cvss_from_text
 
-from bot.errors import Unreadable
-from bot.model.support import ANY_PATCH, CVE_ID, CVE_PATTERN, Affected, Cve, CveFeed
-from bot.model.support import cve_id as spelled
+from bot.model.support import ANY_PATCH, Affected, Cve
 from bot.model.version import Version
 
-_NAMED = re.compile(
-    r"\b(?:ingress[- ]nginx|nginx[- ]ingress|image[- ]builder|minikube|kops|kubespray|cluster[- ]api|gateway[- ]api"
-    r"|aws-iam-authenticator|aws-load-balancer-controller|cluster[- ]autoscaler|kube-state-metrics|metrics-server"
-    r"|external-(?:dns|snapshotter|provisioner|resizer|attacher)|snapshot-controller|secrets-store-sync-controller"
-    r"|(?:[a-z]+-){1,4}csi(?:-driver)?|csi-driver-[a-z]+|csi-proxy|csi driver for [a-z]+|csi sidecars?"
-    r"|(?:java|python|javascript|c#|csharp) client)\b",
-    re.I,
-)
-# Kubernetes' own advisories speak of "a CSI driver" too, so it must have a name or open the text.
-_DRIVER = re.compile(r"(?:^|\b(?:[A-Z]\w+ ){1,3})CSI [Dd]river\b")
 COMPONENT = re.compile(r"(?<![\w-])kube(?:let|ctl|adm|-apiserver|-controller-manager|-scheduler|-proxy)(?![\w-])", re.I)
-_DISCOVERED_IN = re.compile(
-    r"\b(?:discovered|found|reported|identified) in ([^.\n]{1,80}?)(?: where|,|\.| that| which|$)", re.M
-)
-_AFFECTS = re.compile(r"\bThis (?:issue|bug|vulnerability) (?:only )?affects ([^.,\n]{1,40})")
-_WITH_VERSION = re.compile(rf"^[-* `]{{0,6}}({_NAMED.pattern})\W{{1,6}}v?\d+\.\d", re.I | re.M)
-_PROJECTS_OPENING = 2000
-_LISTS = 6000
 
-
-def other_project(title: str, body: str) -> str:
-    """The project that the title names, or that the opening says the flaw was found in. Empty if there is none."""
-    found_in = _DISCOVERED_IN.search(body[:_PROJECTS_OPENING])
-    for text in (title[:_PROJECTS_OPENING], found_in[1] if found_in else ""):
-        if COMPONENT.search(text) or "in-tree" in text.lower():
-            return ""
-        if named := _NAMED.search(text) or _DRIVER.search(text):
-            return named[0]
-    affects = _AFFECTS.search(body[:_PROJECTS_OPENING])
-    return named[0] if affects and (named := _NAMED.match(affects[1])) else ""
-
-
-def listed_project(body: str) -> str:
-    """The first project that opens a line with its version. Empty if there is none."""
-    return found[1] if (found := _WITH_VERSION.search(body[:_LISTS])) else ""
-
-
-_VECTOR = re.compile(r"CVSS:3\.[01]/AV:([NALP])/AC:([LH])/PR:([NLH])/UI:([NR])/S:([UC])/C:([NLH])/I:([NLH])/A:([NLH])")
-# The weights and the equations are those of FIRST's CVSS 3.1 specification.
-_ATTACK = {"N": 0.85, "A": 0.62, "L": 0.55, "P": 0.2}
-_COMPLEXITY = {"L": 0.77, "H": 0.44}
-_PRIVILEGES = {"U": {"N": 0.85, "L": 0.62, "H": 0.27}, "C": {"N": 0.85, "L": 0.68, "H": 0.5}}
-_INTERACTION = {"N": 0.85, "R": 0.62}
-_LOSS = {"N": 0.0, "L": 0.22, "H": 0.56}
-_FLOORS = {"Critical": 9.0, "High": 7.0, "Medium": 4.0, "Low": 0.1}
-
-
-def base_score(text: str) -> float | None:
-    """The base score of the first vector in the text."""
-    vector = _VECTOR.search(text)
-    if vector is None:
-        return None
-    attack, complexity, privileges, interaction, scope, *losses = vector.groups()
-    loss = 1 - math.prod(1 - _LOSS[level] for level in losses)
-    if loss == 0:
-        return 0.0
-    ease = 8.22 * _ATTACK[attack] * _COMPLEXITY[complexity] * _PRIVILEGES[scope][privileges] * _INTERACTION[interaction]
-    score = 6.42 * loss + ease if scope == "U" else 1.08 * (7.52 * (loss - 0.029) - 3.25 * (loss - 0.02) ** 15 + ease)
-    return math.ceil(round(min(score, 10) * 10, 4)) / 10
-
-
-def vector_severity(text: str) -> str | None:
-    return score_severity(base_score(text) or 0)
-
-
-def score_severity(score: float) -> str | None:
-    return next((severity for severity, floor in _FLOORS.items() if score >= floor), None)
-
-
+_VECTOR = re.compile(r"CVSS:[34]\.\d/[A-Za-z:/]+")
+_LOWEST_SCORES = {"Critical": 9.0, "High": 7.0, "Medium": 4.0, "Low": 0.1}  # From FIRST's CVSS specification.
 _LONGEST_LINE = 400
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)|https?://\S+")
 _RATING = re.compile(
@@ -172,7 +94,7 @@ def read_advisory(cve_id: str, title: str, url: str, body: str, unfixed: bool = 
         cve_id,
         title,
         url,
-        severity=_severity("\n".join(lines)) or vector_severity(body),
+        severity=_stated_severity("\n".join(lines)) or _vector_severity(body),
         fixed=first_of_each_line(fixed),
         affected=_settle_open_starts(affected),
         components=tuple(components),
@@ -200,11 +122,23 @@ def _clean(line: str) -> str:
     return " ".join(text.replace("`", "").replace("&lt;", "<").replace("&gt;", ">").replace("\\", "").split())
 
 
-def _severity(text: str) -> str | None:
+def _stated_severity(text: str) -> str | None:
     rating = _RATING.search(text)
     if rating:
         return (rating[1] or rating[2]).title()
-    return score_severity(float(score[1])) if (score := _SCORE.search(text)) else None
+    return _score_severity(float(score[1])) if (score := _SCORE.search(text)) else None
+
+
+def _vector_severity(text: str) -> str | None:
+    """For an advisory that gives a CVSS vector and no rating. Of several, the first is for typical clusters."""
+    for written in _VECTOR.findall(text):
+        for vector in parse_cvss_from_text(written):
+            return _score_severity(float(vector.base_score))
+    return None
+
+
+def _score_severity(score: float) -> str | None:
+    return next((severity for severity, lowest in _LOWEST_SCORES.items() if score >= lowest), None)
 
 
 def _listed_lines(lines: list[str]) -> Iterator[tuple[str, str]]:
@@ -281,87 +215,3 @@ def _settle_open_starts(ranges: list[Affected]) -> tuple[Affected, ...]:
             for span in ranges
         ]
     return tuple(sorted(set(ranges), key=lambda span: (span.first or Version(0), span.last or Version(ANY_PATCH))))
-
-
-_SECTION = re.compile(rf"^#+ +({CVE_PATTERN}):? *(.*)$", re.M)
-_COMMENT = re.compile(r"<!--.*?(?:-->|$)", re.S)
-_FORM_FIELD = re.compile(r"CVSS|^ISSUE TITLE")
-_READ_FOR_OPENING = 6000
-_OPENING = 1200
-
-
-class _Item(Struct):
-    id: str = ""
-    summary: str | None = None
-    url: str | None = None
-    content_text: str | None = None
-    date_published: str | None = None
-    status: str | None = None
-
-
-class _Extension(Struct):
-    updated_at: str | None = None
-
-
-class _Feed(Struct):
-    items: list[_Item]
-    extension: _Extension | None = field(default=None, name="_kubernetes_io")
-
-
-def read_cve_feed(text: str) -> CveFeed:
-    try:
-        feed = msgspec.json.decode(text, type=_Feed)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise Unreadable(f"The CVE feed is not a JSON Feed: {error}.") from error
-    cves = tuple(cve for item in feed.items for cve in _read_item(item))
-    if not cves:
-        raise Unreadable("The CVE feed names no CVE.")
-    published = [day for item in feed.items if (day := _day(item.date_published))]
-    return CveFeed(cves, _day(feed.extension.updated_at if feed.extension else None) or max(published, default=None))
-
-
-def record_url(cve_id: str) -> str:
-    return f"https://www.cve.org/CVERecord?id={cve_id}"
-
-
-def _read_item(item: _Item) -> list[Cve]:
-    body = (item.content_text or "").replace("\r\n", "\n")
-    # One issue may announce several CVEs, each under a heading of its own.
-    parts = _SECTION.split(body)
-    ids = [spelled(name) for name in CVE_ID.findall(item.id)]
-    sections = dict(zip(parts[1::3], zip(parts[2::3], parts[3::3], strict=True), strict=True)) if len(ids) > 1 else {}
-    status = (item.status or "").strip().lower() or None
-    cves = []
-    for cve_id in ids:
-        title, text = sections.get(cve_id, ("", body))
-        url = item.url if item.url and item.url.startswith("https://") else record_url(cve_id)
-        cve = read_advisory(cve_id, (title or item.summary or "").strip(), url, text, unfixed=status == "unfixed")
-        # A list that names a component of Kubernetes outweighs a title.
-        project = "" if cve.components else other_project(cve.title, text)
-        if not (project or cve.fixed or cve.affected or COMPONENT.search(cve.title)):
-            project = listed_project(text)
-        if project or _versions_predate(cve, _day(item.date_published)):
-            cve = replace(cve, fixed=(), affected=(), separate=True, project=cve.project or project)
-        cves.append(replace(cve, in_feed=True, status=status, summary=_opening(text)))
-    return cves
-
-
-def _opening(body: str) -> str:
-    """The first paragraph that describes the flaw, as opposed to a rating, a heading or a list."""
-    paragraphs = (paragraph.strip() for paragraph in _COMMENT.sub("", body[:_READ_FOR_OPENING]).split("\n\n"))
-    prose = (text for text in paragraphs if text[:1].isalpha() and not _FORM_FIELD.search(text[:60]))
-    return next(prose, "")[:_OPENING]
-
-
-def _versions_predate(cve: Cve, published: date | None) -> bool:
-    """Whether its versions are too old to be those of Kubernetes, as ingress-nginx's 1.12.1 was in 2025."""
-    minors = [version.minor for version in cve.fixed] + [span.last.minor for span in cve.affected if span.last]
-    # Kubernetes has had at least three minors a year since 2016.
-    return bool(published and minors and not cve.components and max(minors) < 3 * (published.year - 2017))
-
-
-def _day(timestamp: str | None) -> date | None:
-    try:
-        return date.fromisoformat((timestamp or "")[:10])
-    except ValueError:
-        return None

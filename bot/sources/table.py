@@ -19,9 +19,9 @@ from bot.errors import Unreadable
 from bot.model.source import ChangelogListing, NotesIndex, Reading
 from bot.model.version import Version, parse_version
 from bot.sources import layout
-from bot.sources.advisories import read_cve_feed
 from bot.sources.calendars import read_calendar, read_schedule
 from bot.sources.changelog import read_changelog
+from bot.sources.cve_feed import read_cve_feed
 from bot.sources.deprecation_guide import read_guide
 from bot.sources.features import read_gates, read_keps
 from bot.sources.guards import (

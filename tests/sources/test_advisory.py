@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from bot.model.support import ANY_PATCH, Affected
 from bot.model.version import Version
-from bot.sources.advisories import base_score, read_advisory
+from bot.sources.advisories import read_advisory
 
 
 def read(body):
@@ -91,16 +91,18 @@ def test_severity(text, severity):
 
 
 @pytest.mark.parametrize(
-    ("vector", "score"),
+    ("vector", "severity"),
     [
-        ("AV:N/AC:L/PR:L/UI:N/S:U/C:H/I:H/A:H", 8.8),
-        ("AV:N/AC:H/PR:H/UI:R/S:C/C:L/I:L/A:L", 5.1),
-        ("AV:N/AC:L/PR:H/UI:N/S:U/C:N/I:N/A:L", 2.7),
-        ("AV:N/AC:L/PR:N/UI:N/S:U/C:N/I:N/A:N", 0),
+        ("3.1/AV:N/AC:L/PR:L/UI:N/S:U/C:H/I:H/A:H", "High"),
+        ("3.0/AV:N/AC:H/PR:H/UI:R/S:C/C:L/I:L/A:L", "Medium"),
+        ("3.1/AV:N/AC:L/PR:H/UI:N/S:U/C:N/I:N/A:L", "Low"),
+        ("3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:N/I:N/A:N", None),
+        ("3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:N/I:X", None),
+        ("4.0/AV:N/AC:L/AT:N/PR:N/UI:N/VC:H/VI:H/VA:H/SC:N/SI:N/SA:N", "Critical"),
     ],
 )
-def test_a_vectors_score_is_the_published_one(vector, score):
-    assert base_score(f"CVSS:3.1/{vector}") == score
+def test_a_vector_alone_gives_the_severity(vector, severity):
+    assert read(f"See CVSS:{vector}.").severity == severity
 
 
 @given(

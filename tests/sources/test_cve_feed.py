@@ -6,7 +6,7 @@ import pytest
 from bot.catalog.cves import cve_verdict
 from bot.errors import Unreadable
 from bot.model.version import Version
-from bot.sources.advisories import read_cve_feed
+from bot.sources.cve_feed import read_cve_feed
 
 
 def feed(*items, **fields):
@@ -110,3 +110,30 @@ def test_a_rating_with_no_word_comes_from_its_numbers(rating):
 )
 def test_a_list_may_say_that_all_versions_are_affected(line, answer):
     assert cve_verdict(item(f"- {line}"), Version(50, 1)).answer == answer
+
+
+def shared_issue(body, numbers=(1, 2)):
+    items = ({"id": f"CVE-2031-000{n}", "summary": "Both", "content_text": body} for n in numbers)
+    return [(cve.title, cve.severity, cve.fixed, cve.summary) for cve in feed(*items).cves]
+
+
+@pytest.mark.parametrize("heading", ["### {}: {}", "**{}: {}**", "## [{}](https://example.test) - {}", "# {1} ({0})"])
+def test_items_that_share_an_issues_text_each_get_their_own_part(heading):
+    body = "Two flaws were found.\n\n"
+    for n, rating in ((1, "low"), (2, "high")):
+        body += heading.format(f"CVE-2031-000{n}", f"Hole {n}")
+        body += f"\n\nCVSS Rating: {rating}\n\nFlaw {n}.\n\n### Fixed Versions\n- kubelet v1.50.{n}\n"
+    low, high = ("Hole 1", "Low", (Version(50, 1),), "Flaw 1."), ("Hole 2", "High", (Version(50, 2),), "Flaw 2.")
+    assert shared_issue(body) == [low, high]
+
+
+def test_an_item_gets_its_own_part_though_the_feed_lacks_the_other():
+    body = "## CVE-2031-0001: Mild\nRated low\n## CVE-2031-0002: Incomplete fix for CVE-2031-0001\nRated high\n"
+    assert shared_issue(body, [2])[0][:2] == ("Incomplete fix for CVE-2031-0001", "High")
+
+
+@pytest.mark.parametrize("each", ["- {} is rated {}\n", "### {}\nIt is rated {}\n"])
+def test_versions_that_an_issue_lists_once_hold_for_all_its_cves(each):
+    body = each.format("CVE-2031-0001", "low") + each.format("CVE-2031-0002", "high")
+    read = shared_issue(body + "### Fixed Versions\n- kubelet v1.50.3\n")
+    assert [cve[:3] for cve in read] == [("Both", rating, (Version(50, 3),)) for rating in ("Low", "High")]
