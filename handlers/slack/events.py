@@ -18,14 +18,9 @@ def register(app: AsyncApp, runtime: Runtime) -> None:
         channel = body["event"]["channel"]
         return await workspace_of(runtime, context, body, channel), channel
 
-    @app.event(re.compile("^(channel|group)_(archive|left)$"))
-    async def closed(body: Json, event: Json, context: AsyncBoltContext) -> None:
-        reason = "is_archived" if event["type"].endswith("archive") else "not_in_channel"
-        await channels.pause(store, *await place(context, body), reason)
-
-    @app.event(re.compile("^(channel|group)_unarchive$"))
-    async def reopened(body: Json, context: AsyncBoltContext) -> None:
-        await outbox.resume(store, *await place(context, body))
+    @app.event(re.compile("^(channel|group)_left$"))
+    async def removed(body: Json, context: AsyncBoltContext) -> None:
+        await channels.pause(store, *await place(context, body), "not_in_channel")
 
     @app.event("member_joined_channel")
     async def joined(body: Json, event: Json, context: AsyncBoltContext) -> None:

@@ -16,8 +16,6 @@ SECOND = change(2, releases="1.34.2", sigs=("node",), urgent=True)
 @pytest.mark.parametrize(
     ("closing", "reason", "opening"),
     [
-        ("channel_archive", "is_archived", "channel_unarchive"),
-        ("group_archive", "is_archived", "group_unarchive"),
         ("channel_left", "not_in_channel", "member_joined_channel"),
         ("group_left", "not_in_channel", "member_joined_channel"),
         ("member_left_channel", "not_in_channel", "member_joined_channel"),
