@@ -1,38 +1,40 @@
-"""Reading from an API server, as whoever kubectl would be."""
+"""Reading from an API server."""
 
-import os
-import ssl
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from pathlib import Path
-from typing import Any, TypeVar
-from urllib.parse import urlsplit
+from typing import TypeVar
+from urllib.parse import urlencode
 
 import msgspec
 import urllib3
-import yaml
-from kubernetes import client, config
 
 from bot import __version__
-from bot.errors import BadInput, Unavailable, clipped
+from bot.cluster.kubeconfig import load_kube_context
+from bot.cluster.login import Credentials, connect, impersonation_headers, log_in
+from bot.errors import BadInput
 
 JSON = "application/json"
 METADATA = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
 
-_TIMEOUTS = (10, 75)  # To connect, and to read: the server itself gives a request a minute.
+_TIMEOUT = urllib3.Timeout(connect=10, read=75)  # The server itself gives a request a minute.
 _RETRIES = urllib3.Retry(
     total=10, connect=1, read=1, other=0, redirect=False, status_forcelist=(429, 502, 503, 504),
     backoff_factor=0.25, backoff_max=4, raise_on_status=False,
 )  # fmt: skip
-_EXPIRIES = 5  # Of one list's continue tokens.
-_OUTAGES = 3  # In a row, after which the rest of a scan fails at once.
+_MAX_EXPIRIES = 5  # A list is given up once its continue token has expired this often.
+_MAX_OUTAGES = 3  # After this many requests in a row get no answer, the rest of a scan fails at once.
 _REASONS = {401: "the credentials were refused", 403: "forbidden", 404: "not served", 429: "the server is too busy"}
+_CAUSES: dict[type, str] = {
+    urllib3.exceptions.SSLError: "TLS failed",
+    urllib3.exceptions.ProxyError: "the proxy failed",
+}
 
 _T = TypeVar("_T")
 
 
 class NotRead(Exception):
-    """Its message is a few words of our own, since the server's may quote an object."""
+    """Something could not be read. The reason is in our own words, because the server's may quote an object."""
 
     def __init__(self, reason: str, status: int = 0, body: bytes = b"") -> None:
         super().__init__(reason)
@@ -49,42 +51,43 @@ class _Page(msgspec.Struct):
 
 
 class Api:
-    """It can only GET."""
+    """A logged-in client of the API server that kubectl would use. It can only GET."""
 
     def __init__(self, context: str | None = None) -> None:
-        configuration = _configuration(context)
-        configuration.retries = _RETRIES
-        self.address = urlsplit(configuration.host).netloc.rpartition("@")[2]
-        self._outages = 0
+        self._context = load_kube_context(context)
         try:
-            self._client = client.ApiClient(configuration)
-        except (ImportError, ValueError, urllib3.exceptions.HTTPError):
-            raise BadInput("The proxy cannot be used. Give an http:// or https:// one, or install PySocks.") from None
-        self._client.user_agent = f"k8snotes/{__version__}"
-        if configuration.verify_ssl and configuration.ssl_ca_cert:
-            # From Python 3.13 on, the default refuses the authorities of older clusters, which kubectl accepts.
-            trust = urllib3.util.create_urllib3_context()
-            trust.verify_flags &= ~ssl.VERIFY_X509_STRICT
-            self._client.rest_client.pool_manager.connection_pool_kw["ssl_context"] = trust
+            server = urllib3.util.parse_url(self._context.cluster.server)
+        except ValueError:
+            server = urllib3.util.Url()
+        if server.scheme not in ("http", "https") or not server.netloc:
+            raise BadInput("The kubeconfig's server is not an address such as https://example.com:6443.")
+        self.address = server.netloc
+        self._url = server.url.rstrip("/")
+        self._outages = 0
+        # Like kubectl, it sends no credentials without TLS.
+        self._credentials = log_in(self._context) if server.scheme == "https" else Credentials()
+        self._pool = connect(self._context.cluster, self._credentials.certificate)
 
     def get(self, path: str, query: Mapping[str, object] | None = None, accept: str = JSON) -> bytes:
-        if self._outages >= _OUTAGES:
+        if self._outages >= _MAX_OUTAGES:
             raise NotRead("no answer")
+        if self._credentials.expires <= time.time():
+            self._credentials = log_in(self._context)
+            self._pool = connect(self._context.cluster, self._credentials.certificate)
+        url = self._url + path + (f"?{urlencode(query)}" if query else "")
+        headers = impersonation_headers(self._context.user)
+        headers.update({"Accept": accept, "Accept-Encoding": "gzip", "User-Agent": f"k8snotes/{__version__}"})
+        if self._credentials.authorization:
+            headers["Authorization"] = self._credentials.authorization
         try:
-            method, url, headers, *_ = self._client.param_serialize(
-                "GET", path, None, query, {"Accept": accept, "Accept-Encoding": "gzip"}, auth_settings=["BearerToken"]
-            )
-            headers = {name: value.strip() for name, value in headers.items()}  # A token's file ends in a newline.
-            response: Any = self._client.call_api(method, url, headers, _request_timeout=_TIMEOUTS)
-            body: bytes = response.read()
-        except (urllib3.exceptions.HTTPError, client.ApiException, OSError, ValueError) as error:
+            reply = self._pool.request("GET", url, headers=headers, timeout=_TIMEOUT, retries=_RETRIES, redirect=False)
+        except (urllib3.exceptions.HTTPError, OSError, ValueError) as error:
             self._outages += 1
-            cause = getattr(error, "reason", error)
-            raise NotRead("TLS failed" if isinstance(cause, urllib3.exceptions.SSLError) else "no answer") from None
-        self._outages = self._outages + 1 if response.status in _RETRIES.status_forcelist else 0
-        if response.status != 200:
-            raise NotRead(_REASONS.get(response.status, f"HTTP {response.status}"), response.status, body)
-        return body
+            raise NotRead(_CAUSES.get(type(getattr(error, "reason", error)), "no answer")) from None
+        self._outages = self._outages + 1 if reply.status in _RETRIES.status_forcelist else 0
+        if reply.status != 200:
+            raise NotRead(_REASONS.get(reply.status, f"HTTP {reply.status}"), reply.status, reply.data)
+        return reply.data
 
     def items(self, path: str, query: Mapping[str, object], accept: str = JSON) -> Iterator[msgspec.Raw]:
         """A list, page by page. An object may come twice, if the list has to start again."""
@@ -93,7 +96,8 @@ class Api:
             try:
                 page = decoded(self.get(path, {**query, "continue": token} if token else query, accept), _Page)
             except NotRead as error:
-                if error.status != 410 or (expiries := expiries + 1) > _EXPIRIES:
+                expiries += 1
+                if error.status != 410 or expiries > _MAX_EXPIRIES:  # 410 means that the token has expired.
                     raise
                 token = ""
                 with suppress(NotRead):  # The refusal may hold a token that goes on from a newer snapshot.
@@ -109,35 +113,3 @@ def decoded(body: bytes | msgspec.Raw, kind: type[_T]) -> _T:
         return msgspec.json.decode(body, type=kind)
     except (msgspec.DecodeError, UnicodeError, RecursionError):
         raise NotRead("the answer was not understood") from None
-
-
-def _configuration(context: str | None) -> Any:
-    configuration = client.Configuration()
-    listed = os.environ.get("KUBECONFIG") or "~/.kube/config"
-    try:
-        paths = [Path(name).expanduser() for name in listed.split(os.pathsep) if name]
-        files = {str(path): found for path in paths if path.exists() and (found := yaml.safe_load(path.read_bytes()))}
-        if files:
-            config.load_kube_config(os.pathsep.join(files), _context(files, context), configuration, False)  # type: ignore[no-untyped-call]
-        elif context is None and os.environ.get("KUBERNETES_SERVICE_HOST"):
-            config.load_incluster_config(configuration)  # type: ignore[no-untyped-call]
-        else:
-            raise Unavailable(f"No kubeconfig is at {listed}, so nothing was scanned. Set KUBECONFIG.")
-    except UnicodeError:
-        raise BadInput("The kubeconfig is not UTF-8 text. Save it as that.") from None
-    except (config.ConfigException, yaml.YAMLError, OSError, ValueError, TypeError, LookupError, AttributeError) as e:
-        # The library's messages, and the parser's, quote the file, and with it credentials.
-        missing = isinstance(e, config.ConfigException) and str(e).lower().startswith(("file does", "service"))
-        cause = str(e).rstrip(".") if missing else "`kubectl config view` may say why"
-        raise BadInput(f"The kubeconfig or the Pod's service account cannot be used: {cause}.") from None
-    return configuration
-
-
-def _context(files: dict[str, Any], wanted: str | None) -> str:
-    """The first file's current context counts, as with kubectl. The library would take the last one's."""
-    name = wanted or next(filter(None, (file.get("current-context") for file in files.values())), None)
-    known = [str(each["name"]) for file in files.values() for each in file.get("contexts") or ()]
-    if name is None or name not in known:
-        problem = f"has no context “{clipped(str(name))}”" if name else "has no current context"
-        raise BadInput(f"The kubeconfig {problem}. Give --context one of: {', '.join(known[:20]) or 'none'}.")
-    return str(name)

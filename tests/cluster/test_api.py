@@ -110,12 +110,10 @@ def test_a_kubeconfigs_proxy_is_used(server):
     assert (Api().get("/version"), server.asked) == (b"1", ["http://127.0.0.1:1/version"])
 
 
-def test_a_kubeconfig_saved_on_windows_is_read_or_explained(server):
-    server.config.write_text(kubeconfig("local", server.url) + "\r\n", "utf-8-sig")
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_kubeconfig_saved_on_windows_is_read(server, encoding):
+    server.config.write_text(kubeconfig("local", server.url) + "\r\n", encoding)
     assert Api().address in server.url
-    server.config.write_text(kubeconfig("local", server.url), "utf-16")
-    with pytest.raises(BadInput, match="UTF-8"):
-        Api()
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,10 @@ import re
 import shlex
 import sys
 
-import kubernetes.config.incluster_config as in_cluster
 import pytest
 import yaml
 
+from bot.cluster import kubeconfig
 from bot.cluster.api import Api
 from bot.cluster.resources import CONFIG_MAPS, RESOURCES
 from bot.cluster.scanner import scan_cluster
@@ -136,8 +136,8 @@ def test_the_sender_installs_as_connect_says_and_its_account_is_enough(kube, mon
         words = shlex.split(command)[1:]
         kube.kubectl(*words, *(["--validate=strict", "--warnings-as-errors"] if words[0] == "apply" else []))
     (tmp_path / "token").write_text(kube.kubectl("create", "token", "k8snotes-scan", "-n", "k8snotes-scan"))
-    monkeypatch.setattr(in_cluster, "SERVICE_TOKEN_FILENAME", str(tmp_path / "token"))
-    monkeypatch.setattr(in_cluster, "SERVICE_CERT_FILENAME", str(kube.authority))
+    (tmp_path / "ca.crt").write_bytes(kube.authority.read_bytes())
+    monkeypatch.setattr(kubeconfig, "SERVICE_ACCOUNT", tmp_path)
     monkeypatch.setenv("KUBECONFIG", str(tmp_path / "none"))
     monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1")
     monkeypatch.setenv("KUBERNETES_SERVICE_PORT", kube.url.rpartition(":")[2])
