@@ -14,10 +14,10 @@ from msgspec.structs import replace
 
 from benchmarks.data import load_catalog
 from bot.catalog.cves import cve_verdict
-from bot.catalog.support import calendar_of
 from bot.model.catalog import Catalog
 from bot.model.chosen import ChosenVersion
 from bot.model.ledger import Ledger
+from bot.model.projects import KUBERNETES
 from bot.model.source import Freshness
 from bot.model.subscription import Group
 from bot.model.version import Version
@@ -47,9 +47,8 @@ class _Replay(NamedTuple):
 
 
 def _born(catalog: Catalog, minor: int) -> datetime | None:
-    calendar = calendar_of(catalog, None)
-    cycle = calendar.cycle(f"1.{minor}") if calendar else None
-    return datetime.combine(cycle.released, time(), UTC) if cycle and cycle.released else None
+    line = catalog.release_line(KUBERNETES, Version(minor).line)
+    return datetime.combine(line.released, time(), UTC) if line and line.released else None
 
 
 def _replay(catalog: Catalog, minor: int, now: datetime) -> _Replay:

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+from bot.catalog.support import with_release_lines
 from bot.commands.context import Context
 from bot.model.catalog import Catalog, Release, pack_references
 from bot.model.change import Change, Entry
@@ -22,13 +23,14 @@ def change(pr, text="Fixed a fault.", releases="1.34.0", **fields):
     return Change(str(pr), text, entries, versions, prs, **fields)
 
 
-def catalog(*changes, releases="", references=(), **fields):
+def catalog(*changes, releases="", references=(), support=(), calendars=(), **fields):
     """Covers each line from its `.0` up to the newest release that a change or `releases` names."""
     named = {*map(Version.parse, releases.split()), *(release for each in changes for release in each.releases)}
     named |= {Version(v.minor, patch) for v in named if not v.prerelease for patch in range(v.patch)}
     fields.setdefault("listed", tuple(sorted({version.minor for version in named})))
     fields.setdefault("packed_references", pack_references(references))
-    return Catalog(changes, tuple(Release(version, "changelog") for version in sorted(named)), **fields)
+    known = Catalog(changes, tuple(Release(version, "changelog") for version in sorted(named)), **fields)
+    return with_release_lines(known, support, calendars)
 
 
 def snapshot(catalog, ledger=None):

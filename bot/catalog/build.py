@@ -17,7 +17,7 @@ from bot.catalog.events import find_events
 from bot.catalog.grouping import group_notes
 from bot.catalog.references import settle_removals
 from bot.catalog.reverts import mark_reverts
-from bot.catalog.support import merge_support
+from bot.catalog.support import with_release_lines
 from bot.model.catalog import Catalog, Release, pack_references
 from bot.model.change import Changelog, ReleaseNotes
 from bot.model.lifecycle import DeprecationGuide, GateList
@@ -106,22 +106,21 @@ def build_catalog(readings: Iterable[Reading]) -> Catalog:
     changes = tuple(replace(change, analysis=analyse_note(change)) for change in marked)
     references = gather_references(read, releases)
     keps = tuple(kep for listed in of(KepList) for kep in listed.keps)
-    calendars = {calendar.product: calendar for calendar in sorted(of(Calendar), key=lambda each: each.product)}
     told = find_api_removals(changes, next(iter(of(DeprecationGuide)), None))
     removals = settle_removals(told, [each.api for each in references.values() if each.api])
     feed = next(iter(of(CveFeed)), None)
-    return Catalog(
+    catalog = Catalog(
         changes=changes,
         releases=releases,
         listed=tuple(sorted({minor for listing in of(ChangelogListing) for minor in listing.minors})),
         gate_lists=gate_lists,
         api_removals=removals,
         events=find_events(changes, gate_lists, removals, list(references.values())),
-        support=merge_support(of(Schedule), calendars),
         cves=find_cves(changes, feed),
         cve_feed_date=feed.updated if feed else None,
         packed_references=pack_references(references.values()),
         keps=keps,
-        calendars=calendars,
         restrictions=find_restrictions(changes),
     )
+    schedule = [row for each in of(Schedule) for row in each.lines]
+    return with_release_lines(catalog, schedule, of(Calendar))

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from bot.catalog.coverage import unread_guide
-from bot.catalog.support import end_of_life, newest_patch
+from bot.catalog.support import ends_of_life, newest_patch
 from bot.model.catalog import Catalog
 from bot.model.source import Freshness
 from bot.sources import layout
@@ -46,9 +46,10 @@ def feed_gaps(catalog: Catalog, now: datetime) -> list[str]:
 
 
 def schedule_gaps(catalog: Catalog, minor: int) -> list[str]:
-    if not catalog.support:
+    ends = ends_of_life(catalog)
+    if not ends:
         return ["The release schedule was not read, so no end of life is known."]
-    if end_of_life(catalog, minor) is None:
+    if minor not in ends:
         return [f"The schedule has no end of life for 1.{minor}."]
     return []
 

@@ -1,68 +1,77 @@
-"""Which minors upstream still supports, and until when."""
+"""Each project's release lines: when their support ends, and which patch is the newest."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Sequence
 from datetime import date
 
 from msgspec.structs import replace
 
 from bot.model.catalog import Catalog
-from bot.model.support import Calendar, Schedule, Support
-from bot.model.version import Version, parse_version
+from bot.model.projects import KUBERNETES, PROJECTS
+from bot.model.support import Calendar, ReleaseLine, ScheduledMinor
+from bot.model.version import Version, minor_name, parse_version
 
-_SUPPORTED_AT_ONCE = 3
-_UPSTREAM = "kubernetes"
-_PRODUCTS = {"EKS": "amazon-eks", "GKE": "google-kubernetes-engine", "AKS": "azure-kubernetes-service"}
-
-
-def merge_support(schedules: Iterable[Schedule], calendars: Mapping[str, Calendar] = {}) -> tuple[Support, ...]:
-    """One entry for each minor, oldest first. Where the sources differ, the later date or patch is the newer fact.
-
-    The calendar is second-hand, so its date counts only where the schedule has none.
-    """
-    accounts: dict[int, list[Support]] = {}
-    for line in (*(line for schedule in schedules for line in schedule.lines), *_lines(calendars.get(_UPSTREAM))):
-        accounts.setdefault(line.minor, []).append(line)
-    return tuple(_merged(lines) for _, lines in sorted(accounts.items()))
+_SUPPORTED_AT_ONCE = 3  # Upstream's policy is to maintain the newest three minors.
 
 
-def _lines(calendar: Calendar | None) -> Iterator[Support]:
-    for cycle in calendar.cycles if calendar else ():
-        if line := parse_version(cycle.name):
-            minor, latest = line.version.minor, parse_version(cycle.latest)
-            patch = latest.version if latest and latest.version.minor == minor else None
-            yield Support(minor, cycle.end, patch, from_calendar=True)
+def with_release_lines(catalog: Catalog, schedule: Sequence[ScheduledMinor], calendars: Iterable[Calendar]) -> Catalog:
+    """Adds the lines of every project to a catalog that already has its releases and CVEs."""
+    by_product = {calendar.product: calendar.lines for calendar in calendars}
+    lines = {}
+    for project in PROJECTS:
+        if project.calendar in by_product:
+            url = project.calendar_url
+            lines[project.id] = tuple(replace(line, calendar_url=url) for line in by_product[project.calendar])
+    with_calendars = tuple(lines)
+    lines[KUBERNETES.id] = _kubernetes_lines(catalog, schedule, lines.get(KUBERNETES.id, ()))
+    return replace(catalog, release_lines=lines, calendars=with_calendars)
 
 
-def _merged(lines: list[Support]) -> Support:
-    dated = [line for line in lines if line.end_of_life]
-    best = max(dated, key=lambda line: (not line.from_calendar, line.end_of_life), default=Support(lines[0].minor))
-    return replace(best, newest_patch=max((line.newest_patch for line in lines if line.newest_patch), default=None))
+def _kubernetes_lines(
+    catalog: Catalog, schedule: Sequence[ScheduledMinor], calendar: Sequence[ReleaseLine]
+) -> tuple[ReleaseLine, ...]:
+    """Joins what all the sources say of each minor. Where they differ, the later date or patch is the newer fact."""
+    lines = {typed.version.minor: line for line in calendar if (typed := parse_version(line.name))}
+    patches = list(catalog.newest.values())
+    patches += (row.newest_patch for row in schedule if row.newest_patch)
+    patches += (typed.version for line in calendar if (typed := parse_version(line.latest)))
+    for cve in catalog.cves:
+        patches += (fixed for fixed in cve.fixed if fixed.patch)
 
-
-def calendar_of(catalog: Catalog, provider: str | None) -> Calendar | None:
-    """The provider's or, with none, upstream's."""
-    return catalog.calendars.get(_PRODUCTS.get(provider, "") if provider else _UPSTREAM)
-
-
-def end_of_life(catalog: Catalog, minor: int) -> date | None:
-    return next((line.end_of_life for line in catalog.support if line.minor == minor), None)
+    joined = []
+    minors = {*lines, *(row.minor for row in schedule), *(patch.minor for patch in patches)}
+    for minor in sorted(minors, reverse=True):
+        latest = max((patch for patch in patches if patch.minor == minor), default="")
+        line = replace(lines.get(minor, ReleaseLine(minor_name(minor))), latest=str(latest))
+        # The calendar is second-hand, so its date counts only where the schedule has none.
+        if ends := [row.end_of_life for row in schedule if row.minor == minor and row.end_of_life]:
+            line = replace(line, end_of_life=max(ends), calendar_url=None)
+        joined.append(line)
+    return tuple(joined)
 
 
 def newest_patch(catalog: Catalog, minor: int) -> Version | None:
-    """The newest release of that line that any source names, whether or not its notes were read."""
-    named = [catalog.newest.get(minor), *(line.newest_patch for line in catalog.support if line.minor == minor)]
-    named += (fixed for cve in catalog.cves for fixed in cve.fixed if fixed.minor == minor and fixed.patch)
-    return max((version for version in named if version), default=None)
+    """The newest release of a Kubernetes minor that any source names, whether or not its notes were read."""
+    line = catalog.release_line(KUBERNETES, minor_name(minor))
+    return Version.parse(line.latest) if line and line.latest else None
+
+
+def ends_of_life(catalog: Catalog) -> dict[int, date]:
+    """Upstream's end of life for each Kubernetes minor that has one."""
+    ends = {}
+    for line in catalog.release_lines.get(KUBERNETES.id, ()):
+        if line.end_of_life and (typed := parse_version(line.name)):
+            ends[typed.version.minor] = line.end_of_life
+    return ends
 
 
 def supported_minors(catalog: Catalog, today: date) -> list[int]:
     """The released minors that have not reached their end of life, oldest first.
 
-    A minor newer than the schedule is supported. With no schedule, the newest three are, as is upstream's policy.
+    A minor that is newer than the schedule counts as supported.
     """
     released = [minor for minor, newest in catalog.newest.items() if not newest.prerelease]
-    dates = {line.minor: line.end_of_life for line in catalog.support if line.end_of_life}
-    if not dates:
+    ends = ends_of_life(catalog)
+    if not ends:
         return released[-_SUPPORTED_AT_ONCE:]
-    ended = max((minor for minor, day in dates.items() if day <= today), default=min(dates) - 1)
-    return [minor for minor in released if minor > ended]
+    last_ended = max((minor for minor, day in ends.items() if day <= today), default=min(ends) - 1)
+    return [minor for minor in released if minor > last_ended]

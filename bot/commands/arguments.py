@@ -20,8 +20,9 @@ from bot.catalog.coverage import resolve
 from bot.commands.context import Context
 from bot.errors import BadInput
 from bot.model.chosen import ChosenVersion
+from bot.model.projects import PROVIDERS
 from bot.model.support import CVE_PATTERN, cve_id
-from bot.model.version import PROVIDERS, TypedVersion, parse_version, split_range
+from bot.model.version import TypedVersion, parse_version, split_range
 from bot.model.watch import is_pattern, matching
 from bot.reports.filters import Scope
 from bot.search.filters import Filters

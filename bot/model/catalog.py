@@ -11,8 +11,9 @@ from msgspec import Struct, msgpack
 from bot.model.analysis import Restriction
 from bot.model.change import Change
 from bot.model.lifecycle import ApiRemoval, Event, GateList
+from bot.model.projects import Project
 from bot.model.reference import Kep, Reference
-from bot.model.support import Calendar, Cve, Support
+from bot.model.support import Cve, ReleaseLine
 from bot.model.version import Version
 
 
@@ -32,13 +33,16 @@ class Catalog(Struct, frozen=True, omit_defaults=True, dict=True):
     gate_lists: tuple[GateList, ...] = ()  # Oldest first.
     api_removals: tuple[ApiRemoval, ...] = ()
     events: tuple[Event, ...] = ()  # Oldest first.
-    support: tuple[Support, ...] = ()
+    release_lines: dict[str, tuple[ReleaseLine, ...]] = {}  # By project id, newest first.
     cves: tuple[Cve, ...] = ()
     cve_feed_date: date | None = None
     packed_references: dict[int, bytes] = {}  # Opened on first use, which a search never makes.
     keps: tuple[Kep, ...] = ()  # By number.
-    calendars: dict[str, Calendar] = {}  # By product.
+    calendars: tuple[str, ...] = ()  # The ids of the projects whose calendar was read.
     restrictions: tuple[Restriction, ...] = ()  # Oldest first.
+
+    def release_line(self, project: Project, name: str) -> ReleaseLine | None:
+        return next((line for line in self.release_lines.get(project.id, ()) if line.name == name), None)
 
     @property
     def reference_minors(self) -> list[int]:

@@ -4,13 +4,14 @@ from datetime import date, datetime
 
 from msgspec import Struct
 
+from bot.model.projects import project_named
 from bot.model.version import Version
 from bot.model.watch import Watch
 
 
 class ChosenVersion(Struct, frozen=True):
     version: Version
-    provider: str | None = None  # "EKS", "GKE" or "AKS".
+    provider: str | None = None  # One of PROVIDERS.
     assumed: str | None = None  # A sentence for the answer, where the word left something open.
     cluster: str | None = None
     recorded: datetime | None = None  # When the cluster's version was last set.
@@ -23,12 +24,15 @@ class ChosenVersion(Struct, frozen=True):
     @property
     def word(self) -> str:
         """What to type, or put in a button, to choose it again."""
-        return self.cluster or f"{self.version}{f'-{self.provider.lower()}' if self.provider else ''}"
+        if self.cluster:
+            return self.cluster
+        return f"{self.version}-{self.provider.lower()}" if self.provider else str(self.version)
 
     @property
     def picks_patch(self) -> bool:
-        """EKS takes only a minor. GKE and AKS let a cluster choose among the patches that they offer."""
-        return self.provider != "EKS"
+        """Whether the cluster can choose its patch. On EKS it chooses only a minor."""
+        provider = project_named(self.provider or "")
+        return provider is None or provider.picks_patch
 
     @property
     def running(self) -> str:

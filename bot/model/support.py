@@ -1,32 +1,46 @@
-"""Support dates and vulnerabilities.
-
-The support dates of Kubernetes, its providers and its add-ons, from endoflife.date.
-
-How a CVE's id is written.
-"""
+"""Release lines with their support dates, and CVEs."""
 
 import re
 from datetime import date
 
-from msgspec import Struct
+from msgspec import Struct, field
 
-from bot.model.version import Version
+from bot.model.version import MinorRange, Version
 
 _WORST_FIRST = ("Critical", "High", "Medium", None, "Low")
 ANY_PATCH = 999
 
 
-class Support(Struct, frozen=True, omit_defaults=True):
+class ReleaseLine(Struct, frozen=True, omit_defaults=True):
+    """The releases of a project that share a major and a minor, such as Istio 1.24, EKS 1.33 or Kubernetes 1.34."""
+
+    name: str  # Such as "1.34".
+    released: date | None = None
+    end_of_life: date | None = field(default=None, name="end")  # The end of standard support.
+    extended_end: date | None = None  # The end of a provider's paid extension.
+    ended: bool = False  # Its support is over, though no date is given.
+    latest: str = ""  # The newest release that any source names, whether or not its notes were read.
+    kubernetes: MinorRange | None = None  # The minors that an add-on's line supports. None means unknown.
+    calendar_url: str | None = None  # The source of its end of life, unless that is Kubernetes' own schedule.
+
+
+class Calendar(Struct, frozen=True, tag=True):
+    """A project's page at endoflife.date."""
+
+    product: str  # The page's name, which is `Project.calendar`.
+    lines: tuple[ReleaseLine, ...] = field(name="cycles")  # Newest first.
+
+
+class ScheduledMinor(Struct, frozen=True, omit_defaults=True):
     minor: int
     end_of_life: date | None = None
     newest_patch: Version | None = None  # The newest that the website knows to have shipped.
-    from_calendar: bool = False  # The schedule lacks its end of life, which is endoflife.date's.
 
 
 class Schedule(Struct, frozen=True, tag=True):
-    """`schedule.yaml` or `eol.yaml`."""
+    """The Kubernetes website's `schedule.yaml` or `eol.yaml`."""
 
-    lines: tuple[Support, ...]
+    lines: tuple[ScheduledMinor, ...]
 
 
 class Affected(Struct, frozen=True, array_like=True):
@@ -72,31 +86,6 @@ class Cve(Struct, frozen=True, omit_defaults=True):
 class CveFeed(Struct, frozen=True, tag=True):
     cves: tuple[Cve, ...]
     updated: date | None = None
-
-
-class Cycle(Struct, frozen=True, omit_defaults=True):
-    name: str  # "1.34", "2.1".
-    released: date | None = None
-    active_end: date | None = None  # Upstream's `eoas`: only maintenance follows.
-    end: date | None = None  # `eol`: the end of standard support.
-    extended_end: date | None = None  # `eoes`: the end of the paid extension.
-    ended: bool = False  # It is over, on a date that is not given.
-    latest: str = ""  # Its newest release, as the product spells it.
-    oldest_kubernetes: int | None = None  # The minors that an add-on's cycle supports.
-    newest_kubernetes: int | None = None  # None also for an open range, such as `1.16+`.
-
-
-class Calendar(Struct, frozen=True, tag=True):
-    product: str  # endoflife.date's name for it: `amazon-eks`.
-    title: str
-    cycles: tuple[Cycle, ...]  # Newest first.
-
-    @property
-    def url(self) -> str:
-        return f"https://endoflife.date/{self.product}"
-
-    def cycle(self, name: str) -> Cycle | None:
-        return next((cycle for cycle in self.cycles if cycle.name == name), None)
 
 
 # Notes and people also put spaces for the hyphens.

@@ -17,10 +17,11 @@ from bot.errors import BadInput
 from bot.model.backup import FORMAT, VERSION, Backup, SavedChannel, SavedWatch
 from bot.model.catalog import Catalog
 from bot.model.ledger import NEVER, Ledger
+from bot.model.projects import PROVIDERS
 from bot.model.sig import TITLES
 from bot.model.subscription import ALL, MAX_SUBSCRIPTIONS, MAX_TERM, WEEKDAYS, Group, Subscriber, Subscription
 from bot.model.support import CVE_ID
-from bot.model.version import PROVIDERS, Version
+from bot.model.version import Version
 from bot.model.watch import MAX_ACKS, MAX_REASON, MAX_WATCHES, WarningLog
 from bot.notifications.ledger import advance
 from bot.notifications.subscriptions import merged, parse_zone

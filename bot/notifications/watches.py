@@ -15,8 +15,9 @@ from msgspec.structs import replace
 from bot.catalog.coverage import resolve
 from bot.errors import BadInput, clipped
 from bot.model.catalog import Catalog
+from bot.model.projects import PROVIDERS
 from bot.model.subscription import Group
-from bot.model.version import PROVIDERS, TypedVersion, Version, parse_version
+from bot.model.version import TypedVersion, Version, parse_version
 from bot.model.watch import MAX_WATCHES, Fleet, Watch, is_pattern, matching
 from bot.notifications.subscriptions import parse_group
 from bot.text import some

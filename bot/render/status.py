@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from bot.catalog.coverage import gaps
+from bot.catalog.support import ends_of_life
 from bot.model.catalog import Catalog
 from bot.model.operations import Outage
 from bot.model.source import Freshness
@@ -70,9 +71,9 @@ def status_json(catalog: Catalog, freshness: Freshness, outage: Outage | None = 
 def _sources(catalog: Catalog) -> list[str]:
     lists = ", ".join(f"1.{gates.minor}" for gates in catalog.gate_lists)
     references = ", ".join(f"1.{minor}" for minor in catalog.reference_minors)
-    scheduled = max((line.minor for line in catalog.support), default=None)
+    scheduled = max(ends_of_life(catalog), default=None)
     lines = [
-        "Newest known patches: " + ", ".join(map(str, list(catalog.newest.values())[:-5:-1])),
+        "Notes up to: " + ", ".join(map(str, list(catalog.newest.values())[:-5:-1])),
         lists and f"Feature gate lists: {lists}",
         references and f"API, flag and metric references: {references}",
         counted(len(catalog.keps), "KEP") if catalog.keps else "",
@@ -91,7 +92,7 @@ def _gaps(catalog: Catalog) -> list[str]:
         "API, flag or metric reference": not catalog.packed_references,
         "KEP": not catalog.keps,
         "support calendar": not catalog.calendars,
-        "release schedule": not catalog.support,
+        "release schedule": not ends_of_life(catalog),
         "CVE feed": catalog.cve_feed_date is None,
     }
     notes = gaps(catalog, Version(min((*catalog.newest, *catalog.listed))), catalog.newest.get(last, Version(last)))

@@ -3,16 +3,16 @@
 from datetime import date
 from typing import NamedTuple
 
-from bot.catalog.support import calendar_of, end_of_life, newest_patch
+from bot.catalog.support import ends_of_life, newest_patch
 from bot.model.catalog import Catalog
 from bot.model.chosen import ChosenVersion
+from bot.model.projects import KUBERNETES, project_named
+from bot.model.support import ReleaseLine
 from bot.model.version import Version
 
 
 class SupportStatus(NamedTuple):
-    end: (
-        date | None
-    )  # The user's own date if there is one, else the end of `provider`'s standard support, else upstream's.
+    end: date | None  # The user's own date, or else the end of `provider`'s standard support, or else upstream's.
     days_left: int | None  # Zero on the day itself, negative after it.
     own: bool
     newer_than_schedule: bool  # So it is supported, though its dates are unknown.
@@ -25,26 +25,30 @@ class SupportStatus(NamedTuple):
 
 def life_of(catalog: Catalog, chosen: ChosenVersion, today: date) -> SupportStatus:
     version = chosen.version
-    end, provider, extended_end, source = chosen.end_of_life, None, None, None
-    if end is None:
-        offer = calendar_of(catalog, chosen.provider) if chosen.provider else None
-        cycle = offer.cycle(version.line) if offer else None
-        if cycle and cycle.end:
-            end, provider, extended_end, source = cycle.end, chosen.provider, cycle.extended_end, offer
-        else:
-            end = end_of_life(catalog, version.minor)
-            if any(line.minor == version.minor and line.from_calendar for line in catalog.support):
-                source = calendar_of(catalog, None)
-    dated = [line.minor for line in catalog.support if line.end_of_life]
+    line, provider = _dated_line(catalog, chosen)
+    end = line.end_of_life
+    scheduled = ends_of_life(catalog)
     newest = max(version, newest_patch(catalog, version.minor) or version)
     return SupportStatus(
         end,
         days_left=(end - today).days if end else None,
         own=chosen.end_of_life is not None,
-        newer_than_schedule=bool(dated) and version.minor > max(dated),
+        newer_than_schedule=bool(scheduled) and version.minor > max(scheduled),
         newest=newest,
         patches_behind=newest.patch - version.patch + (version.prerelease and not newest.prerelease),
         provider=provider,
-        extended_end=extended_end,
-        calendar=source.url if source else None,
+        extended_end=line.extended_end,
+        calendar=line.calendar_url if end else None,
     )
+
+
+def _dated_line(catalog: Catalog, chosen: ChosenVersion) -> tuple[ReleaseLine, str | None]:
+    """The dates that apply, and the provider if they are a provider's. The user's own come first, upstream's last."""
+    name = chosen.version.line
+    if chosen.end_of_life:
+        return ReleaseLine(name, end_of_life=chosen.end_of_life), None
+    provider = project_named(chosen.provider or "")
+    line = catalog.release_line(provider, name) if provider else None
+    if line and line.end_of_life:
+        return line, chosen.provider
+    return catalog.release_line(KUBERNETES, name) or ReleaseLine(name), None

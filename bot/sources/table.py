@@ -16,6 +16,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from bot.errors import Unreadable
+from bot.model.projects import PROJECTS
 from bot.model.source import ChangelogListing, NotesIndex, Reading
 from bot.model.version import Version, parse_version
 from bot.sources import layout
@@ -175,7 +176,7 @@ def _config(component: str, version: str) -> Source:
 def _calendar(product: str) -> Source:
     address = f"{_RAW}/endoflife-date/endoflife.date/master/products/{product}.md"
     read = partial(read_calendar, product=product)
-    return Source(f"calendars/{product}.md", address, read, DAILY, unless_halved(attrgetter("cycles")))
+    return Source(f"calendars/{product}.md", address, read, DAILY, unless_halved(attrgetter("lines")))
 
 
 CHANGELOGS = Source(
@@ -237,15 +238,7 @@ SOURCES = (
         "enhancements/keps.json", "https://storage.googleapis.com/k8s-keps/keps.json", read_keps, DAILY,
         unless_halved(attrgetter("keps")), cap=48 * 2**20,  # Its format has room for each KEP's whole text.
     ),
-    _calendar("kubernetes"),
-    _calendar("amazon-eks"),
-    _calendar("azure-kubernetes-service"),
-    _calendar("google-kubernetes-engine"),
-    _calendar("containerd"),
-    _calendar("istio"),
-    _calendar("karpenter"),
-    _calendar("keda"),
-    _calendar("kyverno"),
+    *(_calendar(project.calendar) for project in PROJECTS if project.calendar),
 )  # fmt: skip
 
 

@@ -5,10 +5,10 @@ import msgspec
 
 from bot.catalog.build import build_catalog
 from bot.catalog.presence import has
-from bot.catalog.support import end_of_life
+from bot.catalog.support import ends_of_life
 from bot.model.catalog import Catalog
 from bot.model.source import ChangelogListing
-from bot.model.support import Calendar, Cycle
+from bot.model.support import Calendar, ReleaseLine
 from bot.model.version import Version
 from tests.catalog.notes import changelogs, written
 
@@ -23,8 +23,8 @@ def test_the_order_of_readings_does_not_matter_and_the_catalog_can_be_stored():
 
 
 def test_upstreams_calendar_fills_in_for_the_schedule():
-    calendar = Calendar("kubernetes", "Kubernetes", (Cycle("1.40", end=date(2029, 2, 28)),))
-    assert end_of_life(build_catalog([calendar]), 40) == date(2029, 2, 28)
+    calendar = Calendar("kubernetes", (ReleaseLine("1.40", end_of_life=date(2029, 2, 28)),))
+    assert ends_of_life(build_catalog([calendar]))[40] == date(2029, 2, 28)
 
 
 def test_real_changes_are_clean(real_catalog):

@@ -12,8 +12,8 @@ from bot.model.connection import ClusterConnection
 from bot.model.inventory import AddOn, ApiUse, ClusterInventory, GateUse, NodeGroup, ServerGate, Unread, parse_inventory
 from bot.model.lifecycle import ApiRemoval, GateList, GateSpec, Replacement
 from bot.model.reference import FlagPage, PageGate, Reference
-from bot.model.support import Calendar, Cycle
-from bot.model.version import Version
+from bot.model.support import Calendar, ReleaseLine
+from bot.model.version import MinorRange, Version
 from bot.render.answer import Bullets, Heading, plain
 from bot.render.cluster import standing_line, verdict_blocks
 from bot.render.slack import to_blocks
@@ -29,21 +29,23 @@ WORLD = catalog(
         *(GateList(minor, {"Stays": (_ON,)}) for minor in (41, 42, 43)),
     ),
     api_removals=(ApiRemoval("toys/v1beta1", "Kite", 41, "https://example.com/guide", (Replacement("toys/v1", 39),)),),
-    calendars={
-        "containerd": Calendar(
+    calendars=[
+        Calendar(
             "containerd",
-            "containerd",
-            (Cycle("3.1"), Cycle("3.0", end=date(2026, 4, 1)), Cycle("2.9", end=date(2026, 1, 1))),
-        ),
-        "keda": Calendar(
-            "keda",
-            "KEDA",
             (
-                *(Cycle(f"2.{n}", oldest_kubernetes=n + 8, newest_kubernetes=n + 10) for n in (32, 31, 30)),
-                Cycle("1.5", oldest_kubernetes=16),  # An open range, which must not make it the one to move to.
+                ReleaseLine("3.1"),
+                ReleaseLine("3.0", end_of_life=date(2026, 4, 1)),
+                ReleaseLine("2.9", end_of_life=date(2026, 1, 1)),
             ),
         ),
-    },
+        Calendar(
+            "keda",
+            (
+                *(ReleaseLine(f"2.{n}", kubernetes=MinorRange(n + 8, n + 10)) for n in (32, 31, 30)),
+                ReleaseLine("1.5", kubernetes=MinorRange(16)),  # An open range must not make it the one to move to.
+            ),
+        ),
+    ],
 )
 
 

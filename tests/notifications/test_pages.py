@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from bot.model.analysis import NoteAnalysis
-from bot.model.support import Affected, Calendar, Cve, Cycle, Support
+from bot.model.support import Affected, Calendar, Cve, ReleaseLine, ScheduledMinor
 from bot.model.version import Version
 from bot.model.watch import Fleet, WarningLog
 from bot.notifications.ledger import advance
@@ -161,14 +161,16 @@ def test_an_accepted_note_leaves_a_patchs_warning():
 
 @pytest.mark.parametrize(("left", "pages"), [(30, False), (7, True), (0, True), (-40, False)])
 def test_only_the_last_week_of_support_pages(left, pages):
-    heard = Channel().hears(support=(Support(33, NOW.date() + timedelta(days=left)),))
+    heard = Channel().hears(support=(ScheduledMinor(33, NOW.date() + timedelta(days=left)),))
     assert "end of life" in heard
     assert (PAGED in heard) == pages
 
 
 def aks(standard, extended):
-    cycle = Cycle("1.33", end=NOW.date() + timedelta(standard), extended_end=NOW.date() + timedelta(extended))
-    return {"calendars": {"azure-kubernetes-service": Calendar("azure-kubernetes-service", "AKS", (cycle,))}}
+    cycle = ReleaseLine(
+        "1.33", end_of_life=NOW.date() + timedelta(standard), extended_end=NOW.date() + timedelta(extended)
+    )
+    return {"calendars": [Calendar("azure-kubernetes-service", (cycle,))]}
 
 
 def test_a_providers_two_dates_are_told_apart():

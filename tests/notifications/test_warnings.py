@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from bot.model.analysis import NoteAnalysis
 from bot.model.catalog import Release
 from bot.model.ledger import Ledger
-from bot.model.support import Cve, Support
+from bot.model.support import Cve, ScheduledMinor
 from bot.model.version import Version
 from bot.model.watch import Fleet
 from bot.notifications.warnings import EndOfLife, NextMinor, WarningPlanner
@@ -95,13 +95,13 @@ def test_only_the_final_of_the_very_next_minor_is_announced():
     ("days", "warned"), [(range(200), [10, 70, 93, 100]), ([0, 95, 96, 300, 301], [95, 300]), ([80, 60], [80])]
 )
 def test_each_end_of_life_reminder_is_sent_once_and_never_as_a_backlog(days, warned):
-    channel, known = Channel("prod 1.33.3"), catalog(releases="1.33.3", support=(Support(33, END),))
+    channel, known = Channel("prod 1.33.3"), catalog(releases="1.33.3", support=(ScheduledMinor(33, END),))
     heard = [(day, notice) for day in days for notice, _ in channel.hears(known, days=day)]
     assert heard == [(day, EndOfLife(33, END, own=False)) for day in warned]
 
 
 def test_a_managed_cluster_is_reminded_only_of_its_own_date():
-    channel, known = Channel("prod 1.33.3-gke.1"), catalog(releases="1.33.3", support=(Support(33, END),))
+    channel, known = Channel("prod 1.33.3-gke.1"), catalog(releases="1.33.3", support=(ScheduledMinor(33, END),))
     assert channel.hears(known, days=101) == []
     own = END + timedelta(days=5)
     channel.watch(f"prod eol {own}")

@@ -3,12 +3,13 @@ from datetime import date, timedelta
 import pytest
 from msgspec.structs import replace
 
+from bot.catalog.support import with_release_lines
 from bot.errors import BadInput
 from bot.model.analysis import NoteAnalysis
 from bot.model.catalog import pack_references
 from bot.model.reference import ApiSpec, ConfigPage, FlagPage, MetricsPage, Reference
 from bot.model.source import Freshness
-from bot.model.support import Support
+from bot.model.support import ScheduledMinor
 from bot.model.version import Version
 from bot.reports.filters import Scope
 from tests.builders import NOW, catalog, change
@@ -48,7 +49,7 @@ def test_a_regression_in_a_patch_counts_only_from_that_patch():
 
 
 def test_a_minor_with_no_notes_is_a_hop_and_a_gap():
-    known = catalog(releases="1.40.1 1.42.1", support=(Support(41, None, Version(41, 9)),))
+    known = catalog(releases="1.40.1 1.42.1", support=(ScheduledMinor(41, None, Version(41, 9)),))
     found = report("1.40.1", "1.42.1", known)
     assert found.hops[0] == (Version(41, 9), Version(41, 9), [], None)
     assert any("notes of 1.41" in gap for gap in found.gaps)
@@ -134,9 +135,19 @@ def test_the_guide_is_missed_only_where_no_spec_stands_in(removals, words):
 @pytest.mark.parametrize(
     ("fields", "words"),
     [
-        ({"support": ()}, "schedule was not read"),
-        ({"support": (Support(40, date(2026, 1, 1)),)}, "no end of life for 1.41"),
-        ({"support": (Support(41, date(2027, 1, 1), Version(41, 9)),)}, "1.41.6 (of 1.41.9)"),
+        ({"release_lines": with_release_lines(WORLD, (), ()).release_lines}, "schedule was not read"),
+        (
+            {"release_lines": with_release_lines(WORLD, (ScheduledMinor(40, date(2026, 1, 1)),), ()).release_lines},
+            "no end of life for 1.41",
+        ),
+        (
+            {
+                "release_lines": with_release_lines(
+                    WORLD, (ScheduledMinor(41, date(2027, 1, 1), Version(41, 9)),), ()
+                ).release_lines
+            },
+            "1.41.6 (of 1.41.9)",
+        ),
         ({"packed_references": pack_references([references(40)])}, "metrics was read for 1.41"),
         ({"gate_lists": ()}, "gate list"),
         ({"cve_feed_date": None}, "feed was not read"),

@@ -7,7 +7,7 @@ from bot.model.analysis import NoteAnalysis
 from bot.model.chosen import ChosenVersion
 from bot.model.lifecycle import ApiRemoval, GateList, GateSpec, Replacement
 from bot.model.source import Freshness
-from bot.model.support import Affected, Cve, Support
+from bot.model.support import Affected, Cve, ScheduledMinor
 from bot.model.version import Version, parse_version
 from bot.reports.upgrade import build_report
 from tests.builders import NOW, catalog, change
@@ -64,7 +64,7 @@ GATE_LISTS = (
 WORLD = catalog(
     *CHANGES,
     releases="1.40.3 1.41.6",
-    support=(Support(40, date(2026, 2, 1)), Support(41, date(2026, 4, 1))),
+    support=(ScheduledMinor(40, date(2026, 2, 1)), ScheduledMinor(41, date(2026, 4, 1))),
     cve_feed_date=NOW.date(),
     gate_lists=GATE_LISTS,
     events=find_events((), GATE_LISTS, ()),

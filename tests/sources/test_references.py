@@ -87,9 +87,9 @@ def test_a_kep_is_numbered_by_its_folder_and_loses_its_placeholders():
 
 
 def test_a_calendar_keeps_an_unquoted_version_whole():
-    (cycle,) = read("calendars/keda.md", CALENDAR).cycles
-    assert (cycle.name, cycle.end, cycle.extended_end) == ("1.30", date(2026, 7, 1), None)
-    assert (cycle.oldest_kubernetes, cycle.newest_kubernetes) == (29, 32)
+    (cycle,) = read("calendars/keda.md", CALENDAR).lines
+    assert (cycle.name, cycle.end_of_life, cycle.extended_end) == ("1.30", date(2026, 7, 1), None)
+    assert cycle.kubernetes == (29, 32)
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -2,7 +2,7 @@ from datetime import date
 
 from bot.model.change import Note, ReleaseNotes
 from bot.model.lifecycle import GateList
-from bot.model.support import Schedule, Support
+from bot.model.support import Schedule, ScheduledMinor
 from bot.model.version import Version
 from bot.sources import layout
 from bot.sources.table import file_named
@@ -35,7 +35,7 @@ def test_emptied_notes_are_kept():
 
 
 def test_a_line_that_leaves_the_schedule_keeps_its_date():
-    old, new = Support(30, date(2025, 6, 28)), Support(33, date(2026, 6, 28))
+    old, new = ScheduledMinor(30, date(2025, 6, 28)), ScheduledMinor(33, date(2026, 6, 28))
     assert retain(Schedule((old,)), Schedule((new,))) == (Schedule((new, old)), None)
 
 

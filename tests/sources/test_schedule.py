@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.errors import Unreadable
-from bot.model.support import Support
+from bot.model.support import ScheduledMinor
 from bot.model.version import Version
 from bot.sources.calendars import read_schedule
 
@@ -19,14 +19,14 @@ schedules:
   previousPatches: [{release: 1.30.9}, {release: 1.30.10}]
 - {release: "1.31", endOfLifeDate: TBD}
 """
-    assert read_schedule(text).lines == (Support(30, date(2031, 6, 28), Version(30, 10)), Support(31))
+    assert read_schedule(text).lines == (ScheduledMinor(30, date(2031, 6, 28), Version(30, 10)), ScheduledMinor(31))
 
 
 def test_the_end_of_life_list_gives_final_patches():
     text = (
         "branches:\n- {release: '1.9', finalPatchRelease: 1.9.4, endOfLifeDate: '2020-01-02'}\n- junk\n- {release: [1]}"
     )
-    assert read_schedule(text).lines == (Support(9, date(2020, 1, 2), Version(9, 4)),)
+    assert read_schedule(text).lines == (ScheduledMinor(9, date(2020, 1, 2), Version(9, 4)),)
 
 
 @pytest.mark.parametrize("text", ["404: Not Found", "schedules: []", "a: [", "- 1", "[" * 5000])
