@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 import msgspec
@@ -31,7 +32,8 @@ from bot.model.chosen import ChosenVersion
 from bot.model.version import Version, split_range
 from bot.render.answer import Answer, code, notice
 from bot.render.check import PASTED, check_answer, check_json
-from bot.sync.apart import apart
+from bot.sync.subprocesses import check_in_subprocess
+from bot.text import counted
 
 _T = TypeVar("_T")
 
@@ -45,8 +47,16 @@ async def report_on_files(files: Sequence[File], start: Version, target: Version
     """In the bot, a heavy check waits its turn for a process of its own."""
     size = sum(len(file.content) for file in files)
     if context.caller and (size > _LIGHT or any(_ANCHOR.search(file.content) for file in files)):
-        return await apart(check, context.catalog, start, target, files, size=size, waiting=context.waiting)
+        return await check_in_subprocess(
+            check, context.catalog, start, target, files, size=size, on_queued=partial(_say_queued, context)
+        )
     return await _in_thread(lambda: check(context.catalog, start, target, files))
+
+
+async def _say_queued(context: Context, ahead: int) -> None:
+    place = f"Waiting behind {counted(ahead, 'other check')}." if ahead else "Checking…"
+    if context.waiting:
+        await context.waiting(notice(f"{place} The answer follows here."))
 
 
 async def identifiers_of(files: Sequence[File], catalog: Catalog) -> tuple[str, str]:

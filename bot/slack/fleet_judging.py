@@ -18,7 +18,7 @@ from bot.model.version import Version
 from bot.reports.cluster import Judgement, judge_cluster
 from bot.store import inventories
 from bot.store.connection import Store
-from bot.sync.apart import apart
+from bot.sync.subprocesses import check_in_subprocess
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +52,9 @@ async def judge_cases(store: Store, catalog: Catalog, cases: Sequence[Case], tod
 async def _outcomes(catalog: Catalog, packed: dict[Case, bytes | None], today: date) -> dict[Case, Judgement | str]:
     if len(packed) > _FEW:
         try:
-            return await apart(_judge_all, catalog, packed, today, size=sum(len(b or b"") for b in packed.values()))
+            return await check_in_subprocess(
+                _judge_all, catalog, packed, today, size=sum(len(b or b"") for b in packed.values())
+            )
         except Unavailable as error:  # Slower acks are better than warnings that never go out.
             log.warning("Inventories are judged in the serving process: %s", error)
     return await asyncio.to_thread(_judge_all, catalog, packed, today)

@@ -1,7 +1,4 @@
-"""The current generation of the catalog, the readings that it was built from, and the lease on replacing them.
-
-The compressed form in which readings, the catalog and the ledger are stored.
-"""
+"""The current catalog in Redis, the parsed files that it was built from, and the lease on replacing them."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -15,7 +12,7 @@ from bot.model.source import Freshness, SourceState
 from bot.store.connection import Store
 
 LEASE = 20  # Seconds.
-_PART = 500_000  # Bytes.
+_PART_BYTES = 500_000
 
 _RENEW = "return redis.call('GET', KEYS[1]) == ARGV[1] and redis.call('PEXPIRE', KEYS[1], ARGV[2])"
 # After the token, each write is three arguments: the number of its key, a field and a value.
@@ -28,15 +25,17 @@ return 1
 
 @dataclass(frozen=True, slots=True)
 class Head:
+    """What is known of the stored catalog without loading it."""
+
     version: str | None  # None until a sync has found notes.
     builder: int  # The version of the code that last built it.
     freshness: Freshness
 
 
 async def read_head(store: Store) -> Head:
-    generation, builder, freshness = await _fields(store, "catalog", ("generation", "builder", "freshness"))
+    version, builder, freshness = await _fields(store, "catalog", ("generation", "builder", "freshness"))
     return Head(
-        generation.decode() if generation else None,
+        version.decode() if version else None,
         int(builder or 0),
         json.decode(freshness, type=Freshness) if freshness else Freshness(),
     )
@@ -81,31 +80,39 @@ async def renew_lease(store: Store, token: str, seconds: int = LEASE) -> None:
 async def publish(
     store: Store,
     token: str,
-    *,
+    head: Head,
     states: Mapping[str, SourceState],
-    readings: Mapping[str, bytes],
-    generation: PackedCatalog | None,
-    builder: int,
-    freshness: Freshness,
+    parsed: Mapping[str, bytes],
+    packed: PackedCatalog | None,
 ) -> None:
     """Stores what a sync found, unless its lease was lost, as it is when Redis is flushed.
 
-    Redis holds several copies of a script's arguments, so the readings go ahead in steps of their own. That is safe:
-    until the last step stores their states, their files count as unread.
+    Redis holds several copies of a script's arguments, so the parsed files go ahead in steps of their own. That is
+    safe: until the last step stores their states, they count as unread.
     """
-    for part in _in_parts(readings):
+    for part in _in_parts(parsed):
         await _write(store, token, {"readings": part})
-    head: dict[str, Any] = {"builder": builder, "freshness": json.encode(freshness)}
-    if generation:
-        head = {"catalog": generation.catalog, "ledger": generation.ledger, "generation": generation.version} | head
-    await _write(store, token, {"catalog": head, "sources": {n: json.encode(s) for n, s in states.items()}})
+    fields: dict[str, Any] = {"builder": head.builder, "freshness": json.encode(head.freshness)}
+    if packed:
+        fields = {"catalog": packed.catalog, "ledger": packed.ledger, "generation": packed.version} | fields
+    encoded_states = {name: json.encode(state) for name, state in states.items()}
+    await _write(store, token, {"catalog": fields, "sources": encoded_states})
 
 
-def _in_parts(readings: Mapping[str, bytes]) -> Iterator[dict[str, bytes]]:
+async def pause_refreshing(store: Store, seconds: int) -> None:
+    """Tells lookups in a terminal not to ask upstream for a while."""
+    await store.redis.set(store.key("sync", "pause"), 1, ex=seconds)
+
+
+async def is_refreshing_paused(store: Store) -> bool:
+    return bool(await store.redis.exists(store.key("sync", "pause")))
+
+
+def _in_parts(parsed: Mapping[str, bytes]) -> Iterator[dict[str, bytes]]:
     part: dict[str, bytes] = {}
-    for name, blob in readings.items():
+    for name, blob in parsed.items():
         part[name] = blob
-        if sum(map(len, part.values())) > _PART:
+        if sum(map(len, part.values())) > _PART_BYTES:
             yield part
             part = {}
     if part:
@@ -114,7 +121,10 @@ def _in_parts(readings: Mapping[str, bytes]) -> Iterator[dict[str, bytes]]:
 
 async def _write(store: Store, token: str, hashes: Mapping[str, Mapping[str, Any]]) -> None:
     keys = [store.key("sync", "lease"), *map(store.key, hashes)]
-    writes = [part for key, fields in enumerate(hashes.values(), 2) for pair in fields.items() for part in (key, *pair)]
+    writes: list[Any] = []
+    for key_number, fields in enumerate(hashes.values(), 2):
+        for name, value in fields.items():
+            writes += [key_number, name, value]
     if not await store.redis.eval(_PUBLISH, len(keys), *keys, token, *writes):
         raise Unavailable("The sync lost its lease in Redis, and did not update the notes.")
 

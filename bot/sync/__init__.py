@@ -1,1 +1,1 @@
-"""From upstream to a published generation and its index; mirrors."""
+"""Fetching upstream, publishing and loading the catalog, and running heavy work in child processes."""

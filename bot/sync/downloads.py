@@ -1,11 +1,8 @@
-"""Fetching the files of one sync, and telling which of them have changed.
-
-Which files upstream itself is asked for again now, so that GitHub gets under 30 requests in any hour.
-"""
+"""Fetching the files of one sync: which to ask for now, and which of them have changed."""
 
 import asyncio
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
@@ -19,51 +16,57 @@ from bot.sources.guards import CACHED_FOR
 from bot.sources.polling import Wanted
 from bot.sources.table import DAILY, file_named, live_address
 
+Progress = Callable[[str, int, int], None]  # What is being done, and how many steps of how many are done.
+
 _HOUR = timedelta(hours=1)
-_MOST_AN_HOUR = 29
-_FEWEST_RECHECKS = 4  # An hour. Without it, a short sync interval would leave nothing for the daily files.
+_GITHUB_REQUESTS_AN_HOUR = 29  # Under half of what GitHub allows without a token.
+_FEWEST_RECHECKS_AN_HOUR = 4  # Or a short sync interval would leave no requests for the daily files.
 
 
 def due_now(
     wanted: Sequence[Wanted], states: Mapping[str, SourceState], parser: int, now: datetime, last_sync: datetime | None
 ) -> set[str]:
-    """Whatever is asked for at every sync, or has not been answered yet, and then the most overdue that fit."""
+    """The files to ask upstream itself for: those that cannot wait, then the most overdue that GitHub has room for."""
     due: set[str] = set()
-    overdue: dict[Wanted, float] = {}
-    every_sync = spent = 0
+    lateness: dict[Wanted, float] = {}
+    requests_each_sync = requests_this_hour = 0
     for file in wanted:
-        state, counted = states.get(file.name, SourceState()), is_github(live_address(file.name, file.indexed))
+        state = states.get(file.name, SourceState())
         if state.asked is None or state.awaits(parser) or state.doubted or not file.rest:
             due.add(file.name)
-            every_sync += counted and not file.rest
+            if _github_requests(file) and not file.rest:
+                requests_each_sync += 1
             continue
         waited = abs(now - state.asked)
-        if counted and waited < _HOUR:
-            spent += _requests(file)
-        elif waited >= _rest(file, state):
-            overdue[file] = waited / _rest(file, state)
+        if _github_requests(file) and waited < _HOUR:
+            requests_this_hour += _github_requests(file)
+        elif waited >= _interval(file, state):
+            lateness[file] = waited / _interval(file, state)
+
     syncs_an_hour = ceil(_HOUR / max(now - last_sync, timedelta(seconds=1))) if last_sync else 1
-    left = max(_MOST_AN_HOUR - every_sync * syncs_an_hour, _FEWEST_RECHECKS) - spent
-    for file in sorted(overdue, key=overdue.__getitem__, reverse=True):
-        if is_github(live_address(file.name, file.indexed)):
-            left -= _requests(file)
-            if left < 0:
-                continue
-        due.add(file.name)
+    rechecks = max(_GITHUB_REQUESTS_AN_HOUR - requests_each_sync * syncs_an_hour, _FEWEST_RECHECKS_AN_HOUR)
+    requests_left = rechecks - requests_this_hour
+    for file in sorted(lateness, key=lambda file: -lateness[file]):
+        requests_left -= _github_requests(file)
+        if requests_left >= 0 or not _github_requests(file):
+            due.add(file.name)
     return due
 
 
-def _rest(file: Wanted, state: SourceState) -> timedelta:
+def _interval(file: Wanted, state: SourceState) -> timedelta:
     if state.error or state.fault:
         return min(file.rest, _HOUR)
     return file.rest if state.digest else min(file.rest, DAILY.finished)  # One that is absent may yet appear.
 
 
-def _requests(file: Wanted) -> int:
+def _github_requests(file: Wanted) -> int:
+    if not is_github(live_address(file.name, file.indexed)):
+        return 0
     return 2 if file.otherwise else 1
 
 
-Progress = Callable[[str, int, int], None]  # What is being done, and how many steps of how many are done.
+def digest_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]
 
 
 @dataclass
@@ -72,46 +75,52 @@ class Batch:
 
     states: dict[str, SourceState] = field(default_factory=dict)
     files: dict[str, bytes] = field(default_factory=dict)  # Those that need parsing.
-    edited: bool = False  # Whether a file of notes has changed.
-    believed: set[str] = field(default_factory=set)  # No cache can be why one of these lacks a release.
-    outdated: set[str] = field(default_factory=set)  # They are dated before the copy that was last read.
+    notes_edited: bool = False
+    # Files from a mirror, or fetched twice ten minutes apart with the same content.
+    # A release missing from one of these was really withdrawn.
+    confirmed_files: set[str] = field(default_factory=set)
+    outdated_files: set[str] = field(default_factory=set)  # These are dated before the copy that was last read.
 
     def add(self, other: "Batch") -> None:
         self.states |= other.states
         self.files |= other.files
-        self.edited |= other.edited
-        self.believed |= other.believed
-        self.outdated |= other.outdated
+        self.notes_edited |= other.notes_edited
+        self.confirmed_files |= other.confirmed_files
+        self.outdated_files |= other.outdated_files
         other.files.clear()  # So that each can be let go of once it is parsed.
+
+    def take_files(self) -> Iterator[tuple[str, bytes]]:
+        """Lets go of each file as it is taken, so that this process and the parser never both hold all of them."""
+        while self.files:
+            yield self.files.popitem()
 
 
 @dataclass
 class Downloader:
     origin: Origin
     states: dict[str, SourceState]  # As they are stored.
-    stored: set[str]  # The files that have a reading.
+    stored: set[str]  # The files that were ever parsed with success.
     parser: int
     last_sync: datetime | None
     progress: Progress
     wanted: list[Wanted] = field(default_factory=list)
     _done: int = 0
 
-    def resting(self, wanted: list[Wanted]) -> set[str]:
-        """Those that this sync leaves alone."""
+    def not_due(self, wanted: list[Wanted]) -> set[str]:
+        """The files that this sync leaves alone. A mirror has no limit, so it is asked for all."""
         if not self.origin.live:
             return set()
-        return {file.name for file in wanted} - due_now(
-            wanted, self.states, self.parser, datetime.now(UTC), self.last_sync
-        )
+        due = due_now(wanted, self.states, self.parser, datetime.now(UTC), self.last_sync)
+        return {file.name for file in wanted} - due
 
     def unanswered(self, wanted: list[Wanted]) -> bool:
-        """Whether upstream has yet to say anything of one of them, to this code."""
+        """Whether upstream has yet to answer about one of them since the parsers changed."""
         return any(self.states.get(file.name, SourceState()).awaits(self.parser) for file in wanted)
 
-    async def gather(self, wanted: list[Wanted], resting: set[str]) -> Batch:
+    async def fetch_all(self, wanted: list[Wanted], skipped: set[str]) -> Batch:
         self.wanted += wanted
         batch = Batch()
-        await asyncio.gather(*(self._poll(file, file.name not in resting, batch) for file in wanted))
+        await asyncio.gather(*(self._poll(file, file.name not in skipped, batch) for file in wanted))
         return batch
 
     async def _poll(self, file: Wanted, due: bool, batch: Batch) -> None:
@@ -122,10 +131,10 @@ class Downloader:
         self.progress("Fetching", self._done, len(self.wanted))
 
     async def _fetch(self, file: Wanted, state: SourceState, now: datetime, batch: Batch) -> SourceState:
-        again = state.doubted is not None and now - state.doubted >= CACHED_FOR
-        current = state.parser == self.parser and not again
+        is_second_look = state.doubted is not None and now - state.doubted >= CACHED_FOR
+        is_parsed = state.parser == self.parser and not is_second_look
         try:
-            fetched = await fetch_wanted(self.origin, file, state if current else SourceState())
+            fetched = await fetch_wanted(self.origin, file, state if is_parsed else SourceState())
         except FetchError as error:
             if error.absent and file.optional and file.name not in self.stored:
                 return SourceState(parser=self.parser, checked=now)
@@ -135,15 +144,15 @@ class Downloader:
         )
         if fetched.content is None:
             return answered
-        digest = hashlib.sha256(fetched.content).hexdigest()[:32]
-        if current and digest == state.digest:
+        digest = digest_of(fetched.content)
+        if is_parsed and digest == state.digest:
             return answered
         batch.files[file.name] = fetched.content
-        batch.edited |= digest != state.digest and file_named(file.name).source.notes
+        batch.notes_edited |= digest != state.digest and file_named(file.name).source.notes
         if _is_earlier(fetched.modified, state.modified):
-            batch.outdated.add(file.name)
-        elif not self.origin.live or (again and digest == state.digest):
-            batch.believed.add(file.name)
+            batch.outdated_files.add(file.name)
+        elif not self.origin.live or (is_second_look and digest == state.digest):
+            batch.confirmed_files.add(file.name)
         return replace(answered, digest=digest, parser=self.parser, fault=None, doubted=None)
 
 

@@ -1,8 +1,9 @@
 """Reading upstream into Redis, one process at a time."""
 
 import asyncio
+import logging
 import secrets
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime
 
@@ -17,11 +18,14 @@ from bot.sources.table import CHANGELOGS, SOURCES, read_source
 from bot.store import catalogs
 from bot.store.catalogs import Head
 from bot.store.connection import Store, StoreError
-from bot.sync.compiler_child import CompileResult, Work, builder_version, parser_version
-from bot.sync.compiler_parent import compile_apart
+from bot.sync.checksums import builder_version, parser_version
+from bot.sync.compiler import CompileInput, CompileResult, compile_catalog
 from bot.sync.downloads import Batch, Downloader, Progress
+from bot.sync.subprocesses import SubprocessFailed, run_in_subprocess
 
-_SOON = 60
+log = logging.getLogger(__name__)
+
+_RETRY_SECONDS = 60
 _PATIENCE = 5  # Seconds for which new notes wait for the later files: about what building twice would cost.
 _LISTINGS = [source.name for source in SOURCES if source.lists]
 
@@ -35,7 +39,9 @@ def is_due(head: Head, interval: float, now: datetime) -> bool:
     if head.freshness.attempted is None or head.freshness.loading:
         return True
     usable = head.version is not None and head.builder == builder_version()
-    return abs((now - head.freshness.attempted).total_seconds()) >= (interval if usable else min(interval, _SOON))
+    return abs((now - head.freshness.attempted).total_seconds()) >= (
+        interval if usable else min(interval, _RETRY_SECONDS)
+    )
 
 
 async def sync(
@@ -44,10 +50,12 @@ async def sync(
     progress: Progress = _quiet,
     interval: float | None = None,
     notes_suffice: bool = False,
+    ask_for: Collection[str] = (),
 ) -> None:
     """Waits for its turn. With an `interval`, it instead does nothing if a sync is running or is not yet due.
 
     With `notes_suffice` it returns as soon as any notes are stored, and leaves slow references to the next sync.
+    The files in `ask_for` are fetched even if they are not due.
     """
     token = secrets.token_hex(8)
     while not await catalogs.take_lease(store, token):
@@ -56,17 +64,19 @@ async def sync(
             return
         progress("Waiting for another sync", 0, 0)
         await asyncio.sleep(0.2)
-    async with _holding(store, token):
+    async with _keeping_lease(store, token):
         await store.check_schema()
         head = await catalogs.read_head(store)
         if interval is None or is_due(head, interval, datetime.now(UTC)):
             states, stored = await catalogs.read_states(store), await catalogs.parsed_file_names(store)
-            harvest = Downloader(origin, states, stored, parser_version(), head.freshness.attempted, progress)
-            await _sync(store, token, head, harvest, notes_suffice)
+            for name in states.keys() & ask_for:
+                states[name] = replace(states[name], asked=None)
+            downloader = Downloader(origin, states, stored, parser_version(), head.freshness.attempted, progress)
+            await _sync(store, token, head, downloader, notes_suffice)
 
 
 @asynccontextmanager
-async def _holding(store: Store, token: str) -> AsyncIterator[None]:
+async def _keeping_lease(store: Store, token: str) -> AsyncIterator[None]:
     async def renew() -> None:
         while True:
             await asyncio.sleep(catalogs.LEASE / 5)
@@ -82,23 +92,23 @@ async def _holding(store: Store, token: str) -> AsyncIterator[None]:
             await catalogs.renew_lease(store, token, 0)
 
 
-async def _sync(store: Store, token: str, head: Head, harvest: Downloader, notes_suffice: bool) -> None:
-    found, today = harvest.origin.names(), datetime.now(UTC).date()
-    known, first = [*found, *harvest.stored], first_round(harvest.origin.live, found)
-    listings = await _stored_listings(store)
+async def _sync(store: Store, token: str, head: Head, downloader: Downloader, notes_suffice: bool) -> None:
+    found, today = downloader.origin.names(), datetime.now(UTC).date()
+    known, first = [*found, *downloader.stored], first_round(downloader.origin.live, found)
+    listings = await stored_listings(store)
     # All rounds share one allowance of requests, so it is dealt out before the first, by the stored listings.
     expected = [*first, *second_round(listings, known, today), *later_round(listings, known, today)]
-    resting = harvest.resting(expected)
+    skipped = downloader.not_due(expected)
 
-    batch = await harvest.gather(first, resting)
+    batch = await downloader.fetch_all(first, skipped)
     listings += await _fetched_listings(batch.files)
-    batch.add(await harvest.gather(second_round(listings, known, today), resting))
+    batch.add(await downloader.fetch_all(second_round(listings, known, today), skipped))
     last = later_round(listings, [*known, *batch.files], today)
-    later = asyncio.create_task(harvest.gather(last, resting))
+    later = asyncio.create_task(downloader.fetch_all(last, skipped))
     try:
         await asyncio.wait([later], timeout=_PATIENCE)
         if batch.files and not later.done():
-            head = await _publish(store, token, head, harvest, batch, loading=harvest.unanswered(last))
+            head = await _publish(store, token, head, downloader, batch, loading=downloader.unanswered(last))
             if notes_suffice and head.version:
                 return
             batch = Batch()
@@ -106,62 +116,70 @@ async def _sync(store: Store, token: str, head: Head, harvest: Downloader, notes
     finally:
         later.cancel()
         await asyncio.wait([later])
-    await _publish(store, token, head, harvest, batch, loading=False)
+    await _publish(store, token, head, downloader, batch, loading=False)
 
 
-async def _publish(store: Store, token: str, head: Head, harvest: Downloader, batch: Batch, loading: bool) -> Head:
-    result = CompileResult({}, {}, None)
+async def _publish(store: Store, token: str, head: Head, downloader: Downloader, batch: Batch, loading: bool) -> Head:
+    result = CompileResult()
     if batch.files or (head.version and head.builder != builder_version()):
-        harvest.progress("Reading the notes", 0, 0)
-        stored = await catalogs.read_parsed_files(store, await catalogs.parsed_file_names(store))
-        ledger = await catalogs.read_ledger(store)
-        try:
-            result = await compile_apart(Work(batch.files, stored, ledger, batch.edited, frozenset(batch.believed)))
-        except Unavailable as error:  # No file counts as read, but `status` must say why the notes grow old.
-            failed = Freshness(head.freshness.synced, {"the new files": str(error)}, datetime.now(UTC))
-            await catalogs.publish(
-                store, token, states={}, readings={}, generation=None, builder=head.builder, freshness=failed
-            )
-            raise
+        downloader.progress("Reading the notes", 0, 0)
+        result = await _compile(store, token, head, batch)
     now = datetime.now(UTC)
     for name, fault in result.faults.items():
-        doubted = now if name in result.doubted and name not in batch.outdated else None
-        batch.states[name] = replace(batch.states[name], fault=fault, doubted=doubted)
-    harvest.states |= batch.states
-    harvest.stored |= result.readings.keys()
+        needs_second_look = name in result.unconfirmed_files and name not in batch.outdated_files
+        batch.states[name] = replace(batch.states[name], fault=fault, doubted=now if needs_second_look else None)
+    downloader.states |= batch.states
+    downloader.stored |= result.parsed.keys()
 
-    states = {file.name: harvest.states[file.name] for file in harvest.wanted if file.name in harvest.states}
-    failures = {name: why for name, state in states.items() if (why := state.error or state.fault)}
-    generation = result.generation.version if result.generation else head.version
+    failures = {}
+    for file in downloader.wanted:
+        state = downloader.states.get(file.name)
+        if state and (reason := state.error or state.fault):
+            failures[file.name] = reason
+    version = result.packed.version if result.packed else head.version
     synced = head.freshness.synced
-    # With none to go by, a part of the changelogs dates the data, so that it can grow old.
-    if generation and _changelogs_are_read(harvest, failures if synced else {}):
+    # A first sync dates the data even if some changelogs failed. With no date, it could never count as old.
+    if version and _changelogs_are_read(downloader, failures if synced else {}):
         synced = now
-    head = Head(generation, builder_version(), Freshness(synced, failures, now, loading))
-    await catalogs.publish(
-        store, token, states=batch.states, readings=result.readings, generation=result.generation,
-        builder=head.builder, freshness=head.freshness,
-    )  # fmt: skip
+    head = Head(version, builder_version(), Freshness(synced, failures, now, loading))
+    await catalogs.publish(store, token, head, batch.states, result.parsed, result.packed)
     return head
 
 
-def _changelogs_are_read(harvest: Downloader, failures: dict[str, str]) -> bool:
+async def _compile(store: Store, token: str, head: Head, batch: Batch) -> CompileResult:
+    parsed = await catalogs.read_parsed_files(store, await catalogs.parsed_file_names(store))
+    ledger = await catalogs.read_ledger(store)
+    stored = CompileInput(parsed, ledger, builder_version(), batch.notes_edited, batch.confirmed_files)
+    try:
+        return await run_in_subprocess(compile_catalog, stored, stream=batch.take_files())
+    except (SubprocessFailed, RuntimeError) as error:
+        # No file counts as read, but `status` must say why the notes grow old.
+        is_crash = isinstance(error, SubprocessFailed)
+        reason = f"The process that parses the notes {error if is_crash else 'failed'}."
+        if not is_crash:
+            log.error("%s", error)
+        failed = Freshness(head.freshness.synced, {"the new files": reason}, datetime.now(UTC))
+        await catalogs.publish(store, token, Head(head.version, head.builder, failed), {}, {}, None)
+        raise Unavailable(reason) from None
+
+
+def _changelogs_are_read(downloader: Downloader, failures: dict[str, str]) -> bool:
     """Those of the maintained minors, where news appears. No other file makes the notes fresher."""
-    changelogs = [file for file in harvest.wanted if CHANGELOGS.file(file.name)]
-    existing = [file for file in changelogs if file.name in harvest.stored or not file.optional]
+    changelogs = [file for file in downloader.wanted if CHANGELOGS.file(file.name)]
+    existing = [file for file in changelogs if file.name in downloader.stored or not file.optional]
     maintained = [file for file in existing if not file.rest] or existing[:1]
-    is_any_stored = any(file.name in harvest.stored for file in existing)
+    is_any_stored = any(file.name in downloader.stored for file in existing)
     return is_any_stored and not any(file.name in failures for file in maintained)
 
 
-async def _stored_listings(store: Store) -> list[Listing]:
-    readings = [unpack(blob, Reading) for blob in (await catalogs.read_parsed_files(store, _LISTINGS)).values()]
-    return [reading for reading in readings if isinstance(reading, Listing)]
+async def stored_listings(store: Store) -> list[Listing]:
+    parsed = [unpack(blob, Reading) for blob in (await catalogs.read_parsed_files(store, _LISTINGS)).values()]
+    return [file for file in parsed if isinstance(file, Listing)]
 
 
 async def _fetched_listings(files: dict[str, bytes]) -> list[Listing]:
-    readings = []
+    parsed = []
     for name in files.keys() & _LISTINGS:
         with suppress(Unreadable):  # The compiler reads it again, and reports that.
-            readings.append(await asyncio.to_thread(read_source, name, files[name]))
-    return [reading for reading in readings if isinstance(reading, Listing)]
+            parsed.append(await asyncio.to_thread(read_source, name, files[name]))
+    return [file for file in parsed if isinstance(file, Listing)]

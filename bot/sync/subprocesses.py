@@ -1,46 +1,138 @@
 """Heavy work runs in a child process, so that commands are answered meanwhile and its memory is given back.
 
-A child's side of ending with its parent, which may be killed with no chance to end it.
+Process pools do not serve here. Their workers stay alive between jobs, outlive a parent that is killed, and take
+their input in one piece, so that both processes would hold all of upstream at once.
 """
 
 import asyncio
-import os
+import pickle
 import sys
-import threading
-import time
 from asyncio.subprocess import PIPE, Process
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import TypeVar
+
+from msgspec import msgpack
+
+from bot.errors import Unavailable
+from bot.model.catalog import Catalog
+from bot.sync import child
+
+_T = TypeVar("_T")
+
+# The bot must stay under 450 MiB: 200 for itself, 40 for the queue, and 210 for a check with its shared libraries.
+CHECK_MEMORY_MIB = 190
+_MOST_QUEUED_BYTES = 40 * 2**20
+_MOST_QUEUED_CHECKS = 50
+_CHECK_SECONDS = 120
 
 
-@asynccontextmanager
-async def child_process(module: str, *arguments: str) -> AsyncIterator[Process]:
-    """Runs that module with pipes for its input and output. It never outlives the block.
+class SubprocessFailed(Unavailable):
+    """The child gave no result. The message continues a sentence that starts with "The process"."""
 
-    The module should start with `orphans.end_with_parent`, in case this process is killed.
+
+@dataclass(slots=True)
+class _Queue:
+    # One child at a time bounds the memory, and leaves the other cores to those who are searching.
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    check_sizes: list[int] = field(default_factory=list)  # The bytes of the check that runs, and of those that wait.
+
+
+@lru_cache(maxsize=1)
+def _queue_of(loop: asyncio.AbstractEventLoop) -> _Queue:
+    return _Queue()
+
+
+async def run_in_subprocess(
+    function: Callable[..., _T],
+    *arguments: object,
+    stream: Iterable[object] | None = None,
+    seconds: float = 600,
+    memory_mib: int | None = None,
+) -> _T:
+    """Waits for its turn, then returns `function(*arguments)` from a new process. Everything is pickled.
+
+    A `stream` is sent item by item, and the function gets an iterator over it as its last argument.
+    Raises the function's own `Failure`, or `SubprocessFailed`.
     """
-    # Its own session keeps Ctrl-C from printing a second traceback.
-    process = await asyncio.create_subprocess_exec(
-        sys.executable, "-Pm", module, *arguments, stdin=PIPE, stdout=PIPE, start_new_session=True
-    )
+    job = child.Job(function, arguments, stream is not None, memory_mib)
+    async with _queue_of(asyncio.get_running_loop()).turn:
+        process = await _start()
+        try:
+            async with asyncio.timeout(seconds):
+                await _send(process, job, stream or ())
+                output, _ = await process.communicate()
+        except TimeoutError:
+            raise SubprocessFailed(f"took longer than the limit of {seconds} seconds") from None
+        finally:
+            if process.returncode is None:
+                process.kill()
+                await process.wait()
+    if memory_mib and process.returncode == child.OUT_OF_MEMORY:
+        raise SubprocessFailed(f"needed more than the limit of {memory_mib} MiB of memory")
+    if process.returncode or not output:
+        raise SubprocessFailed(f"ended with status {process.returncode}")
+    result: _T
+    result, error = pickle.loads(output)
+    if error:
+        raise error
+    return result
+
+
+async def _start() -> Process:
     try:
-        yield process
+        # In a session of its own, the child does not get Ctrl-C, which would print a second traceback.
+        return await asyncio.create_subprocess_exec(
+            sys.executable, "-Pm", child.__name__, stdin=PIPE, stdout=PIPE, start_new_session=True
+        )
+    except OSError as error:
+        raise SubprocessFailed(f"could not start ({error.strerror})") from None
+
+
+async def _send(process: Process, job: child.Job, stream: Iterable[object]) -> None:
+    assert process.stdin
+    with suppress(ConnectionError):  # The child has ended early, and its status or its output says why.
+        process.stdin.write(pickle.dumps(job))
+        for item in stream:
+            process.stdin.write(pickle.dumps(item))
+            await process.stdin.drain()
+    process.stdin.close()
+
+
+async def check_in_subprocess(
+    function: Callable[..., _T],
+    catalog: Catalog,
+    *arguments: object,
+    size: int = 0,
+    on_queued: Callable[[int], Awaitable[object]] | None = None,
+) -> _T:
+    """Runs `function(catalog, *arguments)` on users' input, within limits on the queue, the time and the memory.
+
+    `size` is the bytes that the arguments hold while they wait. `on_queued` is told how many checks are ahead.
+    """
+
+    def inputs() -> Iterator[object]:
+        yield msgpack.encode(catalog)  # Only now, so that a check that waits holds no copy of the catalog.
+        yield from arguments
+
+    sizes = _queue_of(asyncio.get_running_loop()).check_sizes
+    ahead = len(sizes)
+    if ahead >= _MOST_QUEUED_CHECKS or (ahead and sum(sizes) + size > _MOST_QUEUED_BYTES):
+        raise Unavailable(
+            "The bot has too much heavy work waiting, so nothing was checked. Try again in a few minutes."
+        )
+    sizes.append(size)
+    try:
+        if on_queued:
+            await on_queued(ahead)
+        result: _T = await run_in_subprocess(
+            child.call_with_catalog, function, stream=inputs(), seconds=_CHECK_SECONDS, memory_mib=CHECK_MEMORY_MIB
+        )
+        return result
+    except SubprocessFailed as failure:
+        advice = "Split the input, or use k8snotes in a terminal."
+        raise Unavailable(f"The process that did the work {failure}, so nothing was checked. {advice}") from None
     finally:
-        if process.returncode is None:
-            process.kill()
-            await process.wait()
-
-
-_POLL = 0.2
-
-
-def end_with_parent() -> None:
-    """Call it before reading input: a parent that died even earlier leaves that cut off."""
-    parent = os.getppid()
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(_POLL)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
+        sizes.remove(size)

@@ -14,7 +14,7 @@ from bot.sources.fetch import open_origin
 from bot.store import catalogs
 from bot.store.catalogs import Head, read_head
 from bot.sync import run as syncing
-from bot.sync.compiler_child import builder_version
+from bot.sync.checksums import builder_version
 from bot.sync.run import is_due, sync
 from tests.builders import note, release
 from tests.user import text_of
@@ -26,8 +26,13 @@ PATCH, FIRST = release("1.34.1", fixes=note(2, "Fixed a leak.")), release("1.34.
 @pytest.fixture
 def parsed(monkeypatch):
     """The names of the files that each sync had parsed."""
-    names, compile_apart = [], syncing.compile_apart
-    monkeypatch.setattr(syncing, "compile_apart", lambda work: names.append(set(work.files)) or compile_apart(work))
+    names, compile_batch = [], syncing._compile
+
+    def record(store, token, head, batch):
+        names.append(set(batch.files))
+        return compile_batch(store, token, head, batch)
+
+    monkeypatch.setattr(syncing, "_compile", record)
     return names
 
 
@@ -215,7 +220,8 @@ async def test_a_parser_that_dies_is_named_and_its_files_are_read_next_time(stor
 
 
 def test_the_parsing_process_loads_no_client_library():
-    probe = "import sys, bot.services.compiler; print(*{'asyncio', 'redis', 'pydantic', 'httpx'} & sys.modules.keys())"
+    probe = "import sys, bot.sync.child, bot.sync.compiler;"
+    probe += "print(*{'asyncio', 'redis', 'pydantic', 'httpx'} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", probe], text=True).split() == []
 
 
@@ -241,8 +247,3 @@ async def test_a_buckets_403_is_a_failure_only_for_a_file_that_should_be_there(s
     assert await sync_over_http(store, upstream, missing=403) == {}
     (upstream.folder / NAME).unlink()
     assert await sync_over_http(store, upstream, missing=403) == {NAME: "HTTP 403"}
-
-
-def test_the_parsing_process_ends_quietly_when_its_input_breaks_off():
-    ended = subprocess.run([sys.executable, "-m", "bot.sync.compiler_child"], input=b"\0\0\0\x09", capture_output=True)
-    assert ended.stdout + ended.stderr == b""
