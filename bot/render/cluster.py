@@ -28,14 +28,24 @@ _CAVEATS_SHOWN = 8
 
 
 def outcome(judgement: Judgement) -> str:
-    breaks, review = len(judgement.breaks), judgement.to_review
-    counts = (
-        f"blocked: {counted(breaks, 'thing breaks', 'things break')}" if breaks else "nothing found that breaks",
-        f"{review:,} to review" if review else "",
-        f"{len(judgement.ignored):,} ignored" if judgement.ignored else "",
-        "part of it could not be read" if judgement.unseen else "",
-    )
-    return ", ".join(filter(None, counts))
+    """The verdict's word first, as in `blocked: 2 things break, 1 to review`."""
+    if judgement.verdict == "blocked":
+        parts = [counted(len(judgement.breaks), "thing breaks", "things break")]
+    elif judgement.verdict == "unverified":
+        parts = [_as_clause(judgement.unverified)]
+    else:
+        parts = ["nothing found that breaks"]
+    if judgement.to_review:
+        parts.append(f"{judgement.to_review:,} to review")
+    if judgement.ignored:
+        parts.append(f"{len(judgement.ignored):,} ignored")
+    if judgement.unseen and judgement.verdict != "unverified":
+        parts.append("part of it could not be read")
+    return f"{judgement.verdict}: {', '.join(parts)}"
+
+
+def _as_clause(sentences: Sequence[str]) -> str:
+    return "; ".join(sentence.replace("The ", "the ", 1).removesuffix(".") for sentence in sentences)
 
 
 def verdict_blocks(judgement: Judgement, name: str, now: datetime, most: int = 8) -> list[Block]:
@@ -92,6 +102,8 @@ def judgement_json(judgement: Judgement) -> dict[str, Any]:
     return {
         "from": str(judgement.start),
         "to": str(judgement.target),
+        "verdict": judgement.verdict,
+        "unverified": list(judgement.unverified),
         "gaps": judgement.unseen + judgement.caveats + judgement.gaps,
         "findings": [*map(_concern_json, judgement.concerns)],
         "ignored": [*map(_concern_json, judgement.ignored)],

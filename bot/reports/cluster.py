@@ -16,6 +16,7 @@ from bot.model.catalog import Catalog
 from bot.model.connection import UpgradeReadiness
 from bot.model.inventory import HELM_RELEASES, ClusterInventory, Use
 from bot.model.version import Version
+from bot.reports.scan_sources import kept_caveats, unverified_reasons
 from bot.reports.translation import Translation
 from bot.reports.upgrade import Seen
 from bot.text import listed, some
@@ -82,7 +83,7 @@ def judge_cluster(
     report = judge(translation.inventory, upgrade)
     found = [(translation.uses[finding.line], finding.verdict) for finding in report.findings]
     found += _announced(cluster, upgrade, {verdict.subject for _, verdict in found})
-    caveats = list(_out_of_sight(cluster, upgrade))
+    caveats = [*kept_caveats(cluster), *_out_of_sight(cluster, upgrade)]
     for use, outcome in judge_versions(cluster, upgrade, today):
         if isinstance(outcome, str):
             caveats.append(outcome)
@@ -92,7 +93,7 @@ def judge_cluster(
     start, target, unsettled = upgrade.start, upgrade.target, len(report.unsettled)
     concerns, unseen, seen = _merged(found), _unseen(cluster), _seen(cluster, translation)
     judgement = Judgement(start, target, concerns, unseen, caveats, report.gaps, unsettled, cluster, received)
-    return replace(judgement, seen=seen, unverified=report.unverified)
+    return replace(judgement, seen=seen, unverified=unverified_reasons(cluster) + report.unverified)
 
 
 def ignoring(judgement: Judgement, patterns: Sequence[str]) -> Judgement:
@@ -127,7 +128,12 @@ def _merged(found: Iterable[tuple[Use, Finding]]) -> list[Concern]:
     for verdict, uses in groups.values():
         # The phrases that stand for no one object start in lower case, and so come last.
         objects = tuple(sorted({name for use in uses for name in use.objects}))
-        concerns.append(Concern(verdict, objects, max(len(objects), *(use.count for use in uses))))
+        # One object may have several of these uses, but no object is in two sources.
+        counts: dict[str, int] = {}
+        for use in uses:
+            counts[use.source] = max(use.count, counts.get(use.source, 0))
+        is_cut_short = any(use.count > len(use.objects) for use in uses)
+        concerns.append(Concern(verdict, objects, max(len(objects), sum(counts.values()) if is_cut_short else 0)))
     return sorted(concerns, key=lambda c: (WORST_FIRST.index(c.verdict.severity), c.verdict.minor, c.verdict.subject))
 
 

@@ -1,0 +1,153 @@
+"""What a scan read, and what therefore still stands from the scans before it.
+
+A finding clears only when the source that showed it has been read again without it.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import Any
+
+from msgspec.structs import fields, replace
+
+from bot.model.inventory import HELM_RELEASES, SERVER_METRICS, ApiUse, ClusterInventory, NodeGroup, Use
+from bot.text import listed, some
+
+# The API server forgets its callers when it restarts, and a client may call only once a month.
+CALL_STANDS_FOR = timedelta(days=30)
+
+_NODES = "nodes"
+_PODS = "pods"
+_WORKLOADS = (
+    *("deployments.apps", "statefulsets.apps", "daemonsets.apps", "replicasets.apps"),
+    *("cronjobs.batch", "jobs.batch", "replicationcontrollers", _PODS),
+)
+_CUT_SHORT = "some "  # A sender that had to cut a list to fit says that it did not read "some fields".
+_NAMES_SHOWN = 4
+
+
+def unverified_reasons(cluster: ClusterInventory) -> list[str]:
+    """Sentences on why finding nothing in this inventory would prove nothing."""
+    unread = [each.resource for each in cluster.unread]
+    reasons = []
+    if not _was_read(_NODES, cluster):
+        reasons.append("The nodes were not read.")
+    if workloads := [name for name in _WORKLOADS if name in unread or (name == _PODS and name not in cluster.read)]:
+        short_names = [name.partition(".")[0] for name in workloads]
+        has_read_any = any(name in cluster.read for name in _WORKLOADS)
+        reasons.append(f"The {listed(short_names) if has_read_any else 'workloads'} were not read.")
+    if objects := [name for name in unread if _resource_of(name, cluster) in (_NODES, *_WORKLOADS)]:
+        reasons.append(f"{some(objects, _NAMES_SHOWN)} could not be read.")
+    if any(name.startswith(_CUT_SHORT) for name in unread):
+        reasons.append("The inventory was cut short to fit.")
+    return reasons
+
+
+def kept_caveats(cluster: ClusterInventory) -> list[str]:
+    """Sentences on the uses that come from an earlier scan."""
+    sources: dict[str, datetime] = {}
+    calls: dict[str, datetime] = {}
+    for uses in _lists_of_uses(cluster).values():
+        for use in uses:
+            if use.last_seen and isinstance(use, ApiUse) and use.evidence == "called":
+                calls[use.api_version] = use.last_seen
+            elif use.last_seen:
+                sources[use.source] = use.last_seen
+    caveats = []
+    if sources:
+        names = some(sorted(sources), _NAMES_SHOWN)
+        caveats.append(f"Not read since {min(sources.values()).date()}, so what was found then stands: {names}.")
+    for api_version, last_seen in calls.items():
+        caveats.append(
+            f"A call to {api_version} was last seen on {last_seen.date()}. It stands for {CALL_STANDS_FOR.days} days, "
+            f"or until you say: ack {api_version}"
+        )
+    return caveats
+
+
+def merge_inventories(
+    old: ClusterInventory, old_time: datetime, new: ClusterInventory, new_time: datetime
+) -> ClusterInventory:
+    """The new scan of a cluster, with each use of the old one whose source it did not read."""
+    changes: dict[str, Any] = {"cluster_id": new.cluster_id or old.cluster_id}
+    for name, old_uses in _lists_of_uses(old).items():
+        new_uses = getattr(new, name)
+        shown_again = {_identity(part) for use in new_uses for part in _by_source(use, new)}
+        kept = []
+        for use in old_uses:
+            for part in _by_source(replace(use, last_seen=use.last_seen or old_time), old):
+                if _identity(part) not in shown_again and _still_stands(part, new, new_time):
+                    kept.append(part)
+        changes[name] = (*new_uses, *kept)
+    # A gate counts as set if it differs from its minor's default, so the list means nothing on another minor.
+    if not new.server_gates and not _was_read(SERVER_METRICS, new) and old.release.minor == new.release.minor:
+        changes["server_gates"] = old.server_gates
+    # Only the nodes' labels show AKS. The other providers are in the server's version.
+    if old.provider == "AKS" and new.provider is None and not _was_read(_NODES, new):
+        changes["provider"] = old.provider
+    return replace(new, **changes)
+
+
+def _still_stands(use: Use, new: ClusterInventory, now: datetime) -> bool:
+    if isinstance(use, ApiUse) and use.evidence == "called":
+        if use.due and use.due <= new.release.minor:  # The cluster has since been upgraded past the removal.
+            return False
+        if use.last_seen and now - use.last_seen < CALL_STANDS_FOR:
+            return True
+    has_unread_object = any(each.resource in use.objects for each in new.unread)
+    return has_unread_object or not _was_read(use.source, new)
+
+
+def _was_read(source: str, cluster: ClusterInventory) -> bool:
+    if any(each.resource == source for each in cluster.unread):
+        return False
+    if source in (_NODES, *_WORKLOADS) or source.startswith(HELM_RELEASES):
+        return source in cluster.read
+    # A scan asks for all the rest, and names nowhere one that the cluster no longer has, such as a deleted ConfigMap.
+    return bool(cluster.read)
+
+
+def _lists_of_uses(cluster: ClusterInventory) -> dict[str, tuple[Use, ...]]:
+    """By the name of the inventory's field."""
+    lists = {}
+    for field in fields(cluster):
+        value = getattr(cluster, field.name)
+        if isinstance(value, tuple) and value and isinstance(value[0], Use):
+            lists[field.name] = value
+    return lists
+
+
+def _identity(use: Use) -> Use:
+    return replace(use, count=0, objects=(), last_seen=None)
+
+
+def _by_source(use: Use, cluster: ClusterInventory) -> Iterator[Use]:
+    """An older sender names no source, so its use is split by the kinds of its objects."""
+    if use.source:
+        yield use
+    elif isinstance(use, ApiUse) and use.evidence in ("called", "helm"):
+        yield replace(use, source=SERVER_METRICS if use.evidence == "called" else HELM_RELEASES)
+    elif not use.objects:
+        yield replace(use, source=_NODES if isinstance(use, NodeGroup) else _PODS)
+    else:
+        objects = defaultdict(list)
+        for name in use.objects:
+            objects[_source_of(name, cluster)].append(name)
+        for source, names in objects.items():
+            count = use.count if len(objects) == 1 else len(names)
+            yield replace(use, source=source, objects=tuple(names), count=count)
+
+
+def _source_of(name: str, cluster: ClusterInventory) -> str:
+    if name.startswith("ConfigMap "):
+        return name
+    # A Pod is reported under its owner's name, even if that is of a kind that no scan lists.
+    return _resource_of(name, cluster) or _PODS
+
+
+def _resource_of(name: str, cluster: ClusterInventory) -> str | None:
+    """`deployments.apps` for the object `Deployment shop/docs`."""
+    kind, _, rest = name.lower().partition(" ")
+    plurals = (f"{kind}s", f"{kind}es", f"{kind[:-1]}ies")
+    resources = (*cluster.read, _NODES) if rest else ()
+    return next((resource for resource in resources if resource.partition(".")[0] in plurals), None)
