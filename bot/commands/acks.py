@@ -1,4 +1,4 @@
-"""The verbs that accept a risk for a channel's clusters, take that back, and list what is accepted."""
+"""The commands that accept a risk for a channel's clusters, take that back, and list what is accepted."""
 
 import re
 
@@ -39,7 +39,7 @@ async def _ack(rest: str, context: Context) -> Result | Answer:
         raise BadInput(f"No advisory or note that was read names {subject.label}, so nothing was accepted.")
     if len(reason) > MAX_REASON:
         raise BadInput(f"A reason can be {MAX_REASON} characters long, and that has {len(reason):,}.")
-    ack = ack_of(subject, caller.user, context.now, reason)
+    ack = ack_of(subject, [watch.version for watch in context.watches], caller.user, context.now, reason)
     return _listing(await _change(subject, ack, context), context, lead=f"Accepted {subject.label}.")
 
 

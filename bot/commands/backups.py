@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from bot.commands.channels import move
 from bot.errors import Unavailable
-from bot.model.backup import FORMAT, VERSION, Backup, SavedChannel
+from bot.model.backup import FORMAT, SCHEMA, VERSION, Backup, SavedChannel
 from bot.model.catalog import Catalog
 from bot.model.ledger import Ledger
 from bot.model.packing import pack, unpack
@@ -27,7 +27,7 @@ async def back_up(store: Store) -> Backup:
         for place in await backups.places(store)
     ]
     ledger = unpack(await catalogs.read_ledger(store), Ledger)  # Last, so that no position is ahead of it.
-    return Backup(FORMAT, VERSION, datetime.now(UTC), tuple(channels), ledger)
+    return Backup(FORMAT, VERSION, datetime.now(UTC), tuple(channels), ledger, SCHEMA)
 
 
 async def restore(store: Store, backup: Backup) -> int:

@@ -11,7 +11,7 @@ from bot.commands.context import Caller, Context
 from bot.errors import BadInput, Unavailable
 from bot.model.subscription import Group
 from bot.notifications.subscriptions import is_zone, parse_zone
-from bot.store import inventories, outbox, subscriptions, watches
+from bot.store import inventories, outbox, removals, subscriptions, watches
 from bot.store.connection import Store
 
 if TYPE_CHECKING:
@@ -98,20 +98,21 @@ async def check_access(slack: "AsyncWebClient", store: Store, team: str, channel
 
 
 async def find_group(slack: "AsyncWebClient", group: Group) -> Group:
-    """Looks up the id of a user group of which only the handle was typed."""
-    if group.id:
-        return group
+    """Completes a group of which only the handle or the id was typed, and refuses one that does not exist."""
     try:
         known = (await ask(slack.usergroups_list())).get("usergroups", [])
     except Refusal as refusal:
+        if group.id:  # Slack cannot tell, and the id is all that a mention needs.
+            return group
         if refusal.error not in ("missing_scope", "plan_upgrade_required", "paid_teams_only", "unknown_method"):
             raise
         raise BadInput(
             f"Slack will not list user groups ({refusal.error}). Give the id of @{group.handle}, such as S012AB3CD."
         ) from None
     for each in known:
-        if each.get("handle", "").lower() == group.handle:
-            return Group(each["id"], each["handle"])
+        matches = each["id"] == group.id if group.id else each.get("handle", "").lower() == group.handle
+        if matches:
+            return Group(each["id"], each.get("handle") or each["id"])
     raise BadInput(f"@{group.handle} is not a user group in this workspace, and only a user group can be pinged.")
 
 
@@ -127,7 +128,7 @@ async def time_zone(slack: "AsyncWebClient", user: str) -> str:
 
 
 async def pause(store: Store, team: str, channel: str, reason: str) -> None:
-    """For a channel that was archived or left. One that expects nothing is not worth a record."""
+    """For a channel that the bot has left. One that expects nothing is not worth a record."""
     if await _expects_posts(store, team, channel):
         await outbox.pause(store, team, channel, reason)
 
@@ -143,12 +144,6 @@ async def recheck(slack: "AsyncWebClient", store: Store, now: datetime, workspac
             await check_access(await workspaces.client(team) if workspaces else slack, store, team, channel)
 
 
-async def release(store: Store, team: str, channel: str) -> None:
-    """Stops trying a paused channel once its last subscription or watch has ended."""
-    if await outbox.paused(store, team, channel) and not await _expects_posts(store, team, channel):
-        await outbox.forget(store, team, channel)
-
-
 async def _expects_posts(store: Store, team: str, channel: str) -> bool:
     subscribed = (await subscriptions.load(store, team, channel)).subscriber.subscriptions
     return bool(subscribed or (await watches.load(store, team, channel)).fleet.watches)
@@ -157,11 +152,11 @@ async def _expects_posts(store: Store, team: str, channel: str) -> bool:
 async def move(store: Store, team: str, old: str, new: str) -> None:
     """Moves all of a channel's state to its new id. Safe to repeat."""
     # The outbox first: it then forwards what is planned meanwhile. Then the tokens, which could renew a watch.
-    for part in (outbox, inventories, subscriptions, watches):
+    for part in (outbox, inventories, subscriptions, watches, removals):
         await part.move(store, team, old, new)
 
 
 async def forget(store: Store, team: str, channel: str | None = None) -> None:
     """Drops all of a channel's state, or a whole workspace's. Safe to repeat."""
-    for part in (inventories, subscriptions, watches, outbox):  # The outbox last, once nothing can refill it.
+    for part in (inventories, subscriptions, watches, removals, outbox):  # Last, once nothing can refill it.
         await part.forget(store, team, channel)

@@ -1,21 +1,24 @@
-"""The verbs that change and list a channel's subscriptions."""
+"""The commands that change and list a channel's subscriptions."""
 
 import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from bot.commands import channels
+from msgspec.structs import replace
+
+from bot.commands import channels, undo
 from bot.commands.command import Command
 from bot.commands.context import Caller, Context
 from bot.commands.subscribe_dialog import Mistakes, subscribe_dialog
 from bot.errors import BadInput
 from bot.model.subscription import ALL, Options, Timetable, Topic
+from bot.notifications.backups import subscriber_of
 from bot.notifications.subscriptions import SubscriptionRequest, is_request, parse_request, with_topics, without_topics
 from bot.render.answer import Answer
 from bot.render.digest import topic_names
 from bot.render.subscriptions import subscribed, subscriptions_answer, unsubscribed
 from bot.render.thread import to_thread
-from bot.store import outbox, subscriptions
+from bot.store import backups, outbox, subscriptions
 
 
 async def subscribe(request: SubscriptionRequest, context: Context) -> Answer:
@@ -95,19 +98,21 @@ async def _unsubscribe(rest: str, context: Context) -> Answer:
         raise BadInput("To drop an option, subscribe again without it. Unsubscribe takes only SIGs, terms or all.")
     pause = await outbox.paused(store, team, channel)
     while True:
-        read = await subscriptions.load(store, team, channel)
-        current = {each.topic.key: each.topic for each in read.subscriber.subscriptions}
+        read = await backups.load_without_inventories(store, team, channel)
+        before = subscriber_of(read.channel)
+        current = {each.topic.key: each.topic for each in before.subscriptions}
         named = list(current.values()) if Topic(ALL) in request.topics else request.topics
         ended = [current[topic.key] for topic in named if topic.key in current]
         absent = [topic for topic in named if topic.key not in current]
         lead = f"There was no subscription to {topic_names(absent)}." if absent else ""
         if not ended:
-            return subscriptions_answer(read.subscriber, pause, lead)
-        subscriber = without_topics(read.subscriber, {topic.key for topic in ended})
-        announcement = to_thread(unsubscribed(caller.user, ended, subscriber.subscriptions))
-        if await subscriptions.save(store, read, subscriber, [announcement]):
-            await channels.release(store, team, channel)
-            return subscriptions_answer(subscriber, pause, f"Unsubscribed from {topic_names(ended)}. {lead}".strip())
+            return subscriptions_answer(before, pause, lead)
+        after = without_topics(before, {topic.key for topic in ended})
+        kept = replace(read.channel, subscriptions=after.subscriptions, position=after.position)
+        announcement = unsubscribed(caller.user, ended, after.subscriptions)
+        if removal := await undo.remove(store, read, kept, context.now, announcement):
+            answer = subscriptions_answer(after, pause, f"Unsubscribed from {topic_names(ended)}. {lead}".strip())
+            return undo.with_undo_button(answer, removal)
 
 
 async def _list(_: str, context: Context, lead: str = "") -> Answer:

@@ -1,23 +1,25 @@
-"""The verbs that change and list a channel's watches."""
+"""The commands that change and list a channel's watches."""
 
 import asyncio
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
 from bot.catalog.coverage import resolve
-from bot.commands import channels
+from bot.commands import channels, undo
 from bot.commands.command import Command
 from bot.commands.context import Context
 from bot.commands.risks import channel_acks
 from bot.errors import BadInput
+from bot.model.backup import Removal
 from bot.model.catalog import Catalog
 from bot.model.chosen import ChosenVersion
-from bot.model.ledger import Ledger
 from bot.model.subscription import Group
 from bot.model.version import Version, parse_version
 from bot.model.watch import Ack, Fleet, Watch, is_pattern, matching
 from bot.notifications import watches as watching
+from bot.notifications.backups import fleet_of
 from bot.notifications.warnings import WarningPlanner
 from bot.notifications.watches import WatchRequest, is_watch_request, parse_cluster_version, parse_watch, split_words
 from bot.render.answer import Answer
@@ -27,11 +29,19 @@ from bot.render.thread import to_thread
 from bot.render.watches import announcement, watched_answer, watches_answer, which_clusters, which_version
 from bot.reports.accepted import Accepted
 from bot.reports.risks import assess_risks, without_accepted
-from bot.store import inventories, outbox, watches
+from bot.store import backups, inventories, outbox, watches
 from bot.store.connection import Store
+
+if TYPE_CHECKING:
+    from slack_sdk.web.async_client import AsyncWebClient
 
 _PATCHES_OFFERED = 6
 _RISKS_SHOWN = 6
+
+
+class Unwatched(NamedTuple):
+    names: list[str]
+    removal: Removal | None  # None if there was nothing to end.
 
 
 async def record(store: Store, team: str, channel: str, request: WatchRequest, context: Context) -> list[Watch]:
@@ -43,28 +53,37 @@ async def record(store: Store, team: str, channel: str, request: WatchRequest, c
     return [watching.find_watch(fleet, cluster.name) for cluster in watching.expanded(fleet, request).clusters]
 
 
-async def remove(store: Store, team: str, channel: str, names: Sequence[str], context: Context) -> list[str]:
-    """Returns the names of the clusters that have ended, which include any that were connected and never scanned."""
-    known, linked = (await watches.load(store, team, channel)).fleet, await inventories.load(store, team, channel)
-    ending = [name for name in linked.links if "all" in names or any(matching(word, [name]) for word in names)]
-    waiting = [name for name in ending if all(watch.name != name for watch in known.watches)]
-    watched = [watch.name for watch in known.watches]
-    names = [word for word in names if matching(word, watched) or not matching(word, waiting)]
-    watching.without_watches(known, names)  # Refuses a wrong name before anything has ended.
-    await inventories.unlink(store, team, channel, ending)  # First, or the next scan would bring the watch back.
-    before, after = await _change(store, team, channel, context, lambda fleet: watching.without_watches(fleet, names))
-    await channels.release(store, team, channel)
-    return [watch.name for watch in before.watches if watch not in after.watches] + waiting
+async def unwatch(store: Store, team: str, channel: str, words: Sequence[str], context: Context) -> Unwatched:
+    """Ends those clusters' watches and tokens, and drops their inventories, in one step that `undo` reverses."""
+    while True:
+        read = await backups.load_without_inventories(store, team, channel)
+        before = read.channel
+        names = watching.names_to_end(fleet_of(before), [cluster.name for cluster in before.clusters], words)
+        if not names:
+            return Unwatched([], None)
+        kept = replace(
+            before,
+            watches=tuple(watch for watch in before.watches if watch.name not in names),
+            clusters=tuple(cluster for cluster in before.clusters if cluster.name not in names),
+        )
+        news = announcement(context.caller.user if context.caller else None, fleet_of(before), fleet_of(kept))
+        if removal := await undo.remove(store, read, kept, context.now, news):
+            return Unwatched(names, removal)
+
+
+async def with_known_groups(slack: "AsyncWebClient", request: WatchRequest) -> WatchRequest:
+    if isinstance(request.ping, Group):
+        request = request._replace(ping=await channels.find_group(slack, request.ping))
+    if isinstance(request.page, Group):
+        request = request._replace(page=await channels.find_group(slack, request.page))
+    return request
 
 
 async def _change(
     store: Store, team: str, channel: str, context: Context, edit: Callable[[Fleet], Fleet]
 ) -> tuple[Fleet, Fleet]:
     """Stores the change and queues its announcement in one step. Returns the fleet before and after."""
-    loaded = context.loaded  # Not needed to end a watch.
-    planner = WarningPlanner(
-        loaded.catalog if loaded else Catalog(), loaded.ledger if loaded else Ledger(), context.now
-    )
+    planner = WarningPlanner(context.catalog, context.snapshot.ledger, context.now)
     while True:
         read = await watches.load(store, team, channel)
         fleet = edit(read.fleet)
@@ -88,10 +107,7 @@ async def _watch(rest: str, context: Context) -> Answer:
     known = {watch.name for watch in context.watches}
     if any(each.version and each.name not in known and not is_pattern(each.name) for each in request.clusters):
         await channels.check_access(caller.slack, caller.store, caller.team, caller.channel)
-    if isinstance(request.ping, Group):
-        request = request._replace(ping=await channels.find_group(caller.slack, request.ping))
-    if isinstance(request.page, Group):
-        request = request._replace(page=await channels.find_group(caller.slack, request.page))
+    request = await with_known_groups(caller.slack, request)
     named = await record(caller.store, caller.team, caller.channel, request, context)
     if not named:
         return await _list("", context, "Updated.")
@@ -169,8 +185,10 @@ async def _unwatch(rest: str, context: Context) -> Answer:
     names = [word for word in split_words(rest.lower()) if not parse_version(word)]  # As in `unwatch prod 1.33.3`.
     if not names:
         return await _list("", context, "Name the clusters to unwatch, or all.")
-    ended = await remove(caller.store, caller.team, caller.channel, names, context)
-    return await _list("", context, f"Stopped watching {few(ended)}." if ended else "")
+    ended, removal = await unwatch(caller.store, caller.team, caller.channel, names, context)
+    if removal is None:
+        return await _list("", context)
+    return undo.with_undo_button(await _list("", context, f"Stopped watching {few(ended)}."), removal)
 
 
 async def _list(pattern: str, context: Context, lead: str = "") -> Answer:
@@ -204,6 +222,7 @@ COMMANDS = (
         slow=True,
     ),
     Command("unwatch", "unwatch prod", "Ends a watch here, or all of them", _unwatch, lambda *_: True),
+    undo.UNDO,
     Command(
         "watches", "watches", "What this channel's clusters run, and which are ready to upgrade", _list, _fits_list
     ),

@@ -1,6 +1,6 @@
 """What `export` writes. Every later k8snotes must read this version of it, nested values included."""
 
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 from msgspec import Struct
 
@@ -11,6 +11,8 @@ from bot.model.message import Post
 
 FORMAT = "k8snotes-export"
 VERSION = 1  # A new field needs no new version: an older k8snotes refuses it by name.
+SCHEMA = 3  # Of the store. An export names it too, so that an import can migrate what an older store wrote.
+UNDO_WITHIN = timedelta(days=7)
 
 
 class SavedWatch(Struct, frozen=True, omit_defaults=True):
@@ -39,11 +41,32 @@ class SavedChannel(Struct, frozen=True, omit_defaults=True):
     acks: tuple[watch.Ack, ...] = ()
     clusters: tuple[SavedCluster, ...] = ()
     former_ids: tuple[str, ...] = ()
+    page: subscription.Group | None = None
+    ping: subscription.Group | None = None
+    removal: "Removal | None" = None
 
 
-class Backup(Struct, frozen=True):
+class Removal(Struct, frozen=True):
+    """What a channel's last `unwatch` or `unsubscribe` took away, which `undo` brings back."""
+
+    at: datetime
+    removed: SavedChannel
+
+    @property
+    def id(self) -> str:
+        """Goes in the Undo button, so that an old button cannot undo a later removal."""
+        return str(int(self.at.timestamp() * 1000))
+
+    @property
+    def expires(self) -> datetime:
+        return self.at + UNDO_WITHIN
+
+
+class Backup(Struct, frozen=True, omit_defaults=True):
     format: str
     version: int
     exported: datetime
     channels: tuple[SavedChannel, ...]
     ledger: Ledger | None  # Without it, a new store would take every release that is still owed for history.
+    schema: int = 2  # Exports name it from schema 3 on.
+    uninstalled: dict[str, datetime] = {}  # When each workspace whose data is still kept lost the app.

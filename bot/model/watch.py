@@ -1,7 +1,4 @@
-"""A cluster whose version a channel has recorded.
-
-Patterns of clusters' names, such as `eks-prod-*`.
-"""
+"""What a channel records about its clusters: their versions, who is paged, and which risks are accepted."""
 
 from collections.abc import Iterable
 from datetime import date, datetime
@@ -39,6 +36,9 @@ class Ack(Struct, frozen=True, omit_defaults=True):
     severity: str | None = None
     urgent: bool = False
     fixed_minors: tuple[int, ...] = ()  # The lines that had a fix.
+    # Patterns of the versions that the CVE was not known to affect: "1.33.*", "1.34.2", or "*" if it affected none of
+    # the channel's clusters. Nobody has accepted that these are affected.
+    unaffected: tuple[str, ...] = ()
 
 
 class Fleet(Struct, frozen=True, omit_defaults=True):
@@ -49,6 +49,13 @@ class Fleet(Struct, frozen=True, omit_defaults=True):
     watches: tuple[Watch, ...] = ()
     shared: bool = False  # The whole workspace may look these clusters up by name.
     acks: tuple[Ack, ...] = ()  # They outlast the watches, so that replacing a cluster keeps them.
+    # The groups that a newly watched or connected cluster starts with.
+    page: Group | None = None
+    ping: Group | None = None
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.watches or self.acks or self.page or self.ping)
 
 
 class WarningLog(Struct, frozen=True, omit_defaults=True):

@@ -11,10 +11,10 @@ from datetime import datetime, time, timedelta
 from typing import Any
 
 import msgspec
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict, astuple, replace
 
 from bot.errors import BadInput
-from bot.model.backup import FORMAT, VERSION, Backup, SavedChannel, SavedWatch
+from bot.model.backup import FORMAT, SCHEMA, VERSION, Backup, SavedChannel, SavedWatch
 from bot.model.catalog import Catalog
 from bot.model.ledger import NEVER, Ledger
 from bot.model.projects import PROVIDERS
@@ -22,9 +22,10 @@ from bot.model.sig import TITLES
 from bot.model.subscription import ALL, MAX_SUBSCRIPTIONS, MAX_TERM, WEEKDAYS, Group, Subscriber, Subscription
 from bot.model.support import CVE_ID
 from bot.model.version import Version
-from bot.model.watch import MAX_ACKS, MAX_REASON, MAX_WATCHES, WarningLog
+from bot.model.watch import MAX_ACKS, MAX_REASON, MAX_WATCHES, Ack, Fleet, WarningLog, Watch
 from bot.notifications.ledger import advance
 from bot.notifications.subscriptions import merged, parse_zone
+from bot.notifications.upgrading import to_schema_3
 from bot.notifications.watches import parse_name
 
 MAX_BYTES = 256 * 2**20
@@ -59,7 +60,20 @@ def read_backup(content: bytes, now: datetime) -> Backup:
             raise BadInput(f"in channel {channel.channel[:40]}, {str(error).rstrip('.')}") from None
     for name in (*backup.ledger.landed, *backup.ledger.history) if backup.ledger else ():
         _check_release(name)
-    return backup
+    for team in backup.uninstalled:
+        _check_id(team)
+    channels = tuple(_brought_up_to_date(channel, backup.schema, now) for channel in backup.channels)
+    return replace(backup, channels=channels, schema=SCHEMA)
+
+
+def _brought_up_to_date(channel: SavedChannel, schema: int, now: datetime) -> SavedChannel:
+    """Does to an export what migrations and time would have done to its store."""
+    if schema < 3:
+        fleet = to_schema_3(fleet_of(channel), {watch.name: watch.position for watch in channel.watches})
+        channel = replace(channel, page=fleet.page, acks=fleet.acks)
+    if channel.removal and channel.removal.expires <= now:
+        channel = replace(channel, removal=None)
+    return channel
 
 
 def _json(content: bytes) -> Any:
@@ -89,11 +103,12 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _check_values(raw: Any, value: Any, path: str, latest: datetime) -> None:
     """What types alone let through. A misspelt field would be dropped, and a time in the future would hide news."""
     if isinstance(value, msgspec.Struct):
-        fields = raw if isinstance(raw, dict) else dict(zip(value.__struct_fields__, raw, strict=False))
+        by_stored_name = dict(zip(value.__struct_encode_fields__, astuple(value), strict=True))
+        fields = raw if isinstance(raw, dict) else dict(zip(by_stored_name, raw, strict=False))
         for name, part in fields.items():
-            if name not in value.__struct_fields__:
+            if name not in by_stored_name:
                 raise BadInput(f"it has an unknown field, {path}.{name[:40]}: mend it, or upgrade k8snotes")
-            _check_values(part, getattr(value, name), f"{path}.{name}", latest)
+            _check_values(part, by_stored_name[name], f"{path}.{name}", latest)
     elif isinstance(value, dict | tuple | list):
         if path.count("[") > 40:
             raise BadInput("it is nested too deeply")
@@ -122,6 +137,8 @@ def _fault(value: object, latest: datetime) -> str | None:
 def _check_channel(channel: SavedChannel) -> None:
     for name in (channel.team, channel.channel, *channel.former_ids):
         _check_id(name)
+    _check_group(channel.page)
+    _check_group(channel.ping)
     _check_unique("subscription", (each.topic.key for each in channel.subscriptions))
     _check_unique("cluster", (each.name for each in channel.watches))
     _check_unique("cluster", (each.name for each in channel.clusters))
@@ -132,9 +149,7 @@ def _check_channel(channel: SavedChannel) -> None:
         if parse_name(name) != name:
             raise BadInput(f"the cluster {name} must be named in lower case")
     for ack in channel.acks:
-        _check_id(ack.by)
-        if not (CVE_ID.fullmatch(ack.subject) or _PR.fullmatch(ack.subject)) or len(ack.reason) > MAX_REASON:
-            raise BadInput(f"an ack needs a CVE or a PR, and a reason of at most {MAX_REASON} characters")
+        _check_ack(ack)
     for watch in channel.watches:
         if watch.provider not in (None, *PROVIDERS):
             raise BadInput(f"the provider of {watch.name} is none of {', '.join(PROVIDERS)}")
@@ -143,6 +158,14 @@ def _check_channel(channel: SavedChannel) -> None:
         _check_group(watch.page)
     if not all(post.messages for post in channel.outbox):
         raise BadInput("a post in the outbox has no message")
+    if channel.removal:
+        _check_channel(channel.removal.removed)
+
+
+def _check_ack(ack: Ack) -> None:
+    _check_id(ack.by)
+    if not (CVE_ID.fullmatch(ack.subject) or _PR.fullmatch(ack.subject)) or len(ack.reason) > MAX_REASON:
+        raise BadInput(f"an ack needs a CVE or a PR, and a reason of at most {MAX_REASON} characters")
 
 
 def _check_subscription(subscription: Subscription) -> None:
@@ -241,12 +264,42 @@ def restored_channel(saved: SavedChannel, current: SavedChannel, revived: Sequen
         shared=current.shared or (saved.shared and not current.watches),
         acks=acks,
         clusters=clusters,
+        page=current.page or saved.page,
+        ping=current.ping or saved.ping,
+        removal=current.removal or saved.removal,
         outbox=current.outbox + tuple(post for post in saved.outbox if owed and post.id not in waiting),
     )
 
 
 def subscriber_of(channel: SavedChannel) -> Subscriber:
     return Subscriber(**{name: getattr(channel, name) for name in Subscriber.__struct_fields__})
+
+
+def fleet_of(channel: SavedChannel) -> Fleet:
+    watches = []
+    for saved in channel.watches:
+        fields: dict[str, Any] = asdict(saved) | {"version": Version.parse(saved.version), "channel": channel.channel}
+        del fields["position"]
+        watches.append(Watch(**fields))
+    fields = {name: getattr(channel, name) for name in Fleet.__struct_fields__} | {"watches": tuple(watches)}
+    return Fleet(**fields)
+
+
+def difference(before: SavedChannel, after: SavedChannel) -> SavedChannel:
+    """What `before` has and `after` lacks, with the logs that say how far its messages had got."""
+    return SavedChannel(
+        before.team,
+        before.channel,
+        subscriptions=tuple(each for each in before.subscriptions if each not in after.subscriptions),
+        position=before.position,
+        watches=tuple(each for each in before.watches if each not in after.watches),
+        shared=before.shared,
+        outbox=tuple(each for each in before.outbox if each not in after.outbox),
+        acks=tuple(each for each in before.acks if each not in after.acks),
+        clusters=tuple(each for each in before.clusters if each not in after.clusters),
+        page=None if after.page else before.page,
+        ping=None if after.ping else before.ping,
+    )
 
 
 def check_shared_names(channels: Collection[SavedChannel]) -> None:
@@ -262,7 +315,8 @@ def _continues(saved: SavedChannel, current: SavedChannel) -> bool:
     """Whether the store never lost this channel, or has had it restored, and so has dealt with the saved outbox."""
     same_log = saved.position.started == current.position.started != NEVER
     updates = {(watch.name, watch.updated) for watch in saved.watches}
-    return same_log or any((watch.name, watch.updated) in updates for watch in current.watches)
+    same_removal = saved.removal is not None and saved.removal == current.removal
+    return same_log or same_removal or any((watch.name, watch.updated) in updates for watch in current.watches)
 
 
 def _is_ahead(saved: SavedChannel, current: SavedChannel) -> bool:

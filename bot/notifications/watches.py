@@ -49,7 +49,7 @@ class Cluster(NamedTuple):
 
 class WatchRequest(NamedTuple):
     clusters: tuple[Cluster, ...] = ()
-    ping: Group | Literal["off"] | None = None  # For the clusters named, or for all if none is.
+    ping: Group | Literal["off"] | None = None  # For the clusters named, or else for all and as the default.
     shared: bool | None = None
     page: Group | Literal["off"] | None = None  # As `ping`.
 
@@ -200,8 +200,8 @@ def with_request(fleet: Fleet, request: WatchRequest, catalog: Catalog, now: dat
     watches, request = {watch.name: watch for watch in fleet.watches}, expanded(fleet, request)
     for cluster in request.clusters:
         old = watches.get(cluster.name) if cluster.version else find_watch(fleet, cluster.name)
-        watches[cluster.name] = _updated(old, cluster, fleet.channel, catalog, now)
-    if not watches:
+        watches[cluster.name] = _updated(old, cluster, fleet, catalog, now)
+    if not watches and not (request.page or request.ping):
         raise BadInput("No cluster is watched here yet. Start with, say: watch prod 1.34.2")
     if len(watches) > max(MAX_WATCHES, len(fleet.watches)):
         raise BadInput(
@@ -211,6 +211,8 @@ def with_request(fleet: Fleet, request: WatchRequest, catalog: Catalog, now: dat
     groups = {field: None if group == "off" else group for field, group in mentions.items() if group}
     for name in [cluster.name for cluster in request.clusters] or list(watches):
         watches[name] = replace(watches[name], **groups)
+    if not request.clusters:
+        fleet = replace(fleet, **groups)
     shared = fleet.shared if request.shared is None else request.shared
     return replace(fleet, watches=tuple(watches.values()), shared=shared)
 
@@ -244,11 +246,18 @@ def with_upgrades(fleet: Fleet, names: Collection[str], version: Version, now: d
     return replace(fleet, watches=tuple(watches))
 
 
-def without_watches(fleet: Fleet, names: Collection[str]) -> Fleet:
-    ended = (
-        fleet.watches if "all" in names else [find_watch(fleet, name) for word in names for name in _named(fleet, word)]
-    )
-    return replace(fleet, watches=tuple(watch for watch in fleet.watches if watch not in ended))
+def names_to_end(fleet: Fleet, connected: Collection[str], words: Collection[str]) -> list[str]:
+    """The clusters that the words after `unwatch` mean. One may be connected and not yet watched."""
+    known = list(dict.fromkeys([*(watch.name for watch in fleet.watches), *connected]))
+    if "all" in words:
+        return known
+    ending = set()
+    for word in words:
+        if found := matching(word, known):
+            ending.update(found)
+        else:  # These say what is wrong with the word.
+            ending.update(find_watch(fleet, name).name for name in _named(fleet, word))
+    return [name for name in known if name in ending]
 
 
 def find_watch(fleet: Fleet, name: str) -> Watch:
@@ -272,11 +281,14 @@ def check_shared_names(before: Fleet, after: Fleet, elsewhere: Collection[Watch]
         )
 
 
-def _updated(old: Watch | None, cluster: Cluster, channel: str, catalog: Catalog, now: datetime) -> Watch:
+def _updated(old: Watch | None, cluster: Cluster, fleet: Fleet, catalog: Catalog, now: datetime) -> Watch:
     watch = old
     if typed := cluster.version:
         version = resolve(catalog, typed, "start")
-        watch = _moved(old, version, now) if old else Watch(channel, cluster.name, version, now)
+        if old:
+            watch = _moved(old, version, now)
+        else:
+            watch = Watch(fleet.channel, cluster.name, version, now, ping=fleet.ping, page=fleet.page)
         watch = replace(watch, provider=typed.provider or watch.provider)
     assert watch
     if cluster.provider:

@@ -32,7 +32,7 @@ from bot.text import counted
 
 _PAGE = 12
 _OFFERED = 15
-_RETURNS = "An accepted risk leaves headlines and pages, and returns if its severity rises or a fix appears."
+_RETURNS = "An accepted risk leaves headlines and pages. It returns if it grows, or a fix appears."
 
 
 def accept_button(subjects: Sequence[str]) -> Iterator[Button]:

@@ -71,6 +71,9 @@ def watches_answer(
         title = "No cluster is watched here."
         example = code("watch prod 1.34.2 page @oncall")
         blocks.append(Text([title, " To be warned of CVEs, serious fixes and dates, say ", example]))
+    for verb, default in (("page", fleet.page), ("ping", fleet.ping)):
+        if default:
+            blocks.append(Aside(f"Clusters that are watched or connected later will {verb} @{default.handle}."))
     if elsewhere:
         names = sorted(f"{watch.name} ({running(watch)}, set {ago(watch.updated, now)})" for watch in elsewhere)
         blocks.append(Aside(f"Shared by other channels, and usable here by name: {some(names, 50)}."))
@@ -211,6 +214,9 @@ def _deeds(before: Fleet, after: Fleet, versions: bool) -> Iterator[str]:
         groups = {name: getattr(watch, verb) for name, watch in new.items()}
         if named := [name for name, group in groups.items() if group and group != getattr(old.get(name), verb, None)]:
             yield f"set warnings for {few(named)} to {verb} @{groups[named[0]].handle}"
+    for verb, old_default, default in (("page", before.page, after.page), ("ping", before.ping, after.ping)):
+        if default != old_default:
+            yield f"set new clusters to {verb} " + (f"@{default.handle}" if default else "nobody")
     if after.shared and not before.shared:
         yield "let the whole workspace look up this channel's clusters"
     elif before.shared and not after.shared:

@@ -1,27 +1,59 @@
 """Which risks a channel has accepted, and when an acceptance lapses."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime
 
 from msgspec.structs import replace
 
+from bot.catalog.cves import cve_verdict
 from bot.model.catalog import Catalog
 from bot.model.change import Change
 from bot.model.support import Cve
 from bot.model.version import Version
-from bot.model.watch import Ack
+from bot.model.watch import Ack, matching
 from bot.reports.fixed import Subject, find_subject
 
+_UPGRADES_AHEAD = 6  # Minors, which is about two years.
 
-def ack_of(subject: Subject, by: str, at: datetime, reason: str = "") -> Ack:
-    """Records what is known of the risk today, so that worse news can bring it back."""
-    if subject.cve:
-        severity, fixes = subject.cve.severity, subject.cve.fixed
-    else:
-        severity, fixes = None, tuple(release for change in subject.changes for release in change.releases)
-    minors = tuple(sorted({release.minor for release in fixes if not release.prerelease}))
-    urgent = any(change.urgent for change in subject.changes)
-    return Ack(subject.label, by, at, reason, severity, urgent, minors)
+
+def ack_of(subject: Subject, versions: Collection[Version], by: str, at: datetime, reason: str = "") -> Ack:
+    """Records what is known today of the risk to clusters on those versions, so that worse news can bring it back."""
+    cve = subject.cve
+    return Ack(
+        subject.label,
+        by,
+        at,
+        reason,
+        severity=cve.severity if cve else None,
+        urgent=_is_urgent(subject),
+        fixed_minors=_fixed_minors(subject),
+        unaffected=_unaffected(cve, versions) if cve else (),
+    )
+
+
+def _is_urgent(subject: Subject) -> bool:
+    return any(change.urgent for change in subject.changes)
+
+
+def _fixed_minors(subject: Subject) -> tuple[int, ...]:
+    fixes = subject.cve.fixed if subject.cve else [release for change in subject.changes for release in change.releases]
+    return tuple(sorted({release.minor for release in fixes if not release.prerelease}))
+
+
+def _affects(cve: Cve, version: Version) -> bool:
+    return cve_verdict(cve, version).answer == "no"
+
+
+def _unaffected(cve: Cve, versions: Collection[Version]) -> tuple[str, ...]:
+    """The clusters' versions that the CVE is not known to affect, and such lines that they may be upgraded to."""
+    affected_minors = {version.minor for version in versions if _affects(cve, version)}
+    if not affected_minors:
+        return ("*",)
+    patterns = [str(version) for version in sorted(set(versions)) if not _affects(cve, version)]
+    for minor in range(min(versions).minor, max(versions).minor + _UPGRADES_AHEAD + 1):
+        if minor not in affected_minors and not _affects(cve, Version(minor)):
+            patterns.append(f"{Version(minor).line}.*")
+    return tuple(patterns)
 
 
 def subject_of(catalog: Catalog, ack: Ack) -> Subject:
@@ -31,14 +63,16 @@ def subject_of(catalog: Catalog, ack: Ack) -> Subject:
 def lapse(catalog: Catalog, ack: Ack, version: Version) -> str:
     """Why the acceptance no longer holds for that version. Empty while it does."""
     subject = subject_of(catalog, ack)
-    now, cve = ack_of(subject, ack.by, ack.at), subject.cve
+    cve, fixed_minors = subject.cve, _fixed_minors(subject)
+    if cve and _affects(cve, version) and any(matching(pattern, [str(version)]) for pattern in ack.unaffected):
+        return f"it is now known to affect {version}"
     if cve and cve.severity and cve.rank < replace(cve, severity=ack.severity).rank:
         return f"it is now rated {cve.severity}"
-    if now.urgent and not ack.urgent:
+    if _is_urgent(subject) and not ack.urgent:
         return "it is now marked urgent"
-    if version.minor in now.fixed_minors and version.minor not in ack.fixed_minors:
+    if version.minor in fixed_minors and version.minor not in ack.fixed_minors:
         return f"{version.line} now has a fix"
-    return "a fix now exists" if now.fixed_minors and not ack.fixed_minors else ""
+    return "a fix now exists" if fixed_minors and not ack.fixed_minors else ""
 
 
 class Accepted:

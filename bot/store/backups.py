@@ -1,17 +1,17 @@
-"""Reading all that is kept for a channel, and replacing many channels and the ledger in one step."""
+"""A channel's state as a whole, for `export`, `import` and `undo`."""
 
 import hashlib
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import msgspec
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from bot.model.backup import SavedChannel, SavedWatch
-from bot.model.version import Version
-from bot.model.watch import Fleet, WarningLog, Watch
-from bot.notifications.backups import subscriber_of
-from bot.store import inventories, outbox, subscriptions, watches
+from bot.model.connection import SavedCluster
+from bot.model.watch import WarningLog, Watch
+from bot.notifications.backups import fleet_of, subscriber_of
+from bot.store import inventories, outbox, removals, subscriptions, watches
 from bot.store.connection import Store
 
 
@@ -21,26 +21,41 @@ class ChannelRecord(NamedTuple):
 
 
 async def places(store: Store) -> list[tuple[str, str]]:
-    """The workspace and id of every channel that has a subscription, a watch or a cluster."""
+    """The workspace and id of every channel that has a subscription, a watch, a cluster or something to undo."""
     watching = ((record.fleet.team, record.fleet.channel) for record in await watches.load_all(store))
-    return sorted({*await subscriptions.channels(store), *watching, *await inventories.places(store)})
+    others = await subscriptions.channels(store) + await inventories.places(store) + await removals.places(store)
+    return sorted({*watching, *others})
 
 
 async def load(store: Store, team: str, channel: str) -> ChannelRecord:
-    """Reads again until no planner has moved a position, so that each message is either owed or queued, not both."""
+    """All that is kept for the channel."""
+    saved, guards = await load_without_inventories(store, team, channel)
+    clusters = [
+        replace(each, inventory=await inventories.load_inventory(store, team, channel, each.name))
+        for each in saved.clusters
+    ]
+    stored = await removals.load(store, team, channel)
+    removal = stored.with_inventories() if stored else None
+    return ChannelRecord(replace(saved, clusters=tuple(clusters), removal=removal), guards)
+
+
+async def load_without_inventories(store: Store, team: str, channel: str) -> ChannelRecord:
+    """Leaves out what may be large: the inventories, and the removal."""
     before = None
-    while True:
+    while True:  # Until no planner has moved a log meanwhile, so that each message is either owed or queued.
         posts = await outbox.posts(store, team, channel)
         read = await subscriptions.load(store, team, channel), await watches.load(store, team, channel)
         if read == before:
             break
         before = read
     digests, watched = read
-    clusters, guards = await inventories.saved(store, team, channel)
+    connected = await inventories.load(store, team, channel)
+    clusters = tuple(SavedCluster(name, connection) for name, connection in connected.links.items())
     saved = tuple(_saved(watch, watched.positions.get(watch.name, WarningLog())) for watch in watched.fleet.watches)
     # By name, so that a field which the export lacks is an error and not a silent loss.
     fields: dict[str, Any] = asdict(digests.subscriber) | asdict(watched.fleet) | {"watches": saved}
-    guards += subscriptions.guards_for(store, digests) + watches.guards_for(store, watched)
+    guards = subscriptions.guards_for(store, digests) + watches.guards_for(store, watched)
+    guards += inventories.guards_for(store, connected)
     return ChannelRecord(SavedChannel(**fields, outbox=posts, clusters=clusters), guards)
 
 
@@ -53,7 +68,7 @@ async def save(
     for read, channel in changes:
         if channel != read.channel:
             guards += read.guards
-            writes += _writes(store, read.channel, channel)
+            writes += channel_writes(store, read.channel, channel)
     if ledger:
         head = store.key("catalog")
         writes.append(("HSET", head, "ledger", ledger))
@@ -63,11 +78,12 @@ async def save(
     return await outbox.enqueue(store, "", "", (), guards=guards, writes=writes)
 
 
-def _writes(store: Store, before: SavedChannel, after: SavedChannel) -> list[outbox.Write]:
+def channel_writes(store: Store, before: SavedChannel, after: SavedChannel) -> list[outbox.Write]:
+    """The commands that turn one state of a channel into another. Posts can only be added."""
     team, channel = after.team, after.channel
-    fields: dict[str, Any] = {name: getattr(after, name) for name in Fleet.__struct_fields__}
-    fields["watches"] = tuple(_watch(channel, each) for each in after.watches)
-    writes = watches.writes(store, Fleet(**fields), {each.name: each.position for each in after.watches})
+    writes = watches.writes(store, fleet_of(after), {each.name: each.position for each in after.watches})
+    if after.removal and after.removal != before.removal:
+        writes += removals.writes(store, team, channel, removals.StoredRemoval.of(after.removal))
     if subscriber_of(after) != subscriber_of(before):
         writes += subscriptions.writes(store, subscriber_of(after))
     writes += inventories.restoring(store, team, channel, before.clusters, after.clusters)
@@ -78,9 +94,3 @@ def _saved(watch: Watch, position: WarningLog) -> SavedWatch:
     fields: dict[str, Any] = asdict(watch) | {"version": str(watch.version), "position": position}
     del fields["channel"]
     return SavedWatch(**fields)
-
-
-def _watch(channel: str, saved: SavedWatch) -> Watch:
-    fields: dict[str, Any] = asdict(saved) | {"version": Version.parse(saved.version), "channel": channel}
-    del fields["position"]
-    return Watch(**fields)

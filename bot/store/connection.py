@@ -12,10 +12,11 @@ from redis.exceptions import ConnectionError as RedisConnectionError
 from redis.exceptions import RedisError
 
 from bot.errors import BadInput
+from bot.model.backup import SCHEMA
 from bot.model.operations import Outage
 from bot.settings import Settings
 from bot.store.clients import Cluster, connect
-from bot.store.guarded import PREFIX, SCHEMA, GuardedRedis
+from bot.store.guarded import PREFIX, GuardedRedis
 from bot.store.migrations import NewerSchema, migrate
 from bot.store.outages import PrivateRedisDown, last_outage
 from bot.store.private import private_server

@@ -12,10 +12,10 @@ from redis.asyncio.client import Pipeline
 from redis.exceptions import ConnectionError as RedisConnectionError
 from redis.exceptions import TimeoutError as RedisTimeoutError
 
+from bot.model.backup import SCHEMA
 from bot.store.clients import Cluster
 from bot.store.outages import PrivateRedisDown, why_down
 
-SCHEMA = 2
 PREFIX = "{k8snotes}"  # One hash tag, so that all keys share a slot.
 SCHEMA_KEY = f"{PREFIX}:schema"
 

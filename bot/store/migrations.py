@@ -9,12 +9,17 @@ import logging
 import secrets
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from typing import Any
 
+import msgspec
 from redis.asyncio import Redis
 from redis.exceptions import RedisError, ResponseError
 
 from bot.errors import Unavailable
-from bot.store.guarded import PREFIX, SCHEMA, SCHEMA_KEY, GuardedRedis
+from bot.model.backup import SCHEMA
+from bot.model.watch import Fleet, WarningLog
+from bot.notifications.upgrading import to_schema_3
+from bot.store.guarded import PREFIX, SCHEMA_KEY, GuardedRedis
 
 log = logging.getLogger(__name__)
 
@@ -37,8 +42,22 @@ async def _keep_moves_for_good(redis: Redis) -> None:
             await redis.delete(key)
 
 
-# By the schema that each one leaves behind.
-_STEPS: dict[int, Callable[[Redis], Awaitable[None]]] = {1: _keep_moves_for_good}
+async def _add_default_pagers(redis: Redis) -> None:
+    """Schema 3 gives a channel a default pager, and records which versions an accepted CVE did not affect."""
+    teams: Any = await redis.smembers(f"{PREFIX}:watches")
+    for team in teams:
+        key = f"{PREFIX}:watches:{team.decode()}"
+        fleets: Any = await redis.hgetall(key)
+        logs: Any = await redis.hgetall(f"{key}:positions")
+        for channel, stored in fleets.items():
+            fleet = msgspec.json.decode(stored, type=Fleet)
+            upgraded = to_schema_3(fleet, msgspec.json.decode(logs.get(channel, b"{}"), type=dict[str, WarningLog]))
+            if upgraded != fleet:
+                await redis.hset(key, channel, msgspec.json.encode(upgraded))
+
+
+# By the schema that each one starts from.
+_STEPS: dict[int, Callable[[Redis], Awaitable[None]]] = {1: _keep_moves_for_good, 2: _add_default_pagers}
 
 
 class NewerSchema(Unavailable):

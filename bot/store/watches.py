@@ -98,10 +98,10 @@ async def load_all(store: Store) -> list[Record]:
 
 
 def writes(store: Store, fleet: Fleet, positions: Mapping[str, WarningLog]) -> list[outbox.Write]:
-    """The commands that replace a channel's state. A fleet with no watches and no acks is removed."""
+    """The commands that replace a channel's state. An empty fleet is removed."""
     fleets_key, positions_key, sharing = _keys(store, fleet.team)
     channel = fleet.channel
-    if not fleet.watches and not fleet.acks:
+    if fleet.is_empty:
         gone = [("HDEL", fleets_key, channel), ("HDEL", positions_key, channel), ("SREM", sharing, channel)]
         return [*gone, _revised(store)]
     kept = {watch.name: positions[watch.name] for watch in fleet.watches if watch.name in positions}
@@ -145,12 +145,13 @@ async def move(store: Store, team: str, old: str, new: str) -> None:
     """Follows a change of a channel's id. A cluster already recorded under the new id is the fresher, and stays."""
     while old != new:
         source, target = await load(store, team, old), await load(store, team, new)
-        if not source.fleet.watches and not source.fleet.acks:
+        if source.fleet.is_empty:
             return
         merged = {watch.name: watch for watch in source.fleet.watches + target.fleet.watches}
         watches = tuple(msgspec.structs.replace(watch, channel=new) for watch in merged.values())
         acks = {ack.subject: ack for ack in source.fleet.acks + target.fleet.acks}
-        fleet = msgspec.structs.replace(source.fleet, channel=new, watches=watches, acks=tuple(acks.values()))
+        page, ping = target.fleet.page or source.fleet.page, target.fleet.ping or source.fleet.ping
+        fleet = Fleet(team, new, watches, source.fleet.shared, tuple(acks.values()), page, ping)
         changes = writes(store, Fleet(team, old), {}) + writes(store, fleet, target.positions | source.positions)
         guards = guards_for(store, source) + guards_for(store, target)
         if await outbox.enqueue(store, team, new, (), guards=guards, writes=changes):

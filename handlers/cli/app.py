@@ -35,7 +35,7 @@ _GROUPS = {
         "risks": "upgrades",
         "fixed": "upgrades",
     },
-    "Keep watches current": {"watch": "watch", "unwatch": "watch"},
+    "Keep watches current": {"watch": "watch", "unwatch": "watch", "undo": "watch"},
     "Run the bot": {"manifest": "bot", "serve": "bot", "start": "console", "doctor": "operations", "outbox": "outbox"},
     "Manage the data": {
         "status": "lookups",

@@ -1,4 +1,4 @@
-"""`k8snotes watch` and `unwatch`, for deploy pipelines."""
+"""`k8snotes watch`, `unwatch` and `undo`, for deploy pipelines."""
 
 import asyncio
 from datetime import UTC, datetime
@@ -11,10 +11,10 @@ from bot.errors import BadInput
 from bot.model.chosen import ChosenVersion
 from bot.model.source import Freshness
 from bot.model.subscription import Group
-from bot.render.answer import notice
+from bot.render.answer import Answer, notice
 from bot.settings import load_settings
 from handlers.cli.session import AsJson, checked_store, context_from, print_answer, print_json, warn
-from handlers.cli.workspace import Channel, Team, check_ids, watching_workspace, workspace_of
+from handlers.cli.workspace import Channel, Team, check_ids, slack_client, watching_workspace, workspace_of
 
 
 def watch(
@@ -42,7 +42,9 @@ def watch(
         settings = load_settings()
         async with checked_store(settings) as store:
             workspace = await workspace_of(store, settings, channel, team)
-            named = await watches.record(store, workspace, channel, request, await context_from(store, settings))
+            slack = await slack_client(store, settings, workspace) if request.page or request.ping else None
+            checked = await watches.with_known_groups(slack, request) if slack else request
+            named = await watches.record(store, workspace, channel, checked, await context_from(store, settings))
         for assumed in watches.assumptions(request, named):
             warn(assumed)
         for each in named:
@@ -70,6 +72,36 @@ def unwatch(
             if workspace is None:
                 raise BadInput(f"No cluster is watched in {channel}.")
             context = Context(None, Freshness(), datetime.now(UTC))
-            return await watches.remove(store, workspace, channel, [name.lower() for name in names], context)
+            return (await watches.unwatch(store, workspace, channel, [name.lower() for name in names], context)).names
 
     print_answer(notice(f"Stopped watching {', '.join(asyncio.run(run())) or 'nothing'} in {channel}."))
+
+
+def undo(
+    channel: Channel,
+    team: Team = None,
+    into: Annotated[
+        str | None, typer.Option(metavar="ID", help="Move all that the channel has to this one, as after its deletion.")
+    ] = None,
+) -> None:
+    """Bring back what a channel's last unwatch or unsubscribe removed, within seven days."""
+    from bot.commands import channels
+    from bot.commands.undo import undo as bring_back
+    from bot.store import removals
+
+    check_ids(channel, team)
+    check_ids(into, None)
+
+    async def run() -> Answer:
+        async with checked_store(load_settings()) as store:
+            teams = [owner for owner, name in await removals.places(store) if name == channel and team in (None, owner)]
+            if not teams:
+                raise BadInput(f"There is nothing to undo in {channel}.")
+            if len(teams) > 1:
+                raise BadInput(f"{' and '.join(teams)} each have something to undo in {channel}: give --team.")
+            answer = await bring_back(store, teams[0], channel, user=None)
+            if into:
+                await channels.move(store, teams[0], channel, into)
+            return answer
+
+    print_answer(asyncio.run(run()))

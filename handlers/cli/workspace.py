@@ -12,6 +12,8 @@ from bot.store import watches as stored
 from bot.store.connection import Store
 
 if TYPE_CHECKING:
+    from slack_sdk.web.async_client import AsyncWebClient
+
     from bot.slack.workspaces import ManyWorkspaces
 
 Channel = Annotated[str, typer.Option("--channel", metavar="ID", help="The Slack channel's id, such as C012AB3CD.")]
@@ -58,6 +60,19 @@ async def workspace_of(store: Store, settings: Settings, channel: str, given: st
     team = str((await channels.ask(slack.auth_test()))["team_id"])
     await channels.check_access(slack, store, team, channel)
     return team
+
+
+async def slack_client(store: Store, settings: Settings, team: str) -> "AsyncWebClient | None":
+    """With the workspace's token. None in a pipeline that has no Slack settings."""
+    from slack_sdk.web.async_client import AsyncWebClient
+
+    from bot.slack.workspaces import ManyWorkspaces
+
+    token = settings.slack_bot_token
+    slack = AsyncWebClient(token.get_secret_value() if token else None, settings.slack_api_url)
+    if settings.many_workspaces:
+        return await ManyWorkspaces(settings, store, slack).client(team)
+    return slack if token else None
 
 
 async def _only_workspace(workspaces: "ManyWorkspaces", store: Store, channel: str) -> str:

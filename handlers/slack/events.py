@@ -1,14 +1,19 @@
 """What happens to channels. Each reaction is safe to repeat, as Slack may resend an event."""
 
+import logging
 import re
+from datetime import UTC, datetime
 
 from slack_bolt.async_app import AsyncApp, AsyncBoltContext
 
 from bot.commands import channels
 from bot.commands.runtime import Runtime
+from bot.commands.undo import remove_deleted_channel
 from bot.render.slack import Json
 from bot.store import outbox
 from handlers.slack.asker import workspace_of
+
+log = logging.getLogger(__name__)
 
 
 def register(app: AsyncApp, runtime: Runtime) -> None:
@@ -35,7 +40,9 @@ def register(app: AsyncApp, runtime: Runtime) -> None:
     @app.event(re.compile("^(channel|group)_deleted$"))
     async def deleted(body: Json, event: Json, context: AsyncBoltContext) -> None:
         if event.get("channel"):  # None would mean the whole workspace.
-            await channels.forget(store, *await place(context, body))
+            team, channel = await place(context, body)
+            await remove_deleted_channel(store, team, channel, datetime.now(UTC))
+            log.info("Channel %s was deleted; `k8snotes undo --into` can bring back what it had", channel)
 
     @app.event("channel_id_changed")
     async def renumbered(body: Json, event: Json, context: AsyncBoltContext) -> None:

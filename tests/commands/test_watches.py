@@ -249,3 +249,17 @@ async def test_a_cve_that_only_the_feed_has_pages_and_can_be_accepted(bot, upstr
     assert "High" in text_of(await bot.command("risks"))
     await bot.click(message, "Accept CVE-2099-0001", public=True)
     assert "High" not in text_of(await bot.command("risks")).title()
+
+
+@pytest.mark.parametrize("group", ["@nobody", "S099ZZ9ZZ", "<!subteam^S099ZZ9ZZ|@nobody>"])
+async def test_a_group_that_does_not_exist_is_refused(bot, store, group):
+    assert "not a user group" in text_of(await bot.command(f"watch prod 1.33.3 page {group}"))
+    assert await versions(store) == {}
+
+
+async def test_the_channels_pager_outlasts_its_clusters_and_is_taken_on_trust_if_slack_cannot_tell(bot, slack):
+    slack.trouble["usergroups.list"] = ["missing_scope"]
+    assert "later will page @S099ZZ9ZZ" in text_of(await bot.command("watch page S099ZZ9ZZ"))
+    await bot.command("watch eu 1.33.3")
+    await bot.command("unwatch all")
+    assert "Pages @S099ZZ9ZZ" in text_of(await bot.command("watch us 1.33.3"))

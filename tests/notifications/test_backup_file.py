@@ -31,7 +31,7 @@ async def test_version_1_round_trips_in_full(site):
     assert imported.stdout == "Imported 2 subscriptions and 1 watch in 2 channels. 2 channels changed.\n"
     exported = await site.run("export")
     assert exported.stdout.isascii()
-    assert json.loads(exported.stdout) | {"exported": None} == json.loads(TEXT) | {"exported": None}
+    assert json.loads(exported.stdout) | {"exported": None} == json.loads(TEXT) | {"exported": None, "schema": 3}
     assert (await site.run("import", "-", stdin=exported.stdout)).stdout.endswith("0 channels changed.\n")
 
 

@@ -47,7 +47,8 @@ class Channel:
         self.fleet = fleet
 
     def ack(self, name):
-        self.fleet = replace(self.fleet, acks=(ack_of(find_subject(self.catalog, name), "U1", NOW),))
+        versions = [watch.version for watch in self.fleet.watches]
+        self.fleet = replace(self.fleet, acks=(ack_of(find_subject(self.catalog, name), versions, "U1", NOW),))
 
     def hears(self, *news, days=0, **fields):
         """The text of the one message that those notes and CVEs bring."""
@@ -252,3 +253,45 @@ def test_a_risk_that_was_told_and_accepted_is_told_when_it_returns(before, after
     heard = channel.hears(replace(cve, **after))
     assert "No longer accepted" in heard
     assert (PAGED in heard) == pages
+
+
+ONLY_NEWER = replace(HIGH, fixed=(Version(36, 1),), affected=(Affected(Version(36), Version(36)),))
+ALSO_OURS = replace(ONLY_NEWER, affected=(Affected(Version(33), Version(33, 9)), *ONLY_NEWER.affected))
+
+
+def test_an_ack_given_while_unknown_lapses_once_the_cluster_is_affected():
+    channel = Channel()
+    assert "may be affected" in channel.hears(ONLY_NEWER)
+    channel.ack(HIGH.id)
+    heard = channel.hears(ALSO_OURS)
+    assert PAGED in heard
+    assert "now known to affect 1.33.3" in heard
+    channel.ack(HIGH.id)
+    assert channel.hears(ALSO_OURS) == ""
+
+
+def test_an_ack_lapses_only_for_the_cluster_that_is_newly_affected():
+    channel = Channel("eu 1.33.3 us 1.34.0 page S012AB3CD")
+    channel.hears(replace(UNPATCHED, affected=HIGH.affected[1:]))
+    channel.ack(HIGH.id)
+    heard = channel.hears(UNPATCHED)
+    assert "Affected: eu, on" in heard
+    assert "us, on" not in heard
+
+
+def test_an_ack_of_what_affects_every_version_outlasts_an_upgrade():
+    channel = Channel()
+    channel.ack(OLD.id)
+    channel.watch("prod 1.34.0")
+    assert channel.hears() == ""
+
+
+def test_a_later_cluster_gets_the_channels_pager_unless_it_names_its_own():
+    channel = Channel("page S012AB3CD")
+    for words in ("later 1.33.3", "quiet 1.33.3 page off", "own 1.33.3 page S099ZZ9ZZ", "quiet 1.33.2", "last 1.33.3"):
+        channel.watch(words)
+    pagers = {watch.name: watch.page and watch.page.id for watch in channel.fleet.watches}
+    assert pagers == {"later": "S012AB3CD", "quiet": None, "own": "S099ZZ9ZZ", "last": "S012AB3CD"}
+    channel.watch("page off")
+    channel.watch("after 1.33.3")
+    assert not any(watch.page for watch in channel.fleet.watches)

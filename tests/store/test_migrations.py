@@ -1,9 +1,12 @@
 import asyncio
+import json
+from datetime import UTC, datetime
 
 import pytest
 
 from bot.errors import Unavailable
-from bot.store import migrations, outbox
+from bot.notifications.backups import read_backup
+from bot.store import migrations, outbox, watches
 from bot.store.connection import PREFIX, SCHEMA, StoreError, open_store
 
 KEY = f"{PREFIX}:schema"
@@ -94,3 +97,28 @@ async def test_a_schema_older_than_any_migration_is_refused(store, redis_server)
     with pytest.raises(Unavailable, match="schema 0"):
         await store.check_schema()
     assert redis_server.client.get(KEY) == b"0"
+
+
+async def test_schema_2_gains_default_pagers_and_acks_that_lapse_and_so_does_its_export(store, redis_server):
+    client, oncall, then = redis_server.client, {"id": "S1", "handle": "oncall"}, "2026-01-01T00:00:00Z"
+    client.set(KEY, 2)
+    client.sadd(f"{PREFIX}:watches", "T1")
+    acks = [{"subject": f"CVE-2030-000{number}", "by": "U1", "at": then} for number in (1, 2)]
+    log = {"told": ["CVE-2030-0001 known", "CVE-2030-0002 known", "CVE-2030-0002 open"]}
+    exported = []
+    for channel, pagers in {"C1": (oncall, oncall), "C2": (oncall, None)}.items():
+        saved = [{"name": name, "updated": then, "page": page} for name, page in zip(("eu", "us"), pagers, strict=True)]
+        fleet = {"team": "T1", "channel": channel, "acks": acks}
+        stored = [watch | {"channel": channel, "version": [33, 5, 3, 0]} for watch in saved]
+        client.hset(f"{PREFIX}:watches:T1", channel, json.dumps(fleet | {"watches": stored}))
+        client.hset(f"{PREFIX}:watches:T1:positions", channel, json.dumps({"eu": log}))
+        exported.append(fleet | {"watches": [watch | {"version": "1.33.5", "position": log} for watch in saved]})
+    export = {"format": "k8snotes-export", "version": 1, "exported": then, "channels": exported, "ledger": None}
+
+    await store.check_schema()
+    migrated = [record.fleet for record in await watches.load_all(store)]
+    for fleets in (migrated, read_backup(json.dumps(export).encode(), datetime.now(UTC)).channels):
+        assert [fleet.page and fleet.page.id for fleet in fleets] == ["S1", None]
+        assert [ack.unaffected for ack in fleets[0].acks] == [("1.33.*",), ()]
+    current = read_backup(json.dumps(export | {"schema": 3}).encode(), datetime.now(UTC))
+    assert current.channels[0].page is None
