@@ -19,7 +19,6 @@ from pydantic import SecretStr
 
 from benchmarks.api_server import MISSING, ApiServer, api_server
 from benchmarks.harness import PROGRAM, Installation, Server, installation
-from bot.cluster.resources import RESOURCES
 from bot.commands.connect import hashed
 from bot.model.connection import ClusterConnection
 from bot.settings import Settings
@@ -76,7 +75,7 @@ def _run(command: list[str], env: dict[str, str], output: Path) -> _Run:
     start = time.perf_counter()
     with output.open("wb") as file, subprocess.Popen(command, cwd=output.parent, env=env, stdout=file) as process:
         _, status, usage = os.wait4(process.pid, 0)
-    if os.waitstatus_to_exitcode(status) not in (0, 1) or not output.stat().st_size:
+    if os.waitstatus_to_exitcode(status) not in (0, 1, 3) or not output.stat().st_size:
         raise SystemExit(f"{command[0]} failed.")
     return _Run(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000)
 
@@ -89,7 +88,7 @@ def _scale(site: Installation, workloads: int) -> dict[str, Any]:
         _run([PROGRAM, "scan", "--inventory"], env, output)
         inventory: dict[str, Any] = json.loads(output.read_bytes())
         print(f"the inventory of {workloads:,} workloads: {output.stat().st_size / 1000:.0f} kB; target 1,000")
-        names = ",".join(resource.name for resource in RESOURCES if resource.name in inventory["read"])
+        names = ",".join(name for name in inventory["read"] if not name.startswith("configmaps/"))
         kubectl = [*cluster.command, "get", names, "--all-namespaces", "-o", "json"]
         options = ("--inventory", "--json")
         commands = [kubectl, *([PROGRAM, "scan", option] for option in options)]

@@ -21,13 +21,14 @@ from bot.check.readers.tree import Scalar
 from bot.check.rules.apis import is_custom
 from bot.check.usage import Inventory
 from bot.cluster.api import NotRead, decoded
-from bot.cluster.paths import uses_in_tree
+from bot.cluster.fields import uses_in_tree
 from bot.errors import BadInput
 from bot.model.inventory import ApiUse, ChoiceUse, FlagUse, GateUse, GrantUse, SettingsUse, Use
 
 _HOLDS_FLAGS = re.compile(r"(?:ARGS|OPTS|FLAGS|FEATURE_GATES)$")
 _NAME = re.compile(r"[a-z0-9*./-]{0,253}")
-_TYPE = ("apiVersion", "kind")
+_MAX_TYPE_LENGTH = 100  # No real API version and kind are longer together.
+_GZIP = 16 + zlib.MAX_WBITS
 _UNSET: tuple[object, ...] = (None, "", "0s", {}, [])
 
 
@@ -37,19 +38,30 @@ class _Release(msgspec.Struct):
 
 def container_uses(container: dict[str, Any]) -> tuple[Use, ...]:
     """The flags and gates of one of Kubernetes' own programs. Any other container has none."""
-    image, command, arguments = container.get("image", ""), container.get("command", []), container.get("args", [])
+    image, command = container.get("image", ""), container.get("command", [])
     if not any(programs.by_path(path) or "hyperkube" in path for path in (image, *command[:1])):
         return ()
-    # Any other variable may be a password, and a password may look like a flag.
-    variables = [each for each in container.get("env", ()) if _HOLDS_FLAGS.search(each.get("name", ""))]
-    env = [{"name": v["name"], "value": " ".join(chain(*_commands(v.get("value", ""))))} for v in variables]
+    env = []
+    for variable in container.get("env", ()):
+        # Any other variable may be a password, and a password may look like a flag.
+        if _HOLDS_FLAGS.search(variable.get("name", "")):
+            words = chain.from_iterable(_shell_commands(variable.get("value", "")))
+            env.append({"name": variable["name"], "value": " ".join(words)})
+    containers = [{"image": image, "env": env, **line} for line in _command_lines(command, container.get("args", []))]
+    return _settings_in(_as_text({"apiVersion": "v1", "kind": "Pod", "spec": {"containers": containers}}))
+
+
+def _command_lines(command: list[str], arguments: list[str]) -> list[dict[str, list[str]]]:
+    """What a container runs, as its `command` and `args`. A shell's script gives one for each of its commands."""
     if command and command[0].rpartition("/")[2] in SHELLS:
-        scripts = [word for word in command[1:] + arguments if not word.startswith("-")][:1]
-        lines = [{"command": words} for script in scripts for words in _commands(script)]
-    else:
-        lines = [{"command": [*map(_inert, command)], "args": [*map(_inert, arguments)]}]
-    containers = [{"image": image, "env": env} | {key: words for key, words in line.items() if words} for line in lines]
-    return _settings(_as_text({"apiVersion": "v1", "kind": "Pod", "spec": {"containers": containers}}))
+        script = next((word for word in command[1:] + arguments if not word.startswith("-")), "")
+        return [{"command": words} for words in _shell_commands(script) if words]
+    line = {}
+    if command:
+        line["command"] = [_as_one_word(word) for word in command]
+    if arguments:
+        line["args"] = [_as_one_word(word) for word in arguments]
+    return [line]
 
 
 def config_uses(text: str) -> Iterator[Use]:
@@ -60,28 +72,38 @@ def config_uses(text: str) -> Iterator[Use]:
     except (yaml.YAMLError, ValueError, TypeError, RecursionError):
         raise NotRead("not valid YAML") from None
     for document in documents:
-        api_version, kind = (str(document.get(key, "")) if isinstance(document, dict) else "" for key in _TYPE)
+        if not isinstance(document, dict):
+            continue
+        api_version, kind = str(document.get("apiVersion", "")), str(document.get("kind", ""))
         if component := programs.by_object(api_version, kind):
-            written = _written(document, zeros=component == "kube-proxy")
-            yield from _settings(_as_text(written))
-            if api_version and len(api_version + kind) < 100:
+            written = _without_unset(document, zero_is_unset=component == "kube-proxy")
+            yield from _settings_in(_as_text(written))
+            if api_version and len(api_version + kind) < _MAX_TYPE_LENGTH:
                 yield ApiUse(api_version, kind, "file")
                 yield from uses_in_tree(api_version, kind, written)
 
 
 def role_uses(role: dict[str, Any], kind: str) -> Iterator[GrantUse]:
     text = _as_text({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": kind, "rules": role.get("rules")})
-    for grant in _read(text).grants:
+    grants = _read(text).grants
+    # Charts name `extensions` beside the group that took its place, to suit old clusters too. That is harmless, and
+    # can be told only here, because an inventory does not say which grants share a role.
+    in_other_groups = {grant.resource for grant in grants if grant.group != "extensions"}
+    for grant in grants:
+        if grant.group == "extensions" and grant.resource in in_other_groups:
+            continue
         words = (grant.group, grant.resource, *grant.verbs)
         if not is_custom(f"{grant.group}/v1") and all(map(_NAME.fullmatch, words)):
             yield GrantUse(grant.group, grant.resource, tuple(sorted(grant.verbs)))
 
 
-def release_uses(stored: str) -> Iterator[ApiUse]:
+def release_uses(stored: str, in_secret: bool) -> Iterator[ApiUse]:
     """The API versions in a Helm release, which its next upgrade must be able to read back."""
     try:
-        body = base64.b64decode(base64.b64decode(stored))  # Helm's own encoding, inside the Secret's.
-        body = body if body.startswith(b"{") else zlib.decompressobj(31).decompress(body, MAX_BYTES)
+        # Helm encodes a release in base64, and a Secret encodes its values once more.
+        body = base64.b64decode(base64.b64decode(stored) if in_secret else stored)
+        if not body.startswith(b"{"):
+            body = zlib.decompressobj(_GZIP).decompress(body, MAX_BYTES)
     except (ValueError, zlib.error):
         raise NotRead("not in Helm's format") from None
     manifest = decoded(body, _Release).manifest
@@ -92,17 +114,18 @@ def release_uses(stored: str) -> Iterator[ApiUse]:
             yield ApiUse(resource.api_version, resource.kind, "helm")
 
 
-def _inert(value: str) -> str:
-    """So that it is not taken for a script, or for a file of its own."""
+def _as_one_word(value: str) -> str:
+    """Without spaces and braces, the readers cannot take a value for a script or a file, and report what is in it."""
     return re.sub(r"[\s{]", "", value)
 
 
-def _commands(script: str) -> list[list[str]]:
-    return [[_inert(word.text) for word in words] for words in statements(Scalar(script, 1, True))]
+def _shell_commands(script: str) -> Iterator[list[str]]:
+    for words in statements(Scalar(script, 1, True)):
+        yield [_as_one_word(word.text) for word in words]
 
 
 def _as_text(tree: object) -> str:
-    """JSON that is also YAML, which has no surrogate pairs. Other text would be combed for flags."""
+    """JSON that is also valid YAML, which allows no surrogate pairs. The readers search invalid YAML for flags."""
     return re.sub(r"\\ud[89a-f]", r"\\u00", json.dumps(tree))
 
 
@@ -114,31 +137,37 @@ def _read(text: str) -> Inventory:
 
 
 @lru_cache(maxsize=64)  # Every node may have the same mirror Pod.
-def _settings(text: str) -> tuple[Use, ...]:
-    """What is in doubt stood inside some value, and so is dropped."""
+def _settings_in(text: str) -> tuple[Use, ...]:
+    """Whatever the readers are unsure of stood inside some value, which may be a secret, and so is dropped."""
     read = _read(text)
-    own = set(programs.COMPONENTS) - {"kubectl"}
-    flags, gates, settings = read.flags, read.gates, read.settings
-    return (
-        *(FlagUse(f.component, f.name, f.value) for f in flags if f.component in own and not f.place.doubt),
-        *(GateUse(g.component, g.name, g.value) for g in gates if g.component in own and not g.place.doubt),
-        *(ChoiceUse(c.name, c.topic) for c in read.choices if not c.place.doubt),
-        *(ApiUse(r.api_version, "", "switched") for r in read.switched if not r.place.doubt),
-        *(
-            SettingsUse(s.component, tuple(sorted(filter(_NAME.fullmatch, s.names))), s.is_file)
-            for s in settings
-            if s.component in own and not s.place.doubt
-        ),
-    )
+    components = set(programs.COMPONENTS) - {"kubectl"}
+    uses: list[Use] = []
+    for flag in read.flags:
+        if flag.component in components and not flag.place.doubt:
+            uses.append(FlagUse(flag.component, flag.name, flag.value))
+    for gate in read.gates:
+        if gate.component in components and not gate.place.doubt:
+            uses.append(GateUse(gate.component, gate.name, gate.value))
+    for settings in read.settings:
+        if settings.component in components and not settings.place.doubt:
+            names = tuple(sorted(filter(_NAME.fullmatch, settings.names)))
+            uses.append(SettingsUse(settings.component, names, settings.is_file))
+    uses += (ChoiceUse(choice.name, choice.topic) for choice in read.choices if not choice.place.doubt)
+    uses += (ApiUse(api.api_version, "", "switched") for api in read.switched if not api.place.doubt)
+    return tuple(uses)
 
 
-def _written(node: Any, zeros: bool) -> Any:
-    """kubeadm writes out every field of kube-proxy's and many of the kubelet's, with zero for those left unset."""
+def _without_unset(node: Any, zero_is_unset: bool) -> Any:
+    """kubeadm writes out every field of kube-proxy's file and many of the kubelet's, with zero for those left unset."""
     if isinstance(node, str):
-        return _inert(node)
+        return _as_one_word(node)
     if isinstance(node, list):
-        return [_written(item, zeros) for item in node]
+        return [_without_unset(item, zero_is_unset) for item in node]
     if not isinstance(node, dict):
         return node
-    inner = {key: _written(value, zeros and key != "featureGates") for key, value in node.items()}
-    return {key: value for key, value in inner.items() if value not in _UNSET and not (zeros and value == 0)}
+    written = {}
+    for key, value in node.items():
+        value = _without_unset(value, zero_is_unset and key != "featureGates")  # A gate that is false was set.
+        if value not in _UNSET and not (zero_is_unset and value == 0):
+            written[key] = value
+    return written

@@ -2,193 +2,191 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
 
-from bot.check.rules.apis import is_custom
 from bot.cluster.api import JSON, METADATA, Api, NotRead, decoded
 from bot.cluster.files import config_uses, release_uses
-from bot.cluster.objects import name_of, reported_as, uses_of
-from bot.cluster.resources import CONFIG_MAPS, RESOURCES, Resource
-from bot.cluster.server_metrics import OWN_RESOURCES, Call, ServerMetrics
+from bot.cluster.objects import uses_of
+from bot.cluster.owners import Owners, name_of
+from bot.cluster.resources import CONFIG_MAPS, SCANNED_KINDS, ApiResource, Discovery, ScannedKind
+from bot.cluster.server_metrics import ServerMetrics
 from bot.cluster.tally import Tally, tidy
-from bot.errors import Unavailable
-from bot.model.inventory import API_CLIENTS, HELM_RELEASES, ClusterInventory, Unread, Use
+from bot.errors import Unavailable, clipped
+from bot.model.inventory import (
+    API_CLIENTS,
+    HELM_CONFIG_MAPS,
+    HELM_RELEASES,
+    SERVER_METRICS,
+    ClusterInventory,
+    ServerGate,
+    Unread,
+    Use,
+)
 from bot.model.version import parse_version
 
 Progress = Callable[[str, int, int], None]  # What is being read, how many steps are done, and of how many.
 
-_METRICS = "the API server's metrics"
+_STEPS = len(SCANNED_KINDS) + 2
 _DISCOVERY = "the list of APIs"
-_HELM = {"labelSelector": "owner=helm,status=deployed", "fieldSelector": "type=helm.sh/release.v1", "limit": 20}
+_DEPLOYED_RELEASES = {"labelSelector": "owner=helm,status=deployed", "limit": 20}  # Each may take a megabyte.
 _DRA = ("resourceclaims.resource.k8s.io", "resourceclaimtemplates.resource.k8s.io", "resourceslices.resource.k8s.io")
-_FAULTS_NAMED = 20
+_ODD_OBJECTS_NAMED = 20
 
 
-class _Version(msgspec.Struct, rename="camel"):
+class _ServerVersion(msgspec.Struct, rename="camel"):
     git_version: str
-
-
-class _GroupVersion(msgspec.Struct, rename="camel"):
-    group_version: str
-
-
-class _Group(msgspec.Struct):
-    versions: list[_GroupVersion]
-
-
-class _Groups(msgspec.Struct):
-    groups: list[_Group]
-
-
-class _Served(msgspec.Struct):
-    name: str
-    kind: str
-    verbs: list[str] | None = None
-
-
-class _ServedList(msgspec.Struct):
-    resources: list[_Served] | None = None
+    emulation_minor: str = ""
 
 
 def scan_cluster(api: Api, helm: bool = False, progress: Progress = lambda *_: None) -> ClusterInventory:
-    """With every object named. Raises Unavailable if no resource could be read."""
-    return _Scan(api, progress).run(helm)
+    """An inventory with every object named. Raises Unavailable if no resource could be read."""
+    started = datetime.now(UTC)
+    progress("the server's version", 0, _STEPS)
+    server = _read_version(api)
+    scan = _Scan(api, progress)
+    scan.read_objects()
+    progress("components' settings", _STEPS - 1, _STEPS)
+    scan.read_config_maps()
+    gates = scan.read_metrics()
+    if helm:
+        progress(HELM_RELEASES, _STEPS - 1, _STEPS)
+        scan.read_helm_releases()
+    found = msgspec.structs.replace(server, server_gates=gates, cluster_id=_read_cluster_id(api), scanned=started)
+    return scan.added_to(found)
+
+
+def _read_version(api: Api) -> ClusterInventory:
+    """An inventory that holds only what `/version` says."""
+    try:
+        server = decoded(api.get("/version"), _ServerVersion)
+    except NotRead as error:
+        raise Unavailable(f"Nothing was scanned: {api.address} gave no version ({error}).") from None
+    typed = parse_version(server.git_version)
+    if typed is None or typed.bare:
+        raise Unavailable(f"Nothing was scanned: “{clipped(server.git_version)}” is not a Kubernetes release.")
+    emulated = parse_version(f"1.{server.emulation_minor.rstrip('+')}")  # Providers write a minor as `33+`.
+    emulated_minor = emulated.version.minor if emulated and emulated.version.minor < typed.version.minor else None
+    provider: Any = typed.provider
+    return ClusterInventory(1, tidy(server.git_version), provider, emulated_minor=emulated_minor)
+
+
+def _read_cluster_id(api: Api) -> str:
+    """Empty if the role does not allow it. That is no gap, because no finding depends on it."""
+    try:
+        return tidy(_decoded_object(api.get("/api/v1/namespaces/kube-system"))["metadata"].get("uid", ""))
+    except NotRead:
+        return ""
 
 
 class _Scan:
+    """What has been read so far. Whatever cannot be read is noted, and the scan goes on."""
+
     def __init__(self, api: Api, progress: Progress) -> None:
-        self._api, self._progress, self._tally = api, progress, Tally()
-        self._read: dict[str, int] = {}
-        self._unread: dict[str, str] = {}
-        self._faults: dict[str, str] = {}  # Of single objects.
-        self._kinds_read: set[str] = set()
-        self._served: dict[Call, _Served] = {}
+        self._api, self._progress = api, progress
+        self._discovery, self._tally, self._owners = Discovery(api), Tally(), Owners()
+        self._read: dict[str, int] = {}  # How many objects of each resource.
+        self._kinds_read: set[tuple[str, str]] = set()
+        self._unread = {_DISCOVERY: self._discovery.failure} if self._discovery.failure else {}
+        self._odd_objects: dict[str, str] = {}  # Why each could not be understood.
         self._is_aks = False
 
-    def run(self, helm: bool) -> ClusterInventory:
-        steps = len(RESOURCES) + 2 + helm
-        self._progress("the server's version", 0, steps)
-        try:
-            version = decoded(self._api.get("/version"), _Version).git_version
-        except NotRead as error:
-            raise Unavailable(f"Nothing was scanned: {self._api.address} gave no version ({error}).") from None
-        if (typed := parse_version(version)) is None or typed.bare:
-            raise Unavailable(f"Nothing was scanned: “{version[:40]}” is not a Kubernetes release.")
-        with self._gap(_DISCOVERY):
-            self._discover()
-        for done, resource in enumerate(RESOURCES, 1):
-            if self._may_serve(resource):
-                with self._gap(resource.name, absent=True):
-                    self._list(resource, done, steps)
+    def read_objects(self) -> None:
+        for step, scanned in enumerate(SCANNED_KINDS, 1):
+            if resource := self._discovery.resource_of(scanned):
+                with self._reading(resource.name, may_be_absent=True):
+                    self._list(scanned, resource, step)
         if not self._read:
             reason = next(iter(self._unread.values()), "not served")
             raise Unavailable(f"Nothing was scanned: no resource of {self._api.address} could be read ({reason}).")
-        self._progress("components' settings", len(RESOURCES) + 1, steps)
+
+    def _list(self, scanned: ScannedKind, resource: ApiResource, step: int) -> None:
+        seen: set[str] = set()
+        self._progress(resource.plural, step, _STEPS)
+        for raw in self._api.items(resource.path, {"limit": scanned.page_size}, JSON if scanned.whole else METADATA):
+            item = _decoded_object(raw)
+            seen.add(name_of(scanned.kind, item["metadata"]))
+            if scanned.kind == "Node" and "kubernetes.azure.com/cluster" in item["metadata"].get("labels", ()):
+                self._is_aks = True  # Unlike EKS and GKE, AKS does not mark its version.
+            if name := self._owners.reported_name(scanned.api_version, scanned.kind, item, self._kinds_read):
+                self._add(resource.name, name, uses_of(scanned, item))
+            if len(seen) % scanned.page_size == 0:
+                self._progress(f"{resource.plural} ({len(seen):,})", step, _STEPS)
+        self._read[resource.name] = len(seen)
+        self._kinds_read.add((scanned.api_version, scanned.kind))
+
+    def read_config_maps(self) -> None:
         for name in CONFIG_MAPS:
-            with self._gap(f"ConfigMap kube-system/{name}", absent=True):
-                self._config_map(name)
-        gates = self._metrics().gates
-        if helm:
-            self._progress(HELM_RELEASES, steps - 1, steps)
-            with self._gap(HELM_RELEASES):
-                self._releases()
-        provider: Any = typed.provider or ("AKS" if self._is_aks else None)
-        found = ClusterInventory(1, tidy(version), provider, server_gates=tuple(gates), **self._tally.lists())
-        return msgspec.structs.replace(found, unused=tuple(self._unused(found)), read=self._read, unread=self._gaps())
+            source = f"ConfigMap kube-system/{name}"
+            with self._reading(source, may_be_absent=True):
+                config_map = _decoded_object(self._api.get(f"/api/v1/namespaces/kube-system/configmaps/{name}"))
+                self._read[f"configmaps/{name}"] = 1
+                for key, text in config_map.get("data", {}).items():
+                    if "kubeconfig" not in key:
+                        self._add(source, source, config_uses(text))
+
+    def read_metrics(self) -> tuple[ServerGate, ...]:
+        """Notes clients' calls and the resources that a scan cannot list, and returns the server's gates."""
+        metrics = ServerMetrics(b"")
+        with self._reading(SERVER_METRICS):
+            metrics = ServerMetrics(self._api.get("/metrics", accept="text/plain"))
+        self._add(SERVER_METRICS, API_CLIENTS, metrics.client_calls(self._discovery))
+        for resource in self._discovery.listable:
+            if not self._discovery.is_stable(resource) and metrics.may_have_users_objects(resource):
+                self._unread[resource.name] = "served only as alpha or beta, which a scan does not call"
+        return tuple(metrics.gates)
+
+    def read_helm_releases(self) -> None:
+        """Helm keeps releases in Secrets, or with `HELM_DRIVER=configmap` in ConfigMaps."""
+        with self._reading(HELM_RELEASES):
+            self._list_releases(HELM_RELEASES, "secrets", {"fieldSelector": "type=helm.sh/release.v1"})
+        with self._reading(HELM_CONFIG_MAPS):
+            self._list_releases(HELM_CONFIG_MAPS, "configmaps", {})
+
+    def _list_releases(self, source: str, plural: str, query: dict[str, str]) -> None:
+        seen = set()
+        for raw in self._api.items(f"/api/v1/{plural}", {**_DEPLOYED_RELEASES, **query}):
+            item = _decoded_object(raw)
+            name = name_of("Helm release", item["metadata"], item["metadata"].get("labels", {}).get("name", ""))
+            seen.add(name)
+            self._add(source, name, release_uses(item.get("data", {}).get("release", ""), plural == "secrets"))
+        self._read[source] = len(seen)
+
+    def added_to(self, server: ClusterInventory) -> ClusterInventory:
+        provider = server.provider or ("AKS" if self._is_aks else None)
+        found = msgspec.structs.replace(server, provider=provider, read=self._read, **self._tally.lists())
+        return msgspec.structs.replace(found, unused=tuple(self._unused_topics(found)), unread=self._gaps())
 
     @contextmanager
-    def _gap(self, name: str, absent: bool = False) -> Iterator[None]:
-        """With `absent`, it is no gap that the cluster has no such thing."""
+    def _reading(self, source: str, may_be_absent: bool = False) -> Iterator[None]:
         try:
             yield
         except NotRead as error:
-            if not (absent and error.status == 404):
-                self._unread[name] = str(error)
+            if not (may_be_absent and error.status == 404):
+                self._unread[source] = str(error)
+
+    def _add(self, source: str, name: str, uses: Iterable[Use]) -> None:
+        try:
+            self._tally.add(source, name, uses)
+        except NotRead as error:
+            self._odd_objects[name] = str(error)
 
     def _gaps(self) -> tuple[Unread, ...]:
-        faults = list(self._faults.items())
-        if len(faults) > _FAULTS_NAMED:
-            faults[_FAULTS_NAMED:] = [(f"{len(faults) - _FAULTS_NAMED:,} other objects", "not understood")]
-        return tuple(Unread(tidy(name), reason) for name, reason in (*self._unread.items(), *faults))
+        odd = list(self._odd_objects.items())
+        if len(odd) > _ODD_OBJECTS_NAMED:
+            odd[_ODD_OBJECTS_NAMED:] = [(f"{len(odd) - _ODD_OBJECTS_NAMED:,} other objects", "not understood")]
+        return tuple(Unread(tidy(name), reason) for name, reason in (*self._unread.items(), *odd))
 
-    def _add(self, name: str, uses: Iterable[Use]) -> None:
-        try:
-            self._tally.add(name, uses)
-        except NotRead as error:
-            self._faults[name] = str(error)
-
-    def _discover(self) -> None:
-        """Asking what a version serves is no call to it."""
-        wanted = {resource.api_version for resource in RESOURCES}
-        for listed in decoded(self._api.get("/apis"), _Groups).groups:
-            for name in (each.group_version for each in listed.versions):
-                group, _, version = name.partition("/")
-                # Metrics come from add-ons' own servers, which may be down.
-                if name in wanted or not (is_custom(name) or group.endswith("metrics.k8s.io")):
-                    with self._gap(_DISCOVERY, absent=True):
-                        served = decoded(self._api.get(f"/apis/{name}"), _ServedList).resources or ()
-                        self._served |= {Call(group, version, each.name): each for each in served}
-
-    def _may_serve(self, resource: Resource) -> bool:
-        """RBAC comes before routing, so asking for what is not there could look like a refusal."""
-        call = Call(resource.group, resource.api_version.rpartition("/")[2], resource.plural)
-        return not resource.group or call in self._served or _DISCOVERY in self._unread
-
-    def _list(self, resource: Resource, done: int, steps: int) -> None:
-        seen: set[str] = set()
-        self._progress(resource.plural, done, steps)
-        for raw in self._api.items(resource.path, {"limit": resource.page}, JSON if resource.whole else METADATA):
-            item = _object(raw)
-            metadata = item["metadata"]
-            seen.add(name_of("", metadata))
-            self._is_aks |= resource.kind == "Node" and "kubernetes.azure.com/cluster" in metadata.get("labels", ())
-            if name := reported_as(resource.kind, item, self._kinds_read):
-                self._add(name, uses_of(resource, item))
-            if len(seen) % resource.page == 0:
-                self._progress(f"{resource.plural} ({len(seen):,})", done, steps)
-        self._read[resource.name] = len(seen)
-        self._kinds_read.add(f"{resource.api_version} {resource.kind}")
-
-    def _config_map(self, name: str) -> None:
-        found = _object(self._api.get(f"/api/v1/namespaces/kube-system/configmaps/{name}"))
-        self._read[f"configmaps/{name}"] = 1
-        for key, text in found.get("data", {}).items():
-            if "kubeconfig" not in key:
-                self._add(f"ConfigMap kube-system/{name}", config_uses(text))
-
-    def _releases(self) -> None:
-        seen = set()
-        for raw in self._api.items("/api/v1/secrets", _HELM):
-            secret = _object(raw)
-            metadata = secret["metadata"]
-            seen.add(name := name_of("Helm release", metadata, metadata.get("labels", {}).get("name", "")))
-            self._add(name, release_uses(secret.get("data", {}).get("release", "")))
-        self._read[HELM_RELEASES] = len(seen)
-
-    def _metrics(self) -> ServerMetrics:
-        metrics = ServerMetrics(b"")
-        with self._gap(_METRICS):
-            metrics = ServerMetrics(self._api.get("/metrics", accept="text/plain"))
-        stable = {(call.group, call.plural) for call in self._served if call.version[1:].isdigit()}
-        kinds = {call: served.kind for call, served in self._served.items()}
-        self._tally.add(API_CLIENTS, metrics.called(kinds, stable))
-        written = {(call.group, call.plural) for call in metrics.written}
-        for (group, _, plural), served in self._served.items():
-            name = f"{plural}.{group}"
-            is_hidden = (group, plural) not in stable and "list" in (served.verbs or ()) and plural not in OWN_RESOURCES
-            if is_hidden and (metrics.objects.get(name) != 0 or (group, plural) in written):
-                self._unread[name] = "served only as alpha or beta, which a scan does not call"
-        return metrics
-
-    def _unused(self, found: ClusterInventory) -> Iterator[str]:
-        """Only what was seen to be absent, since notes on it get folded away."""
+    def _unused_topics(self, found: ClusterInventory) -> Iterator[str]:
+        """Reports hide the notes on an unused topic, so a topic counts only if it was seen to be absent."""
         if found.nodes and "nodes" in self._read and all(nodes.os == "linux" for nodes in found.nodes):
             yield "windows"
+        # A kube-proxy that is started with --config takes its mode from that file.
         proxies = [use for use in found.settings if use.component == "kube-proxy"]
-        is_known = any(use.is_file or "config" not in use.names for use in proxies)
-        if is_known and all(use.name != "ipvs" for use in found.choices):
+        is_mode_known = any(use.is_file or "config" not in use.names for use in proxies)
+        if is_mode_known and all(use.name != "ipvs" for use in found.choices):
             yield "ipvs"
         if not any(self._read.get(name) or name in self._unread for name in (*_DRA, _DISCOVERY)):
             yield "dra"
@@ -196,7 +194,7 @@ class _Scan:
             yield "kubeadm"
 
 
-def _object(raw: bytes | msgspec.Raw) -> dict[str, Any]:
+def _decoded_object(raw: bytes | msgspec.Raw) -> dict[str, Any]:
     item = decoded(raw, dict[str, Any])
     if not isinstance(item.get("metadata"), dict):
         raise NotRead("the answer was not understood")

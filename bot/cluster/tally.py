@@ -22,25 +22,28 @@ _LISTS: dict[type[Use], str] = {
     model.GateUse: "gates",
     model.SettingsUse: "settings",
 }
-_EXAMPLES = (10, 5, 2, 1)
-_TOO_MANY = "too many for one inventory"
+_EXAMPLES_PER_USE = (10, 5, 2, 1)  # Tried in turn, until the inventory fits.
 
 
 class Tally:
     def __init__(self) -> None:
-        self._objects: defaultdict[Use, list[str]] = defaultdict(list)
+        self._sources: defaultdict[Use, dict[str, str]] = defaultdict(dict)  # For each use, by object.
 
-    def add(self, name: str, uses: Iterable[Use]) -> None:
+    def add(self, source: str, name: str, uses: Iterable[Use]) -> None:
+        """What a Deployment and its Pods both show is counted once, for the resource that showed it first."""
         name = tidy(name)
         for use in uses:
-            self._objects[use].append(name)
+            self._sources[use].setdefault(name, source)
 
     def lists(self) -> dict[str, Any]:
         """An inventory's lists, each in a fixed order, with every object named."""
         found: dict[str, list[Use]] = {name: [] for name in _LISTS.values()}
-        for use in sorted(self._objects, key=repr):
-            objects = tuple(sorted(set(self._objects[use])))
-            found[_LISTS[type(use)]].append(replace(use, count=len(objects), objects=objects))
+        for use in sorted(self._sources, key=repr):
+            names_by_source = defaultdict(list)
+            for name, source in sorted(self._sources[use].items()):
+                names_by_source[source].append(name)
+            for source, names in names_by_source.items():
+                found[_LISTS[type(use)]].append(replace(use, count=len(names), objects=tuple(names), source=source))
         return {name: tuple(uses) for name, uses in found.items()}
 
 
@@ -50,20 +53,29 @@ def tidy(text: str) -> str:
 
 
 def fitted(inventory: ClusterInventory) -> ClusterInventory:
-    """As it is sent: with a few examples of each use, and with a stated gap if even one each is too much."""
-    for most in _EXAMPLES:
-        inventory = replace(inventory, **{name: _few(getattr(inventory, name), most) for name in _LISTS.values()})
+    """The inventory as it is sent, with as many examples of each use as fit within the bot's limit."""
+    for most in _EXAMPLES_PER_USE:
+        inventory = _with_few_examples(inventory, most)
         if _size(inventory) < MAX_BYTES:
             return inventory
     while _size(inventory) >= MAX_BYTES:
-        name = max(_LISTS.values(), key=lambda name: _size(getattr(inventory, name)))
-        uses, unread = getattr(inventory, name), dict.fromkeys((*inventory.unread, Unread(f"some {name}", _TOO_MANY)))
-        inventory = replace(inventory, unread=tuple(unread), **{name: uses[: len(uses) * 3 // 4]})
+        inventory = _with_largest_list_cut(inventory)
     return inventory
 
 
-def _few(uses: Iterable[Use], most: int) -> tuple[Use, ...]:
-    return tuple(replace(use, objects=use.objects[:most]) for use in uses)
+def _with_few_examples(inventory: ClusterInventory, most: int) -> ClusterInventory:
+    lists = {}
+    for name in _LISTS.values():
+        lists[name] = tuple(replace(use, objects=use.objects[:most]) for use in getattr(inventory, name))
+    return replace(inventory, **lists)
+
+
+def _with_largest_list_cut(inventory: ClusterInventory) -> ClusterInventory:
+    """Drops a quarter of the list, and states the gap."""
+    name = max(_LISTS.values(), key=lambda name: _size(getattr(inventory, name)))
+    uses, gap = getattr(inventory, name), Unread(f"some {name}", "too many for one inventory")
+    unread = inventory.unread if gap in inventory.unread else (*inventory.unread, gap)
+    return replace(inventory, unread=unread, **{name: uses[: len(uses) * 3 // 4]})
 
 
 def _size(value: object) -> int:

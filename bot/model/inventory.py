@@ -15,6 +15,7 @@ MAX_TEXT = 400  # An object's kind, namespace and name fit.
 API_SERVER = "API server"  # Stands for the object of what only its metrics show.
 API_CLIENTS = "clients of the API server"
 HELM_RELEASES = "Helm releases"  # Among the resources, whether read or not, only if they were asked for.
+HELM_CONFIG_MAPS = "Helm releases in ConfigMaps"  # Likewise. HELM_RELEASES are those in Secrets.
 SERVER_METRICS = "the API server's metrics"  # The source of `server_gates`, and of calls to old APIs.
 
 _Text = Annotated[str, Meta(max_length=MAX_TEXT)]
@@ -95,6 +96,11 @@ class NodeGroup(Use, frozen=True):
     os_image: _Text
     kernel: _Text
 
+    @property
+    def is_virtual(self) -> bool:
+        """A virtual kubelet reports a version that is no kubelet's, such as `v1.19.10-vk-azure-aci-1.4.8`."""
+        return "-vk-" in f"{self.kubelet}-"
+
 
 class AddOn(Use, frozen=True):
     product: _Text  # As its calendar is named, or `kube-proxy`.
@@ -137,6 +143,8 @@ class ClusterInventory(Struct, frozen=True, omit_defaults=True):
     # Older senders leave out both of these.
     cluster_id: _Text = ""  # The UID of the namespace kube-system.
     scanned: Annotated[datetime, Meta(tz=True)] | None = None  # When the scan began.
+    # Set if the server emulates an older minor than its `version`, as in GKE's two-step upgrades.
+    emulated_minor: Annotated[int, Meta(ge=0, le=999)] | None = None
 
     def __post_init__(self) -> None:
         typed = parse_version(self.version)
@@ -146,6 +154,11 @@ class ClusterInventory(Struct, frozen=True, omit_defaults=True):
     @property
     def release(self) -> Version:
         return Version.parse(self.version)
+
+    @property
+    def effective_release(self) -> Version:
+        """The release whose APIs and gates are in force, where an upgrade starts. Bugs and CVEs go by `release`."""
+        return self.release if self.emulated_minor is None else Version(self.emulated_minor)
 
 
 def parse_inventory(body: bytes) -> ClusterInventory:

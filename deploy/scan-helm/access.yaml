@@ -1,11 +1,12 @@
-# Helm keeps releases in Secrets, and RBAC cannot narrow a list by type: this lets the sender read every Secret.
+# Helm keeps releases in Secrets or ConfigMaps. RBAC cannot narrow a list by type or label, so this lets the sender
+# read every Secret and every ConfigMap.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: k8snotes-scan-helm
 rules:
   - apiGroups: [""]
-    resources: [secrets]
+    resources: [configmaps, secrets]
     verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

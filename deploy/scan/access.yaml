@@ -51,7 +51,7 @@ rules:
     resources: [prometheusrules]
     verbs: [list]
   - apiGroups: [networking.k8s.io]
-    resources: [ingressclasses, ingresses, networkpolicies, servicecidRs]
+    resources: [ingressclasses, ingresses, networkpolicies, servicecidrs]
     verbs: [list]
   - apiGroups: [node.k8s.io]
     resources: [runtimeclasses]
@@ -71,6 +71,11 @@ rules:
   - apiGroups: [storage.k8s.io]
     resources: [csidrivers, csistoragecapacities, storageclasses, volumeattributesclasses]
     verbs: [list]
+  # Its UID tells this cluster from another that was given the same token.
+  - apiGroups: [""]
+    resources: [namespaces]
+    resourceNames: [kube-system]
+    verbs: [get]
   - nonResourceURLs: [/metrics]
     verbs: [get]
 ---

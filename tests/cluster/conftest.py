@@ -43,6 +43,7 @@ _FURNITURE = [
     thing("v1", "ConfigMap", "kube-system/kubelet-config", data={"kubelet": _KUBELET}),
     make.helm_release("web/chart", "apiVersion: batch/v1beta1\nkind: CronJob\n---\napiVersion: a.dev/v1\nkind: A\n"),
     make.helm_release("web/chart", "apiVersion: extensions/v1beta1\nkind: Ingress\n", "superseded", 0),
+    make.helm_config_map("web/mapped", "apiVersion: autoscaling/v2beta2\nkind: HorizontalPodAutoscaler\n"),
     make.PROMETHEUS_RULES,
 ]  # fmt: skip
 

@@ -47,6 +47,12 @@ def helm_release(name, manifest, status="deployed", revision=1, **more):
     return thing("v1", "Secret", secret, labels, type="helm.sh/release.v1", data=data)
 
 
+def helm_config_map(name, manifest):
+    secret = helm_release(name, manifest)
+    data = {"release": base64.b64decode(secret["data"]["release"]).decode()}
+    return {"apiVersion": "v1", "kind": "ConfigMap", "metadata": secret["metadata"], "data": data}
+
+
 def prometheus_rule(name, *expressions):
     rules = [{"alert": "Odd", "expr": expression} for expression in expressions]
     return thing("monitoring.coreos.com/v1", "PrometheusRule", name, spec={"groups": [{"name": "g", "rules": rules}]})

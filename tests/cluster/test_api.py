@@ -8,9 +8,13 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from bot.cluster.api import Api, NotRead
+from bot.cluster.resources import Discovery
 from bot.cluster.scanner import scan_cluster
+from bot.cluster.server_metrics import ServerMetrics
 from bot.errors import BadInput, Unavailable
 from tests.servers import free_port
+
+NODES_SERVED = 200, {"resources": [{"name": "nodes", "kind": "Node", "verbs": ["list"]}]}
 
 
 def kubeconfig(name, server, user=None, **cluster):
@@ -90,8 +94,35 @@ def test_with_none_offered_the_list_starts_again_but_not_for_ever(server):
 )
 def test_the_provider_is_what_the_server_says(server, version, labels, provider):
     nodes = page([{"metadata": {"name": "n", "labels": labels}}])
-    server.replies += (200, {"gitVersion": version}), (200, {"groups": []}), nodes
+    server.replies += (200, {"gitVersion": version}), (200, {"groups": []}), NODES_SERVED, nodes
     assert scan_cluster(Api()).provider == provider
+
+
+@pytest.mark.parametrize(
+    ("emulation", "effective"), [("31", "1.31.0"), ("32+", "1.32.0"), ("33", "1.33.4"), ("", "1.33.4")]
+)
+def test_an_upgrade_starts_from_the_emulated_minor(server, emulation, effective):
+    version = {"gitVersion": "v1.33.4", "emulationMinor": emulation}
+    server.replies += (200, version), (200, {"groups": []}), NODES_SERVED, page([])
+    found = scan_cluster(Api())
+    assert (str(found.release), str(found.effective_release)) == ("1.33.4", effective)
+
+
+def test_without_discovery_each_kind_is_still_tried_and_named(server):
+    server.replies += (200, {"gitVersion": "v1.33.4"}), (403, {}), (403, {}), page([]), (403, {})
+    found = scan_cluster(Api())
+    assert found.read == {"nodes": 0}
+    assert [each.resource for each in found.unread[:2]] == ["the list of APIs", "deployments.apps"]
+
+
+def test_only_clients_calls_to_old_apis_count(server):
+    plurals = "kites", "tops", "balls"  # Tops have no stable version, and balls have no removal planned.
+    listings = [[{"name": name, "kind": name} for name in names] for names in ((), plurals, ("kites", "balls"))]
+    groups = {"groups": [{"versions": [{"groupVersion": "g/v1beta1"}, {"groupVersion": "g/v1"}]}]}
+    server.replies += [(200, groups), *((200, {"resources": listing}) for listing in listings)]
+    line = 'apiserver_requested_deprecated_apis{{group="g",removed_release="{}",resource="{}",version="v1beta1"}} 1\n'
+    metrics = ServerMetrics("".join(map(line.format, ("1.40", "1.40", ""), plurals)).encode())
+    assert [(use.kind, use.due) for use in metrics.client_calls(Discovery(Api()))] == [("kites", 40)]
 
 
 def test_the_first_files_context_counts(server, tmp_path, monkeypatch):

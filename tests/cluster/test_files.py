@@ -1,6 +1,6 @@
 import pytest
 
-from bot.cluster.files import container_uses
+from bot.cluster.files import container_uses, role_uses
 from bot.model.inventory import GateUse, SettingsUse
 
 GATES = "--feature-gates=Dial=true, Knob=false"
@@ -29,3 +29,10 @@ def test_a_component_is_read_however_it_is_started(container):
 
 def test_another_programs_gates_are_its_own():
     assert container_uses({"image": "example.com/operator:1", "args": [GATES]}) == ()
+
+
+def test_extensions_counts_only_where_the_role_names_no_other_group():
+    both = {"apiGroups": ["extensions", "apps"], "resources": ["deployments"], "verbs": ["get"]}
+    alone = {"apiGroups": ["extensions"], "resources": ["ingresses"], "verbs": ["get"]}
+    granted = {(use.group, use.resource) for use in role_uses({"rules": [both, alone]}, "Role")}
+    assert granted == {("apps", "deployments"), ("extensions", "ingresses")}

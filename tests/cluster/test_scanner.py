@@ -5,12 +5,13 @@ import re
 import shlex
 import sys
 
+import msgspec
 import pytest
 import yaml
 
 from bot.cluster import kubeconfig
 from bot.cluster.api import Api
-from bot.cluster.resources import CONFIG_MAPS, RESOURCES
+from bot.cluster.resources import CONFIG_MAPS, SCANNED_KINDS, Discovery, guess_resource
 from bot.cluster.scanner import scan_cluster
 from bot.commands.connect import install_commands
 from bot.errors import Unavailable
@@ -61,6 +62,7 @@ def test_api_versions_are_those_of_users(found):
         ("resource.k8s.io/v1beta1", "called", "clients of the API server"),
         ("policy/v1beta1", "applied", "PodDisruptionBudget web/budget"),
         ("batch/v1beta1", "helm", "Helm release web/chart"),
+        ("autoscaling/v2beta2", "helm", "Helm release web/mapped"),
         ("kubelet.config.k8s.io/v1beta1", "file", "ConfigMap kube-system/kubelet-config"),
     }
     assert not having(found.apis, kind="FlowSchema")
@@ -123,11 +125,29 @@ def test_an_exec_plugin_logs_in(kube, monkeypatch, found):
 
 def test_the_role_grants_only_what_is_read():
     roles = {each["kind"]: each for each in yaml.safe_load_all((ROOT / "deploy/scan/access.yaml").read_text())}
-    *listing, metrics = roles["ClusterRole"]["rules"]
+    *listing, identity, metrics = roles["ClusterRole"]["rules"]
     granted = {(*rule["apiGroups"], name, *rule["verbs"]) for rule in listing for name in rule["resources"]}
-    assert granted == {(resource.group, resource.plural, "list") for resource in RESOURCES}
+    assert granted == {(each.group, each.plural, "list") for each in map(guess_resource, SCANNED_KINDS)}
+    assert (identity["resourceNames"], identity["verbs"]) == (["kube-system"], ["get"])
     assert metrics == {"nonResourceURLs": ["/metrics"], "verbs": ["get"]}
     assert [rule["resourceNames"] for rule in roles["Role"]["rules"]] == [list(CONFIG_MAPS)]
+
+
+def test_the_roles_plurals_are_the_servers(kube, found):
+    served = {(kind, resource.name) for resource, kind in Discovery(Api()).kinds.items()}
+    unknown = {each.kind for each in SCANNED_KINDS if (each.kind, guess_resource(each).name) not in served}
+    assert unknown <= {"MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding"}  # Alphas in 1.33.
+    assert found.read["servicecidrs.networking.k8s.io"] == 1
+
+
+def test_it_says_which_cluster_it_read_when_and_from_what(kube, found):
+    assert found.cluster_id == kube.kubectl("get", "namespace", "kube-system", "-o", "jsonpath={.metadata.uid}")
+    assert (found.scanned is not None, found.emulated_minor) == (True, None)
+    assert {(use.source, *use.objects) for use in found.choices if use.name in ("nfs", "nftables")} == {
+        ("pods", "Database web/db"),
+        ("deployments.apps", "Deployment web/files"),
+        ("ConfigMap kube-system/kube-proxy", "ConfigMap kube-system/kube-proxy"),
+    }
 
 
 def test_the_sender_installs_as_connect_says_and_its_account_is_enough(kube, monkeypatch, tmp_path, found):
@@ -141,11 +161,13 @@ def test_the_sender_installs_as_connect_says_and_its_account_is_enough(kube, mon
     monkeypatch.setenv("KUBECONFIG", str(tmp_path / "none"))
     monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1")
     monkeypatch.setenv("KUBERNETES_SERVICE_PORT", kube.url.rpartition(":")[2])
-    assert scan_cluster(Api(), helm=True).unread == (BETA_ONLY, Unread("Helm releases", "forbidden"))
+    helm = Unread("Helm releases", "forbidden"), Unread("Helm releases in ConfigMaps", "forbidden")
+    assert scan_cluster(Api(), helm=True).unread == (BETA_ONLY, *helm)
 
     kube.kubectl("apply", "-k", "deploy/scan-helm", "--validate=strict", "--warnings-as-errors")
     inside = scan_cluster(Api(), helm=True)
     assert (inside.unread, inside.gates, inside.server_gates) == (found.unread, found.gates, found.server_gates)
+    assert inside.cluster_id == found.cluster_id
     cron_job = json.loads(kube.kubectl("get", "cronjob", "k8snotes-scan", "-n", "k8snotes-scan", "-o", "json"))
     (container,) = cron_job["spec"]["jobTemplate"]["spec"]["template"]["spec"]["containers"]
     assert container["args"] == ["scan", "--send", "$(K8SNOTES_URL)", "--helm"]
@@ -186,7 +208,8 @@ async def test_the_command_judges_prints_and_stores(kube, site, upstream, store)
 
     printed = parse_inventory((await site.run("scan", "--inventory", REDIS_URL="redis://127.0.0.1:1")).stdout.encode())
     assert (await site.run("scan", "--watch", "Prod", "--channel", "C1", "--team", TEAM)).returncode == 0
-    assert await inventories.load_inventory(store, TEAM, "C1", "prod") == printed
+    stored = await inventories.load_inventory(store, TEAM, "C1", "prod")
+    assert msgspec.structs.replace(stored, scanned=printed.scanned) == printed
     assert str((await watches.load(store, TEAM, "C1")).fleet.watches[0].version) == "1.33.4"
     nobody = await site.run("scan", KUBECONFIG=str(kube.config_for("nobody", {"token": "nobody"})))
     assert (nobody.returncode, nobody.stdout) == (3, "")

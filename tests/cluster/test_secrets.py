@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from bot.cluster.files import config_uses, release_uses
 from bot.cluster.objects import uses_of
-from bot.cluster.resources import RESOURCES
+from bot.cluster.resources import SCANNED_KINDS
 from bot.cluster.tally import Tally
 from tests.cluster import objects as make
 from tests.cluster.objects import thing, workload
@@ -69,9 +69,9 @@ def cluster_with(secret):
 
 
 def inventory_with(secret):
-    tally, resources = Tally(), {resource.kind: resource for resource in RESOURCES}
+    tally, resources = Tally(), {resource.kind: resource for resource in SCANNED_KINDS}
     for item in cluster_with(secret):
-        tally.add(item["kind"], uses_of(resources[item["kind"]], item))
+        tally.add("source", item["kind"], uses_of(resources[item["kind"]], item))
     headers = {"staticPodURL": secret, "staticPodURLHeader": {"Authorization": [secret]}}
     arguments = {
         "extraArgs": [{"name": "oidc-client-id", "value": secret}],
@@ -81,10 +81,10 @@ def inventory_with(secret):
         {"apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration"} | headers,
         {"apiVersion": "kubeadm.k8s.io/v1beta4", "kind": "ClusterConfiguration", "apiServer": arguments},
     ):
-        tally.add("ConfigMap", config_uses(yaml.safe_dump(config)))
+        tally.add("source", "ConfigMap", config_uses(yaml.safe_dump(config)))
     manifest = yaml.safe_dump(thing("v1", "Secret", "web/s", stringData={"password": secret}))
     stored = make.helm_release("web/h", manifest, config={"password": secret})["data"]["release"]
-    tally.add("Helm release", release_uses(stored))
+    tally.add("source", "Helm release", release_uses(stored, in_secret=True))
     return msgspec.json.encode(tally.lists())
 
 

@@ -2,7 +2,6 @@ import msgspec
 import pytest
 
 from bot.cluster.objects import add_on_of
-from bot.cluster.server_metrics import Call, ServerMetrics
 from bot.cluster.tally import Tally, fitted
 from bot.model.inventory import MAX_BYTES, ClusterInventory, NameUse, parse_inventory
 
@@ -16,14 +15,14 @@ def sent(tally):
 def test_a_few_objects_stand_for_all():
     tally = Tally()
     for number in [*range(500), 7]:
-        tally.add(f"Role \x1b{number:03}" + "x" * 500, [NameUse("up", "Rule")])
+        tally.add("rules", f"Role \x1b{number:03}" + "x" * 500, [NameUse("up", "Rule")])
     (use,) = sent(tally).names
     assert (use.count, len(use.objects), use.objects[0][:9]) == (500, 10, "Role 000x")
 
 
 def test_what_does_not_fit_is_a_gap():
     tally = Tally()
-    tally.add("Rule a/b", (NameUse(f"metric_{number}_{'x' * 200}", "Rule") for number in range(5000)))
+    tally.add("rules", "Rule a/b", (NameUse(f"metric_{number}_{'x' * 200}", "Rule") for number in range(5000)))
     assert [each.resource for each in sent(tally).unread] == ["some names"]
 
 
@@ -45,11 +44,3 @@ def test_what_does_not_fit_is_a_gap():
 def test_an_add_on_is_known_through_any_mirror(image, workload, expected):
     found = add_on_of(image, workload, "v9.8.7")
     assert (found and (found.product, found.version)) == expected
-
-
-def test_the_control_planes_own_calls_are_left_out():
-    line = 'apiserver_requested_deprecated_apis{{group="g",removed_release="{}",resource="{}",version="v1beta1"}} 1\n'
-    page = line.format("1.40", "kites") + line.format("1.40", "tops") + line.format("", "balls")
-    kinds = {Call("g", "v1beta1", plural): plural for plural in ("kites", "tops", "balls")}
-    called = ServerMetrics(page.encode()).called(kinds, {("g", "kites"), ("g", "balls")})
-    assert [(use.kind, use.due) for use in called] == [("kites", 40)]

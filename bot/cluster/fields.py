@@ -9,8 +9,9 @@ from bot.model.inventory import MAX_TEXT, ChoiceUse, FieldUse, NameUse, Use
 
 _FIELD = re.compile(r"[a-zA-Z][a-zA-Z0-9]{0,62}")
 _UPSTREAMS_LABEL = re.compile(r"(?:[a-z0-9-]{1,63}\.){0,6}(?:kubernetes|k8s)\.io/[\w.-]{1,63}", re.ASCII)
-# What the server fills in, and so nobody wrote. `serviceAccount` is its copy of `serviceAccountName`.
+# Fields that the server always fills in. `serviceAccount` is its copy of `serviceAccountName`.
 _ASSIGNED = {"serviceAccount", "clusterIP", "clusterIPs", "ipFamilies", "imagePullPolicy", "claimRef", "status"}
+# What the server fills in when a field is not set.
 _DEFAULTS = {
     "dnsPolicy": "ClusterFirst",
     "enableServiceLinks": True,
@@ -29,11 +30,13 @@ _DEFAULTS = {
     "terminationMessagePath": "/dev/termination-log",
     "terminationMessagePolicy": "File",
 }
+# Where a key names a volume type, by kind and path, and the keys there that name none.
 _VOLUMES = {("Pod", "spec.volumes"), ("PersistentVolume", "spec")}
 _NO_VOLUME_TYPE = ("csi", "capacity", "nodeAffinity")
 
 
 def uses_in_tree(api_version: str, kind: str, tree: dict[str, Any]) -> set[Use]:
+    """Every field that somebody set. The items of a list add nothing to a path: `spec.volumes.nfs`."""
     found: set[Use] = set()
     pending: list[tuple[str, Any]] = [("", tree)]
     while pending:
@@ -47,12 +50,12 @@ def uses_in_tree(api_version: str, kind: str, tree: dict[str, Any]) -> set[Use]:
             path = f"{parent}.{key}" if parent else key
             if len(path) > MAX_TEXT:
                 continue
-            found.add(FieldUse(api_version, kind, path, _enumerated(key, value)))
+            found.add(FieldUse(api_version, kind, path, _safe_value(key, value)))
             if isinstance(value, str):
                 if key in ("key", "topologyKey"):  # Of a selector, a toleration or a spread.
-                    found.update(labels([value], kind))
+                    found.update(label_uses([value], kind))
             elif isinstance(value, dict) and key in FREE_FORM:
-                found.update(labels(value, kind))
+                found.update(label_uses(value, kind))
             elif isinstance(value, dict | list):
                 pending.append((path, value))
                 if (kind, parent) in _VOLUMES and isinstance(value, dict) and key not in _NO_VOLUME_TYPE:
@@ -60,7 +63,7 @@ def uses_in_tree(api_version: str, kind: str, tree: dict[str, Any]) -> set[Use]:
     return found
 
 
-def labels(keys: Iterable[str], kind: str) -> Iterator[NameUse]:
+def label_uses(keys: Iterable[str], kind: str) -> Iterator[NameUse]:
     """Only those in upstream's domains, since no release changes the meaning of another."""
     for key in keys:
         if _UPSTREAMS_LABEL.fullmatch(key) and len(key) <= MAX_TEXT:
@@ -68,7 +71,8 @@ def labels(keys: Iterable[str], kind: str) -> Iterator[NameUse]:
             yield NameUse(key.partition("/")[0] + "/" if key.startswith("container.") else key, kind)
 
 
-def _enumerated(key: str, value: object) -> str | None:
+def _safe_value(key: str, value: object) -> str | None:
+    """The value if it is a boolean or of an enumeration. Any other could be a secret."""
     if isinstance(value, bool):
         return str(value).lower()
     return kept_value(value, True) if key in FIELDS and isinstance(value, str) else None
