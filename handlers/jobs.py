@@ -40,7 +40,6 @@ async def run_jobs(runtime: Runtime) -> None:
     table: dict[str, tuple[float, Callable[[], Awaitable[object]]]] = {
         "Syncing": (_TICK, lambda: _sync(runtime)),
         "Loading the catalog": (_TICK, lambda: _load(runtime)),
-        "Confirming watches": (_TICK, runtime.watches.confirm),
         "Planning digests": (_TICK, lambda: planner.tick(loader.snapshot, datetime.now(UTC))),
         "Checking paused channels": (
             _RECHECKS,

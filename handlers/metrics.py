@@ -31,7 +31,7 @@ TASK_FAILURES = Counter("k8snotes_task_failures", "Background runs that failed."
 
 
 def observe_command(text: str, context: Context, seconds: float) -> None:
-    _latency_of(_verb(text, context)).observe(seconds)
+    _latency_of(_command_name(text, context)).observe(seconds)
 
 
 @cache
@@ -39,12 +39,12 @@ def _latency_of(verb: str) -> Histogram:
     return _LATENCY.labels(verb)
 
 
-def _verb(text: str, context: Context) -> str:
+def _command_name(text: str, context: Context) -> str:
     # Most commands are plainly searches, and parsing them again would cost more than all the rest of this.
     if (first := _FIRST_WORD.match(text)) and (first[1] or "").lower() not in COMMANDS:
         return SEARCH.name
     try:
-        return parse_command(text, context).verb.name
+        return parse_command(text, context, COMMANDS).command.name
     except Exception:  # `run_command` has already met it, and its answer must still go out.
         return "invalid"
 

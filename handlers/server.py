@@ -19,8 +19,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from bot.commands.doctor import REFUSED_TOKEN, refusal_of
-from bot.commands.runtime import Runtime
-from bot.commands.watch_reader import WatchReader
+from bot.commands.runtime import Runtime, WatchReader
 from bot.errors import BadInput, Unavailable
 from bot.settings import Settings
 from bot.slack.sender import deliver

@@ -57,3 +57,13 @@ def _is_in(version: Version, change: Change) -> bool:
         if release.patch == 0 or release.minor == version.minor:
             return True
     return False
+
+
+def shipped_in(catalog: Catalog, release: Version) -> list[Change]:
+    """A release's changes. A `.0` has those of its pre-releases too, since its own section omits some."""
+    found = {change.id: change for change in catalog.by_release.get(release, ())}
+    if not release.prerelease:
+        for other, changes in catalog.by_release.items():
+            if other.prerelease and other.final == release:
+                found |= {change.id: change for change in changes if release.minor not in change.reverted}
+    return list(found.values())

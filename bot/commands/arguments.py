@@ -17,7 +17,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from bot.catalog.coverage import resolve
-from bot.commands.context import Context
+from bot.commands.command import LookupContext
 from bot.errors import BadInput
 from bot.model.chosen import ChosenVersion
 from bot.model.projects import PROVIDERS
@@ -33,7 +33,7 @@ _LIKE_A_VERSION = re.compile(r"v?\d+\.[\dx*][\w.+*-]*", re.I)
 _LONGEST_WORD = 80
 
 
-def choose_version(word: str, context: Context, role: Literal["start", "target"] = "start") -> ChosenVersion:
+def choose_version(word: str, context: LookupContext, role: Literal["start", "target"] = "start") -> ChosenVersion:
     """A bare minor is its `.0` as a start, and its newest patch as a target. Raises BadInput, naming what is known."""
     if typed := parse_version(word):
         version = resolve(context.catalog, typed, role)
@@ -55,10 +55,10 @@ def choose_version(word: str, context: Context, role: Literal["start", "target"]
     if context.watches:
         names = [watch.name for watch in context.watches]
         raise BadInput(f"{problem}, or a cluster watched here: {some(names, 20)}.")
-    raise BadInput(f"{problem}, and no cluster is watched here." if context.caller else f"{problem}.")
+    raise BadInput(f"{problem}, and no cluster is watched here." if context.in_slack else f"{problem}.")
 
 
-def expand(word: str, context: Context) -> list[str]:
+def expand(word: str, context: LookupContext) -> list[str]:
     """The clusters that a pattern such as `eks-prod-*` matches. Any other word stands for itself."""
     if not is_pattern(word) or _LIKE_A_VERSION.fullmatch(word):
         return [word]
@@ -69,14 +69,14 @@ def expand(word: str, context: Context) -> list[str]:
     raise BadInput(f"No watched cluster matches “{word[:_LONGEST_WORD]}”.{known}")
 
 
-def names_version(word: str, context: Context) -> bool:
+def names_version(word: str, context: LookupContext) -> bool:
     """Whether the word is meant as a version or a cluster, even a mistyped one that `choose_version` will refuse."""
     if is_pattern(word) and (context.watches or context.shared_watches):
         return True
     return bool(_LIKE_A_VERSION.fullmatch(word) or context.cluster(word) or _nearest_cluster(word, context))
 
 
-def _nearest_cluster(word: str, context: Context) -> str | None:
+def _nearest_cluster(word: str, context: LookupContext) -> str | None:
     names = [watch.name for watch in context.watches + context.shared_watches]
     word = word[:_LONGEST_WORD].lower()
     # Two letters swapped in a short name fall below the cutoff.
@@ -103,13 +103,15 @@ def split_subject(text: str) -> tuple[int | str | None, str]:
     return int(match["pr"]) if match["pr"] else cve_id(match["cve"]), text[match.end() :]
 
 
-def chosen_versions(words: list[str], context: Context, example: str) -> tuple[list[ChosenVersion], dict[str, str]]:
+def chosen_versions(
+    words: list[str], context: LookupContext, example: str
+) -> tuple[list[ChosenVersion], dict[str, str]]:
     """The versions named or, with none, every watched cluster, and the reason for each that cannot be checked."""
     if words:
         named = (name for word in words for name in expand(word, context))
         return [choose_version(word, context) for word in dict.fromkeys(named)], {}
     if not context.watches:
-        watching = ", or record this channel's clusters with: watch prod 1.34.2" if context.caller else ""
+        watching = ", or record this channel's clusters with: watch prod 1.34.2" if context.in_slack else ""
         raise BadInput(f"Give a version, as in: {example}{watching}")
     versions, refused = [], {}
     for watch in context.watches:
@@ -136,7 +138,7 @@ class Question:
     shared: bool
 
 
-def read_question(rest: str, context: Context) -> Question:
+def read_question(rest: str, context: LookupContext) -> Question:
     """Raises BadInput for a filter that is not known, or that only a search takes."""
 
     def check(typed: Filter) -> Filter:
@@ -147,7 +149,7 @@ def read_question(rest: str, context: Context) -> Question:
     return _read(rest, check)
 
 
-def asks_about_versions(rest: str, context: Context) -> bool:
+def asks_about_versions(rest: str, context: LookupContext) -> bool:
     """Whether all its words are meant as versions or clusters. If not, the text is a search."""
     try:
         words = _read(rest, lambda typed: typed).words

@@ -1,8 +1,7 @@
 """`bundled`: the etcd, CoreDNS and other versions that a release ships with."""
 
 from bot.commands.arguments import choose_version, names_version
-from bot.commands.command import Command, Result
-from bot.commands.context import Context
+from bot.commands.command import Lookup, LookupContext, Result
 from bot.errors import BadInput
 from bot.model.chosen import ChosenVersion
 from bot.render.answer import Answer, Block, Button, Controls, Line, Text, bold, joined, link, plain
@@ -23,7 +22,7 @@ _PROJECTS = {
 }
 
 
-async def _bundled(rest: str, context: Context) -> Result:
+async def _bundled(rest: str, context: LookupContext) -> Result:
     if not _fits(rest, context):
         raise BadInput("Give a version, and perhaps a project, as in: bundled 1.34 etcd")
     word, *named = rest.lower().split()
@@ -45,9 +44,9 @@ def _answer(chosen: ChosenVersion, found: list[Bundle], gaps: list[str], rest: s
     return Answer(plain(line), blocks)
 
 
-def _fits(rest: str, context: Context) -> bool:
+def _fits(rest: str, context: LookupContext) -> bool:
     word, *named = rest.lower().split() or [""]
     return bool(word) and names_version(word, context) and all(name in _PROJECTS for name in named)
 
 
-COMMANDS = (Command("bundled", "bundled 1.34 etcd", "The etcd or CoreDNS that a version ships with", _bundled, _fits),)
+BUNDLED = Lookup("bundled", "bundled 1.34 etcd", "The etcd or CoreDNS that a version ships with", _bundled, _fits)

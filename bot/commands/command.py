@@ -1,24 +1,90 @@
-"""One row of the command table.
+"""A command, what it is run against, and what it returns.
 
-What a command returns, whichever surface asked.
+Nothing here needs Redis or Slack, so a lookup can run wherever there is a catalog.
 """
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
 
-from bot.commands.context import Context
-from bot.render.answer import Answer
+from bot.errors import Unavailable
+from bot.model.catalog import Catalog
+from bot.model.connection import ClusterConnection
+from bot.model.inventory import ClusterInventory
+from bot.model.source import Freshness
+from bot.model.watch import Ack, Watch
+from bot.render.answer import Answer, Bullets, Line, Text, plain, spans
+from bot.sync.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from bot.commands.context import Context
 
 Json = dict[str, Any]
+
+_ITEMS_IN_JSON = 20  # Each command's own keys hold everything.
+
+
+@dataclass(frozen=True, slots=True)
+class LookupContext:
+    """All that a lookup may use: the catalog and the caller's clusters. `Context` adds Slack and the store."""
+
+    loaded: Snapshot | None  # None until the first sync has ended.
+    freshness: Freshness
+    now: datetime
+    watches: tuple[Watch, ...] = ()  # The caller's own clusters.
+    shared_watches: tuple[Watch, ...] = ()  # Those that other channels let everyone look up by name.
+
+    @property
+    def in_slack(self) -> bool:
+        """Slack gets one screen with buttons. Anywhere else gets the whole answer."""
+        return False
+
+    @property
+    def snapshot(self) -> Snapshot:
+        if self.loaded is None:
+            raise Unavailable(self.why_not_loaded())
+        return self.loaded
+
+    @property
+    def catalog(self) -> Catalog:
+        return self.snapshot.catalog
+
+    def why_not_loaded(self) -> str:
+        if self.freshness.failures and self.freshness.synced is None:
+            return (
+                "No release notes are stored, and upstream cannot be reached, so nothing was checked. "
+                "The bot's operator can set K8SNOTES_MIRROR to a local copy."
+            )
+        return "The first sync is still reading the release notes. Try again in a minute."
+
+    def cluster(self, name: str) -> Watch | None:
+        return next((watch for watch in self.watches + self.shared_watches if watch.name == name.lower()), None)
+
+    async def acks(self) -> tuple[Ack, ...]:
+        """The risks that were accepted for the caller's own clusters."""
+        return ()
+
+    async def last_scan(self, watch: Watch) -> tuple[ClusterConnection, ClusterInventory] | None:
+        """None if that cluster has sent no inventory."""
+        return None
+
+
+@dataclass(frozen=True, slots=True)
+class ResultItem:
+    text: str
+    urls: list[str]  # The sources that it cites.
 
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    """Two forms of the same findings. A surface asks for one, so the other is never rendered."""
+    """What a command found. Both forms are made on demand, since Slack needs only the first.
+
+    The headline and the items are read from the answer, so text and JSON agree on their wording and order.
+    """
 
     answer: Callable[[], Answer]
-    json: Callable[[], Sequence[Json]]  # One document for each version or cluster that was asked about.
+    documents: Callable[[], Sequence[Json]]  # The command's own JSON: one for each version or cluster asked about.
 
     @classmethod
     def of(cls, found: "Result | Answer") -> "Result":
@@ -27,14 +93,70 @@ class Result:
             return found
         return cls(lambda: found, lambda: [{"summary": found.summary}])
 
+    @property
+    def headline(self) -> str:
+        """The answer in one line."""
+        return self.answer().summary
+
+    @property
+    def items(self) -> list[ResultItem]:
+        """What was found, worst or best first."""
+        return _items_of(self.answer(), self.gaps)
+
+    @property
+    def gaps(self) -> list[str]:
+        """What was not checked, in sentences."""
+        return _gaps_of(self.documents())
+
+    def json(self) -> list[Json]:
+        """The command's own documents, each with the keys `headline`, `items` and `gaps`."""
+        answer, documents = self.answer(), self.documents()
+        items = _items_of(answer, _gaps_of(documents))[:_ITEMS_IN_JSON]
+        common = {"headline": answer.summary, "items": [{"text": item.text, "urls": item.urls} for item in items]}
+        return [common | {"gaps": []} | document for document in documents]
+
+
+def _gaps_of(documents: Sequence[Json]) -> list[str]:
+    gaps = []
+    for document in documents:
+        gaps += document.get("gaps", ())
+    return list(dict.fromkeys(gaps))
+
+
+def _items_of(answer: Answer, gaps: Sequence[str]) -> list[ResultItem]:
+    """Each entry of a list, and each paragraph that cites a source. An entry that is shown twice counts once."""
+    lines: list[Line] = []
+    for block in answer.blocks:
+        if isinstance(block, Bullets):
+            lines += block.items
+        elif isinstance(block, Text) and _urls_in(block.body):
+            lines.append(block.body)
+    items = {plain(line): ResultItem(plain(line), _urls_in(line)) for line in lines}
+    return [item for item in items.values() if item.text not in gaps]
+
+
+def _urls_in(line: Line) -> list[str]:
+    return list(dict.fromkeys(span.target for span in spans(line) if span.style == "link"))
+
+
+def _has_no_words(rest: str, context: LookupContext) -> bool:
+    return not rest
+
 
 @dataclass(frozen=True, slots=True)
 class Command:
     name: str
     example: str  # A whole command, shown in help and in hints.
     summary: str
-    # Given the words after the verb. None is no message at all, as when a dialog opens.
-    run: Callable[[str, Context], Awaitable[Result | Answer | None]]
-    # Whether those words are meant for this verb. If not, the whole text is a search.
-    fits: Callable[[str, Context], bool] = lambda rest, _: not rest
+    # It is given the words after the name. None is no message at all, as when a dialog opens.
+    run: Callable[[str, "Context"], Awaitable[Result | Answer | None]]
+    # Whether those words are meant for this command. If not, the whole text is a search.
+    fits: Callable[[str, Any], bool] = _has_no_words
     slow: bool = False  # It waits on Slack's API, so the command is acknowledged first.
+
+
+@dataclass(frozen=True, slots=True)
+class Lookup(Command):
+    """A command that changes nothing, and needs no store."""
+
+    run: Callable[[str, LookupContext], Awaitable[Result | Answer]]

@@ -1,18 +1,18 @@
-"""What a command is run against."""
+"""What a command is run against where there is a store: who asked, and their channel's records."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from datetime import datetime
 from typing import TYPE_CHECKING
 
-from bot.errors import Unavailable
-from bot.model.catalog import Catalog
+from bot.commands.command import LookupContext
+from bot.model.connection import ClusterConnection
+from bot.model.inventory import ClusterInventory
 from bot.model.operations import Outage
-from bot.model.source import Freshness
-from bot.model.watch import Watch
+from bot.model.watch import Ack, Watch
 from bot.render.answer import Answer
+from bot.store import inventories
+from bot.store import watches as stored_watches
 from bot.store.connection import Store
-from bot.sync.snapshot import Snapshot
 
 if TYPE_CHECKING:  # The command line starts faster without the Slack SDK.
     from slack_sdk.web.async_client import AsyncWebClient
@@ -32,35 +32,32 @@ class Caller:
     outsider: bool = False  # From another organisation, in a Slack Connect channel.
 
 
-@dataclass(frozen=True, slots=True)
-class Context:
-    loaded: Snapshot | None  # None until the first sync has ended.
-    freshness: Freshness
-    now: datetime
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Context(LookupContext):
     caller: Caller | None = None  # None in a terminal.
-    watches: tuple[Watch, ...] = ()  # The channel's own clusters.
-    shared_watches: tuple[Watch, ...] = ()  # Those that other channels let everyone look up by name.
     store_away: bool = False  # Redis did not answer, so the watches are unknown rather than none.
     public_url: str | None = None  # The bot's address, as clusters reach it.
     waiting: Callable[[Answer], Awaitable[object]] | None = None  # Says at once that the answer will take a while.
     outage: Outage | None = None  # In a terminal, where there is no caller whose store could be asked.
 
     @property
-    def snapshot(self) -> Snapshot:
-        if self.loaded is not None:
-            return self.loaded
+    def in_slack(self) -> bool:
+        return self.caller is not None
+
+    def why_not_loaded(self) -> str:
         if self.store_away:
-            raise Unavailable("Redis cannot be reached, and no notes are loaded yet, so nothing was checked.")
-        if self.freshness.failures and self.freshness.synced is None:
-            raise Unavailable(
-                "No release notes are stored, and upstream cannot be reached, so nothing was checked. "
-                "The bot's operator can set K8SNOTES_MIRROR to a local copy."
-            )
-        raise Unavailable("The first sync is still reading the release notes. Try again in a minute.")
+            return "Redis cannot be reached, and no notes are loaded yet, so nothing was checked."
+        return LookupContext.why_not_loaded(self)
 
-    @property
-    def catalog(self) -> Catalog:
-        return self.snapshot.catalog
+    async def acks(self) -> tuple[Ack, ...]:
+        if self.caller is None or not self.watches:
+            return ()
+        return (await stored_watches.load(self.caller.store, self.caller.team, self.caller.channel)).fleet.acks
 
-    def cluster(self, name: str) -> Watch | None:
-        return next((watch for watch in self.watches + self.shared_watches if watch.name == name.lower()), None)
+    async def last_scan(self, watch: Watch) -> tuple[ClusterConnection, ClusterInventory] | None:
+        if self.caller is None:
+            return None
+        store, team = self.caller.store, self.caller.team
+        connection = (await inventories.load(store, team, watch.channel)).links.get(watch.name)
+        inventory = await inventories.load_inventory(store, team, watch.channel, watch.name)
+        return (connection, inventory) if connection and inventory else None

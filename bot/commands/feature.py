@@ -3,8 +3,7 @@
 import re
 
 from bot.catalog.features import Feature, features_of
-from bot.commands.command import Command, Result
-from bot.commands.context import Context
+from bot.commands.command import Lookup, LookupContext, Result
 from bot.errors import BadInput
 from bot.render.feature import feature_answer, feature_json
 from bot.reports.feature import tell
@@ -24,7 +23,7 @@ def names_kep(text: str) -> bool:
     return _KEP.fullmatch(text) is not None
 
 
-def _find(words: str, context: Context) -> tuple[Feature, list[Feature], str]:
+def _find(words: str, context: LookupContext) -> tuple[Feature, list[Feature], str]:
     """The feature, others that the words may mean, and what to say if it is only a guess."""
     features, words = features_of(context.catalog), words.strip(" ?\"'")
     if kep := _KEP.fullmatch(f"KEP-{words}" if words.isdigit() else words):
@@ -46,13 +45,13 @@ def _find(words: str, context: Context) -> tuple[Feature, list[Feature], str]:
     return best.feature, [match.feature for match in others], "" if best.whole else "This is only the nearest match."
 
 
-async def _feature(rest: str, context: Context) -> Result:
+async def _feature(rest: str, context: LookupContext) -> Result:
     feature, alike, doubt = _find(rest, context)
     story = tell(feature, context.snapshot.index, context.watches)
     return Result(lambda: feature_answer(story, alike, doubt), lambda: [feature_json(story, alike)])
 
 
-def _fits(rest: str, context: Context) -> bool:
+def _fits(rest: str, context: LookupContext) -> bool:
     """`feature gate removed` and `feature gates 1.35` are searches."""
     if not rest or context.loaded is None or names_kep(rest) or rest.isdigit():
         return True
@@ -61,5 +60,4 @@ def _fits(rest: str, context: Context) -> bool:
     return bool(features_of(context.catalog).of_gate(rest) or matches(rest, context.snapshot.index))
 
 
-FEATURE = Command("feature", "feature in-place resize", "A feature's stage in each minor, and its KEP", _feature, _fits)
-COMMANDS = (FEATURE,)
+FEATURE = Lookup("feature", "feature in-place resize", "A feature's stage in each minor, and its KEP", _feature, _fits)

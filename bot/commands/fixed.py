@@ -3,15 +3,16 @@
 from bot.catalog.cves import FixStatus
 from bot.catalog.gaps import feed_gaps, sync_gaps
 from bot.commands.arguments import asks_about_versions, chosen_versions, read_question, split_subject
-from bot.commands.command import Command, Result
-from bot.commands.context import Context
+from bot.commands.command import Lookup, LookupContext, Result
 from bot.errors import BadInput
 from bot.model.chosen import ChosenVersion
 from bot.render.fixed import fixed_answer, fixed_json
 from bot.reports.fixed import Subject, find_subject, fix_verdict
 
 
-def judge_fix(rest: str, context: Context) -> tuple[Subject, list[tuple[ChosenVersion, FixStatus]], dict[str, str]]:
+def judge_fix(
+    rest: str, context: LookupContext
+) -> tuple[Subject, list[tuple[ChosenVersion, FixStatus]], dict[str, str]]:
     """What was asked about, each version's verdict, and why some watched clusters have none."""
     name, others = split_subject(rest)
     if name is None:
@@ -22,7 +23,7 @@ def judge_fix(rest: str, context: Context) -> tuple[Subject, list[tuple[ChosenVe
     return subject, [(chosen, fix_verdict(context.catalog, subject, chosen.version)) for chosen in versions], refused
 
 
-def fixed_result(rest: str, context: Context) -> Result:
+def fixed_result(rest: str, context: LookupContext) -> Result:
     subject, verdicts, refused = judge_fix(rest, context)
     oldest = min((chosen.version.minor for chosen, _ in verdicts), default=0)
     gaps = sync_gaps(context.freshness, context.now, oldest)
@@ -35,7 +36,7 @@ def fixed_result(rest: str, context: Context) -> Result:
     )
 
 
-def _fits_fixed(rest: str, context: Context) -> bool:
+def _fits_fixed(rest: str, context: LookupContext) -> bool:
     """A bare number may open a search, as in `fixed 503 errors`."""
     name, others = split_subject(rest)
     if name is None:
@@ -43,9 +44,8 @@ def _fits_fixed(rest: str, context: Context) -> bool:
     return asks_about_versions(others, context) or (len(others.split()) == 1 and not rest[0].isdigit())
 
 
-async def _fixed(rest: str, context: Context) -> Result:
+async def _fixed(rest: str, context: LookupContext) -> Result:
     return fixed_result(rest, context)
 
 
-FIXED = Command("fixed", "fixed CVE-2025-5187 1.33.3", "Whether a version has a PR or a CVE's fix", _fixed, _fits_fixed)
-COMMANDS = (FIXED,)
+FIXED = Lookup("fixed", "fixed CVE-2025-5187 1.33.3", "Whether a version has a PR or a CVE's fix", _fixed, _fits_fixed)

@@ -1,16 +1,15 @@
 """Which command some words are."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from bot.commands.command import Command
-from bot.commands.context import Context
+from bot.commands.command import Command, LookupContext
 from bot.commands.feature import FEATURE, names_kep
 from bot.commands.questions import GREETING, command_for, feature_asked_about, is_small_talk, without_greetings
 from bot.commands.search import SEARCH
 from bot.commands.show import SHOW, names_subject
-from bot.commands.table import COMMANDS, HELP
 from bot.errors import BadInput
 from bot.search.query import undo_formatting
 
@@ -20,14 +19,14 @@ _ASKS_FOR_HELP = re.compile(r"(?:help me|what (?:can|do) you do|who are you|how 
 
 @dataclass(frozen=True, slots=True)
 class ParsedCommand:
-    verb: Command
+    command: Command
     rest: str
-    hint: Command | None = None  # The verb that the user may have meant.
+    hint: Command | None = None  # The command that the user may have meant.
     question: str = ""  # What was typed, if it was a question that this command answers.
 
 
-def parse_command(text: str, context: Context) -> ParsedCommand:
-    """A first word is a verb only when the rest fits it. Anything else is a question or, failing that, a search."""
+def parse_command(text: str, context: LookupContext, commands: Mapping[str, Command]) -> ParsedCommand:
+    """A first word names a command only when the rest fits it. Anything else is a question, or else a search."""
     if len(text) > LONGEST_COMMAND:
         raise BadInput(f"That is over {LONGEST_COMMAND:,} characters. Paste only the lines that matter.")
     text = undo_formatting(text).strip().removeprefix("/k8snotes").strip()
@@ -36,21 +35,21 @@ def parse_command(text: str, context: Context) -> ParsedCommand:
     text = without_greetings(text)
     first, rest = [*text.split(maxsplit=1), "", ""][:2]
     if text.lower() in ("", "search", "--help", "-h", "?") or _ASKS_FOR_HELP.fullmatch(text):
-        return ParsedCommand(HELP, "")
-    verb = COMMANDS.get(first.lower())
-    if verb and verb.fits(rest, context):
-        return ParsedCommand(verb, rest)
+        return ParsedCommand(commands["help"], "")
+    named = commands.get(first.lower())
+    if named and named.fits(rest, context):
+        return ParsedCommand(named, rest)
     if names_subject(text):
         return ParsedCommand(SHOW, text)
     if names_kep(text):
         return ParsedCommand(FEATURE, text)
     if context.loaded and (read := command_for(text, context) or feature_asked_about(text, context)):
         name, _, words = read.partition(" ")
-        return ParsedCommand(COMMANDS[name], words, question=text)
-    return ParsedCommand(SEARCH, text, verb or _mistyped(first.lower(), rest, context))
+        return ParsedCommand(commands[name], words, question=text)
+    return ParsedCommand(SEARCH, text, named or _mistyped(first.lower(), rest, context, commands))
 
 
-def _mistyped(first: str, rest: str, context: Context) -> Command | None:
-    alike = [name for name in COMMANDS if name[0] == first[0] and abs(len(name) - len(first)) <= 1 and name != "search"]
+def _mistyped(first: str, rest: str, context: LookupContext, commands: Mapping[str, Command]) -> Command | None:
+    alike = [name for name in commands if name[0] == first[0] and abs(len(name) - len(first)) <= 1 and name != "search"]
     near = get_close_matches(first, alike, n=1, cutoff=0.8) if alike else []
-    return COMMANDS[near[0]] if near and COMMANDS[near[0]].fits(rest, context) else None
+    return commands[near[0]] if near and commands[near[0]].fits(rest, context) else None

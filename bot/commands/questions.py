@@ -17,8 +17,7 @@ from typing import NamedTuple
 
 from bot.catalog.features import features_of
 from bot.commands.arguments import split_subject
-from bot.commands.command import Command
-from bot.commands.context import Context
+from bot.commands.command import Lookup, LookupContext
 from bot.model.version import TypedVersion, Version, parse_version
 from bot.render.answer import Answer, code, notice
 from bot.search.described_features import matches
@@ -107,11 +106,11 @@ def without_greetings(text: str) -> str:
     return _CLOSING.sub("", text)
 
 
-async def _greet(rest: str, context: Context) -> Answer:
+async def _greet(rest: str, context: LookupContext) -> Answer:
     return notice("👋 Ask about a release or paste an error, or say ", code("help"), " for examples.")
 
 
-GREETING = Command("greeting", "", "", _greet)
+GREETING = Lookup("greeting", "", "", _greet)
 
 
 # Words that give a question no topic.
@@ -154,12 +153,12 @@ _FIXED = (
 
 class _Kind(NamedTuple):
     cue: str
-    command: Callable[[Slots, str, Context], str | None]
+    command: Callable[[Slots, str, LookupContext], str | None]
     company: str = ""  # Other words that are no topic in a question of this kind.
     stray: int = 0  # How many words of a topic it may have all the same.
 
 
-def command_for(text: str, context: Context) -> str | None:
+def command_for(text: str, context: LookupContext) -> str | None:
     """The command as a user would type it, or None if the text is a search."""
     slots = read_slots(text, context.cluster)
     if slots is None:
@@ -180,7 +179,7 @@ def command_for(text: str, context: Context) -> str | None:
     return _trouble_on_the_way(text, slots, said, context)
 
 
-def _trouble_on_the_way(text: str, slots: Slots, said: str, context: Context) -> str | None:
+def _trouble_on_the_way(text: str, slots: Slots, said: str, context: LookupContext) -> str | None:
     """A symptom after an upgrade is a search of that upgrade's range, which has the target's regressions too."""
     span = _SPAN.search(text)
     if not span or any(":" in word for word in slots.words):
@@ -210,7 +209,7 @@ def _topic(said: str, known: str) -> list[str]:
     return [word for word in left.split() if word != "@" and word not in _PLAIN]
 
 
-def _about_subject(slots: Slots, said: str, context: Context) -> str | None:
+def _about_subject(slots: Slots, said: str, context: LookupContext) -> str | None:
     asks_of_fix = re.search(rf"\b(?:{_FIXED})\b", said)
     topic = _topic(said, f"{_FIXED}|explain|details?|info|bug|regression|vulnerability|change|available|severity|bad")
     if len(slots.subjects) > 1 or len(topic) > (2 if asks_of_fix else 0) or not slots.words:
@@ -222,7 +221,7 @@ def _about_subject(slots: Slots, said: str, context: Context) -> str | None:
     return f"show {slots.subjects[0]}"
 
 
-def _upgrade(slots: Slots, said: str, context: Context) -> str | None:
+def _upgrade(slots: Slots, said: str, context: LookupContext) -> str | None:
     versions = sorted(slots.versions, key=lambda word: slots.versions[word].version)
     ends = [*slots.clusters, *versions]
     if len(slots.clusters) == 1 and len(versions) == 2:  # "prod from 1.33 to 1.34"
@@ -238,14 +237,14 @@ def _upgrade(slots: Slots, said: str, context: Context) -> str | None:
     return _on(["upgrade", *ends], slots) if len(ends) in (1, 2) else None
 
 
-def _start_for(target: Version, said: str, context: Context) -> str:
+def _start_for(target: Version, said: str, context: LookupContext) -> str:
     """The channel's own cluster if it has just one that is behind, else the newest patch of the minor before."""
     if len(context.watches) == 1 and context.watches[0].version.minor < target.minor and _OURS & set(said.split()):
         return context.watches[0].name
     return str(context.catalog.newest.get(target.minor - 1) or f"1.{target.minor - 1}")
 
 
-def _risks(slots: Slots, said: str, context: Context) -> str | None:
+def _risks(slots: Slots, said: str, context: LookupContext) -> str | None:
     moving = re.search(rf"{_MOVING}|@ to @|gotcha|pitfall|scary|surprise|caveat", said)
     if moving and "@" in slots.words and (len(slots.versions) != 1 or slots.clusters or _is_minor(slots)):
         return _upgrade(slots, said, context)
@@ -259,7 +258,7 @@ def _is_minor(slots: Slots) -> bool:
     return all(typed.bare for typed in slots.versions.values())
 
 
-def _release(slots: Slots, said: str, context: Context) -> str | None:
+def _release(slots: Slots, said: str, context: LookupContext) -> str | None:
     if slots.clusters or len(slots.versions) != 1:
         return _upgrade(slots, said, context) if slots.versions else None
     (version,) = slots.versions
@@ -272,11 +271,11 @@ def _release(slots: Slots, said: str, context: Context) -> str | None:
     return f"release {version}"
 
 
-def _support(slots: Slots, said: str, context: Context) -> str:
+def _support(slots: Slots, said: str, context: LookupContext) -> str:
     return _on(["support", *slots.clusters, *slots.versions], slots)
 
 
-def _safest(slots: Slots, said: str, context: Context) -> str | None:
+def _safest(slots: Slots, said: str, context: LookupContext) -> str | None:
     """A report's route names the lowest safe patch, with the reason."""
     if not slots.versions or not _is_minor(slots):
         return _risks(slots, said, context)
@@ -284,7 +283,7 @@ def _safest(slots: Slots, said: str, context: Context) -> str | None:
     return command and f"{command} section:route"
 
 
-def _bundled(slots: Slots, said: str, context: Context) -> str | None:
+def _bundled(slots: Slots, said: str, context: LookupContext) -> str | None:
     named = [*slots.clusters, *slots.versions]
     asks = re.search(r"\b(?:which|what|whats|versions?|bundl\w+|ship\w*|comes?|default)\b", said)
     projects = [name for name in dict.fromkeys(_BUNDLED.findall(said)) if name != "dependencies"]
@@ -378,7 +377,7 @@ _FRAME = frozenset(
 _CLEAR = 0.9  # A runner-up within this share of the best score makes the words ambiguous.
 
 
-def feature_asked_about(text: str, context: Context) -> str | None:
+def feature_asked_about(text: str, context: LookupContext) -> str | None:
     """The `feature` command for a question about a stage, if the other words are plainly one gate's."""
     slots = read_slots(text, context.cluster)
     if slots is None or slots.subjects or not _STAGE.search(said := " ".join(slots.words)):

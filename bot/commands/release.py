@@ -6,8 +6,7 @@ from bot.catalog.coverage import gaps
 from bot.catalog.gaps import sync_gaps
 from bot.catalog.support import newest_patch, supported_minors
 from bot.commands.arguments import choose_version, names_version
-from bot.commands.command import Command, Json, Result
-from bot.commands.context import Context
+from bot.commands.command import Json, Lookup, LookupContext, Result
 from bot.errors import BadInput
 from bot.model.version import Version, parse_version
 from bot.render.answer import Answer
@@ -31,7 +30,7 @@ _RELEASE = re.compile(
 _NEWEST = ("", "latest", "newest")
 
 
-def find_release(word: str, context: Context) -> tuple[Highlights, list[str]]:
+def find_release(word: str, context: LookupContext) -> tuple[Highlights, list[str]]:
     """The release, and what to say of how it was chosen and how far it is covered."""
     chosen, catalog = choose_version(word, context, "target"), context.catalog
     version = chosen.version
@@ -45,13 +44,13 @@ def find_release(word: str, context: Context) -> tuple[Highlights, list[str]]:
     return highlights(catalog, version), remarks
 
 
-def newest_releases(context: Context) -> list[Highlights]:
+def newest_releases(context: LookupContext) -> list[Highlights]:
     catalog = context.catalog
     minors = supported_minors(catalog, context.now.date()) or [max(catalog.newest)]
     return [highlights(catalog, catalog.newest[minor]) for minor in reversed(minors)]
 
 
-def release_result(rest: str, context: Context) -> Result:
+def release_result(rest: str, context: LookupContext) -> Result:
     if rest.lower() in _NEWEST:
         return _newest(context)
     match = _RELEASE.fullmatch(rest)
@@ -61,8 +60,8 @@ def release_result(rest: str, context: Context) -> Result:
     if match is None or match["group"] not in (None, *sections):
         raise BadInput(f"Name one release, such as 1.34.4, and at most one section: {', '.join(sections)}.")
     found, remarks = find_release(match["version"], context)
-    group, page, whole = match["group"], int(match["page"] or 1), context.caller is None
-    minor = summarise(found.version, context) if is_minor else None
+    group, page, whole = match["group"], int(match["page"] or 1), not context.in_slack
+    minor = summarise(context.catalog, found.version, context.freshness, context.now) if is_minor else None
 
     def answer() -> Answer:
         if group in GROUPS:
@@ -81,7 +80,7 @@ def release_result(rest: str, context: Context) -> Result:
     return Result(answer, lambda: [json()])
 
 
-def _newest(context: Context) -> Result:
+def _newest(context: LookupContext) -> Result:
     releases, freshness = newest_releases(context), context.freshness
     unread = [remark for found in releases for remark in _unread_patches(context, found.version.minor)]
     unread += sync_gaps(freshness, context.now, min(found.version.minor for found in releases))
@@ -93,21 +92,20 @@ def _newest(context: Context) -> Result:
     )
 
 
-def _unread_patches(context: Context, minor: int) -> list[str]:
+def _unread_patches(context: LookupContext, minor: int) -> list[str]:
     named = newest_patch(context.catalog, minor)
     return [f"{named} exists, but its notes were not read."] if named and named not in context.catalog.origins else []
 
 
-async def _release(rest: str, context: Context) -> Result:
+async def _release(rest: str, context: LookupContext) -> Result:
     return release_result(rest, context)
 
 
-def _names_release(rest: str, context: Context) -> bool:
+def _names_release(rest: str, context: LookupContext) -> bool:
     match = _RELEASE.fullmatch(rest)
     return rest.lower() in _NEWEST or bool(match and names_version(match["version"], context))
 
 
-RELEASE = Command(
+RELEASE = Lookup(
     "release", "release 1.34.4", "What matters in a release, or what a minor brought", _release, _names_release
 )
-COMMANDS = (RELEASE,)

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from bot.commands.arguments import Question, asks_about_versions, chosen_versions, read_question
-from bot.commands.command import Command, Result
-from bot.commands.context import Context
+from bot.commands.command import Lookup, LookupContext, Result
 from bot.model.chosen import ChosenVersion
 from bot.model.watch import Ack
 from bot.render.answer import Answer
@@ -19,43 +18,39 @@ from bot.render.risks import (
 )
 from bot.reports.accepted import Accepted
 from bot.reports.risks import Risks, assess_risks, without_accepted
-from bot.store import watches
 
 
-def risks_of(chosen: ChosenVersion, question: Question, context: Context) -> Risks:
+def risks_of(chosen: ChosenVersion, question: Question, context: LookupContext) -> Risks:
     return assess_risks(context.catalog, chosen, context.freshness, context.now, question.scope)
 
 
-def _with_acks(risks: Risks, acks: Sequence[Ack], context: Context) -> Risks:
+def _with_acks(risks: Risks, acks: Sequence[Ack], context: LookupContext) -> Risks:
     """A channel accepts risks for its own clusters, and not for a bare version or another channel's."""
     if not acks or all(watch.name != risks.chosen.cluster for watch in context.watches):
         return risks
     return without_accepted(risks, Accepted(context.catalog, acks, risks.chosen.version))
 
 
-async def channel_acks(context: Context) -> tuple[Ack, ...]:
-    caller = context.caller
-    if caller is None or not context.watches:
-        return ()
-    return (await watches.load(caller.store, caller.team, caller.channel)).fleet.acks
+async def channel_acks(context: LookupContext) -> tuple[Ack, ...]:
+    return await context.acks()
 
 
-def risks_result(rest: str, context: Context, acks: Sequence[Ack] = ()) -> Result:
+def risks_result(rest: str, context: LookupContext, acks: Sequence[Ack] = ()) -> Result:
     question = read_question(rest, context)
     versions, refused = chosen_versions(question.words, context, "risks 1.34.2")
     fleet = [_with_acks(risks_of(chosen, question, context), acks, context) for chosen in versions]
     return Result(lambda: _answer(fleet, refused, question, context), lambda: [risks_json(each) for each in fleet])
 
 
-def _answer(fleet: list[Risks], refused: dict[str, str], question: Question, context: Context) -> Answer:
+def _answer(fleet: list[Risks], refused: dict[str, str], question: Question, context: LookupContext) -> Answer:
     if question.section == "support" and fleet:
         return support_answer(fleet)
     if len(fleet) != 1 or refused:
         command = " ".join(["risks", *question.words, str(question.scope)]).strip()
         return fleet_risks(fleet, context.now, command, question.page, refused)
     if question.section:
-        return risks_page(fleet[0], question.section, question.page if context.caller else None)
-    if context.caller is None:
+        return risks_page(fleet[0], question.section, question.page if context.in_slack else None)
+    if not context.in_slack:
         return risks_whole(fleet[0], context.now)
     if question.shared:
         return risks_shared(fleet[0], context.now)
@@ -63,9 +58,8 @@ def _answer(fleet: list[Risks], refused: dict[str, str], question: Question, con
     return risks_screen(fleet[0], context.now, acceptable=own)
 
 
-async def _risks(rest: str, context: Context) -> Result:
-    return risks_result(rest, context, await channel_acks(context))
+async def _risks(rest: str, context: LookupContext) -> Result:
+    return risks_result(rest, context, await context.acks())
 
 
-RISKS = Command("risks", "risks 1.32.3", "A version's CVEs, regressions and end of life", _risks, asks_about_versions)
-COMMANDS = (RISKS,)
+RISKS = Lookup("risks", "risks 1.32.3", "A version's CVEs, regressions and end of life", _risks, asks_about_versions)

@@ -7,11 +7,37 @@ from datetime import UTC, datetime
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.commands.context import Caller, Context
-from bot.commands.watch_reader import WatchReader
 from bot.settings import Settings
 from bot.slack.workspaces import Workspaces, open_workspaces
-from bot.store.connection import Store
+from bot.store.connection import Store, StoreError
+from bot.store.watches import Visible, visible_in
 from bot.sync.loader import CatalogLoader
+
+_REDIS_TIMEOUT = 1.5  # Of the three seconds in which Slack wants an answer.
+
+
+class WatchReader:
+    """Commands that arrive together share a round trip. It starts after the last of them, so none gets stale data."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._batches: dict[str, tuple[set[str], asyncio.Task[dict[str, Visible]]]] = {}  # By workspace.
+
+    async def read(self, team: str, channel: str) -> Visible | None:
+        """None if Redis does not answer in time."""
+        if team not in self._batches:
+            self._batches[team] = set(), asyncio.create_task(self._read_batch(team))
+        channels, task = self._batches[team]
+        channels.add(channel)
+        return (await asyncio.shield(task)).get(channel)
+
+    async def _read_batch(self, team: str) -> dict[str, Visible]:
+        channels, _ = self._batches.pop(team)
+        try:
+            async with asyncio.timeout(_REDIS_TIMEOUT):
+                return await visible_in(self._store, team, list(channels))
+        except (StoreError, TimeoutError):
+            return {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,16 +57,16 @@ class Runtime:
         """The public notes, and nothing of the workspace's."""
         slack = await self.workspaces.client(team)
         caller = Caller(team, channel, user, self.store, slack, False, trigger, outsider=True)
-        return Context(self.loader.snapshot, self.loader.freshness, datetime.now(UTC), caller)
+        return Context(self.loader.snapshot, self.loader.freshness, datetime.now(UTC), caller=caller)
 
-    async def context(
-        self, team: str, channel: str, user: str, trigger: str | None = None, *, searching: bool = False
-    ) -> Context:
+    async def context(self, team: str, channel: str, user: str, trigger: str | None = None) -> Context:
         installation = await self.workspaces.find(team)
         may_edit = self.settings.may_edit(user, team, installation.enterprise if installation else None)
         caller = Caller(team, channel, user, self.store, await self.workspaces.client(team), may_edit, trigger)
         snapshot, freshness, now = self.loader.snapshot, self.loader.freshness, datetime.now(UTC)
-        visible = (searching and self.watches.recent(team, channel)) or await self.watches.read(team, channel)
+        visible = await self.watches.read(team, channel)
         if visible is None:
-            return Context(snapshot, freshness, now, replace(caller, store=self.store.given_up()), store_away=True)
-        return Context(snapshot, freshness, now, caller, *visible, public_url=self.settings.public_url)
+            return Context(
+                snapshot, freshness, now, caller=replace(caller, store=self.store.given_up()), store_away=True
+            )
+        return Context(snapshot, freshness, now, *visible, caller=caller, public_url=self.settings.public_url)

@@ -9,15 +9,14 @@ from dataclasses import replace
 from bot.catalog.gaps import sync_gaps
 from bot.check.finding import Upgrade
 from bot.commands.arguments import choose_version
-from bot.commands.context import Context
+from bot.commands.command import LookupContext
 from bot.model.chosen import ChosenVersion
 from bot.model.inventory import ClusterInventory
 from bot.model.version import Version
 from bot.reports.cluster import Judgement, judge_cluster, next_target
-from bot.store import inventories
 
 
-def judge_scan(cluster: ClusterInventory, word: str | None, context: Context) -> tuple[Judgement, ChosenVersion]:
+def judge_scan(cluster: ClusterInventory, word: str | None, context: LookupContext) -> tuple[Judgement, ChosenVersion]:
     """With no word, the target is the next minor, or the line's newest patch while no later minor is out."""
     catalog, start = context.catalog, choose_version(str(cluster.release), context).version
     if word:
@@ -31,14 +30,14 @@ def judge_scan(cluster: ClusterInventory, word: str | None, context: Context) ->
     return replace(judgement, gaps=judgement.gaps + sync_gaps(context.freshness, context.now, start.minor)), target
 
 
-async def judge_stored(context: Context, start: ChosenVersion, target: Version) -> Judgement | None:
+async def judge_stored(context: LookupContext, start: ChosenVersion, target: Version) -> Judgement | None:
     """None unless the start is a watched cluster that has sent an inventory."""
-    caller, watch = context.caller, context.cluster(start.cluster or "")
-    if caller is None or watch is None or target.minor < start.version.minor:
+    watch = context.cluster(start.cluster or "")
+    if watch is None or target.minor < start.version.minor:
         return None
-    link = (await inventories.load(caller.store, caller.team, watch.channel)).links.get(watch.name)
-    cluster = await inventories.load_inventory(caller.store, caller.team, watch.channel, watch.name)
-    if link is None or cluster is None:
+    scan = await context.last_scan(watch)
+    if scan is None:
         return None
+    link, cluster = scan
     upgrade = Upgrade(context.catalog, start.version, target)
     return await asyncio.to_thread(judge_cluster, cluster, upgrade, context.now.date(), link.received)

@@ -1,21 +1,19 @@
 """`search`: the notes that match some words, or explain a pasted error."""
 
-from bot.commands.command import Command, Result
-from bot.commands.context import Context
+from bot.commands.command import Lookup, LookupContext, Result
 from bot.render.search import results_answer, results_json
 from bot.search.finder import PAGE, find
 
 
-def search_result(text: str, context: Context, size: int = PAGE) -> Result:
+def search_result(text: str, context: LookupContext, size: int = PAGE) -> Result:
     """`text` is as Slack delivered it, or as it was typed."""
     clusters = {watch.name: watch.version for watch in (*context.shared_watches, *context.watches)}
     found = find(context.snapshot.index, text, clusters, [watch.version for watch in context.watches], size)
     return Result(lambda: results_answer(found, context.catalog, context.watches), lambda: [results_json(text, found)])
 
 
-async def _search(rest: str, context: Context) -> Result:
+async def _search(rest: str, context: LookupContext) -> Result:
     return search_result(rest, context)
 
 
-SEARCH = Command("search", "cert rotation", "Search the notes, or paste an error", _search, lambda rest, _: bool(rest))
-COMMANDS = (SEARCH,)
+SEARCH = Lookup("search", "cert rotation", "Search the notes, or paste an error", _search, lambda rest, _: bool(rest))

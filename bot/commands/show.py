@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from bot.catalog.cves import likely_fix
 from bot.commands.arguments import SUBJECT
-from bot.commands.command import Command, Json, Result
-from bot.commands.context import Context
+from bot.commands.command import Json, Lookup, LookupContext, Result
 from bot.errors import BadInput
 from bot.model.change import Change
 from bot.model.support import Cve, cve_id
 from bot.render.answer import Answer
+from bot.render.change import change_json
 from bot.render.fleet import by_state
 from bot.render.show import mentions_answer, show_answer, show_json
 from bot.reports import fixed
@@ -24,7 +24,7 @@ class Subject:
     only_mentioned: bool = False  # An issue, or a PR with no note of its own, that those changes refer to.
 
 
-def find_subject(text: str, context: Context) -> Subject:
+def find_subject(text: str, context: LookupContext) -> Subject:
     """A PR by its number or address, a CVE, or a change by its id."""
     catalog, match = context.catalog, SUBJECT.fullmatch(text.strip())
     if match is None:
@@ -49,7 +49,7 @@ def find_subject(text: str, context: Context) -> Subject:
     return subject
 
 
-def answer_subject(subject: Subject, context: Context) -> Answer:
+def answer_subject(subject: Subject, context: LookupContext) -> Answer:
     if subject.only_mentioned:
         return mentions_answer(subject.name, subject.changes)
     about = fixed.Subject(subject.name, [], subject.cve) if subject.cve else fixed.Subject(0, subject.changes[:1])
@@ -60,13 +60,11 @@ def answer_subject(subject: Subject, context: Context) -> Answer:
 
 def _subject_json(subject: Subject) -> list[Json]:
     if subject.only_mentioned:
-        raise BadInput(
-            f"{subject.name} has no release note of its own. Leave out --json to see the notes that name it."
-        )
+        return [{"subject": subject.name, "mentioned_in": [change_json(change) for change in subject.changes]}]
     return [show_json(subject.changes, subject.cve)]
 
 
-async def _show(rest: str, context: Context) -> Result:
+async def _show(rest: str, context: LookupContext) -> Result:
     subject = find_subject(rest, context)
     return Result(lambda: answer_subject(subject, context), lambda: _subject_json(subject))
 
@@ -77,5 +75,4 @@ def names_subject(text: str) -> bool:
     return bool(match and not match["id"] and not text.lstrip("(")[0].isdigit())
 
 
-SHOW = Command("show", "#58930", "One change or CVE in full", _show, lambda rest, _: bool(SUBJECT.fullmatch(rest)))
-COMMANDS = (SHOW,)
+SHOW = Lookup("show", "#58930", "One change or CVE in full", _show, lambda rest, _: bool(SUBJECT.fullmatch(rest)))

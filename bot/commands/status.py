@@ -23,4 +23,3 @@ async def _status(rest: str, context: Context) -> Result:
 
 
 STATUS = Command("status", "status", "What the data covers, and its age", _status)
-COMMANDS = (STATUS,)

@@ -1,8 +1,7 @@
 """`support`: when a version's support ends."""
 
 from bot.commands.arguments import asks_about_versions, chosen_versions, read_question
-from bot.commands.command import Command, Json, Result
-from bot.commands.context import Context
+from bot.commands.command import Json, Lookup, LookupContext, Result
 from bot.model.chosen import ChosenVersion
 from bot.render.answer import Answer, Block, Bullets, Button, Controls, Line, Text, bold, plain
 from bot.render.sections import Depth, not_checked
@@ -13,7 +12,7 @@ from bot.text import some
 _NAMED = 6
 
 
-async def _support(rest: str, context: Context) -> Result:
+async def _support(rest: str, context: LookupContext) -> Result:
     versions, refused = chosen_versions(read_question(rest, context).words, context, "support 1.33 on eks")
     lives = [(chosen, life_of(context.catalog, chosen, context.now.date())) for chosen in versions]
     gaps = [f"{name}: {why}" for name, why in refused.items()]
@@ -44,4 +43,4 @@ def _json(chosen: ChosenVersion, life: SupportStatus) -> Json:
     }
 
 
-COMMANDS = (Command("support", "support 1.33 on eks", "When a version's support ends", _support, asks_about_versions),)
+SUPPORT = Lookup("support", "support 1.33 on eks", "When a version's support ends", _support, asks_about_versions)

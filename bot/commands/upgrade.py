@@ -5,8 +5,7 @@ import dataclasses
 from msgspec.structs import replace
 
 from bot.commands.arguments import Question, asks_about_versions, choose_version, read_question
-from bot.commands.command import Command, Result
-from bot.commands.context import Context
+from bot.commands.command import Lookup, LookupContext, Result
 from bot.commands.scan import judge_stored
 from bot.errors import BadInput
 from bot.model.chosen import ChosenVersion
@@ -19,14 +18,14 @@ from bot.reports.cluster import Judgement
 from bot.reports.upgrade import UpgradeReport, build_report
 
 
-def make_report(question: Question, context: Context, scan: Judgement | None = None) -> UpgradeReport:
+def make_report(question: Question, context: LookupContext, scan: Judgement | None = None) -> UpgradeReport:
     start, target = _ends(question.words, context)
     unused = scan.unused if scan else ()
     report = build_report(context.catalog, start, target, context.freshness, context.now, question.scope, unused)
     return dataclasses.replace(report, seen=scan.seen) if scan else report
 
 
-def upgrade_result(rest: str, context: Context, scan: Judgement | None = None) -> Result:
+def upgrade_result(rest: str, context: LookupContext, scan: Judgement | None = None) -> Result:
     question = read_question(rest, context)
     report = make_report(question, context, scan)
     return Result(
@@ -35,15 +34,15 @@ def upgrade_result(rest: str, context: Context, scan: Judgement | None = None) -
     )
 
 
-def _answer(report: UpgradeReport, question: Question, context: Context, scan: Judgement | None) -> Answer:
+def _answer(report: UpgradeReport, question: Question, context: LookupContext, scan: Judgement | None) -> Answer:
     if question.section:
-        return report_page(report, question.section, question.page if context.caller else None, scan)
-    if context.caller is None:
+        return report_page(report, question.section, question.page if context.in_slack else None, scan)
+    if not context.in_slack:
         return report_whole(report, context.now)
     return (report_shared if question.shared else report_screen)(report, context.now, scan)
 
 
-def _ends(words: list[str], context: Context) -> tuple[ChosenVersion, ChosenVersion]:
+def _ends(words: list[str], context: LookupContext) -> tuple[ChosenVersion, ChosenVersion]:
     if len(words) == 1 and context.cluster(words[0]):
         start = choose_version(words[0], context)
         return start, _next_minor(start, context)
@@ -61,7 +60,7 @@ def _ends(words: list[str], context: Context) -> tuple[ChosenVersion, ChosenVers
     return start, target
 
 
-def _next_minor(start: ChosenVersion, context: Context) -> ChosenVersion:
+def _next_minor(start: ChosenVersion, context: LookupContext) -> ChosenVersion:
     """Where a cluster goes next: the following minor if it has shipped, else its own line's newest patch."""
     newest, minor = context.catalog.newest, start.version.minor
     following = newest.get(minor + 1, Version(minor + 1, stage=0))
@@ -69,12 +68,11 @@ def _next_minor(start: ChosenVersion, context: Context) -> ChosenVersion:
     return ChosenVersion(version, assumed=f"Took the target as {version}, the newest known patch of {version.line}.")
 
 
-async def _upgrade(rest: str, context: Context) -> Result:
+async def _upgrade(rest: str, context: LookupContext) -> Result:
     start, target = _ends(read_question(rest, context).words, context)
     return upgrade_result(rest, context, await judge_stored(context, start, target.version))
 
 
-UPGRADE = Command(
+UPGRADE = Lookup(
     "upgrade", "upgrade 1.33.8 1.35", "What that upgrade brings, worst first", _upgrade, asks_about_versions
 )
-COMMANDS = (UPGRADE,)

@@ -10,11 +10,11 @@ from rapidfuzz import fuzz, process
 
 from bot.catalog.comparable_text import plain_words
 from bot.catalog.cves import fixes_cve
+from bot.catalog.presence import shipped_in
 from bot.model.catalog import Catalog, Release
 from bot.model.change import Change
 from bot.model.ledger import OPEN_FOR, Edition, Ledger
 from bot.model.version import Version
-from bot.reports.release import shipped_in
 
 _MAINTAINED_LINES = 4
 _REWORDING_SCORE = 70

@@ -9,11 +9,11 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
+from bot.catalog.presence import shipped_in
 from bot.model.catalog import Catalog
 from bot.model.change import Change
 from bot.model.subscription import ALL, Subscription, Topic
 from bot.model.version import Version
-from bot.reports.release import shipped_in
 
 _SHORT = 4  # Up to this length, a term must be a whole word: "IP" is not in "script".
 _MARKUP = re.compile(r"\]\([^()\s]*\)|[`\[\]]")

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from bot.catalog.bugs import Bug, is_serious, worst_bugs_first
 from bot.catalog.cves import fixes_cve
 from bot.catalog.cves import worst_first as by_severity
-from bot.catalog.presence import has
+from bot.catalog.presence import has, shipped_in
 from bot.model.catalog import Catalog
 from bot.model.change import Change
 from bot.model.chosen import ChosenVersion
@@ -22,7 +22,6 @@ from bot.notifications import notices
 from bot.notifications import notices as cve_news
 from bot.notifications.notices import Advisory, EndOfLife, NextMinor, Notice, Patch
 from bot.reports.accepted import Accepted
-from bot.reports.release import shipped_in
 from bot.reports.support import life_of
 
 REMINDERS = (0, 7, 30, 90)  # Days before an end of life.

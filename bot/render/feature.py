@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from bot.catalog.features import Feature, Period
-from bot.commands.command import Json
 from bot.model.lifecycle import GateState
 from bot.model.sig import sig_title
 from bot.render.answer import (
@@ -23,6 +22,7 @@ from bot.render.answer import (
 )
 from bot.render.change import change_json, change_line, shipped, source_link
 from bot.render.sections import Depth, not_checked
+from bot.render.slack import Json
 from bot.reports.feature import Step, Story
 from bot.search.intent import steps_said
 from bot.text import listed, some

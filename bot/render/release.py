@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from bot.commands.command import Json
 from bot.model.change import Change, release_url
 from bot.render.answer import (
     Answer,
@@ -26,6 +25,7 @@ from bot.render.answer import (
 )
 from bot.render.change import change_json, change_line
 from bot.render.sections import Depth, Section, not_checked, page, pager, whole
+from bot.render.slack import Json
 from bot.render.upgrade.worst import worst_json, worst_lines
 from bot.reports.release import Arrival, Highlights, Minor
 from bot.text import and_more, counted

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from bot.catalog.features import Feature, Period, features_of
 from bot.catalog.gates import respelled
+from bot.catalog.presence import shipped_in
 from bot.model.change import Change
 from bot.model.lifecycle import GateState
 from bot.model.version import Version
 from bot.model.watch import Watch
-from bot.reports.release import shipped_in
 from bot.search.described_features import stems_of
 from bot.search.index import SearchIndex
 from bot.search.intent import steps_said

@@ -5,14 +5,16 @@ What a minor made stable, turned on and took away.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime
 from typing import NamedTuple
 
 from bot.catalog.features import Feature, features_of
-from bot.commands.context import Context
+from bot.catalog.presence import shipped_in
 from bot.model.catalog import Catalog
 from bot.model.change import Change
 from bot.model.chosen import ChosenVersion
 from bot.model.lifecycle import GateState
+from bot.model.source import Freshness
 from bot.model.version import Version
 from bot.reports.upgrade import UpgradeReport, build_report
 
@@ -39,16 +41,6 @@ class Highlights:
     @property
     def total(self) -> int:
         return sum(map(len, self.groups.values()))
-
-
-def shipped_in(catalog: Catalog, release: Version) -> list[Change]:
-    """A release's changes. A `.0` has those of its pre-releases too, since its own section omits some."""
-    found = {change.id: change for change in catalog.by_release.get(release, ())}
-    if not release.prerelease:
-        for other, changes in catalog.by_release.items():
-            if other.prerelease and other.final == release:
-                found |= {change.id: change for change in changes if release.minor not in change.reverted}
-    return list(found.values())
 
 
 def highlights(catalog: Catalog, release: Version) -> Highlights:
@@ -78,8 +70,8 @@ class Minor:
     gaps: list[str]
 
 
-def summarise(newest: Version, context: Context) -> Minor:
-    catalog, minor = context.catalog, newest.minor
+def summarise(catalog: Catalog, newest: Version, freshness: Freshness, now: datetime) -> Minor:
+    minor = newest.minor
     features = features_of(catalog)
     steps = {(e.name, e.step): e.url for e in catalog.events if e.category == "gate" and e.version.minor == minor}
     stable, newly_on = [], []
@@ -99,7 +91,7 @@ def summarise(newest: Version, context: Context) -> Minor:
         gaps.insert(0, f"{newest.line} has not been released, so any of this may change.")
     upgrade = None
     if start := catalog.newest.get(minor - 1):
-        upgrade = build_report(catalog, ChosenVersion(start), ChosenVersion(newest), context.freshness, context.now)
+        upgrade = build_report(catalog, ChosenVersion(start), ChosenVersion(newest), freshness, now)
     else:
         gaps.append(f"No notes of 1.{minor - 1} were read, so what goes was not checked.")
     return Minor(newest, stable, newly_on, upgrade, gaps)

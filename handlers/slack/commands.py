@@ -13,7 +13,6 @@ from bot.commands.context import Context
 from bot.commands.running import explain, run_command
 from bot.commands.runtime import Runtime
 from bot.commands.sharing import NOT_SHARED, in_public, post_with_thread, why_not_shared
-from bot.commands.table import COMMANDS
 from bot.model.message import Message
 from bot.render.answer import Answer, notice
 from bot.render.slack import Json, read_control
@@ -22,7 +21,6 @@ from handlers.metrics import observe_command
 from handlers.slack.replies import context_of, fits_ack, let_ack_arrive, messages_of, reply_privately, respond
 
 _ACK_DEADLINE = 2.2
-_WORDS = re.compile(r"[a-z-][a-z -]*", re.I)
 
 
 def register(app: AsyncApp, runtime: Runtime) -> None:
@@ -40,12 +38,9 @@ def register(app: AsyncApp, runtime: Runtime) -> None:
                 timer.cancel()
                 await ack({"response_type": "ephemeral", **messages_of(said)[0]})
 
-        searching = _is_plain_words(text)
-        asked = replace(await context_of(runtime, context, body, searching=searching), waiting=waiting)
+        asked = replace(await context_of(runtime, context, body), waiting=waiting)
         answer = await run_command(text, asked, ack)
         timer.cancel()
-        if not searching:
-            runtime.watches.forget()  # It may have changed one.
         for acking in late:
             await acking
         messages = messages_of(answer) if answer else []
@@ -79,11 +74,6 @@ async def _reply(ack: AsyncAck, url: str, messages: list[Message], on_socket: bo
             await let_ack_arrive()
     if messages:
         await respond(url, messages)
-
-
-def _is_plain_words(text: str) -> bool:
-    """With no command, filter or version among them."""
-    return _WORDS.fullmatch(text) is not None and text.split()[0].lower() not in COMMANDS
 
 
 async def _share(body: Json, context: Context, answer: Answer) -> None:

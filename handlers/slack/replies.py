@@ -1,7 +1,4 @@
-"""Getting an answer to whoever asked.
-
-Keeping acks small: in Socket Mode, a frame of over 20,480 bytes is reported to close the socket.
-"""
+"""Getting an answer to whoever asked."""
 
 import asyncio
 import json
@@ -27,6 +24,8 @@ log = logging.getLogger(__name__)
 
 NO_UNFURLS: Json = {"unfurl_links": False, "unfurl_media": False}
 _MOST_REPLIES = 5  # To one response address.
+# In Socket Mode, a frame of over 20,480 bytes is reported to close the socket. The envelope takes the rest.
+_LARGEST_ACK = 20_000
 _TOO_LONG = notice("The rest is too long for Slack. Narrow it down, or use the command line.")
 
 
@@ -35,20 +34,13 @@ def team_of(bolt: AsyncBoltContext) -> str:
 
 
 async def context_of(
-    runtime: Runtime,
-    bolt: AsyncBoltContext,
-    body: Mapping[str, Any],
-    channel: str | None = None,
-    *,
-    searching: bool = False,
+    runtime: Runtime, bolt: AsyncBoltContext, body: Mapping[str, Any], channel: str | None = None
 ) -> Context:
     """`channel` is for a dialog's submission, which names none."""
     channel, user, trigger = channel or bolt.channel_id or "", bolt.user_id or "", body.get("trigger_id")
     if await from_outside(runtime, bolt, body):
         return await runtime.outsiders_context(installer_of(bolt), channel, user, trigger)
-    return await runtime.context(
-        await workspace_of(runtime, bolt, body, channel), channel, user, trigger, searching=searching
-    )
+    return await runtime.context(await workspace_of(runtime, bolt, body, channel), channel, user, trigger)
 
 
 def messages_of(answer: Answer) -> list[Message]:
@@ -89,12 +81,9 @@ async def reply_privately(body: Mapping[str, Any], context: Context, answer: Ans
         await respond(body["response_url"], messages)
 
 
-_LARGEST = 20_000  # The envelope takes the rest.
-
-
 def fits_ack(payload: Mapping[str, object]) -> bool:
     """The SDK writes each character outside ASCII as an escape of 6 or 12 bytes."""
-    return len(json.dumps(payload)) < _LARGEST
+    return len(json.dumps(payload)) < _LARGEST_ACK
 
 
 async def show_view(ack: AsyncAck, slack: AsyncWebClient, view_id: str, view: Json) -> None:

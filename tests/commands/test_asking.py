@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from bot.commands.parsing import parse_command
 from bot.commands.running import run_command
+from bot.commands.table import COMMANDS
 from bot.model.source import Freshness
 from bot.model.version import Version
 from bot.model.watch import Watch
@@ -60,8 +61,8 @@ HERE = context(WORLD, watches=FLEET)
     ],
 )
 def test_a_question_reaches_its_command(question, command):
-    read = parse_command(question, HERE)
-    assert f"{read.verb.name} {read.rest}".strip() == command
+    read = parse_command(question, HERE, COMMANDS)
+    assert f"{read.command.name} {read.rest}".strip() == command
 
 
 @pytest.mark.parametrize(
@@ -69,7 +70,7 @@ def test_a_question_reaches_its_command(question, command):
     ["what breaks cgroups in 1.42", "istio 1.41 support", "search is 1.41.1 safe", '"is 1.41.1 safe"', "latest etcd"],
 )
 def test_a_question_with_a_topic_or_a_searchs_syntax_stays_a_search(text):
-    assert parse_command(text, HERE).verb.name == "search"
+    assert parse_command(text, HERE, COMMANDS).command.name == "search"
 
 
 async def test_the_answer_says_how_it_was_read_and_offers_the_search(bot, runtime):

@@ -3,6 +3,7 @@ import pytest
 from bot.catalog.events import find_events
 from bot.commands.parsing import parse_command
 from bot.commands.running import result_of, run_command
+from bot.commands.table import COMMANDS
 from bot.model.lifecycle import GateList, GateSpec
 from bot.model.reference import Kep
 from bot.model.version import Version
@@ -73,8 +74,9 @@ async def test_a_minor_is_summed_up_and_its_json_keeps_the_newest_patch():
     text = text_of((await shown("release 1.42"))[1])
     assert text.index("Became stable") < text.index("Tethered aircraft") < text.index("Newest known release")
     minor, patch, before = [
-        (await result_of(parse_command(f"release {version}", HERE), HERE)).json()[0]
+        (await result_of(parse_command(f"release {version}", HERE, COMMANDS), HERE)).json()[0]
         for version in ("1.42", "1.42.1", "1.41")
     ]
-    assert {key: minor[key] for key in patch if key != "gaps"} == {key: patch[key] for key in patch if key != "gaps"}
+    keys = patch.keys() - {"headline", "items", "gaps"}
+    assert {key: minor[key] for key in keys} == {key: patch[key] for key in keys}
     assert [each["gate"] for each in minor["stable"]] == [each["gate"] for each in before["newly_on"]] == ["KiteFlying"]

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from bot.commands.parsing import parse_command
 from bot.commands.running import run_command
+from bot.commands.table import COMMANDS
 from bot.model.version import Version
 from bot.model.watch import Watch
 from bot.render.answer import Button, Controls, Text
@@ -68,7 +69,7 @@ async def test_ways_to_type_a_range(words):
     ["upgrade kubeadm", "upgrade kubeadm 1.41", "risks of swap", "fixed a race", "fixed 503 errors", "fixed kubelet"],
 )
 def test_other_words_make_a_search(text):
-    assert parse_command(text, SLACK).verb.name == "search"
+    assert parse_command(text, SLACK, COMMANDS).command.name == "search"
 
 
 @pytest.mark.parametrize(
@@ -125,7 +126,7 @@ async def test_every_button_leads_to_an_answer(text):
     found = list(buttons(await run_command(text, SLACK)))
     assert len(found) > 1
     for button in found:
-        assert parse_command(button.command, SLACK).verb.name != "search"
+        assert parse_command(button.command, SLACK, COMMANDS).command.name != "search"
         assert len((await run_command(button.command, SLACK)).blocks) > 1, button
 
 
