@@ -93,6 +93,14 @@ def _is_question(first: str) -> bool:
 
 
 def main() -> None:
+    try:
+        _run()
+    except Exception:  # Python itself would exit with 1, which a pipeline takes for "blocked".
+        sys.excepthook(*sys.exc_info())
+        sys.exit(3)
+
+
+def _run() -> None:
     if sys.argv[1:] and _is_question(sys.argv[1]):
         sys.argv.insert(1, "ask")
     typed = next(iter(sys.argv[1:]), None)

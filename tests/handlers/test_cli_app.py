@@ -1,5 +1,8 @@
 from importlib.metadata import version
 
+import pytest
+
+from handlers.cli import app
 from tests.builders import note, release
 
 
@@ -13,3 +16,11 @@ async def test_a_locale_without_badges_still_gets_the_answer(site, upstream):
     shown = await site.run("search", "knob", PYTHONIOENCODING="ascii")
     assert shown.returncode == 0
     assert "Removed the knob" in shown.stdout
+
+
+def test_a_crash_does_not_exit_as_if_blocked(monkeypatch, capsys):
+    monkeypatch.setattr(app, "_run", lambda: 1 / 0)
+    with pytest.raises(SystemExit) as raised:
+        app.main()
+    assert raised.value.code == 3
+    assert "ZeroDivisionError" in capsys.readouterr().err
