@@ -29,8 +29,7 @@ def _read(content: bytes) -> None:
             found = read_files([File(name, content)], _WANTED)
         except BadInput:
             return
-        places = [each.place for each in found.resources] + [each.place for each in found.flags]
-        places += [each.place for each in found.gates] + [each.place for each in found.words]
+        places = found.of("api", "flag", "gate", "name")
         assert all(1 <= place.line <= lines for place in places), places
 
 

@@ -42,8 +42,8 @@ def _judged(catalog: Catalog, minor: int, uses: _Uses) -> dict[str, Severity]:
         return {}
     files = [File(str(index), text.encode()) for index, text in enumerate(uses)]
     texts, found = list(uses), check(catalog, Version(minor - 1), Version(minor), files).findings
-    own = ((texts[int(file)], verdict) for verdict, file, _ in reversed(found))
-    return {text: verdict.severity for text, verdict in own if verdict.subject == uses[text]}
+    own = ((texts[int(finding.file)], finding) for finding in reversed(found))
+    return {text: finding.severity for text, finding in own if finding.subject == uses[text]}
 
 
 def _measure(catalog: Catalog, name: str, uses: Callable[[Reference], _Uses]) -> bool:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from bot.catalog.presence import brings
 from bot.catalog.references import flag_pages
-from bot.check.usage import Place
+from bot.check.usage import ClusterObjects, Usage
 from bot.check.verdict import Verdict, decide_verdict
 from bot.errors import BadInput
 from bot.model.catalog import Catalog
@@ -23,7 +23,7 @@ _GENERATED_SINCE = 19  # The minor from which a `.0` lists nearly all that its p
 
 
 class Finding(NamedTuple):
-    """What holds for an identifier, wherever it is used."""
+    """What an upgrade does to something in use. A rule makes one for a name, and `at` ties it to a usage."""
 
     severity: Severity
     subject: str
@@ -32,38 +32,61 @@ class Finding(NamedTuple):
     advice: str  # Another, on what to do.
     url: str
     change: Change | None = None  # The note that says so, or that explains what the data shows.
-    basis: Basis = "release note"  # The kind of source at `url`.
+    source: Basis = "release note"  # The kind of source at `url`.
+    usages: tuple[Usage, ...] = ()  # In files, one for each finding. In a cluster, all that it touches.
 
-    def at(self, place: Place) -> "LocatedFinding":
-        if place.doubt and self.severity == "breaks":
-            doubted = self._replace(severity="review", problem=f"{self.problem} It may not apply: {place.doubt}.")
-            return LocatedFinding(doubted, place.file, place.line)
-        return LocatedFinding(self, place.file, place.line)
+    def at(self, usage: Usage, uncertainty: str = "") -> "Finding":
+        """What may never reach Kubernetes is only for review. A rule may know of an `uncertainty` of its own."""
+        uncertainty = uncertainty or usage.uncertainty
+        if uncertainty and self.severity == "breaks":
+            problem = f"{self.problem} It may not apply: {uncertainty}."
+            return self._replace(severity="review", problem=problem, usages=(usage,))
+        return self._replace(usages=(usage,))
 
+    @property
+    def file(self) -> str:
+        return self.usages[0].origin
 
-class LocatedFinding(NamedTuple):
-    verdict: Finding
-    file: str
-    line: int
+    @property
+    def line(self) -> int:
+        return self.usages[0].line
+
+    @property
+    def objects(self) -> tuple[str, ...]:
+        """The cluster's objects that it touches. Phrases such as "clients of the API server" sort last."""
+        return tuple(sorted({name for objects in self._in_cluster() for name in objects.names}))
+
+    @property
+    def total(self) -> int:
+        """It touches at least so many objects, since an inventory names only a few for each usage."""
+        # One object may have several of the usages, but no object is in two sources.
+        counts: dict[str, int] = {}
+        for objects in self._in_cluster():
+            counts[objects.source] = max(objects.count, counts.get(objects.source, 0))
+        is_cut_short = any(objects.count > len(objects.names) for objects in self._in_cluster())
+        return max(len(self.objects), sum(counts.values()) if is_cut_short else 0)
+
+    def _in_cluster(self) -> list[ClusterObjects]:
+        return [usage.location for usage in self.usages if isinstance(usage.location, ClusterObjects)]
 
 
 @dataclass(frozen=True, slots=True)
 class CheckReport:
     start: Version
     target: Version
-    findings: list[LocatedFinding]  # The worst first.
+    findings: list[Finding]  # The worst first.
     recognised: list[str]  # Such as "3 objects"; empty if nothing was.
     unchecked: list[str]  # Sentences on the parts of the text that were not checked.
     caveats: list[str]  # Sentences on what no check covers, which most texts get.
     gaps: list[str]  # Sentences on what upstream's data lacks.
     unsettled: list[Change]  # Urgent notes on the path that no finding accounts for.
-    ignored: list[LocatedFinding] = field(default_factory=list)  # Left out of `findings` at the user's wish.
+    ignored: list[Finding] = field(default_factory=list)  # Left out of `findings` at the user's wish.
     unread: list[str] = field(default_factory=list)  # Files that were not checked, or only in part.
     unverified: list[str] = field(default_factory=list)  # Sentences on why finding nothing would prove nothing.
 
     @property
     def verdict(self) -> Verdict:
-        return decide_verdict([each for each in self.findings if each.verdict.severity == "breaks"], self.unverified)
+        return decide_verdict([each for each in self.findings if each.severity == "breaks"], self.unverified)
 
     @property
     def is_empty(self) -> bool:
@@ -74,7 +97,7 @@ class CheckReport:
         return self.unchecked + self.caveats + self.gaps
 
     def count(self, severity: Severity) -> int:
-        return sum(finding.verdict.severity == severity for finding in self.findings)
+        return sum(finding.severity == severity for finding in self.findings)
 
 
 @dataclass(frozen=True)
@@ -111,7 +134,7 @@ class Upgrade:
             self._named_after[minor] = {word for change in notes for word in _NAME.findall(change.text.lower())}
         return name.lower() in self._named_after[minor]
 
-    def verdict(self, severity: Severity, event: Event, problem: str, advice: str) -> Finding:
+    def finding(self, severity: Severity, event: Event, problem: str, advice: str) -> Finding:
         source = event.url, self.change(event.change), event.basis
         return Finding(severity, event.name, event.version.minor, problem, advice, *source)
 
@@ -127,16 +150,16 @@ class Upgrade:
     def change(self, change_id: str | None) -> Change | None:
         return self.catalog.by_id.get(change_id or "")
 
-    def unless_withdrawn(self, verdict: Finding) -> Finding:
+    def unless_withdrawn(self, finding: Finding) -> Finding:
         """A removal may be reverted with no note, and then the `.0` leaves it out."""
-        releases, final = verdict.change.releases if verdict.change else (), Version(verdict.minor)
-        complete = verdict.minor >= _GENERATED_SINCE and self.catalog.origins.get(final) == "changelog"
-        if verdict.severity == "breaks" and complete and releases and all(each.prerelease for each in releases):
+        releases, final = finding.change.releases if finding.change else (), Version(finding.minor)
+        complete = finding.minor >= _GENERATED_SINCE and self.catalog.origins.get(final) == "changelog"
+        if finding.severity == "breaks" and complete and releases and all(each.prerelease for each in releases):
             problem = f"A pre-release's note removes it, but {final}'s notes do not, so that may have been reverted."
-            return verdict._replace(
+            return finding._replace(
                 severity="review", problem=problem, advice="See whether the target's --help has it."
             )
-        return verdict
+        return finding
 
     def already(self, minor: int) -> str:
         """A sentence to append, if the start is no better off than the target."""

@@ -1,57 +1,66 @@
-"""What a text uses, and upstream's data cannot vouch for.
-
-What was read of a text, and what was not.
-"""
+"""What a check read, what it did not, and what upstream's data cannot vouch for, as sentences."""
 
 from collections import Counter
 from collections.abc import Sequence
 
-from bot.catalog.coverage import Part, reference_gaps, unread_guide
-from bot.check.finding import LocatedFinding, Upgrade
+from bot.catalog.coverage import Part, gaps, reference_gaps, unread_guide
+from bot.catalog.gates import Gates
+from bot.check.finding import Finding, Upgrade
 from bot.check.readers.text import MAX_HCL
-from bot.check.rules.apis import is_custom
-from bot.check.usage import UNNAMED, Inventory, spoken
+from bot.check.usage import SETTINGS, UNNAMED, Inventory, file_label, is_custom, is_distinctive
 from bot.model.reference import Reference
 from bot.sources.layout import FIRST_GATE_LIST, FIRST_REFERENCE
 from bot.text import listed, some
 
+_NAMES_SHOWN = 10
+# Upstream publishes no page of flags that is read for these.
 _UNLISTED = ("kubeadm", "kubectl", "cloud-controller-manager")
+# These have a page on the fields of their configuration file.
 _WITH_FIELDS = ("kubelet", "kube-proxy")
+# The formats of files, which no API server serves and so no API spec lists.
 _FILE_GROUPS = ("config.k8s.io", "kubeadm.k8s.io", "client.authentication.k8s.io", "audit.k8s.io")
 
 
-def unjudged(
-    inventory: Inventory, findings: list[LocatedFinding], unknown_gates: list[str], upgrade: Upgrade
-) -> list[str]:
+def unjudged(inventory: Inventory, findings: list[Finding], unknown_gates: list[str], upgrade: Upgrade) -> list[str]:
     sentences, line = [], upgrade.target.line
     if unknown_gates:
         sentences.append(f"In no list or note for {line}, so not checked: {some(unknown_gates, 30)}.")
-    judged = {finding.verdict.subject for finding in findings}
-    used = {f"{r.api_version} {r.kind}" for r in inventory.resources if _is_served_alpha(r.api_version)}
+    judged = {finding.subject for finding in findings}
+    used = {r.name for r in inventory.of("api") if _is_served_alpha(r.api_version)}
     has_spec = upgrade.spec is not None and upgrade.spec.minor == upgrade.target.minor
     if has_spec:  # It has all but the formats of files.
         used = {name for name in used if name.partition("/")[0].endswith(_FILE_GROUPS)}
     if alphas := sorted(used - judged):
         sentences.append(f"An alpha API may go without a note, so see that {line} serves {some(alphas, 10)}.")
-    return sentences + (unread_guide(upgrade.catalog) if inventory.resources else [])
+    return sentences + (unread_guide(upgrade.catalog) if inventory.of("api") else [])
 
 
-def unlisted_flags(inventory: Inventory) -> list[str]:
-    used = {flag.component for flag in inventory.flags if flag.name != "--feature-gates"}
-    if unlisted := sorted(used.intersection(_UNLISTED)):
-        return [f"No list of flags is read for {listed(unlisted)}, so a removed one is found only if a note names it."]
-    return []
-
-
-def unreferenced(inventory: Inventory, upgrade: Upgrade) -> list[str]:
-    """Only the references that the text would have needed."""
-    needed: dict[Part, bool] = {
-        "API kinds": bool(inventory.resources),
-        "flags": any(flag.component not in _UNLISTED for flag in inventory.flags),
-        "configuration fields": any(s.is_file and s.component in _WITH_FIELDS for s in inventory.settings),
-        "metrics": bool(inventory.rules) or any("_" in word.name for word in inventory.words),
+def data_gaps(inventory: Inventory, gates: Gates, upgrade: Upgrade) -> list[str]:
+    """What is missing of the notes along the way, and of the lists and references that the inventory needs."""
+    catalog, start, target = upgrade.catalog, upgrade.start, upgrade.target
+    sentences = gaps(catalog, start, target)
+    if inventory.count("gate"):
+        sentences += gates.gaps(start.minor, target.minor)
+    is_needed: dict[Part, bool] = {
+        "API kinds": bool(inventory.count("api")),
+        "flags": any(flag.component not in _UNLISTED for flag in inventory.of("flag")),
+        "configuration fields": not _with_files(inventory).isdisjoint(_WITH_FIELDS),
+        "metrics": _uses_metrics(inventory),
     }
-    return reference_gaps(upgrade.catalog, upgrade.start, upgrade.target, filter(needed.get, needed))
+    return sentences + reference_gaps(catalog, start, target, filter(is_needed.get, is_needed))
+
+
+def _with_flags(inventory: Inventory) -> set[str]:
+    """The components that are given a flag. `--feature-gates` is judged by its gates."""
+    return {flag.component for flag in inventory.of("flag") if flag.name != "--feature-gates"}
+
+
+def _with_files(inventory: Inventory) -> set[str]:
+    return {file.component for file in inventory.of("configuration file")}
+
+
+def _uses_metrics(inventory: Inventory) -> bool:
+    return bool(inventory.rules) or any("_" in usage.name for usage in inventory.of("name"))
 
 
 def missing_sources(inventory: Inventory, upgrade: Upgrade) -> list[str]:
@@ -64,31 +73,31 @@ def missing_sources(inventory: Inventory, upgrade: Upgrade) -> list[str]:
     if target.minor not in catalog.newest:
         missing.append("release notes")
     has_gate_list = any(gate_list.minor == target.minor for gate_list in catalog.gate_lists)
-    if inventory.gates and target.minor >= FIRST_GATE_LIST and not has_gate_list:
+    if inventory.of("gate") and target.minor >= FIRST_GATE_LIST and not has_gate_list:
         missing.append("feature gate list")
     if target.minor >= FIRST_REFERENCE:
         missing += _missing_references(inventory, catalog.references.get(target.minor) or Reference(target.minor))
-    elif inventory.resources and unread_guide(catalog):
+    elif inventory.of("api") and unread_guide(catalog):
         missing.append("deprecation guide")
     return [f"The {listed(missing)} of {target.line} could not be read."] if missing else []
 
 
 def _missing_references(inventory: Inventory, reference: Reference) -> list[str]:
     missing = []
-    groups = {each.api_version.partition("/")[0] for each in inventory.resources if not is_custom(each.api_version)}
-    if reference.api is None and (inventory.switched or any(not group.endswith(_FILE_GROUPS) for group in groups)):
+    groups = {each.api_version.partition("/")[0] for each in inventory.of("api") if not is_custom(each.api_version)}
+    if reference.api is None and (
+        inventory.of("enabled api") or any(not group.endswith(_FILE_GROUPS) for group in groups)
+    ):
         missing.append("API spec")
-    with_flags = {flag.component for flag in inventory.flags if flag.name != "--feature-gates"}
-    for component in sorted(with_flags - {*_UNLISTED, *reference.flags}):
+    for component in sorted(_with_flags(inventory) - {*_UNLISTED, *reference.flags}):
         if component != UNNAMED:
             missing.append(f"{component} flag reference")
         elif not reference.flags:
             missing.append("flag references")
-    with_files = {settings.component for settings in inventory.settings if settings.is_file}
     for component in _WITH_FIELDS:
-        if component in with_files and component not in reference.configs:
+        if component in _with_files(inventory) and component not in reference.configs:
             missing.append(f"{component} configuration reference")
-    if reference.metrics is None and (inventory.rules or any("_" in word.name for word in inventory.words)):
+    if reference.metrics is None and _uses_metrics(inventory):
         missing.append("metrics reference")
     return missing
 
@@ -98,20 +107,19 @@ def _is_served_alpha(api_version: str) -> bool:
     return "alpha" in api_version and not is_custom(api_version) and not api_version.startswith("kubeproxy.")
 
 
-_NAMES_SHOWN = 10
-
-
 def recognised(inventory: Inventory) -> list[str]:
-    counts = Counter({"object": sum(not resource.last_applied for resource in inventory.resources)})
-    counts.update(f"{settings.component} configuration" for settings in inventory.settings if settings.is_file)
-    counts.update(f"{flag.component} flag".strip() for flag in inventory.flags)
-    counts["feature gate"] = len(inventory.gates)
+    counts = Counter({"object": sum(not resource.last_applied for resource in inventory.of("api"))})
+    counts.update(f"{settings.component} configuration" for settings in inventory.of("configuration file"))
+    counts.update(f"{flag.component} flag".strip() for flag in inventory.of("flag"))
+    counts["feature gate"] = len(inventory.of("gate"))
     counts["Prometheus rule"] = inventory.rules
-    counts["name from the notes"] = 0 if counts.total() else sum(word.is_distinctive for word in inventory.words)
+    counts["name from the notes"] = (
+        0 if counts.total() else sum(is_distinctive(word.name) for word in inventory.of("name"))
+    )
     return [_counted(count, noun) for noun, count in counts.items() if count]
 
 
-def unchecked(inventory: Inventory, findings: list[LocatedFinding]) -> list[str]:
+def unchecked(inventory: Inventory, findings: list[Finding]) -> list[str]:
     sentences = []
     if inventory.scanned:
         sentences.append(
@@ -129,12 +137,12 @@ def unchecked(inventory: Inventory, findings: list[LocatedFinding]) -> list[str]
     if inventory.untyped:
         places = [f"{place.file}:{place.line}" for place in inventory.untyped]
         sentences.append(f"No API version and kind could be read for the object at {_listed(places)}.")
-    if unnamed := sum(flag.component == UNNAMED and flag.name != "--feature-gates" for flag in inventory.flags):
+    if unnamed := sum(flag.component == UNNAMED and flag.name != "--feature-gates" for flag in inventory.of("flag")):
         sentences.append(f"No program is named for {_counted(unnamed, 'flag')}. Put its name first to be sure.")
     return sentences
 
 
-def unread(inventory: Inventory, findings: list[LocatedFinding]) -> list[str]:
+def unread(inventory: Inventory, findings: list[Finding]) -> list[str]:
     """The files that were not checked, or only in part."""
     with_findings = {finding.file for finding in findings}
     files = inventory.scanned + inventory.unparsed + inventory.binary + [place.file for place in inventory.untyped]
@@ -143,12 +151,16 @@ def unread(inventory: Inventory, findings: list[LocatedFinding]) -> list[str]:
 
 def caveats(inventory: Inventory) -> list[str]:
     sentences = []
+    if unlisted := sorted(_with_flags(inventory).intersection(_UNLISTED)):
+        sentences.append(
+            f"No list of flags is read for {listed(unlisted)}, so a removed one is found only if a note names it."
+        )
     if inventory.other_programs:
         sentences.append("The flags and gates of programs other than Kubernetes' own were not checked.")
-    files = {settings.component for settings in inventory.settings if settings.is_file}
-    for component in sorted({s.component for s in inventory.settings if "config" in s.names} - files - {"kubectl"}):
+    reading_a_file = {usage.component for usage in inventory.of(*SETTINGS) if "config" in usage.settings}
+    for component in sorted(reading_a_file - _with_files(inventory) - {"kubectl"}):
         sentences.append(f"The file that {component} reads with --config was not given, so it was not checked.")
-    if custom := {r.kind for r in inventory.resources if is_custom(r.api_version)}:
+    if custom := {r.object_kind for r in inventory.of("api") if is_custom(r.api_version)}:
         sentences.append(f"The versions of custom resources ({_counted(len(custom), 'kind')}) were not checked.")
     return sentences
 
@@ -159,4 +171,4 @@ def _counted(count: int, noun: str) -> str:
 
 
 def _listed(names: Sequence[str]) -> str:
-    return some([spoken(name) for name in names], _NAMES_SHOWN)
+    return some([file_label(name) for name in names], _NAMES_SHOWN)

@@ -30,8 +30,8 @@ def ignoring(
     def is_ignored(subject: str, file: str) -> bool:
         return any(names_subject(pattern, subject) for pattern in everywhere + by_file.get(file, []))
 
-    kept = [each for each in report.findings if not is_ignored(each.verdict.subject, each.file)]
-    ignored = [each for each in report.findings if is_ignored(each.verdict.subject, each.file)]
+    kept = [each for each in report.findings if not is_ignored(each.subject, each.file)]
+    ignored = [each for each in report.findings if is_ignored(each.subject, each.file)]
     return replace(report, findings=kept, ignored=report.ignored + ignored)
 
 

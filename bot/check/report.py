@@ -1,13 +1,13 @@
-"""Checks files against an upgrade."""
+"""Runs every rule over an inventory, and gathers the findings and the gaps into a report."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from bot.catalog.coverage import gaps
+from msgspec import structs
+
 from bot.catalog.gates import Gates
-from bot.check import gaps as summary
-from bot.check.finding import WORST_FIRST, CheckReport, LocatedFinding, Upgrade
-from bot.check.gaps import unjudged, unlisted_flags, unreferenced
+from bot.check import gaps
+from bot.check.finding import WORST_FIRST, CheckReport, Finding, Upgrade
 from bot.check.ignoring import ignoring
 from bot.check.readers.files import File, read_files
 from bot.check.rules.apis import judge_resources, judge_switched
@@ -15,9 +15,9 @@ from bot.check.rules.fields import judge_fields, judge_unset
 from bot.check.rules.flags import judge_flags, with_real_names
 from bot.check.rules.gates import judge_gates
 from bot.check.rules.notes import Mentions, judge_choices, noted_names
-from bot.check.rules.restrictions import judge_blocked, judge_restricted, judge_values
+from bot.check.rules.restrictions import judge_pod_security, judge_restricted, judge_values
 from bot.check.rules.roles import judge_grants
-from bot.check.usage import Inventory
+from bot.check.usage import CHOICES, ClusterObjects, FileLine, Inventory
 from bot.model.catalog import Catalog
 from bot.model.version import Version
 
@@ -29,53 +29,72 @@ def check(catalog: Catalog, start: Version, target: Version, files: Iterable[Fil
 
 
 def judge_files(inventory: Inventory, upgrade: Upgrade) -> CheckReport:
-    """With what only files have: comments that ignore findings, and some that could not be read."""
+    """Adds what only files have: comments that ignore findings, and files that could not be read."""
     report = judge(inventory, upgrade)
-    return ignoring(replace(report, unread=summary.unread(inventory, report.findings)), (), inventory.ignored)
+    return ignoring(replace(report, unread=gaps.unread(inventory, report.findings)), (), inventory.ignored)
 
 
 def judge(inventory: Inventory, upgrade: Upgrade) -> CheckReport:
-    catalog, start, target = upgrade.catalog, upgrade.start, upgrade.target
-    mentions, gates = Mentions(upgrade), Gates(catalog)
+    """Files and clusters meet here. Each finding has one usage."""
+    gates = Gates(upgrade.catalog)
     findings, unknown_gates = judge_gates(inventory, gates, upgrade)
-    findings += judge_resources(inventory.resources, upgrade)
-    findings += judge_switched(inventory.switched, upgrade)
-    flags = with_real_names(inventory.flags, upgrade)
-    findings += judge_values(flags, upgrade)
-    findings += judge_flags(flags, upgrade)
-    findings += mentions.judge_flags(flags)
-    findings += judge_restricted(inventory.choices, upgrade)
-    findings += judge_blocked(inventory.fields, upgrade, inventory.namespaces)
-    findings += judge_grants(inventory.grants, upgrade)
-    findings += mentions.judge_words(inventory.words)
-    findings += judge_choices(inventory.choices, upgrade)
-    findings += judge_unset(inventory, upgrade)
-    findings = _worst_of_each(_with_fields(findings, judge_fields(inventory.fields, upgrade)))
-    cited = {finding.verdict.change.id for finding in findings if finding.verdict.change}
-    missing = gaps(catalog, start, target) + (gates.gaps(start.minor, target.minor) if inventory.gates else [])
-    missing += unreferenced(inventory, upgrade)
-    unchecked = summary.unchecked(inventory, findings) + unjudged(inventory, findings, unknown_gates, upgrade)
-    caveats = unlisted_flags(inventory) + summary.caveats(inventory)
-    unsettled = [change for change in upgrade.changes if change.urgent and change.id not in cited]
-    report = CheckReport(start, target, findings, summary.recognised(inventory), unchecked, caveats, missing, unsettled)
-    return replace(report, unverified=summary.missing_sources(inventory, upgrade))
+    findings += _run_rules(inventory, upgrade)
+    findings = _with_fields(findings, judge_fields(inventory.of("field"), upgrade))
+    findings = _worst_at_each_location(_one_for_each_line(findings))
+    cited = {finding.change.id for finding in findings if finding.change}
+    return CheckReport(
+        upgrade.start,
+        upgrade.target,
+        findings,
+        recognised=gaps.recognised(inventory),
+        unchecked=gaps.unchecked(inventory, findings) + gaps.unjudged(inventory, findings, unknown_gates, upgrade),
+        caveats=gaps.caveats(inventory),
+        gaps=gaps.data_gaps(inventory, gates, upgrade),
+        unsettled=[change for change in upgrade.changes if change.urgent and change.id not in cited],
+        unverified=gaps.missing_sources(inventory, upgrade),
+    )
 
 
-def _with_fields(findings: list[LocatedFinding], by_path: Iterable[LocatedFinding]) -> list[LocatedFinding]:
-    """A field may be found twice: by its path, and by the bare name that a note gives it."""
-    bare = {(finding.file, finding.verdict.subject) for finding in findings}
+def _run_rules(inventory: Inventory, upgrade: Upgrade) -> Iterator[Finding]:
+    """Of two equally severe findings on one usage the first is kept, so data comes before the wording of notes."""
+    flags, choices, mentions = with_real_names(inventory.of("flag"), upgrade), inventory.of(*CHOICES), Mentions(upgrade)
+    yield from judge_resources(inventory.of("api"), upgrade)
+    yield from judge_switched(inventory.of("enabled api"), upgrade)
+    yield from judge_values(flags, upgrade)
+    yield from judge_flags(flags, upgrade)
+    yield from mentions.judge_flags(flags)
+    yield from judge_restricted(choices, upgrade)
+    yield from judge_pod_security(inventory, upgrade)
+    yield from judge_grants(inventory.of("grant"), upgrade)
+    yield from mentions.judge_words(inventory.of("name"))
+    yield from judge_choices(choices, upgrade)
+    yield from judge_unset(inventory, upgrade)
+
+
+def _with_fields(findings: list[Finding], by_path: Iterable[Finding]) -> list[Finding]:
+    """A field may be found by its path, and by the bare name that a note gives it. The note wins, unless it breaks."""
+    by_name = {(finding.file, finding.subject) for finding in findings}
     kept, replaced = [], set()
     for finding in by_path:
-        key = finding.file, finding.verdict.subject.rpartition(".")[2]
-        if key not in bare or finding.verdict.severity == "breaks":
+        key = finding.file, finding.subject.rpartition(".")[2]
+        if key not in by_name or finding.severity == "breaks":
             kept.append(finding)
             replaced.add(key)
-    return [each for each in findings if (each.file, each.verdict.subject) not in replaced] + kept
+    return [each for each in findings if (each.file, each.subject) not in replaced] + kept
 
 
-def _worst_of_each(findings: list[LocatedFinding]) -> list[LocatedFinding]:
-    findings.sort(key=lambda f: (WORST_FIRST.index(f.verdict.severity), f.file, f.line, f.verdict.subject))
-    worst: dict[tuple[str, int, str], LocatedFinding] = {}
+def _one_for_each_line(findings: Iterable[Finding]) -> Iterator[Finding]:
     for finding in findings:
-        worst.setdefault((finding.file, finding.line, finding.verdict.subject), finding)
+        (usage,) = finding.usages
+        if isinstance(usage.location, FileLine) and usage.location.repeats is not None:
+            for line in (usage.location.line, *usage.location.repeats):
+                yield finding._replace(usages=(structs.replace(usage, location=FileLine(usage.origin, line)),))
+        else:
+            yield finding
+
+
+def _worst_at_each_location(findings: Iterable[Finding]) -> list[Finding]:
+    worst: dict[tuple[FileLine | ClusterObjects, str], Finding] = {}
+    for finding in sorted(findings, key=lambda f: (WORST_FIRST.index(f.severity), f.file, f.line, f.subject)):
+        worst.setdefault((finding.usages[0].location, finding.subject), finding)
     return list(worst.values())

@@ -1,134 +1,136 @@
-"""What a text uses. It holds names and lines, and no value that could be a secret."""
+"""What a file or a cluster uses. A usage holds names, and no value that could be a secret."""
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal
 
-from bot.check.readers.namespaces import Namespaces
+from msgspec import Struct
 
 UNNAMED = ""  # The component of a flag or gate where the text names no program.
 NO_PROGRAM = "the text does not say which program gets it"
 GUARDED = "the template may leave it out for this version"
 
+# Groups under k8s.io that an add-on's definitions serve, and so no version of Kubernetes removes.
+_ADD_ON_GROUPS = (
+    *("gateway.", "policy.networking.", "autoscaling.", "kops.", "migration."),
+    *("snapshot.", "groupsnapshot.", "populator.", "cbt."),
+)
 
-class Place(NamedTuple):
+UsageKind = Literal[
+    "api",  # An object. The name is its API version and kind: `batch/v1 Job`.
+    "enabled api",  # An API version in `--runtime-config`.
+    "field",  # The name is a path, to which the items of a list add nothing: `spec.containers.image`.
+    "name",  # A metric, a label, an annotation or a key that the catalog knows.
+    "flag",
+    "gate",
+    "command line",  # A component's whole command line, which also shows what it leaves unset.
+    "configuration file",  # The same, for its file.
+    "admission plugin",
+    "volume type",
+    "proxy mode",
+    "grant",  # What a role allows on one resource, which is the name: `pods/exec`.
+    "pod namespace",  # The namespace of a workload, or "" if it names none.
+    "enforcing namespace",  # One that enforces Pod Security. The value is the pinned minor's number, if any.
+    "version",  # Of a kubelet, a container runtime or an add-on.
+]
+CHOICES: tuple[UsageKind, ...] = ("admission plugin", "volume type", "proxy mode")
+SETTINGS: tuple[UsageKind, ...] = ("command line", "configuration file")
+
+
+class FileLine(Struct, frozen=True, array_like=True, omit_defaults=True, tag=0, gc=False):
     file: str
     line: int
-    doubt: str = ""  # Why what stands here may never reach Kubernetes. In doubt, nothing counts as breaking.
+    # Further lines with the same field. A usage for each would take most of a large file's memory.
+    repeats: list[int] | None = None
 
 
-class Resource(NamedTuple):
-    api_version: str
-    kind: str
-    place: Place
-    last_applied: bool = False
+class ClusterObjects(Struct, frozen=True, array_like=True, tag=1):
+    names: tuple[str, ...]  # Some or all of them, as `Deployment shop/docs`.
+    count: int
+    source: str = ""  # The resource whose listing showed them.
 
 
-class Flag(NamedTuple):
+class Usage(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
+    kind: UsageKind
     name: str
-    component: str
-    place: Place
-    subcommand: tuple[str, ...] = ()  # For kubectl and kubeadm, the first words, which start with one.
-    value: str | None = None  # Only of an enumeration (see `enumerations`), and "" is a value.
-    field: str = ""  # The key, where a tool spells the flag as a field, as kOps does. The name is then a guess.
-
-
-class Gate(NamedTuple):
-    name: str
-    value: bool | None  # None where a template or a variable supplies it.
-    component: str
-    place: Place
-
-
-class Word(NamedTuple):
-    """A metric, label, annotation or field."""
-
-    name: str
-    place: Place
-    kind: str = ""  # Of the object that it stands in.
+    location: FileLine | ClusterObjects
     component: str = UNNAMED
-    parent: str = ""  # The key above a field's.
+    value: str | None = None  # Only a boolean or a member of an enumeration. None where a variable supplies it.
+    uncertainty: str = ""  # Why it may never reach Kubernetes. What is uncertain never counts as breaking.
+    api_version: str = ""  # Of an object or a field. A patch may give none.
+    object_kind: str = ""  # Of the object that it stands in.
+    last_applied: bool = False  # The API version is that of the object's last-applied annotation.
+    parent: str = ""  # The key above a name that is a key.
+    subcommand: tuple[str, ...] = ()  # The first words after kubectl or kubeadm, for a flag.
+    as_field: str = ""  # The key, where a tool such as kOps spells a flag as a field. The name is then a guess.
+    group: str = ""  # A grant's API group, which is empty for the core group.
+    verbs: frozenset[str] = frozenset()  # Of a grant.
+    settings: frozenset[str] = frozenset()  # What a command line or file sets, each as `setting_name` gives it.
 
     @property
-    def is_distinctive(self) -> bool:
-        """A metric or a label is Kubernetes' wherever it stands. Any file may have a key like one of its fields."""
-        return "/" in self.name or "_" in self.name
-
-
-class Choice(NamedTuple):
-    name: str
-    topic: Literal["admission plugin", "volume type", "proxy mode"]
-    place: Place
-
-
-class Field(NamedTuple):
-    """One path in the objects of one kind in one file. A path's parents have records of their own."""
-
-    api_version: str  # Empty in a patch that gives only the kind.
-    kind: str
-    path: str  # As `spec.containers.livenessProbe.httpGet.host`: the items of a list add nothing to it.
-    value: str | None  # Only of an enumeration or a boolean. Each value has a record of its own.
-    file: str
-    doubt: str
-    lines: list[int]
+    def enabled(self) -> bool | None:
+        """Whether a gate is turned on, if that is known."""
+        return None if self.value is None else self.value == "true"
 
     @property
-    def places(self) -> list[Place]:
-        return [Place(self.file, line, self.doubt) for line in self.lines]
+    def origin(self) -> str:
+        """Its file, or its first object. Usages of one origin belong together, as the rules of a role do."""
+        if isinstance(self.location, FileLine):
+            return self.location.file
+        return self.location.names[0] if self.location.names else ""
 
-
-class Grant(NamedTuple):
-    """What all the rules of one Role or ClusterRole allow on a resource that one of them names."""
-
-    group: str  # Empty for the core group. It may be `*`, as may the resource and a verb.
-    resource: str  # With its subresource, as in `pods/exec`.
-    verbs: frozenset[str]
-    place: Place
-
-
-class Settings(NamedTuple):
-    """One command line or configuration file of a component."""
-
-    component: str
-    names: frozenset[str]  # The flags or fields that it sets, each as `setting_name` gives it.
-    place: Place
-    is_file: bool
+    @property
+    def line(self) -> int:
+        """Zero in a cluster."""
+        return self.location.line if isinstance(self.location, FileLine) else 0
 
 
 @dataclass(slots=True)
 class Inventory:
-    resources: list[Resource] = field(default_factory=list)
-    flags: list[Flag] = field(default_factory=list)
-    gates: list[Gate] = field(default_factory=list)
-    words: list[Word] = field(default_factory=list)
-    choices: list[Choice] = field(default_factory=list)
-    switched: list[Resource] = field(default_factory=list)  # API versions in `--runtime-config`, with no kind.
-    settings: list[Settings] = field(default_factory=list)
+    """All that was found in some files or in a cluster, and the files that could not be read in full."""
+
+    usages: dict[UsageKind, list[Usage]] = field(default_factory=dict)
+    other_programs: int = 0  # Command lines and gate lists of programs that are not Kubernetes' own.
+    rules: int = 0  # Prometheus rules.
+    ignored: dict[str, list[str]] = field(default_factory=dict)  # By file, the subjects that its comments ignore.
     binary: list[str] = field(default_factory=list)  # Files of a folder that hold no text.
     scanned: list[str] = field(default_factory=list)  # Files that are not valid YAML.
-    unrecognised: list[str] = field(default_factory=list)  # Files with nothing to check.
-    untyped: list[Place] = field(default_factory=list)  # Objects whose API version or kind cannot be read.
-    other_programs: int = 0
-    rules: int = 0  # Prometheus rules.
-    fields: list[Field] = field(default_factory=list)  # Of Kubernetes' own kinds and configuration files.
-    grants: list[Grant] = field(default_factory=list)
-    ignored: dict[str, list[str]] = field(default_factory=dict)  # By file, the subjects that its comments ignore.
     unparsed: list[str] = field(default_factory=list)  # Terraform files that are not valid HCL.
-    namespaces: Namespaces = field(default_factory=Namespaces)
+    unrecognised: list[str] = field(default_factory=list)  # Files with nothing to check.
+    untyped: list[FileLine] = field(default_factory=list)  # Objects whose API version or kind cannot be read.
 
-    @property
-    def size(self) -> int:
-        """How much has been recognised, apart from words."""
-        found = len(self.resources) + len(self.flags) + len(self.gates) + len(self.settings)
-        return found + self.rules + self.other_programs
+    def add(self, usage: Usage) -> None:
+        self.usages.setdefault(usage.kind, []).append(usage)
+
+    def of(self, *kinds: UsageKind) -> list[Usage]:
+        return [usage for kind in kinds for usage in self.usages.get(kind, ())]
+
+    def count(self, *kinds: UsageKind) -> int:
+        return sum(len(self.usages.get(kind, ())) for kind in kinds)
 
 
-def spoken(file: str) -> str:
-    """On one line, so that no name can pass for a line of the report."""
-    if file == "-":
-        return "standard input"
-    return file if file.isprintable() else "".join(each if each.isprintable() else ascii(each)[1:-1] for each in file)
+def api_usage(api_version: str, kind: str, location: FileLine | ClusterObjects, uncertainty: str = "") -> Usage:
+    name = f"{api_version} {kind}"
+    return Usage("api", name, location, uncertainty=uncertainty, api_version=api_version, object_kind=kind)
+
+
+def is_custom(api_version: str) -> bool:
+    """Whether a CustomResourceDefinition serves it, and not Kubernetes itself."""
+    group = api_version.rpartition("/")[0]
+    return "." in group and (not group.endswith(".k8s.io") or group.startswith(_ADD_ON_GROUPS))
+
+
+def is_distinctive(name: str) -> bool:
+    """A metric or a label is Kubernetes' wherever it stands, whereas any file may have a key like one of its fields."""
+    return "/" in name or "_" in name
 
 
 def setting_name(name: str) -> str:
     """The same for a flag and its field: `--fail-cgroupv1` and `failCgroupV1`."""
     return name.rpartition(".")[2].replace("-", "").lower()
+
+
+def file_label(file: str) -> str:
+    """A file's name for a message. It stays on one line, so that no name can pass for a line of the report."""
+    if file == "-":
+        return "standard input"
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in file)

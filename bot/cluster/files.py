@@ -18,8 +18,7 @@ from bot.check.readers.files import File, read_files
 from bot.check.readers.shell import statements
 from bot.check.readers.text import MAX_BYTES
 from bot.check.readers.tree import Scalar
-from bot.check.rules.apis import is_custom
-from bot.check.usage import Inventory
+from bot.check.usage import SETTINGS, Inventory, is_custom
 from bot.cluster.api import NotRead, decoded
 from bot.cluster.fields import uses_in_tree
 from bot.errors import BadInput
@@ -85,16 +84,16 @@ def config_uses(text: str) -> Iterator[Use]:
 
 def role_uses(role: dict[str, Any], kind: str) -> Iterator[GrantUse]:
     text = _as_text({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": kind, "rules": role.get("rules")})
-    grants = _read(text).grants
+    grants = _read(text).of("grant")
     # Charts name `extensions` beside the group that took its place, to suit old clusters too. That is harmless, and
     # can be told only here, because an inventory does not say which grants share a role.
-    in_other_groups = {grant.resource for grant in grants if grant.group != "extensions"}
+    in_other_groups = {grant.name for grant in grants if grant.group != "extensions"}
     for grant in grants:
-        if grant.group == "extensions" and grant.resource in in_other_groups:
+        if grant.group == "extensions" and grant.name in in_other_groups:
             continue
-        words = (grant.group, grant.resource, *grant.verbs)
+        words = (grant.group, grant.name, *grant.verbs)
         if not is_custom(f"{grant.group}/v1") and all(map(_NAME.fullmatch, words)):
-            yield GrantUse(grant.group, grant.resource, tuple(sorted(grant.verbs)))
+            yield GrantUse(grant.group, grant.name, tuple(sorted(grant.verbs)))
 
 
 def release_uses(stored: str, in_secret: bool) -> Iterator[ApiUse]:
@@ -107,11 +106,13 @@ def release_uses(stored: str, in_secret: bool) -> Iterator[ApiUse]:
     except (ValueError, zlib.error):
         raise NotRead("not in Helm's format") from None
     manifest = decoded(body, _Release).manifest
-    for resource in _read(manifest).resources if manifest.strip() else ():
+    for resource in _read(manifest).of("api") if manifest.strip() else ():
         # A file inside a Secret or a ConfigMap is one of its values.
-        is_file = programs.by_object(resource.api_version, resource.kind) or resource.kind == "ExecCredential"
-        if not (resource.place.doubt or is_file or is_custom(resource.api_version)):
-            yield ApiUse(resource.api_version, resource.kind, "helm")
+        is_file = (
+            programs.by_object(resource.api_version, resource.object_kind) or resource.object_kind == "ExecCredential"
+        )
+        if not (resource.uncertainty or is_file or is_custom(resource.api_version)):
+            yield ApiUse(resource.api_version, resource.object_kind, "helm")
 
 
 def _as_one_word(value: str) -> str:
@@ -142,18 +143,19 @@ def _settings_in(text: str) -> tuple[Use, ...]:
     read = _read(text)
     components = set(programs.COMPONENTS) - {"kubectl"}
     uses: list[Use] = []
-    for flag in read.flags:
-        if flag.component in components and not flag.place.doubt:
+    for flag in read.of("flag"):
+        if flag.component in components and not flag.uncertainty:
             uses.append(FlagUse(flag.component, flag.name, flag.value))
-    for gate in read.gates:
-        if gate.component in components and not gate.place.doubt:
-            uses.append(GateUse(gate.component, gate.name, gate.value))
-    for settings in read.settings:
-        if settings.component in components and not settings.place.doubt:
-            names = tuple(sorted(filter(_NAME.fullmatch, settings.names)))
-            uses.append(SettingsUse(settings.component, names, settings.is_file))
-    uses += (ChoiceUse(choice.name, choice.topic) for choice in read.choices if not choice.place.doubt)
-    uses += (ApiUse(api.api_version, "", "switched") for api in read.switched if not api.place.doubt)
+    for gate in read.of("gate"):
+        if gate.component in components and not gate.uncertainty:
+            uses.append(GateUse(gate.component, gate.name, gate.enabled))
+    for settings in read.of(*SETTINGS):
+        if settings.component in components and not settings.uncertainty:
+            names = tuple(sorted(filter(_NAME.fullmatch, settings.settings)))
+            uses.append(SettingsUse(settings.component, names, settings.kind == "configuration file"))
+    for topic in ("admission plugin", "volume type", "proxy mode"):
+        uses += [ChoiceUse(choice.name, topic) for choice in read.of(topic) if not choice.uncertainty]
+    uses += (ApiUse(api.api_version, "", "switched") for api in read.of("enabled api") if not api.uncertainty)
     return tuple(uses)
 
 

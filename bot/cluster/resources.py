@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from bot.check.rules.apis import is_custom
+from bot.check.usage import is_custom
 from bot.cluster.api import Api, NotRead, decoded
 
 CONFIG_MAPS = ("kubeadm-config", "kubelet-config", "kube-proxy", "kube-proxy-config")  # In kube-system.

@@ -67,7 +67,7 @@ async def identifiers_of(files: Sequence[File], catalog: Catalog) -> tuple[str, 
 
     def read() -> tuple[str, str]:
         inventory = read_files(files, noted_names(catalog, catalog.changes))
-        return pack(inventory), pack(replace(inventory, fields=[]))
+        return pack(inventory), pack(replace(inventory, usages=inventory.usages | {"field": []}))
 
     return await _in_thread(read)
 

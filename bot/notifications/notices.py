@@ -12,12 +12,13 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from bot.catalog.cves import cve_verdict
+from bot.check.finding import Finding
 from bot.model.change import Change
 from bot.model.connection import ClusterConnection
 from bot.model.support import CVE_ID, Cve
 from bot.model.version import Version
 from bot.reports.accepted import Accepted
-from bot.reports.cluster import Concern, Judgement, standing_of
+from bot.reports.cluster import Judgement, standing_of
 from bot.reports.risks import Exposure
 
 _LAST_WEEK = 7
@@ -61,7 +62,7 @@ class Breaks(NamedTuple):
     """What a cluster's inventory has newly shown to break in the next minor."""
 
     target: Version
-    concerns: tuple[Concern, ...]
+    findings: tuple[Finding, ...]
     first: bool  # It had never been judged against that minor, so nothing in the cluster has changed.
 
 
@@ -186,10 +187,9 @@ def with_standing(
 
 def with_breaks(
     link: ClusterConnection, judgement: Judgement, accepted: Accepted
-) -> tuple[ClusterConnection, tuple[Concern, ...]]:
+) -> tuple[ClusterConnection, tuple[Finding, ...]]:
     """What is mended stays told, so that a workload that comes and goes is news once."""
-    verdicts = ((each, each.verdict) for each in judgement.breaks)
-    new = tuple(each for each, it in verdicts if it.subject not in link.told and not accepted.of(it.change))
+    new = tuple(each for each in judgement.breaks if each.subject not in link.told and not accepted.of(each.change))
     return replace(link, told=tuple(dict.fromkeys(link.told + judgement.blockers))), new
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from bot.check.finding import WORST_FIRST, CheckReport, LocatedFinding, Severity
-from bot.check.usage import spoken
+from bot.check.finding import WORST_FIRST, CheckReport, Finding, Severity
+from bot.check.usage import file_label
 from bot.model.chosen import ChosenVersion
 from bot.render.answer import Answer, Aside, Block, Bullets, Button, Heading, Line, Text, bold, code, joined
-from bot.render.cluster import verdict_source
+from bot.render.cluster import finding_source
 from bot.render.markdown import excerpt
 from bot.text import and_more, some
 
@@ -25,7 +25,7 @@ def check_answer(report: CheckReport, start: ChosenVersion, target: ChosenVersio
     blocks: list[Block] = [Text(bold(summary))]
     for severity in WORST_FIRST:
         blocks += _section(severity, report.findings, whole)
-    if ignored := list(dict.fromkeys(finding.verdict.subject for finding in report.ignored)):
+    if ignored := list(dict.fromkeys(finding.subject for finding in report.ignored)):
         blocks.append(Text([bold("Ignored: "), some(ignored, len(ignored) if whole else _SUBJECTS_IN_SLACK), "."]))
     if report.recognised:
         blocks.append(Text([bold("Recognised: "), ", ".join(report.recognised), "."]))
@@ -53,18 +53,17 @@ def check_json(report: CheckReport) -> dict[str, Any]:
     }
 
 
-def _finding_json(finding: LocatedFinding) -> dict[str, Any]:
-    verdict = finding.verdict
+def _finding_json(finding: Finding) -> dict[str, Any]:
     return {
-        "severity": verdict.severity,
-        "subject": verdict.subject,
+        "severity": finding.severity,
+        "subject": finding.subject,
         "file": finding.file,
         "line": finding.line,
-        "version": f"1.{verdict.minor}",
-        "message": f"{verdict.problem} {verdict.advice}",
-        "prs": list(verdict.change.prs) if verdict.change else [],
-        "url": verdict.url,
-        "basis": verdict.basis,
+        "version": f"1.{finding.minor}",
+        "message": f"{finding.problem} {finding.advice}",
+        "prs": list(finding.change.prs) if finding.change else [],
+        "url": finding.url,
+        "basis": finding.source,
     }
 
 
@@ -81,11 +80,11 @@ def _outcome(report: CheckReport) -> str:
     return ", ".join(filter(None, counts)) + ("; part of it was not checked" if report.unchecked else "")
 
 
-def _section(severity: Severity, findings: Sequence[LocatedFinding], whole: bool) -> Iterator[Block]:
-    groups: dict[tuple[str, str], list[LocatedFinding]] = {}
+def _section(severity: Severity, findings: Sequence[Finding], whole: bool) -> Iterator[Block]:
+    groups: dict[tuple[str, str], list[Finding]] = {}
     for finding in findings:
-        if finding.verdict.severity == severity:
-            groups.setdefault((finding.verdict.subject, finding.verdict.problem), []).append(finding)
+        if finding.severity == severity:
+            groups.setdefault((finding.subject, finding.problem), []).append(finding)
     if groups:
         shown = list(groups.values())[: None if whole else _SUBJECTS_IN_SLACK]
         yield Heading(_HEADINGS[severity])
@@ -94,16 +93,20 @@ def _section(severity: Severity, findings: Sequence[LocatedFinding], whole: bool
             yield Aside([f"…{and_more(len(groups) - len(shown))}, which ", code("k8snotes check"), " lists in full."])
 
 
-def _item(findings: Sequence[LocatedFinding], whole: bool) -> Line:
-    verdict = findings[0].verdict
+def _item(findings: Sequence[Finding], whole: bool) -> Line:
+    finding = findings[0]
     shown = findings if whole else findings[:_PLACES_IN_SLACK]
-    places = ", ".join(f"line {line}" if file in (PASTED, "-") else f"{spoken(file)}:{line}" for _, file, line in shown)
+    places = ", ".join(map(_place, shown))
     more = and_more(len(findings) - len(shown))
-    item: list[Line] = [code(verdict.subject), f" ({places}{more}): {verdict.problem} {verdict.advice} "]
-    item.append(verdict_source(verdict))
-    if verdict.severity == "review" and verdict.change:
-        item += "\n  “", excerpt(verdict.change.text, 220, [verdict.subject]), "”"
+    item: list[Line] = [code(finding.subject), f" ({places}{more}): {finding.problem} {finding.advice} "]
+    item.append(finding_source(finding))
+    if finding.severity == "review" and finding.change:
+        item += "\n  “", excerpt(finding.change.text, 220, [finding.subject]), "”"
     return item
+
+
+def _place(finding: Finding) -> str:
+    return f"line {finding.line}" if finding.file in (PASTED, "-") else f"{file_label(finding.file)}:{finding.line}"
 
 
 def _unsettled(count: int) -> str:

@@ -11,14 +11,14 @@ from bot.check.finding import WORST_FIRST, Finding, Severity
 from bot.model.connection import STALE_AFTER, ClusterConnection
 from bot.render.answer import Aside, Block, Bullets, Heading, Line, Span, Text, bold, code, joined, link
 from bot.render.change import source_link
-from bot.reports.cluster import Concern, Judgement
+from bot.reports.cluster import Judgement
 from bot.text import ago, and_more, counted, some
 
 
-def verdict_source(verdict: Finding) -> Span:
-    if verdict.change and verdict.url == verdict.change.url:
-        return source_link(verdict.change)
-    return link(verdict.basis, verdict.url)
+def finding_source(finding: Finding) -> Span:
+    if finding.change and finding.url == finding.change.url:
+        return source_link(finding.change)
+    return link(finding.source, finding.url)
 
 
 _HEADINGS: dict[Severity, str] = {"breaks": "🛑 Breaks here", "review": "🔎 Review", "later": "⏳ Later"}
@@ -54,10 +54,10 @@ def verdict_blocks(judgement: Judgement, name: str, now: datetime, most: int = 8
     mark = "🛑" if judgement.breaks else "⚠️" if is_partial else "🔎" if judgement.to_review else "✅"
     headline = bold(f"{name} → {judgement.target}, {outcome(judgement)}")
     blocks: list[Block] = [Text(joined(([f"{mark} ", headline], _age(judgement.received, now))))]
-    shown = [concern for concern in judgement.concerns if concern.verdict.severity != "later"][:most]
-    blocks += concern_sections(shown, _OBJECTS_SHOWN)
+    shown = [finding for finding in judgement.findings if finding.severity != "later"][:most]
+    blocks += finding_sections(shown, _OBJECTS_SHOWN)
     for severity in WORST_FIRST:
-        if rest := [_in_short(c) for c in judgement.concerns[len(shown) :] if c.verdict.severity == severity]:
+        if rest := [_in_short(c) for c in judgement.findings[len(shown) :] if c.severity == severity]:
             blocks.append(Aside(f"{_HEADINGS[severity]}{', too' if severity != 'later' else ''}: {some(rest, 10)}."))
     if judgement.unseen:
         blocks.append(Text(["⚠️ ", " ".join(judgement.unseen)]))
@@ -66,16 +66,16 @@ def verdict_blocks(judgement: Judgement, name: str, now: datetime, most: int = 8
     return [*blocks, Aside(" ".join(judgement.caveats[:_CAVEATS_SHOWN]) + more)]
 
 
-def concern_sections(concerns: Sequence[Concern], objects: int) -> Iterator[Block]:
+def finding_sections(findings: Sequence[Finding], objects: int) -> Iterator[Block]:
     for severity in WORST_FIRST:
-        if lines := [concern_line(each, objects) for each in concerns if each.verdict.severity == severity]:
+        if lines := [finding_line(each, objects) for each in findings if each.severity == severity]:
             yield from (Heading(_HEADINGS[severity]), Bullets(lines))
 
 
-def concern_line(concern: Concern, objects: int = _OBJECTS_SHOWN) -> Line:
-    verdict, shown = concern.verdict, concern.objects[:objects]
-    where = [" in ", joined(map(code, shown), ", "), and_more(concern.total - len(shown))] if shown else []
-    return [bold(verdict.subject), where, f": {verdict.problem} {verdict.advice} ", verdict_source(verdict)]
+def finding_line(finding: Finding, objects: int = _OBJECTS_SHOWN) -> Line:
+    shown = finding.objects[:objects]
+    where = [" in ", joined(map(code, shown), ", "), and_more(finding.total - len(shown))] if shown else []
+    return [bold(finding.subject), where, f": {finding.problem} {finding.advice} ", finding_source(finding)]
 
 
 def standing_line(known: ClusterConnection | None, now: datetime) -> Line:
@@ -105,8 +105,8 @@ def judgement_json(judgement: Judgement) -> dict[str, Any]:
         "verdict": judgement.verdict,
         "unverified": list(judgement.unverified),
         "gaps": judgement.unseen + judgement.caveats + judgement.gaps,
-        "findings": [*map(_concern_json, judgement.concerns)],
-        "ignored": [*map(_concern_json, judgement.ignored)],
+        "findings": [*map(_finding_json, judgement.findings)],
+        "ignored": [*map(_finding_json, judgement.ignored)],
         "provider": judgement.inventory.provider,
         "read": judgement.inventory.read,
         "unused": sorted(judgement.unused),
@@ -115,27 +115,26 @@ def judgement_json(judgement: Judgement) -> dict[str, Any]:
     }
 
 
-def _concern_json(concern: Concern) -> dict[str, Any]:
-    verdict = concern.verdict
+def _finding_json(finding: Finding) -> dict[str, Any]:
     return {
-        "severity": verdict.severity,
-        "subject": verdict.subject,
-        "file": next(iter(concern.objects), ""),
+        "severity": finding.severity,
+        "subject": finding.subject,
+        "file": next(iter(finding.objects), ""),
         "line": 0,
-        "version": f"1.{verdict.minor}",
-        "message": f"{verdict.problem} {verdict.advice}",
-        "prs": list(verdict.change.prs) if verdict.change else [],
-        "url": verdict.url,
-        "basis": verdict.basis,
-        "objects": list(concern.objects),
-        "count": concern.total,
+        "version": f"1.{finding.minor}",
+        "message": f"{finding.problem} {finding.advice}",
+        "prs": list(finding.change.prs) if finding.change else [],
+        "url": finding.url,
+        "basis": finding.source,
+        "objects": list(finding.objects),
+        "count": finding.total,
     }
 
 
-def _in_short(concern: Concern) -> str:
+def _in_short(finding: Finding) -> str:
     """What breaks keeps its first object, so that its owner notices."""
-    verdict, objects, _ = concern
-    return f"{verdict.subject} in {objects[0]}" if objects and verdict.severity == "breaks" else verdict.subject
+    objects = finding.objects
+    return f"{finding.subject} in {objects[0]}" if objects and finding.severity == "breaks" else finding.subject
 
 
 def _age(received: datetime | None, now: datetime) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from bot.model.chosen import ChosenVersion
 from bot.model.inventory import HELM_RELEASES, ClusterInventory
 from bot.render.answer import Answer, Aside, Block, Bullets, Text, bold, code
-from bot.render.cluster import concern_sections, outcome
+from bot.render.cluster import finding_sections, outcome
 from bot.reports.cluster import Judgement
 from bot.text import counted
 
@@ -15,9 +15,9 @@ _OBJECTS_SHOWN = 10  # The JSON has all.
 def scan_answer(judgement: Judgement, target: ChosenVersion) -> Answer:
     start = ChosenVersion(judgement.start, judgement.inventory.provider)
     summary = f"{start} → {target}, {outcome(judgement)}"
-    blocks: list[Block] = [Text(bold(summary)), *concern_sections(judgement.concerns, _OBJECTS_SHOWN)]
+    blocks: list[Block] = [Text(bold(summary)), *finding_sections(judgement.findings, _OBJECTS_SHOWN)]
     if judgement.ignored:
-        blocks.append(Text([bold("Ignored: "), ", ".join(each.verdict.subject for each in judgement.ignored), "."]))
+        blocks.append(Text([bold("Ignored: "), ", ".join(each.subject for each in judgement.ignored), "."]))
     blocks.append(Text([bold("Read: "), "; ".join(_read(judgement.inventory)), "."]))
     blocks += Text(bold("Not checked")), Bullets(judgement.unseen + judgement.caveats + judgement.gaps)
     if judgement.unsettled:

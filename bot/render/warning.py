@@ -34,7 +34,7 @@ from bot.render.answer import (
     link,
     plain,
 )
-from bot.render.cluster import concern_line, outcome, verdict_blocks
+from bot.render.cluster import finding_line, outcome, verdict_blocks
 from bot.render.cve import cve_facts, cve_line, remedy
 from bot.render.findings import fix_line, small_print
 from bot.render.fleet import few
@@ -82,7 +82,7 @@ def _rows(judged: dict[str, Judgement], now: datetime) -> Iterator[Line]:
         mark = "🛑" if each.breaks else "⚠️" if each.unseen or _age(each, now) else "🔎" if each.to_review else "✅"
         line: list[Line] = [f"{mark} ", bold(f"{few(names)} → {each.target}"), f", {outcome(each)}{_age(each, now)}"]
         if each.breaks and row < _BLOCKED_ROWS:
-            line += ["\n", concern_line(each.breaks[0]), and_more(len(each.breaks) - 1)]
+            line += ["\n", finding_line(each.breaks[0]), and_more(len(each.breaks) - 1)]
         yield line
 
 
@@ -206,7 +206,7 @@ def _breaking(alike: Sequence[_Warning], scans: Scans | None) -> str:
     for watch in (watch for _, watches in alike for watch in watches):
         if (judged := scans.judgements.get((watch.name, notice.release.minor))) and judged.breaks:
             worst = judged.breaks[0]
-            return f", and it breaks {some(worst.objects, 1) or worst.verdict.subject} in {watch.name}"
+            return f", and it breaks {some(worst.objects, 1) or worst.subject} in {watch.name}"
     return ""
 
 
@@ -236,8 +236,8 @@ def _headline(notice: Notice, today: date) -> _Headline:
         case NextMinor(release):
             source = link("changelog", release_url(release))
             return _Headline("📦 ", bold(f"Kubernetes {release.line} has shipped"), [" · ", source])
-        case Breaks(target, concerns, first):
-            things = counted(len(concerns), "thing" if first else "new thing")
+        case Breaks(target, findings, first):
+            things = counted(len(findings), "thing" if first else "new thing")
             return _Headline("🛑 ", bold(f"A scan found {things} that {target.line} breaks"))
         case Silence(since):
             advice = ". Check its CronJob; until it reports, verdicts rest on that scan."
@@ -298,11 +298,11 @@ def _details(alike: Sequence[_Warning], reports: Mapping[str, UpgradeReport], ti
             if cve.summary:
                 yield Text([[bold(cve.id), ": "] if titled else "", excerpt(cve.summary, _FIX)])
             yield Aside([f"{cve.id}: " if titled and not cve.summary else "", cve_facts(cve)])
-        case Breaks(target, concerns):
+        case Breaks(target, findings):
             if titled:
                 yield Text(bold(f"What {target.line} breaks in {few([watch.name for watch in watches])}"))
-            yield Bullets([concern_line(concern) for concern in concerns[:_BREAKS_SHOWN]])
-            if left := and_more(len(concerns) - _BREAKS_SHOWN):
+            yield Bullets([finding_line(finding) for finding in findings[:_BREAKS_SHOWN]])
+            if left := and_more(len(findings) - _BREAKS_SHOWN):
                 yield Aside([f"…{left}: ", code(f"upgrade {watches[0].name} {target.line}")])
         case NextMinor():
             yield from _next_minor(watches, reports)

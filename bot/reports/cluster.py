@@ -3,21 +3,22 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
-from typing import NamedTuple
 
 from bot.analysis.priority import TOPICS
-from bot.check.finding import WORST_FIRST, Finding, Upgrade
+from bot.check.finding import WORST_FIRST, Finding, Severity, Upgrade
 from bot.check.ignoring import names_subject
+from bot.check.readers.cluster import objects_of, read_cluster
 from bot.check.report import judge
+from bot.check.rules.gates import gates_set_on_server
 from bot.check.rules.notes import noted_names
 from bot.check.rules.versions import judge_versions
+from bot.check.usage import Inventory, Usage, api_usage
 from bot.check.verdict import Verdict, decide_verdict
 from bot.model.catalog import Catalog
 from bot.model.connection import UpgradeReadiness
-from bot.model.inventory import HELM_RELEASES, ClusterInventory, Use
+from bot.model.inventory import HELM_RELEASES, ClusterInventory
 from bot.model.version import Version
 from bot.reports.scan_sources import kept_caveats, unverified_reasons
-from bot.reports.translation import Translation
 from bot.reports.upgrade import Seen
 from bot.text import listed, some
 
@@ -25,26 +26,18 @@ _DEPRECATION_POLICY = "https://kubernetes.io/docs/reference/using-api/deprecatio
 _CONTROL_PLANE = ("kube-apiserver", "kube-controller-manager", "kube-scheduler")
 
 
-class Concern(NamedTuple):
-    """One verdict, with all that it touches."""
-
-    verdict: Finding
-    objects: tuple[str, ...]
-    total: int  # At least so many objects, since an inventory names only a few for each use.
-
-
 @dataclass(frozen=True, slots=True)
 class Judgement:
     start: Version
     target: Version
-    concerns: list[Concern]  # The worst first.
+    findings: list[Finding]  # The worst first.
     unseen: list[str]  # Sentences on what the scan tried to read, and could not.
     caveats: list[str]  # Sentences on what it does not try to read, or what nothing vouches for.
     gaps: list[str]  # Sentences on what upstream's data lacks.
     unsettled: int  # Urgent notes on the path that no finding accounts for.
     inventory: ClusterInventory
     received: datetime | None = None  # When a stored inventory came.
-    ignored: Sequence[Concern] = ()
+    ignored: Sequence[Finding] = ()
     seen: Seen = field(default_factory=Seen)
     unverified: Sequence[str] = ()  # Sentences on why finding nothing would prove nothing.
 
@@ -53,16 +46,16 @@ class Judgement:
         return decide_verdict(self.breaks, self.unverified)
 
     @property
-    def breaks(self) -> list[Concern]:
-        return [concern for concern in self.concerns if concern.verdict.severity == "breaks"]
+    def breaks(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "breaks"]
 
     @property
     def to_review(self) -> int:
-        return sum(concern.verdict.severity == "review" for concern in self.concerns)
+        return sum(finding.severity == "review" for finding in self.findings)
 
     @property
     def blockers(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(concern.verdict.subject for concern in self.breaks))
+        return tuple(dict.fromkeys(finding.subject for finding in self.breaks))
 
     @property
     def unused(self) -> frozenset[str]:
@@ -79,26 +72,28 @@ def next_target(catalog: Catalog, start: Version) -> Version | None:
 def judge_cluster(
     cluster: ClusterInventory, upgrade: Upgrade, today: date, received: datetime | None = None
 ) -> Judgement:
-    translation = Translation(cluster, upgrade, noted_names(upgrade.catalog, upgrade.changes))
-    report = judge(translation.inventory, upgrade)
-    found = [(translation.uses[finding.line], finding.verdict) for finding in report.findings]
-    found += _announced(cluster, upgrade, {verdict.subject for _, verdict in found})
+    inventory = read_cluster(cluster, noted_names(upgrade.catalog, upgrade.changes))
+    for gate in gates_set_on_server(cluster, upgrade):
+        inventory.add(gate)
+    report = judge(inventory, upgrade)
+    found = list(report.findings)
+    found += _announced(cluster, upgrade, {finding.subject for finding in found})
     caveats = [*kept_caveats(cluster), *_out_of_sight(cluster, upgrade)]
     for use, outcome in judge_versions(cluster, upgrade, today):
         if isinstance(outcome, str):
             caveats.append(outcome)
         else:
-            found.append((use, outcome))
+            found.append(outcome.at(Usage("version", outcome.subject, objects_of(use))))
     caveats = list(dict.fromkeys(caveats + report.unchecked + report.caveats))
     start, target, unsettled = upgrade.start, upgrade.target, len(report.unsettled)
-    concerns, unseen, seen = _merged(found), _unseen(cluster), _seen(cluster, translation)
-    judgement = Judgement(start, target, concerns, unseen, caveats, report.gaps, unsettled, cluster, received)
+    findings, unseen, seen = _merged(found), _unseen(cluster), _seen(cluster, inventory)
+    judgement = Judgement(start, target, findings, unseen, caveats, report.gaps, unsettled, cluster, received)
     return replace(judgement, seen=seen, unverified=unverified_reasons(cluster) + report.unverified)
 
 
 def ignoring(judgement: Judgement, patterns: Sequence[str]) -> Judgement:
-    ignored = [c for c in judgement.concerns if any(names_subject(each, c.verdict.subject) for each in patterns)]
-    return replace(judgement, concerns=[c for c in judgement.concerns if c not in ignored], ignored=ignored)
+    ignored = [c for c in judgement.findings if any(names_subject(each, c.subject) for each in patterns)]
+    return replace(judgement, findings=[c for c in judgement.findings if c not in ignored], ignored=ignored)
 
 
 def standing_of(judgement: Judgement, generation: str) -> UpgradeReadiness:
@@ -108,37 +103,29 @@ def standing_of(judgement: Judgement, generation: str) -> UpgradeReadiness:
     )
 
 
-def _announced(cluster: ClusterInventory, upgrade: Upgrade, judged: set[str]) -> Iterator[tuple[Use, Finding]]:
+def _announced(cluster: ClusterInventory, upgrade: Upgrade, judged: set[str]) -> Iterator[Finding]:
     """Removals that only the API server tells of. Its dates are plans, so none of them counts as breaking."""
     advice = "Move its clients to a newer version."
     for use in cluster.apis:
         subject = f"{use.api_version} {use.kind}"
         if use.due and subject not in judged:
             problem = f"The API server plans its removal for 1.{use.due}."
-            verdict = Finding("later", subject, use.due, problem, advice, _DEPRECATION_POLICY, basis="API server")
-            yield use, verdict._replace(severity="review") if use.due <= upgrade.target.minor else verdict
+            severity: Severity = "review" if use.due <= upgrade.target.minor else "later"
+            finding = Finding(severity, subject, use.due, problem, advice, _DEPRECATION_POLICY, source="API server")
+            yield finding.at(api_usage(use.api_version, use.kind, objects_of(use)))
 
 
-def _merged(found: Iterable[tuple[Use, Finding]]) -> list[Concern]:
-    groups: dict[tuple[str, str, str, str], tuple[Finding, list[Use]]] = {}
-    for use, verdict in found:
-        key = verdict.severity, verdict.subject, verdict.problem, verdict.advice
-        groups.setdefault(key, (verdict, []))[1].append(use)
-    concerns = []
-    for verdict, uses in groups.values():
-        # The phrases that stand for no one object start in lower case, and so come last.
-        objects = tuple(sorted({name for use in uses for name in use.objects}))
-        # One object may have several of these uses, but no object is in two sources.
-        counts: dict[str, int] = {}
-        for use in uses:
-            counts[use.source] = max(use.count, counts.get(use.source, 0))
-        is_cut_short = any(use.count > len(use.objects) for use in uses)
-        concerns.append(Concern(verdict, objects, max(len(objects), sum(counts.values()) if is_cut_short else 0)))
-    return sorted(concerns, key=lambda c: (WORST_FIRST.index(c.verdict.severity), c.verdict.minor, c.verdict.subject))
+def _merged(found: Iterable[Finding]) -> list[Finding]:
+    """Joins the findings that say the same thing about different objects, and puts the worst first."""
+    groups: dict[tuple[str, str, str, str], list[Finding]] = {}
+    for finding in found:
+        groups.setdefault((finding.severity, finding.subject, finding.problem, finding.advice), []).append(finding)
+    merged = [group[0]._replace(usages=tuple(each.usages[0] for each in group)) for group in groups.values()]
+    return sorted(merged, key=lambda finding: (WORST_FIRST.index(finding.severity), finding.minor, finding.subject))
 
 
-def _seen(cluster: ClusterInventory, translation: Translation) -> Seen:
-    names = {gate.name for gate in translation.inventory.gates} | {flag.name for flag in cluster.flags}
+def _seen(cluster: ClusterInventory, inventory: Inventory) -> Seen:
+    names = {gate.name for gate in inventory.of("gate")} | {flag.name for flag in cluster.flags}
     command_lines = frozenset(use.component for use in cluster.settings if not use.is_file)
     return Seen(frozenset(names), command_lines, bool(cluster.settings or cluster.server_gates))
 

@@ -11,7 +11,7 @@ import typer
 
 from bot.check.readers.programs import by_file
 from bot.check.readers.text import MAX_BYTES
-from bot.check.usage import spoken
+from bot.check.usage import file_label
 from bot.errors import BadInput
 from bot.text import some
 from handlers.cli.gating import AsFormat, Format, Ignore, chosen_format, print_report
@@ -57,13 +57,13 @@ def check(
     print_report(result_of_report(report, *versions, context), form)
     if form != Format.TEXT and report.is_empty and not report.ignored:  # A pipeline may look only at the findings.
         warn(f"Warning: {NOTHING_CHECKED}.")
-    subjects = {finding.verdict.subject for finding in report.ignored}
+    subjects = {finding.subject for finding in report.ignored}
     for pattern in ignore or ():
         if not any(names_subject(pattern, subject) for subject in subjects):
-            warn(f"Warning: --ignore {spoken(pattern)} matches no finding.")
+            warn(f"Warning: --ignore {file_label(pattern)} matches no finding.")
     if strict and report.unread:
         warn(f"--strict fails, since not all was checked of {_listed(report.unread)}.")
-    if (strict and report.unread) or fail_on.fails(finding.verdict.severity for finding in report.findings):
+    if (strict and report.unread) or fail_on.fails(finding.severity for finding in report.findings):
         raise typer.Exit(1)
 
 
@@ -80,7 +80,7 @@ def _with_passed_over(report: "CheckReport", files: list[Path]) -> "CheckReport"
 
 
 def _listed(files: list[str]) -> str:
-    return some([spoken(file) for file in files], 3)
+    return some([file_label(file) for file in files], 3)
 
 
 def _find(paths: list[str]) -> tuple[dict[str, bool], list[Path]]:
@@ -90,14 +90,14 @@ def _find(paths: list[str]) -> tuple[dict[str, bool], list[Path]]:
     for name in paths:
         if name == _STDIN or not os.path.isdir(name):  # noqa: PTH112 (Path's raises on a name that is too long)
             if name != _STDIN and not os.path.exists(name):  # noqa: PTH110
-                raise BadInput(f"{spoken(name)} does not exist.")
+                raise BadInput(f"{file_label(name)} does not exist.")
             found[name] = True
             continue
         files = sorted(_walk(name))
         wanted = [file for file in files if _holds_configuration(file) and file.is_file()]
         if not wanted:
             kinds = "YAML, JSON, Terraform, unit, environment or shell"
-            raise BadInput(f"{spoken(name)} holds no {kinds} file, so nothing was checked.")
+            raise BadInput(f"{file_label(name)} holds no {kinds} file, so nothing was checked.")
         found = found | {str(file): found.get(str(file), False) for file in wanted}
         seen.update(files)
     return found, sorted(seen - set(map(Path, found)))
@@ -105,7 +105,7 @@ def _find(paths: list[str]) -> tuple[dict[str, bool], list[Path]]:
 
 def _walk(folder: str) -> Iterator[Path]:
     def fail(error: OSError) -> None:
-        raise BadInput(f"{spoken(error.filename)} cannot be read: {error.strerror}.")
+        raise BadInput(f"{file_label(error.filename)} cannot be read: {error.strerror}.")
 
     visited = set()
     for parent, folders, files in os.walk(folder, onerror=fail, followlinks=True):
@@ -132,4 +132,4 @@ def _content(name: str) -> bytes:
         with Path(name).open("rb") as file:
             return file.read(MAX_BYTES + 1)
     except OSError as error:
-        raise BadInput(f"{spoken(name)} cannot be read: {error.strerror}.") from None
+        raise BadInput(f"{file_label(name)} cannot be read: {error.strerror}.") from None

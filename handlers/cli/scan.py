@@ -94,7 +94,7 @@ def _judge(cluster: ClusterInventory, to: str | None, ignore: list[str], fail_on
     print_report(Result(lambda: scan_answer(judgement, target), lambda: [judgement_json(judgement)]), form)
     for sentence in judgement.unseen if form != Format.TEXT else ():  # A pipeline may look only at the findings.
         warn(sentence)
-    if fail_on.fails(concern.verdict.severity for concern in judgement.concerns):
+    if fail_on.fails(finding.severity for finding in judgement.findings):
         raise typer.Exit(1)
 
 

@@ -10,12 +10,12 @@ def read(content, name="input", wanted=()):
 
 
 def resources(content):
-    return [(r.api_version, r.kind, r.place.line) for r in read(content).resources if not r.place.doubt]
+    return [(r.api_version, r.object_kind, r.line) for r in read(content).of("api") if not r.uncertainty]
 
 
 def flags(content, name="input"):
-    return [(f.component, f.name, f.place.line) for f in read(content, name).flags if not f.place.doubt]
+    return [(f.component, f.name, f.line) for f in read(content, name).of("flag") if not f.uncertainty]
 
 
 def gates(content):
-    return [(g.component, g.name, g.value, g.place.line) for g in read(content).gates if not g.place.doubt]
+    return [(g.component, g.name, g.enabled, g.line) for g in read(content).of("gate") if not g.uncertainty]

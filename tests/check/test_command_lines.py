@@ -98,7 +98,7 @@ def test_a_policy_only_speaks_of_a_flag(api, rule):
     policy = f"- apiVersion: {api}\n  kind: Rule\n  spec:\n    forbid:\n      {rule}\n"
     pod = "- {apiVersion: v1, kind: Pod, spec: {containers: [{command: [kubelet, --used]}]}}\n"
     text = f"apiVersion: v1\nkind: List\nitems:\n{policy}{pod}"
-    assert [flag.name for flag in read(text).flags if "policy" in flag.place.doubt] == ["--old"]
+    assert [flag.name for flag in read(text).of("flag") if "policy" in flag.uncertainty] == ["--old"]
     assert flags(text) == [("kubelet", "--used", 9)]
     assert resources(text) == [(api, "Rule", 4), ("v1", "Pod", 9)]
 
@@ -109,7 +109,7 @@ def test_a_file_named_for_a_component_holds_its_flags():
 
 
 def test_kubectl_keeps_its_subcommand_and_not_the_flags_that_it_passes_on():
-    (flag,) = read("kubectl run web --replicas=2 -- server --port=1").flags
+    (flag,) = read("kubectl run web --replicas=2 -- server --port=1").of("flag")
     assert (flag.name, flag.subcommand[0]) == ("--replicas", "run")
 
 

@@ -22,7 +22,7 @@ STRAYS = ["Warning: a thing: it is old", "$ kubectl get all", "[INFO] done", "20
 
 
 def held(text):
-    return [(r.kind, r.place.line) for r in read(text).resources if r.place.doubt]
+    return [(r.object_kind, r.line) for r in read(text).of("api") if r.uncertainty]
 
 
 def in_block(text):
@@ -77,11 +77,11 @@ def test_patches_are_read(patch, component, line):
 def test_a_talos_patch_need_not_be_a_string():
     text = "config_patches:\n- cluster: {apiServer: {extraArgs: {old: x}}}"
     assert flags(text) == [("kube-apiserver", "--old", 2)]
-    assert read(text, wanted={"extraArgs"}).words == []
+    assert read(text, wanted={"extraArgs"}).of("name") == []
 
 
 def test_a_patch_that_removes_a_label_does_not_use_it():
-    assert read("- {op: remove, path: /spec/old_name}", wanted={"old_name"}).words == []
+    assert read("- {op: remove, path: /spec/old_name}", wanted={"old_name"}).of("name") == []
 
 
 @pytest.mark.parametrize(
@@ -124,7 +124,7 @@ def test_stray_lines_hide_no_json_and_move_no_line(strays, spaces):
 @pytest.mark.parametrize("seam", ["", " ", ",\n", "ops@host:~$ curl\n"])
 def test_values_may_share_a_line_with_what_follows(seam):
     inventory = read(json.dumps(SERVICE) + seam + json.dumps([BUDGET]) + "ops@host:~$ ")
-    assert [resource.kind for resource in inventory.resources] == KINDS[:2]
+    assert [resource.object_kind for resource in inventory.of("api")] == KINDS[:2]
     assert not inventory.scanned
 
 
@@ -152,8 +152,8 @@ def test_json_that_a_template_has_damaged_keeps_its_objects_apart():
 def test_a_list_read_item_by_item_gives_the_same(text, monkeypatch):
     whole = read(text)
     monkeypatch.setattr(reading, "_LONG", 0)
-    assert whole.resources
-    assert (read(text).resources, read(text).scanned) == (whole.resources, whole.scanned)
+    assert whole.of("api")
+    assert (read(text).of("api"), read(text).scanned) == (whole.of("api"), whole.scanned)
 
 
 def test_a_huge_text_is_narrowed_to_ascii_and_reads_the_same(monkeypatch):

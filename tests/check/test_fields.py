@@ -9,7 +9,7 @@ ROLE = "apiVersion: rbac.authorization.k8s.io/v1\nkind: Role\nrules:\n"
 
 
 def fields(text):
-    return {field.path: (field.value, field.lines) for field in read(text).fields}
+    return {field.name: (field.value, [field.line, *field.location.repeats]) for field in read(text).of("field")}
 
 
 def test_each_path_is_recorded_with_its_parents_and_lines():
@@ -33,7 +33,7 @@ def test_a_configuration_file_keeps_its_enumerations_and_a_custom_resource_nothi
 
 
 def test_a_path_in_text_that_was_only_scanned_is_in_doubt():
-    assert all("only scanned" in field.doubt for field in read(f"{POD}  - name: {{{{ .Name }}}}").fields)
+    assert all("only scanned" in field.uncertainty for field in read(f"{POD}  - name: {{{{ .Name }}}}").of("field"))
 
 
 @pytest.mark.parametrize(
@@ -41,7 +41,7 @@ def test_a_path_in_text_that_was_only_scanned_is_in_doubt():
     [("=gce", "gce"), (" external", "external"), ('=""', ""), ("=$CLOUD", None), ("={{ .cloud }}", None)],
 )
 def test_a_flag_keeps_an_enumerated_value(words, value):
-    assert [flag.value for flag in read(f"kubelet --cloud-provider{words}").flags] == [value]
+    assert [flag.value for flag in read(f"kubelet --cloud-provider{words}").of("flag")] == [value]
 
 
 def test_a_grant_has_the_verbs_of_every_rule_that_covers_it():
@@ -50,8 +50,8 @@ def test_a_grant_has_the_verbs_of_every_rule_that_covers_it():
         '- {apiGroups: ["*"], resources: ["*/exec"], verbs: [create]}\n'
         "- {apiGroups: [apps], resources: ['*'], verbs: [delete]}\n"
     )
-    grant = read(ROLE + rules).grants[0]
-    assert (grant.group, grant.resource, grant.verbs, grant.place.line) == ("", "pods/exec", {"get", "create"}, 4)
+    grant = read(ROLE + rules).of("grant")[0]
+    assert (grant.group, grant.name, grant.verbs, grant.line) == ("", "pods/exec", {"get", "create"}, 4)
 
 
 def test_a_role_that_multiplies_out_is_refused():
@@ -76,13 +76,13 @@ spec:
   docker: {logDriver: json-file}
 """
     inventory = read(text)
-    assert [(flag.component, flag.name, flag.field, flag.value) for flag in inventory.flags] == [
+    assert [(flag.component, flag.name, flag.as_field, flag.value) for flag in inventory.of("flag")] == [
         ("kube-apiserver", "--cloud-provider", "cloudProvider", "aws"),
         ("kube-apiserver", "--runtime-config", "runtimeConfig", None),
         ("kubelet", "--cpu-cfs-quota", "cpuCFSQuota", "false"),
         ("kubelet", "--network-plugin", "networkPluginName", "cni"),
     ]
-    assert [switched.api_version for switched in inventory.switched] == ["batch/v2alpha1"]
+    assert [switched.api_version for switched in inventory.of("enabled api")] == ["batch/v2alpha1"]
     assert gates(text) == [("kubelet", "SomeGate", True, 11)]
 
 
@@ -91,4 +91,4 @@ spec:
     [("AppArmor", True), ("We still set the AppArmor gate.", True), ("Install AppArmor on each node.", False)],
 )
 def test_a_products_name_in_prose_is_no_gate(text, named):
-    assert bool(read(text, wanted={"AppArmor"}).gates) == named
+    assert bool(read(text, wanted={"AppArmor"}).of("gate")) == named

@@ -11,7 +11,7 @@ OLD = "etcd_old_seconds"
 
 
 def used(text):
-    return [(word.name, word.place.line) for word in read(text, wanted={OLD}).words]
+    return [(word.name, word.line) for word in read(text, wanted={OLD}).of("name")]
 
 
 @pytest.mark.parametrize(

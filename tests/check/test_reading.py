@@ -58,7 +58,7 @@ def test_objects_joined_with_no_marker_are_told_apart(content):
 def test_the_last_applied_version_counts(style):
     annotation = f"    kubectl.kubernetes.io/last-applied-configuration: {style.format(json.dumps(OBJECT))}\n"
     found = read(f"apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata:\n  annotations:\n{annotation}")
-    assert [(r.api_version, r.last_applied) for r in found.resources] == [
+    assert [(r.api_version, r.last_applied) for r in found.of("api")] == [
         ("policy/v1", False),
         ("policy/v1beta1", True),
     ]
@@ -125,7 +125,7 @@ spec:
 
 def test_an_unrendered_chart_is_scanned():
     assert resources(CHART) == [("policy/v1beta1", "PodDisruptionBudget", 4), ("v1", "Pod", 19)]
-    assert [r.api_version for r in read(CHART).resources if r.place.doubt] == ["batch/v1", "batch/v1beta1"]
+    assert [r.api_version for r in read(CHART).of("api") if r.uncertainty] == ["batch/v1", "batch/v1beta1"]
     assert flags(CHART) == [("kube-proxy", "--old", 26), ("", "--old", 29)]
     assert read(CHART).scanned == ["input"]
 
@@ -135,7 +135,7 @@ def test_an_unrendered_chart_is_scanned():
 )
 def test_a_templates_test_of_the_version_holds_until_its_end(opening):
     text = f"{opening}\n{BUDGET}---\n{BUDGET}---\n{BUDGET}{{{{ end }}}}\n---\n{BUDGET}"
-    assert [bool(resource.place.doubt) for resource in read(text).resources] == [True, True, True, False]
+    assert [bool(resource.uncertainty) for resource in read(text).of("api")] == [True, True, True, False]
 
 
 @pytest.mark.parametrize(
@@ -169,14 +169,14 @@ groups:
       old_wait_seconds{job="x"})
 """
     found = read(text, wanted={"old_wait_seconds"})
-    assert [word.place.line for word in found.words] == [7, 11]
+    assert [word.line for word in found.of("name")] == [7, 11]
     assert found.rules == 2
 
 
 def test_labels_are_found_as_keys_values_and_selectors():
     label = "node-role.kubernetes.io/old"
     text = f"nodeSelector:\n  {label}: ''\ntolerations:\n- key: {label}\nselector: has({label})\nother: {label}er\n"
-    assert [word.place.line for word in read(text, wanted={label}).words] == [2, 4, 5]
+    assert [word.line for word in read(text, wanted={label}).of("name")] == [2, 4, 5]
 
 
 LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12))
@@ -267,4 +267,6 @@ def test_any_text_is_read_and_its_lines_exist(pieces):
     except BadInput as error:
         assert "binary" in str(error)  # noqa: PT017
     else:
-        assert all(1 <= use.place.line <= text.count("\n") + 1 for use in found.flags + found.gates + found.resources)
+        assert all(
+            1 <= use.line <= text.count("\n") + 1 for use in found.of("flag") + found.of("gate") + found.of("api")
+        )

@@ -99,7 +99,7 @@ def report(text, target, catalog=CATALOG):
     ],
 )
 def test_one_finding(text, target, severity, subject, words):
-    (verdict,) = [finding.verdict for finding in report(text, target).findings]
+    (verdict,) = report(text, target).findings
     assert verdict.severity == severity
     assert verdict.subject.endswith(subject)
     assert words in f"{verdict.problem} {verdict.advice}"
@@ -141,18 +141,18 @@ def test_a_flag_whose_removal_was_reverted_is_known_to_be_only_hidden():
     assert report(RUN + "--lurking", 41, catalog).count("review") == 1
     undone = change(9, "kubelet: removed `--lurking`.", "1.41.0-alpha.1", reverted=(41,))
     found = report(RUN + "--lurking", 41, replace(catalog, changes=(*catalog.changes, undone)))
-    assert [finding.verdict.severity for finding in found.findings] == ["later"]
+    assert [finding.severity for finding in found.findings] == ["later"]
 
 
 def test_a_deprecated_version_is_given_the_stablest_that_the_target_serves():
     catalog = world((41, "Deprecated the `toys.k8s.io/v1beta1` API."), minors=(41,))
     (finding,) = report("{apiVersion: toys.k8s.io/v1beta1, kind: Kite}", 41, catalog).findings
-    assert finding.verdict.advice == "Move to toys.k8s.io/v1."
+    assert finding.advice == "Move to toys.k8s.io/v1."
 
 
 def test_a_finding_names_its_kind_of_source():
     text = "\n---\n".join((pod("{anchor: 1}"), CONFIG + "keel: 1", RUN + "--quiet --refused"))
-    assert {finding.verdict.subject: finding.verdict.basis for finding in report(text, 41).findings} == {
+    assert {finding.subject: finding.source for finding in report(text, 41).findings} == {
         "Pod.spec.anchor": "API spec",
         "keel": "configuration reference",
         "--quiet": "flag reference",
@@ -183,13 +183,13 @@ def test_a_blocked_field_breaks_where_its_namespace_is_seen_to_enforce(labels, n
     pods = (pod("{containers: [{livenessProbe: {host: a}}]}", f"{{namespace: {name}}}") for name in namespaces)
     texts = "\n---\n".join(pods), f"{{apiVersion: v1, kind: Namespace, metadata: {metadata}}}"
     found = check(CATALOG, Version(40), Version(41), [File(str(i), text.encode()) for i, text in enumerate(texts)])
-    assert [finding.verdict.severity for finding in found.findings] == [severity] * len(namespaces)
+    assert [finding.severity for finding in found.findings] == [severity] * len(namespaces)
 
 
 @pytest.mark.parametrize(("value", "found"), [("sky", ["review"]), ("external", []), ("", [])])
 def test_providers_that_are_off_by_default(value, found):
     catalog = world((41, "In-tree cloud providers are now switched off by default."), minors=())
-    assert [f.verdict.severity for f in report(f"kubelet --cloud-provider={value}", 41, catalog).findings] == found
+    assert [f.severity for f in report(f"kubelet --cloud-provider={value}", 41, catalog).findings] == found
 
 
 @pytest.mark.parametrize(
@@ -210,4 +210,4 @@ def test_a_note_that_is_wrong_on_one_flag_of_a_command_is_not_trusted_on_the_oth
     removed = 41, "Removed `--oar` and `--sail` from `kubectl run`."
     assert report("kubectl run --sail", 42, world(removed)).count("breaks") == 1
     belied = world(removed, (43, "Deprecated the ignored `--oar`/`-o` flag on `kubectl run`."))
-    assert [finding.verdict.severity for finding in report("kubectl run --sail", 42, belied).findings] == ["later"]
+    assert [finding.severity for finding in report("kubectl run --sail", 42, belied).findings] == ["later"]

@@ -124,18 +124,18 @@ def flow(version):
     ],
 )
 def test_findings(text, expected):
-    assert [(v.severity, v.subject, v.minor) for v, _, _ in report(text).findings] == expected
+    assert [(v.severity, v.subject, v.minor) for v in report(text).findings] == expected
 
 
 @pytest.mark.parametrize("text", [RUN + "--old", RUN + "--feature-gates=Gone=true", "--feature-gates=Settled=false"])
 def test_a_break_says_whether_the_start_has_it_too(text):
-    assert "already" not in report(text).findings[0].verdict.problem
-    assert "1.34 already rejects it" in report(text, 34, 35).findings[0].verdict.problem
+    assert "already" not in report(text).findings[0].problem
+    assert "1.34 already rejects it" in report(text, 34, 35).findings[0].problem
 
 
 @pytest.mark.parametrize("text", [RUN + "--old", RUN + "--feature-gates=Gone=true"])
 def test_a_removal_after_the_target_is_for_later(text):
-    assert [(v.severity, v.minor) for v, _, _ in report(text, 32, 33).findings] == [("later", 34)]
+    assert [(v.severity, v.minor) for v in report(text, 32, 33).findings] == [("later", 34)]
 
 
 def test_a_note_off_the_path_is_not_for_review():
@@ -151,11 +151,11 @@ def test_a_note_off_the_path_is_not_for_review():
     ],
 )
 def test_the_replacement_is_one_that_the_start_serves(start, target, advice):
-    assert report(flow("v1beta1"), start, target).findings[0].verdict.advice == advice
+    assert report(flow("v1beta1"), start, target).findings[0].advice == advice
 
 
 def test_where_the_replacement_is_gone_too_its_advice_holds():
-    assert report("apiVersion: early/v1beta1\nkind: Draft").findings[0].verdict.advice == "Use admission instead."
+    assert report("apiVersion: early/v1beta1\nkind: Draft").findings[0].advice == "Use admission instead."
 
 
 def test_an_alpha_api_that_no_note_removes_is_not_vouched_for():
@@ -168,7 +168,7 @@ def test_an_alpha_api_that_no_note_removes_is_not_vouched_for():
 
 def verdicts(text, known, start=33, target=34):
     found = check(known, Version(start), Version(target), [File("input", text.encode())])
-    return [finding.verdict for finding in found.findings]
+    return found.findings
 
 
 @pytest.mark.parametrize(("releases", "severity"), [("1.34.0-alpha.1", "review"), ("1.34.0-alpha.1 1.34.0", "breaks")])
@@ -246,5 +246,5 @@ def test_a_downgrade_is_refused():
     ],
 )
 def test_an_api_that_goes_is_reviewed_in_the_runtime_config(text, subjects):
-    found = [(finding.verdict.severity, finding.verdict.subject) for finding in report(text).findings]
+    found = [(finding.severity, finding.subject) for finding in report(text).findings]
     assert found == [("review", subject) for subject in subjects]

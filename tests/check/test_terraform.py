@@ -69,15 +69,15 @@ def test_the_providers_own_blocks_are_read_as_a_manifest_is():
         'resource "kubernetes_pod_v1" "b" {\n  spec {\n    dynamic "volume" {\n      content {\n'
         "        git_repo {}\n      }\n    }\n  }\n}\n"
     )
-    assert [(grant.resource, grant.verbs) for grant in inventory.grants] == [("pods/exec", {"get"})]
-    assert [choice.name for choice in inventory.choices] == ["gitRepo"]
-    assert inventory.fields == []
+    assert [(grant.name, grant.verbs) for grant in inventory.of("grant")] == [("pods/exec", {"get"})]
+    assert [choice.name for choice in inventory.of("volume type")] == ["gitRepo"]
+    assert inventory.of("field") == []
 
 
 def test_a_file_that_is_not_hcl_is_scanned_and_said_to_be():
     inventory = read('module "a" {\n  KUBELET_EXTRA_ARGS="--old"\n', "main.tf")
     assert inventory.unparsed == ["main.tf"]
-    assert [flag.name for flag in inventory.flags] == ["--old"]
+    assert [flag.name for flag in inventory.of("flag")] == ["--old"]
 
 
 def test_deep_hcl_is_refused():

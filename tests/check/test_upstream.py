@@ -13,13 +13,13 @@ HEALTHY = [File(path.name, path.read_bytes()) for path in sorted(Path(__file__).
 
 def found(catalog, text, minor, severity):
     report = check(catalog, Version(minor - 1), Version(minor), [File("input", text.encode())])
-    return [verdict.subject for verdict, _, _ in report.findings if verdict.severity == severity]
+    return [verdict.subject for verdict in report.findings if verdict.severity == severity]
 
 
 @pytest.mark.parametrize(("start", "target"), [(33, 34), (34, 35), (35, 36), (20, 36)])
 def test_current_configuration_does_not_break(real_catalog, start, target):
     report = check(real_catalog, Version(start), Version(target), HEALTHY)
-    assert [finding for finding in report.findings if finding.verdict.severity == "breaks"] == []
+    assert [finding for finding in report.findings if finding.severity == "breaks"] == []
 
 
 def test_every_removed_api_breaks_from_its_minor_on(real_catalog):

@@ -55,7 +55,7 @@ def judged(target="1.41.0", received=None, **fields):
 
 
 def found(*args, **fields):
-    return [(c.verdict.severity, c.verdict.subject, *c.objects) for c in judged(*args, **fields).concerns]
+    return [(c.severity, c.subject, *c.objects) for c in judged(*args, **fields).findings]
 
 
 def of(*objects):
@@ -104,7 +104,7 @@ def test_a_gate_whose_default_the_sources_dispute_is_not_taken_for_set():
     page = FlagPage(40, "kube-apiserver", {}, {"Settled": PageGate("Beta", False)})
     world = replace(WORLD, packed_references=pack_references([Reference(40, flags={"kube-apiserver": page})]))
     cluster = ClusterInventory(1, "v1.40.3", server_gates=(ServerGate("Settled", "BETA", False),))
-    assert not judge_cluster(cluster, Upgrade(world, cluster.release, Version(41)), NOW.date()).concerns
+    assert not judge_cluster(cluster, Upgrade(world, cluster.release, Version(41)), NOW.date()).findings
 
 
 @pytest.mark.parametrize(
@@ -117,7 +117,7 @@ def test_a_kubelet_may_trail_by_three_minors_and_never_lead(kubelet, breaks):
 def test_groups_of_nodes_share_a_finding():
     old = nodes("v1.37.1", name="Node a"), nodes("v1.37.2", name="Node b")
     assert found(nodes=old) == [("breaks", "kubelet 1.37", "Node a", "Node b")]
-    assert judged(nodes=old).breaks[0].verdict.advice == "Upgrade these nodes to 1.38 or later first."
+    assert judged(nodes=old).breaks[0].advice == "Upgrade these nodes to 1.38 or later first."
 
 
 def test_a_runtime_is_judged_by_its_calendar():
@@ -134,14 +134,14 @@ def test_a_runtime_is_judged_by_its_calendar():
     ],
 )
 def test_an_add_on_names_the_first_version_that_fits(target, advice):
-    (concern,) = judged(target, add_ons=(AddOn("keda", "2.30.1", **of("Deployment k/keda")),)).concerns
-    assert (concern.verdict.subject, concern.verdict.advice) == ("KEDA 2.30", advice)
+    (finding,) = judged(target, add_ons=(AddOn("keda", "2.30.1", **of("Deployment k/keda")),)).findings
+    assert (finding.subject, finding.advice) == ("KEDA 2.30", advice)
 
 
 @pytest.mark.parametrize("version", ["", "9.9.9", "1.5.0"])
 def test_an_add_on_that_cannot_be_judged_is_a_gap(version):
     judgement = judged(add_ons=(AddOn("keda", version, **of("Deployment k/keda")),))
-    assert not judgement.concerns
+    assert not judgement.findings
     assert any("KEDA" in sentence for sentence in judgement.caveats)
 
 

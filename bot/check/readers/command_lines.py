@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
+from typing import Any
 
 from bot.check.enumerations import FLAGS, kept_value
 from bot.check.readers import programs
@@ -14,19 +15,7 @@ from bot.check.readers.outline import PLACEHOLDER
 from bot.check.readers.programs import OTHER
 from bot.check.readers.shell import statements
 from bot.check.readers.tree import Items, Mapping, Node, Scalar, scalars
-from bot.check.usage import (
-    GUARDED,
-    NO_PROGRAM,
-    UNNAMED,
-    Choice,
-    Flag,
-    Gate,
-    Inventory,
-    Place,
-    Resource,
-    Settings,
-    setting_name,
-)
+from bot.check.usage import GUARDED, NO_PROGRAM, UNNAMED, FileLine, Inventory, Usage, UsageKind, setting_name
 
 GATE_NAME = re.compile(r"[A-Z][A-Za-z0-9]{2,79}")
 # The value is a boolean or stands for one. Base64 ends in `=` too, and an unknown gate's name is repeated.
@@ -55,7 +44,8 @@ _SERVICE_TOOLS = {
 _DATA_FOLDERS = ("/var/", "/etc/", "/run/", "/mnt/", "/data/", "/host/", "/rootfs/")
 _API_VERSION = re.compile(r"(?<![\w./-])[a-z][a-z0-9.-]{0,80}/v\d{1,2}(?:alpha|beta)\d{1,2}\b")
 _PLUGIN_FLAGS = ("--enable-admission-plugins", "--disable-admission-plugins", "--admission-control")
-_TRUTH = dict.fromkeys(("true", "t", "1", "yes", "on"), True) | dict.fromkeys(("false", "f", "0", "no", "off"), False)
+_TRUTH = dict.fromkeys(("true", "t", "1", "yes", "on"), "true")
+_TRUTH |= dict.fromkeys(("false", "f", "0", "no", "off"), "false")
 _MAX_QUOTING = 4
 
 
@@ -70,8 +60,10 @@ class Commands:
     quoting: int = 0
     wary: bool = False  # A gate with no program named may well be another program's.
 
-    def place(self, line: int) -> Place:
-        return Place(self.file, line, GUARDED if line in self.guarded else self.doubt)
+    def add(self, kind: UsageKind, name: str, line: int, uncertainty: str = "", **details: Any) -> None:
+        """Records a usage on that line. `details` are further fields of `Usage`."""
+        uncertainty = uncertainty or (GUARDED if line in self.guarded else self.doubt)
+        self.inventory.add(Usage(kind, name, FileLine(self.file, line), uncertainty=uncertainty, **details))
 
     def warily(self) -> "Commands":
         return replace(self, wary=True)
@@ -152,7 +144,7 @@ class Commands:
         if component == OTHER:
             self.inventory.other_programs += bool(names)
         elif component and line is not None and not self.doubt:
-            self.inventory.settings.append(Settings(component, frozenset(names), self.place(line), is_file=False))
+            self.add("command line", component, line, component=component, settings=frozenset(names))
 
     def flag(
         self, name: str, line: int, value: Scalar, component: str, subcommand: tuple[str, ...] = (), field: str = ""
@@ -162,23 +154,23 @@ class Commands:
             return
         if component != OTHER:
             kept = kept_value(value.text.strip("\"'"), name in FLAGS)
-            self.inventory.flags.append(Flag(name, component, self.place(line), subcommand, kept, field))
+            self.add("flag", name, line, component=component, value=kept, subcommand=subcommand, as_field=field)
             if name == "--feature-gates":
                 self.gates(value, component)
             elif name in _PLUGIN_FLAGS:
                 for plugin in GATE_NAME.findall(value.text):
-                    self.inventory.choices.append(Choice(plugin, "admission plugin", self.place(value.line)))
+                    self.add("admission plugin", plugin, value.line)
             elif name == "--proxy-mode":
                 self.proxy_mode(value)
             elif name == "--runtime-config":
-                place = self.place(value.line)
-                self.inventory.switched += (Resource(found, "", place) for found in _API_VERSION.findall(value.text))
+                for api_version in _API_VERSION.findall(value.text):
+                    self.add("enabled api", api_version, value.line, api_version=api_version)
         elif name.endswith(("-arg", "-args")) and (target := programs.by_setting(name)):
             self.passed_on(value, target)  # As k3s and the EKS bootstrap script do.
 
     def proxy_mode(self, value: Scalar) -> None:
         if re.fullmatch(r"[a-z]{2,12}", value.text):
-            self.inventory.choices.append(Choice(value.text, "proxy mode", self.place(value.line)))
+            self.add("proxy mode", value.text, value.line)
 
     def passed_on(self, value: Scalar, component: str) -> None:
         """Reads `--a=1 --b=2`, or one flag that may lack its dashes."""
@@ -198,8 +190,8 @@ class Commands:
 
     def gate(self, name: str, value: str, line: int, component: str) -> None:
         if GATE_NAME.fullmatch(name):
-            place = Place(self.file, line, NO_PROGRAM) if self.wary and not component else self.place(line)
-            self.inventory.gates.append(Gate(name, _TRUTH.get(value.lower()), component, place))
+            uncertainty = NO_PROGRAM if self.wary and not component else ""
+            self.add("gate", name, line, uncertainty, component=component, value=_TRUTH.get(value.lower()))
 
 
 def _without_assignments(words: list[Scalar], variables: list[tuple[str, list[Scalar]]]) -> list[Scalar]:

@@ -10,7 +10,7 @@ from bot.check.readers import programs
 from bot.check.readers.command_lines import Commands
 from bot.check.readers.tree import Items, Mapping, Node, Scalar, scalars
 from bot.check.readers.words import Words, spelled_out
-from bot.check.usage import Choice, setting_name
+from bot.check.usage import setting_name
 
 _BUILT_IN = re.compile(r"kubernetes\.io/([a-z-]{1,40})")
 
@@ -36,15 +36,14 @@ def read_volume(volume: Mapping, commands: Commands) -> None:
     """A volume's type is the name of the field that describes it."""
     for key, value in volume.pairs:
         if isinstance(value, Mapping) and key.text.isalnum() and key.text not in ("csi", "capacity"):
-            commands.inventory.choices.append(Choice(key.text, "volume type", commands.place(key.line)))
+            commands.add("volume type", key.text, key.line)
 
 
 def read_provisioner(storage_class: Mapping, commands: Commands) -> None:
     """One that is built in makes volumes of the type that it is named for."""
     for name in scalars(storage_class.get("provisioner") or storage_class.get("storageProvisioner")):
         if (built_in := _BUILT_IN.fullmatch(name.text)) and built_in[1] != "no-provisioner":
-            choice = Choice(built_in[1].replace("-", ""), "volume type", commands.place(name.line))
-            commands.inventory.choices.append(choice)
+            commands.add("volume type", built_in[1].replace("-", ""), name.line)
 
 
 def read_relabelling(rule: Mapping, kind: str, words: Words) -> bool:

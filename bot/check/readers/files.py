@@ -6,6 +6,7 @@ JSON values among other lines, as `kubectl get -o json >file 2>&1` saves them.
 import re
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from bot.check.ignoring import ignored_by_comments
@@ -30,7 +31,7 @@ from bot.check.readers.text import (
 )
 from bot.check.readers.tree import Composer, Items, Mapping, Node, NotYaml, Scalar
 from bot.check.readers.words import Words
-from bot.check.usage import GUARDED, UNNAMED, Inventory, spoken
+from bot.check.usage import GUARDED, SETTINGS, UNNAMED, FileLine, Inventory, file_label, is_distinctive
 from bot.errors import BadInput
 
 _OPENING = r'(?:\[\s*+)?\{\s*+(?:"|//|(?:.++\n){1,3}?[ \t]*+"\w++":)'
@@ -117,7 +118,7 @@ def read_files(files: Iterable[File], wanted: Container[str]) -> Inventory:
                 raise too_large()
             text = decode(file.content)
             if text is None and file.chosen:
-                raise BadInput(f"{spoken(file.name)} is a binary file, so nothing was checked.")
+                raise BadInput(f"{file_label(file.name)} is a binary file, so nothing was checked.")
             if text is None:
                 inventory.binary.append(file.name)
             else:
@@ -125,17 +126,19 @@ def read_files(files: Iterable[File], wanted: Container[str]) -> Inventory:
                 has_text |= bool(text) and not text.isspace()
                 _read_file(file.name, text, wanted, inventory)
         except OverLimit as error:
-            raise BadInput(f"{spoken(file.name)} {error}") from None
+            raise BadInput(f"{file_label(file.name)} {error}") from None
     if not has_text:
         names = inventory.unrecognised + inventory.binary
-        cause = f"{spoken(names[0])} is empty" if len(names) == 1 and not inventory.binary else "no file holds any text"
+        cause = (
+            f"{file_label(names[0])} is empty" if len(names) == 1 and not inventory.binary else "no file holds any text"
+        )
         raise BadInput(f"Nothing was checked: {cause}.")
     return inventory
 
 
 def _read_file(name: str, text: str, wanted: Container[str], inventory: Inventory) -> None:
-    size, words = inventory.size, len(inventory.words)
-    reader = _Reader(Commands(inventory, name), Words(inventory, name, wanted))
+    recognised, names = _count_recognised(inventory), inventory.count("name")
+    reader = _Reader(Commands(inventory, name), Words(inventory, partial(FileLine, name), wanted))
     if ignored := ignored_by_comments(text):
         inventory.ignored[name] = ignored
     is_terraform = name.lower().endswith(_TERRAFORM_SUFFIXES)
@@ -145,8 +148,13 @@ def _read_file(name: str, text: str, wanted: Container[str], inventory: Inventor
             inventory.unparsed.append(name)
         elif reader.scanned:
             inventory.scanned.append(name)
-    if inventory.size == size and not any(word.is_distinctive for word in inventory.words[words:]):
+    new_names = inventory.usages.get("name", [])[names:]
+    if _count_recognised(inventory) == recognised and not any(is_distinctive(usage.name) for usage in new_names):
         inventory.unrecognised.append(name)
+
+
+def _count_recognised(inventory: Inventory) -> int:
+    return inventory.count("api", "flag", "gate", *SETTINGS) + inventory.rules + inventory.other_programs
 
 
 class _Setting(NamedTuple):

@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from bot.check.readers import programs
+from bot.check.readers.access import read_grants, read_namespace
 from bot.check.readers.command_lines import GATE_NAME, Commands, read_container
 from bot.check.readers.components import (
     KOPS_GROUPS,
@@ -22,14 +23,12 @@ from bot.check.readers.components import (
     read_relabelling,
     read_volume,
 )
-from bot.check.readers.grants import read_grants
 from bot.check.readers.paths import Paths
 from bot.check.readers.programs import OTHER
 from bot.check.readers.text import MAX_DEPTH, clean, decode, too_deep
 from bot.check.readers.tree import Items, Mapping, Node, Scalar, scalars
 from bot.check.readers.words import Words
-from bot.check.rules.apis import is_custom
-from bot.check.usage import UNNAMED, Resource, Settings
+from bot.check.usage import UNNAMED, FileLine, is_custom
 
 
 def patched(operation: Mapping) -> Node | None:
@@ -291,12 +290,11 @@ class Objects:
         several = len({version.text for version in versions}) > 1
         doubt = _NESTED if not applied else "the template chooses among several API versions" if several else ""
         for version in versions:
-            place = self._commands.place(version.line)
-            self._resource(Resource(version.text, kind, place._replace(doubt=doubt) if doubt else place))
+            self._api(version.text, kind, version.line, doubt)
         self._contents(mapping, api_version, kind, replace(self._commands, doubt=doubt) if doubt else self._commands)
         if component and kind.endswith("Configuration"):  # Its group also has a credential provider's file.
-            place = self._commands.place(mapping.pairs[0][0].line)
-            self._inventory.settings.append(Settings(component, field_names(mapping), place, is_file=True))
+            line, names = mapping.pairs[0][0].line, field_names(mapping)
+            self._commands.add("configuration file", component, line, component=component, settings=names)
             for mode in scalars(mapping.get("mode")):
                 self._commands.proxy_mode(mode)
             return _Scope(kind, component, cluster=component == "kubeadm")
@@ -308,20 +306,23 @@ class Objects:
         if api_version.startswith(KOPS_GROUPS):
             read_kops(mapping, self._commands)
         elif kind in ("Role", "ClusterRole") and not is_custom(api_version):
-            self._inventory.grants += read_grants(mapping, commands.place)
+            read_grants(mapping, commands)
         elif kind == "StorageClass" and not is_custom(api_version):
             read_provisioner(mapping, commands)
         is_own = _API_VERSION.fullmatch(api_version) and not is_custom(api_version)
         if is_own:
-            self._inventory.namespaces.read(mapping, kind, commands.file, commands.doubt)
+            read_namespace(mapping, kind, commands)
         if self._paths and _KIND.fullmatch(kind) and (is_own or programs.by_object(api_version, kind)):
             self._paths.read(mapping, api_version, kind, commands.doubt, commands.guarded)
 
-    def _resource(self, resource: Resource) -> None:
-        if _API_VERSION.fullmatch(resource.api_version) and _KIND.fullmatch(resource.kind):
-            self._inventory.resources.append(resource)
+    def _api(self, api_version: str, kind: str, line: int, doubt: str = "", last_applied: bool = False) -> None:
+        if _API_VERSION.fullmatch(api_version) and _KIND.fullmatch(kind):
+            name = f"{api_version} {kind}"
+            self._commands.add(
+                "api", name, line, doubt, api_version=api_version, object_kind=kind, last_applied=last_applied
+            )
         else:
-            self._inventory.untyped.append(resource.place)
+            self._inventory.untyped.append(FileLine(self._commands.file, line))
 
     def _last_applied(self, annotation: Scalar) -> None:
         """The server converts an object to its own version, so only this shows what the manifest in Git says."""
@@ -330,7 +331,7 @@ class Objects:
             api_version, kind = str(applied["apiVersion"]), str(applied["kind"])
         except (ValueError, KeyError, TypeError, RecursionError):
             return
-        self._resource(Resource(api_version, kind, self._commands.place(annotation.line), last_applied=True))
+        self._api(api_version, kind, annotation.line, last_applied=True)
 
     def _gate_field(self, name: str, value: Node, parent: str, owner: str) -> None:
         if owner == OTHER:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from bot.check.enumerations import FIELDS, FREE_FORM, kept_value
 from bot.check.readers.outline import PLACEHOLDER
 from bot.check.readers.tree import Items, Mapping, Node, Scalar
-from bot.check.usage import GUARDED, Field, Inventory
+from bot.check.usage import GUARDED, UNNAMED, FileLine, Inventory, Usage
 
 _NAME = re.compile(r"[A-Za-z][\w-]{0,62}", re.ASCII)
 _NOT_CONFIGURATION = ("apiVersion", "kind", "status")
@@ -20,7 +20,7 @@ class _Path:
     enumerated: bool = False
     free_form: bool = False
     below: dict[str, "_Path | None"] = field(default_factory=dict)  # None for a key that is no field.
-    lines: dict[tuple[str | None, str], list[int]] = field(default_factory=dict)  # By value and doubt.
+    repeats: dict[tuple[str | None, str], list[int]] = field(default_factory=dict)  # By value and doubt.
 
     def add(self, name: str) -> "_Path | None":
         is_field = _NAME.fullmatch(name) and PLACEHOLDER not in name and len(self.text) < _LONGEST
@@ -34,7 +34,7 @@ class Paths:
 
     def __init__(self, inventory: Inventory, file: str, doubt: str = "") -> None:
         self._doubt = doubt
-        self._fields = inventory.fields
+        self._inventory = inventory
         self._file = file
         self._roots: dict[tuple[str, str], _Path] = {}
 
@@ -62,7 +62,8 @@ class Paths:
                 elif not path.free_form:
                     pending.append((child, path))
                 variant = value, GUARDED if key.line in guarded else doubt
-                if variant not in path.lines:
-                    lines = path.lines[variant] = []
-                    self._fields.append(Field(api_version, kind, path.text, value, self._file, variant[1], lines))
-                path.lines[variant].append(key.line)
+                if variant in path.repeats:
+                    path.repeats[variant].append(key.line)
+                    continue
+                location = FileLine(self._file, key.line, path.repeats.setdefault(variant, []))
+                self._inventory.add(Usage("field", path.text, location, UNNAMED, *variant, api_version, kind))

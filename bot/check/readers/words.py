@@ -4,7 +4,7 @@ The metrics that a query reads, or that a relabelling rule names.
 """
 
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field
 from itertools import chain, islice, product
 
@@ -12,7 +12,7 @@ import promql_parser
 from promql_parser import Expr, MatchOp, MatrixSelector, VectorSelector
 
 from bot.check.readers.tree import Scalar
-from bot.check.usage import UNNAMED, Gate, Inventory, Place, Resource, Word
+from bot.check.usage import UNNAMED, ClusterObjects, FileLine, Inventory, Usage, api_usage, is_distinctive
 
 _NESTING = re.compile(r"[-+*/%^(<>=\[]|\b(?:and|or|unless|atan2)\b", re.I)
 _MOST_NESTING = 200  # The parser recurses in native code, where deep input would end the process.
@@ -85,6 +85,7 @@ _RULE_BLOCK = re.compile(r"""\b(?:rule|write_relabel_config) ?\{(?:[^{}"`]++|"[^
 _DROPS = re.compile(r'\baction *= *"drop"')
 _SERIES = re.compile(r"_(?:bucket|count|sum)$")
 _FREE_FORM = ("labels", "annotations", "data", "stringData", "matchLabels", "selector", "nodeSelector")
+_ONLY_NAMED = "the text only names it"
 _REMEMBERED = 200  # Characters. Keys and short values repeat from object to object.
 
 
@@ -93,7 +94,7 @@ class Words:
     """Records the uses of `wanted` names in one file. No other word of the text is kept."""
 
     inventory: Inventory
-    file: str
+    locate: Callable[[int], FileLine | ClusterObjects]  # Gives the location of a line.
     wanted: Container[str]
     _found: dict[str, list[str]] = field(default_factory=dict)
 
@@ -101,16 +102,16 @@ class Words:
         """Returns whether the key holds a wanted name."""
         names = self._names(key.text)
         for name in names:
-            if "/" in name or "_" in name:
-                self.inventory.words.append(Word(name, Place(self.file, key.line), kind, component))
+            if is_distinctive(name):
+                self._add(name, key.line, kind, component)
             elif name == key.text and name[0].islower() and parent not in _FREE_FORM:
-                self.inventory.words.append(Word(name, Place(self.file, key.line), kind, component, parent))
+                self._add(name, key.line, kind, component, parent)
         return bool(names)
 
     def value(self, value: Scalar, kind: str, component: str) -> None:
         for name in self._names(value.text):
-            if "/" in name or "_" in name:  # A field is used only as a key.
-                self.inventory.words.append(Word(name, Place(self.file, value.line), kind, component))
+            if is_distinctive(name):  # A field is used only as a key.
+                self._add(name, value.line, kind, component)
 
     def script(self, script: Scalar, kind: str = "") -> None:
         """Reads text of several lines, in which shells and PromQL alike have `#` for comments."""
@@ -135,9 +136,9 @@ class Words:
     def metrics(self, names: Iterable[str], source: Scalar, kind: str) -> None:
         text = _QUERY_COMMENT.sub("", source.text)
         for name in dict.fromkeys(filter(None, map(self._wanted, names))):
-            if "/" in name or "_" in name:
+            if is_distinctive(name):
                 line = source.line_after(text.count("\n", 0, max(text.find(name), 0)))
-                self.inventory.words.append(Word(name, Place(self.file, line), kind))
+                self._add(name, line, kind)
 
     def prose(self, text: Scalar) -> None:
         """Gates and API versions that a sentence names, with no value and no object.
@@ -148,11 +149,16 @@ class Words:
         for offset, line in enumerate(text.text.split("\n")):
             if line and "=" not in line and "--" not in line:
                 line = _COMMENT.sub("", line)
-                place = Place(self.file, text.line + offset, "the text only names it")
+                location = self.locate(text.line + offset)
                 sure = only_names or _SPEAKS_OF_GATES.search(line)
-                gates = [n for n in _GATE.findall(line) if n in self.wanted and (sure or _THREE_WORDS.match(n))]
-                self.inventory.gates += (Gate(name, None, UNNAMED, place) for name in gates)
-                self.inventory.resources += (Resource(version, kind, place) for version, kind in _API.findall(line))
+                for name in _GATE.findall(line):
+                    if name in self.wanted and (sure or _THREE_WORDS.match(name)):
+                        self.inventory.add(Usage("gate", name, location, uncertainty=_ONLY_NAMED))
+                for api_version, kind in _API.findall(line):
+                    self.inventory.add(api_usage(api_version, kind, location, _ONLY_NAMED))
+
+    def _add(self, name: str, line: int, kind: str, component: str = UNNAMED, parent: str = "") -> None:
+        self.inventory.add(Usage("name", name, self.locate(line), component, object_kind=kind, parent=parent))
 
     def _names(self, text: str) -> list[str]:
         if (names := self._found.get(text)) is None:

@@ -3,39 +3,34 @@
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from bot.check.finding import Finding, LocatedFinding, Upgrade
+from bot.check.finding import Finding, Upgrade
 from bot.check.rules.nearest import nearest
-from bot.check.usage import Resource
+from bot.check.usage import Usage, is_custom
 from bot.model.lifecycle import ApiRemoval, Replacement, group_of, maturity
 
 _Removals = dict[tuple[str, str], ApiRemoval]
-# Groups under k8s.io that an add-on's definitions serve, and so no version of Kubernetes removes.
-_ADD_ONS = (
-    *("gateway.", "policy.networking.", "autoscaling.", "kops.", "migration."),
-    *("snapshot.", "groupsnapshot.", "populator.", "cbt."),
-)
 
 
-def judge_resources(resources: Iterable[Resource], upgrade: Upgrade) -> Iterator[LocatedFinding]:
+def judge_resources(resources: Iterable[Usage], upgrade: Upgrade) -> Iterator[Finding]:
     removals = {(removal.api_version, removal.kind): removal for removal in reversed(upgrade.catalog.api_removals)}
 
     @cache
-    def verdict(api_version: str, kind: str) -> Finding | None:
-        return _verdict(api_version, kind, removals, upgrade)
+    def finding(api_version: str, kind: str) -> Finding | None:
+        return _finding(api_version, kind, removals, upgrade)
 
     previous = None
     for resource in resources:
-        found = verdict(resource.api_version, resource.kind)
+        found = finding(resource.api_version, resource.object_kind)
         if found and resource.last_applied:
-            if previous != (resource.api_version, resource.kind, resource.place.file):
+            if previous != (resource.api_version, resource.object_kind, resource.origin):
                 problem = f"{found.problem} The object was last applied with it."
-                yield found._replace(problem=problem).at(resource.place)
+                yield found._replace(problem=problem).at(resource)
         elif found:
-            yield found.at(resource.place)
-        previous = resource.api_version, resource.kind, resource.place.file
+            yield found.at(resource)
+        previous = resource.api_version, resource.object_kind, resource.origin
 
 
-def judge_switched(switched: Iterable[Resource], upgrade: Upgrade) -> Iterator[LocatedFinding]:
+def judge_switched(switched: Iterable[Usage], upgrade: Upgrade) -> Iterator[Finding]:
     """Only for review: a server may still know a version of which it serves no kind."""
     passed = (r for r in upgrade.catalog.api_removals if upgrade.start.minor < r.removed_in <= upgrade.target.minor)
     last = {removal.api_version: removal for removal in sorted(passed, key=lambda removal: removal.removed_in)}
@@ -45,14 +40,7 @@ def judge_switched(switched: Iterable[Resource], upgrade: Upgrade) -> Iterator[L
         if (removal := last.get(resource.api_version)) and resource.api_version not in served:
             problem = f"{removal.kind or 'This version'} is removed in 1.{removal.removed_in}."
             source = removal.url, upgrade.change(removal.change), removal.basis
-            yield Finding("review", removal.api_version, removal.removed_in, problem, advice, *source).at(
-                resource.place
-            )
-
-
-def is_custom(api_version: str) -> bool:
-    group = api_version.rpartition("/")[0]
-    return "." in group and (not group.endswith(".k8s.io") or group.startswith(_ADD_ONS))
+            yield Finding("review", removal.api_version, removal.removed_in, problem, advice, *source).at(resource)
 
 
 def _removal(api_version: str, kind: str, removals: _Removals) -> ApiRemoval | None:
@@ -62,7 +50,7 @@ def _removal(api_version: str, kind: str, removals: _Removals) -> ApiRemoval | N
     return found
 
 
-def _verdict(api_version: str, kind: str, removals: _Removals, upgrade: Upgrade) -> Finding | None:
+def _finding(api_version: str, kind: str, removals: _Removals, upgrade: Upgrade) -> Finding | None:
     subject = f"{api_version} {kind}"
     removal = _removal(api_version, kind, removals)
     served = (api_version, kind) in _served(upgrade, upgrade.target.minor)
@@ -84,7 +72,7 @@ def _verdict(api_version: str, kind: str, removals: _Removals, upgrade: Upgrade)
             if api_version.startswith("kubeadm.k8s.io/"):
                 advice += " kubeadm config migrate converts the file."
             problem = f"Deprecated {'since' if event.exact else 'by'} {event.version.line}."
-            return upgrade.verdict("later", event, problem, advice)._replace(subject=subject)
+            return upgrade.finding("later", event, problem, advice)._replace(subject=subject)
     return None if served else _unserved(api_version, kind, upgrade)
 
 
@@ -117,7 +105,7 @@ def _unserved(api_version: str, kind: str, upgrade: Upgrade) -> Finding | None:
     else:
         return None
     problem = f"{upgrade.target.line} does not serve it" + (f"; it first appears in 1.{first}." if first else ".")
-    return Finding("review", f"{api_version} {kind}", spec.minor, problem, advice, spec.url, basis="API spec")
+    return Finding("review", f"{api_version} {kind}", spec.minor, problem, advice, spec.url, source="API spec")
 
 
 def _advice(removal: ApiRemoval, kind: str, removals: _Removals, upgrade: Upgrade) -> str:

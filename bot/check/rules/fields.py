@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from bot.catalog.references import Schema, schemas
-from bot.check.finding import Finding, LocatedFinding, Severity, Upgrade
+from bot.check.finding import Finding, Severity, Upgrade
 from bot.check.readers.programs import WITH_SUBCOMMANDS
 from bot.check.rules.nearest import nearest
-from bot.check.usage import Field, Inventory, setting_name
+from bot.check.usage import SETTINGS, Inventory, Usage, setting_name
 from bot.model import reference
 from bot.model.lifecycle import Event, maturity
 
@@ -22,13 +22,13 @@ _MARKER = re.compile(r"^\W*deprecated\W+|\s*More info:.*", re.I)
 _Notes = dict[tuple[str, str, int], Event]  # By key, step and minor.
 
 
-def judge_fields(fields: Sequence[Field], upgrade: Upgrade) -> Iterator[LocatedFinding]:
+def judge_fields(fields: Sequence[Usage], upgrade: Upgrade) -> Iterator[Finding]:
     if not fields:
         return
     known = schemas(upgrade.references)
     events = [event for event in upgrade.catalog.events if event.category == "field" and event.change]
     notes: _Notes = {(event.name.rpartition(".")[2], event.step, event.version.minor): event for event in events}
-    used = {(field.file, field.kind, field.path.lower()) for field in fields}
+    used = {(field.origin, field.object_kind, field.name.lower()) for field in fields}
 
     @cache
     def judged(api_version: str, kind: str, path: str) -> tuple[Finding | None, str | None]:
@@ -36,15 +36,15 @@ def judge_fields(fields: Sequence[Field], upgrade: Upgrade) -> Iterator[LocatedF
         if not history:
             return None, None
         field = _Path(kind, path, history, notes, upgrade)
-        return field.verdict(), field.alias_for()
+        return field.finding(), field.alias_for()
 
     for field in fields:
-        found, original = judged(field.api_version, field.kind, field.path)
-        if found is None or (field.doubt and found.severity == "review" and not found.change):
+        found, original = judged(field.api_version, field.object_kind, field.name)
+        if found is None or (field.uncertainty and found.severity == "review" and not found.change):
             continue  # A template's keys may be nested otherwise than they look.
         # The API server fills in an alias beside the field that it stands for.
-        if (field.file, field.kind, original) not in used:
-            yield from map(found.at, field.places)
+        if (field.origin, field.object_kind, original) not in used:
+            yield found.at(field)
 
 
 def _history(known: dict[tuple[str, str], list[Schema]], api_version: str, kind: str, upgrade: Upgrade) -> list[Schema]:
@@ -74,7 +74,7 @@ class _Path:
         self._past = [schema for schema in history if schema.minor <= upgrade.target.minor]
         self._coming = history[len(self._past) :]
 
-    def verdict(self) -> Finding | None:
+    def finding(self) -> Finding | None:
         siblings = self._past[-1].siblings(self._path)
         if siblings is None or not _KEY.fullmatch(self._key) or self._path.partition(".")[0] == "status":
             return None
@@ -99,9 +99,9 @@ class _Path:
         problem = f"Field removed {'in' if lacking.minor == last + 1 else 'by'} 1.{lacking.minor}."
         if lacking.basis == "API spec":
             problem += " kubectl refuses the object, and other clients lose the value."
-            return self._verdict("breaks", "removed", lacking, problem, self._arrivals(last, lacking))
+            return self._finding("breaks", "removed", lacking, problem, self._arrivals(last, lacking))
         problem += " The component may start without it."  # Both read unknown fields leniently.
-        return self._verdict("review", "removed", lacking, problem, self._arrivals(last, lacking))
+        return self._finding("review", "removed", lacking, problem, self._arrivals(last, lacking))
 
     def _arrivals(self, last: int, lacking: Schema) -> str:
         before = next(schema for schema in self._history if schema.minor == last).siblings(self._path) or {}
@@ -113,7 +113,7 @@ class _Path:
         if lacking is None:
             return None
         problem = f"Field still accepted in {self._upgrade.target.line}, but removed in 1.{lacking.minor}."
-        return self._verdict("later", "removed", lacking, problem, "Plan to delete it.")
+        return self._finding("later", "removed", lacking, problem, "Plan to delete it.")
 
     def _deprecated(self, field: reference.Field) -> Finding | None:
         if not field.deprecated:
@@ -122,7 +122,7 @@ class _Path:
         dated = any(schema.minor == first.minor - 1 for schema in self._past)
         problem = f"Field deprecated {'since' if dated else 'by'} 1.{first.minor}."
         words = _MARKER.sub("", field.deprecated).rstrip(".")
-        return self._verdict("later", "deprecated", first, problem, f"The reference says: “{words}”.")
+        return self._finding("later", "deprecated", first, problem, f"The reference says: “{words}”.")
 
     def _unknown(self, siblings: Iterable[str]) -> Finding | None:
         schema = self._past[-1]
@@ -133,9 +133,9 @@ class _Path:
         problem += f"; it first appears in 1.{first}." if first else "."
         meant = None if first else nearest(self._key, siblings)
         advice = f"Did you mean {meant}?" if meant else "It is refused or ignored: see that it is in the right place."
-        return self._verdict("review", "", schema, problem, advice)
+        return self._finding("review", "", schema, problem, advice)
 
-    def _verdict(self, severity: Severity, step: str, schema: Schema, problem: str, advice: str) -> Finding:
+    def _finding(self, severity: Severity, step: str, schema: Schema, problem: str, advice: str) -> Finding:
         note = self._notes.get((self._key, step, schema.minor))
         if note and note.replacement:
             advice = f"Use {note.replacement} instead."
@@ -144,20 +144,20 @@ class _Path:
         return Finding(severity, subject, schema.minor, problem, advice, schema.url, change, schema.basis)
 
 
-def judge_unset(inventory: Inventory, upgrade: Upgrade) -> Iterator[LocatedFinding]:
+def judge_unset(inventory: Inventory, upgrade: Upgrade) -> Iterator[Finding]:
     """A component's flags and its file add up, so a setting is unset only if neither has it."""
-    for component in {settings.component for settings in inventory.settings}:
-        own = [settings for settings in inventory.settings if settings.component == component]
-        flags = {setting_name(flag.name) for flag in inventory.flags if flag.component == component}
-        files = [settings for settings in own if settings.is_file]
+    for component in {settings.component for settings in inventory.of(*SETTINGS)}:
+        own = [settings for settings in inventory.of(*SETTINGS) if settings.component == component]
+        flags = {setting_name(flag.name) for flag in inventory.of("flag") if flag.component == component}
+        files = [settings for settings in own if settings.kind == "configuration file"]
         # A command line with `--config` is only part of the settings.
-        whole = files or [each for each in own if "config" not in each.names and component not in WITH_SUBCOMMANDS]
+        whole = files or [each for each in own if "config" not in each.settings and component not in WITH_SUBCOMMANDS]
         for name, event in _new_defaults(component, upgrade).items():
             if not (name in flags and (files or len(whole) == 1)) and not event.commands:
-                verdict = _verdict(event, component, upgrade)
+                finding = _finding(event, component, upgrade)
                 # A page gives the flag's default, and a file's field may have another, under another name.
-                meant = [each for each in whole if not (each.is_file and event.basis == "flag reference")]
-                yield from (verdict.at(settings.place) for settings in meant if name not in settings.names)
+                meant = [each for each in whole if not (each in files and event.basis == "flag reference")]
+                yield from (finding.at(settings) for settings in meant if name not in settings.settings)
 
 
 def _new_defaults(component: str, upgrade: Upgrade) -> dict[str, Event]:
@@ -171,10 +171,10 @@ def _new_defaults(component: str, upgrade: Upgrade) -> dict[str, Event]:
     return {setting_name(event.name): event for event in sorted(events, key=lambda event: event.category == "field")}
 
 
-def _verdict(event: Event, component: str, upgrade: Upgrade) -> Finding:
+def _finding(event: Event, component: str, upgrade: Upgrade) -> Finding:
     now = f"becomes {event.value}" if event.value else "changes"
     if event.value and event.was:
         now = f"goes from {event.was} to {event.value}"
     problem = f"Not set for {component}, and its default {now} in {event.version.line}."
     advice = "Set it yourself if you rely on the old default."
-    return upgrade.verdict("review", event, problem, advice)
+    return upgrade.finding("review", event, problem, advice)

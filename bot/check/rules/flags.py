@@ -3,39 +3,41 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
+from msgspec.structs import replace
+
 from bot.catalog.references import advised_flag, is_going
-from bot.check.finding import Finding, LocatedFinding, Upgrade
+from bot.check.finding import Finding, Upgrade
 from bot.check.readers.programs import COMPONENTS, WITH_SUBCOMMANDS
 from bot.check.rules.nearest import nearest
-from bot.check.usage import NO_PROGRAM, UNNAMED, Flag, setting_name
+from bot.check.usage import NO_PROGRAM, UNNAMED, Usage, setting_name
 from bot.model.lifecycle import ENDINGS, Event
 from bot.model.reference import FlagPage
 
 _AS_FIELD = "it is given as a field, which the tool may not pass on"
 
 
-def with_real_names(flags: Iterable[Flag], upgrade: Upgrade) -> list[Flag]:
+def with_real_names(flags: Iterable[Usage], upgrade: Upgrade) -> list[Usage]:
     """A field such as kOps' `podCIDR` does not show where its flag has dashes. One that is no flag is left out."""
     names: dict[str, str] = {}
     named = []
     for flag in flags:
-        if flag.field and not names:
+        if flag.as_field and not names:
             listed = (name for pages in upgrade.flag_pages.values() for page in pages for name in page.flags)
             noted = (event.name for event in upgrade.catalog.events if event.category == "flag")
             names = {setting_name(name): name for name in (*noted, *listed)}
-        if not flag.field:
+        if not flag.as_field:
             named.append(flag)
         elif name := names.get(setting_name(flag.name)):
-            named.append(flag._replace(name=name, place=flag.place._replace(doubt=flag.place.doubt or _AS_FIELD)))
+            named.append(replace(flag, name=name, uncertainty=flag.uncertainty or _AS_FIELD))
     return named
 
 
-def judge_flags(flags: Iterable[Flag], upgrade: Upgrade) -> Iterator[LocatedFinding]:
+def judge_flags(flags: Iterable[Usage], upgrade: Upgrade) -> Iterator[Finding]:
     limits = [each for each in upgrade.catalog.restrictions if each.outcome == "limited"]
     supported = {(each.name, value) for each in limits for value in each.values}
 
     @cache
-    def verdict(name: str, component: str, subcommand: tuple[str, ...], kept: bool, sure: bool) -> Finding | None:
+    def finding(name: str, component: str, subcommand: tuple[str, ...], kept: bool, sure: bool) -> Finding | None:
         events = [event for event in upgrade.events(name) if event.category == "flag"]
         if kept:  # What upstream deprecated was the flag's other values.
             events = [event for event in events if event.step != "deprecated"]
@@ -46,9 +48,9 @@ def judge_flags(flags: Iterable[Flag], upgrade: Upgrade) -> Iterator[LocatedFind
         return found or (_by_page(name, component, upgrade) if sure else None)
 
     for flag in flags:
-        kept, sure = (flag.name, flag.value) in supported, not flag.place.doubt
-        if found := verdict(flag.name, flag.component, flag.subcommand, kept, sure):
-            yield found.at(flag.place._replace(doubt=NO_PROGRAM) if flag.component == UNNAMED else flag.place)
+        kept, sure = (flag.name, flag.value) in supported, not flag.uncertainty
+        if found := finding(flag.name, flag.component, flag.subcommand, kept, sure):
+            yield found.at(flag, NO_PROGRAM if flag.component == UNNAMED else "")
 
 
 def _covers(event: Event, component: str, subcommand: tuple[str, ...]) -> bool:
@@ -66,11 +68,11 @@ def _for_component(events: Sequence[Event], component: str, upgrade: Upgrade) ->
         return _gone(gone, component, advice, upgrade)
     if changed := next((e for e in reversed(past) if e.step == "locked" and upgrade.crosses(e)), None):
         problem = f"Since {changed.version.line}, {component} limits its value."
-        return upgrade.verdict("review", changed, problem, "Compare yours with the note.")
+        return upgrade.finding("review", changed, problem, "Compare yours with the note.")
     if coming := next((e for e in events if e.step in ENDINGS and e.version > upgrade.target.final), None):
         state, fate = ("listed", "hidden or removed") if coming.maybe_hidden else ("accepted", "removed")
         problem = f"Still {state} in {upgrade.target.line}, but {fate} from {_whose(coming, component)}"
-        return upgrade.verdict("later", coming, f"{problem} in {coming.version.line}.", advice or "Plan to delete it.")
+        return upgrade.finding("later", coming, f"{problem} in {coming.version.line}.", advice or "Plan to delete it.")
     deprecated = next((event for event in past if event.step == "deprecated"), None)
     if deprecated is None:
         return None
@@ -80,12 +82,12 @@ def _for_component(events: Sequence[Event], component: str, upgrade: Upgrade) ->
     unlisted = page and deprecated.name not in page.flags and deprecated.version.minor < page.minor
     if page and unlisted and not _was_put_back(deprecated.name, upgrade):
         problem += f", and not in the 1.{page.minor} reference: it is hidden or refused."
-        return upgrade.verdict("review", deprecated, problem, advice or _try_it(component, upgrade))
+        return upgrade.finding("review", deprecated, problem, advice or _try_it(component, upgrade))
     if due and upgrade.start.minor < due <= upgrade.target.minor and not (page and page.minor >= due):
         problem += f", and due for removal in 1.{due}; no note says that it went."
-        return upgrade.verdict("review", deprecated, problem, advice or _try_it(component, upgrade))
+        return upgrade.finding("review", deprecated, problem, advice or _try_it(component, upgrade))
     problem += f", and due for removal in 1.{due}." if due and due > upgrade.target.minor else "."
-    return upgrade.verdict("later", deprecated, problem, advice or "Plan to do without it.")
+    return upgrade.finding("later", deprecated, problem, advice or "Plan to do without it.")
 
 
 def _was_put_back(name: str, upgrade: Upgrade) -> bool:
@@ -103,10 +105,10 @@ def _gone(event: Event, component: str, advice: str | None, upgrade: Upgrade) ->
             f"Left the reference of {component} {'in' if event.exact else 'by'} 1.{minor}. "
             "No note says whether it is refused, or only hidden."
         )
-        return upgrade.verdict("review", event, problem, advice or _try_it(component, upgrade))
+        return upgrade.finding("review", event, problem, advice or _try_it(component, upgrade))
     problem = f"Removed from {_whose(event, component)} in 1.{minor}.{upgrade.already(minor)}"
     harm = "the command will fail" if component in WITH_SUBCOMMANDS else f"{component} will not start"
-    return upgrade.unless_withdrawn(upgrade.verdict("breaks", event, problem, advice or f"Delete it, or {harm}."))
+    return upgrade.unless_withdrawn(upgrade.finding("breaks", event, problem, advice or f"Delete it, or {harm}."))
 
 
 def _by_page(name: str, component: str, upgrade: Upgrade) -> Finding | None:
@@ -121,7 +123,7 @@ def _by_page(name: str, component: str, upgrade: Upgrade) -> Finding | None:
         successor = advised_flag(flag)
         advice = f"Use {successor} instead." if successor else "Plan to do without it."
         problem = f"The 1.{page.minor} reference of {component} marks it as deprecated."
-        return Finding("later", name, page.minor, problem, advice, page.url, basis="flag reference")
+        return Finding("later", name, page.minor, problem, advice, page.url, source="flag reference")
     if upgrade.is_named_after(page.minor, name):
         return None
     first = next((later.minor for later in pages if later.minor > page.minor and name in later.flags), None)
@@ -129,7 +131,7 @@ def _by_page(name: str, component: str, upgrade: Upgrade) -> Finding | None:
     problem += f"; it first appears in 1.{first}." if first else ", though that omits some real flags."
     meant = None if first else nearest(name, page.flags)
     advice = f"Did you mean {meant}?" if meant else _try_it(component, upgrade)
-    return Finding("review", name, page.minor, problem, advice, page.url, basis="flag reference")
+    return Finding("review", name, page.minor, problem, advice, page.url, source="flag reference")
 
 
 def _page(component: str, upgrade: Upgrade) -> FlagPage | None:
@@ -142,13 +144,13 @@ def _try_it(component: str, upgrade: Upgrade) -> str:
 
 
 def _for_any_component(events: Sequence[Event], upgrade: Upgrade) -> Finding | None:
-    verdicts = [
-        verdict
+    findings = [
+        finding
         for component in COMPONENTS
         if component not in WITH_SUBCOMMANDS
-        if (verdict := _for_component([e for e in events if component in e.components], component, upgrade))
+        if (finding := _for_component([e for e in events if component in e.components], component, upgrade))
     ]
-    worst = max(verdicts, key=lambda verdict: (verdict.severity == "breaks", verdict.minor), default=None)
+    worst = max(findings, key=lambda finding: (finding.severity == "breaks", finding.minor), default=None)
     return worst or _unattributed(events, "your program", upgrade)
 
 
@@ -159,7 +161,7 @@ def _unattributed(events: Sequence[Event], component: str, upgrade: Upgrade) -> 
             if page and page.minor >= event.version.minor and event.name in page.flags:
                 continue
             problem = f"A note of {event.version.line} removes a flag of this name, and does not say whose."
-            return upgrade.verdict("review", event, problem, f"See whether it is that of {component}.")
+            return upgrade.finding("review", event, problem, f"See whether it is that of {component}.")
     return None
 
 

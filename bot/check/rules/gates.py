@@ -3,16 +3,18 @@
 Feature gates that the target never had. Only for review: no list has client-go's, and no page the stable ones.
 """
 
+from collections.abc import Iterator
 from functools import cache
 
 from bot.catalog.gates import Gates, list_url
-from bot.check.finding import Finding, LocatedFinding, Upgrade
+from bot.check.finding import Finding, Upgrade
 from bot.check.rules.nearest import nearest
-from bot.check.usage import UNNAMED, Gate, Inventory
+from bot.check.usage import UNNAMED, ClusterObjects, Inventory, Usage
+from bot.model.inventory import API_SERVER, ClusterInventory
 from bot.model.lifecycle import GateState
 
 
-def stranger_verdict(name: str, state: GateState, gates: Gates, upgrade: Upgrade) -> Finding | None:
+def stranger_finding(name: str, state: GateState, gates: Gates, upgrade: Upgrade) -> Finding | None:
     """`state` is the target's, which is found whatever the case of the name. Components mind the case."""
     target = upgrade.target.minor
     listed = next((each for each in reversed(upgrade.catalog.gate_lists) if each.minor <= target), None)
@@ -34,9 +36,9 @@ def stranger_verdict(name: str, state: GateState, gates: Gates, upgrade: Upgrade
     problem = f"Not in {source}" + ("; it comes in a later minor." if is_early else ".")
     advice = f"Did you mean {meant}?" if meant and not is_early else "A component refuses a gate that it does not know."
     if listed:
-        return Finding("review", name, listed.minor, problem, advice, list_url(listed.minor), basis="gate list")
+        return Finding("review", name, listed.minor, problem, advice, list_url(listed.minor), source="gate list")
     url = paged[-1].flags["kube-apiserver"].url
-    return Finding("review", name, minors[0], problem, advice, url, basis="flag reference")
+    return Finding("review", name, minors[0], problem, advice, url, source="flag reference")
 
 
 def _is_only_noted(state: GateState, upgrade: Upgrade) -> bool:
@@ -49,12 +51,14 @@ _SWITCHES = ("AllAlpha", "AllBeta")  # Every component takes these, and no list 
 _EMULATED = "with --emulated-version, the locks are those of the version emulated"
 _MAYBE_LOCKED = "It may be locked to true by the target: no gate list says."
 _PREPARE = "Delete it, and prepare for the feature to be on."
+_PROVIDERS_OWN = "the provider sets this gate, and may change it with the upgrade"
+_SERVER = "kube-apiserver"
 _LOCKED_FOR = 2  # Minors between a gate's GA and its removal, as a rule.
 
 
-def judge_gates(inventory: Inventory, gates: Gates, upgrade: Upgrade) -> tuple[list[LocatedFinding], list[str]]:
+def judge_gates(inventory: Inventory, gates: Gates, upgrade: Upgrade) -> tuple[list[Finding], list[str]]:
     """The findings, and the names of the gates of which nothing is known in the target."""
-    emulating = {(flag.place.file, flag.component) for flag in inventory.flags if flag.name == "--emulated-version"}
+    emulating = {(flag.origin, flag.component) for flag in inventory.of("flag") if flag.name == "--emulated-version"}
 
     @cache
     def states(name: str, component: str) -> tuple[GateState, GateState, bool]:
@@ -65,25 +69,25 @@ def judge_gates(inventory: Inventory, gates: Gates, upgrade: Upgrade) -> tuple[l
             kubeadm, after = own.status != "unknown", own
         return gates.state(name, upgrade.start.minor, kubeadm=kubeadm), after, kubeadm
 
-    strangers = cache(lambda name, state: stranger_verdict(name, state, gates, upgrade))
+    strangers = cache(lambda name, state: stranger_finding(name, state, gates, upgrade))
     findings = []
     unknown: dict[str, None] = {}
-    for use in inventory.gates:
+    for use in inventory.of("gate"):
         before, after, kubeadm = states(use.name, use.component)
-        is_sure = not (kubeadm or use.place.doubt or use.name in _SWITCHES)
+        is_sure = not (kubeadm or use.uncertainty or use.name in _SWITCHES)
         if is_sure and (stranger := strangers(use.name, after)):
-            findings.append(stranger.at(use.place))
+            findings.append(stranger.at(use))
         elif after.status == "unknown":
             if use.name not in _SWITCHES:
                 unknown[use.name] = None
-        elif verdict := _verdict(use, before, after, upgrade) or _future_removal(use, after, gates, kubeadm, upgrade):
-            verdict = upgrade.unless_withdrawn(verdict) if kubeadm else verdict  # No list confirms kubeadm's.
-            unlocked = after.status != "removed" and (use.place.file, use.component) in emulating
-            findings.append(verdict.at(use.place._replace(doubt=_EMULATED) if unlocked else use.place))
+        elif finding := _finding(use, before, after, upgrade) or _future_removal(use, after, gates, kubeadm, upgrade):
+            finding = upgrade.unless_withdrawn(finding) if kubeadm else finding  # No list confirms kubeadm's.
+            unlocked = after.status != "removed" and (use.origin, use.component) in emulating
+            findings.append(finding.at(use, _EMULATED if unlocked else ""))
     return findings, list(unknown)
 
 
-def _verdict(use: Gate, before: GateState, after: GateState, upgrade: Upgrade) -> Finding | None:
+def _finding(use: Usage, before: GateState, after: GateState, upgrade: Upgrade) -> Finding | None:
     minor = after.since or upgrade.target.minor
     source = after.url, upgrade.change(after.change), after.basis
     already = upgrade.already(upgrade.start.minor)
@@ -92,15 +96,15 @@ def _verdict(use: Gate, before: GateState, after: GateState, upgrade: Upgrade) -
         if before.status == "removed":
             problem += already
         advice = f"Delete it, or {use.component or 'the component'} will refuse to run."
-        if before.default is not None and use.value is (not before.default) and not before.locked:
+        if before.default is not None and use.enabled is (not before.default) and not before.locked:
             advice += " The behaviour that you chose with it may go too."
         return Finding("breaks", use.name, minor, problem, advice, *source)
     if after.locked and after.default is not None:
         value = str(after.default).lower()
         problem = f"Gate locked to {value} since 1.{minor}."
-        if use.value is None:
+        if use.enabled is None:
             return Finding("review", use.name, minor, problem, f"Make sure that it is {value}, or delete it.", *source)
-        if use.value != after.default:
+        if use.enabled != after.default:
             if before.locked and before.default == after.default:
                 problem += already
             advice = f"Delete it, and prepare for the feature to be {'on' if after.default else 'off'}."
@@ -113,12 +117,12 @@ def _verdict(use: Gate, before: GateState, after: GateState, upgrade: Upgrade) -
     return None
 
 
-def _is_off_unlisted(use: Gate, state: GateState) -> bool:
+def _is_off_unlisted(use: Usage, state: GateState) -> bool:
     """A state that rests on a note, and not on a list, may miss a lock."""
-    return use.value is False and state.change is not None
+    return use.enabled is False and state.change is not None
 
 
-def _future_removal(use: Gate, after: GateState, gates: Gates, kubeadm: bool, upgrade: Upgrade) -> Finding | None:
+def _future_removal(use: Usage, after: GateState, gates: Gates, kubeadm: bool, upgrade: Upgrade) -> Finding | None:
     last = gates.state(use.name, max(upgrade.catalog.newest, default=0), kubeadm=kubeadm)
     if last.status != "removed" or last.since is None:
         return None
@@ -128,3 +132,27 @@ def _future_removal(use: Gate, after: GateState, gates: Gates, kubeadm: bool, up
         return Finding("review", use.name, last.since, f"Gate {removed} {_MAYBE_LOCKED}", _PREPARE, *source)
     problem = f"Gate still accepted in {upgrade.target.line}, but {removed}"
     return Finding("later", use.name, last.since, problem, "Plan to delete it.", *source)
+
+
+def gates_set_on_server(cluster: ClusterInventory, upgrade: Upgrade) -> Iterator[Usage]:
+    """The API server reports every gate. One that is off its default was set, though no flag may be visible."""
+    flagged = {use.name for use in cluster.gates if use.component == _SERVER}
+    if not cluster.server_gates or not flagged.isdisjoint(("AllAlpha", "AllBeta")):
+        return
+    gates, release = Gates(upgrade.catalog), cluster.release
+    reference = upgrade.catalog.references.get(release.minor)
+    page = reference.flags.get(_SERVER) if reference else None
+    for gate in cluster.server_gates:
+        state = gates.state(gate.name, release.minor)
+        # A note may be wrong about a default, and a distribution's list may differ from upstream's page.
+        defaults = {
+            None if state.change else state.default,
+            page.gates[gate.name].default if page and gate.name in page.gates else None,
+            False if gate.stage == "ALPHA" else None,
+        }
+        # Both show the line's last patch.
+        patched = any(e.version.minor == release.minor and e.version > release for e in upgrade.events(gate.name))
+        is_set = defaults - {None} == {not gate.enabled} and not patched
+        if is_set and state.status == "present" and gate.name not in flagged:
+            value, uncertainty = str(gate.enabled).lower(), _PROVIDERS_OWN if cluster.provider else ""
+            yield Usage("gate", gate.name, ClusterObjects((API_SERVER,), 1), _SERVER, value, uncertainty)

@@ -38,7 +38,7 @@ class Metrics:
         page = next((page for page in self._pages if page.minor >= self._upgrade.target.minor), None)
         return bool(page and name in page.metrics and not page.metrics[name].deprecated)
 
-    def verdict(self, name: str) -> Finding | None:
+    def finding(self, name: str) -> Finding | None:
         upgrade, events = self._upgrade, self._events.get(name, [])
         past = [event for event in events if event.version <= upgrade.target.final]
         ended = [event for event in past if event.step in ENDINGS]
@@ -46,27 +46,27 @@ class Metrics:
         was_listed = any(name in page.metrics for page in self._pages)
         if gone := next((event for event in reversed(ended) if was_listed or upgrade.crosses(event)), None):
             problem = f"Metric {gone.step} {_when(gone)}{_series(gone)}. Queries of it return nothing."
-            return self._verdict("review", name, gone, problem, events)
+            return self._finding("review", name, gone, problem, events)
         if ended:
             return None
         coming = next((event for event in events[len(past) :] if event.step in ENDINGS), None)
         fate = f" It is {coming.step} {_when(coming)}." if coming else ""
         if crossed := next(filter(upgrade.crosses, past), None):
             problem = f"Metric deprecated in {crossed.version.line}{_series(crossed)}.{fate}"
-            return self._verdict("review", name, crossed, problem, events)
+            return self._finding("review", name, crossed, problem, events)
         if coming:
             problem = f"Metric still there in {upgrade.target.line}{_series(coming)}.{fate}"
-            return self._verdict("later", name, coming, problem, events)
+            return self._finding("later", name, coming, problem, events)
         if past:
             problem = f"Metric deprecated since {past[0].version.line}{_series(past[0])}, and may be hidden."
-            return self._verdict("later", name, past[0], problem, events)
+            return self._finding("later", name, past[0], problem, events)
         return None
 
-    def _verdict(self, severity: Severity, name: str, event: Event, problem: str, events: Sequence[Event]) -> Finding:
+    def _finding(self, severity: Severity, name: str, event: Event, problem: str, events: Sequence[Event]) -> Finding:
         until = max(self._upgrade.target.final, event.version)
         names = successors(events, lambda name: self._events.get(name, ()), until)
         advice = f"Use {names[-1]} instead." if names else self._guess(name, event)
-        return self._upgrade.verdict(severity, event, problem, advice)._replace(subject=name)
+        return self._upgrade.finding(severity, event, problem, advice)._replace(subject=name)
 
     def _guess(self, name: str, event: Event) -> str:
         pages = {page.minor: page.metrics.keys() for page in self._pages}

@@ -10,10 +10,10 @@ from functools import cache
 from bot.analysis.mentions import find_identifiers
 from bot.analysis.statements import without_exceptions
 from bot.catalog.removals import successors
-from bot.check.finding import Finding, LocatedFinding, Upgrade
+from bot.check.finding import Finding, Upgrade
 from bot.check.readers.programs import COMPONENTS, WITH_SUBCOMMANDS
 from bot.check.rules.metrics import Metrics, metric_events
-from bot.check.usage import Choice, Flag, Word
+from bot.check.usage import Usage
 from bot.model.catalog import Catalog
 from bot.model.change import Change
 from bot.model.lifecycle import Category, Event
@@ -30,7 +30,7 @@ _TOPICS = {
 }
 
 
-def judge_choices(choices: Iterable[Choice], upgrade: Upgrade) -> Iterator[LocatedFinding]:
+def judge_choices(choices: Iterable[Usage], upgrade: Upgrade) -> Iterator[Finding]:
     by_word: dict[str, list[tuple[str, Change]]] = {}
     understood = {(each.name, each.change) for each in upgrade.catalog.restrictions}
     for change in sorted(filter(warns, upgrade.changes), key=lambda change: -_minor(change, upgrade)):
@@ -39,15 +39,15 @@ def judge_choices(choices: Iterable[Choice], upgrade: Upgrade) -> Iterator[Locat
                 by_word.setdefault(word, []).append((text, change))
 
     @cache
-    def verdict(name: str, topic: str) -> Finding | None:
+    def finding(name: str, topic: str) -> Finding | None:
         for text, change in by_word.get(name.lower(), ()):
             if (name.lower(), change.id) not in understood and re.search(_TOPICS[topic].format(name=name), text, re.I):
                 return noted(name, change, upgrade, f"this {topic}")
         return None
 
-    for name, topic, place in choices:
-        if found := verdict(name, topic):
-            yield found.at(place)
+    for choice in choices:
+        if found := finding(choice.name, choice.kind):
+            yield found.at(choice)
 
 
 def noted(name: str, change: Change, upgrade: Upgrade, what: str = "it") -> Finding:
@@ -108,30 +108,30 @@ class Mentions:
                 for name, category in _changed_names(change):
                     self._notes.setdefault(name, []).append((category, change))
 
-    def judge_words(self, words: Iterable[Word]) -> Iterator[LocatedFinding]:
-        verdict = cache(self._word_verdict)
+    def judge_words(self, words: Iterable[Usage]) -> Iterator[Finding]:
+        finding = cache(self._word_finding)
         for word in words:
-            if found := verdict(word.name, word.kind, word.component, word.parent):
-                yield found.at(word.place)
+            if found := finding(word.name, word.object_kind, word.component, word.parent):
+                yield found.at(word)
 
-    def judge_flags(self, flags: Iterable[Flag]) -> Iterator[LocatedFinding]:
+    def judge_flags(self, flags: Iterable[Usage]) -> Iterator[Finding]:
         """For flags of which nothing more exact is known."""
         for flag in flags:
             for _, change in self._notes.get(flag.name, ()) if flag.component not in WITH_SUBCOMMANDS else ():
                 if flag.component in change.analysis.components and self._may_concern(flag, change):
-                    yield noted(flag.name, change, self._upgrade).at(flag.place)
+                    yield noted(flag.name, change, self._upgrade).at(flag)
                     break
 
-    def _may_concern(self, flag: Flag, change: Change) -> bool:
+    def _may_concern(self, flag: Usage, change: Change) -> bool:
         """A note that was understood is judged elsewhere, and one about another value is not about this flag."""
         if self._has_event(flag.name, change) or (flag.name, change.id) in self._restricted:
             return False
         values = re.findall(rf"{re.escape(flag.name)}(?![\w-])(?:=[\"']?([\w./-]*\w))?", change.text)
         return flag.value is None or not all(values) or flag.value in values
 
-    def _word_verdict(self, name: str, kind: str, component: str, parent: str) -> Finding | None:
+    def _word_finding(self, name: str, kind: str, component: str, parent: str) -> Finding | None:
         upgrade = self._upgrade
-        metric = self._metrics.verdict(name)
+        metric = self._metrics.finding(name)
         if metric and metric.severity != "later":
             return metric
         events = [

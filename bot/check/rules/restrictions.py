@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
-from bot.check.finding import Finding, LocatedFinding, Severity, Upgrade
-from bot.check.readers.namespaces import Namespaces
+from bot.check.finding import Finding, Severity, Upgrade
 from bot.check.readers.programs import WITH_SUBCOMMANDS
-from bot.check.usage import Choice, Field, Flag
+from bot.check.usage import Inventory, Usage
 from bot.model.analysis import Restriction, Topic
 
 _HARMS = {
@@ -25,7 +24,7 @@ def ruled(severity: Severity, subject: str, rule: Restriction, problem: str, adv
     return Finding(severity, subject, rule.version.minor, problem, advice, change.url, change)
 
 
-def _choice_verdict(name: str, topic: Topic, upgrade: Upgrade) -> Finding | None:
+def _choice_finding(name: str, topic: Topic, upgrade: Upgrade) -> Finding | None:
     rules = _restrictions_on(topic, name.lower(), upgrade)
     past = [rule for rule in rules if rule.version <= upgrade.target.final]
     noun = topic.capitalize()
@@ -46,22 +45,22 @@ def _choice_verdict(name: str, topic: Topic, upgrade: Upgrade) -> Finding | None
     return None
 
 
-def judge_restricted(choices: Iterable[Choice], upgrade: Upgrade) -> Iterator[LocatedFinding]:
-    verdict = cache(lambda name, topic: _choice_verdict(name, topic, upgrade))
-    for name, topic, place in choices:
-        if found := verdict(name, topic):
-            yield found.at(place)
+def judge_restricted(choices: Iterable[Usage], upgrade: Upgrade) -> Iterator[Finding]:
+    finding = cache(lambda name, topic: _choice_finding(name, topic, upgrade))
+    for choice in choices:
+        if found := finding(choice.name, choice.kind):
+            yield found.at(choice)
 
 
-def judge_values(flags: Iterable[Flag], upgrade: Upgrade) -> Iterator[LocatedFinding]:
+def judge_values(flags: Iterable[Usage], upgrade: Upgrade) -> Iterator[Finding]:
     named = {each.name for each in upgrade.catalog.restrictions if each.topic == "flag value"}
     for flag in flags:
         if flag.name in named and flag.component not in WITH_SUBCOMMANDS:
             rules = _restrictions_on("flag value", flag.name, upgrade)
-            yield from (found.at(flag.place) for rule in rules if (found := _value_verdict(flag, rule, upgrade)))
+            yield from (found.at(flag) for rule in rules if (found := _value_finding(flag, rule, upgrade)))
 
 
-def _value_verdict(flag: Flag, rule: Restriction, upgrade: Upgrade) -> Finding | None:
+def _value_finding(flag: Usage, rule: Restriction, upgrade: Upgrade) -> Finding | None:
     line, own = rule.version.line, flag.component in rule.components
     values = " or ".join(value or "nothing" for value in rule.values)
     if rule.outcome == "limited":
@@ -85,22 +84,31 @@ def _value_verdict(flag: Flag, rule: Restriction, upgrade: Upgrade) -> Finding |
     return ruled("breaks" if sure else "review", flag.name, rule, problem, advice, upgrade)
 
 
-def judge_blocked(
-    fields: Sequence[Field], upgrade: Upgrade, namespaces: Namespaces | None = None
-) -> Iterator[LocatedFinding]:
-    """It breaks only where the input shows that the pods' namespace enforces the rule."""
+def judge_pod_security(inventory: Inventory, upgrade: Upgrade) -> Iterator[Finding]:
+    """A field that Pod Security blocks breaks only where the input shows that the pods' namespace enforces it."""
+    advice = "Delete it, or pin the namespace's enforce-version label to an earlier minor."
     for rule in upgrade.catalog.restrictions:
-        if rule.topic == "pod security" and rule.version <= upgrade.target.final:
-            advice = "Delete it, or pin the namespace's enforce-version label to an earlier minor."
-            for field in fields:
-                above, _, key = field.path.rpartition(".")
-                if key == rule.name and _is_within(above.lower(), rule.values):
-                    sure = namespaces and namespaces.enforce(field.file, rule.version.minor)
-                    where = "as their namespace enforces that" if sure else "where that is enforced"
-                    problem = f"From {rule.version.line}, Pod Security blocks it: pods are refused {where}."
-                    severity: Severity = "breaks" if sure else "review"
-                    verdict = ruled(severity, f"{field.kind}.{field.path}", rule, problem, advice, upgrade)
-                    yield from map(verdict.at, field.places)
+        if rule.topic != "pod security" or rule.version > upgrade.target.final:
+            continue
+        enforced = _files_enforcing(inventory, rule.version.minor)
+        for field in inventory.of("field"):
+            above, _, key = field.name.rpartition(".")
+            if key == rule.name and _is_within(above.lower(), rule.values):
+                sure = field.origin in enforced
+                where = "as their namespace enforces that" if sure else "where that is enforced"
+                problem = f"From {rule.version.line}, Pod Security blocks it: pods are refused {where}."
+                severity: Severity = "breaks" if sure else "review"
+                yield ruled(severity, f"{field.object_kind}.{field.name}", rule, problem, advice, upgrade).at(field)
+
+
+def _files_enforcing(inventory: Inventory, minor: int) -> set[str]:
+    """The files whose every workload is in a namespace that enforces that minor's rules.
+
+    It takes every workload, since a field's usage does not say which of them has the field.
+    """
+    enforcing = {each.name for each in inventory.of("enforcing namespace") if int(each.value or minor) >= minor}
+    workloads = inventory.of("pod namespace")
+    return {each.origin for each in workloads} - {each.origin for each in workloads if each.name not in enforcing}
 
 
 def _is_within(path: str, places: Sequence[str]) -> bool:

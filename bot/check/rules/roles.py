@@ -2,65 +2,65 @@
 
 from collections.abc import Iterator, Sequence
 
-from bot.check.finding import Finding, LocatedFinding, Upgrade
+from bot.check.finding import Finding, Upgrade
 from bot.check.rules.restrictions import ruled
-from bot.check.usage import Grant
+from bot.check.usage import Usage
 from bot.model.analysis import Restriction
 from bot.model.lifecycle import ApiRemoval, group_of
 
 _WRITES = frozenset({"update", "patch"})
 
 
-def judge_grants(grants: Sequence[Grant], upgrade: Upgrade) -> Iterator[LocatedFinding]:
+def judge_grants(grants: Sequence[Usage], upgrade: Upgrade) -> Iterator[Finding]:
     if grants:
         yield from _insufficient(grants, upgrade)
         yield from _on_gone_resources(grants, upgrade)
 
 
-def _insufficient(grants: Sequence[Grant], upgrade: Upgrade) -> Iterator[LocatedFinding]:
+def _insufficient(grants: Sequence[Usage], upgrade: Upgrade) -> Iterator[Finding]:
     """Only for review, since roles add up and another may grant what this one lacks."""
     rules: dict[str, list[Restriction]] = {}
     for rule in upgrade.catalog.restrictions:
         if rule.topic == "permission" and rule.version <= upgrade.target.final:
             rules.setdefault(rule.name, []).append(rule)
-    held = {(grant.place.file, grant.resource, verb) for grant in grants for verb in grant.verbs}
+    held = {(grant.origin, grant.name, verb) for grant in grants for verb in grant.verbs}
 
-    def is_met(grant: Grant, rule: Restriction) -> bool:
-        if rule.needed_on == grant.resource:
+    def is_met(grant: Usage, rule: Restriction) -> bool:
+        if rule.needed_on == grant.name:
             return not grant.verbs.isdisjoint((*rule.values, "*")) or "get" not in grant.verbs
         writes = not grant.verbs.isdisjoint((*_WRITES, "*"))
-        return not writes or any(file == grant.place.file and name == rule.needed_on for file, name, _ in held)
+        return not writes or any(file == grant.origin and name == rule.needed_on for file, name, _ in held)
 
     for grant in grants:
-        own = rules.get(grant.resource, [])
+        own = rules.get(grant.name, [])
         if own and not any(is_met(grant, rule) for rule in own):
             needs = "; or ".join(f"{' or '.join(rule.values)} on {rule.needed_on}" for rule in own)
             problem = f"From {own[0].version.line} this also needs {needs}, which the role lacks."
             advice = "Grant it if this access is meant, or requests will be forbidden."
-            yield ruled("review", grant.resource, own[0], problem, advice, upgrade).at(grant.place)
+            yield ruled("review", grant.name, own[0], problem, advice, upgrade).at(grant)
 
 
-def _on_gone_resources(grants: Sequence[Grant], upgrade: Upgrade) -> Iterator[LocatedFinding]:
+def _on_gone_resources(grants: Sequence[Usage], upgrade: Upgrade) -> Iterator[Finding]:
     gone = _gone_resources(upgrade)
     # Charts name `extensions` beside the group that took its place, to suit old clusters too.
-    live = {(g.place.file, g.resource) for g in grants if (g.group, g.resource.partition("/")[0]) not in gone}
+    live = {(g.origin, g.name) for g in grants if (g.group, g.name.partition("/")[0]) not in gone}
     for grant in grants:
-        removal = gone.get((grant.group, grant.resource.partition("/")[0]))
-        if removal and (grant.place.file, grant.resource) not in live:
+        removal = gone.get((grant.group, grant.name.partition("/")[0]))
+        if removal and (grant.origin, grant.name) not in live:
             minor = removal.removed_in
             moved = {group_of(each.api_version) for each in removal.replacements} - {grant.group}
             groups = [group for group in sorted(moved) if (group, _plural(removal.kind)) not in gone]
             advice = f"Name the group {groups[0]} instead." if groups else "Delete it, and see what relied on it."
             yield Finding(
                 "review" if minor > upgrade.start.minor else "later",
-                f"{grant.group} {grant.resource}",
+                f"{grant.group} {grant.name}",
                 minor,
                 f"No version of {grant.group} serves {removal.kind} from 1.{minor} on, so this rule grants nothing.",
                 advice,
                 removal.url,
                 upgrade.change(removal.change),
                 removal.basis,
-            ).at(grant.place)
+            ).at(grant)
 
 
 def _gone_resources(upgrade: Upgrade) -> dict[tuple[str, str], ApiRemoval]:

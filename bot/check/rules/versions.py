@@ -40,7 +40,7 @@ def _skew(program: str, version: str, upgrade: Upgrade) -> _Outcome:
     else:
         return None
     since = min(minor + allowed + 1, target.minor)
-    return Finding("breaks", f"{program} {line}", since, problem, advice, _SKEW_POLICY, basis="skew policy")
+    return Finding("breaks", f"{program} {line}", since, problem, advice, _SKEW_POLICY, source="skew policy")
 
 
 def _runtime(nodes: NodeGroup, upgrade: Upgrade, today: date) -> _Outcome:
@@ -58,7 +58,7 @@ def _runtime(nodes: NodeGroup, upgrade: Upgrade, today: date) -> _Outcome:
     choices = " or ".join(each.name for each in reversed(lasting))
     advice = f"Move these nodes to {product} {choices or 'of a supported line'}."
     subject, url = f"{product} {line.name}", line.calendar_url or ""
-    return Finding(severity, subject, upgrade.target.minor, problem, advice, url, basis="support calendar")
+    return Finding(severity, subject, upgrade.target.minor, problem, advice, url, source="support calendar")
 
 
 def _add_on(add_on: AddOn, upgrade: Upgrade) -> _Outcome:
@@ -92,7 +92,7 @@ def _add_on(add_on: AddOn, upgrade: Upgrade) -> _Outcome:
             advice += f" It needs {minor_name(newer[first_fitting].oldest)}, so upgrade the two in steps."
     since = min((supported.newest or target.minor) + 1, target.minor)
     subject, url = f"{name} {line.name}", line.calendar_url or ""
-    return Finding("review", subject, since, problem, advice, url, basis="support calendar")
+    return Finding("review", subject, since, problem, advice, url, source="support calendar")
 
 
 def _line_of(version: str, lines: Sequence[ReleaseLine]) -> ReleaseLine | None:

@@ -10,17 +10,18 @@ from datetime import datetime
 from functools import partial
 
 from bot.catalog.bugs import Bug
+from bot.check.finding import Finding
 from bot.model.sig import sig_title
 from bot.render import sections
 from bot.render.answer import Answer, Aside, Block, Bullets, Button, Controls, Heading, Line, Menu, Text, bold
-from bot.render.cluster import concern_line, outcome, verdict_blocks
+from bot.render.cluster import finding_line, outcome, verdict_blocks
 from bot.render.findings import narrowing, recorded, small_print
 from bot.render.sections import Depth, Row, Section, link_length, word_count
 from bot.render.support import provider_caveat, support_line
 from bot.render.upgrade.route import order_of_components, reasons_on_screen, route_on_screen, route_section, whole_route
 from bot.render.upgrade.sections import bundled_line, cves_on_screen, folded_away, later_bugs_search, report_sections
 from bot.render.upgrade.worst import fitted, worst_lines
-from bot.reports.cluster import Concern, Judgement
+from bot.reports.cluster import Judgement
 from bot.reports.filters import Scope
 from bot.reports.priority import Issue, ranked
 from bot.reports.upgrade import UpgradeReport
@@ -44,13 +45,13 @@ def cluster_on_screen(judgement: Judgement, name: str, now: datetime, words: int
 
 
 def cluster_section(judgement: Judgement) -> Section:
-    rows: list[Row] = [partial(_line, concern) for concern in judgement.concerns]
+    rows: list[Row] = [partial(_line, finding) for finding in judgement.findings]
     rows += [partial(_limit, sentence) for sentence in (*judgement.unseen, *judgement.caveats)]
-    return Section("cluster", "This cluster", "What the scan found", rows, len(judgement.concerns), page_size=12)
+    return Section("cluster", "This cluster", "What the scan found", rows, len(judgement.findings), page_size=12)
 
 
-def _line(concern: Concern) -> Line:
-    return [f"{_MARKS[concern.verdict.severity]}: ", concern_line(concern, _OBJECTS)]
+def _line(finding: Finding) -> Line:
+    return [f"{_MARKS[finding.severity]}: ", finding_line(finding, _OBJECTS)]
 
 
 def _limit(sentence: str) -> Line:

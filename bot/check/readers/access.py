@@ -1,0 +1,53 @@
+"""What a role allows, and which namespaces enforce Pod Security."""
+
+import re
+from itertools import product
+
+from bot.check.readers.command_lines import Commands
+from bot.check.readers.text import MAX_GRANTS, too_many_grants
+from bot.check.readers.tree import Items, Mapping, Scalar, scalars
+
+_RBAC_NAME = re.compile(r"[a-z0-9.*/:-]{0,253}")
+_ENFORCE = "pod-security.kubernetes.io/enforce"
+_ENFORCED_VERSION = re.compile(r"latest|v1\.(\d{1,3})")
+_WITH_PODS = ("Pod", "Deployment", "DaemonSet", "StatefulSet", "ReplicaSet", "ReplicationController", "Job", "CronJob")
+
+
+def read_grants(role: Mapping, commands: Commands) -> None:
+    """Records each resource that a rule names, with the verbs that all of the role's rules allow on it."""
+    verbs: dict[tuple[str, str], set[str]] = {}
+    lines: dict[tuple[str, str], int] = {}
+    rules, count = role.get("rules"), 0
+    for rule in rules.items if isinstance(rules, Items) else ():
+        if not isinstance(rule, Mapping):
+            continue
+        groups, resources, allowed = (_names(rule, key) for key in ("apiGroups", "resources", "verbs"))
+        count += len(groups) * len(resources) * (len(allowed) or 1)
+        if count > MAX_GRANTS:
+            raise too_many_grants()
+        for group, resource in product(groups, resources):
+            verbs.setdefault((group.text, resource.text), set()).update(verb.text for verb in allowed)
+            lines.setdefault((group.text, resource.text), resource.line)
+    for (group_name, name), line in lines.items():
+        # Rules with wildcards add their verbs: `*` and `*/exec` both cover `pods/exec`.
+        covering = product((group_name, "*"), (name, "*", f"*/{name.partition('/')[2]}"))
+        all_verbs = frozenset().union(*(verbs.get(each, ()) for each in covering))
+        commands.add("grant", name, line, group=group_name, verbs=all_verbs)
+
+
+def _names(rule: Mapping, key: str) -> list[Scalar]:
+    return [name for name in scalars(rule.get(key)) if _RBAC_NAME.fullmatch(name.text)]
+
+
+def read_namespace(root: Mapping, kind: str, commands: Commands) -> None:
+    """Records the namespace of a workload, or that a Namespace enforces Pod Security."""
+    metadata, line = root.get("metadata"), root.pairs[0][0].line
+    if not isinstance(metadata, Mapping):
+        metadata = Mapping([])
+    labels, name = metadata.get("labels"), metadata.text("name")
+    if kind in _WITH_PODS:
+        commands.add("pod namespace", metadata.text("namespace"), line)
+    elif kind == "Namespace" and name and isinstance(labels, Mapping) and not commands.doubt:
+        version = _ENFORCED_VERSION.fullmatch(labels.text(f"{_ENFORCE}-version") or "latest")
+        if version and labels.text(_ENFORCE) in ("baseline", "restricted"):
+            commands.add("enforcing namespace", name, line, value=version[1])

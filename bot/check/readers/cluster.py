@@ -1,0 +1,65 @@
+"""Reads the inventory that a cluster sent into the usages that the rules judge."""
+
+from collections.abc import Container, Iterator
+
+from bot.check.readers import programs
+from bot.check.readers.tree import Scalar
+from bot.check.readers.words import Words
+from bot.check.usage import UNNAMED, ClusterObjects, Inventory, Usage, UsageKind, api_usage
+from bot.model.inventory import ClusterInventory, Use
+
+_OLD_ENTRY = "only managed fields show it, which may be years old, and no client was seen to call it"
+
+
+def read_cluster(cluster: ClusterInventory, wanted: Container[str]) -> Inventory:
+    """Of the cluster's metrics, labels and keys, only the `wanted` names are kept."""
+    inventory = Inventory(rules=cluster.read.get("prometheusrules.monitoring.coreos.com", 0))
+    for usage in (*_apis(cluster), *_settings(cluster)):
+        inventory.add(usage)
+    for grant in cluster.grants:
+        inventory.add(
+            Usage("grant", grant.resource, objects_of(grant), group=grant.group, verbs=frozenset(grant.verbs))
+        )
+    for name in cluster.names:
+        _words(inventory, name, wanted).value(Scalar(name.name, 0), name.kind, UNNAMED)
+    for use in cluster.fields:
+        inventory.add(
+            Usage(
+                "field", use.path, objects_of(use), value=use.value, api_version=use.api_version, object_kind=use.kind
+            )
+        )
+        *_, parent, key = ["", *use.path.split(".")]
+        component = programs.by_object(use.api_version, use.kind) or programs.OTHER
+        _words(inventory, use, wanted).key(Scalar(key, 0), parent, use.kind, component)
+    return inventory
+
+
+def objects_of(use: Use) -> ClusterObjects:
+    return ClusterObjects(use.objects, use.count, use.source)
+
+
+def _words(inventory: Inventory, use: Use, wanted: Container[str]) -> Words:
+    return Words(inventory, lambda _line: objects_of(use), wanted)
+
+
+def _apis(cluster: ClusterInventory) -> Iterator[Usage]:
+    called = {(use.api_version, use.kind) for use in cluster.apis if use.evidence == "called"}
+    for use in cluster.apis:
+        if use.evidence == "switched":
+            yield Usage("enabled api", use.api_version, objects_of(use), api_version=use.api_version)
+        else:
+            is_old = use.evidence == "managed" and (use.api_version, use.kind) not in called
+            yield api_usage(use.api_version, use.kind, objects_of(use), _OLD_ENTRY if is_old else "")
+
+
+def _settings(cluster: ClusterInventory) -> Iterator[Usage]:
+    for choice in cluster.choices:
+        yield Usage(choice.topic, choice.name, objects_of(choice))
+    for flag in cluster.flags:
+        yield Usage("flag", flag.name, objects_of(flag), flag.component, flag.value)
+    for gate in cluster.gates:
+        value = None if gate.value is None else str(gate.value).lower()
+        yield Usage("gate", gate.name, objects_of(gate), gate.component, value)
+    for use in cluster.settings:
+        kind: UsageKind = "configuration file" if use.is_file else "command line"
+        yield Usage(kind, use.component, objects_of(use), use.component, settings=frozenset(use.names))
