@@ -108,8 +108,8 @@ class Settings(BaseSettings):
     @classmethod
     def _workspace_ids(cls, ids: str | frozenset[str]) -> frozenset[str]:
         found = frozenset(ids.replace(",", " ").split()) if isinstance(ids, str) else ids
-        if not all(re.fullmatch(r"[TE][A-Z0-9]+", team) for team in found):
-            raise ValueError("it must list the ids of workspaces or organisations, such as T045EF6GH")
+        if not all(re.fullmatch(r"[TE][A-Z0-9]+|\*", team) for team in found):
+            raise ValueError("it must list the ids of workspaces or organisations, such as T045EF6GH, or be * for any")
         return found
 
 

@@ -11,6 +11,7 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot.commands.channels import recheck
 from bot.commands.runtime import Runtime
+from bot.commands.uninstalling import review_uninstalled
 from bot.errors import Failure
 from bot.slack.digests import DigestQueuer
 from bot.slack.warnings import WarningQueuer
@@ -44,6 +45,10 @@ async def run_jobs(runtime: Runtime) -> None:
         "Checking paused channels": (
             _RECHECKS,
             lambda: recheck(runtime.slack, runtime.store, datetime.now(UTC), runtime.workspaces),
+        ),
+        "Checking uninstalled workspaces": (
+            _RECHECKS,
+            lambda: review_uninstalled(runtime.workspaces, runtime.store, datetime.now(UTC)),
         ),
         "Planning warnings": (_TICK, lambda: warner.tick(loader.snapshot, loader.freshness, datetime.now(UTC))),
     }

@@ -11,10 +11,11 @@ from bot.commands.channels import move
 from bot.errors import Unavailable
 from bot.model.backup import FORMAT, SCHEMA, VERSION, Backup, SavedChannel
 from bot.model.catalog import Catalog
+from bot.model.installation import KEPT_AFTER_UNINSTALL
 from bot.model.ledger import Ledger
 from bot.model.packing import pack, unpack
 from bot.notifications.backups import check_shared_names, restored_channel, restored_ledger
-from bot.store import backups, catalogs, outbox
+from bot.store import backups, catalogs, installations, outbox
 from bot.store.connection import Store, StoreError
 
 _ATTEMPTS = 20
@@ -27,7 +28,8 @@ async def back_up(store: Store) -> Backup:
         for place in await backups.places(store)
     ]
     ledger = unpack(await catalogs.read_ledger(store), Ledger)  # Last, so that no position is ahead of it.
-    return Backup(FORMAT, VERSION, datetime.now(UTC), tuple(channels), ledger, SCHEMA)
+    uninstalled = await installations.uninstalled(store)
+    return Backup(FORMAT, VERSION, datetime.now(UTC), tuple(channels), ledger, SCHEMA, uninstalled)
 
 
 async def restore(store: Store, backup: Backup) -> int:
@@ -40,6 +42,7 @@ async def restore(store: Store, backup: Backup) -> int:
         try:
             if (changed := await _attempt(store, backup, lease)) is not None:
                 await _follow_moves(store, backup)
+                await _mark_uninstalled(store, backup)
                 return changed
         finally:
             with suppress(StoreError):
@@ -89,3 +92,11 @@ async def _follow_moves(store: Store, backup: Backup) -> None:
         for former in saved.former_ids:
             if await outbox.current_id(store, saved.team, former) == former:
                 await move(store, saved.team, former, await outbox.current_id(store, saved.team, saved.channel))
+
+
+async def _mark_uninstalled(store: Store, backup: Backup) -> None:
+    """Each keeps its date, unless that would have the bot erase at once what was just imported."""
+    now = datetime.now(UTC)
+    for team, since in backup.uninstalled.items():
+        if await installations.find(store, team) is None:
+            await installations.mark_uninstalled(store, team, since if now - since < KEPT_AFTER_UNINSTALL else now)

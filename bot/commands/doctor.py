@@ -19,7 +19,8 @@ from slack_sdk.web.async_client import AsyncWebClient
 from bot.commands.channels import Refusal, ask
 from bot.commands.manifest import SCOPES
 from bot.errors import Failure, Unreadable
-from bot.model.operations import Diagnosis, Installation
+from bot.model.installation import KEPT_AFTER_UNINSTALL, Installation
+from bot.model.operations import Diagnosis
 from bot.model.source import Freshness, SourceState
 from bot.notifications.attempts import INSTALL_UNUSABLE
 from bot.render.answer import Answer, Bullets, Text, bold
@@ -28,7 +29,7 @@ from bot.slack.workspaces import ManyWorkspaces
 from bot.sources.fetch import FetchError, Origin, open_origin
 from bot.sources.polling import Listing, Wanted, first_round, samples
 from bot.sources.table import read_source
-from bot.store import backups, catalogs, health, outbox
+from bot.store import backups, catalogs, health, installations, outbox
 from bot.store.connection import StoreError, describe, open_store
 from bot.text import ago, counted
 
@@ -64,6 +65,8 @@ async def diagnose_workspaces(
             for team in sorted({team for team, _ in await backups.places(store)} - everyone.keys()):
                 if await workspaces.find(team) is None:
                     waiting = f"It has subscriptions or watches but no token, so its posts wait. {_AGAIN} {REVOKED}"
+                    if since := (await installations.uninstalled(store)).get(team):
+                        waiting += f" Otherwise its data is erased on {(since + KEPT_AFTER_UNINSTALL).date()}."
                     found.append(Diagnosis("warning", f"Workspace {team}", waiting))
     except (Failure, StoreError):
         return [Diagnosis("not checked", "Workspaces", "Mend Redis first.")]

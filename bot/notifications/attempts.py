@@ -28,6 +28,7 @@ INSTALL_UNUSABLE = {
     "missing_scope", "not_allowed_token_type", "not_authed", "team_access_not_granted", "token_expired",
     "token_revoked", "two_factor_setup_required",
 }  # fmt: skip
+TOKEN_ENDED = {"account_inactive", "invalid_auth", "token_revoked"}
 TOO_LONG = {"attachment_payload_limit_exceeded", "msg_blocks_too_long", "msg_too_long"}
 BAD_FORM = TOO_LONG | {
     "invalid_arg_name", "invalid_arguments", "invalid_array_arg", "invalid_blocks", "invalid_blocks_format",

@@ -1,16 +1,17 @@
-"""Installations, which arrive here already encrypted, and the states of those in progress.
-
-Which of Slack's events have been answered.
-"""
+"""Where the app is installed, is being installed, or has been removed. Installations arrive here already encrypted."""
 
 import secrets
 from collections.abc import Collection
+from datetime import UTC, datetime
 from typing import Any
 
+from bot.model.installation import KEPT_AFTER_UNINSTALL
+from bot.store import outbox
 from bot.store.connection import Store
 
 STATE_SECONDS = 600
 _ROTATION_SECONDS = 20  # Longer than a call to Slack may take.
+_EVENT_SECONDS = 2 * 3600  # Slack drops events that are later than this.
 
 _REPLACE = """
 if redis.call('HGET', KEYS[1], ARGV[1]) ~= ARGV[2] then return 0 end
@@ -57,6 +58,29 @@ async def load_all(store: Store) -> dict[str, bytes]:
 
 async def remove(store: Store, name: str) -> None:
     await store.redis.hdel(_keys(store)[0], name)
+
+
+async def claim_first(store: Store, name: str) -> bool:
+    """True for the one workspace that was the first to ask, however often it asks."""
+    first: bytes = await store.redis.eval(_PIN, 1, store.key("installations", "first"), "id", name)
+    return first.decode() == name
+
+
+async def uninstalled(store: Store) -> dict[str, datetime]:
+    """When each workspace whose data is still kept lost the app."""
+    found: Any = await store.redis.hgetall(store.key("uninstalled"))
+    return {team.decode(): datetime.fromtimestamp(int(found[team]), UTC) for team in sorted(found)}
+
+
+async def mark_uninstalled(store: Store, team: str, since: datetime) -> None:
+    """Also holds the workspace's posts. An earlier mark keeps its date."""
+    await store.redis.hsetnx(store.key("uninstalled"), team, str(int(since.timestamp())))
+    await outbox.hold_uninstalled(store, team, KEPT_AFTER_UNINSTALL)
+
+
+async def clear_uninstalled(store: Store, team: str) -> None:
+    await outbox.end_hold(store, team)
+    await store.redis.hdel(store.key("uninstalled"), team)
 
 
 async def organisations(store: Store) -> dict[str, str]:
@@ -107,9 +131,6 @@ async def consume_state(store: Store, state: str) -> bool:
     return bool(await store.redis.delete(store.key("oauth-state", state)))
 
 
-_REMEMBERED = 2 * 3600  # Slack drops events that are later than this.
-
-
 async def claim_event(store: Store, team: str, event: str) -> bool:
-    """True for the first replica to ask."""
-    return bool(await store.redis.set(store.key("event", team, event), 1, nx=True, ex=_REMEMBERED))
+    """True for the first replica to ask, so that an event which Slack sends again is answered once."""
+    return bool(await store.redis.set(store.key("event", team, event), 1, nx=True, ex=_EVENT_SECONDS))

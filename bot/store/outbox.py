@@ -7,7 +7,7 @@ agree. The client may run a script twice after a lost connection, so each is saf
 import secrets
 import time
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
 import msgspec
@@ -17,6 +17,7 @@ from bot.store.connection import Store
 
 MAX_POSTS = 200  # For one channel. Older ones move to the failed list.
 MAX_FAILED = 1000
+_UNINSTALLED = "app_uninstalled"  # The reason for a hold that only a reinstall ends.
 
 Write = Sequence[str | bytes | int | float]  # A Redis command of at most 5,000 words: ("SADD", key, member).
 
@@ -81,6 +82,13 @@ _RESUME = """
 if redis.call('HDEL', paused, ARGV[1]) == 0 then return 0 end
 hurry(ARGV[1])
 return 1
+"""
+
+_END_HOLD = """
+redis.call('DEL', hold(ARGV[1]))
+for _, place in ipairs(redis.call('ZRANGE', due, 0, -1)) do
+  if hold(place) == hold(ARGV[1]) then hurry(place) end
+end
 """
 
 _MOVE = """
@@ -165,7 +173,7 @@ class Entry(NamedTuple):
 
 class Backlog(NamedTuple):
     depth: int  # Posts that wait, in paused channels too.
-    oldest_age: float  # Seconds. Paused channels are left out: they wait for a person, not for the bot.
+    oldest_age: float  # Seconds. Paused channels and uninstalled workspaces wait for a person, and are left out.
     paused: int  # Channels.
     failed: int
 
@@ -259,6 +267,15 @@ async def resume(store: Store, team: str, channel: str) -> bool:
     return bool(await run_script(store, _RESUME, f"{team}:{channel}"))
 
 
+async def hold_uninstalled(store: Store, team: str, longest: timedelta) -> None:
+    """Keeps a workspace's posts without trying them."""
+    await store.redis.set(store.key("outbox", "hold", team), _UNINSTALLED, ex=longest)
+
+
+async def end_hold(store: Store, team: str) -> None:
+    await run_script(store, _END_HOLD, team)
+
+
 async def move(store: Store, team: str, old: str, new: str) -> None:
     if old != new:
         await run_script(store, _MOVE, f"{team}:{old}", f"{team}:{new}")
@@ -297,9 +314,10 @@ async def queues(store: Store) -> list[Queue]:
 
 async def backlog(store: Store) -> Backlog:
     waiting, now = await queues(store), datetime.now(UTC)
+    tried = [queue for queue in waiting if not queue.pause and queue.hold != _UNINSTALLED]
     return Backlog(
         depth=sum(queue.depth for queue in waiting),
-        oldest_age=max([0.0, *((now - queue.oldest).total_seconds() for queue in waiting if not queue.pause)]),
+        oldest_age=max([0.0, *((now - queue.oldest).total_seconds() for queue in tried)]),
         paused=await store.redis.hlen(store.key("outbox", "paused")),
         failed=await store.redis.llen(store.key("outbox", "failed")),
     )

@@ -44,6 +44,7 @@ _GROUPS = {
         "mirror": "operations",
         "export": "operations",
         "import": "operations",
+        "erase": "operations",
     },
 }
 _TAKE_FLAGS_AS_WORDS = ("search", "ask", "upgrade")  # As in `search --rotate-certificates` and `upgrade 1.33 -> 1.34`.

@@ -1,4 +1,4 @@
-"""`doctor`, `export`, `import` and `mirror`."""
+"""`doctor`, `export`, `import`, `erase` and `mirror`."""
 
 import asyncio
 import json
@@ -82,11 +82,35 @@ def import_(
     typer.echo(f"Imported {_contents(backup)}. {counted(changed, 'channel')} changed.")
 
 
+def erase(
+    team: Annotated[str, typer.Option("--team", metavar="ID", help="The workspace's or the organisation's id.")],
+    force: Annotated[bool, typer.Option("--force", help="Even if the bot has seen no uninstall.")] = False,
+) -> None:
+    """Erase all data of a workspace that removed the app, without waiting 30 days. It cannot be undone."""
+    from bot.commands import uninstalling
+
+    async def run() -> list[str]:
+        async with checked_store(load_settings()) as store:
+            gone = await installations.uninstalled(store)
+            if team not in gone and not force:
+                others = f" These have: {some(list(gone), 10)}." if gone else ""
+                raise BadInput(f"{team} has not removed the app, so nothing was erased without --force.{others}")
+            members = [name for name, org in (await installations.organisations(store)).items() if org == team]
+            teams = [name for name in members if force or name in gone] + [team]
+            for name in teams:
+                await uninstalling.erase(store, name)
+            return teams
+
+    check_ids(None, team)
+    typer.echo(f"Erased all data of {some(asyncio.run(run()), 10)}.")
+
+
 def _only(team: str | None, backup: "Backup") -> "Backup":
     channels = tuple(channel for channel in backup.channels if team in (None, channel.team))
     if team and not channels:
         raise BadInput(f"No channel of {team} has subscriptions or watches.")
-    return msgspec.structs.replace(backup, channels=channels)
+    uninstalled = {name: since for name, since in backup.uninstalled.items() if team in (None, name)}
+    return msgspec.structs.replace(backup, channels=channels, uninstalled=uninstalled)
 
 
 def _read(file: str, limit: int) -> bytes:

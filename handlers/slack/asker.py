@@ -13,7 +13,7 @@ from slack_bolt.authorization import AuthorizeResult
 from slack_bolt.authorization.async_authorize import AsyncAuthorize
 
 from bot.commands.runtime import Runtime
-from bot.model.operations import Installation
+from bot.model.installation import Installation
 from bot.slack.outsiders import is_outsider
 from bot.slack.workspaces import ManyWorkspaces
 from bot.store import installations, subscriptions, watches

@@ -18,7 +18,8 @@ from slack_sdk.oauth.state_store.async_state_store import AsyncOAuthStateStore
 
 from bot.commands.manifest import REDIRECT_PATH, SCOPES
 from bot.commands.runtime import Runtime
-from bot.model.operations import Installation
+from bot.commands.uninstalling import may_install, resume_reinstalled
+from bot.model.installation import Installation
 from bot.slack.workspaces import ManyWorkspaces
 from bot.store import installations
 from bot.store.connection import Store, StoreError
@@ -42,30 +43,30 @@ class _States(AsyncOAuthStateStore):
 
 
 class _Installations(AsyncInstallationStore):
-    def __init__(self, workspaces: ManyWorkspaces, allowed: frozenset[str]) -> None:
-        self._workspaces, self._allowed = workspaces, allowed
+    def __init__(self, workspaces: ManyWorkspaces, store: Store, allowed: frozenset[str]) -> None:
+        self._workspaces, self._store, self._allowed = workspaces, store, allowed
 
     async def async_save(self, installation: Granted) -> None:
         name = installation.enterprise_id if installation.is_enterprise_install else installation.team_id
         if not name or not installation.bot_token:
             raise BoltError("Slack granted no bot token")
-        if self._allowed and not self._allowed & {name, installation.enterprise_id}:
-            log.warning("%s is not in K8SNOTES_ALLOWED_WORKSPACES, so its installation was refused", name)
-            raise _NotAllowed
-        await self._workspaces.add(
-            Installation(
-                name,
-                installation.bot_token,
-                installation.team_name or installation.enterprise_name or "",
-                installation.enterprise_id,
-                installation.bot_id,
-                installation.bot_user_id,
-                installation.installed_at,
-                installation.bot_refresh_token,
-                installation.bot_token_expires_at,
-            )
+        ours = Installation(
+            name,
+            installation.bot_token,
+            installation.team_name or installation.enterprise_name or "",
+            installation.enterprise_id,
+            installation.bot_id,
+            installation.bot_user_id,
+            installation.installed_at,
+            installation.bot_refresh_token,
+            installation.bot_token_expires_at,
         )
+        if not await may_install(self._store, ours, self._allowed):
+            log.warning("Refused the installation of %s. To admit it, add it to K8SNOTES_ALLOWED_WORKSPACES", name)
+            raise _NotAllowed
+        await self._workspaces.add(ours)
         log.info("Installed in %s", name)
+        await resume_reinstalled(self._workspaces, self._store)
 
 
 async def _succeeded(args: AsyncSuccessArgs) -> BoltResponse:
@@ -92,7 +93,7 @@ def _flow(runtime: Runtime, workspaces: ManyWorkspaces) -> AsyncOAuthFlow:
             user_scopes=[],
             redirect_uri_path=REDIRECT_PATH,
             authorization_url=urljoin(settings.slack_api_url, "/oauth/v2/authorize"),
-            installation_store=_Installations(workspaces, settings.allowed_workspaces),
+            installation_store=_Installations(workspaces, runtime.store, settings.allowed_workspaces),
             state_store=_States(runtime.store),
             state_expiration_seconds=installations.STATE_SECONDS,
             callback_options=AsyncCallbackOptions(_succeeded, _failed),

@@ -2,8 +2,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from bot.commands.backups import back_up, restore
 from bot.commands.channels import recheck
-from bot.store import outbox
+from bot.commands.uninstalling import review_uninstalled
+from bot.store import backups, installations, leases, outbox
 from tests.builders import change
 from tests.slack import BOT_USER
 from tests.subscribers import land, take_queued, tick, topics
@@ -69,11 +71,46 @@ async def test_a_deleted_channel_is_forgotten(bot, store, kind):
     assert await take_queued(store) == []
 
 
-async def test_uninstalling_forgets_the_workspace(bot, store):
+async def test_an_uninstall_is_stale_while_the_token_works(bot, store):
+    await bot.command("subscribe node")
+    await bot.event({"type": "app_uninstalled"})
+    assert (await topics(store), await installations.uninstalled(store)) == (["node"], {})
+    assert await leases.claim(store, 1)
+
+
+@pytest.fixture
+async def uninstalled(bot, slack):
     await bot.command("subscribe node", "C1")
     await bot.command("subscribe node daily", "C2")
     await bot.command("subscribe node", "C3")
     await bot.command("unsubscribe node", "C3")
+    tokens, slack.tokens = slack.tokens, {}
     await bot.event({"type": "app_uninstalled"})
+    return tokens
+
+
+async def review(runtime, days):
+    await review_uninstalled(runtime.workspaces, runtime.store, datetime.now(UTC) + timedelta(days=days))
+
+
+async def test_an_uninstalled_workspace_is_kept_for_30_days_and_then_erased(uninstalled, runtime, store, slack):
+    assert await leases.claim(store, 5) == []
+    assert (await outbox.backlog(store)).oldest_age == 0
+    await review(runtime, days=29)
+    slack.trouble["auth.test"] = [503]  # For all that is known, the token works.
+    await review(runtime, days=31)
+    assert await topics(store) == ["node"]
+    await review(runtime, days=31)
+    assert await backups.places(store) == []
     assert await store.redis.keys(store.key("digests", "*")) == []
-    assert await outbox.queues(store) == []
+    assert (await outbox.queues(store), await installations.uninstalled(store)) == ([], {})
+
+
+async def test_a_new_token_resumes_the_workspace_even_after_an_import(uninstalled, runtime, store, slack, redis_server):
+    since, backup = await installations.uninstalled(store), await back_up(store)
+    redis_server.client.flushall()
+    await restore(store, backup)
+    assert (await installations.uninstalled(store), await leases.claim(store, 5)) == (since, [])
+    slack.tokens = uninstalled
+    await review(runtime, days=31)
+    assert (await topics(store), len(await leases.claim(store, 5))) == (["node"], 3)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.model.operations import Installation
+from bot.model.installation import Installation
 from bot.slack.outsiders import is_outsider
 from tests.slack import BOT_USER
 from tests.user import cited, text_of

@@ -11,7 +11,8 @@ from tests.slack import CLIENT_ID, CLIENT_SECRET
 
 @pytest.fixture
 def env(env):
-    return env | {"SLACK_BOT_TOKEN": "", "SLACK_CLIENT_ID": CLIENT_ID, "SLACK_CLIENT_SECRET": CLIENT_SECRET}
+    oauth = {"SLACK_BOT_TOKEN": "", "SLACK_CLIENT_ID": CLIENT_ID, "SLACK_CLIENT_SECRET": CLIENT_SECRET}
+    return env | oauth | {"K8SNOTES_ALLOWED_WORKSPACES": "*"}
 
 
 def browser(runtime):

@@ -4,7 +4,12 @@ import time
 
 import pytest
 
+from bot.commands.uninstalling import erase, may_install, uninstall
+from bot.model.installation import Installation
+from bot.model.subscription import Group
+from bot.model.watch import Fleet
 from bot.settings import load_settings
+from bot.store import installations, leases, watches
 from handlers.jobs import run_jobs
 from handlers.server import open_runtime
 from tests.servers import eventually
@@ -142,8 +147,8 @@ async def test_a_known_workspace_of_the_organisation_needs_no_look_up(install, b
 async def test_the_other_side_of_a_shared_channel_never_joins_the_organisation(install, bot, runtime, slack):
     slack.organisations["E1"] = ["T5"]
     await install("E1")
-    archived = {"type": "channel_archive", "channel": "C1"}
-    await bot.of("T9", org="E1").event(archived, is_ext_shared_channel=True)
+    left = {"type": "channel_left", "channel": "C1"}
+    await bot.of("T9", org="E1").event(left, is_ext_shared_channel=True)
     assert await runtime.workspaces.find("T9") is None
 
 
@@ -170,25 +175,59 @@ async def test_an_organisation_serves_its_workspaces_apart_and_a_channel_as_one(
     assert (await runtime.workspaces.find("T6")).id == "E1"
     await ann.event({"type": "team_access_revoked", "team_ids": ["T5"]})
     assert await runtime.workspaces.find("T5") is None
-    assert "eu-live" not in text_of(await ann.command("watches"))
+    assert list(await installations.uninstalled(runtime.store)) == ["T5"]
+    await ben.event({"type": "team_access_granted", "team_ids": ["T5"]})
+    assert await installations.uninstalled(runtime.store) == {}
+    assert "eu-live" in text_of(await ann.command("watches"))
 
 
 @pytest.mark.parametrize(
-    ("event", "age", "installed", "kept"),
+    ("event", "age", "installed"),
     [
-        ({"type": "app_uninstalled"}, 0, False, False),
-        ({"type": "app_uninstalled"}, 60, True, True),  # It has been installed again since.
-        ({"type": "tokens_revoked", "tokens": {"bot": ["UBOT"]}}, 0, False, True),
-        ({"type": "tokens_revoked", "tokens": {"oauth": ["U1"]}}, 0, True, True),
+        ({"type": "app_uninstalled"}, 0, False),
+        ({"type": "app_uninstalled"}, 60, True),  # It has been installed again since.
+        ({"type": "tokens_revoked", "tokens": {"bot": ["UBOT"]}}, 0, False),
+        ({"type": "tokens_revoked", "tokens": {"oauth": ["U1"]}}, 0, True),
     ],
 )
-async def test_losing_access(install, bot, runtime, event, age, installed, kept):
+async def test_losing_access(install, bot, runtime, event, age, installed):
     await install("T1", "T2")
     await bot.command("watch eu-live 1.34.2")
     await bot.event(event, event_time=int(time.time()) - age)
     assert list(await runtime.workspaces.everyone()) == (["T1", "T2"] if installed else ["T2"])
+    assert bool(await leases.claim(runtime.store, 1)) == installed  # The watch's announcement.
     await install("T1")
-    assert ("eu-live" in text_of(await bot.command("watches"))) == kept
+    assert "eu-live" in text_of(await bot.command("watches"))
+    assert bool(await leases.claim(runtime.store, 1)) != installed
+
+
+async def test_by_default_only_the_first_workspace_installs_even_once_it_has_gone(settings, monkeypatch):
+    monkeypatch.delenv("K8SNOTES_ALLOWED_WORKSPACES")
+    async with open_runtime(load_settings()) as runtime, browser(runtime) as client:
+
+        async def statuses(*names):
+            return [await finish(client, name, *await begin(client)) for name in names]
+
+        assert await statuses("T1", "T2", "T1") == [200, 403, 200]
+        await uninstall(runtime.workspaces, runtime.store, "T1", time.time() + 1)
+        await erase(runtime.store, "T1")
+        assert await statuses("T2", "T1") == [403, 200]
+
+
+async def test_a_workspace_that_the_store_has_data_of_installs_and_a_stranger_is_not_first(store):
+    await watches.save(store, await watches.load(store, "T1", "C1"), Fleet("T1", "C1", page=Group("S1", "oncall")), {})
+    assert [await may_install(store, Installation(name, "token"), ()) for name in ("T2", "T1")] == [False, True]
+
+
+async def test_an_uninstalled_organisations_workspaces_are_erased_on_request(install, bot, runtime, slack, site):
+    slack.organisations["E1"] = ["T5"]
+    await install("E1")
+    await bot.of("T5", org="E1").command("watch eu-live 1.34.2")
+    assert (await site.run("erase", "--team", "E1")).returncode == 2
+    await bot.of("T5", org="E1").event({"type": "app_uninstalled"})
+    assert len(await watches.load_all(runtime.store)) == 1
+    assert "T5 and E1" in (await site.run("erase", "--team", "E1")).stdout.replace(",", " and")
+    assert (await watches.load_all(runtime.store), await installations.uninstalled(runtime.store)) == ([], {})
 
 
 async def test_the_command_line_knows_of_workspaces(install, bot, site, slack, upstream):
