@@ -1,7 +1,4 @@
-"""`scan`: a cluster that was just read, against an upgrade.
-
-The stored inventory of a cluster that a command names.
-"""
+"""Judging a cluster against an upgrade: one that `scan` has just read, or a watched one by its stored inventory."""
 
 import asyncio
 from dataclasses import replace
@@ -12,20 +9,21 @@ from bot.commands.arguments import choose_version
 from bot.commands.command import LookupContext
 from bot.model.chosen import ChosenVersion
 from bot.model.inventory import ClusterInventory
-from bot.model.version import Version
+from bot.model.version import Version, minor_name
 from bot.reports.cluster import Judgement, judge_cluster, next_target
 
 
 def judge_scan(cluster: ClusterInventory, word: str | None, context: LookupContext) -> tuple[Judgement, ChosenVersion]:
     """With no word, the target is the next minor, or the line's newest patch while no later minor is out."""
-    catalog, start = context.catalog, choose_version(str(cluster.release), context).version
+    catalog, start = context.catalog, choose_version(str(cluster.effective_release), context).version
     if word:
         target = choose_version(word, context, "target")
     elif following := next_target(catalog, start):
         target = ChosenVersion(following)
     else:
         newest = max(start, catalog.newest.get(start.minor, start))
-        target = ChosenVersion(newest, assumed=f"No release of 1.{start.minor + 1} is known, so it was not checked.")
+        assumed = f"No release of {minor_name(start.minor + 1)} is known, so it was not checked."
+        target = ChosenVersion(newest, assumed=assumed)
     judgement = judge_cluster(cluster, Upgrade(catalog, start, target.version), context.now.date())
     return replace(judgement, gaps=judgement.gaps + sync_gaps(context.freshness, context.now, start.minor)), target
 

@@ -19,6 +19,8 @@ class Project(NamedTuple):
     # A mirror may keep only the last part of an image's path. This is that part, and a word of the workload's name.
     short_image: tuple[str, str] | None = None
     picks_patch: bool = True  # Whether a provider lets a cluster choose its patch, and not only its minor.
+    # A provider's own limit on how many minors nodes may trail the control plane by, and the page that states it.
+    node_skew: tuple[int, str] | None = None
 
     @property
     def calendar_url(self) -> str:
@@ -30,7 +32,13 @@ KUBERNETES = Project("kubernetes", "Kubernetes", "kubernetes", aliases=("k8s",),
 PROJECTS = (
     KUBERNETES,
     Project("eks", "EKS", "provider", calendar="amazon-eks", picks_patch=False),
-    Project("gke", "GKE", "provider", calendar="google-kubernetes-engine"),
+    Project(
+        "gke",
+        "GKE",
+        "provider",
+        calendar="google-kubernetes-engine",
+        node_skew=(2, "https://docs.cloud.google.com/kubernetes-engine/docs/concepts/cluster-upgrades"),
+    ),
     Project("aks", "AKS", "provider", calendar="azure-kubernetes-service"),
     Project("containerd", "containerd", "runtime", calendar="containerd"),
     Project(

@@ -1,9 +1,9 @@
-"""A scan's judgement, in full."""
+"""The report that `scan` prints in a terminal."""
 
 from collections.abc import Iterator
 
 from bot.model.chosen import ChosenVersion
-from bot.model.inventory import HELM_RELEASES, ClusterInventory
+from bot.model.inventory import HELM_CONFIG_MAPS, HELM_RELEASES, ClusterInventory
 from bot.render.answer import Answer, Aside, Block, Bullets, Text, bold, code
 from bot.render.cluster import finding_sections, outcome
 from bot.reports.cluster import Judgement
@@ -18,7 +18,7 @@ def scan_answer(judgement: Judgement, target: ChosenVersion) -> Answer:
     blocks: list[Block] = [Text(bold(summary)), *finding_sections(judgement.findings, _OBJECTS_SHOWN)]
     if judgement.ignored:
         blocks.append(Text([bold("Ignored: "), ", ".join(each.subject for each in judgement.ignored), "."]))
-    blocks.append(Text([bold("Read: "), "; ".join(_read(judgement.inventory)), "."]))
+    blocks.append(Text([bold("Read: "), "; ".join(_what_was_read(judgement.inventory)), "."]))
     blocks += Text(bold("Not checked")), Bullets(judgement.unseen + judgement.caveats + judgement.gaps)
     if judgement.unsettled:
         notes = counted(judgement.unsettled, "urgent note on this path is", "urgent notes on this path are")
@@ -30,11 +30,11 @@ def scan_answer(judgement: Judgement, target: ChosenVersion) -> Answer:
     return Answer(summary, blocks)
 
 
-def _read(cluster: ClusterInventory) -> Iterator[str]:
-    objects = sum(count for name, count in cluster.read.items() if name != HELM_RELEASES)
-    yield counted(objects, "object")
-    if HELM_RELEASES in cluster.read:
-        yield counted(cluster.read[HELM_RELEASES], "Helm release")
+def _what_was_read(cluster: ClusterInventory) -> Iterator[str]:
+    releases = [cluster.read[name] for name in (HELM_RELEASES, HELM_CONFIG_MAPS) if name in cluster.read]
+    yield counted(sum(cluster.read.values()) - sum(releases), "object")
+    if releases:
+        yield counted(sum(releases), "Helm release")
     if components := sorted({use.component for use in cluster.settings}):
         yield f"the settings of {', '.join(components)}"
     if add_ons := sorted({f"{use.product} {use.version}".strip() for use in cluster.add_ons}):

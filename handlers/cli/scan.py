@@ -1,4 +1,4 @@
-"""`k8snotes scan`."""
+"""`k8snotes scan`. Most imports are inside functions, so that the help starts without them."""
 
 import asyncio
 import sys
@@ -8,6 +8,7 @@ import msgspec
 import typer
 from rich.console import Console
 
+from bot.check.verdict import EXIT_STATUS
 from bot.commands.command import Result
 from bot.errors import BadInput, clipped
 from bot.model.chosen import ChosenVersion
@@ -23,7 +24,7 @@ from handlers.cli.workspace import Team, check_ids, workspace_of
 def scan(
     context: Annotated[str | None, typer.Option(metavar="NAME", help="The kubeconfig's context.")] = None,
     to: Annotated[str | None, typer.Option(metavar="VERSION", help="The target; by default, the next minor.")] = None,
-    helm: Annotated[bool, typer.Option("--helm", help="Read Helm releases too, which are Secrets.")] = False,
+    helm: Annotated[bool, typer.Option("--helm", help="Read Helm releases too, in Secrets and ConfigMaps.")] = False,
     fail_on: Annotated[FailOn, typer.Option(help="Exit with 1 on a finding this bad or worse.")] = FailOn.BREAKS,
     ignore: Ignore = None,
     as_json: AsJson = False,
@@ -47,18 +48,20 @@ def scan(
         raise BadInput("--watch and --channel go together, as in: k8snotes scan --watch prod --channel C012AB3CD")
     if to is not None and parse_version(to) is None:
         raise BadInput(f"“{clipped(to)}” is not a Kubernetes version such as 1.34 or 1.34.2.")
-    if inventory:
-        sys.stdout.buffer.write(msgspec.json.encode(_to_send(context, helm)) + b"\n")
-    elif send is not None:
-        _send(send, context, helm, as_json)
-    elif watch is not None and channel is not None:
-        _store(watch, channel, team, context, helm, as_json)
-    else:
+    if not modes:
         _judge(_read(context, helm), to, ignore or [], fail_on, form)
+        return
+    if send is not None:
+        cluster = _send(send, context, helm, as_json)
+    elif watch is not None and channel is not None:
+        cluster = _store(watch, channel, team, context, helm, as_json)
+    else:
+        cluster = _to_send(context, helm)
+        sys.stdout.buffer.write(msgspec.json.encode(cluster) + b"\n")
+    _fail_if_unverified(cluster)
 
 
 def _read(context: str | None, helm: bool) -> ClusterInventory:
-    # Imported here, so that the help starts without them.
     from rich.progress import Progress
 
     from bot.cluster.api import Api
@@ -83,6 +86,15 @@ def _to_send(context: str | None, helm: bool) -> ClusterInventory:
     return found
 
 
+def _fail_if_unverified(cluster: ClusterInventory) -> None:
+    """What was read has been handed over, but a Job or a pipeline should try again."""
+    from bot.reports.scan_sources import unverified_reasons
+
+    if reasons := unverified_reasons(cluster):
+        warn(f"Unverified: {' '.join(reasons)}")
+        raise typer.Exit(EXIT_STATUS["unverified"])
+
+
 def _judge(cluster: ClusterInventory, to: str | None, ignore: list[str], fail_on: FailOn, form: Format) -> None:
     from bot.commands.scan import judge_scan
     from bot.render.cluster import judgement_json
@@ -92,13 +104,15 @@ def _judge(cluster: ClusterInventory, to: str | None, ignore: list[str], fail_on
     whole, target = judge_scan(cluster, to, load_context())
     judgement = ignoring(whole, ignore)
     print_report(Result(lambda: scan_answer(judgement, target), lambda: [judgement_json(judgement)]), form)
-    for sentence in judgement.unseen if form != Format.TEXT else ():  # A pipeline may look only at the findings.
-        warn(sentence)
+    if form != Format.TEXT:  # A pipeline may look only at the findings.
+        for sentence in (*judgement.unverified, *judgement.unseen):
+            warn(sentence)
     if fail_on.fails(finding.severity for finding in judgement.findings):
-        raise typer.Exit(1)
+        raise typer.Exit(EXIT_STATUS["blocked"])
+    raise typer.Exit(EXIT_STATUS[judgement.verdict])
 
 
-def _send(address: str, context: str | None, helm: bool, as_json: bool) -> None:
+def _send(address: str, context: str | None, helm: bool, as_json: bool) -> ClusterInventory:
     import httpx
 
     from bot.cluster.sending import TOKEN, inventory_url, send
@@ -107,16 +121,19 @@ def _send(address: str, context: str | None, helm: bool, as_json: bool) -> None:
     token = secret.get_secret_value().strip() if secret else ""
     if not TOKEN.fullmatch(token):
         raise BadInput("Set K8SNOTES_CLUSTER_TOKEN to the k8sn_ token that /k8snotes connect NAME shows in Slack.")
-    body = msgspec.json.encode(_to_send(context, helm))
+    found = _to_send(context, helm)
     with httpx.Client() as client:
-        said = send(client, url, token, body)
+        said = send(client, url, token, msgspec.json.encode(found))
     if as_json:
         print_json({"summary": said})
     else:
         print_answer(notice(said))
+    return found
 
 
-def _store(word: str, channel: str, team: str | None, context: str | None, helm: bool, as_json: bool) -> None:
+def _store(
+    word: str, channel: str, team: str | None, context: str | None, helm: bool, as_json: bool
+) -> ClusterInventory:
     from bot.commands.connect import receive
     from bot.notifications.watches import parse_name
     from bot.render.watches import watch_json
@@ -135,3 +152,4 @@ def _store(word: str, channel: str, team: str | None, context: str | None, helm:
             print_answer(notice(f"Stored the inventory of {ChosenVersion.of(stored)} in {channel}."))
 
     asyncio.run(run())
+    return found

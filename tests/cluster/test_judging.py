@@ -7,9 +7,20 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from bot.check.finding import Upgrade
+from bot.check.rules.gates import gates_set_on_server
 from bot.model.catalog import pack_references
 from bot.model.connection import ClusterConnection
-from bot.model.inventory import AddOn, ApiUse, ClusterInventory, GateUse, NodeGroup, ServerGate, Unread, parse_inventory
+from bot.model.inventory import (
+    AddOn,
+    ApiUse,
+    ClusterInventory,
+    GateUse,
+    GrantUse,
+    NodeGroup,
+    ServerGate,
+    Unread,
+    parse_inventory,
+)
 from bot.model.lifecycle import ApiRemoval, GateList, GateSpec, Replacement
 from bot.model.reference import FlagPage, PageGate, Reference
 from bot.model.support import Calendar, ReleaseLine
@@ -86,6 +97,30 @@ def test_other_evidence_breaks_alone(evidence):
     assert found(apis=(kite(evidence),)) == [("breaks", "toys/v1beta1 Kite", "Kite a/b")]
 
 
+@pytest.mark.parametrize(("evidence", "severity"), [("applied", "review"), ("helm", "breaks")])
+def test_an_annotation_that_names_a_version_already_gone_does_not_block(evidence, severity):
+    cluster = ClusterInventory(1, "v1.41.0", apis=(kite(evidence),))
+    (finding,) = judge_cluster(cluster, Upgrade(WORLD, cluster.release, Version(42)), NOW.date()).findings
+    assert finding.severity == severity
+
+
+def test_a_role_that_also_names_a_live_group_is_left_alone():
+    old = GrantUse("toys", "kites", ("get",), **of("Role a/both", "Role a/old"))
+    new = GrantUse("apps", "kites", ("get",), **of("Role a/apps", "Role a/both"))
+    world = replace(WORLD, api_removals=(ApiRemoval("toys/v1beta1", "Kite", 41, "https://example.com/guide"),))
+    cluster = ClusterInventory(1, "v1.40.3", grants=(old, new))
+    (finding,) = judge_cluster(cluster, Upgrade(world, cluster.release, Version(41)), NOW.date()).findings
+    assert (list(finding.objects), finding.total) == (["Role a/old"], 1)
+
+
+def test_gates_have_the_defaults_of_the_emulated_minor():
+    lists = GateList(39, {"Young": (_OFF,)}), GateList(40, {"Young": (_OFF, GateSpec(40, True, False, "Beta"))})
+    upgrade = Upgrade(replace(WORLD, gate_lists=lists), Version(39), Version(40))
+    cluster = ClusterInventory(1, "v1.40.3", server_gates=(ServerGate("Young", "BETA", False),))
+    assert [gate.name for gate in gates_set_on_server(cluster, upgrade)] == ["Young"]
+    assert not list(gates_set_on_server(replace(cluster, emulated_minor=39), upgrade))
+
+
 def test_a_removal_that_only_the_server_announces_never_breaks():
     apis = (ApiUse("toys/v1beta1", "Top", "called", 42, **of("clients")),)
     assert [found(target, apis=apis)[0][0] for target in ("1.41.0", "1.42.0")] == ["later", "review"]
@@ -112,6 +147,17 @@ def test_a_gate_whose_default_the_sources_dispute_is_not_taken_for_set():
 )
 def test_a_kubelet_may_trail_by_three_minors_and_never_lead(kubelet, breaks):
     assert bool(judged(nodes=(nodes(kubelet),)).breaks) is breaks
+
+
+def test_on_gke_a_kubelet_may_trail_by_only_two():
+    assert not judged(nodes=(nodes("v1.39.1-gke.1"),), provider="GKE").breaks
+    assert not judged(nodes=(nodes("v1.38.1"),), provider="AKS").breaks
+    (finding,) = judged(nodes=(nodes("v1.38.1-gke.1"),), provider="GKE").breaks
+    assert (finding.advice, "google" in finding.url) == ("Upgrade these nodes to 1.39 or later first.", True)
+
+
+def test_a_virtual_kubelet_is_not_judged():
+    assert not found(nodes=(nodes("v1.19.10-vk-azure-aci-1.4.8", ""),))
 
 
 def test_groups_of_nodes_share_a_finding():

@@ -198,7 +198,7 @@ async def test_the_command_judges_prints_and_stores(kube, site, upstream, store)
     judged = await site.run("scan", "--json")
     assert judged.returncode == 1, judged.stderr
     report = json.loads(judged.stdout)
-    assert (report["from"], report["to"]) == ("1.33.4", "1.34.0")
+    assert (report["from"], report["to"], report["verdict"]) == ("1.33.4", "1.34.0", "blocked")
     assert [report["findings"][0][key] for key in ("subject", "objects")] == [
         "kubelet 1.30",
         ["Node aged-1", "Node aged-2"],
@@ -211,5 +211,13 @@ async def test_the_command_judges_prints_and_stores(kube, site, upstream, store)
     stored = await inventories.load_inventory(store, TEAM, "C1", "prod")
     assert msgspec.structs.replace(stored, scanned=printed.scanned) == printed
     assert str((await watches.load(store, TEAM, "C1")).fleet.watches[0].version) == "1.33.4"
+    kube.kubectl("create", "serviceaccount", "services", "-n", "web")
+    kube.kubectl("create", "clusterrole", "services", "--verb=list", "--resource=services")
+    kube.kubectl("create", "clusterrolebinding", "services", "--clusterrole=services", "--serviceaccount=web:services")
+    narrow = str(kube.config_for("services", {"token": "admin", "as": "system:serviceaccount:web:services"}))
+    partial = await site.run("scan", "--json", KUBECONFIG=narrow)
+    assert (partial.returncode, json.loads(partial.stdout)["verdict"]) == (3, "unverified")
+    partial = await site.run("scan", "--inventory", KUBECONFIG=narrow)
+    assert (partial.returncode, list(parse_inventory(partial.stdout.encode()).read)) == (3, ["services"])
     nobody = await site.run("scan", KUBECONFIG=str(kube.config_for("nobody", {"token": "nobody"})))
     assert (nobody.returncode, nobody.stdout) == (3, "")

@@ -2,6 +2,8 @@
 
 from collections.abc import Container, Iterator
 
+from msgspec.structs import replace
+
 from bot.check.readers import programs
 from bot.check.readers.tree import Scalar
 from bot.check.readers.words import Words
@@ -49,7 +51,8 @@ def _apis(cluster: ClusterInventory) -> Iterator[Usage]:
             yield Usage("enabled api", use.api_version, objects_of(use), api_version=use.api_version)
         else:
             is_old = use.evidence == "managed" and (use.api_version, use.kind) not in called
-            yield api_usage(use.api_version, use.kind, objects_of(use), _OLD_ENTRY if is_old else "")
+            usage = api_usage(use.api_version, use.kind, objects_of(use), _OLD_ENTRY if is_old else "")
+            yield replace(usage, last_applied=use.evidence == "applied")
 
 
 def _settings(cluster: ClusterInventory) -> Iterator[Usage]:

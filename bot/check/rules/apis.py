@@ -5,7 +5,7 @@ from functools import cache
 
 from bot.check.finding import Finding, Upgrade
 from bot.check.rules.nearest import nearest
-from bot.check.usage import Usage, is_custom
+from bot.check.usage import ClusterObjects, Usage, is_custom
 from bot.model.lifecycle import ApiRemoval, Replacement, group_of, maturity
 
 _Removals = dict[tuple[str, str], ApiRemoval]
@@ -21,7 +21,13 @@ def judge_resources(resources: Iterable[Usage], upgrade: Upgrade) -> Iterator[Fi
     previous = None
     for resource in resources:
         found = finding(resource.api_version, resource.object_kind)
-        if found and resource.last_applied:
+        if found and resource.last_applied and isinstance(resource.location, ClusterObjects):
+            if found.severity == "breaks" and found.minor <= upgrade.start.minor:
+                # The cluster already rejects the version and the object lives on, so the upgrade changes nothing.
+                problem = f"{found.problem} Only an old last-applied annotation names it."
+                found = found._replace(severity="review", problem=problem)
+            yield found.at(resource)
+        elif found and resource.last_applied:
             if previous != (resource.api_version, resource.object_kind, resource.origin):
                 problem = f"{found.problem} The object was last applied with it."
                 yield found._replace(problem=problem).at(resource)

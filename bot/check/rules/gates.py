@@ -139,7 +139,7 @@ def gates_set_on_server(cluster: ClusterInventory, upgrade: Upgrade) -> Iterator
     flagged = {use.name for use in cluster.gates if use.component == _SERVER}
     if not cluster.server_gates or not flagged.isdisjoint(("AllAlpha", "AllBeta")):
         return
-    gates, release = Gates(upgrade.catalog), cluster.release
+    gates, release = Gates(upgrade.catalog), cluster.effective_release
     reference = upgrade.catalog.references.get(release.minor)
     page = reference.flags.get(_SERVER) if reference else None
     for gate in cluster.server_gates:

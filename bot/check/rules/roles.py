@@ -1,10 +1,13 @@
 """RBAC rules that stop being enough, or that name a resource which is gone."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec.structs import replace
 
 from bot.check.finding import Finding, Upgrade
 from bot.check.rules.restrictions import ruled
-from bot.check.usage import Usage
+from bot.check.usage import ClusterObjects, Usage
 from bot.model.analysis import Restriction
 from bot.model.lifecycle import ApiRemoval, group_of
 
@@ -23,30 +26,33 @@ def _insufficient(grants: Sequence[Usage], upgrade: Upgrade) -> Iterator[Finding
     for rule in upgrade.catalog.restrictions:
         if rule.topic == "permission" and rule.version <= upgrade.target.final:
             rules.setdefault(rule.name, []).append(rule)
-    held = {(grant.origin, grant.name, verb) for grant in grants for verb in grant.verbs}
-
-    def is_met(grant: Usage, rule: Restriction) -> bool:
-        if rule.needed_on == grant.name:
-            return not grant.verbs.isdisjoint((*rule.values, "*")) or "get" not in grant.verbs
-        writes = not grant.verbs.isdisjoint((*_WRITES, "*"))
-        return not writes or any(file == grant.origin and name == rule.needed_on for file, name, _ in held)
-
+    roles = _roles_by_resource(grants)
     for grant in grants:
         own = rules.get(grant.name, [])
-        if own and not any(is_met(grant, rule) for rule in own):
+        if not own or any(_is_enough(grant, rule) for rule in own):
+            continue
+        others = [roles[rule.needed_on] for rule in own if rule.needed_on != grant.name]
+        if lacking := _outside(grant, others):
             needs = "; or ".join(f"{' or '.join(rule.values)} on {rule.needed_on}" for rule in own)
             problem = f"From {own[0].version.line} this also needs {needs}, which the role lacks."
             advice = "Grant it if this access is meant, or requests will be forbidden."
-            yield ruled("review", grant.name, own[0], problem, advice, upgrade).at(grant)
+            yield ruled("review", grant.name, own[0], problem, advice, upgrade).at(lacking)
+
+
+def _is_enough(grant: Usage, rule: Restriction) -> bool:
+    """Whether the grant meets the rule by itself, or allows nothing that the rule is about."""
+    if rule.needed_on == grant.name:
+        return not grant.verbs.isdisjoint((*rule.values, "*")) or "get" not in grant.verbs
+    return grant.verbs.isdisjoint((*_WRITES, "*"))
 
 
 def _on_gone_resources(grants: Sequence[Usage], upgrade: Upgrade) -> Iterator[Finding]:
     gone = _gone_resources(upgrade)
     # Charts name `extensions` beside the group that took its place, to suit old clusters too.
-    live = {(g.origin, g.name) for g in grants if (g.group, g.name.partition("/")[0]) not in gone}
+    live = _roles_by_resource(g for g in grants if (g.group, g.name.partition("/")[0]) not in gone)
     for grant in grants:
         removal = gone.get((grant.group, grant.name.partition("/")[0]))
-        if removal and (grant.origin, grant.name) not in live:
+        if removal and (dead := _outside(grant, [live[grant.name]])):
             minor = removal.removed_in
             moved = {group_of(each.api_version) for each in removal.replacements} - {grant.group}
             groups = [group for group in sorted(moved) if (group, _plural(removal.kind)) not in gone]
@@ -60,7 +66,29 @@ def _on_gone_resources(grants: Sequence[Usage], upgrade: Upgrade) -> Iterator[Fi
                 removal.url,
                 upgrade.change(removal.change),
                 removal.basis,
-            ).at(grant)
+            ).at(dead)
+
+
+def _roles_by_resource(grants: Iterable[Usage]) -> defaultdict[str, set[str]]:
+    """The files, or a cluster's roles, that grant something on each resource."""
+    roles: defaultdict[str, set[str]] = defaultdict(set)
+    for grant in grants:
+        if grant.verbs:
+            location = grant.location
+            roles[grant.name].update(location.names if isinstance(location, ClusterObjects) else [grant.origin])
+    return roles
+
+
+def _outside(grant: Usage, groups_of_roles: Sequence[set[str]]) -> Usage | None:
+    """The grant in only those of its roles that are in none of the groups. In a cluster, many roles share a grant."""
+    location = grant.location
+    if not isinstance(location, ClusterObjects) or not location.names:
+        return None if any(grant.origin in roles for roles in groups_of_roles) else grant
+    names = location.names
+    for roles in groups_of_roles:
+        names = tuple(name for name in names if name not in roles)
+    count = location.count - (len(location.names) - len(names))
+    return replace(grant, location=replace(location, names=names, count=count)) if names else None
 
 
 def _gone_resources(upgrade: Upgrade) -> dict[tuple[str, str], ApiRemoval]:

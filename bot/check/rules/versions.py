@@ -5,42 +5,59 @@ from datetime import date, timedelta
 
 from bot.check.finding import Finding, Severity, Upgrade
 from bot.model.inventory import AddOn, ClusterInventory, NodeGroup, Use
-from bot.model.projects import project_named
+from bot.model.projects import Project, project_named
 from bot.model.support import ReleaseLine
 from bot.model.version import minor_name, parse_project_version, parse_version
 
 _SKEW_POLICY = "https://kubernetes.io/releases/version-skew-policy/"
 _WIDER_SKEW_SINCE = 25  # An older kubelet or kube-proxy may trail the API server by two minors, and not three.
-_NOTICE = timedelta(days=90)
+_NOTICE = timedelta(days=90)  # An end of life is mentioned this long before it comes.
 
-_Outcome = Finding | str | None  # A sentence says why it could not be judged.
+_Outcome = Finding | str | None  # A sentence says why something could not be judged, and None that it is fine.
 
 
 def judge_versions(cluster: ClusterInventory, upgrade: Upgrade, today: date) -> Iterator[tuple[Use, Finding | str]]:
-    outcomes: list[tuple[Use, _Outcome]] = [(add_on, _add_on(add_on, upgrade)) for add_on in cluster.add_ons]
+    for add_on in cluster.add_ons:
+        if outcome := _add_on(add_on, upgrade):
+            yield add_on, outcome
+    provider = project_named(cluster.provider or "")
     for nodes in cluster.nodes:
-        outcomes += (nodes, _skew("kubelet", nodes.kubelet, upgrade)), (nodes, _runtime(nodes, upgrade, today))
-    return ((use, outcome) for use, outcome in outcomes if outcome)
+        if nodes.is_virtual:
+            continue
+        if outcome := _skew("kubelet", nodes.kubelet, upgrade, provider):
+            yield nodes, outcome
+        if outcome := _runtime(nodes, upgrade, today):
+            yield nodes, outcome
 
 
-def _skew(program: str, version: str, upgrade: Upgrade) -> _Outcome:
+def _skew(program: str, version: str, upgrade: Upgrade, provider: Project | None = None) -> _Outcome:
     typed, target = parse_version(version), upgrade.target
     if typed is None:
         return f"The version of a {program} could not be read, so its skew was not checked."
-    minor, line = typed.version.minor, typed.version.line
-    allowed = 3 if minor >= _WIDER_SKEW_SINCE else 2
+    minor, subject = typed.version.minor, f"{program} {typed.version.line}"
     if minor > target.minor:
         problem, advice = f"It may not be newer than an API server of {target.line}.", f"Run {target.line} or older."
-    elif minor + allowed < target.minor:
-        problem = f"It may trail the API server by {allowed} minors, so it is supported only up to 1.{minor + allowed}."
-        oldest = target.minor - (3 if target.minor - 3 >= _WIDER_SKEW_SINCE else 2)
-        # It may not overtake the control plane either.
-        when = "first" if oldest <= upgrade.start.minor else "on the way"
-        advice = f"Upgrade {'these nodes' if program == 'kubelet' else 'it'} to 1.{oldest} or later {when}."
+        return Finding("breaks", subject, target.minor, problem, advice, _SKEW_POLICY, source="skew policy")
+
+    if provider and provider.node_skew:
+        allowed, url = provider.node_skew
+        oldest, opening = target.minor - allowed, f"On {provider.name} it"
     else:
+        allowed, url = _upstreams_skew(minor), _SKEW_POLICY
+        oldest, opening = target.minor - _upstreams_skew(target.minor - 3), "It"
+    newest_server = minor + allowed
+    if target.minor <= newest_server:
         return None
-    since = min(minor + allowed + 1, target.minor)
-    return Finding("breaks", f"{program} {line}", since, problem, advice, _SKEW_POLICY, source="skew policy")
+    problem = f"{opening} may trail the API server by {allowed} minors, "
+    problem += f"so it is supported only up to {minor_name(newest_server)}."
+    when = "first" if oldest <= upgrade.start.minor else "on the way"  # It may not overtake the control plane.
+    advice = f"Upgrade {'these nodes' if program == 'kubelet' else 'it'} to {minor_name(oldest)} or later {when}."
+    return Finding("breaks", subject, newest_server + 1, problem, advice, url, source="skew policy")
+
+
+def _upstreams_skew(minor: int) -> int:
+    """By how many minors a kubelet or a kube-proxy of this minor may trail the API server."""
+    return 3 if minor >= _WIDER_SKEW_SINCE else 2
 
 
 def _runtime(nodes: NodeGroup, upgrade: Upgrade, today: date) -> _Outcome:
