@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+from bot.analysis.note import analysed
 from bot.catalog.support import with_release_lines
 from bot.commands.context import Context
 from bot.model.catalog import Catalog, Release, pack_references
@@ -16,11 +17,12 @@ NOW = datetime(2026, 3, 2, 12, tzinfo=UTC)
 
 
 def change(pr, text="Fixed a fault.", releases="1.34.0", **fields):
-    """`releases` is a string of release names, such as "1.33.8 1.34.4"."""
+    """`releases` are names, such as "1.33.8 1.34.4". The text is analysed unless `analysis` is given."""
     versions = tuple(sorted(map(Version.parse, releases.split())))
     prs = fields.pop("prs", (pr,))
     entries = tuple(Entry(version, prs, "") for version in versions)
-    return Change(str(pr), text, entries, versions, prs, **fields)
+    made = Change(str(pr), text, entries, versions, prs, **fields)
+    return made if "analysis" in fields else analysed(made)
 
 
 def catalog(*changes, releases="", references=(), support=(), calendars=(), **fields):

@@ -1,43 +1,56 @@
-"""Infers a change's analysis from its wording."""
+"""Reads a change's wording, once for each sync. Commands only query the result."""
 
-from bot.analysis.audience import find_chore, is_developer_only, is_self_hosted_only
-from bot.analysis.breaking import Breakage, announces_deprecation, find_breakage
+from msgspec.structs import replace
+
+from bot.analysis.audience import find_audience
+from bot.analysis.breaking import find_breaking
 from bot.analysis.components import find_components
-from bot.analysis.fixes import find_blames, find_fault, fixes_regression
-from bot.analysis.phrases import plain
-from bot.model.analysis import NoteAnalysis
+from bot.analysis.dependencies import find_chore, find_update
+from bot.analysis.fixes import find_fix
+from bot.analysis.priority import note_priority
+from bot.analysis.statements import read_statements
+from bot.analysis.summary import describe_feature, find_role, summarise
+from bot.analysis.text import NoteText
+from bot.model.analysis import SEVERE, Fix, NoteAnalysis
 from bot.model.change import Change
+from bot.model.topics import topics_of
 
-_MAX_UNCITED = 500  # A longer note with no PR is an essay on one of a release's themes.
-_DEVELOPER_BREAKAGE = Breakage(5, "breaks Go code or tests")
+_ESSAY_LENGTH = 500  # A longer note with no PR is an essay on one of a release's themes.
+
+
+def analysed(change: Change) -> Change:
+    return replace(change, analysis=analyse_note(change))
 
 
 def analyse_note(change: Change) -> NoteAnalysis:
-    plain_text = plain(change.text)
-    text = " ".join(plain_text.lower().replace("`", "").split())
-    components = find_components(change, text)
-    if change.advisory or (len(text) > _MAX_UNCITED and not change.prs and not (change.urgent or change.known_issue)):
-        return NoteAnalysis(components)
-    chore = find_chore(change, text)
-    developer_only = not chore and is_developer_only(change, text)
-    # A backport's wording often names the release at fault where the final one does not.
-    texts = [text, *(plain(wording).lower().replace("`", "") for wording in change.wordings)]
-    regression = any(fixes_regression(change, wording) for wording in texts)
-    breakage = None
-    if developer_only:
-        breakage = _DEVELOPER_BREAKAGE if "breaking change" in text else None
-    elif not chore and not change.known_issue:
-        breakage = find_breakage(change, plain_text, text, components)
-    return NoteAnalysis(
-        components=components,
-        breaking=breakage.reason if breakage else None,
-        impact=breakage.impact if breakage else 0,
-        deprecates=not developer_only and announces_deprecation(change, text),
-        serious=None if change.known_issue else find_fault(change, text) or ("regression" if regression else None),
-        regression=regression,
-        introduced_in=next(filter(None, (find_blames(change, wording, regression) for wording in texts)), ()),
-        developer_only=developer_only,
-        chore=chore,
-        self_hosted_only=is_self_hosted_only(change, text, components),
-        effect=breakage.effect if breakage else None,
+    note = NoteText.of(change)
+    components = find_components(change, note.lower)
+    if change.advisory:
+        return NoteAnalysis(components, fix=Fix("a vulnerability", priority=SEVERE))
+
+    # Each step reads what the steps before it have found.
+    analysis = NoteAnalysis(
+        components,
+        topics=topics_of(note.lower),
+        update=find_update(change),
+        statements=read_statements(note),
+        description=describe_feature(note),
     )
+    if not _is_essay(note):
+        chore = find_chore(note)
+        analysis = replace(analysis, chore=chore, audience=find_audience(note, components, chore))
+        analysis = replace(analysis, breaking=find_breaking(note, analysis))
+        analysis = replace(analysis, fix=find_fix(note, analysis))
+    analysis = replace(analysis, role=find_role(note, analysis))
+
+    if change.urgent or change.deprecation or analysis.breaking or analysis.role == "deprecates":
+        summary = summarise(change.text, analysis.effect)
+        priority = note_priority(note, analysis, summary.breaks_in_side_remark)
+        analysis = replace(analysis, summary=summary.text, advice=summary.advice, priority=priority)
+    return analysis
+
+
+def _is_essay(note: NoteText) -> bool:
+    """An essay retells many notes, each of which is analysed by itself."""
+    change = note.change
+    return len(note.lower) > _ESSAY_LENGTH and not (change.prs or change.urgent or change.known_issue)

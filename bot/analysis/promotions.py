@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from bot.analysis.phrases import plain
+from bot.analysis.text import plain
 from bot.model.change import Change
 from bot.text import split_sentences
 

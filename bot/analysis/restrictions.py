@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from bot.analysis.components import SERVERS, named_components
-from bot.analysis.phrases import plain, sentences
 from bot.analysis.statements import landed_in
+from bot.analysis.text import plain, sentences
 from bot.model.analysis import Outcome, Restriction, Topic
 from bot.model.change import Change
 

@@ -7,7 +7,8 @@ Deprecations that a note words without the shape of an identifier as its verb's 
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from bot.analysis.components import (
     CONFIG_GROUPS,
@@ -19,7 +20,9 @@ from bot.analysis.components import (
 )
 from bot.analysis.grammar import Claim, object_claims, subject_claims
 from bot.analysis.mentions import COMMAND, NAME, NOUNS, Mention, category_of, find_mentions, split_words
-from bot.analysis.phrases import plain, sentences
+from bot.analysis.phrases import has_any
+from bot.analysis.text import NoteText, plain, sentences
+from bot.model.analysis import Statement
 from bot.model.change import Change
 from bot.model.lifecycle import Category, Event, Step, maturity
 from bot.model.version import Version
@@ -40,18 +43,6 @@ def without_exceptions(text: str) -> tuple[str, set[str]]:
         return text, set()
     spared = {name.strip("`") for match in _EXCEPTION.finditer(text) for name in re.findall(_NAME, match[0])}
     return _EXCEPTION.sub("", text), spared
-
-
-class Statement(NamedTuple):
-    name: str
-    category: Category
-    step: Step
-    components: tuple[str, ...] = ()
-    commands: tuple[str, ...] = ()
-    replacement: str | None = None
-    value: str | None = None
-    due: int | None = None
-    guessed: bool = False  # The name has the shape of a gate, but the note does not call it one.
 
 
 _NAMELIKE = re.compile(r"[`_]|--|[a-z][A-Z]|/v\d|\.io/|flag|gate|[A-Z]{2}[a-z]")
@@ -99,15 +90,11 @@ def landed_in(change: Change) -> Version | None:
     return min(finals, key=lambda version: (version.patch > 0, version), default=None)
 
 
-def read_statements(change: Change, text: str | None = None) -> list[Statement]:
-    """`text` is the change's plain text, for a caller that has it already."""
+def read_statements(note: NoteText) -> tuple[Statement, ...]:
+    change, text = note.change, note.plain
     version = landed_in(change)
-    if version is None or change.advisory or not _NAMELIKE.search(change.text):
-        return []
-    text = plain(change.text) if text is None else text
-    lowered = text.lower()
-    if not any(cue in lowered for cue in _CUES) or _REVERT.match(text):
-        return []
+    if version is None or not (has_any(note.lower, _CUES) and _NAMELIKE.search(text)) or _REVERT.match(text):
+        return ()
     found: dict[tuple[str, Step, tuple[str, ...]], Statement] = {}
     text, spared = without_exceptions(text)
     for statement in _Note(change, _spell_out_families(text), version.minor).statements():
@@ -115,14 +102,15 @@ def read_statements(change: Change, text: str | None = None) -> list[Statement]:
             continue
         key = (statement.name, statement.step, statement.commands)
         first = found.setdefault(key, statement)
-        found[key] = first._replace(
+        found[key] = replace(
+            first,
             replacement=first.replacement or statement.replacement,
             value=first.value or statement.value,
             due=first.due or statement.due,
             guessed=first.guessed and statement.guessed,
         )
     steps = {(statement.name, statement.step) for statement in found.values()}
-    return [statement for statement in found.values() if not _is_background(statement, steps)]
+    return tuple(statement for statement in found.values() if not _is_background(statement, steps))
 
 
 def _is_background(statement: Statement, steps: set[tuple[str, Step]]) -> bool:
@@ -187,8 +175,8 @@ class _Note:
                 continue
             statement = Statement(_spelled(name, category), category, claim.step, value=claim.value)
             if claim.step in ("removed", "deprecated", "renamed"):
-                statement = statement._replace(
-                    value=None, replacement=self._successor(index, position, category, claim)
+                statement = replace(
+                    statement, value=None, replacement=self._successor(index, position, category, claim)
                 )
             if checked := self._checked(statement, claim, mention):
                 yield checked
@@ -199,28 +187,28 @@ class _Note:
         if claim.step == "removed" and category in ("field", "label") and _FIX.match(self._lowered):
             return None  # The bug was that objects lost it.
         if claim.step == "removed" and (claim.minor > self._minor if claim.minor else claim.future):
-            statement = statement._replace(step="deprecated", due=claim.minor)
+            statement = replace(statement, step="deprecated", due=claim.minor)
         elif claim.step == "renamed":
             if statement.replacement is None:
                 return None
             if category == "flag" and (claim.value == "replaced" or _KEPT.search(self._lowered)):
-                statement = statement._replace(step="deprecated")
+                statement = replace(statement, step="deprecated")
         if category == "gate":
             if (statement.step, statement.value) == ("default-changed", "false") and _NOVELTY.match(self._lowered):
-                statement = statement._replace(step="added")  # It is new, so it was never on.
+                statement = replace(statement, step="added")  # It is new, so it was never on.
             program = "kubeadm" if self._is_about("kubeadm") else "client-go" if self._prefix == "client-go" else None
             called = "gate" in mention.phrase or _CALLED_GATE.search(mention.lead) or _CALLED_GATE.search(mention.rest)
-            return statement._replace(components=(program,) if program else (), guessed=not called)
+            return replace(statement, components=(program,) if program else (), guessed=not called)
         if category in ("api", "label"):
             switched = statement.step != "default-changed" or statement.value in ("true", "false")
             return statement if switched and statement.step != "locked" else None
         owners = self._owners(mention)
         components = tuple(dict.fromkeys(owner.partition(" ")[0] for owner in owners))
         if category != "flag":
-            return statement._replace(components=components)
+            return replace(statement, components=components)
         if self._prefix == "kubeadm" and (components != ("kubeadm",) or self._names_server(mention)):
             return None  # kubeadm has changed what it passes to a component, which still has the flag.
-        return statement._replace(components=components, commands=tuple(owner for owner in owners if " " in owner))
+        return replace(statement, components=components, commands=tuple(owner for owner in owners if " " in owner))
 
     def _category(self, name: str, mention: Mention) -> Category | None:
         shape, nouns = category_of(name), mention.phrase & NOUNS

@@ -8,8 +8,8 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from bot.analysis.components import CONFIG_GROUPS, named_components
-from bot.analysis.phrases import plain, sentences
 from bot.analysis.statements import landed_in
+from bot.analysis.text import plain, sentences
 from bot.model.change import Change
 from bot.model.lifecycle import ApiRemoval, DeprecationGuide, Replacement, maturity
 

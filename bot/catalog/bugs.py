@@ -1,167 +1,182 @@
-"""The faults that a version is known to have, read backwards from the notes of their fixes.
-
-The faults that a version has, known from the notes that fix them later.
-"""
+"""Does this version have that bug? Upstream lists few bugs, so most are known only from the notes that fix them."""
 
 import re
-from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from bot.catalog.presence import first_with, has
+from bot.catalog.presence import Presence, changes_between, first_with, has
+from bot.model.analysis import UNKNOWN_HARM
 from bot.model.catalog import Catalog
 from bot.model.change import Change
 from bot.model.version import Version
-from bot.reports.tables import tables_of
-from bot.reports.weights import fault_weight, is_harmless, names_failure
 
-_FEW_BUGS = 10
+_OLD_BUG_PENALTY = 25  # It is no regression, so the cluster most likely lives with it already.
+_SHORT_LIST = 10  # Bugs that name no failure are listed only while the list is shorter than this.
 _CITED_PR = re.compile(r"kubernetes/kubernetes/pull/(\d+)")
-_PROMISED = re.compile(r"\b(?:fix|resolved|included)[\w ]{0,30}? (?:in|for) v?1\.(\d{1,2})\.(\d{1,3})\b")
 
 
 class Bug(NamedTuple):
     change: Change  # Its fix, or upstream's "Known Issues" entry.
-    since: Version | None = None  # The release that the note blames.
+    since: Version | None = None  # The release in which the note says that it began.
     fixed: Version | None = None  # On the same line if possible, else the nearest later release with the fix.
 
 
-def faults_in(catalog: Catalog, version: Version) -> tuple[list[Bug], list[Bug]]:
-    """Upstream's known issues and the regressions that the version has, and those that it may have, worst first."""
-    certain, possible = _regressions_in(catalog, version)
-    issues = _known_issues_in(catalog, version)
-    promised = [fault for fault in issues if fault.fixed is None and _is_promised_by(fault.change, version)]
-    certain += [fault for fault in issues if fault not in promised]
-    return worst_bugs_first(certain), promised + worst_bugs_first(possible)
+def has_bug(catalog: Catalog, version: Version, change: Change) -> Presence:
+    """Whether the version has the bug that a change fixes.
 
-
-def bugs_in(catalog: Catalog, version: Version) -> tuple[list[Bug], list[Bug]]:
-    """The other bugs that its line's later patches fix: those worth listing, and the lesser ones.
-
-    An early patch has a hundred. All that name a failure are worth it, and the others only while the list is short.
+    Lacking the fix is not proof, since the bug may be newer than the version. Either the note must date the bug, or
+    the fix must have been backported to the version's line.
     """
-    bugs = worst_bugs_first([fault for fault in later_on_line(catalog, version) if is_plain_bug(fault.change)])
-    bugs.sort(key=lambda fault: not names_failure(fault.change))
-    listed = max(sum(names_failure(fault.change) for fault in bugs), _FEW_BUGS)
-    return bugs[:listed], bugs[listed:]
+    has_fix = has(catalog, version, change)
+    if change.analysis.fix is None or has_fix == "yes" or predates_bug(version, change):
+        return "no"
+    if has_fix == "no" and (began_in(change, version) or first_with(catalog, version.minor, change)):
+        return "yes"
+    return "unknown"
 
 
-def is_plain_bug(change: Change) -> bool:
-    """One that blames no version and that no CVE covers. Those have lists of their own."""
-    analysis = change.analysis
-    if analysis.regression or analysis.introduced_in or change.cves or change.advisory or change.known_issue:
+def predates_bug(version: Version, change: Change) -> bool:
+    """Whether the note says that the bug began after this version."""
+    introduced_in = change.analysis.introduced_in
+    if not introduced_in or began_in(change, version):
         return False
-    if analysis.developer_only or analysis.chore:
-        return False
-    return bool(analysis.serious) or ("bug" in change.kinds and not is_harmless(change.text))
+    if any(release.minor == version.minor for release in introduced_in):
+        return True
+    # The note names only later lines, but a backport shows that the bug reached this one too.
+    return all(release.minor != version.minor for release in change.releases)
 
 
-def _is_promised_by(issue: Change, version: Version) -> bool:
-    """Whether the entry says that a patch up to this one will have the fix, which is no proof that it does."""
-    named = (Version(int(minor), int(patch)) for minor, patch in _PROMISED.findall(issue.text))
-    return any(issue.releases[0].final < patch <= version for patch in named)
+def began_in(change: Change, version: Version) -> Version | None:
+    """Where the bug began, if that is at or before the version. A note may name a patch of each line."""
+    introduced_in = change.analysis.introduced_in
+    on_own_line = [release for release in introduced_in if release.minor == version.minor]
+    return min((release for release in on_own_line or introduced_in if release <= version.final), default=None)
 
 
-def _regressions_in(catalog: Catalog, version: Version) -> tuple[list[Bug], list[Bug]]:
+def nearest_fix(catalog: Catalog, change: Change, version: Version) -> Version | None:
+    """The first release that has the change, on the version's own line or else on the nearest later one."""
+    for release in change.releases:
+        if release.minor >= version.minor and (first := first_with(catalog, release.minor, change)):
+            return first
+    return None
+
+
+def known_issues(catalog: Catalog, version: Version) -> tuple[list[Bug], list[Bug]]:
+    """The regressions and upstream's known issues that the version has, and those that it may have, worst first."""
     certain, possible = [], []
-    for change in tables_of(catalog).regressions:
-        began = min(change.analysis.introduced_in, default=change.releases[0])
-        if change.releases[-1] <= version or began.minor > version.minor:
-            continue
-        since, fixed = blamed(change, version), nearest_fix(catalog, change, version)
-        # With no version blamed, only a fix on this very line shows that the line has the fault.
-        if since is None and (change.analysis.introduced_in or fixed is None or fixed.minor != version.minor):
-            continue
-        answer = has(catalog, version, change)
-        if answer == "no":
-            certain.append(Bug(change, since, fixed))
-        elif answer == "unknown":
-            possible.append(Bug(change, since, fixed))
-    return certain, possible
+    for bug in _listed_by_upstream(catalog, version):
+        # A promise that a patch will have the fix is no proof that it does.
+        promised = bug.change.analysis.fix.promised_in if bug.change.analysis.fix else ()
+        if bug.fixed is None and any(bug.change.releases[0].final < patch <= version for patch in promised):
+            possible.append(bug)
+        else:
+            certain.append(bug)
+    for change in catalog.regressions:
+        if change.releases[-1] > version and (answer := _certainty(catalog, version, change)) != "no":
+            bug = Bug(change, began_in(change, version), nearest_fix(catalog, change, version))
+            (certain if answer == "yes" else possible).append(bug)
+    return worst_bugs_first(certain), worst_bugs_first(possible)
 
 
-def _known_issues_in(catalog: Catalog, version: Version) -> list[Bug]:
-    """Upstream's "Known Issues" of that line, but for those whose cited fix the version has."""
-    faults = []
-    for change in changes_between(catalog, Version(version.minor, 0, 0), version):
-        if change.known_issue:
-            cited = {*change.prs, *map(int, _CITED_PR.findall(change.text))}
-            # A PR that shipped with the issue is its cause, not its fix.
-            fixes = [
-                fixed
-                for pr in cited
-                for fix in catalog.by_pr.get(pr, ())
-                if not fix.known_issue and (fixed := nearest_fix(catalog, fix, version))
-                if fixed > change.releases[0].final
-            ]
-            if not fixes or min(fixes) > version:
-                faults.append(Bug(change, change.releases[0].final, min(fixes, default=None)))
-    return faults
+def _certainty(catalog: Catalog, version: Version, change: Change) -> Presence:
+    """Of the bugs that a version may have, only those that are known to have begun by then are worth telling."""
+    answer = has_bug(catalog, version, change)
+    return "no" if answer == "unknown" and began_in(change, version) is None else answer
+
+
+def _listed_by_upstream(catalog: Catalog, version: Version) -> list[Bug]:
+    """The "Known Issues" of the version's line, except those whose cited fix the version has."""
+    bugs = []
+    for issue in changes_between(catalog, Version(version.minor, 0, 0), version):
+        if issue.known_issue:
+            fixed = _cited_fix(catalog, issue, version)
+            if fixed is None or fixed > version:
+                bugs.append(Bug(issue, issue.releases[0].final, fixed))
+    return bugs
+
+
+def _cited_fix(catalog: Catalog, issue: Change, version: Version) -> Version | None:
+    fixed_in = []
+    for pr in {*issue.prs, *map(int, _CITED_PR.findall(issue.text))}:
+        for change in catalog.by_pr.get(pr, ()):
+            release = None if change.known_issue else nearest_fix(catalog, change, version)
+            if release and release > issue.releases[0].final:  # A PR that shipped with the issue is its cause.
+                fixed_in.append(release)
+    return min(fixed_in, default=None)
+
+
+def other_bugs(catalog: Catalog, version: Version) -> tuple[list[Bug], list[Bug]]:
+    """The bugs besides `known_issues` and CVEs that later patches fix: those worth listing, and the lesser ones.
+
+    An early patch has a hundred. All that name a failure are worth listing, and others only while the list is short.
+    """
+    bugs = worst_bugs_first(bug for bug in later_on_line(catalog, version) if _is_other_bug(bug.change))
+    failures = [bug for bug in bugs if bug.change.analysis.fix and bug.change.analysis.fix.failure]
+    milder = [bug for bug in bugs if bug not in failures]
+    room = max(_SHORT_LIST - len(failures), 0)
+    return failures + milder[:room], milder[room:]
+
+
+def _is_other_bug(change: Change) -> bool:
+    analysis, fix = change.analysis, change.analysis.fix
+    if fix is None or fix.regression or fix.introduced_in or change.cves or change.advisory:
+        return False
+    return not (fix.cosmetic or analysis.developer_only or analysis.chore)
 
 
 def later_on_line(catalog: Catalog, version: Version) -> list[Bug]:
     """Whatever later releases of the version's own line add to it."""
-    later = changes_between(catalog, version, catalog.newest.get(version.minor, version))
-    return [
-        Bug(change, blamed(change, version), fixed)
-        for change in later
-        if not change.known_issue and has(catalog, version, change) == "no"
-        if (fixed := first_with(catalog, version.minor, change))
-    ]
+    found = []
+    for change in changes_between(catalog, version, catalog.newest.get(version.minor, version)):
+        if change.known_issue or has(catalog, version, change) != "no":
+            continue
+        if fixed := first_with(catalog, version.minor, change):
+            found.append(Bug(change, began_in(change, version), fixed))
+    return found
 
 
-def changes_between(catalog: Catalog, first: Version, last: Version) -> list[Change]:
-    """The changes with a note under those releases or between them, without repeats."""
-    begin = bisect_left(catalog.releases, first, key=lambda release: release.version)
-    end = bisect_right(catalog.releases, last, key=lambda release: release.version)
-    releases = [release.version for release in catalog.releases[begin:end]]
-    return list({change.id: change for release in releases for change in catalog.by_release[release]}.values())
-
-
-def blamed(change: Change, version: Version) -> Version | None:
-    """Where the fault began, if that is at or before the version. A note may blame a patch of each line."""
-    blames = change.analysis.introduced_in
-    own = [blame for blame in blames if blame.minor == version.minor]
-    return min((blame for blame in own or blames if blame <= version), default=None)
-
-
-def nearest_fix(catalog: Catalog, change: Change, version: Version) -> Version | None:
-    minors = dict.fromkeys(release.minor for release in change.releases if release.minor >= version.minor)
-    return next((first for minor in minors if (first := first_with(catalog, minor, change))), None)
+def later_fixes(catalog: Catalog, version: Version) -> dict[str, Version]:
+    """For each bug that the version has or may well have, by its change's id, the first release with the fix."""
+    found = {}
+    for change in catalog.changes:
+        if change.analysis.fix is None or change.advisory or change.releases[-1].final <= version:
+            continue
+        if _certainty(catalog, version, change) != "no" and (fixed := nearest_fix(catalog, change, version)):
+            found[change.id] = fixed
+    return found
 
 
 def is_serious(change: Change) -> bool:
-    analysis = change.analysis
-    return (
-        bool(change.cves or change.advisory or analysis.serious or analysis.regression) and not analysis.developer_only
-    )
+    """Whether an operator should hear of the fix."""
+    return bool(change.cves or change.advisory or change.analysis.serious) and not change.analysis.developer_only
 
 
 def is_cosmetic(change: Change) -> bool:
-    """A regression in a metric, a log line or a warning, which is no reason to avoid a patch."""
-    return not (change.cves or change.advisory) and is_harmless(change.text)
+    """Whether it fixes a metric, a log line or a warning, which is no reason to avoid a patch."""
+    return change.analysis.fix is not None and change.analysis.fix.cosmetic
 
 
-def worst_bugs_first(faults: list[Bug]) -> list[Bug]:
-    return sorted(faults, key=fault_weight, reverse=True)
+def is_set_off_by_upgrade(change: Change) -> bool:
+    return change.analysis.fix is not None and change.analysis.fix.during_upgrade
 
 
-def later_fixes(catalog: Catalog, target: Version) -> dict[str, Version]:
-    """By change id, the first release after the target that has the fix."""
-    later = (change for change in catalog.changes if change.releases[-1].final > target and _is_fix(change))
-    return {change.id: fixed for change in later if (fixed := _fixed_in(catalog, target, change))}
-
-
-def _is_fix(change: Change) -> bool:
+def bug_priority(change: Change, new_to_cluster: bool = False) -> int:
     analysis = change.analysis
-    return bool(analysis.regression or analysis.serious or "bug" in change.kinds) and not analysis.chore
+    if analysis.fix is None:  # Patches also bring changes that fix no bug.
+        priority = 0 if analysis.chore or analysis.developer_only else UNKNOWN_HARM
+    else:
+        priority = analysis.fix.priority
+    upstream_warns = change.cves or change.advisory or change.known_issue
+    is_recent = analysis.regression or analysis.introduced_in or is_set_off_by_upgrade(change)
+    if new_to_cluster or upstream_warns or is_recent:
+        return priority
+    return max(priority - _OLD_BUG_PENALTY, 0)
 
 
-def _fixed_in(catalog: Catalog, target: Version, change: Change) -> Version | None:
-    """A patch of its own line shows that the target has the fault. Failing that, the note must blame it."""
-    blames = change.analysis.introduced_in
-    own = [blame for blame in blames if blame.minor == target.minor]
-    if has(catalog, target, change) == "yes" or min(own or blames, default=target) > target:
-        return None
-    if patch := first_with(catalog, target.minor, change):
-        return patch
-    return next(release.final for release in change.releases if release.final > target) if blames else None
+def bug_order(change: Change) -> tuple[object, ...]:
+    """The sort key of every list of bugs or fixes: the worst first, and then the oldest."""
+    return -bug_priority(change), change.releases[:1], change.prs
+
+
+def worst_bugs_first(bugs: Iterable[Bug]) -> list[Bug]:
+    return sorted(bugs, key=lambda bug: bug_order(bug.change))

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from bot.analysis.note import analyse_note
+from bot.analysis.note import analysed
 from bot.analysis.restrictions import find_restrictions
 from bot.catalog.api_removals import find_api_removals
 from bot.catalog.changes import make_changes, merge_sources
@@ -103,7 +103,7 @@ def build_catalog(readings: Iterable[Reading]) -> Catalog:
     releases, notes = merge_sources(of(Changelog), of(ReleaseNotes), withdrawn)
     gate_lists = tuple(sorted(of(GateList), key=lambda gates: gates.minor))
     marked = mark_reverts(make_changes(group_notes(notes)), gate_lists)
-    changes = tuple(replace(change, analysis=analyse_note(change)) for change in marked)
+    changes = tuple(map(analysed, marked))
     references = gather_references(read, releases)
     keps = tuple(kep for listed in of(KepList) for kep in listed.keps)
     told = find_api_removals(changes, next(iter(of(DeprecationGuide)), None))

@@ -7,9 +7,10 @@ from typing import get_args
 
 from msgspec.structs import replace
 
-from bot.analysis.statements import Statement, landed_in, read_statements, worded_deprecations
+from bot.analysis.statements import landed_in, worded_deprecations
 from bot.catalog.gates import list_events, respelled, respellings
 from bot.catalog.references import deprecated_kinds, settle_fields, settle_flags, settle_metrics
+from bot.model.analysis import Statement
 from bot.model.change import Change
 from bot.model.lifecycle import ENDINGS, ApiRemoval, Category, Event, GateList, Step
 from bot.model.reference import Reference
@@ -61,7 +62,7 @@ def _explained(event: Event, changes: Sequence[Change]) -> Event:
 
 
 def _note_events(changes: Sequence[Change], gate_lists: Sequence[GateList]) -> Iterator[Event]:
-    stated = [(change, statement) for change in changes for statement in read_statements(change)]
+    stated = [(change, statement) for change in changes for statement in change.analysis.statements]
     gates = {name for listed in gate_lists for name in listed.gates}
     gates.update(statement.name for _, statement in stated if _names_gate(statement))
     spellings = {name.lower(): name for name in sorted(gates, reverse=True)}  # Notes slip in their capitals.

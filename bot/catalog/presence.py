@@ -1,5 +1,6 @@
 """Does version V have change C? Every command, filter and warning asks here."""
 
+from bisect import bisect_left, bisect_right
 from typing import Literal
 
 from bot.catalog.coverage import covered
@@ -48,7 +49,19 @@ def brings(catalog: Catalog, start: Version, target: Version) -> list[Change]:
     ]
 
 
+def changes_between(catalog: Catalog, first: Version, last: Version) -> list[Change]:
+    """The changes with a note under those releases or between them, without repeats."""
+    begin = bisect_left(catalog.releases, first, key=lambda release: release.version)
+    end = bisect_right(catalog.releases, last, key=lambda release: release.version)
+    found = {}
+    for release in catalog.releases[begin:end]:
+        for change in catalog.by_release[release.version]:
+            found[change.id] = change
+    return list(found.values())
+
+
 def _is_in(version: Version, change: Change) -> bool:
+    """A version inherits what an earlier `.0` shipped, but of the patches only those of its own line."""
     for release in change.releases:
         if release > version:
             break

@@ -1,13 +1,16 @@
-"""What we infer from a change's wording. Upstream's own labels are on the change itself.
-
-What a note says outright of a value, a field or a permission, where the name that holds it stays.
-"""
+"""What a sync infers from a note's wording. Upstream's own labels are on the change itself."""
 
 from typing import Literal
 
 from msgspec import Struct
 
+from bot.model.lifecycle import Category, Step
 from bot.model.version import Version
+
+# Priorities run from about 0 to 100, on one scale for notes, bugs and CVEs.
+SEVERE = 75  # From here up, it stops a component or workloads.
+SLIGHT = 30  # Below this, it is not worth a place on a report's first screen.
+UNKNOWN_HARM = 35  # The priority of a bug whose fix names no symptom.
 
 # The kind of harm that a breaking change does.
 Effect = Literal[
@@ -15,19 +18,98 @@ Effect = Literal[
     "eviction", "label", "permission", "field", "feature", "image", "metric", "command", "rename",
 ]  # fmt: skip
 
+# What a note announces. "removes" is a note under upstream's Deprecation heading that takes effect at once.
+# "enables" says outright that a feature is now on by default, while "promotes" only suggests it, as "now beta" does.
+Role = Literal["deprecates", "removes", "enables", "promotes", "other"]
+
+# "self-hosted" is for kubeadm and the control plane's flags, which the provider owns on a managed cluster.
+# "developers" are those who write Go code or tests against Kubernetes.
+Audience = Literal["operators", "self-hosted", "developers"]
+Chore = Literal["go", "dependency"]
+
+
+class Fix(Struct, frozen=True, omit_defaults=True, gc=False):
+    """The bug that a note fixes, or that an entry under "Known Issues" describes."""
+
+    harm: str = "a bug"  # A phrase to follow "fixes", such as "a StatefulSet regression".
+    serious: str | None = None  # Why the fix is serious: "regression", "panic", "data loss"...
+    regression: bool = False
+    introduced_in: tuple[Version, ...] = ()  # Where the note says that the bug began. A bare minor is its `.0`.
+    promised_in: tuple[Version, ...] = ()  # The patches that a "Known Issues" entry says will have the fix.
+    during_upgrade: bool = False  # The upgrade itself sets the bug off, so a later patch cannot undo the harm.
+    failure: bool = False  # Something failed or stopped, in a part that many clusters use.
+    cosmetic: bool = False  # The bug is in a metric, a log line, an annotation or a test.
+    priority: int = UNKNOWN_HARM  # For a cluster that is free of the bug today.
+
+
+class Breaking(Struct, frozen=True, array_like=True, gc=False):
+    effect: Effect
+    reason: str  # For people, such as "removes flag --foo".
+
+    def __str__(self) -> str:
+        return self.reason
+
+
+class Statement(Struct, frozen=True, array_like=True, gc=False):
+    """What a note says has happened to one flag, gate, metric, API version, label or field."""
+
+    name: str
+    category: Category
+    step: Step
+    components: tuple[str, ...] = ()
+    commands: tuple[str, ...] = ()
+    replacement: str | None = None
+    value: str | None = None
+    due: int | None = None  # The minor in which a deprecated name is to be removed.
+    guessed: bool = False  # The name has the shape of a gate, but the note does not call it one.
+
+
+class Update(Struct, frozen=True, array_like=True, gc=False):
+    """A new version of something that Kubernetes ships with, such as etcd."""
+
+    project: str
+    number: tuple[int, ...]
+
 
 class NoteAnalysis(Struct, frozen=True, omit_defaults=True, gc=False):
     components: tuple[str, ...] = ()  # Named as their binaries are: kubelet, kube-apiserver, kubeadm...
-    breaking: str | None = None  # Why it is likely to break something.
-    impact: int = 0  # Orders breaking changes: 0 touches only Go developers or tests, 100 stops a component.
-    deprecates: bool = False  # Its text announces a deprecation, though upstream has not labelled it as one.
-    serious: str | None = None  # Why a fix is serious: "regression", "panic", "data loss"...
-    regression: bool = False  # It fixes a regression.
-    introduced_in: tuple[Version, ...] = ()  # Where the note says that the fixed fault began; a bare minor is its `.0`.
-    developer_only: bool = False  # It matters to Go developers or test authors alone.
-    chore: Literal["go", "dependency"] | None = None  # A Go version bump or a dependency update.
-    self_hosted_only: bool = False  # It is about kubeadm or a control-plane flag, which a managed provider owns.
-    effect: Effect | None = None  # What `breaking` says, for code to decide on.
+    role: Role = "other"
+    audience: Audience = "operators"
+    topics: tuple[str, ...] = ()  # Those of `topics.TOPICS` that are all that the note is about.
+    chore: Chore | None = None
+    update: Update | None = None
+    statements: tuple[Statement, ...] = ()
+    fix: Fix | None = None
+    breaking: Breaking | None = None
+    description: str = ""  # The sentence that says what a feature does, in a note that names a feature gate.
+    # Only a note that is urgent, breaking or a deprecation has these three.
+    summary: str = ""  # Its first sentence or two, as Markdown.
+    advice: str = ""  # The sentence that says what to do, as Markdown.
+    priority: int = 0
+
+    @property
+    def developer_only(self) -> bool:
+        return self.audience == "developers"
+
+    @property
+    def self_hosted_only(self) -> bool:
+        return self.audience == "self-hosted"
+
+    @property
+    def effect(self) -> Effect | None:
+        return self.breaking.effect if self.breaking else None
+
+    @property
+    def serious(self) -> str | None:
+        return self.fix.serious if self.fix else None
+
+    @property
+    def regression(self) -> bool:
+        return self.fix is not None and self.fix.regression
+
+    @property
+    def introduced_in(self) -> tuple[Version, ...]:
+        return self.fix.introduced_in if self.fix else ()
 
 
 Topic = Literal["volume type", "admission plugin", "proxy mode", "flag value", "pod security", "permission"]
@@ -36,6 +118,8 @@ Outcome = Literal["refused", "disabled", "deprecated", "limited"]
 
 
 class Restriction(Struct, frozen=True, omit_defaults=True, gc=False):
+    """What a note says outright of a value, a field or a permission, where the name that holds it stays."""
+
     topic: Topic
     name: str  # A flag, a field, a resource that a role names, or else a choice in lower case and without dashes.
     outcome: Outcome

@@ -76,6 +76,16 @@ class Catalog(Struct, frozen=True, omit_defaults=True, dict=True):
         return found
 
     @cached_property
+    def regressions(self) -> list[Change]:
+        """The fixes of bugs that began in a release, and that an operator could meet."""
+        return [
+            change
+            for change in self.changes
+            if (change.analysis.regression or change.analysis.introduced_in)
+            and not (change.analysis.developer_only or change.known_issue)
+        ]
+
+    @cached_property
     def origins(self) -> dict[Version, str]:
         """Where each release's notes came from. A release that is not here was not read."""
         return {release.version: release.origin for release in self.releases}

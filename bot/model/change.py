@@ -1,7 +1,4 @@
-"""A change: all the notes about one thing, across its pre-releases, its `.0` and its backports.
-
-Release notes as upstream published them: one entry in one release.
-"""
+"""Release notes as upstream published them, and changes, each of which joins all the notes about one thing."""
 
 from typing import Literal
 
@@ -43,6 +40,8 @@ class Undoing(Struct, frozen=True, omit_defaults=True, gc=False):
 
 
 class Change(Struct, frozen=True, omit_defaults=True, gc=False, cache_hash=True):
+    """All the notes about one thing, across its pre-releases, its `.0` and its backports."""
+
     id: str  # Its main PR's number, or `n` and a hash of its text. Groups merge and split, so never store it.
     text: str  # The final wording, as Markdown.
     entries: tuple[Entry, ...]  # Oldest release first.
@@ -66,6 +65,21 @@ class Change(Struct, frozen=True, omit_defaults=True, gc=False, cache_hash=True)
     def url(self) -> str:
         return pr_url(self.prs[0]) if self.prs else release_url(self.releases[-1])
 
+    @property
+    def backported(self) -> bool:
+        return any(release.patch for release in self.releases)
+
+    @property
+    def warns(self) -> bool:
+        """Whether upstream or its wording tells operators to take care."""
+        return bool(self.urgent or self.deprecation or self.analysis.breaking or self.analysis.role == "deprecates")
+
+
+def note_order(change: Change) -> tuple[object, ...]:
+    """The sort key of every list of notes: the worst first, and then the oldest."""
+    analysis = change.analysis
+    return analysis.developer_only, analysis.chore is not None, -analysis.priority, change.releases[:1], change.prs
+
 
 def pr_url(pr: int) -> str:
     return f"{REPOSITORY}/pull/{pr}"
@@ -76,6 +90,8 @@ def release_url(release: Version) -> str:
 
 
 class Note(Struct, frozen=True, omit_defaults=True, gc=False):
+    """One entry of one release, as upstream published it."""
+
     text: str  # Markdown, without the citation and the SIG suffix.
     prs: tuple[int, ...] = ()
     authors: tuple[str, ...] = ()

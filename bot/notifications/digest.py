@@ -6,7 +6,8 @@ from functools import lru_cache
 from operator import itemgetter
 from typing import NamedTuple
 
-from bot.model.change import Change
+from bot.catalog.bugs import bug_order
+from bot.model.change import Change, note_order
 from bot.model.subscription import Group, Subscription, Topic
 from bot.model.support import Cve
 from bot.model.version import Version
@@ -14,7 +15,7 @@ from bot.notifications.selection import Interest, Reason, Selector, is_alarming,
 
 MAX_COUNTED_RELEASES = 40  # Their names must fit in a button.
 _UNRATED = Cve("", "", "")
-_Gravity = tuple[object, ...]
+_Order = tuple[object, ...]
 
 
 class Item(NamedTuple):
@@ -100,7 +101,7 @@ def preview(selector: Selector, releases: Sequence[Version], subscriptions: Sequ
     return compose(selector, matches.values(), subscriptions, set(releases))
 
 
-def _item(selector: Selector, match: Match, fresh: set[Version]) -> tuple[_Gravity, Item]:
+def _item(selector: Selector, match: Match, fresh: set[Version]) -> tuple[_Order, Item]:
     change, worst = match.change, None
     terms = tuple([each.topic.name for each in match.subscriptions.values() if each.topic.term])
     if change.cves:
@@ -113,11 +114,11 @@ def _item(selector: Selector, match: Match, fresh: set[Version]) -> tuple[_Gravi
 @lru_cache(maxsize=2048)  # Thousands of channels hear of the same few notes.
 def _weighed(
     change: Change, reason: Reason, releases: frozenset[Version], terms: tuple[str, ...], cve: Cve | None, again: bool
-) -> tuple[_Gravity, Item]:
+) -> tuple[_Order, Item]:
     newest_first = tuple(sorted(releases, reverse=True))
     mentioned = tuple(term for term in terms if mentions(change, term))
     item = Item(change, reason, newest_first, mentioned, cve, again, _shipped(change, newest_first))
-    return _gravity(item), item
+    return _order(item), item
 
 
 def _shipped(change: Change, releases: Sequence[Version]) -> Version | None:
@@ -127,14 +128,13 @@ def _shipped(change: Change, releases: Sequence[Version]) -> Version | None:
     return min((each for each in patches if each.minor == patches[-1].minor), default=None)
 
 
-def _gravity(item: Item) -> _Gravity:
+def _order(item: Item) -> _Order:
     change, analysis = item.change, item.change.analysis
     return (
         analysis.developer_only,
         item.reason,
         (item.cve or _UNRATED).rank,
         not change.advisory,
-        not analysis.regression,
-        -analysis.impact,
+        bug_order(change) if item.reason == Reason.FIX else note_order(change),
         change.id,
     )

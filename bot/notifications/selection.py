@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from bot.catalog.presence import shipped_in
 from bot.model.catalog import Catalog
-from bot.model.change import Change
+from bot.model.change import Change, note_order
 from bot.model.subscription import ALL, Subscription, Topic
 from bot.model.version import Version
 
@@ -91,7 +91,7 @@ class Leftovers(NamedTuple):
 
 
 class _Notes(NamedTuple):
-    """The changes of some releases, the weightiest first."""
+    """The changes of some releases, the worst first."""
 
     ordered: list[Change]
     urgent: list[Change]
@@ -126,7 +126,7 @@ class Selector:
 
     def _find_notes(self, releases: tuple[Version, ...]) -> _Notes:
         changes = {change.id: change for release in releases for change in self.changes(release)}
-        ordered = sorted(changes.values(), key=lambda change: (change.analysis.developer_only, -change.analysis.impact))
+        ordered = sorted(changes.values(), key=note_order)
         by_sig: dict[str, list[int]] = {}
         for place, change in enumerate(ordered):
             for sig in (ALL, *change.sigs):

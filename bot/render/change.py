@@ -96,7 +96,7 @@ def change_json(change: Change) -> dict[str, Any]:
         "cves": list(change.cves),
         "urgent": change.urgent,
         "deprecation": change.deprecation,
-        "breaking": change.analysis.breaking,
+        "breaking": change.analysis.breaking.reason if change.analysis.breaking else None,
         "authors": list(change.authors),
         "components": list(change.analysis.components),
         "known_issue": change.known_issue,

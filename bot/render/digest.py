@@ -197,7 +197,7 @@ def _reasons(item: Item) -> list[str | None]:
         "deprecation" if change.deprecation and section != Reason.DEPRECATION else "",
         ", ".join(unnamed),
         f"{item.cve.severity} severity" if item.cve and item.cve.severity and not change.advisory else "",
-        change.analysis.breaking if item.reason == Reason.BREAKING else "",
+        str(change.analysis.breaking) if item.reason == Reason.BREAKING else "",
         change.analysis.serious if item.reason == Reason.FIX else "",
         f"mentions {listed([f'“{term}”' for term in item.terms])}" if item.terms else "",
         "names no SIG" if item.reason == Reason.URGENT and not change.sigs else "",

@@ -9,28 +9,9 @@ from bot.model.catalog import Catalog
 from bot.model.change import Change
 from bot.model.version import Version
 
-_PROJECTS = {
-    "etcd": r"etcd",
-    "CoreDNS": r"coredns",
-    "pause": r"pause",
-    "CNI plugins": r"cni(?:[ -]plugins?)?",
-    "cri-tools": r"cri-?tools",
-    "kustomize": r"kustomize",
-    "Go": r"go(?:lang)?",
-}
+_PROJECTS = ("etcd", "CoreDNS", "pause", "CNI plugins", "cri-tools", "kustomize", "Go")
 _LISTED_AS = {"cri-tools": "crictl"}
-_FILLER = r"(?:images?|version|server|container|dependency|has|have|been|is|was|now|updated?|upgraded?|bump(?:ed)?|to)"
 _NUMBER = r"\d{1,2}\.\d{1,3}(?:\.\d{1,3})?"
-_BUMP = re.compile(
-    rf"(?<![\w-])(?:{'|'.join(f'({pattern})' for pattern in _PROJECTS.values())})[: ]{{0,2}}"
-    rf"(?:{_FILLER} ){{0,5}}(?:from v?{_NUMBER} to )?v?(?P<number>{_NUMBER})(?!\.?\d|-?(?:alpha|beta|rc))",
-    re.I,
-)
-_ANNOUNCES = re.compile(
-    r"\b(?:updat|upgrad|bump|built (?:with|using)|now in(?:stall|clude)|start(?:ed)? using|default)", re.I
-)
-_NOT_THE_PROGRAM = re.compile(r"\b(?:client|librar|publishing|rules|setcap|go-runner|bug|if)\w*", re.I)
-_OPENING = 160  # A bump is what its note is about, so it is in the first words.
 
 
 class Bump(NamedTuple):
@@ -56,24 +37,15 @@ def find_bumps(changes: Iterable[Change]) -> dict[str, list[Bump]]:
     """Each project's bumps, the highest version first."""
     bumps: dict[str, list[Bump]] = {project: [] for project in _PROJECTS}
     for change in changes:
-        if found := read_bump(change):
-            bumps[found[0]].append(found[1])
+        if update := change.analysis.update:
+            bumps[update.project].append(Bump(update.number, change))
     return {project: sorted(found, key=lambda bump: bump.number, reverse=True) for project, found in bumps.items()}
 
 
-def read_bump(change: Change) -> tuple[str, Bump] | None:
-    opening = change.text[:_OPENING].partition("\n")[0].replace("`", "").replace("[", "")
-    match = _BUMP.search(opening) if _ANNOUNCES.search(opening) else None
-    if match is None or _NOT_THE_PROGRAM.search(opening, 0, match.end()):
-        return None
-    project = next(project for project, named in zip(_PROJECTS, match.groups(), strict=False) if named)
-    return project, Bump(tuple(map(int, match["number"].split("."))), change)
-
-
-def moves(catalog: Catalog, bumps: dict[str, list[Bump]], start: Version, target: Version) -> list[Move]:
+def moves(catalog: Catalog, start: Version, target: Version) -> list[Move]:
     """Only moves up: a lower version at the target more often means a silent bump than a step back."""
     found = []
-    for project, known in bumps.items():
+    for project, known in find_bumps(catalog.changes).items():
         before, after = (bundled_at(catalog, project, known, version) for version in (start, target))
         if after and (before is None or after.number > before.number):
             found.append(Move(project, before if before and _is_current(before, start) else None, after))

@@ -6,8 +6,7 @@ from typing import Literal, NamedTuple
 
 from bot.model.catalog import Catalog
 from bot.model.version import Version
-from bot.reports.bundled import Bump, bundled_at
-from bot.reports.tables import tables_of
+from bot.reports.bundled import Bump, bundled_at, find_bumps
 
 
 class Bundle(NamedTuple):
@@ -31,7 +30,7 @@ class EtcdStep(NamedTuple):
 
 def bundles(catalog: Catalog, version: Version) -> list[Bundle]:
     found = []
-    for project, bumps in tables_of(catalog).bumps.items():
+    for project, bumps in find_bumps(catalog.changes).items():
         bump = bundled_at(catalog, project, bumps, version)
         if bump and bump.change:
             caveat = "That is the highest that a note names. Some updates have no note."
@@ -44,7 +43,7 @@ def bundles(catalog: Catalog, version: Version) -> list[Bundle]:
 
 
 def etcd_steps(catalog: Catalog, stops: Sequence[Version]) -> list[EtcdStep]:
-    bumps = tables_of(catalog).bumps["etcd"]
+    bumps = find_bumps(catalog.changes)["etcd"]
     known = [(stop, bump) for stop in stops if (bump := bundled_at(catalog, "etcd", bumps, stop))]
     return [
         EtcdStep(stop.minor, before, after)

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 
-from bot.analysis.priority import TOPICS
 from bot.check.finding import WORST_FIRST, Finding, Severity, Upgrade
 from bot.check.ignoring import names_subject
 from bot.check.readers.cluster import objects_of, read_cluster
@@ -17,6 +16,7 @@ from bot.check.verdict import Verdict, decide_verdict
 from bot.model.catalog import Catalog
 from bot.model.connection import UpgradeReadiness
 from bot.model.inventory import HELM_RELEASES, ClusterInventory
+from bot.model.topics import TOPICS
 from bot.model.version import Version
 from bot.reports.scan_sources import kept_caveats, unverified_reasons
 from bot.reports.upgrade import Seen

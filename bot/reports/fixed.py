@@ -1,9 +1,8 @@
 """Whether a version has a pull request's change, or a CVE's fix."""
 
-import re
 from typing import Literal, NamedTuple
 
-from bot.catalog.bugs import blamed, nearest_fix
+from bot.catalog.bugs import nearest_fix, predates_bug
 from bot.catalog.coverage import covered
 from bot.catalog.cves import FixStatus, cve_verdict
 from bot.catalog.presence import first_with, has
@@ -13,7 +12,6 @@ from bot.model.support import Cve
 from bot.model.version import Version
 
 _LINES_NAMED = 5
-_FIXES = re.compile(r"(?:^|: )(?:fix|resolv)", re.I)
 
 State = Literal["affected", "fixed", "never", "unknown", "has", "lacks"]  # The last two are for what fixes no bug.
 
@@ -54,30 +52,15 @@ def fix_verdict(catalog: Catalog, subject: Subject, version: Version) -> FixStat
 
 def state_of(subject: Subject, version: Version, verdict: FixStatus) -> State:
     """What the verdict means for a cluster. To lack a fix is no harm to a version from before the bug."""
-    if verdict.answer != "yes" and subject.changes and all(_predates(change, version) for change in subject.changes):
+    if verdict.answer != "yes" and subject.changes and all(predates_bug(version, change) for change in subject.changes):
         return "never"
     if verdict.answer == "unknown":
         return "unknown"
-    if not (subject.cve or any(map(_is_fix, subject.changes))):
+    if not (subject.cve or any(change.analysis.fix for change in subject.changes)):
         return "has" if verdict.answer == "yes" else "lacks"
     if verdict.answer == "yes":
         return "fixed" if verdict.first_fixed else "never"
     return "affected"
-
-
-def _is_fix(change: Change) -> bool:
-    """Upstream labels some removals as bugs. A cluster that they have yet to break is not "affected"."""
-    analysis = change.analysis
-    labelled = ("bug" in change.kinds or analysis.serious) and not analysis.effect
-    return bool(labelled or analysis.regression or change.cves or _FIXES.search(change.text))
-
-
-def _predates(change: Change, version: Version) -> bool:
-    """A backport to the version's line shows that the bug is there, unless the note blames a later patch of it."""
-    blames = change.analysis.introduced_in
-    backported = any(release.minor == version.minor for release in change.releases)
-    dated = any(blame.minor == version.minor for blame in blames)
-    return bool(blames) and blamed(change, version.final) is None and (dated or not backported)
 
 
 def _change_verdict(catalog: Catalog, change: Change, version: Version) -> FixStatus:
@@ -108,6 +91,6 @@ def _lacking(change: Change, version: Version, fixed: Version | None) -> FixStat
         reason = f"The first release of {version.line} that has it is {fixed}."
     else:
         reason = f"It first shipped in {fixed}, and no backport to {version.line} is known."
-    if change.analysis.introduced_in and blamed(change, version) is None:
+    if predates_bug(version, change):
         reason += f" Its note says that the fault began later, in {max(change.analysis.introduced_in)}."
     return FixStatus("no", fixed, reason)

@@ -1,36 +1,21 @@
-"""What matters in one release.
+"""What matters in one release, and what a minor made stable, turned on and took away."""
 
-What a minor made stable, turned on and took away.
-"""
-
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
+from bot.catalog.bugs import bug_order
 from bot.catalog.features import Feature, features_of
 from bot.catalog.presence import shipped_in
 from bot.model.catalog import Catalog
-from bot.model.change import Change
+from bot.model.change import Change, note_order
 from bot.model.chosen import ChosenVersion
 from bot.model.lifecycle import GateState
 from bot.model.source import Freshness
 from bot.model.version import Version
 from bot.reports.upgrade import UpgradeReport, build_report
 
-# The worst first. A change goes in the first group that takes it.
-_GROUPS: dict[str, Callable[[Change], object]] = {
-    "security": lambda change: change.cves or change.advisory,
-    "urgent": lambda change: change.urgent,
-    "known_issues": lambda change: change.known_issue,
-    "deprecations": lambda change: change.deprecation,
-    "breaking": lambda change: (
-        change.analysis.breaking and not (change.analysis.developer_only or change.analysis.serious)
-    ),
-    "serious_fixes": lambda change: change.analysis.serious,
-    "other": lambda change: True,
-}
-GROUPS = tuple(_GROUPS)
+GROUPS = ("security", "urgent", "known_issues", "deprecations", "breaking", "serious_fixes", "other")
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,14 +30,28 @@ class Highlights:
 
 def highlights(catalog: Catalog, release: Version) -> Highlights:
     groups: dict[str, list[Change]] = {name: [] for name in GROUPS}
-    for change in sorted(shipped_in(catalog, release), key=_weight):
-        groups[next(name for name, takes in _GROUPS.items() if takes(change))].append(change)
+    for change in sorted(shipped_in(catalog, release), key=note_order):
+        groups[_group_of(change)].append(change)
+    groups["security"].sort(key=lambda change: not change.advisory)
+    groups["known_issues"].sort(key=bug_order)
+    groups["serious_fixes"].sort(key=bug_order)
     return Highlights(release, groups)
 
 
-def _weight(change: Change) -> tuple[bool, bool, bool, int]:
-    analysis = change.analysis
-    return not change.advisory, analysis.developer_only, analysis.chore is not None, -analysis.impact
+def _group_of(change: Change) -> str:
+    if change.cves or change.advisory:
+        return "security"
+    if change.urgent:
+        return "urgent"
+    if change.known_issue:
+        return "known_issues"
+    if change.deprecation:
+        return "deprecations"
+    if change.analysis.serious:
+        return "serious_fixes"
+    if change.analysis.breaking and not change.analysis.developer_only:
+        return "breaking"
+    return "other"
 
 
 class Arrival(NamedTuple):

@@ -1,13 +1,10 @@
-"""What a running version is known to be exposed to.
-
-Which CVEs a version is exposed to.
-"""
+"""What a running version is known to be exposed to: CVEs, regressions, serious bugs and the end of its support."""
 
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from typing import NamedTuple, TypeVar
 
-from bot.catalog.bugs import Bug, faults_in, is_serious, later_on_line, worst_bugs_first
+from bot.catalog.bugs import Bug, is_serious, known_issues, later_on_line, predates_bug, worst_bugs_first
 from bot.catalog.coverage import gaps
 from bot.catalog.cves import FixStatus, cve_verdict, worst_first
 from bot.catalog.gaps import feed_gaps, schedule_gaps, sync_gaps
@@ -88,20 +85,22 @@ def assess_risks(
     scope: Scope = Scope(),  # noqa: B008 (frozen)
 ) -> Risks:
     version = chosen.version
-    sieve = ChangeFilter(scope, managed=chosen.provider is not None)
-    issues, maybe_issues = faults_in(catalog, version)
-    later = [fault for fault in later_on_line(catalog, version) if not (fault.change.cves or fault.change.advisory)]
+    wanted = ChangeFilter(scope, managed=chosen.provider is not None)
+    issues, maybe_issues = known_issues(catalog, version)
+    later = [bug for bug in later_on_line(catalog, version) if not (bug.change.cves or bug.change.advisory)]
     life = life_of(catalog, chosen, now.date())
     return Risks(
         chosen,
         scope,
         cves_open=exposures(catalog, version, "no"),
         cves_unknown=exposures(catalog, version, "unknown"),
-        known_issues=[fault for fault in issues if sieve.keeps(fault.change)],
-        maybe_issues=[fault for fault in maybe_issues if sieve.keeps(fault.change)],
-        serious_fixes=worst_bugs_first([fault for fault in later if _could_hurt(fault) and sieve.keeps(fault.change)]),
-        folded=sieve.folded,
-        out_of_scope=sieve.out_of_scope,
+        known_issues=[bug for bug in issues if wanted.keeps(bug.change)],
+        maybe_issues=[bug for bug in maybe_issues if wanted.keeps(bug.change)],
+        serious_fixes=worst_bugs_first(
+            [bug for bug in later if _could_hurt(bug, version) and wanted.keeps(bug.change)]
+        ),
+        folded=wanted.left_to_provider,
+        out_of_scope=wanted.out_of_scope,
         life=life,
         read_to=catalog.newest.get(version.minor),
         synced=freshness.synced,
@@ -123,8 +122,8 @@ def without_accepted(risks: Risks, accepted: Accepted) -> Risks:
         found.extend((item, ack) for item, ack in acks if ack)
         return [item for item, ack in acks if ack is None]
 
-    faults = (*risks.known_issues, *risks.maybe_issues, *risks.serious_fixes)
-    present = {*(each.cve.id for each in risks.cves_open), *(f"#{pr}" for each in faults for pr in each.change.prs)}
+    bugs = (*risks.known_issues, *risks.maybe_issues, *risks.serious_fixes)
+    present = {*(each.cve.id for each in risks.cves_open), *(f"#{pr}" for each in bugs for pr in each.change.prs)}
     return replace(
         risks,
         cves_open=kept(risks.cves_open),
@@ -137,6 +136,5 @@ def without_accepted(risks: Risks, accepted: Accepted) -> Risks:
     )
 
 
-def _could_hurt(fault: Bug) -> bool:
-    """A fault that began after this version is no risk to it."""
-    return is_serious(fault.change) and (fault.since is not None or not fault.change.analysis.introduced_in)
+def _could_hurt(bug: Bug, version: Version) -> bool:
+    return is_serious(bug.change) and not predates_bug(version, bug.change)

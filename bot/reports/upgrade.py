@@ -18,38 +18,37 @@ from msgspec.structs import replace
 from bot.analysis.components import CONTROL_PLANE
 from bot.catalog.bugs import (
     Bug,
-    blamed,
-    bugs_in,
-    changes_between,
-    faults_in,
+    began_in,
     is_cosmetic,
     is_serious,
+    is_set_off_by_upgrade,
+    known_issues,
     later_on_line,
     nearest_fix,
+    other_bugs,
+    predates_bug,
     worst_bugs_first,
 )
 from bot.catalog.coverage import gaps, reference_gaps
-from bot.catalog.cves import cve_verdict
+from bot.catalog.cves import cve_verdict, fixes_cve
 from bot.catalog.features import features_of
 from bot.catalog.gaps import feed_gaps, guide_gaps, patch_gaps, schedule_gaps, sync_gaps
-from bot.catalog.presence import brings, has
+from bot.catalog.presence import brings, changes_between, has
 from bot.catalog.removals import departures
 from bot.catalog.support import newest_patch
 from bot.errors import BadInput
 from bot.model.catalog import Catalog
-from bot.model.change import Change
+from bot.model.change import Change, note_order
 from bot.model.chosen import ChosenVersion
 from bot.model.lifecycle import ApiRemoval, Event, GateChange, Replacement
 from bot.model.source import Freshness
 from bot.model.version import Version
 from bot.reports.bundled import Move, moves
 from bot.reports.bundles import EtcdStep, etcd_steps
-from bot.reports.enabled_by_default import Announced, Switch, announced, switches
-from bot.reports.filters import ChangeFilter, HiddenNotes, Scope, acts_now, deprecates, fold, old_cves, unused_topic
+from bot.reports.enabled_by_default import Announced, EnabledGate, announced, enabled_gates
+from bot.reports.filters import ChangeFilter, HiddenNote, Scope, gate_only_notes, hide, old_cves, unused_topic
 from bot.reports.risks import Exposure, exposures
 from bot.reports.support import SupportStatus, life_of
-from bot.reports.tables import tables_of
-from bot.reports.weights import fails_upgrade, note_weight
 
 
 class RemovedApi(NamedTuple):
@@ -87,13 +86,13 @@ def _lasting(removal: ApiRemoval, gone: dict[tuple[str, str], ApiRemoval], targe
 
 class Hop(NamedTuple):
     version: Version  # The newest patch of a minor on the way, or the target itself.
-    at_least: Version  # From this patch on, the line has no known serious fault that is new to the cluster.
+    at_least: Version  # From this patch on, the line has no known serious bug that is new to the cluster.
     reasons: list[Bug]  # The worst first.
     read_to: Version | None  # The newest release of the line whose notes were read; None without its changelog.
 
 
 def plan_route(catalog: Catalog, start: Version, target: Version, matters: Callable[[Change], bool]) -> list[Hop]:
-    """The last hop is the target. `matters` leaves out faults that cannot touch this cluster."""
+    """The last hop is the target. `matters` leaves out bugs that cannot touch this cluster."""
     stops = [newest_patch(catalog, minor) or Version(minor) for minor in range(start.minor + 1, target.minor)]
     return [_hop(catalog, start, stop, matters) for stop in [*stops, target]]
 
@@ -101,44 +100,46 @@ def plan_route(catalog: Catalog, start: Version, target: Version, matters: Calla
 def _hop(catalog: Catalog, start: Version, stop: Version, matters: Callable[[Change], bool]) -> Hop:
     read = [r.version for r in catalog.releases if r.version.minor == stop.minor and r.origin == "changelog"]
     lowest = start if start.minor == stop.minor else min(Version(stop.minor), stop)
-    reasons = {fault.change.id: fault for fault in _lost_cve_fixes(catalog, start, stop.minor)}
+    reasons = {bug.change.id: bug for bug in _lost_cve_fixes(catalog, start, stop.minor)}
     for change in changes_between(catalog, Version(stop.minor, 1), read[-1]) if read else ():
-        if _harms_cluster(change) and matters(change) and _is_new_fault(catalog, change, start):
+        if _harms_cluster(change) and matters(change) and _is_new_bug(catalog, change, start):
             fixed = nearest_fix(catalog, change, stop)
             if fixed and fixed > lowest and _reaches(change, stop, fixed):
-                reasons[change.id] = Bug(change, blamed(change, fixed), fixed)
+                reasons[change.id] = Bug(change, began_in(change, fixed), fixed)
     # With no notes, nothing vouches for a patch before the stop.
-    at_least = max([lowest if read else stop, *(fault.fixed for fault in reasons.values() if fault.fixed)])
+    at_least = max([lowest if read else stop, *(bug.fixed for bug in reasons.values() if bug.fixed)])
     return Hop(stop, at_least, worst_bugs_first(list(reasons.values())), read[-1] if read else None)
 
 
 def _harms_cluster(change: Change) -> bool:
-    """kubectl's version is chosen apart from the cluster's, so its faults rule out no patch."""
-    serious = is_serious(change) or ("bug" in change.kinds and fails_upgrade(change))
+    """kubectl's version is chosen apart from the cluster's, so its bugs rule out no patch."""
+    serious = is_serious(change) or is_set_off_by_upgrade(change)
     return serious and not is_cosmetic(change) and change.analysis.components != ("kubectl",)
 
 
 def _lost_cve_fixes(catalog: Catalog, start: Version, minor: int) -> Iterator[Bug]:
     """An advisory names the fixed patch of every line, even one whose notes are missing."""
-    notes = tables_of(catalog).cve_notes
+    notes = [change for change in catalog.changes if change.cves] if minor > start.minor else []
     for cve in catalog.cves:
         fixed = next((fixed for fixed in cve.fixed if fixed.minor == minor and fixed.patch), None)
-        if fixed and minor > start.minor and cve.id in notes and cve_verdict(cve, start).answer == "yes":
-            yield Bug(notes[cve.id], fixed=fixed)
+        if fixed and cve_verdict(cve, start).answer == "yes":
+            fixes = [note for note in notes if cve.id in note.cves and fixes_cve(note, cve.id)]
+            if fixes:  # The advisory says most, and otherwise the latest note does.
+                yield Bug(max(reversed(fixes), key=lambda note: note.advisory), fixed=fixed)
 
 
-def _is_new_fault(catalog: Catalog, change: Change, start: Version) -> bool:
-    """Whether the start is free of the fault, as it has the fix or is older, or as only an upgrade sets it off."""
-    if has(catalog, start, change) == "yes" or (fails_upgrade(change) and not change.analysis.introduced_in):
+def _is_new_bug(catalog: Catalog, change: Change, start: Version) -> bool:
+    """Whether the start is free of the bug, as it has the fix or is older, or as only an upgrade sets it off."""
+    if has(catalog, start, change) == "yes" or (is_set_off_by_upgrade(change) and not change.analysis.introduced_in):
         return True
     if change.analysis.introduced_in:
-        return blamed(change, start) is None
+        return predates_bug(start, change)
     return change.analysis.regression and all(release.minor != start.minor for release in change.releases)
 
 
 def _reaches(change: Change, stop: Version, fixed: Version) -> bool:
     """A regression that begins in a patch after the stop is no reason to go further."""
-    since = blamed(change, fixed)
+    since = began_in(change, fixed)
     return since is None or since <= stop
 
 
@@ -161,7 +162,7 @@ def seen_in_all(clusters: Sequence[Seen]) -> Seen:
 
 @dataclass(frozen=True, slots=True)
 class UpgradeReport:
-    """Each list is worst first. A change is in at most one of them, though a hop may give it as a reason too."""
+    """Each list is worst first. A change is in only one of them, except that a lost fix may be a known issue too."""
 
     start: ChosenVersion
     target: ChosenVersion
@@ -176,7 +177,8 @@ class UpgradeReport:
     gate_notes: frozenset[str]  # The ids of breaking changes that say no more than `gates` does, or that it corrects.
     lost: list[Bug]
     maybe_lost: list[Change]  # The start has them, and nothing says whether the target does.
-    known_issues: list[Bug]
+    known_issues: list[Bug]  # The same as `risks` gives for the target.
+    other_bugs: list[Bug]  # Later patches of the target fix them, and nothing says when they began.
     maybe_issues: list[Bug]  # They began before the target, and nothing says whether it has the fix.
     cves_fixed: list[Exposure]
     cves_open: list[Exposure]
@@ -190,21 +192,19 @@ class UpgradeReport:
     life: SupportStatus
     gaps: list[str]
     departures: list[Event] = field(default_factory=list)  # Of flags, fields and metrics.
-    switches: list[Switch] = field(default_factory=list)
+    enabled_gates: list[EnabledGate] = field(default_factory=list)
     announced: list[Announced] = field(default_factory=list)  # Turned on, though no gate is known to flip.
     etcd_steps: list[EtcdStep] = field(default_factory=list)
-    set_aside: dict[str, HiddenNotes] = field(
-        default_factory=dict
-    )  # By id. They stay in the lists, and answers fold them.
+    hidden: dict[str, HiddenNote] = field(default_factory=dict)  # By id. They stay in the lists above.
     cves_old: frozenset[str] = frozenset()  # From years before the start, and listed only for an unreadable range.
     explanations: dict[str, Change] = field(default_factory=dict)  # By id, the notes of departures and gates.
     lesser_bugs: list[Bug] = field(default_factory=list)  # Fixed after the target, and only counted.
-    unused: frozenset[str] = frozenset()  # Those of `reach.TOPICS` that a scan saw the cluster not to use.
+    unused: frozenset[str] = frozenset()  # Those of `topics.TOPICS` that a scan saw the cluster not to use.
     renown: dict[str, int] = field(default_factory=dict)  # How many notes name each gate.
     seen: Seen = field(default_factory=Seen)
 
     def shows(self, change: Change) -> bool:
-        return change.id not in self.set_aside
+        return change.id not in self.hidden
 
     def recent(self, exposures: list[Exposure]) -> list[Exposure]:
         return [exposure for exposure in exposures if exposure.cve.id not in self.cves_old]
@@ -231,7 +231,7 @@ def build_report(
     scope: Scope = Scope(),  # noqa: B008 (frozen)
     unused: Collection[str] = (),
 ) -> UpgradeReport:
-    """`unused` holds those of `reach.TOPICS` that the cluster is known not to use."""
+    """`unused` holds those of `topics.TOPICS` that the cluster is known not to use."""
     old, new = start.version, target.version
     if new < old:
         known = f"1.{min(catalog.newest)} to {max(catalog.newest.values())}"
@@ -239,55 +239,58 @@ def build_report(
             f"{start} to {target} is a downgrade, which has no report. "
             f"For the other direction, use: upgrade {target.word} {start.word}. Known versions run from {known}."
         )
-    tables = tables_of(catalog)
+    all_gates = features_of(catalog).gates
     managed = bool(start.provider or target.provider)
-    sieve = ChangeFilter(scope, managed)
-    brought = brings(tables.notable, old, new)
+    wanted = ChangeFilter(scope, managed)
+    warning = [change for change in brings(catalog, old, new) if change.warns]
+    brought = sorted((change for change in warning if not (change.known_issue or change.advisory)), key=note_order)
 
     def matters(change: Change) -> bool:
         is_providers = managed and change.analysis.self_hosted_only
-        return bool(change.cves or change.advisory) or not (is_providers or unused_topic(change.text, unused))
+        return bool(change.cves or change.advisory) or not (is_providers or unused_topic(change, unused))
 
     hops = plan_route(catalog, old, new, matters)
     has_kubeadm = not managed and "kubeadm" not in unused
-    gates = [gate for gate in tables.gates.changes(old.minor, new.minor) if has_kubeadm or not gate.kubeadm]
-    ended = {gate.change for gate in gates if gate.event in ("removed", "locked")}
-    issues, maybe_issues = faults_in(catalog, new)
-    bugs, lesser_bugs = bugs_in(catalog, new)
+    gates = [gate for gate in all_gates.changes(old.minor, new.minor) if has_kubeadm or not gate.kubeadm]
+    issues, maybe_issues = known_issues(catalog, new)
+    bugs, lesser_bugs = other_bugs(catalog, new)
     cves_open = exposures(catalog, new, "no")
     life = life_of(catalog, _with_own_date(target, start), now.date())
-    # The sieve gives a change to the first list that asks for it, so the order of these arguments matters.
+    # The filter gives a change to the first list that asks for it, so the order of these arguments matters.
     report = UpgradeReport(
         start,
         target,
         scope,
         hops=hops,
         arrivals={change.id: _arrival(catalog, change, hops) for change in brought},
-        urgent=_by_impact([change for change in brought if change.urgent and sieve.keeps(change)]),
+        urgent=[change for change in brought if change.urgent and wanted.keeps(change)],
         removed_apis=removed_apis(catalog, old.minor, new.minor),
         gates=gates,
-        bundled=moves(catalog, tables.bumps, old, new),
-        breaking=_by_impact([change for change in brought if change.analysis.breaking and sieve.keeps(change)]),
-        gate_notes=tables.overruled | (tables.gate_notes & ended),
-        lost=[fault for fault in _lost(catalog, old, new) if sieve.keeps(fault.change)],
-        known_issues=[fault for fault in _new_first(worst_bugs_first(issues + bugs), old) if sieve.keeps(fault.change)],
-        maybe_issues=[fault for fault in maybe_issues if sieve.keeps(fault.change)],
-        maybe_lost=[change for change in _maybe_lost(catalog, old, new) if sieve.keeps(change)],
+        bundled=moves(catalog, old, new),
+        breaking=[change for change in brought if change.analysis.breaking and wanted.keeps(change)],
+        gate_notes=gate_only_notes(catalog, brought, gates),
+        lost=[bug for bug in _lost(catalog, old, new) if wanted.keeps(bug.change)],
+        known_issues=[bug for bug in issues if wanted.allows(bug.change)],
+        other_bugs=[bug for bug in worst_bugs_first(bugs) if wanted.keeps(bug.change)],
+        maybe_issues=[bug for bug in maybe_issues if wanted.allows(bug.change)],
+        maybe_lost=[change for change in _maybe_lost(catalog, old, new) if wanted.keeps(change)],
         cves_fixed=[item for item in exposures(catalog, new, "yes") if cve_verdict(item.cve, old).answer != "yes"],
         cves_open=cves_open,
         cves_lost=frozenset(item.cve.id for item in cves_open if cve_verdict(item.cve, old).answer == "yes"),
         cves_unknown=exposures(catalog, new, "unknown"),
-        deprecations=_by_impact([change for change in brought if change.deprecation and sieve.keeps(change)]),
-        inferred_deprecations=[change for change in brought if change.analysis.deprecates and sieve.keeps(change)],
-        gained=[change for change in _gained(catalog, old, new) if sieve.keeps(change)],
-        folded=sieve.folded,
-        out_of_scope=sieve.out_of_scope,
+        deprecations=[change for change in brought if change.deprecation and wanted.keeps(change)],
+        inferred_deprecations=[
+            change for change in brought if change.analysis.role == "deprecates" and wanted.keeps(change)
+        ],
+        gained=[change for change in _gained(catalog, old, new) if wanted.keeps(change)],
+        folded=wanted.left_to_provider,
+        out_of_scope=wanted.out_of_scope,
         life=life,
         gaps=[
             *sync_gaps(freshness, now, old.minor),
             *gaps(catalog, old, new),
             *patch_gaps(catalog, range(min(old.minor + 1, new.minor), new.minor + 1)),
-            *(tables.gates.gaps(old.minor, new.minor) if old.minor < new.minor else ()),
+            *(all_gates.gaps(old.minor, new.minor) if old.minor < new.minor else ()),
             *(reference_gaps(catalog, old, new) if old.minor < new.minor else ()),
             *guide_gaps(catalog, old.minor, new.minor),
             *feed_gaps(catalog, now),
@@ -295,29 +298,36 @@ def build_report(
         ],
         etcd_steps=[] if managed else etcd_steps(catalog, [old, *(hop.version for hop in hops)]),
         cves_old=old_cves(catalog, old),
-        lesser_bugs=[fault for fault in lesser_bugs if has(catalog, old, fault.change) != "yes"],
+        lesser_bugs=[bug for bug in lesser_bugs if has(catalog, old, bug.change) != "yes"],
         unused=frozenset(unused),
     )
-    return _with_facts(catalog, _with_folds(catalog, report))
+    return _with_facts(catalog, _with_hidden_notes(catalog, report))
 
 
-def _with_folds(catalog: Catalog, report: UpgradeReport) -> UpgradeReport:
-    unused = report.unused
-    old, new, gates = report.start.version, report.target.version, tables_of(catalog).gates
-    faults = (fault.change for fault in (*report.lost, *report.known_issues, *report.maybe_issues))
-    deprecations = (*report.deprecations, *report.inferred_deprecations)
-    changes = (*report.urgent, *report.breaking, *faults, *report.maybe_lost, *report.gained, *deprecations)
-    folds = {change.id: found for change in changes if (found := fold(catalog, gates, change, old, new, unused))}
-    misfiled = [change for change in report.deprecations if not deprecates(change)]
-    folds = {change.id: HiddenNotes(change, "misfiled") for change in misfiled if not acts_now(change)} | folds
-    breaking = _by_impact([*report.breaking, *filter(acts_now, misfiled)])
-    return dataclasses.replace(
-        report,
-        set_aside=folds,
-        urgent=sorted(report.urgent, key=lambda change: change.id in folds),
-        breaking=sorted(breaking, key=lambda change: change.id in folds),
-        deprecations=[change for change in report.deprecations if deprecates(change)],
-    )
+def _with_hidden_notes(catalog: Catalog, report: UpgradeReport) -> UpgradeReport:
+    old, new = report.start.version, report.target.version
+    # Upstream's Deprecation heading also holds removals, which break something now, and notes that do neither.
+    by_role: dict[str, list[Change]] = {"deprecates": [], "removes": []}
+    hidden = {}
+    for change in report.deprecations:
+        if change.analysis.role in by_role:
+            by_role[change.analysis.role].append(change)
+        else:
+            hidden[change.id] = HiddenNote(change, "misfiled")
+
+    bugs = [bug.change for bug in (*report.lost, *report.other_bugs)]
+    notes = (*report.urgent, *report.breaking, *report.deprecations, *report.inferred_deprecations)
+    for change in (*notes, *bugs, *report.maybe_lost, *report.gained):
+        if found := hide(catalog, change, old, new, report.unused):
+            hidden[change.id] = found
+    # `risks` lists the same known issues, so only what is known of the cluster may hide one.
+    for bug in (*report.known_issues, *report.maybe_issues):
+        hidden.pop(bug.change.id, None)
+        if (topic := unused_topic(bug.change, report.unused)) and not bug.change.cves:
+            hidden[bug.change.id] = HiddenNote(bug.change, "unused", topic)
+
+    breaking = sorted([*report.breaking, *by_role["removes"]], key=note_order)
+    return dataclasses.replace(report, hidden=hidden, breaking=breaking, deprecations=by_role["deprecates"])
 
 
 def _with_facts(catalog: Catalog, report: UpgradeReport) -> UpgradeReport:
@@ -325,12 +335,12 @@ def _with_facts(catalog: Catalog, report: UpgradeReport) -> UpgradeReport:
     events = [event for event in departures(catalog, old, new) if _concerns(catalog, report, event)]
     cited = {event.change for event in events} | {gate.change for gate in report.gates}
     features = (features_of(catalog).of_gate(gate.name) for gate in report.gates)
-    turned_on = switches(catalog, report.gates, old, new)
-    told = {switch.note.id for switch in turned_on if switch.note} | report.arrivals.keys()
+    turned_on = enabled_gates(catalog, report.gates, old, new)
+    told = {gate.note.id for gate in turned_on if gate.note} | report.arrivals.keys()
     return dataclasses.replace(
         report,
         departures=events,
-        switches=turned_on,
+        enabled_gates=turned_on,
         announced=[
             each
             for each in announced(catalog, report.gates, old, new)
@@ -343,7 +353,7 @@ def _with_facts(catalog: Catalog, report: UpgradeReport) -> UpgradeReport:
 
 def _is_theirs(report: UpgradeReport, note: Change) -> bool:
     is_providers = report.provider and note.analysis.self_hosted_only
-    return report.scope.holds(note) and not (is_providers or unused_topic(note.text, report.unused))
+    return report.scope.holds(note) and not (is_providers or unused_topic(note, report.unused))
 
 
 def _concerns(catalog: Catalog, report: UpgradeReport, event: Event) -> bool:
@@ -362,36 +372,25 @@ def _arrival(catalog: Catalog, change: Change, hops: list[Hop]) -> Version:
     return next(stop for stop in stops if has(catalog, stop, change) == "yes")
 
 
-def _by_impact(changes: list[Change]) -> list[Change]:
-    return sorted(changes, key=lambda change: (change.analysis.developer_only, -note_weight(change)))
-
-
-def _new_first(faults: list[Bug], start: Version) -> list[Bug]:
-    """A regression that the cluster already lives with is less news than one that the upgrade brings."""
-    return sorted(faults, key=lambda f: not f.change.known_issue and f.since is not None and f.since <= start)
-
-
 def _lost(catalog: Catalog, start: Version, target: Version) -> list[Bug]:
-    return worst_bugs_first(
-        [fault for fault in later_on_line(catalog, target) if has(catalog, start, fault.change) == "yes"]
-    )
+    return worst_bugs_first([bug for bug in later_on_line(catalog, target) if has(catalog, start, bug.change) == "yes"])
 
 
 def _maybe_lost(catalog: Catalog, start: Version, target: Version) -> list[Change]:
-    faults = [
+    bugs = [
         Bug(change)
         for change in changes_between(catalog, Version(start.minor, 1), start)
         if not (change.advisory or change.known_issue or change.analysis.chore == "go")
         and has(catalog, start, change) == "yes"
         and has(catalog, target, change) == "unknown"
     ]
-    return [fault.change for fault in worst_bugs_first(faults)]
+    return [bug.change for bug in worst_bugs_first(bugs)]
 
 
 def _gained(catalog: Catalog, start: Version, target: Version) -> list[Change]:
     later = later_on_line(catalog, start) if start.minor == target.minor else []
-    faults = [fault for fault in later if fault.fixed and fault.fixed <= target and is_serious(fault.change)]
-    return [fault.change for fault in worst_bugs_first(faults) if not (fault.change.cves or fault.change.advisory)]
+    bugs = [bug for bug in later if bug.fixed and bug.fixed <= target and is_serious(bug.change)]
+    return [bug.change for bug in worst_bugs_first(bugs) if not (bug.change.cves or bug.change.advisory)]
 
 
 def _with_own_date(target: ChosenVersion, start: ChosenVersion) -> ChosenVersion:

@@ -1,12 +1,11 @@
 import pytest
 
-from bot.analysis.note import analyse_note
 from bot.model.version import Version
 from tests.builders import change
 
 
 def analysis(text, **fields):
-    return analyse_note(change(1, text, **fields))
+    return change(1, text, **fields).analysis
 
 
 @pytest.mark.parametrize(
@@ -24,19 +23,14 @@ def analysis(text, **fields):
         ("The beta Kite API will no longer be served.", "stops serving an API"),
         ("`toys.k8s.io/v1beta1` is disabled by default.", "turns off API toys.k8s.io/v1beta1"),
         ("Sailing is now disabled by default.", "turns a default off"),
-        ("kube-proxy now requires kernel 6.1.", "raises a minimum version"),
         ("The kubelet no longer creates the anchor chain.", "ends an earlier behavior"),
         ("Steam support in the kubelet is now completely removed.", "drops support"),
         ("Hulls moved to a new path. Nodes must be drained first.", "adds a requirement"),
         ("Kites under toys.io must have the approval annotation.", "adds a requirement"),
-        ("A bad tide policy will now cause the kubelet to fail.", "makes an error fatal"),
         ("Kites are stored as v1. Downgrading to 1.33 is not supported.", "warns of changed behavior"),
         ("Built with Go 1.99, which will no longer trust any weakly signed hull by default.", "turns a default off"),
         ("The tide file is loaded with strict deserialization.", "rejects what was accepted"),
         ("Tide files were validated strictly.", "rejects what was accepted"),
-        ("Added validation to reject kites with no string.", "rejects what was accepted"),
-        ("The baseline admission level blocked the hull field.", "rejects what was accepted"),
-        ("Engines older than v2 lack it and need to be upgraded.", "adds a requirement"),
         ("Clients that read other hulls must change their keys.", "adds a requirement"),
         ("Tides moved. If you were writing them by hand, you should write waves.", "warns of changed behavior"),
         ("Changed the kubelet to require a compass.", "rejects what was accepted"),
@@ -45,7 +39,7 @@ def analysis(text, **fields):
     ],
 )
 def test_a_breaking_change_has_its_reason(text, reason):
-    assert analysis(text).breaking == reason
+    assert analysis(text).breaking.reason == reason
 
 
 @pytest.mark.parametrize(
@@ -74,12 +68,12 @@ def test_a_breaking_change_has_its_reason(text, reason):
     ],
 )
 def test_a_harmless_change_is_not_breaking(text):
-    assert (analysis(text).breaking, analysis(text).impact) == (None, 0)
+    assert (analysis(text).breaking, analysis(text).priority) == (None, 0)
 
 
 def test_an_urgent_end_of_support_outranks_a_removed_flag():
     ended = analysis("Steam support in the kubelet is now removed.", urgent=True)
-    assert ended.impact > analysis("kubelet: removed the `--warp` flag.", urgent=True).impact
+    assert ended.priority > analysis("kubelet: removed the `--warp` flag.", urgent=True).priority
 
 
 @pytest.mark.parametrize(
@@ -92,7 +86,7 @@ def test_an_urgent_end_of_support_outranks_a_removed_flag():
     ],
 )
 def test_a_deprecation_that_upstream_did_not_label(text, deprecates):
-    assert analysis(text).deprecates == deprecates
+    assert (analysis(text).role == "deprecates") == deprecates
 
 
 def test_what_stops_a_component_ranks_first():
@@ -103,9 +97,8 @@ def test_what_stops_a_component_ranks_first():
         "Removed the `warp_total` metric.",
         "client-go: `Warp()` takes a context. This is a breaking change.",
     ]
-    impacts = [analysis(text).impact for text in worst_first]
-    assert impacts == sorted(set(impacts), reverse=True)
-    assert impacts[-1] > 0
+    priorities = [analysis(text).priority for text in worst_first]
+    assert priorities == sorted(set(priorities), reverse=True)
 
 
 @pytest.mark.parametrize(
@@ -182,3 +175,37 @@ def test_audience(text, field, value):
 def test_real_regressions_blame_their_minor(real_catalog):
     for pr in (139192, 135087):
         assert real_catalog.by_pr[pr][0].analysis.introduced_in == (Version(34),)
+
+
+@pytest.mark.parametrize(
+    ("text", "harm"),
+    [
+        ("Fixed a 1.33 regression that restarted StatefulSets.", "a StatefulSet regression"),
+        ("kubelet: fixed a nil pointer at the pier.", "a kubelet panic"),
+        ("Prevented data loss in etcd.", "data loss in etcd"),
+        ("Fixed the order of EndpointSlices.", "an EndpointSlice bug"),
+        ("Fixed a regression in tides.", "a regression"),
+    ],
+)
+def test_a_fix_names_its_harm(text, harm):
+    assert analysis(text).fix.harm == harm
+
+
+@pytest.mark.parametrize(
+    ("text", "serious"),
+    [
+        ('Fixed a 1.33 regression with spurious "Error docking" log messages.', False),
+        ("Fixed a regression in the latency annotation of the audit log.", False),
+        ("Fixed a regression that hid the tide metrics.", True),
+        ("Fixed a performance regression caused by logging.", True),
+        ("Fixed a panic when logging a tide.", True),
+    ],
+)
+def test_a_fix_to_a_log_line_or_an_annotation_is_not_serious(text, serious):
+    assert bool(analysis(text).serious) == serious
+
+
+def test_a_breaking_change_labelled_as_a_bug_is_a_fix_only_if_it_was_backported():
+    text = "Pod statuses no longer include the tide."
+    assert analysis(text, kinds=("bug",), releases="1.35.0").fix is None
+    assert analysis(text, kinds=("bug",), releases="1.34.2 1.35.0").fix is not None

@@ -3,8 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.analysis.mentions import find_identifiers
-from bot.analysis.note import analyse_note
-from bot.analysis.statements import landed_in, read_statements
+from bot.analysis.statements import landed_in
 from bot.model.version import Version
 from tests.builders import change
 
@@ -12,7 +11,7 @@ PAIR = ("--warp", "--woof")
 
 
 def read(text, **fields):
-    return read_statements(change(1, text, **fields))
+    return list(change(1, text, **fields).analysis.statements)
 
 
 def removed(text, **fields):
@@ -159,4 +158,4 @@ WORDS = """removed the following flags : , and `--warp` `WarpDrive` feature gate
 @given(st.lists(st.sampled_from([*WORDS.split(), "\n- ", "\n\n"]), max_size=25).map(" ".join) | st.text(max_size=60))
 def test_any_text_is_read(text):
     assert all(statement.name and " " not in statement.name for statement in read(text))
-    assert 0 <= analyse_note(change(1, text)).impact <= 100
+    assert 0 <= change(1, text).analysis.priority <= 120

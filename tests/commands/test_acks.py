@@ -3,7 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
-from bot.model.analysis import NoteAnalysis
+from bot.model.analysis import Fix, NoteAnalysis
 from bot.model.support import Affected, Cve
 from bot.model.version import Version
 from bot.store import watches
@@ -18,7 +18,7 @@ BUG = change(
     "Fixed a 1.33 regression.",
     "1.33.4",
     prs=(70001, 70002),
-    analysis=NoteAnalysis(regression=True, introduced_in=(Version(33),)),
+    analysis=NoteAnalysis(fix=Fix(serious="regression", regression=True, introduced_in=(Version(33),))),
 )
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.model.analysis import NoteAnalysis
+from bot.model.analysis import Breaking, Fix, NoteAnalysis
 from bot.model.support import Affected, Cve
 from bot.model.version import Version
 from bot.store import inventories, watches
@@ -14,10 +14,19 @@ CVE = Cve(
     (Affected(Version(33, 1), Version(33, 3)),)
 )  # fmt: skip
 BUG = change(
-    70001, "Fixed a regression.", "1.34.2", analysis=NoteAnalysis(regression=True, introduced_in=(Version(34),))
+    70001,
+    "Fixed a regression.",
+    "1.34.2",
+    analysis=NoteAnalysis(fix=Fix(serious="regression", regression=True, introduced_in=(Version(34),))),
 )
 FEATURE = change(70002, "Added a widget.", "1.34.0")
-REMOVAL = change(70003, "Removed the --old flag.", "1.34.0", kinds=("bug",), analysis=NoteAnalysis(effect="flag"))
+REMOVAL = change(
+    70003,
+    "Removed the --old flag.",
+    "1.34.0",
+    kinds=("bug",),
+    analysis=NoteAnalysis(breaking=Breaking("flag", "removes a flag")),
+)
 
 
 @pytest.fixture(autouse=True)

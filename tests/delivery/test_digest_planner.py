@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.commands.running import run_command
-from bot.model.analysis import NoteAnalysis
+from bot.model.analysis import Fix, NoteAnalysis
 from bot.model.source import Freshness
 from bot.model.subscription import Options, Subscription, Topic
 from bot.model.version import Version
@@ -131,7 +131,7 @@ async def test_the_buttons_show_what_was_counted(bot, store, runtime):
     others, urgent = range(100, 120), range(200, 203)
     await land(
         runtime,
-        node(1, releases="1.33.1 1.34.1", analysis=NoteAnalysis(serious="deadlock")),
+        node(1, releases="1.33.1 1.34.1", analysis=NoteAnalysis(fix=Fix(serious="deadlock"))),
         *map(node, others),
         *(node(pr, sigs=("auth",), urgent=True) for pr in urgent),
     )

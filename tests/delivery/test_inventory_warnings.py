@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from bot.commands.connect import receive
-from bot.model.analysis import NoteAnalysis
+from bot.model.analysis import Fix, NoteAnalysis
 from bot.model.inventory import ApiUse, ClusterInventory
 from bot.model.ledger import Ledger
 from bot.model.lifecycle import ApiRemoval
@@ -67,7 +67,9 @@ async def test_a_new_minor_that_breaks_nothing_pages_nobody(fleet):
 
 async def test_a_patch_is_judged_too(fleet):
     await fleet.scan("prod", "Kite")
-    known = catalog(change(1, releases="1.33.4", analysis=NoteAnalysis(serious="panic")), api_removals=REMOVALS)
+    known = catalog(
+        change(1, releases="1.33.4", analysis=NoteAnalysis(fix=Fix(serious="panic"))), api_removals=REMOVALS
+    )
     heard = await fleet.hears(known, "1.33.4")
     assert "prod → 1.33.4*, nothing found that breaks" in heard
     assert PAGED not in heard

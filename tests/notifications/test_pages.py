@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from msgspec.structs import replace
 
-from bot.model.analysis import NoteAnalysis
+from bot.model.analysis import Fix, NoteAnalysis
 from bot.model.support import Affected, Calendar, Cve, ReleaseLine, ScheduledMinor
 from bot.model.version import Version
 from bot.model.watch import Fleet, WarningLog
@@ -31,7 +31,7 @@ HIGH = Cve(
 UNPATCHED = replace(HIGH, fixed=())
 ADVISORY = change(1, f"{HIGH.id}: A hole", "1.33.4", advisory=True, cves=(HIGH.id,))
 FIX = change(1, f"Fixed {HIGH.id}.", "1.33.4", cves=(HIGH.id,))
-PANIC = change(2, "Fixed a panic.", "1.33.4", analysis=NoteAnalysis(serious="panic"))
+PANIC = change(2, "Fixed a panic.", "1.33.4", analysis=NoteAnalysis(fix=Fix(serious="panic")))
 URGENT = change(3, "Move the file first.", "1.33.4", urgent=True)
 
 

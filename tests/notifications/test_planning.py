@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from bot.model.analysis import NoteAnalysis
+from bot.model.analysis import Breaking, Fix, NoteAnalysis
 from bot.model.change import Change, Entry
 from bot.model.subscription import Options, Subscriber, Timetable
 from bot.model.version import Version
@@ -15,7 +15,7 @@ from bot.notifications.selection import Reason
 from bot.notifications.subscriptions import parse_request, with_topics, without_topics
 from tests.builders import NOW, catalog, change
 
-PANIC = NoteAnalysis(serious="panic")
+PANIC = NoteAnalysis(fix=Fix(serious="panic"))
 
 
 class Channel:
@@ -69,13 +69,13 @@ RELEASE = (
     note(2, deprecation=True),
     note(3, analysis=PANIC),
     note(4, text="Reworked the `SystemCgroups` script."),
-    note(5, analysis=NoteAnalysis(breaking="removes a flag")),
+    note(5, analysis=NoteAnalysis(breaking=Breaking("flag", "removes a flag"))),
     note(6, sigs="auth", cves=("CVE-2030-0001",)),
     note(7, sigs="auth", urgent=True),
     note(8, sigs="", urgent=True),
     note(9, sigs="", deprecation=True),
     note(10, sigs="auth", analysis=PANIC, text="Fixed a panic on `podIPs`."),
-    note(11, urgent=True, analysis=NoteAnalysis(developer_only=True)),
+    note(11, urgent=True, analysis=NoteAnalysis(audience="developers")),
 )
 
 
@@ -85,8 +85,8 @@ RELEASE = (
         (["node"], [6, 1, 8, 2, 3, 11]),
         (["node minimal"], [1, 8, 2, 11]),
         (["node minimal breaking"], [1, 8, 2, 5, 11]),
-        (["all"], [6, 1, 7, 8, 2, 9, 10, 3, 11]),
-        (["node", "all"], [6, 1, 7, 8, 2, 9, 10, 3, 11]),
+        (["all"], [6, 1, 7, 8, 2, 9, 3, 10, 11]),
+        (["node", "all"], [6, 1, 7, 8, 2, 9, 3, 10, 11]),
         (["storage"], [6, 8]),
         (['"cgroup" minimal'], [8, 4]),
         (['"ip" minimal'], [8, 10]),
@@ -137,7 +137,7 @@ def test_counts_alone_make_no_digest():
         ({"cves": ("CVE-2030-0001",), "sigs": "auth"}, True),
         ({"deprecation": True}, False),
         ({"analysis": PANIC}, False),
-        ({"urgent": True, "analysis": NoteAnalysis(developer_only=True)}, False),
+        ({"urgent": True, "analysis": NoteAnalysis(audience="developers")}, False),
         ({"urgent": True, "sigs": "network"}, False),
     ],
 )

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 from msgspec.structs import replace
 
-from bot.model.analysis import NoteAnalysis
+from bot.model.analysis import Fix, NoteAnalysis
 from bot.model.catalog import Release
 from bot.model.ledger import Ledger
 from bot.model.support import Cve, ScheduledMinor
@@ -13,8 +13,8 @@ from bot.notifications.warnings import EndOfLife, NextMinor, WarningPlanner
 from bot.notifications.watches import parse_watch, with_request
 from tests.builders import NOW, catalog, change
 
-PANIC = change(2, "Fixed a panic.", "1.33.4", analysis=NoteAnalysis(serious="panic"))
-KUBEADM = change(3, "Fixed a crash.", "1.33.4", analysis=NoteAnalysis(serious="crash", self_hosted_only=True))
+PANIC = change(2, "Fixed a panic.", "1.33.4", analysis=NoteAnalysis(fix=Fix(serious="panic")))
+KUBEADM = change(3, "Fixed a crash.", "1.33.4", analysis=NoteAnalysis(fix=Fix(serious="crash"), audience="self-hosted"))
 URGENT = change(4, "Move the file first.", "1.33.4", urgent=True)
 CVE = Cve("CVE-2099-1000", "A made-up flaw", "https://example.test/1", "High", (Version(33, 4),))
 LINES = catalog(releases="1.32.0 1.35.0")

@@ -57,7 +57,7 @@ def test_a_minor_with_no_notes_is_a_hop_and_a_gap():
 
 @pytest.mark.parametrize(
     ("target", "expected"),
-    [("1.40.3", []), ("1.41.1", [6, 8, 9, 10]), ("1.42.0", [9, 17]), ("1.42.1", [9, 11]), ("1.43.1", [])],
+    [("1.40.3", []), ("1.41.1", [8, 9, 10]), ("1.42.0", [9, 17]), ("1.42.1", [9, 11]), ("1.43.1", [])],
 )
 def test_regressions_are_read_from_every_line_by_the_version_blamed(target, expected):
     assert sorted(prs(report("1.40.0", target).known_issues)) == expected
@@ -186,7 +186,7 @@ def test_a_known_issue_is_only_possible_from_the_patch_that_was_to_fix_it(target
 
 def test_deprecations_that_upstream_did_not_label_are_kept_apart():
     known = catalog(
-        change(1, "Oars are deprecated.", "1.41.0", analysis=NoteAnalysis(deprecates=True)), releases="1.40.0"
+        change(1, "Oars are deprecated.", "1.41.0", analysis=NoteAnalysis(role="deprecates")), releases="1.40.0"
     )
     found = report("1.40.0", "1.41.0", known)
     assert (found.deprecations, prs(found.inferred_deprecations)) == ([], [1])

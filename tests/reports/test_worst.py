@@ -1,9 +1,7 @@
 """The ranking and the folds, on notes whose analysis are inferred as real ones are."""
 
 import pytest
-from msgspec.structs import replace
 
-from bot.analysis.note import analyse_note
 from bot.catalog.events import find_events
 from bot.model.change import Cited, Undoing
 from bot.model.lifecycle import Event, GateList, GateSpec
@@ -23,8 +21,7 @@ PAGE = "https://example.com/reference"
 
 
 def note(pr, text, releases="1.41.0", **fields):
-    made = change(pr, text, releases, **fields)
-    return replace(made, analysis=analyse_note(made))
+    return change(pr, text, releases, **fields)
 
 
 def bug(pr, text, releases="1.41.2 1.42.0"):
@@ -65,13 +62,13 @@ def test_a_fault_of_the_upgrade_itself_leads_and_sets_the_lowest_safe_patch():
     assert "1.41.1 is below the lowest safe patch, 1.41.2" in text(report_screen(found, NOW))
 
 
-def test_later_fixes_are_known_issues_and_the_lesser_ones_are_counted():
+def test_later_fixes_are_listed_and_the_lesser_ones_are_counted():
     lesser = [bug(100 + n, f"Fixed the order of oar {n}.") for n in range(30)]
     found = upgrade(*lesser, bug(1, "Fixed pods that got stuck at low tide."), bug(2, "Fixed a log message."))
-    assert prs(found.known_issues)[0] == 1
-    assert 2 not in prs(found.known_issues + found.lesser_bugs)
-    assert len(found.known_issues) + len(found.lesser_bugs) == 31
-    page = text(report_page(found, "issues", 1))
+    assert prs(found.other_bugs)[0] == 1
+    assert 2 not in prs(found.other_bugs + found.lesser_bugs)
+    assert len(found.other_bugs) + len(found.lesser_bugs) == 31
+    page = text(report_page(found, "bugs", 1))
     assert f"fix {len(found.lesser_bugs)} more bugs" in page
     assert "from:1.41.1 to:1.41.3 kind:bug" in page
 
@@ -110,13 +107,13 @@ def test_a_note_that_is_reversed_later_is_marked_and_then_folded():
     undone = Undoing("reversed", Cited("2", "https://example.com/pull/2", Version(42)))
     notes = note(1, "Nodes no longer fly flags.", urgent=True, undone=undone), note(2, "Flags fly again.", "1.42.0")
     assert "Reversed in 1.42.0" in plain(worst_lines(upgrade(*notes)))
-    assert upgrade(*notes, target="1.42.0").set_aside["1"].why == "undone"
+    assert upgrade(*notes, target="1.42.0").hidden["1"].why == "undone"
 
 
 def test_deprecations_hold_deprecations_and_no_removal_is_folded():
     texts = "Deprecated the oar field.", "Hulls with two keels are now disallowed.", "Errors have a prefix."
     found = upgrade(*(note(pr, words, deprecation=True) for pr, words in enumerate(texts, 1)))
-    assert (prs(found.deprecations), prs(found.breaking), list(found.set_aside)) == ([1], [2], ["3"])
+    assert (prs(found.deprecations), prs(found.breaking), list(found.hidden)) == ([1], [2], ["3"])
 
 
 def test_a_gate_that_turns_on_is_told_by_what_it_changes():
@@ -142,7 +139,7 @@ def test_a_gate_with_no_kep_is_told_by_the_note_that_brought_it():
     gates = GateList(40, {"HullCheck": (off,)}), GateList(41, {"HullCheck": (off, on)})
     first = note(1, "Added the `HullCheck` feature gate. When enabled, rusty hulls are turned away.", "1.40.0")
     found = upgrade(first, gate_lists=gates, events=find_events((), gates, ()))
-    assert [switch.does for switch in found.switches] == ["Rusty hulls are turned away."]
+    assert [switch.does for switch in found.enabled_gates] == ["Rusty hulls are turned away."]
 
 
 def test_facts_from_the_references_need_no_note():

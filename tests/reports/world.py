@@ -3,7 +3,7 @@
 from datetime import date
 
 from bot.catalog.events import find_events
-from bot.model.analysis import NoteAnalysis
+from bot.model.analysis import Breaking, Fix, NoteAnalysis
 from bot.model.chosen import ChosenVersion
 from bot.model.lifecycle import ApiRemoval, GateList, GateSpec, Replacement
 from bot.model.source import Freshness
@@ -15,11 +15,9 @@ from tests.builders import NOW, catalog, change
 GUIDE = "https://example.com/guide"
 
 
-def regression(pr, text, releases, *blames, **analysis):
-    analysis = NoteAnalysis(
-        regression=True, serious="regression", introduced_in=tuple(map(Version.parse, blames)), **analysis
-    )
-    return change(pr, text, releases, analysis=analysis)
+def regression(pr, text, releases, *introduced_in):
+    fix = Fix(serious="regression", regression=True, introduced_in=tuple(map(Version.parse, introduced_in)))
+    return change(pr, text, releases, analysis=NoteAnalysis(fix=fix))
 
 
 CHANGES = (
@@ -30,26 +28,37 @@ CHANGES = (
         urgent=True,
         deprecation=True,
         sigs=("node",),
-        analysis=NoteAnalysis(("kubelet",)),
+        analysis=NoteAnalysis(("kubelet",), priority=62),
     ),
     change(
-        2, "Renamed a Go helper.", "1.41.0", analysis=NoteAnalysis(breaking="renames a function", developer_only=True)
+        2,
+        "Renamed a Go helper.",
+        "1.41.0",
+        analysis=NoteAnalysis(breaking=Breaking("behavior", "renames a function"), audience="developers"),
     ),
     change(
-        3, "Removed `--knob`.", "1.41.0", sigs=("auth",), analysis=NoteAnalysis(breaking="removes a flag", impact=90)
+        3,
+        "Removed `--knob`.",
+        "1.41.0",
+        sigs=("auth",),
+        analysis=NoteAnalysis(breaking=Breaking("flag", "removes a flag"), priority=64),
     ),
     change(4, "Deprecated widgets.", "1.42.0", deprecation=True, sigs=("node",)),
     change(
-        5, "kubeadm: edit your file.", "1.41.0", urgent=True, analysis=NoteAnalysis(("kubeadm",), self_hosted_only=True)
+        5,
+        "kubeadm: edit your file.",
+        "1.41.0",
+        urgent=True,
+        analysis=NoteAnalysis(("kubeadm",), audience="self-hosted"),
     ),
-    change(6, "Stopped losing volumes.", "1.40.2 1.41.3 1.42.0", analysis=NoteAnalysis(serious="data loss")),
+    change(6, "Stopped losing volumes.", "1.40.2 1.41.3 1.42.0", analysis=NoteAnalysis(fix=Fix(serious="data loss"))),
     change(7, "Tidied an old backport.", "1.40.1"),
-    regression(8, "Fixed a 1.41 regression that restarted pods when upgrading.", "1.41.2 1.42.0", "1.41.0"),
-    regression(9, "Fixed a 1.41 regression in secrets.", "1.43.1", "1.41.0"),
-    regression(10, "Fixed a 1.41 regression in a metric.", "1.41.5 1.42.0", "1.41.0"),
-    regression(11, "Fixed a 1.42.1 regression in probes.", "1.42.2 1.43.0", "1.42.1"),
-    change(12, "Now built with Go 1.30.2.", "1.40.1 1.41.2", analysis=NoteAnalysis(chore="go")),
-    change(13, "Now built with Go 1.30.3.", "1.40.2 1.41.3", analysis=NoteAnalysis(chore="go")),
+    change(8, "Fixed a 1.41 regression that restarted pods when upgrading.", "1.41.2 1.42.0"),
+    change(9, "Fixed a 1.41 regression in secrets.", "1.43.1"),
+    change(10, "Fixed a 1.41 regression in a metric.", "1.41.5 1.42.0"),
+    change(11, "Fixed a 1.42.1 regression in probes.", "1.42.2 1.43.0"),
+    change(12, "Now built with Go 1.30.2.", "1.40.1 1.41.2"),
+    change(13, "Now built with Go 1.30.3.", "1.40.2 1.41.3"),
     change(14, "Updated etcd to v4.0.1.", "1.40.0"),
     change(15, "Updated `etcd` to `v4.1.0`.", "1.41.0"),
     change(16, "Updated the etcd client library to v4.9.9.", "1.41.0"),

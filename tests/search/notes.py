@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from bot.model.analysis import NoteAnalysis
+from bot.model.analysis import Breaking, Fix, NoteAnalysis
 from bot.model.lifecycle import ApiRemoval, Event, GateList, Replacement
 from bot.model.version import Version
 from bot.search.finder import find
@@ -40,7 +40,13 @@ CATALOG = catalog(
     change(11, "The gizmo plugin, long out of favour with its users, is no\nlonger supported.", "1.33.0"),
     change(12, "Updated lantern to v3.5.9.", "1.34.0", analysis=NoteAnalysis(chore="dependency")),
     change(13, "The client of lantern gives up on a member that has gone quiet.", "1.32.0"),
-    change(14, "Sockets are no longer leaked.", "1.33.2 1.34.1", prs=(14, 15), analysis=NoteAnalysis(regression=True)),
+    change(
+        14,
+        "Sockets are no longer leaked.",
+        "1.33.2 1.34.1",
+        prs=(14, 15),
+        analysis=NoteAnalysis(fix=Fix(serious="regression", regression=True)),
+    ),
     change(16, "Escaping a sandbox is prevented.", "1.34.1", cves=("CVE-2030-1234",)),
     change(17, f"Beta APIs that were due are no longer served. See {GUIDE}", "1.33.0"),
     change(18, "Renamed `lamp_size_bytes` to `lamp_storage_bytes`.", "1.33.0"),
@@ -48,7 +54,7 @@ CATALOG = catalog(
         19,
         "Renamed `lamp_storage_bytes` to `lamp_bytes`.",
         "1.34.0",
-        analysis=NoteAnalysis(breaking="renames a metric"),
+        analysis=NoteAnalysis(breaking=Breaking("metric", "renames a metric")),
     ),
     change(20, "A sidecar may sleep.", "1.35.0-alpha.1"),
     change(21, "Quorum is checked.", "1.32.0"),

@@ -18,7 +18,7 @@ from tests.search.notes import CATALOG, found, search
         ("is:urgent", {7, 23}),
         ("is:urgent quorum", {23}),
         ("is:deprecation", {10}),
-        ("is:breaking", {19}),
+        ("is:breaking", {7, 11, 17, 18, 19}),
         ("is:security", {16}),
         ("is:regression", {14}),
         ("is:prerelease", {20}),

@@ -11,6 +11,7 @@ from functools import partial
 
 from bot.catalog.bugs import Bug
 from bot.check.finding import Finding
+from bot.model.analysis import SEVERE
 from bot.model.sig import sig_title
 from bot.render import sections
 from bot.render.answer import Answer, Aside, Block, Bullets, Button, Controls, Heading, Line, Menu, Text, bold
@@ -25,7 +26,6 @@ from bot.reports.cluster import Judgement
 from bot.reports.filters import Scope
 from bot.reports.priority import Issue, ranked
 from bot.reports.upgrade import UpgradeReport
-from bot.reports.weights import SEVERE
 from bot.text import counted
 
 _SPELLED_OUT = 8
@@ -70,6 +70,7 @@ _FIGURES = {
     "breaking": ("likely breaking change",),
     "lost": ("lost fix", "lost fixes"),
     "issues": ("known issue or regression", "known issues or regressions"),
+    "bugs": ("other bug fixed later", "other bugs fixed later"),
     "fixes": ("serious fix gained", "serious fixes gained"),
 }
 
@@ -114,7 +115,7 @@ def report_page(report: UpgradeReport, name: str, number: int | None, scan: Judg
     if name == "cves" and report.cves_unknown and number:
         label = f"Undetermined ({len(report.cves_unknown)})"
         blocks.append(Controls([Button(label, f"{report_command(report)} section:undetermined")]))
-    if name == "issues" and report.lesser_bugs and number:
+    if name == "bugs" and report.lesser_bugs and number:
         blocks.append(Controls([Button("All later bug fixes", later_bugs_search(report))]))
     if report.gaps and not section.rows:
         blocks += sections.not_checked(report.gaps, depth)
@@ -172,7 +173,7 @@ def _screen(report: UpgradeReport, now: datetime, scan: Judgement | None, contro
         here = cluster_on_screen(scan, report.start.word, now, room)
         head, room = head + here, room - word_count(here)
     reasons = reasons_on_screen(report, brief)
-    items = [item for item in ranked(report) if item.weight >= SEVERE or _fault_of(item.about) not in reasons]
+    items = [item for item in ranked(report) if item.priority >= SEVERE or _fault_of(item.about) not in reasons]
     shown = fitted(report, items[:_ITEMS], room, _CHARACTERS - link_length([*head, *tail]))
     told = [fault for item, _ in shown if (fault := _fault_of(item.about))]
     worst: list[Block] = [title, Bullets([line for _, line in shown])] if shown else []
@@ -180,7 +181,7 @@ def _screen(report: UpgradeReport, now: datetime, scan: Judgement | None, contro
 
 
 def _fault_of(about: object) -> Bug | None:
-    return about.fault if isinstance(about, Issue) else None
+    return about.bug if isinstance(about, Issue) else None
 
 
 def _buttons(report: UpgradeReport, every: Iterable[Section], command: str) -> Controls:
@@ -212,7 +213,7 @@ def _narrowing_controls(report: UpgradeReport, menu: bool) -> list[Button | Menu
     if report.scope:
         everything = report_command(replace(report, scope=Scope()))
         return [Button("Show everything", everything, "replace")]
-    faults = (fault.change for fault in (*report.lost, *report.known_issues))
+    faults = (fault.change for fault in (*report.lost, *report.known_issues, *report.other_bugs))
     changes = filter(report.shows, (*report.urgent, *report.breaking, *faults, *report.deprecations))
     counts = Counter(sig for change in changes for sig in change.sigs if sig != "testing")
     options = [(sig_title(sig), f"sig:{sig}") for sig, _ in counts.most_common(_SIGS_IN_MENU)]

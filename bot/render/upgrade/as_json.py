@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bot.catalog.bugs import Bug, is_plain_bug
+from bot.catalog.bugs import Bug
 from bot.model.change import Change, pr_url
 from bot.model.lifecycle import Event, GateChange
 from bot.render.change import change_json
@@ -10,12 +10,12 @@ from bot.render.cve import exposure_json
 from bot.render.findings import fault_json, fix_pr
 from bot.render.upgrade.worst import worst_json
 from bot.reports.bundled import Move
-from bot.reports.enabled_by_default import Switch
+from bot.reports.enabled_by_default import EnabledGate
 from bot.reports.upgrade import Hop, RemovedApi, UpgradeReport
 
 
 def report_json(report: UpgradeReport) -> dict[str, Any]:
-    turned_on = {switch.gate: switch for switch in report.switches}
+    turned_on = {enabled.gate: enabled for enabled in report.enabled_gates}
     return {
         "from": str(report.start.version),
         "to": str(report.target.version),
@@ -34,7 +34,8 @@ def report_json(report: UpgradeReport) -> dict[str, Any]:
         "fixes_lost": [fault_json(fault) for fault in report.lost],
         "fixes_unknown": [change_json(change) for change in report.maybe_lost],
         "fixes_gained": [change_json(change) for change in report.gained],
-        "known_issues": [_issue_json(fault) for fault in report.known_issues],
+        "known_issues": [fault_json(fault) for fault in report.known_issues],
+        "other_bugs": [_other_bug_json(bug) for bug in report.other_bugs],
         "lesser_bugs": len(report.lesser_bugs),
         "possible_issues": [fault_json(fault) for fault in report.maybe_issues],
         "cves_fixed": [exposure.cve.id for exposure in report.cves_fixed],
@@ -45,8 +46,7 @@ def report_json(report: UpgradeReport) -> dict[str, Any]:
         "inferred_deprecations": [change_json(change) for change in report.inferred_deprecations],
         "folded": [change_json(change) for change in report.folded],
         "set_aside": [
-            change_json(fold.change) | {"why": fold.why, "topic": fold.topic or None}
-            for fold in report.set_aside.values()
+            change_json(note.change) | {"why": note.why, "topic": note.topic or None} for note in report.hidden.values()
         ],
         "extended_support_end": str(report.life.extended_end) if report.life.extended_end else None,
         "end_of_life": str(report.life.end) if report.life.end else None,
@@ -54,10 +54,10 @@ def report_json(report: UpgradeReport) -> dict[str, Any]:
     }
 
 
-def _issue_json(fault: Bug) -> dict[str, Any]:
-    """A plain bug is known only from its fix on the target's line, so that is the pull request to cite."""
-    pr = fix_pr(fault) if is_plain_bug(fault.change) else None
-    return fault_json(fault) | ({"prs": [pr], "url": pr_url(pr)} if pr else {})
+def _other_bug_json(bug: Bug) -> dict[str, Any]:
+    """Such a bug is known only from its fix on the target's line, so that is the pull request to cite."""
+    pr = fix_pr(bug)
+    return fault_json(bug) | ({"prs": [pr], "url": pr_url(pr)} if pr else {})
 
 
 def _hop_json(hop: Hop, report: UpgradeReport) -> dict[str, Any]:
@@ -90,15 +90,15 @@ def _api_json(api: RemovedApi) -> dict[str, Any]:
     }
 
 
-def _gate_json(gate: GateChange, switch: Switch | None) -> dict[str, Any]:
+def _gate_json(gate: GateChange, enabled: EnabledGate | None) -> dict[str, Any]:
     return {
         "name": gate.name,
         "event": gate.event,
         "version": f"1.{gate.minor}",
         "default": gate.value,
         "url": gate.url,
-        "changes": switch.does if switch else None,
-    } | _cites(switch.note if switch else None)
+        "changes": enabled.does if enabled else None,
+    } | _cites(enabled.note if enabled else None)
 
 
 def _departure_json(event: Event, note: Change | None) -> dict[str, Any]:

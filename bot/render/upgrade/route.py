@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from bot.catalog.bugs import Bug
+from bot.catalog.bugs import Bug, bug_priority
+from bot.model.analysis import SEVERE
 from bot.render.answer import Block, Bullets, Button, Heading, Line, Text, bold, joined, link
 from bot.render.findings import fix_line, fix_link
 from bot.render.sections import Depth, Row, Section
 from bot.reports.bundles import EtcdStep
 from bot.reports.upgrade import Hop, UpgradeReport
-from bot.reports.weights import SEVERE, fault_weight
 
 _SKEW_POLICY = "https://kubernetes.io/releases/version-skew-policy/"
 _HOPS_EXPLAINED = 3  # A longer route has room on the first screen for its versions alone.
@@ -46,7 +46,8 @@ def reasons_on_screen(report: UpgradeReport, brief: bool = False) -> list[Bug]:
 
 def whole_route(report: UpgradeReport) -> Iterator[Block]:
     """Each hop's main reasons, and those that no other part of the report gives."""
-    told = {fault.change.id for fault in (*report.lost, *report.known_issues)} | {c.id for c in report.maybe_lost}
+    told = {bug.change.id for bug in (*report.lost, *report.known_issues, *report.other_bugs)}
+    told |= {change.id for change in report.maybe_lost}
     yield Heading(f"Route: {_chain(report)}")
     lines: list[Line] = []
     for hop in report.hops:
@@ -141,7 +142,7 @@ def _given(report: UpgradeReport, hop: Hop) -> list[Bug]:
     if not hop.reasons:
         return []
     deciding, worst = _deciding(hop), _pending(hop)[0]
-    is_worse = fault_weight(worst) > max(fault_weight(deciding), SEVERE)
+    is_worse = bug_priority(worst.change) > max(bug_priority(deciding.change), SEVERE)
     return [worst, deciding] if is_worse and _warns(report, hop) else [deciding]
 
 

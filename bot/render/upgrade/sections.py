@@ -28,9 +28,9 @@ from bot.render.findings import (
 )
 from bot.render.markdown import excerpt
 from bot.render.sections import Depth, Row, Section, rows_of
-from bot.reports.bundled import Bump, Move, read_bump
-from bot.reports.enabled_by_default import Switch
-from bot.reports.filters import HiddenNotes, Why
+from bot.reports.bundled import Bump, Move
+from bot.reports.enabled_by_default import EnabledGate
+from bot.reports.filters import HiddenNote, WhyHidden
 from bot.reports.risks import Exposure
 from bot.reports.upgrade import RemovedApi, UpgradeReport, by_version
 from bot.text import and_more, counted, listed
@@ -83,7 +83,7 @@ def apis_section(report: UpgradeReport, depth: Depth) -> Section:
 
 def gates_section(report: UpgradeReport, depth: Depth) -> Section:
     """A page lists each gate with its source. Elsewhere only those that turn on have a line each."""
-    turned_on = {switch.gate: switch for switch in report.switches}
+    turned_on = {enabled.gate: enabled for enabled in report.enabled_gates}
     rows: list[Row]
     if depth is Depth.WHOLE:
         ended = [gate for gate in report.gates if gate.event in ("removed", "locked")]
@@ -91,7 +91,7 @@ def gates_section(report: UpgradeReport, depth: Depth) -> Section:
         rows = [partial(_together, gates) for gates in (ended, flipped) if gates]
     else:
         rows = [partial(_gate_line, gate) for gate in report.gates if gate not in turned_on]
-    rows += [partial(_switch_line, switch) for switch in report.switches]
+    rows += [partial(_enabled_line, enabled) for enabled in report.enabled_gates]
     rows += [partial(_announced_line, each.note, depth) for each in report.announced]
     caveat = (
         "The net change. A component does not start if it is given a removed gate, or a locked gate's other value. "
@@ -128,9 +128,9 @@ def _gate_line(gate: GateChange) -> Line:
     return [_lifecycle_name(gate), " ", link(_event(gate), gate.url) if gate.url else _event(gate)]
 
 
-def _switch_line(switch: Switch) -> Line:
-    event = link(_event(switch.gate), switch.url)
-    return [excerpt(switch.does.rstrip("."), Depth.SCREEN.value), " (", _lifecycle_name(switch.gate), "): ", event]
+def _enabled_line(enabled: EnabledGate) -> Line:
+    event = link(_event(enabled.gate), enabled.url)
+    return [excerpt(enabled.does.rstrip("."), Depth.SCREEN.value), " (", _lifecycle_name(enabled.gate), "): ", event]
 
 
 def _announced_line(note: Change, depth: Depth) -> Line:
@@ -214,7 +214,7 @@ def _name(event: Event) -> Line:
     return [code(event.name), [" → ", code(event.replacement)] if event.replacement else ""]
 
 
-_FOLDS: dict[Why, str] = {
+_WHY_HIDDEN: dict[WhyHidden, str] = {
     "developers": "for Go developers",
     "alpha": "on disabled alpha features",
     "undone": "undone since",
@@ -234,6 +234,7 @@ def report_sections(report: UpgradeReport, depth: Depth) -> list[Section]:
         _lost(report, depth),
         _maybe_lost(report, depth),
         _issues(report, depth),
+        _other_bugs(report, depth),
         maybe_issues_section(_shown(report, report.maybe_issues), target, depth),
         cves_section(report),
         undetermined_section(report.cves_unknown, target, depth),
@@ -246,10 +247,10 @@ def report_sections(report: UpgradeReport, depth: Depth) -> list[Section]:
 
 def folded_away(report: UpgradeReport, depth: Depth) -> str:
     """A sentence that counts what the sections leave out, or nothing."""
-    counts = Counter(fold.why for fold in report.set_aside.values())
-    topics = sorted({_TOPICS[fold.topic] for fold in report.set_aside.values() if fold.topic})
+    counts = Counter(note.why for note in report.hidden.values())
+    topics = sorted({_TOPICS[note.topic] for note in report.hidden.values() if note.topic})
     parts = [f"{counts['unused']} on {listed(topics)}, which {report.start.cluster} does not use"] if topics else []
-    parts += [f"{counts[why]} {words}" for why, words in _FOLDS.items() if counts[why]]
+    parts += [f"{counts[why]} {words}" for why, words in _WHY_HIDDEN.items() if counts[why]]
     if report.folded:
         parts.append(f"{len(report.folded)} on kubeadm and control-plane flags")
     ways = [f"section:{name}" for name, held in (("folded", counts), ("managed", report.folded)) if held]
@@ -262,21 +263,27 @@ def _shown(report: UpgradeReport, faults: Sequence[Bug]) -> list[Bug]:
 
 
 def _folded(report: UpgradeReport, depth: Depth) -> Section:
-    def line(fold: HiddenNotes, depth: Depth) -> Line:
-        return [note_line(fold.change, depth), " ", italic(f"({_TOPICS.get(fold.topic) or _FOLDS[fold.why]})")]
+    def line(note: HiddenNote, depth: Depth) -> Line:
+        return [note_line(note.change, depth), " ", italic(f"({_TOPICS.get(note.topic) or _WHY_HIDDEN[note.why]})")]
 
-    rows = rows_of(line, report.set_aside.values(), depth)
+    rows = rows_of(line, report.hidden.values(), depth)
     return Section("folded", "Folded", "Notes that were folded away", rows, len(rows), upfront=False)
 
 
 def _issues(report: UpgradeReport, depth: Depth) -> Section:
     section = issues_section(_shown(report, report.known_issues), report.target.version, depth)
-    caveat = section.caveat
+    finds = "" if report.maybe_issues or report.known_issues else section.finds
+    return replace(section, label="Known issues", finds=finds)
+
+
+def _other_bugs(report: UpgradeReport, depth: Depth) -> Section:
+    target = report.target.version
+    rows = rows_of(partial(fault_line, version=target), _shown(report, report.other_bugs), depth)
+    caveat = f"Their notes do not say when they began, so some may be newer than {target}."
     if report.lesser_bugs:
         lesser = counted(len(report.lesser_bugs), "more bug")
         caveat += f" Later patches fix {lesser}, milder by their notes. To list all: search {later_bugs_search(report)}"
-    finds = "" if report.maybe_issues or report.known_issues else section.finds
-    return replace(section, label="Known issues", caveat=caveat, finds=finds)
+    return Section("bugs", "Bugs", f"🐛 Other bugs that patches after {target} fix", rows, len(rows), caveat)
 
 
 def later_bugs_search(report: UpgradeReport) -> str:
@@ -300,7 +307,8 @@ def _breaking(report: UpgradeReport, depth: Depth) -> Section:
     def line(alike: list[Change], depth: Depth) -> Line:
         first, *others = alike
         links = ([" ", source_link(other)] for other in others)
-        reason = first.analysis.breaking or "filed as a deprecation, but takes effect now"
+        breaking = first.analysis.breaking
+        reason = breaking.reason if breaking else "filed as a deprecation, but takes effect now"
         return [_dated_line(first, depth, report), *links, " ", italic(f"(inferred: {reason})")]
 
     by_text: dict[tuple[int, str], list[Change]] = {}  # Two pull requests sometimes have one note.
@@ -329,7 +337,8 @@ def _lost(report: UpgradeReport, depth: Depth) -> Section:
 
 
 def _go_line(faults: Sequence[Bug]) -> Line:
-    bumps = [found[1] if (found := read_bump(fault.change)) else Bump((), fault.change) for fault in faults]
+    updates = [(fault.change, fault.change.analysis.update) for fault in faults]
+    bumps = [Bump(update.number if update else (), change) for change, update in updates]
     links = [link(str(bump) or "another", bump.url) for bump in sorted(bumps, key=lambda bump: bump.number)]
     last = max(fault.fixed for fault in faults if fault.fixed)
     return [bold(f"Needs {last}:"), " builds with newer Go: ", *joined(links, ", ")]

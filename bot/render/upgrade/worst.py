@@ -10,13 +10,12 @@ from bot.render.cve import exposure_line
 from bot.render.findings import fault_line, fix_line
 from bot.render.markdown import excerpt
 from bot.render.sections import Depth, link_length, word_count
-from bot.reports.gist import gist
-from bot.reports.priority import Apis, Issue, Item, Kind, Named, Names, ranked
+from bot.reports.priority import Apis, Issue, Kind, Named, Names, RankedItem, ranked
 from bot.reports.upgrade import RemovedApi, UpgradeReport, by_version
 from bot.text import and_more, some
 
-_NEWS, _ADVICE, _TITLE = 190, 150, 80  # Characters.
-_WORTH_ADVICE = 70  # The weight from which advice is shown even if it must be cut.
+_SUMMARY, _ADVICE, _TITLE = 190, 150, 80  # Characters.
+_WORTH_ADVICE = 70  # The priority from which advice is shown even if it must be cut.
 _API_VERSIONS, _KINDS, _API_NOTES = 6, 2, 4
 _READ_THROUGH = 3  # Names.
 _CHARACTERS = 6000  # With their addresses, so that the rest of a report fits in the same Slack message.
@@ -58,10 +57,10 @@ def worst_json(report: UpgradeReport, most: int = 30, *, faults: bool = True) ->
 
 
 def fitted(
-    report: UpgradeReport, items: Iterable[Item], words: int, characters: int = _CHARACTERS
-) -> list[tuple[Item, Line]]:
+    report: UpgradeReport, items: Iterable[RankedItem], words: int, characters: int = _CHARACTERS
+) -> list[tuple[RankedItem, Line]]:
     """As many of the first items as fit. A bullet counts as a word, and an address as characters."""
-    shown: list[tuple[Item, Line]] = []
+    shown: list[tuple[RankedItem, Line]] = []
     for item in items:
         line = _item_line(report, item)
         words -= word_count([Bullets([line])])
@@ -72,10 +71,10 @@ def fitted(
     return shown
 
 
-def _item_line(report: UpgradeReport, item: Item) -> Line:
+def _item_line(report: UpgradeReport, item: RankedItem) -> Line:
     match item.about:
         case Change() as change:
-            return _note_line(report, change, change.urgent or item.weight >= _WORTH_ADVICE)
+            return _note_line(report, change, change.urgent or item.priority >= _WORTH_ADVICE)
         case Names(kind, names, unset):
             return _names_line(kind, names, _unset_frame(report, kind) if unset else _FRAMES[kind])
         case Apis(removed, notes):
@@ -90,9 +89,9 @@ def _item_line(report: UpgradeReport, item: Item) -> Line:
 
 
 def _note_line(report: UpgradeReport, change: Change, severe: bool) -> Line:
-    news, advice, _ = gist(change.text, change.analysis.effect)
+    summary, advice = change.analysis.summary or change.text, change.analysis.advice
     told = excerpt(advice, _ADVICE) if advice else []
-    parts = [excerpt(news, _NEWS), told if severe or not plain(told).endswith("…") else ""]
+    parts = [excerpt(summary, _SUMMARY), told if severe or not plain(told).endswith("…") else ""]
     hop = f"{report.arrivals[change.id].line}: " if len(report.hops) > 1 else ""
     marks = ["🚨 " if change.urgent else "", hop, [undone_mark(change), " "] if change.undone else ""]
     return [marks, *joined(parts, " "), " ", source_link(change)]
@@ -118,10 +117,10 @@ def _names_line(kind: Kind, names: Sequence[Named], frame: _Frame) -> Line:
 
 def _name(kind: Kind, named: Named, alone: bool) -> Line:
     if kind == "switches":
-        return link(plain(excerpt(named.then, _TITLE)).rstrip("."), named.url)
-    if kind == "defaults" and named.then:
-        return [link(named.name, named.url), " to ", code(named.then[:_TITLE])]
-    return [link(named.name, named.url), [" (use ", code(named.then), ")"] if named.then and alone else ""]
+        return link(plain(excerpt(named.detail, _TITLE)).rstrip("."), named.url)
+    if kind == "defaults" and named.detail:
+        return [link(named.name, named.url), " to ", code(named.detail[:_TITLE])]
+    return [link(named.name, named.url), [" (use ", code(named.detail), ")"] if named.detail and alone else ""]
 
 
 def _apis_line(removed: Sequence[RemovedApi], notes: Sequence[Change]) -> Line:
@@ -140,7 +139,7 @@ def _api(group: Sequence[RemovedApi]) -> Line:
     return [link(removal.api_version, removal.url), f" {kinds}".rstrip(), f" (use {successor})" if successor else ""]
 
 
-def _item_json(report: UpgradeReport, item: Item) -> dict[str, Any]:
+def _item_json(report: UpgradeReport, item: RankedItem) -> dict[str, Any]:
     line = _item_line(report, item)
     version = report.target.version.minor
     match item.about:

@@ -2,13 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.reports.gist import gist
+from bot.analysis.summary import summarise
 
 LONG = "The harbour master now keeps a second ledger of all the hulls that come in at night."
 
 
 @pytest.mark.parametrize(
-    ("note", "news", "advice"),
+    ("note", "summary", "advice"),
     [
         (f"{LONG} It is blue. You must sign it first.", LONG, "You must sign it first."),
         ("ACTION REQUIRED: `fog` is now true.\nNodes stop in fog.", "`fog` is now true. Nodes stop in fog.", ""),
@@ -22,15 +22,15 @@ LONG = "The harbour master now keeps a second ledger of all the hulls that come 
         ),
     ],
 )
-def test_what_goes_and_what_to_do(note, news, advice):
-    found = gist(note, None)
-    assert (found.news, found.advice) == (news, advice)
+def test_what_goes_and_what_to_do(note, summary, advice):
+    found = summarise(note, None)
+    assert (found.text, found.advice) == (summary, advice)
 
 
 def test_a_late_sentence_is_never_quoted_without_those_before_it():
-    found = gist(f"Added swap for rafts. {LONG} Support for canoes is removed.", "support")
-    assert "canoes" not in found.news + found.advice
-    assert found.buried
+    found = summarise(f"Added swap for rafts. {LONG} Support for canoes is removed.", "support")
+    assert "canoes" not in found.text + found.advice
+    assert found.breaks_in_side_remark
 
 
 PIECES = [
@@ -50,5 +50,5 @@ PIECES = [
 
 
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=5), min_size=1).map("".join).filter(bool))
-def test_any_note_has_news(note):
-    assert gist(note, "flag").news
+def test_any_note_has_summary(note):
+    assert summarise(note, "flag").text
