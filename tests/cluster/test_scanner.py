@@ -204,7 +204,9 @@ async def test_the_command_judges_prints_and_stores(kube, site, upstream, store)
         ["Node aged-1", "Node aged-2"],
     ]
     shown = await site.run("scan", "--to", "1.34", "--ignore", "kubelet *")
-    assert (shown.returncode, "Ignored: kubelet 1.30" in shown.stdout) == (0, True)
+    assert "Ignored: kubelet 1.30" in shown.stdout
+    # The cluster sets gates, and this mirror has no list of them.
+    assert (shown.returncode, "unverified: " in shown.stdout) == (3, True)
 
     printed = parse_inventory((await site.run("scan", "--inventory", REDIS_URL="redis://127.0.0.1:1")).stdout.encode())
     assert (await site.run("scan", "--watch", "Prod", "--channel", "C1", "--team", TEAM)).returncode == 0

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
 from typing import Any
 
-from bot.check.enumerations import FLAGS, kept_value
 from bot.check.readers import programs
+from bot.check.readers.enumerations import FLAGS, kept_value
 from bot.check.readers.outline import PLACEHOLDER
 from bot.check.readers.programs import OTHER
 from bot.check.readers.shell import statements

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from bot.check.enumerations import FIELDS, FREE_FORM, kept_value
+from bot.check.readers.enumerations import FIELDS, FREE_FORM, kept_value
 from bot.check.readers.outline import PLACEHOLDER
 from bot.check.readers.tree import Items, Mapping, Node, Scalar
 from bot.check.usage import GUARDED, UNNAMED, FileLine, Inventory, Usage
