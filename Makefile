@@ -1,9 +1,9 @@
 # The first Python on PATH that is new enough; `make PYTHON=...` chooses another.
 PYTHON ?= $(shell for p in python3 python3.14 python3.13 python3.12 python3.11; do \
 	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
-# Twice the cores, since many tests wait for servers. More than eight would only use more memory.
-WORKERS ?= $(shell n=$$(( 2 * $$(getconf _NPROCESSORS_ONLN) )); echo $$(( n < 8 ? n : 8 )))
-PYTEST = $(BIN)/pytest -q --numprocesses $(WORKERS) --dist loadgroup
+CORES := $(shell getconf _NPROCESSORS_ONLN)
+# More than eight workers would mostly use more memory.
+PYTEST = $(BIN)/pytest -q --dist loadgroup --maxprocesses 8
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
@@ -12,11 +12,12 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 run: .venv/installed redis
 	@$(BIN)/k8snotes start
 
+# Two workers for each core, since the tests that start processes spend much of their time waiting.
 test: .venv/installed-dev redis
-	$(PYTEST)
+	$(PYTEST) --numprocesses $$(( 2 * $(CORES) ))
 
 test-quick: .venv/installed-dev redis
-	$(PYTEST) -m "not processes"
+	$(PYTEST) --numprocesses $(CORES) -m "not processes"
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -1,10 +1,16 @@
+import fcntl
+import gc
 import os
+import pickle
 from pathlib import Path
 
 import httpx
 import hypothesis
+import msgspec
 import pytest
 
+from bot.model.catalog import Catalog
+from bot.search.index import SearchIndex
 from bot.settings import Settings, load_settings
 from bot.store.connection import open_store
 from tests.builders import Mirror, note, release
@@ -20,8 +26,6 @@ hypothesis.settings.load_profile("quick")
 REAL_MIRROR = os.environ.get("K8SNOTES_TEST_MIRROR") and Path(os.environ["K8SNOTES_TEST_MIRROR"]).resolve()
 # A test that uses one of these gets the `processes` mark. Others that start a process are marked by hand.
 PROCESS_FIXTURES = {"site", "_furnished"}
-# Tests that share one of these run in the same worker, so that it is built only once.
-COSTLY_FIXTURES = ("real_catalog", "_furnished")
 
 
 @pytest.hookimpl(tryfirst=True)  # Both `-m` and pytest-xdist read the marks in this same hook.
@@ -29,8 +33,26 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if PROCESS_FIXTURES.intersection(item.fixturenames):
             item.add_marker("processes")
-        if costly := [name for name in COSTLY_FIXTURES if name in item.fixturenames]:
-            item.add_marker(pytest.mark.xdist_group(costly[-1]))
+        if "_furnished" in item.fixturenames:  # They run in one worker, so that one API server serves them all.
+            item.add_marker(pytest.mark.xdist_group("kubernetes"))
+
+
+def pytest_collection_finish():
+    """Otherwise the garbage collector spends much of the run walking modules, test items and the real catalog."""
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
+@pytest.fixture(autouse=True)
+def _sync_in_this_process(request, monkeypatch):
+    """Starting a child takes far longer than parsing a test's few notes. Tests marked `processes` start a real one."""
+
+    async def run_here(function, *arguments, stream, **_):
+        arguments, items = pickle.loads(pickle.dumps((arguments, list(stream))))
+        return pickle.loads(pickle.dumps(function(*arguments, iter(items))))
+
+    if not request.node.get_closest_marker("processes"):
+        monkeypatch.setattr("bot.sync.run.run_in_subprocess", run_here)
 
 
 @pytest.fixture(autouse=True)
@@ -49,10 +71,28 @@ def mirror():
 
 
 @pytest.fixture(scope="session")
-def real_catalog(mirror):
+def _run_folder(tmp_path_factory, worker_id):
+    """A folder that all the workers of this run share."""
+    own = tmp_path_factory.getbasetemp()
+    return own if worker_id == "master" else own.parent
+
+
+@pytest.fixture(scope="session")
+def real_catalog(mirror, _run_folder):
+    """The first worker that needs it builds it, and the others wait for its file."""
     from benchmarks.data import load_catalog
 
-    return load_catalog(mirror)
+    file = _run_folder / "catalog.msgpack"
+    with (_run_folder / "catalog.lock").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not file.exists():
+            file.write_bytes(msgspec.msgpack.encode(load_catalog(mirror)))
+    return msgspec.msgpack.decode(file.read_bytes(), type=Catalog)
+
+
+@pytest.fixture(scope="session")
+def real_index(real_catalog, _run_folder):
+    return SearchIndex.open(real_catalog, _run_folder / "index")
 
 
 @pytest.fixture(scope="session")
@@ -115,6 +155,11 @@ def site(tmp_path, env):
 
 
 @pytest.fixture
+def short_timings(site):
+    site.has_short_timings = True
+
+
+@pytest.fixture
 async def runtime(settings):
     from handlers.server import open_runtime
 
@@ -167,7 +212,7 @@ def publish(upstream):
 
 @pytest.fixture
 async def http():
-    async with httpx.AsyncClient(trust_env=False, timeout=30) as client:
+    async with httpx.AsyncClient(trust_env=False, verify=False, timeout=30) as client:
         yield client
 
 

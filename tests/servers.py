@@ -20,6 +20,7 @@ from benchmarks.ports import free_port
 
 PATH = os.pathsep.join((os.environ["PATH"], str(Path(sys.executable).parent)))
 PROGRAM = str(Path(sys.executable).with_name("k8snotes"))
+_SHORT_TIMINGS = str(Path(__file__).with_name("short_timings.py"))
 
 
 async def eventually(holds, seconds=30):
@@ -74,7 +75,7 @@ class SentinelServer(RedisServer):
         super().__init__(folder)
         self.settings = (
             f"bind 127.0.0.1\nport {self.port}\nsentinel monitor main 127.0.0.1 {master.port} 2\n"
-            "sentinel down-after-milliseconds main 2000\nsentinel failover-timeout main 5000\n"
+            "sentinel down-after-milliseconds main 1500\nsentinel failover-timeout main 5000\n"
         )
 
     def command(self):
@@ -174,17 +175,18 @@ class Site:
 
     def __init__(self, home, env):
         self.home, self.env, self.processes = home, {"PATH": PATH, "HOME": str(home)} | env, []
+        self.has_short_timings = False  # If set, processes run with those of short_timings.py.
 
     async def run(self, *args, stdin="", **env):
         return await asyncio.to_thread(
-            subprocess.run, [PROGRAM, *map(str, args)], cwd=self.home, env=self._env(env), input=stdin,
+            subprocess.run, self._command(args), cwd=self.home, env=self._env(env), input=stdin,
             capture_output=True, text=True, timeout=180,
         )  # fmt: skip
 
     def start(self, *args, **env):
         with (self.home / "log").open("ab") as log:
             process = subprocess.Popen(
-                [PROGRAM, *args], cwd=self.home, env=self._env(env), stdin=subprocess.PIPE, stdout=log, stderr=log
+                self._command(args), cwd=self.home, env=self._env(env), stdin=subprocess.PIPE, stdout=log, stderr=log
             )
         self.processes.append(process)
         return process
@@ -205,6 +207,10 @@ class Site:
         async with httpx.AsyncClient(trust_env=False, verify=False) as client:
             await eventually(answers, 120)
         return process
+
+    def _command(self, args):
+        program = [sys.executable, "-P", _SHORT_TIMINGS] if self.has_short_timings else [PROGRAM]
+        return [*program, *map(str, args)]
 
     def _env(self, changes):
         env = self.env | changes

@@ -11,9 +11,9 @@ import httpx
 import pytest
 
 from bot.slack.sender import SENDERS
-from bot.store.leases import LEASE
 from tests.builders import note, release
 from tests.servers import RedisCluster, RedisServer, SentinelServer, eventually
+from tests.short_timings import TIMINGS
 from tests.user import User, cited, through_http
 
 SEND = "chat.postMessage"
@@ -108,7 +108,7 @@ class Scene:
 
 
 @pytest.fixture
-def scene(site, slack, upstream):
+def scene(site, short_timings, slack, upstream):
     return Scene(site, slack, upstream)
 
 
@@ -132,7 +132,7 @@ async def test_three_replicas_and_200_channels_lose_nothing(scene, tmp_path):
         await scene.hold(2 * SENDERS, after=200)
         server.stop()
         scene.open.set()
-        await asyncio.sleep(LEASE)  # Every lease runs out before its send can be recorded.
+        await asyncio.sleep(TIMINGS["bot.store.leases:LEASE"])  # Every lease runs out before its send can be recorded.
         server.start()
 
         repeats = await scene.repeats(server.client)
@@ -197,7 +197,7 @@ async def test_a_cluster_whose_shard_changes_in_mid_delivery_loses_and_repeats_n
         if fate == "is-replaced":
             heir.client.execute_command("CLUSTER", "FAILOVER")
         elif fate == "is-resharded":
-            await cluster.reshard(heir, pause=0.3)
+            await cluster.reshard(heir, pause=0.1)
         await eventually(lambda: heir.client.info()["role"] == "master", 60)
         await eventually(lambda: b"state:ok" in heir.client.execute_command("CLUSTER", "INFO"))
 

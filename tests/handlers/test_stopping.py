@@ -8,6 +8,8 @@ from contextlib import suppress
 import pytest
 from aiohttp import web
 
+from bot.slack.sender import SEND_TIMEOUT
+from handlers import server
 from tests.servers import eventually, free_port
 from tests.slack import APP_TOKEN
 
@@ -61,6 +63,11 @@ async def test_a_command_in_flight_is_answered(site, slack, publish, user_of):
     assert await exit_status(process) == 0
 
 
+def test_the_longest_stop_ends_before_heroku_and_kubernetes_kill():
+    assert server._DRAIN + server._LAST_REFRESH <= 28
+
+
+@pytest.mark.usefixtures("short_timings")
 async def test_a_slack_that_never_replies_and_a_frozen_redis_do_not_hold_it(site, slack, publish, user_of, own_redis):
     process, arrived = await site.serve(REDIS_URL=own_redis.url), asyncio.Event()
 
@@ -73,7 +80,7 @@ async def test_a_slack_that_never_replies_and_a_frozen_redis_do_not_hold_it(site
     await arrived.wait()
     own_redis.process.send_signal(signal.SIGSTOP)
     process.terminate()
-    assert await exit_status(process) == 0
+    assert await asyncio.to_thread(process.wait, SEND_TIMEOUT - 3) == 0
     assert "Traceback" not in site.log
 
 

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from bot.errors import BadInput
 from bot.model.version import Version
 from bot.search.finder import find
-from bot.search.index import SearchIndex
 from tests.search.notes import found, in_a_log, search
 
 
@@ -143,10 +142,9 @@ def test_any_text_is_answered_or_refused(text):
         assert len(results.page) <= min(5, results.total)
 
 
-def test_real_notes(real_catalog):
-    index = SearchIndex.open(real_catalog, None)
+def test_real_notes(real_index):
     lines = (Path(__file__).parents[2] / "benchmarks/fresh-queries.jsonl").read_text().splitlines()
-    pages = [(case, find(index, case["query"]).page) for case in map(json.loads, lines)]
+    pages = [(case, find(real_index, case["query"]).page) for case in map(json.loads, lines)]
     assert sum(any(set(change.prs) & set(case["prs"]) for change in page) for case, page in pages) >= 34
     log = in_a_log("failed to parse kubelet flag: unknown flag: --network-plugin")
-    assert 106907 in find(index, log).ranked[0].prs
+    assert 106907 in find(real_index, log).ranked[0].prs

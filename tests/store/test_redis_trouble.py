@@ -22,6 +22,7 @@ COMMANDS = (
 )  # fmt: skip
 
 
+@pytest.mark.usefixtures("short_timings")
 @pytest.mark.parametrize("trouble", ["killed", "frozen"])
 async def test_commands_are_answered_without_redis_and_the_bot_recovers(
     site, slack, publish, user_of, http, own_redis, trouble

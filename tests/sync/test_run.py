@@ -206,6 +206,7 @@ async def test_error_pages_in_place_of_all_notes_do_not_count_as_a_sync(upstream
         assert runtime.loader.freshness.synced == synced
 
 
+@pytest.mark.processes
 async def test_a_parser_that_dies_is_named_and_its_files_are_read_next_time(store, upstream, resync, monkeypatch):
     upstream.changelog(34, FIRST)
     await resync()
@@ -219,6 +220,7 @@ async def test_a_parser_that_dies_is_named_and_its_files_are_read_next_time(stor
     assert prs(await resync()) == {1, 2}
 
 
+@pytest.mark.processes
 def test_the_parsing_process_loads_no_client_library():
     probe = "import sys, bot.sync.child, bot.sync.compiler;"
     probe += "print(*{'asyncio', 'redis', 'pydantic', 'httpx'} & sys.modules.keys())"
