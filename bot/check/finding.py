@@ -90,7 +90,7 @@ class CheckReport:
 
     @property
     def is_empty(self) -> bool:
-        return not self.recognised and not self.findings
+        return not (self.recognised or self.findings or self.ignored)
 
     @property
     def not_checked(self) -> list[str]:

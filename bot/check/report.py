@@ -21,6 +21,8 @@ from bot.check.usage import CHOICES, ClusterObjects, FileLine, Inventory
 from bot.model.catalog import Catalog
 from bot.model.version import Version
 
+NOTHING_RECOGNISED = "Nothing of Kubernetes' own was recognised, so nothing was checked."
+
 
 def check(catalog: Catalog, start: Version, target: Version, files: Iterable[File]) -> CheckReport:
     """Raises BadInput for input that is empty, binary or past a limit."""
@@ -31,7 +33,10 @@ def check(catalog: Catalog, start: Version, target: Version, files: Iterable[Fil
 def judge_files(inventory: Inventory, upgrade: Upgrade) -> CheckReport:
     """Adds what only files have: comments that ignore findings, and files that could not be read."""
     report = judge(inventory, upgrade)
-    return ignoring(replace(report, unread=gaps.unread(inventory, report.findings)), (), inventory.ignored)
+    report = replace(report, unread=gaps.unread(inventory, report.findings))
+    if report.is_empty:
+        report = replace(report, unverified=[NOTHING_RECOGNISED])
+    return ignoring(report, (), inventory.ignored)
 
 
 def judge(inventory: Inventory, upgrade: Upgrade) -> CheckReport:

@@ -83,6 +83,7 @@ async def _in_thread(work: Callable[[], _T]) -> _T:
 
 _METADATA_LIMIT = 3000
 _NO_FIELDS = "The message is long, so its objects' fields were not checked. Post it as a snippet to check them too."
+_FIELDS_UNREAD = "The fields of its objects were not read."
 _VERSIONS_FIRST = re.compile(r"(\S{1,80}?)(?:\s++to\s++|\s*+(?:->|→|\.{2,3})\s*+|\s++)(\S{1,80})\s++(?=\S)")
 # Generous, since other text becomes a search, which repeats it in the answer and in its buttons.
 _CONFIGURATION = re.compile(
@@ -136,7 +137,9 @@ async def _run_check(
     if isinstance(subject, Pending):
         report = await report_on_identifiers(subject.identifiers, start.version, target.version, context)
         if subject.lacks_fields:
-            report = replace(report, unchecked=[*report.unchecked, _NO_FIELDS])
+            report = replace(
+                report, unchecked=[*report.unchecked, _NO_FIELDS], unverified=[*report.unverified, _FIELDS_UNREAD]
+            )
     else:
         report = await report_on_files(list(subject), start.version, target.version, context)
     return result_of_report(report, start, target, context)

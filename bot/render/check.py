@@ -9,10 +9,9 @@ from bot.model.chosen import ChosenVersion
 from bot.render.answer import Answer, Aside, Block, Bullets, Button, Heading, Line, Text, bold, code, joined
 from bot.render.cluster import finding_source
 from bot.render.markdown import excerpt
-from bot.text import and_more, some
+from bot.text import and_more, counted, some
 
 PASTED = "the text"  # The name of input that is no file.
-NOTHING_CHECKED = "nothing of Kubernetes' own was recognised, so nothing was checked"
 
 _HEADINGS: dict[Severity, str] = {"breaks": "🛑 Breaks", "review": "🔎 Review", "later": "⏳ Later"}
 _SUBJECTS_IN_SLACK = 20  # Of each severity, which keeps an answer within the five messages of a response address.
@@ -21,7 +20,7 @@ _PLACES_IN_SLACK = 6
 
 def check_answer(report: CheckReport, start: ChosenVersion, target: ChosenVersion, whole: bool = False) -> Answer:
     """Unless it is `whole`, a very long list is cut short, and says so."""
-    summary = f"{start} → {target}: {_outcome(report)}"
+    summary = f"{start} → {target}, {report.verdict}: {_outcome(report)}"
     blocks: list[Block] = [Text(bold(summary))]
     for severity in WORST_FIRST:
         blocks += _section(severity, report.findings, whole)
@@ -44,6 +43,8 @@ def check_json(report: CheckReport) -> dict[str, Any]:
     return {
         "from": str(report.start),
         "to": str(report.target),
+        "verdict": report.verdict,
+        "unverified": report.unverified,
         "gaps": report.not_checked,
         "findings": [_finding_json(finding) for finding in report.findings],
         "ignored": [_finding_json(finding) for finding in report.ignored],
@@ -68,16 +69,19 @@ def _finding_json(finding: Finding) -> dict[str, Any]:
 
 
 def _outcome(report: CheckReport) -> str:
+    """What follows the verdict in the first line: why it is so, and then what else was found."""
     breaks, review, later = map(report.count, WORST_FIRST)
-    if report.is_empty and not report.ignored:
-        return NOTHING_CHECKED
-    counts = (
-        f"{breaks:,} {'thing breaks' if breaks == 1 else 'things break'}" if breaks else "nothing found that breaks",
-        f"{review:,} to review" if review else "",
-        f"{later:,} for later" if later else "",
-        f"{len(report.ignored):,} ignored" if report.ignored else "",
-    )
-    return ", ".join(filter(None, counts)) + ("; part of it was not checked" if report.unchecked else "")
+    if breaks:
+        parts = [counted(breaks, "thing breaks", "things break")]
+    elif report.unverified:
+        parts = ["; ".join(reason[0].lower() + reason[1:].removesuffix(".") for reason in report.unverified)]
+    else:
+        parts = ["nothing found that breaks"]
+    for count, label in (review, "to review"), (later, "for later"), (len(report.ignored), "ignored"):
+        if count:
+            parts.append(f"{count:,} {label}")
+    is_partial = report.unchecked and report.verdict != "unverified"
+    return ", ".join(parts) + ("; part of it was not checked" if is_partial else "")
 
 
 def _section(severity: Severity, findings: Sequence[Finding], whole: bool) -> Iterator[Block]:

@@ -22,11 +22,15 @@ _STDIN = "-"
 def to_annotations(summary: str, report: _Json) -> Iterator[str]:
     """Lines for a step's output. GitHub shows only the first few of each level, and they come worst first."""
     for finding in report["findings"]:
-        place = {"file": _relative(finding["file"]), "line": str(finding["line"])} if _is_in_file(finding) else {}
+        place = (
+            {"file": _path_in_repository(finding["file"]), "line": str(finding["line"])} if _is_in_file(finding) else {}
+        )
         title = f"{finding['subject']} ({finding['severity']})"
         yield _command(_COMMANDS[finding["severity"]], f"{_message(finding)} {finding['url']}", **place, title=title)
+    for reason in report["unverified"]:
+        yield _command("error", reason, title="Unverified")
     for file in report.get("unread", ()):
-        place = {} if file == _STDIN else {"file": _relative(file)}
+        place = {} if file == _STDIN else {"file": _path_in_repository(file)}
         yield _command("warning", "This input was not checked, or only in part.", **place, title="Not checked")
     if report["gaps"]:
         yield _command("notice", "\n".join(report["gaps"]), title="Not checked")
@@ -40,12 +44,12 @@ def to_sarif(summary: str, report: _Json) -> dict[str, Any]:
         described = {"shortDescription": {"text": finding["subject"]}, "help": {"text": finding["message"]}}
         link = {"helpUri": finding["url"]} if finding["url"] else {}
         rules.setdefault(finding["subject"], {"id": finding["subject"], **described, **link})
-    gaps = [{"level": "warning", "message": {"text": sentence}} for sentence in report["gaps"]]
+    gaps = [{"level": "warning", "message": {"text": sentence}} for sentence in report["unverified"] + report["gaps"]]
     run = {
         "tool": {"driver": {"name": "k8snotes", "version": __version__, "rules": list(rules.values())}},
         "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": gaps}],
         "results": [_result(finding) for finding in report["findings"]],
-        "properties": {"summary": summary, "ignored": len(report.get("ignored", ()))},
+        "properties": {"summary": summary, "verdict": report["verdict"], "ignored": len(report.get("ignored", ()))},
     }
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
 
@@ -56,14 +60,11 @@ def _command(name: str, message: str, **properties: str) -> str:
 
 
 def _result(finding: _Json) -> _Json:
-    location: _Json
+    """GitHub refuses the whole file if any result lacks a physical location, so an object gets a path too."""
+    place = {"artifactLocation": {"uri": _uri(finding)}, "region": {"startLine": max(finding["line"], 1)}}
+    location: dict[str, Any] = {"physicalLocation": place}
     if finding.get("objects"):
-        location = {"logicalLocations": [{"name": name, "kind": "resource"} for name in finding["objects"]]}
-    else:
-        name = "stdin" if finding["file"] == _STDIN else _relative(finding["file"])
-        uri = Path(name).as_uri() if Path(name).is_absolute() else quote(os.fsencode(name))
-        region = {"startLine": max(finding["line"], 1)}
-        location = {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}
+        location["logicalLocations"] = [{"name": name, "kind": "resource"} for name in finding["objects"]]
     return {
         "ruleId": finding["subject"],
         "level": _LEVELS[finding["severity"]],
@@ -73,8 +74,17 @@ def _result(finding: _Json) -> _Json:
     }
 
 
+def _uri(finding: _Json) -> str:
+    if "objects" in finding:  # `Deployment shop/docs` becomes `cluster/Deployment/shop/docs`.
+        return quote("/".join(["cluster", *finding["file"].split()]))
+    if finding["file"] == _STDIN:
+        return "stdin"
+    path = _path_in_repository(finding["file"])
+    return Path(path).as_uri() if Path(path).is_absolute() else quote(os.fsencode(path))
+
+
 def _is_in_file(finding: _Json) -> bool:
-    return finding["file"] != _STDIN and not finding.get("objects")
+    return finding["file"] != _STDIN and "objects" not in finding
 
 
 def _message(finding: _Json) -> str:
@@ -84,7 +94,17 @@ def _message(finding: _Json) -> str:
     return f"{finding['subject']}{f' ({where})' if where else ''}: {finding['message']}"
 
 
-def _relative(file: str) -> str:
-    """A pull request shows a finding only if its path starts at the checkout."""
-    path = Path(file)
-    return (path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path).as_posix()
+def _path_in_repository(file: str) -> str:
+    """A pull request shows a finding only if its path starts at the repository's root and passes no symbolic link.
+
+    The current folder's repository is tried first, so that a submodule's file keeps the submodule's folder.
+    """
+    path, here = Path(file).resolve(), Path.cwd()
+    for root in _repository_root(here), _repository_root(path.parent), here:
+        if root and path.is_relative_to(root):
+            return path.relative_to(root).as_posix()
+    return path.as_posix()
+
+
+def _repository_root(folder: Path) -> Path | None:
+    return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), None)

@@ -14,7 +14,7 @@ from bot.check.readers.text import MAX_BYTES
 from bot.check.usage import file_label
 from bot.errors import BadInput
 from bot.text import some
-from handlers.cli.gating import AsFormat, Format, Ignore, chosen_format, print_report
+from handlers.cli.gating import AsFormat, Format, Ignore, chosen_format, exit_with_verdict, print_report
 from handlers.cli.gating import FailOn as FailOn
 from handlers.cli.session import AsJson, load_context, warn
 
@@ -46,7 +46,6 @@ def check(
     from bot.check.ignoring import ignoring, names_subject
     from bot.check.readers.files import File
     from bot.commands.check import choose_versions, result_of_report
-    from bot.render.check import NOTHING_CHECKED
 
     form, (found, passed_over) = chosen_format(as_format, as_json), _find(paths)
     context = load_context()
@@ -55,16 +54,19 @@ def check(
     report = checker.check(context.catalog, versions[0].version, versions[1].version, files)
     report = ignoring(_with_passed_over(report, passed_over), ignore or ())
     print_report(result_of_report(report, *versions, context), form)
-    if form != Format.TEXT and report.is_empty and not report.ignored:  # A pipeline may look only at the findings.
-        warn(f"Warning: {NOTHING_CHECKED}.")
+    if report.is_empty:
+        raise BadInput(checker.NOTHING_RECOGNISED)
+    if form != Format.TEXT:  # A pipeline may keep the report in a file, and show only the errors.
+        for reason in report.unverified:
+            warn(reason)
     subjects = {finding.subject for finding in report.ignored}
     for pattern in ignore or ():
         if not any(names_subject(pattern, subject) for subject in subjects):
             warn(f"Warning: --ignore {file_label(pattern)} matches no finding.")
     if strict and report.unread:
         warn(f"--strict fails, since not all was checked of {_listed(report.unread)}.")
-    if (strict and report.unread) or fail_on.fails(finding.severity for finding in report.findings):
-        raise typer.Exit(1)
+    fails = fail_on.fails(finding.severity for finding in report.findings)
+    exit_with_verdict(report.verdict, fails or (strict and bool(report.unread)))
 
 
 def _with_passed_over(report: "CheckReport", files: list[Path]) -> "CheckReport":

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from bot.check.verdict import EXIT_STATUS, Verdict
 from bot.commands.command import Result
 from bot.errors import BadInput
 from bot.render.ci import to_annotations, to_sarif
@@ -51,3 +52,9 @@ def print_report(result: Result, form: Format) -> None:
         print_json(to_sarif(summary, report))
     else:
         sys.stdout.writelines(f"{line}\n" for line in to_annotations(summary, report))
+
+
+def exit_with_verdict(verdict: Verdict, fails: bool) -> None:
+    """`fails` says that an option such as `--fail-on review` asks for the status of a blocked upgrade."""
+    if status := EXIT_STATUS["blocked" if fails else verdict]:
+        raise typer.Exit(status)

@@ -1,6 +1,9 @@
 import pytest
+from msgspec.structs import replace
 
 from bot.check.verdict import EXIT_STATUS, decide_verdict
+from tests.check.test_references import CATALOG, CONFIG, pod, report, rule
+from tests.references import world
 
 
 @pytest.mark.parametrize(
@@ -15,3 +18,23 @@ from bot.check.verdict import EXIT_STATUS, decide_verdict
 def test_a_blocker_outweighs_what_was_not_read(blockers, unverified, verdict, status):
     assert decide_verdict(blockers, unverified) == verdict
     assert EXIT_STATUS[verdict] == status
+
+
+@pytest.mark.parametrize(
+    ("text", "source"),
+    [
+        (pod("{}"), "API spec"),
+        ("kubelet --config=a", "kubelet flag reference"),
+        (CONFIG, "kubelet configuration reference"),
+        (rule("up"), "metrics reference"),
+    ],
+)
+def test_a_missing_reference_matters_only_to_what_needs_it(text, source):
+    assert report(text, 41).verdict == "ready"
+    assert report(text, 41, world(minors=(40,))).unverified == [f"The {source} of 1.41 could not be read."]
+
+
+def test_a_gate_needs_the_gate_list_of_the_target():
+    unlisted = replace(CATALOG, gate_lists=())
+    assert report("featureGates: {Any: true}", 41, unlisted).verdict == "unverified"
+    assert report(pod("{}"), 41, unlisted).verdict == "ready"

@@ -1,19 +1,27 @@
 import json
 
 import pytest
+from msgspec.structs import replace
 from typer import Typer
 from typer.testing import CliRunner
 
 from bot.errors import BadInput
+from bot.model.catalog import pack_references
+from bot.model.reference import ApiSpec, ConfigPage, Reference
 from handlers.cli import check
 from tests.builders import context, note, release
 from tests.check.test_report import CATALOG, CONFIG, RUN, flow
 
+KUBELET_PAGE = ConfigPage(34, "kubelet", "kubelet.config.k8s.io/v1beta1", (), {})
+REFERENCE = Reference(34, ApiSpec(34, (), {}), configs={"kubelet": KUBELET_PAGE})
+WITH_REFERENCE = replace(CATALOG, packed_references=pack_references([REFERENCE]))
+
 
 @pytest.fixture
 def run(monkeypatch, tmp_path):
-    monkeypatch.setattr(check, "load_context", lambda: context(CATALOG))
+    monkeypatch.setattr(check, "load_context", lambda: context(WITH_REFERENCE))
     monkeypatch.chdir(tmp_path)
+    (tmp_path / ".git").mkdir()
     app = Typer()
     app.command()(check.check)
 
@@ -32,16 +40,35 @@ def test_the_exit_status_follows_fail_on(run, text, statuses):
 
 
 @pytest.mark.parametrize(
-    ("text", "outcome"),
+    ("text", "outcome", "status"),
     [
-        (flow("v1"), "nothing found that breaks"),
-        ("--feature-gates=Unheard=true", "nothing found that breaks, 1 to review"),
-        ("oldField: 1", "nothing of Kubernetes' own was recognised, so nothing was checked"),
+        (flow("v1"), "ready: nothing found that breaks", 0),
+        ("--feature-gates=Unheard=true", "ready: nothing found that breaks, 1 to review", 0),
+        (flow("v1beta1"), "blocked: 1 thing breaks", 1),
+        ("kube-proxy --v=2", "unverified: the kube-proxy flag reference of 1.34 could not be read", 3),
     ],
 )
-def test_the_first_line_is_no_all_clear_for_what_was_not_checked(run, text, outcome):
-    assert run("-", stdin=text).stdout.splitlines()[0] == f"1.33.0 → 1.34.0: {outcome}"
-    assert ("nothing was checked" in run("--json", "-", stdin=text).stderr) == ("recognised" in outcome)
+def test_the_first_line_the_json_and_the_status_give_one_verdict(run, text, outcome, status):
+    result = run("-", stdin=text)
+    assert (result.stdout.splitlines()[0], result.exit_code) == (f"1.33.0 → 1.34.0, {outcome}", status)
+    assert json.loads(run("--json", "-", stdin=text).stdout)["verdict"] == outcome.partition(":")[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "oldField: 1",
+        "Error: could not find the chart in the repository",
+        "Error: unknown flag: --valeus\nSee 'kubectl get --help' for usage.",
+        "Error: execution error at (web/templates/a.yaml:3:4): a is required\n\nUse --debug flag to render out YAML",
+        'error: unable to recognize "a.yaml": no matches for kind "Flow" in version "flow.k8s.io/v1"',
+        "E0102 10:00:00.1 1 memcache.go:265] couldn't get current server API group list: connection refused",
+        "apiVersion: v1\nitems: []\nkind: List",
+    ],
+)
+def test_input_in_which_nothing_is_recognised_is_bad_input(run, text):
+    with pytest.raises(BadInput, match="nothing was checked"):
+        run("-", stdin=text)
 
 
 def test_a_folder_is_read_in_depth_and_says_what_it_left_out(run, tmp_path):
@@ -129,6 +156,16 @@ def test_annotations_and_sarif_point_at_the_line(run, tmp_path):
     assert (result["level"], result["ruleId"]) == ("error", sarif["tool"]["driver"]["rules"][0]["id"])
     place = {"artifactLocation": {"uri": "a%2C%20b.yaml"}, "region": {"startLine": 2}}
     assert result["locations"] == [{"physicalLocation": place}]
+
+
+@pytest.mark.parametrize("path", ["flow.yaml", "../linked/flow.yaml", "../linked"])
+def test_paths_start_at_the_repository_and_pass_no_link(run, tmp_path, monkeypatch, path):
+    (tmp_path / "apps").mkdir()
+    (tmp_path / "apps/flow.yaml").write_text(flow("v1beta1"))
+    (tmp_path / "linked").symlink_to("apps")
+    monkeypatch.chdir(tmp_path / "apps")
+    assert run("--format", "github", path).stdout.startswith("::error file=apps/flow.yaml,")
+    assert '"uri": "apps/flow.yaml"' in run("--format", "sarif", path).stdout
 
 
 def test_two_formats_are_refused(run):
