@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, Literal, TypedDict
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 
 class Message(TypedDict):
@@ -20,10 +20,12 @@ class Post(Struct, frozen=True, omit_defaults=True):
     thread: str | None = None  # The parent's timestamp, once Slack has given it.
     flat: bool = False  # The channel refuses threads.
     tries: int = 0  # Failed attempts at the first message.
-    doubts: int = 0  # Those of them that may have posted it.
+    uncertain_tries: int = field(default=0, name="doubts")  # Those of them that may have posted it.
 
 
 class Pause(Struct, frozen=True):
+    """Why a channel cannot be posted to."""
+
     reason: str  # As Slack names it: `not_in_channel`, `is_archived`...
     since: datetime
 

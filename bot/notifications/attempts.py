@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from bot.model.message import Message, Outcome, Post
 
 PACE = 1.0  # Seconds between a channel's messages.
-INSTALL_WAIT = 30.0
-MAX_DOUBTS = 25  # About two and a half hours of attempts, any of which may have been a repeat.
-MAX_AGE = 30 * 86_400
+INSTALL_WAIT = 30.0  # Seconds between tries for a workspace whose token is refused.
+MAX_UNCERTAIN_TRIES = 25  # About two and a half hours of attempts, any of which may have been a repeat.
+MAX_AGE = 30 * 86_400  # Seconds. An older post fails at its next refusal.
 
 UNREACHABLE = "unreachable"  # No connection was made, so nothing was posted.
 
@@ -64,13 +64,13 @@ def conclude(post: Post, reply: Reply, now: float, simpler: Sequence[Message] = 
         refused = replace(post, id=f"{post.id}-{len(post.messages)}", messages=post.messages[:1])
         return Outcome(_continuing(post, post.messages[1:]), PACE, error, failed=refused)
     waiting = _waiting(replace(post, tries=post.tries + 1), reply)
-    if now - post.queued > MAX_AGE or (waiting.rest and waiting.rest.doubts >= MAX_DOUBTS):
+    if now - post.queued > MAX_AGE or (waiting.rest and waiting.rest.uncertain_tries >= MAX_UNCERTAIN_TRIES):
         return replace(waiting, rest=None, failed=post)
     return waiting
 
 
 def _continuing(post: Post, messages: tuple[Message, ...]) -> Post | None:
-    return replace(post, messages=messages, tries=0, doubts=0) if messages else None
+    return replace(post, messages=messages, tries=0, uncertain_tries=0) if messages else None
 
 
 def _waiting(post: Post, reply: Reply) -> Outcome:
@@ -82,8 +82,8 @@ def _waiting(post: Post, reply: Reply) -> Outcome:
     if error in _RATE_LIMITED or error in _TRANSIENT:
         delay = _backoff(post.tries, 60)
     else:  # A timeout, a lost connection, a server error, or one that Slack has not documented.
-        post = replace(post, doubts=post.doubts + 1)
-        delay = _backoff(post.doubts, 900)
+        post = replace(post, uncertain_tries=post.uncertain_tries + 1)
+        delay = _backoff(post.uncertain_tries, 900)
     if reply.retry_after is not None:
         return Outcome(post, max(PACE, reply.retry_after), error, "workspace")
     return Outcome(post, delay, error, "workspace" if error in _RATE_LIMITED else None)

@@ -16,13 +16,13 @@ from bot.model.change import Change
 from bot.model.ledger import OPEN_FOR, Edition, Ledger
 from bot.model.version import Version
 
-_MAINTAINED_LINES = 4
-_REWORDING_SCORE = 70
+_MAINTAINED_LINES = 4  # Upstream patches three minors, and the fourth for two months more.
+_REWORDING_SCORE = 70  # Out of 100. Two texts at least this alike are wordings of one note.
 _COMPARED_CHARACTERS = 600
 
 
 def advance(ledger: Ledger | None, catalog: Catalog, now: datetime, parser: int = 0, edited: bool = True) -> Ledger:
-    """The ledger to store with `catalog`; equal to the old one if nothing that a channel could hear of has changed.
+    """The ledger to store with `catalog`; equal to the old one if nothing that a channel could be sent has changed.
 
     `now` must be read after the sources were, or a channel that subscribed during the sync would miss its releases.
     `parser` is the version of the code that read them, and `edited` is whether any file of notes has changed.
@@ -32,10 +32,12 @@ def advance(ledger: Ledger | None, catalog: Catalog, now: datetime, parser: int 
     revision = max(now, old.revised + timedelta(milliseconds=1))
     # A file that is out of reach during an upgrade is read again later, unedited.
     reparsed = parser != old.parser or not edited
-    new = _sort_cves(old, _sort_releases(old, catalog, revision, reparsed), catalog, revision)
+    new = _classify_releases(old, catalog, revision, reparsed)
+    new = _classify_cves(old, new, catalog, revision)
     news = {name: shipped_in(catalog, Version.parse(name)) for name in sorted(new.landed)}
     recent = {name: changes for name, changes in news.items() if new.landed[name] >= now - OPEN_FOR}
-    new = _follow_renumberings(_follow_rewordings(new, recent), recent)
+    new = _follow_rewordings(new, recent)
+    new = _follow_renumberings(new, recent)
     editions = {name: _edition(old.editions.get(name), changes, revision, edited) for name, changes in news.items()}
     new = replace(new, parser=parser, fingerprint=_fingerprint(news) if news else "", editions=editions)
     if (new.fingerprint, parser) == (old.fingerprint, old.parser):
@@ -49,20 +51,23 @@ def note_keys(change: Change) -> list[str]:
     return list(dict.fromkeys(keys))
 
 
-def _sort_releases(old: Ledger, catalog: Catalog, revision: datetime, reparsed: bool) -> Ledger:
-    """Files each release that the ledger has not met as news or as history."""
+def _classify_releases(old: Ledger, catalog: Catalog, revision: datetime, reparsed: bool) -> Ledger:
+    """Records each release that the ledger has not seen before as news or as history."""
     known = {Version.parse(name) for name in (*old.history, *old.landed)}
     minors = {*catalog.listed, *(release.version.minor for release in catalog.releases)}
     # A listing that was cut short must not make every minor that it missed a new one.
-    floor = max((Version.parse(name).minor for name in old.history), default=0)
-    newborn = {*old.newborn, *(minor for minor in minors if 0 < old.highest < minor >= floor)}
+    newest_in_history = max((Version.parse(name).minor for name in old.history), default=0)
+    new_minors = {
+        *old.new_minors,
+        *(minor for minor in minors if 0 < old.highest < minor and minor >= newest_in_history),
+    }
     landed, history = dict(old.landed), list(old.history)
     for release in catalog.releases:
         version = release.version
         if version in known:
             continue
         line = [other for other in known if other.minor == version.minor]
-        if version.minor in newborn and not (reparsed and version.minor in old.baselined):
+        if version.minor in new_minors and not (reparsed and version.minor in old.baselined):
             news = True
         elif version.minor not in old.baselined:
             news = False
@@ -76,15 +81,16 @@ def _sort_releases(old: Ledger, catalog: Catalog, revision: datetime, reparsed: 
         else:
             history.append(str(version))
     oldest = {each.version.minor: each.version for each in reversed(catalog.releases) if each.origin == "changelog"}
-    for minor in sorted(oldest.keys() - {*old.baselined, *newborn}):
-        history += (str(Version(minor, patch)) for patch in range(oldest[minor].patch))  # Its end was cut off.
+    for minor in sorted(oldest.keys() - {*old.baselined, *new_minors}):
+        # If a changelog's first read was cut off, the older patches that it lacked are history too.
+        history += (str(Version(minor, patch)) for patch in range(oldest[minor].patch))
     return replace(
         old,
         landed=landed,
         history=tuple(dict.fromkeys(history)),
         baselined=tuple(sorted({*old.baselined, *oldest})),
         highest=max((old.highest, *catalog.listed, *oldest)),
-        newborn=tuple(sorted(newborn)),
+        new_minors=tuple(sorted(new_minors)),
     )
 
 
@@ -92,23 +98,27 @@ def _is_current(release: Release, line: list[Version], newest_minor: int) -> boo
     return release.version > max(line) and release.version.minor > newest_minor - _MAINTAINED_LINES
 
 
-def _sort_cves(old: Ledger, new: Ledger, catalog: Catalog, revision: datetime) -> Ledger:
-    """Files each announced CVE that the ledger has not met as news or as history, whichever source has it first.
+def _classify_cves(old: Ledger, new: Ledger, catalog: Catalog, revision: datetime) -> Ledger:
+    """Records each announced CVE that is new to the ledger as news or as history, whichever source has it first.
 
     The advisories in a baseline of the changelogs are history too, so a feed that catches up does not bring them.
     One that upstream adds to such a release afterwards is left for the feed to bring.
     """
 
     def advised(releases: Iterable[str]) -> set[str]:
-        changes = (change for name in releases for change in catalog.by_release.get(Version.parse(name), ()))
-        return {cve for change in changes if change.advisory for cve in change.cves if fixes_cve(change, cve)}
+        found: set[str] = set()
+        for name in releases:
+            for change in catalog.by_release.get(Version.parse(name), ()):
+                if change.advisory:
+                    found.update(cve for cve in change.cves if fixes_cve(change, cve))
+        return found
 
     known = {*old.old_cves, *old.cves}
     listed = {cve.id for cve in catalog.cves if cve.in_feed} - known
     if old.feed_read:
         baseline, old_fixes = advised({*new.history} - {*old.history}), old.old_fixes
         fresh = advised(new.landed) | (listed - baseline)
-    else:
+    else:  # The feed's first read announces nothing. Only a release that has just landed can.
         baseline = advised((*new.history, *new.landed))
         fresh = advised(new.landed.keys() - old.landed.keys()) - advised(old.landed)
         fixes = ((str(release), cve.id) for cve in catalog.cves if cve.in_feed for release in cve.fixed)
@@ -128,16 +138,15 @@ def _follow_renumberings(ledger: Ledger, recent: dict[str, list[Change]]) -> Led
     numbered, aliases = {}, dict(ledger.aliases)
     for name, changes in recent.items():
         before = ledger.numbered.get(name, {})
-        numbered[name] = now = dict(before)  # A note may be out of sight for a while.
+        numbered[name] = dict(before)  # A note may be missing for a while, and come back.
         present = {pr for change in changes for pr in change.prs}
         for change in changes:
             texts = [_fingerprint(plain_words(text))[:8] for text in (change.text, *change.wordings)]
-            if lost := {str(pr) for text in texts for pr in before.get(text, ()) if pr not in present}:
-                inherited = {alias for key in lost for alias in (key, *aliases.get(key, ()))}
-                for heir in note_keys(change):
-                    aliases[heir] = tuple(sorted({*inherited, *aliases.get(heir, ())} - {heir}))
+            former_prs = {pr for text in texts for pr in before.get(text, ())}
+            for pr in former_prs - present:
+                _inherit(aliases, change, str(pr))
             if change.prs:
-                now[texts[0]] = change.prs
+                numbered[name][texts[0]] = change.prs
     return replace(ledger, numbered=numbered, aliases=aliases)
 
 
@@ -145,7 +154,7 @@ def _follow_rewordings(ledger: Ledger, recent: dict[str, list[Change]]) -> Ledge
     """A note with no PR is known by a hash of its text, so when one vanishes, its successor inherits that hash."""
     unnumbered, aliases = {}, dict(ledger.aliases)
     for name, changes in recent.items():
-        texts = {key: _gist(change) for change in changes for key in note_keys(change) if key.startswith("n")}
+        texts = {key: _opening(change) for change in changes for key in note_keys(change) if key.startswith("n")}
         for key, text in ledger.unnumbered.get(name, {}).items():
             if key in texts:
                 continue
@@ -153,20 +162,26 @@ def _follow_rewordings(ledger: Ledger, recent: dict[str, list[Change]]) -> Ledge
             if successor is None:
                 texts[key] = text  # It may yet come back in other words.
                 continue
-            for heir in note_keys(successor):
-                aliases[heir] = tuple(sorted({key, *aliases.get(key, ()), *aliases.get(heir, ())}))
+            _inherit(aliases, successor, key)
         if texts:
             unnumbered[name] = texts
     return replace(ledger, unnumbered=unnumbered, aliases=aliases)
 
 
-def _gist(change: Change) -> str:
+def _inherit(aliases: dict[str, tuple[str, ...]], change: Change, old_key: str) -> None:
+    """Has the change count as sent wherever the note with that key was."""
+    inherited = {old_key, *aliases.get(old_key, ())}
+    for key in note_keys(change):
+        aliases[key] = tuple(sorted(inherited.union(aliases.get(key, ())) - {key}))
+
+
+def _opening(change: Change) -> str:
     return change.text[:_COMPARED_CHARACTERS].lower()
 
 
 def _most_like(text: str, changes: list[Change]) -> Change | None:
     best = process.extractOne(
-        text, [_gist(change) for change in changes], scorer=fuzz.token_sort_ratio, score_cutoff=_REWORDING_SCORE
+        text, [_opening(change) for change in changes], scorer=fuzz.token_sort_ratio, score_cutoff=_REWORDING_SCORE
     )
     return changes[best[2]] if best else None
 

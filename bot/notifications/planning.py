@@ -1,10 +1,11 @@
-"""What one channel has yet to hear of, and what its delivery log then becomes.
+"""Which notes one channel's next digest holds, when it is due, and what the channel's log then becomes.
 
-When a daily or weekly digest is due.
+The log records each change that was sent under keys: its PRs, or a hash of its text. Stores hold these keys, so any
+change to how they are made would send old notes again.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple
@@ -21,6 +22,19 @@ from bot.notifications.digest import Digest, Matches, compose
 from bot.notifications.ledger import note_keys
 from bot.notifications.selection import Interest, Reason, Selector, is_alarming, reason_for
 
+_PRERELEASE = "pre:"  # Logged apart, so that the final is announced even where its candidate was.
+_WITH_FIX = "fixed:"  # The feed named this CVE's fix, so a note that says the same is no news.
+# A bare key says that a change was sent. With one of these prefixes, it says only that the change is no longer news for
+# that reason. So a note that was sent as a deprecation can still ping a group when it is marked urgent.
+_PREFIXES = {
+    Reason.SECURITY: "urgent:",
+    Reason.URGENT: "urgent:",
+    Reason.DEPRECATION: "deprecation:",
+    Reason.BREAKING: "breaking:",
+    Reason.FIX: "fix:",
+    Reason.MENTION: "mention:",
+}
+
 
 def next_after(timetable: Timetable, moment: datetime) -> datetime:
     """In UTC. A local time that a clock change repeats is due once, and one that it skips is due after the gap."""
@@ -33,38 +47,26 @@ def next_after(timetable: Timetable, moment: datetime) -> datetime:
         day += timedelta(days=1)
 
 
-def next_due(subscription: Subscription, position: DigestLog) -> datetime | None:
+def next_due(subscription: Subscription, log: DigestLog) -> datetime | None:
     """None if it is sent as releases land."""
     if subscription.options.timetable is None:
         return None
     start = subscription.changed.get("timetable", subscription.since)
-    mark = position.marks.get(subscription.topic.key)
+    mark = log.marks.get(subscription.topic.key)
     return next_after(subscription.options.timetable, max(start, mark.ran) if mark else start)
 
 
-_PRERELEASE = "pre:"  # Logged apart, so that the final is announced even where its candidate was.
-_WITH_FIX = "fixed:"  # The feed named this CVE's fix, so a note that says the same is no news.
-# A bare key says that a change was told. Behind one of these, it says only that it is no longer news for that reason.
-_PREFIXES = {
-    Reason.SECURITY: "urgent:",
-    Reason.URGENT: "urgent:",
-    Reason.DEPRECATION: "deprecation:",
-    Reason.BREAKING: "breaking:",
-    Reason.FIX: "fix:",
-    Reason.MENTION: "mention:",
-}
-
-
-class _Trace(NamedTuple):
+class _LogKeys(NamedTuple):
     """How a change appears in the log, among the finals or among the pre-releases."""
 
-    known_by: frozenset[str]  # It has been heard if the log has any of these.
+    known_by: frozenset[str]  # It has been sent if the log has any of these.
     logged_as: frozenset[str]
     landings: tuple[datetime, ...]  # Of its releases that are news, oldest first.
 
-    def behind(self, prefix: str) -> "_Trace":
-        known_by, logged_as = (frozenset(prefix + key for key in keys) for keys in (self.known_by, self.logged_as))
-        return _Trace(known_by, logged_as, self.landings)
+    def with_prefix(self, prefix: str) -> "_LogKeys":
+        known_by = frozenset(prefix + key for key in self.known_by)
+        logged_as = frozenset(prefix + key for key in self.logged_as)
+        return _LogKeys(known_by, logged_as, self.landings)
 
 
 class _Offer(NamedTuple):
@@ -73,8 +75,8 @@ class _Offer(NamedTuple):
     change: Change
     reason: Reason
     alarming: bool
-    trace: _Trace
-    for_reason: _Trace  # Behind the prefix of its reason.
+    log_keys: _LogKeys
+    for_reason: _LogKeys  # With the prefix of its reason.
     latest: int  # The Unix time of its last landing.
 
 
@@ -82,138 +84,154 @@ class _FeedItem(NamedTuple):
     cve: Cve
     change: Change  # The item as an advisory of no release.
     landed: datetime
-    trace: _Trace
+    log_keys: _LogKeys
 
 
 class News:
-    """One generation's news, prepared once for all channels."""
+    """The new releases and CVEs of one catalog version, prepared once for all channels."""
 
     def __init__(self, catalog: Catalog, ledger: Ledger) -> None:
         self.ledger = ledger
         self.selector = Selector(catalog)
         self.landed = {Version.parse(name): moment for name, moment in ledger.landed.items()}
-        read = catalog.by_release
-        # Once a final is out, it speaks for its pre-releases.
-        current = (each for each in self.landed if each in read and not (each.prerelease and each.final in read))
+        current = []
+        for release in self.landed:
+            superseded = release.prerelease and release.final in catalog.by_release  # The final has its notes.
+            if release in catalog.by_release and not superseded:
+                current.append(release)
         self.newest_first = sorted(current, key=self.landed.__getitem__, reverse=True)
         listed = (cve for cve in catalog.cves if cve.in_feed and cve.id in ledger.cves)
         self.feed = [self._feed_item(cve) for cve in listed]
-        self._traces = lru_cache(maxsize=None)(self._trace)
+        self._keys_of = lru_cache(maxsize=None)(self._find_keys)
         self.offers = lru_cache(maxsize=65536)(self._offers)
-
-    def trace(self, change: Change, prerelease: bool) -> _Trace:
-        return self._traces(change.id, prerelease)
 
     def _offers(self, release: Version, interest: Interest) -> list[_Offer]:
         offers = []
         for change, reason in self.selector.picks(release, interest):
-            trace = self.trace(change, release.prerelease)
-            for_reason, latest = trace.behind(_PREFIXES[reason]), math.ceil(trace.landings[-1].timestamp())
-            offers.append(_Offer(change, reason, is_alarming(change, reason), trace, for_reason, latest))
+            log_keys = self._keys_of(change.id, release.prerelease)
+            for_reason = log_keys.with_prefix(_PREFIXES[reason])
+            latest = math.ceil(log_keys.landings[-1].timestamp())
+            offers.append(_Offer(change, reason, is_alarming(change, reason), log_keys, for_reason, latest))
         return offers
 
     def _feed_item(self, cve: Cve) -> _FeedItem:
         landed = self.ledger.cves[cve.id]
         change = Change(cve.id, f"{cve.id}: {cve.title}\n{cve.summary}", (), (), cves=(cve.id,), advisory=True)
         known_by = frozenset({cve.id, *(f"{cve.id}@{release}" for release in cve.fixed)})
-        return _FeedItem(cve, change, landed, _Trace(known_by, frozenset({cve.id}), (landed,)))
+        return _FeedItem(cve, change, landed, _LogKeys(known_by, frozenset({cve.id}), (landed,)))
 
-    def _trace(self, change_id: str, prerelease: bool) -> _Trace:
+    def _find_keys(self, change_id: str, prerelease: bool) -> _LogKeys:
         change = self.selector.catalog.by_id[change_id]
-        keys = {alias for key in note_keys(change) for alias in (key, *self.ledger.aliases.get(key, ()))}
-        if prerelease:
-            releases = {release for release in change.releases if release.prerelease}
-        else:
-            undone = {release for release in change.releases if release.prerelease and release.minor in change.reverted}
-            releases = {release.final for release in change.releases if release not in undone}
-        # An advisory is often written after its fix has shipped, and is news even to those who heard of the fix.
+        keys = set(note_keys(change))
+        for key in note_keys(change):
+            keys.update(self.ledger.aliases.get(key, ()))
+        releases = _prereleases_of(change) if prerelease else _finals_of(change)
+        # An advisory is often written after its fix has shipped, and is news even to those who were sent the fix.
         # A note that named its CVE stands in for it only in the same release; another may have been a stopgap.
-        named = CVE_ID.search(change.text) if change.advisory else None
-        cves = {f"{cve}@{release}" for cve in ([named[0]] if named else change.cves) for release in releases}
-        known_by = {named[0], *cves} if named else keys
-        scope = _PRERELEASE if prerelease else ""
-        return _Trace(
-            frozenset(scope + key for key in known_by),
-            frozenset(scope + key for key in (*keys, *known_by, *cves)),
-            tuple(sorted(self.landed[release] for release in releases if release in self.landed)),
-        )
+        advised = CVE_ID.search(change.text) if change.advisory else None
+        cves = [advised[0]] if advised else change.cves
+        cve_keys = {f"{cve}@{release}" for cve in cves for release in releases}
+        known_by = {advised[0], *cve_keys} if advised else keys
+        landings = sorted(self.landed[release] for release in releases if release in self.landed)
+        log_keys = _LogKeys(frozenset(known_by), frozenset(keys | known_by | cve_keys), tuple(landings))
+        return log_keys.with_prefix(_PRERELEASE) if prerelease else log_keys
+
+
+def _prereleases_of(change: Change) -> set[Version]:
+    return {release for release in change.releases if release.prerelease}
+
+
+def _finals_of(change: Change) -> set[Version]:
+    """A note of a pre-release ships in its final, unless it was reverted first."""
+    reverted = {release for release in _prereleases_of(change) if release.minor in change.reverted}
+    return {release.final for release in change.releases if release not in reverted}
 
 
 class DigestPlan(NamedTuple):
     digest: Digest | None  # None if there is nothing to say.
-    position: DigestLog
+    log: DigestLog
 
 
-def plan(news: News, subscriptions: Sequence[Subscription], position: DigestLog, now: datetime) -> DigestPlan:
-    """Runs the subscriptions that are due. The position must be stored in the same step that queues the digest."""
-    matches, heard, marks = Matches(), dict(position.heard), dict(position.marks)
-    due, waiting, fresh = [], [], set[Version]()
-    for subscription in subscriptions:
-        if (next_due(subscription, position) or now) > now:
-            waiting.append(subscription)
-            continue
-        due.append(subscription)
-        _run(news, subscription, position, matches, heard)
-        planned = _planned(subscription, position.marks)
-        fresh.update(_releases(news, subscription, max(position.settled, planned)))
+def plan(news: News, subscriptions: Sequence[Subscription], log: DigestLog, now: datetime) -> DigestPlan:
+    """Runs the subscriptions that are due. The log must be stored in the same step that queues the digest."""
+    due = [each for each in subscriptions if (next_due(each, log) or now) <= now]
+    matches, sent, marks = Matches(), dict(log.heard), dict(log.marks)
+    fresh: set[Version] = set()
+    for subscription in due:
+        _match_notes(news, subscription, log, matches, sent)
+        planned = _planned(subscription, log.marks)
+        fresh.update(_releases(news, subscription, max(log.settled, planned)))
         marks[subscription.topic.key] = Mark(now, max(news.ledger.revised, planned))
     for subscription in due:  # After the notes, since one of them may stand for an item.
-        _run_feed(news, subscription, position, matches, heard)
-    # A note appears once, so a subscription whose time has not come pings now or never.
-    for subscription in waiting if matches else ():
-        for release, change, reason in _asked_for(news, subscription, position.settled):
-            if change.id in matches:
-                matches.add(change, reason, release, subscription)
-        for item in _feed_for(news, subscription, position.settled):
-            if item.change.id in matches:
-                matches.add(item.change, Reason.SECURITY, None, subscription)
-    digest = compose(news.selector, matches.values(), subscriptions, fresh) if matches else None
-    reached = (max(each.since, _planned(each, marks)) for each in subscriptions)  # Nothing older is still owed.
-    settled = max(position.settled, min([now - OPEN_FOR, *reached]))
+        _match_feed(news, subscription, log, matches, sent)
+    digest = None
+    if matches:
+        for subscription in subscriptions:
+            if subscription not in due:
+                _join_matches(news, subscription, log.settled, matches)
+        digest = compose(news.selector, matches.values(), subscriptions, fresh)
+
+    # Keys leave the log once their releases are closed to additions, and every subscription has got past them.
+    reached = [max(each.since, _planned(each, marks)) for each in subscriptions]
+    settled = max(log.settled, min([now - OPEN_FOR, *reached]))
     cutoff = settled.timestamp()
-    heard = {key: landed for key, landed in heard.items() if landed > cutoff}
-    return DigestPlan(digest, DigestLog(position.started, settled, heard, marks))
+    sent = {key: landed for key, landed in sent.items() if landed > cutoff}
+    return DigestPlan(digest, DigestLog(log.started, settled, sent, marks))
 
 
-def _run(news: News, subscription: Subscription, position: DigestLog, matches: Matches, heard: dict[str, int]) -> None:
-    """Adds what it is owed to `matches`, and all that it asks for to `heard`."""
-    planned, pings = _planned(subscription, position.marks), subscription.options.ping is not None
-    for release in _releases(news, subscription, position.settled):
+def _match_notes(
+    news: News, subscription: Subscription, log: DigestLog, matches: Matches, sent: dict[str, int]
+) -> None:
+    """Adds the notes that it is owed to `matches`, and the keys of all that it asks for to `sent`."""
+    planned, pings = _planned(subscription, log.marks), subscription.options.ping is not None
+    for release in _releases(news, subscription, log.settled):
         reinterpreted = _is_reinterpreted(news, planned, release)
         offers = news.offers(release, _interest(subscription, news.landed[release]))
-        for change, reason, alarming, trace, for_reason, latest in offers:
-            fed = _is_told_by_feed(position, change)
-            told = fed or _has_heard(position, trace)
-            # What was told before it became urgent is told again only to ping a group.
-            owed = not told or (alarming and not fed and pings)
-            if owed and not reinterpreted and not _has_heard(position, for_reason):
+        for change, reason, alarming, log_keys, for_reason, latest in offers:
+            sent_by_feed = _was_sent_by_feed(log, change)
+            was_sent = sent_by_feed or _was_sent(log, log_keys)
+            # What was sent before it became urgent is sent again only to ping a group.
+            owed = not was_sent or (alarming and pings and not sent_by_feed)
+            if owed and not reinterpreted and not _was_sent(log, for_reason):
                 matches.add(change, reason, release, subscription)
-                matches[change.id].again |= told
-                told = True
-            # The new members of a change that was heard are logged too, since its group may split again.
-            if told:
-                _log(heard, trace, latest)
-            if alarming or not told:
-                _log(heard, for_reason, latest)
+                matches[change.id].again |= was_sent
+                was_sent = True
+            # The new notes of a change that was sent are logged too, since its group may split again.
+            if was_sent:
+                _record(sent, log_keys.logged_as, latest)
+            if alarming or not was_sent:
+                _record(sent, for_reason.logged_as, latest)
 
 
-def _log(heard: dict[str, int], trace: _Trace, landed: int) -> None:
-    for key in trace.logged_as:
-        if heard.get(key, 0) < landed:
-            heard[key] = landed
-
-
-def _run_feed(
-    news: News, subscription: Subscription, position: DigestLog, matches: Matches, heard: dict[str, int]
-) -> None:
-    for cve, change, landed, trace in _feed_for(news, subscription, position.settled):
-        if _has_heard(position, trace):
+def _match_feed(news: News, subscription: Subscription, log: DigestLog, matches: Matches, sent: dict[str, int]) -> None:
+    """The same for the CVE feed's items. A matched note that fixes the CVE takes the item's place."""
+    for cve, change, landed, log_keys in _feed_for(news, subscription, log.settled):
+        if _was_sent(log, log_keys):
             continue
-        noted = (each.change for each in matches.values() if cve.id in each.change.cves)
-        told_by = next((each for each in noted if fixes_cve(each, cve.id)), change)
-        matches.add(told_by, Reason.SECURITY, None, subscription)
-        keys = [cve.id, _PREFIXES[Reason.SECURITY] + cve.id, *([] if cve.unpatched else [_WITH_FIX + cve.id])]
-        heard |= {key: max(math.ceil(landed.timestamp()), heard.get(key, 0)) for key in keys}
+        naming = (each.change for each in matches.values() if cve.id in each.change.cves)
+        shown = next((note for note in naming if fixes_cve(note, cve.id)), change)
+        matches.add(shown, Reason.SECURITY, None, subscription)
+        keys = [cve.id, _PREFIXES[Reason.SECURITY] + cve.id]
+        if not cve.unpatched:
+            keys.append(_WITH_FIX + cve.id)
+        _record(sent, keys, math.ceil(landed.timestamp()))
+
+
+def _join_matches(news: News, subscription: Subscription, settled: datetime, matches: Matches) -> None:
+    """A note is sent once, so a subscription that is not yet due must ping for it now or never."""
+    for release in _releases(news, subscription, settled):
+        for change, reason in news.selector.picks(release, _interest(subscription, news.landed[release])):
+            if change.id in matches:
+                matches.add(change, reason, release, subscription)
+    for item in _feed_for(news, subscription, settled):
+        if item.change.id in matches:
+            matches.add(item.change, Reason.SECURITY, None, subscription)
+
+
+def _record(sent: dict[str, int], keys: Iterable[str], landed: int) -> None:
+    for key in keys:
+        if sent.get(key, 0) < landed:
+            sent[key] = landed
 
 
 def _feed_for(news: News, subscription: Subscription, settled: datetime) -> Iterator[_FeedItem]:
@@ -223,11 +241,11 @@ def _feed_for(news: News, subscription: Subscription, settled: datetime) -> Iter
             yield item
 
 
-def _is_told_by_feed(position: DigestLog, change: Change) -> bool:
+def _was_sent_by_feed(log: DigestLog, change: Change) -> bool:
     """Whether an ordinary note only repeats that some CVEs are fixed."""
     if not change.cves or change.urgent or change.deprecation:
         return False
-    return all(_WITH_FIX + cve in position.heard for cve in change.cves)
+    return all(_WITH_FIX + cve in log.heard for cve in change.cves)
 
 
 def _releases(news: News, subscription: Subscription, after: datetime) -> Iterator[Version]:
@@ -241,12 +259,6 @@ def _releases(news: News, subscription: Subscription, after: datetime) -> Iterat
             yield release
 
 
-def _asked_for(news: News, subscription: Subscription, settled: datetime) -> Iterator[tuple[Version, Change, Reason]]:
-    for release in _releases(news, subscription, settled):
-        for change, reason in news.selector.picks(release, _interest(subscription, news.landed[release])):
-            yield release, change, reason
-
-
 def _interest(subscription: Subscription, landed: datetime) -> Interest:
     """Widening an option replays nothing that landed before."""
     options, changed = subscription.options, subscription.changed
@@ -257,11 +269,11 @@ def _interest(subscription: Subscription, landed: datetime) -> Interest:
     )
 
 
-def _has_heard(position: DigestLog, trace: _Trace) -> bool:
-    if not position.heard.keys().isdisjoint(trace.known_by):
+def _was_sent(log: DigestLog, log_keys: _LogKeys) -> bool:
+    if not log.heard.keys().isdisjoint(log_keys.known_by):
         return True
-    started, settled = position.started, position.settled
-    return settled >= trace.landings[0] and any(started < landed <= settled for landed in trace.landings)
+    started, settled = log.started, log.settled
+    return settled >= log_keys.landings[0] and any(started < landed <= settled for landed in log_keys.landings)
 
 
 def _is_reinterpreted(news: News, planned: datetime, release: Version) -> bool:

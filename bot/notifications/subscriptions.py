@@ -1,7 +1,4 @@
-"""The words after `subscribe` and `unsubscribe`.
-
-Adding, updating and removing a channel's subscriptions.
-"""
+"""Reading the words after `subscribe` and `unsubscribe`, and applying them to a channel's subscriptions."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -63,7 +60,7 @@ class SubscriptionRequest(NamedTuple):
 
 
 def is_request(text: str) -> bool:
-    """Whether the words are meant for these verbs, even with a mistake, rather than for a search."""
+    """Whether the words are meant for these commands, even with a mistake, rather than for a search."""
     words = _words(text[:_LONGEST])
     if len(words) <= 1:
         return True
@@ -97,7 +94,7 @@ def parse_request(text: str) -> SubscriptionRequest:
                 raise BadInput("A subscription pings one user group.")
             request = request._replace(ping=parse_group(words.pop(0) if words else ""))
         else:
-            raise BadInput(_correction(word, request))
+            raise BadInput(_explain_unknown_word(word, request))
     if not topics:
         raise BadInput('Name a SIG such as node, or all, or a term in quotes such as "cgroup".')
     return request._replace(topics=tuple(topics.values()))
@@ -143,8 +140,11 @@ def is_zone(word: str) -> bool:
 def parse_time(word: str) -> time:
     if found := _TIME.fullmatch(word.lower()):
         hour, minute = int(found[1]), int(found[2] or 0)
-        if minute < 60 and (1 <= hour <= 12 if found[3] else hour < 24):
-            return time(hour % 12 + 12 * (found[3] == "pm") if found[3] else hour, minute)
+        half_of_day = found[3]
+        if minute < 60 and not half_of_day and hour < 24:
+            return time(hour, minute)
+        if minute < 60 and half_of_day and 1 <= hour <= 12:
+            return time(hour % 12 + (12 if half_of_day == "pm" else 0), minute)
     raise BadInput(f"“{clipped(word)}” is not a time of day such as 09:00 or 17:30.")
 
 
@@ -153,6 +153,7 @@ def _words(text: str) -> list[str]:
 
 
 def _take_topic(words: list[str], check: bool = True) -> Topic | None:
+    """Takes a quoted term, `all` or a SIG off the front of the words. With `check`, a malformed term is an error."""
     first = words[0]
     if first[0] == '"' or (len(first) > 1 and first[0] == first[-1] == "'"):
         words.pop(0)
@@ -170,6 +171,7 @@ def _take_topic(words: list[str], check: bool = True) -> Topic | None:
 
 
 def _take_when(words: list[str], weekly: bool) -> When:
+    """Takes a weekday, a time and a time zone off the front of the words, in any order."""
     found: dict[str, object] = {}
     when = When(weekday=0 if weekly else None)
     while words:
@@ -197,7 +199,7 @@ def _names_day(word: str, name: str) -> bool:
     return len(word) >= 3 and f"{name.lower()}s".startswith(word)
 
 
-def _correction(word: str, request: SubscriptionRequest) -> str:
+def _explain_unknown_word(word: str, request: SubscriptionRequest) -> str:
     shown, lower = clipped(word), word.lower()
     if word.startswith(("@", "<!", "<@")):
         return "To ping a user group, say: ping @oncall"
@@ -237,9 +239,9 @@ def with_topics(
             f"A channel can have {MAX_SUBSCRIPTIONS} subscriptions, and that would make {len(current)}. "
             "Nothing was changed."
         )
-    position = (
-        subscriber.position if subscriber.position.started != NEVER else replace(subscriber.position, started=now)
-    )
+    position = subscriber.position
+    if position.started == NEVER:
+        position = replace(position, started=now)
     return replace(subscriber, subscriptions=tuple(current.values()), position=position)
 
 
@@ -251,7 +253,7 @@ def without_topics(subscriber: Subscriber, keys: Collection[str]) -> Subscriber:
 
 
 def merged(first: Subscriber, second: Subscriber) -> Subscriber:
-    """Two records of one channel, as after its id has changed. `second` has the id, and the later word."""
+    """Two records of one channel, as after its id has changed. `second` has the id, and wins a conflict."""
     earlier, later = first.position, second.position
     subscriptions = {each.topic.key: each for each in first.subscriptions + second.subscriptions}
     position = DigestLog(
@@ -265,6 +267,6 @@ def merged(first: Subscriber, second: Subscriber) -> Subscriber:
 
 def _updated(old: Subscription, options: Options, by: str, now: datetime) -> Subscription:
     differing = [name for name in Options.__struct_fields__ if getattr(options, name) != getattr(old.options, name)]
-    return (
-        replace(old, options=options, by=by, changed=old.changed | dict.fromkeys(differing, now)) if differing else old
-    )
+    if not differing:
+        return old
+    return replace(old, options=options, by=by, changed=old.changed | dict.fromkeys(differing, now))

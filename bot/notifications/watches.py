@@ -1,7 +1,4 @@
-"""The words after `watch`.
-
-Adding and updating a channel's watches.
-"""
+"""Reading the words after `watch`, and applying them to a channel's watches."""
 
 import re
 from collections.abc import Collection
@@ -24,6 +21,7 @@ from bot.text import some
 
 MAX_NAME = 63
 
+_NAMES_SHOWN = 20
 _LONGEST = 8000
 _WORD = re.compile(r"<[^<>]{1,200}>|[^\s,;=]+")
 _NAME = re.compile(r"[^\W_][\w./-]*")
@@ -153,15 +151,15 @@ def _take_option(keyword: str, words: list[str], request: WatchRequest, clusters
         group: Group | Literal["off"] = "off" if value.lower() in _OFF else parse_group(value)
         return request._replace(ping=group) if keyword == "ping" else request._replace(page=group)
     if keyword == "on":
-        _host_last_clusters(clusters, value)
+        _set_provider(clusters, value)
         return request
     if keyword == "upgraded":
         raise BadInput("Put upgraded first, as in: watch upgraded eu us 1.34.4")
-    _date_last_clusters(clusters, parse_end_of_life(value))
+    _set_end_of_life(clusters, parse_end_of_life(value))
     return request
 
 
-def _host_last_clusters(clusters: list[Cluster], word: str) -> None:
+def _set_provider(clusters: list[Cluster], word: str) -> None:
     """A provider is for the cluster before it, and for those just before that one which name none."""
     provider = "off" if word.lower() in _OFF else word.upper()
     if provider not in ("off", *PROVIDERS) or not clusters or clusters[-1].provider:
@@ -176,28 +174,26 @@ def _host_last_clusters(clusters: list[Cluster], word: str) -> None:
         clusters[index] = cluster._replace(provider=provider)
 
 
-def _date_last_clusters(clusters: list[Cluster], day: date | Literal["off"]) -> None:
+def _set_end_of_life(clusters: list[Cluster], day: date | Literal["off"]) -> None:
     """A date is for the cluster before it, and for those just before that one on the same minor and provider."""
     if not clusters or clusters[-1].end_of_life:
         raise BadInput("Each eol follows its cluster, as in: watch prod 1.34.2 eol 2027-03-31")
-    kind = _kind(clusters[-1])
+    kind = _minor_and_provider(clusters[-1])
     for index in reversed(range(len(clusters))):
-        if clusters[index].end_of_life or _kind(clusters[index]) != kind:
+        if clusters[index].end_of_life or _minor_and_provider(clusters[index]) != kind:
             break
         clusters[index] = clusters[index]._replace(end_of_life=day)
 
 
-def _kind(cluster: Cluster) -> object:
+def _minor_and_provider(cluster: Cluster) -> object:
     typed = cluster.version
     return (typed.version.minor, cluster.provider or typed.provider) if typed else cluster.name
 
 
-_NAMES_SHOWN = 20
-
-
 def with_request(fleet: Fleet, request: WatchRequest, catalog: Catalog, now: datetime) -> Fleet:
     """What a command leaves out stays as it was, so that a pipeline need only give the version."""
-    watches, request = {watch.name: watch for watch in fleet.watches}, expanded(fleet, request)
+    request = expanded(fleet, request)
+    watches = {watch.name: watch for watch in fleet.watches}
     for cluster in request.clusters:
         old = watches.get(cluster.name) if cluster.version else find_watch(fleet, cluster.name)
         watches[cluster.name] = _updated(old, cluster, fleet, catalog, now)
@@ -219,11 +215,11 @@ def with_request(fleet: Fleet, request: WatchRequest, catalog: Catalog, now: dat
 
 def expanded(fleet: Fleet, request: WatchRequest) -> WatchRequest:
     """With a cluster for each match of a pattern. What is said of one by name outweighs its pattern."""
-    clusters = {
-        name: cluster._replace(name=name)
-        for cluster in sorted(request.clusters, key=lambda cluster: not is_pattern(cluster.name))
-        for name in _named(fleet, cluster.name)
-    }
+    clusters = {}
+    patterns_first = sorted(request.clusters, key=lambda cluster: not is_pattern(cluster.name))
+    for cluster in patterns_first:
+        for name in _named(fleet, cluster.name):
+            clusters[name] = cluster._replace(name=name)
     return request._replace(clusters=tuple(clusters.values()))
 
 
@@ -240,7 +236,7 @@ def _named(fleet: Fleet, word: str) -> list[str]:
 def with_upgrades(fleet: Fleet, names: Collection[str], version: Version, now: datetime) -> Fleet:
     """Only ever moves forward, since the button on an old warning may be pressed at any time."""
     watches = (
-        _moved(watch, version, now) if watch.name in names and watch.version < version else watch
+        _at_version(watch, version, now) if watch.name in names and watch.version < version else watch
         for watch in fleet.watches
     )
     return replace(fleet, watches=tuple(watches))
@@ -273,8 +269,8 @@ def find_watch(fleet: Fleet, name: str) -> Watch:
 def check_shared_names(before: Fleet, after: Fleet, elsewhere: Collection[Watch]) -> None:
     """A name that the whole workspace can look up must mean one cluster."""
     already = {watch.name for watch in before.watches if before.shared}
-    clashes = {watch.name for watch in after.watches if after.shared} & {watch.name for watch in elsewhere} - already
-    if clashes:
+    newly_shared = {watch.name for watch in after.watches if after.shared} - already
+    if clashes := newly_shared & {watch.name for watch in elsewhere}:
         raise BadInput(
             f"Another channel already shares the name {', '.join(sorted(clashes))}, so nothing was changed. "
             "Choose another name, or keep this channel's clusters private."
@@ -286,7 +282,7 @@ def _updated(old: Watch | None, cluster: Cluster, fleet: Fleet, catalog: Catalog
     if typed := cluster.version:
         version = resolve(catalog, typed, "start")
         if old:
-            watch = _moved(old, version, now)
+            watch = _at_version(old, version, now)
         else:
             watch = Watch(fleet.channel, cluster.name, version, now, ping=fleet.ping, page=fleet.page)
         watch = replace(watch, provider=typed.provider or watch.provider)
@@ -298,7 +294,7 @@ def _updated(old: Watch | None, cluster: Cluster, fleet: Fleet, catalog: Catalog
     return watch
 
 
-def _moved(watch: Watch, version: Version, now: datetime) -> Watch:
-    """The user's own end of life is that of one minor."""
+def _at_version(watch: Watch, version: Version, now: datetime) -> Watch:
+    """The user's own end of life is for one minor, so it is dropped when the cluster leaves that minor."""
     own_date = watch.end_of_life if version.minor == watch.version.minor else None
     return replace(watch, version=version, updated=now, end_of_life=own_date)

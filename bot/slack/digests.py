@@ -1,4 +1,4 @@
-"""Turning what is new into queued digests, and showing what a release would bring."""
+"""Turning what is new into queued digests."""
 
 import asyncio
 import logging
@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 _BATCH = 200
 _TOGETHER = 20  # Channels in one round trip. The event loop serves nothing else while they are planned.
 _DOWNTIME = timedelta(minutes=1)
-_SYNC_PATIENCE = timedelta(minutes=3)
+_WAIT_FOR_SYNC = timedelta(minutes=3)
 
 
 class DigestQueuer:
@@ -31,25 +31,28 @@ class DigestQueuer:
     def __init__(self, store: Store, sync_interval: float = math.inf) -> None:
         self._store = store
         self._sync_interval = sync_interval
-        self._ticked = self._woke = NEVER  # When Redis last answered, and when it first did after downtime.
-        self._generation: str | None = None
+        self._last_tick = NEVER  # When Redis last answered.
+        self._back_since = NEVER  # When it first answered after the latest downtime.
+        self._catalog_version: str | None = None
         self._news: News | None = None
-        self._faulty: set[tuple[str, str]] = set()  # Left alone until the next generation.
+        self._failing: set[tuple[str, str]] = set()  # Left alone until the next catalog version.
         self._thread = lru_cache(maxsize=256)(digest_thread)
 
     async def tick(self, snapshot: Snapshot | None, now: datetime) -> int:
         """Plans each channel that is due, and returns how many digests it queued. One round trip if none is."""
         if snapshot is None:
             return 0
-        if self._news is None or self._generation != snapshot.version:
+        if self._news is None or self._catalog_version != snapshot.version:
             self._news = await asyncio.to_thread(News, snapshot.catalog, snapshot.ledger)
-            self._generation, self._faulty = snapshot.version, set()
+            self._catalog_version, self._failing = snapshot.version, set()
             self._thread.cache_clear()
         news, queued = self._news, 0
         while True:
-            found = await subscriptions.waiting(self._store, news.ledger.revised, now, _BATCH + len(self._faulty))
-            self._ticked, self._woke = now, now if now - self._ticked > _DOWNTIME else self._woke
-            places = [place for place in found if place not in self._faulty]
+            found = await subscriptions.waiting(self._store, news.ledger.revised, now, _BATCH + len(self._failing))
+            if now - self._last_tick > _DOWNTIME:
+                self._back_since = now
+            self._last_tick = now
+            places = [place for place in found if place not in self._failing]
             if not places or await self._is_behind(now):
                 return queued
             random.shuffle(places)  # So that replicas seldom work on the same channel.
@@ -60,21 +63,23 @@ class DigestQueuer:
         """Whether newer notes are on their way. A weekly digest sent without them would leave them a week late."""
         head = await catalogs.read_head(self._store)
         attempted = head.freshness.attempted
-        overdue = attempted is not None and (self._woke - attempted).total_seconds() > self._sync_interval
-        return head.version != self._generation or (overdue and now - self._woke < _SYNC_PATIENCE)
+        overdue = attempted is not None and (self._back_since - attempted).total_seconds() > self._sync_interval
+        return head.version != self._catalog_version or (overdue and now - self._back_since < _WAIT_FOR_SYNC)
 
     async def _plan_all(self, news: News, places: Sequence[tuple[str, str]], now: datetime) -> int:
-        entries = []
+        updates = []
         for (team, channel), stored in zip(places, await subscriptions.read_all(self._store, places), strict=True):
             try:
-                entries.append(self._plan(news, subscriptions.decoded(team, channel, stored), now))
+                updates.append(self._plan(news, subscriptions.decoded(team, channel, stored), now))
             except Exception:
                 log.exception("The digests of channel %s cannot be planned", channel)
-                self._faulty.add((team, channel))
-        saved = await outbox.enqueue_all(self._store, entries)
-        return sum(len(entry.threads) for entry, won in zip(entries, saved, strict=True) if won)
+                self._failing.add((team, channel))
+        saved = await outbox.enqueue_all(self._store, updates)
+        return sum(len(update.threads) for update, won in zip(updates, saved, strict=True) if won)
 
-    def _plan(self, news: News, read: subscriptions.Record, now: datetime) -> outbox.Entry:
+    def _plan(self, news: News, read: subscriptions.StoredSubscriber, now: datetime) -> outbox.ChannelUpdate:
         due, position = plan(news, read.subscriber.subscriptions, read.subscriber.position, now)
         subscriber, threads = replace(read.subscriber, position=position), [self._thread(due)] if due else []
-        return subscriptions.saving(self._store, read, subscriber, threads, self._generation)
+        update = subscriptions.update(self._store, read, subscriber, threads)
+        same_catalog = outbox.Guard(self._store.key("catalog"), self._catalog_version, "generation")
+        return update._replace(guards=[*update.guards, same_catalog])

@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 SENDERS = 8  # Channels in flight at once, for each process.
 _SHARED_SENDERS = 64  # With many workspaces, of which each may have SENDERS.
 SEND_TIMEOUT = 20
-_DRAIN = SEND_TIMEOUT + 1
+_DRAIN = SEND_TIMEOUT + 1  # Seconds that a shutdown waits for the messages in flight.
 _POLL = 0.25
 _LONGEST_RETRY_AFTER = 86_400
 _NO_TOKEN = "not_authed"
@@ -64,20 +64,21 @@ async def _dispatch(
     store: Store, client_for: _Clients, senders: set[asyncio.Task[None]], stopping: asyncio.Event, shared: bool
 ) -> None:
     failing, turns = False, itertools.count()
-    most, share = (_SHARED_SENDERS, SENDERS) if shared else (SENDERS, 0)
+    max_senders, per_workspace = (_SHARED_SENDERS, SENDERS) if shared else (SENDERS, 0)
     while not stopping.is_set():
         try:
-            claims = await leases.claim(store, most - len(senders), share, next(turns)) if len(senders) < most else []
+            free = max_senders - len(senders)
+            leased = await leases.claim(store, free, per_workspace, next(turns)) if free > 0 else []
         except Exception as error:
             if not failing:
                 log.warning("Delivery is waiting for Redis: %s", error, exc_info=not isinstance(error, StoreError))
-            claims, failing = [], True
+            leased, failing = [], True
         else:
             if failing:
                 log.info("Delivery has resumed")
             failing = False
-        for claim in claims:
-            sender = asyncio.create_task(_attempt(store, client_for, claim))
+        for lease in leased:
+            sender = asyncio.create_task(_attempt(store, client_for, lease))
             senders.add(sender)
             sender.add_done_callback(senders.discard)
         if senders:
@@ -86,30 +87,30 @@ async def _dispatch(
             await asyncio.sleep(_POLL)
 
 
-async def _attempt(store: Store, client_for: _Clients, claim: leases.Claim) -> None:
-    message = claim.post.messages[0]
-    renewing = asyncio.create_task(_keep_lease(store, claim))
+async def _attempt(store: Store, client_for: _Clients, lease: leases.LeasedPost) -> None:
+    message = lease.post.messages[0]
+    renewing = asyncio.create_task(_keep_lease(store, lease))
     try:
-        client = await client_for(claim.team)
-        reply = await _send(client, claim.channel, message, claim.post.thread) if client.token else Reply(_NO_TOKEN)
+        client = await client_for(lease.team)
+        reply = await _send(client, lease.channel, message, lease.post.thread) if client.token else Reply(_NO_TOKEN)
     except StoreError:
         reply = Reply(UNREACHABLE)
     finally:
         renewing.cancel()
-    outcome = conclude(claim.post, reply, time.time(), _simpler(message, reply.error))
-    _report(claim, outcome)
+    outcome = conclude(lease.post, reply, time.time(), _simpler_form(message, reply.error))
+    _log_outcome(lease, outcome)
     while True:  # Giving up would have the message sent again.
         try:
-            return await leases.settle(store, claim, outcome)
+            return await leases.settle(store, lease, outcome)
         except StoreError:
             await asyncio.sleep(_POLL)
 
 
-async def _keep_lease(store: Store, claim: leases.Claim) -> None:
+async def _keep_lease(store: Store, lease: leases.LeasedPost) -> None:
     while True:
         await asyncio.sleep(leases.LEASE / 4)
         with suppress(StoreError):
-            await leases.renew(store, claim)
+            await leases.renew(store, lease)
 
 
 async def _send(client: AsyncWebClient, channel: str, message: Message, thread: str | None) -> Reply:
@@ -145,24 +146,24 @@ def _refusal(response: Any) -> Reply:
     return Reply(by_status.get(status) or error or f"http_{status}", retry_after=retry_after)
 
 
-def _simpler(message: Message, error: str) -> list[Message]:
+def _simpler_form(message: Message, error: str) -> list[Message]:
     if error in TOO_LONG:
         return halved(message)
     return without_blocks(message) if error in BAD_FORM else []
 
 
-def _report(claim: leases.Claim, outcome: Outcome) -> None:
-    channel, reason = claim.channel, outcome.reason
+def _log_outcome(lease: leases.LeasedPost, outcome: Outcome) -> None:
+    channel, reason = lease.channel, outcome.reason
     if outcome.failed:
         log.error("A message to %s has failed (%s); `k8snotes outbox` shows and retries it", channel, reason)
     elif reason == _NO_TOKEN:
-        log.error("Messages to workspace %s wait for a token: install the app there, at /slack/install", claim.team)
+        log.error("Messages to workspace %s wait for a token: install the app there, at /slack/install", lease.team)
     elif reason in INSTALL_UNUSABLE:
-        log.error("Slack refuses all messages to workspace %s (%s); check the token and scopes", claim.team, reason)
+        log.error("Slack refuses all messages to workspace %s (%s); check the token and scopes", lease.team, reason)
     elif outcome.stops == "channel":
-        if not claim.paused:
+        if not lease.paused:
             log.warning("Channel %s is paused (%s)", channel, reason)
     elif reason:
         log.info("A message to %s will be tried again in %.0f s (%s)", channel, outcome.delay, reason)
-    elif claim.paused:
+    elif lease.paused:
         log.info("Channel %s has resumed", channel)

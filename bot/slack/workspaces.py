@@ -1,6 +1,6 @@
-"""Which installation serves a workspace: the one bot token's, or those that came by OAuth.
+"""Which installation serves a workspace: the one bot token's, or one that came by OAuth.
 
-Encrypting installations, so that Redis and its backups hold no usable token.
+Those that came by OAuth are encrypted, so that Redis and its backups hold no usable token.
 """
 
 import asyncio
@@ -27,10 +27,10 @@ from bot.store.connection import Store, StoreError
 
 log = logging.getLogger(__name__)
 
-_FRESH = 3.0  # Seconds for which a replica may miss that another has changed an installation.
+_CACHE_SECONDS = 3.0  # Seconds for which a replica may miss that another has changed an installation.
 _ROTATE_AHEAD = 2 * 3600
-_PATIENCE = 1.0  # Of the three seconds in which Slack wants an answer.
-_WHOLE_ROTATION = 12.0  # Longer than a call to Slack may take.
+_REQUEST_WAIT = 1.0  # Of the three seconds in which Slack wants an answer.
+_ROTATION_WAIT = 12.0  # Longer than a call to Slack may take.
 _NO_ANSWER = (SlackApiError, aiohttp.ClientError, OSError)
 
 
@@ -40,7 +40,7 @@ class OneWorkspace:
     def __init__(self, slack: AsyncWebClient) -> None:
         self._slack = slack
         self._installation = Installation("", slack.token or "")
-        self._asked = -float("inf")
+        self._last_asked = -float("inf")
 
     def introduce(self, identity: AsyncSlackResponse) -> None:
         """Takes Slack's answer to `auth.test`."""
@@ -54,10 +54,10 @@ class OneWorkspace:
 
     async def find(self, team: str) -> Installation:
         """Slack being out of reach is no reason to refuse a search, so who the bot is may be unknown."""
-        if not self._installation.bot_user and time.monotonic() - self._asked > _FRESH:
-            self._asked = time.monotonic()
+        if not self._installation.bot_user and time.monotonic() - self._last_asked > _CACHE_SECONDS:
+            self._last_asked = time.monotonic()
             with suppress(*_NO_ANSWER):
-                self.introduce(await asyncio.wait_for(self._slack.auth_test(), _PATIENCE))
+                self.introduce(await asyncio.wait_for(self._slack.auth_test(), _REQUEST_WAIT))
         return self._installation
 
     async def client(self, team: str) -> AsyncWebClient:
@@ -69,19 +69,18 @@ class ManyWorkspaces:
 
     def __init__(self, settings: Settings, store: Store, slack: AsyncWebClient, *, hurried: bool = False) -> None:
         """Unless `hurried`, it waits for each refresh: a process that ended during one would lose the new token."""
-
         self._settings, self._store, self._slack, self._vault = settings, store, slack, Vault(settings)
-        self._known: dict[str, tuple[float, Installation]] = {}
+        self._cached: dict[str, tuple[float, Installation]] = {}
         self._rotations: dict[str, tuple[asyncio.Task[None], float]] = {}  # Each with the end of the wait for it.
-        self._patience = _PATIENCE if hurried else _WHOLE_ROTATION
+        self._rotation_wait = _REQUEST_WAIT if hurried else _ROTATION_WAIT
 
     async def find(self, team: str) -> Installation | None:
         """By a workspace's id or an organisation's. While Redis is away, the one last seen."""
-        read, installation = self._known.get(team, (0.0, None))
-        if installation and time.monotonic() - read < _FRESH and not _expires_within(installation, 0):
+        cached_at, installation = self._cached.get(team, (0.0, None))
+        if installation and time.monotonic() - cached_at < _CACHE_SECONDS and not _expires_within(installation, 0):
             return installation
         try:
-            async with asyncio.timeout(_PATIENCE if installation else None):
+            async with asyncio.timeout(_REQUEST_WAIT if installation else None):
                 sealed = await installations.find(self._store, team)
         except (StoreError, TimeoutError):
             if installation is None:
@@ -89,21 +88,21 @@ class ManyWorkspaces:
         else:
             installation = await self._rotated(sealed) if sealed else None
         if installation:
-            self._known[team] = time.monotonic(), installation
+            self._cached[team] = time.monotonic(), installation
         else:
-            self._known.pop(team, None)
+            self._cached.pop(team, None)
         return installation
 
     async def client(self, team: str) -> AsyncWebClient:
         """With no installation it has no token, and Slack refuses its calls."""
         installation = await self.find(team)
         # An organisation's token has to be told which workspace is meant.
-        meant = team if installation and installation.is_org_wide and team != installation.id else None
+        team_id = team if installation and installation.is_org_wide and team != installation.id else None
         return AsyncWebClient(
             installation.token if installation else None,
             self._slack.base_url,
             self._slack.timeout,
-            team_id=meant,
+            team_id=team_id,
             retry_handlers=[],
         )
 
@@ -113,7 +112,7 @@ class ManyWorkspaces:
 
     async def add(self, installation: Installation) -> None:
         await installations.save(self._store, installation.id, self._vault.seal(installation))
-        self._known.clear()
+        self._cached.clear()
         if installation.is_org_wide:
             # Those that Slack does not list now are learnt from its events and commands.
             with suppress(*_NO_ANSWER):
@@ -123,16 +122,16 @@ class ManyWorkspaces:
     async def cover(self, org: str, teams: Collection[str]) -> None:
         await installations.cover(self._store, org, teams)
         for team in teams:
-            self._known.pop(team, None)
+            self._cached.pop(team, None)
 
     async def remove(self, name: str) -> None:
         await installations.remove(self._store, name)
-        self._known.clear()
+        self._cached.clear()
 
     async def uncover(self, org: str, team: str) -> None:
         await installations.uncover(self._store, team)
         await installations.unpin_channels(self._store, org, team)
-        self._known.pop(team, None)
+        self._cached.pop(team, None)
 
     async def reseal(self) -> None:
         """Encrypts every installation under the first key, so that the others can be dropped."""
@@ -159,7 +158,7 @@ class ManyWorkspaces:
         if old.id not in self._rotations:
             rotation = asyncio.create_task(self._rotate(old))
             rotation.add_done_callback(lambda _: self._rotations.pop(old.id))
-            self._rotations[old.id] = rotation, time.monotonic() + self._patience
+            self._rotations[old.id] = rotation, time.monotonic() + self._rotation_wait
         rotation, deadline = self._rotations[old.id]  # One request gets here several times.
         await asyncio.wait([rotation], timeout=max(0, deadline - time.monotonic()))
         with suppress(StoreError):

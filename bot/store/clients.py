@@ -1,6 +1,6 @@
-"""From `REDIS_URL` to a client, of one server or of the master that Sentinel names.
+"""From `REDIS_URL` to a client: of one server, of the master that Sentinel names, or of a Redis Cluster.
 
-Redis Cluster, found from the address of any node. All keys share a slot, so one shard at a time holds them.
+A cluster is found from the address of any node. All our keys share a slot, so one shard at a time holds them.
 """
 
 import asyncio
@@ -40,6 +40,8 @@ _SENTINEL_PORT = 26379
 _TLS_OPTIONS = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
 _SENTINEL_LOGIN = ("sentinel_username", "sentinel_password")
 _SENTINEL_POLL = 0.25
+_KEYLESS = frozenset({"PING", "INFO", "CONFIG GET", "SCAN", "SCRIPT LOAD"})  # Only our shard's answer matters.
+_RESHARDING_POLL = 0.05
 
 
 class _SentinelPool(SentinelConnectionPool, BlockingConnectionPool):  # type: ignore[misc]
@@ -124,12 +126,8 @@ async def _follow_master(pool: _SentinelPool) -> None:
             await pool.get_master_address()  # type: ignore[no-untyped-call]
 
 
-_KEYLESS = frozenset({"PING", "INFO", "CONFIG GET", "SCAN", "SCRIPT LOAD"})  # Only our shard's answer matters.
-_POLL = 0.05
-
-
-class Cluster:
-    """What may be behind the pool's address. `key` is any key of our slot."""
+class ClusterRouter:
+    """Sends commands to our shard, if a Redis Cluster is behind the pool's address. `key` is any key of our slot."""
 
     def __init__(self, pool: ConnectionPool, key: str) -> None:
         self._pool = pool
@@ -166,7 +164,7 @@ class Cluster:
                     raise
                 if time.monotonic() > deadline:
                     raise ClusterError("the slot of the keys is being moved") from None
-            await asyncio.sleep(_POLL)
+            await asyncio.sleep(_RESHARDING_POLL)
 
     async def close(self) -> None:
         if self._client:

@@ -15,7 +15,7 @@ from bot.errors import BadInput
 from bot.model.backup import SCHEMA
 from bot.model.operations import Outage
 from bot.settings import Settings
-from bot.store.clients import Cluster, connect
+from bot.store.clients import ClusterRouter, connect
 from bot.store.guarded import PREFIX, GuardedRedis
 from bot.store.migrations import NewerSchema, migrate
 from bot.store.outages import PrivateRedisDown, last_outage
@@ -29,7 +29,7 @@ _REPR = re.compile(r"<redis\.asyncio.*?\)>\)>\)> - \w+:\w+: ")  # Sentinel's cli
 _SCRIPT = re.compile(r" script: \w+, on @user_script:\d+|, with args beginning with: .*")
 
 # What to do about an error, by its wording. The first to match counts.
-_MENDS = {
+_ADVICE = {
     "No master found.*(?:Authentication|password)": "add the Sentinels' own ?sentinel_password= to REDIS_URL",
     "No master found": "check the Sentinels' addresses and the master's name in REDIS_URL",
     "Authentication|password": "check the user and the password in REDIS_URL",
@@ -82,7 +82,7 @@ class Store:
 
 
 def describe(error: Exception) -> str:
-    """What went wrong with Redis, and how to mend it."""
+    """What went wrong with Redis, and what to do about it."""
     if isinstance(error, PrivateRedisDown):
         return str(error)
     reason = _SCRIPT.sub("", _REPR.sub("", str(error))).replace(" : ", ": ").rstrip(". ")
@@ -91,8 +91,10 @@ def describe(error: Exception) -> str:
             "Redis' TLS certificate cannot be verified: add ?ssl_ca_certs=FILE to REDIS_URL, "
             "or set K8SNOTES_REDIS_TLS_UNVERIFIED=true to accept any certificate, as Heroku's needs."
         )
-    mend = next((mend for sign, mend in _MENDS.items() if re.search(sign, reason)), "check REDIS_URL and the server")
-    return f"Redis failed ({reason}): {mend}."
+    advice = next(
+        (advice for pattern, advice in _ADVICE.items() if re.search(pattern, reason)), "check REDIS_URL and the server"
+    )
+    return f"Redis failed ({reason}): {advice}."
 
 
 @asynccontextmanager
@@ -113,6 +115,6 @@ async def open_store(settings: Settings) -> AsyncIterator[Store]:
         if not settings.redis_url:
             redis.private = settings.data_dir
         elif url.startswith(("redis://", "rediss://")):
-            redis.shards = Cluster(redis.connection_pool, PREFIX)
+            redis.shards = ClusterRouter(redis.connection_pool, PREFIX)
             stack.push_async_callback(redis.shards.close)
         yield Store(redis, redis.private)

@@ -13,7 +13,7 @@ from redis.exceptions import ConnectionError as RedisConnectionError
 from redis.exceptions import TimeoutError as RedisTimeoutError
 
 from bot.model.backup import SCHEMA
-from bot.store.clients import Cluster
+from bot.store.clients import ClusterRouter
 from bot.store.outages import PrivateRedisDown, why_down
 
 PREFIX = "{k8snotes}"  # One hash tag, so that all keys share a slot.
@@ -26,8 +26,8 @@ if schema < {SCHEMA} then return redis.error_reply('OLDERSCHEMA the store has ye
 """
 # While a cluster moves the slot, its keys are split over two nodes, and a script would see only some of them. Neither
 # node runs one that declares several keys of which one is missing, so every script declares a key that never exists.
-_FENCE = (SCHEMA_KEY, f"{PREFIX}:never")
-_OWN_KEYS = f"local KEYS = {{unpack(KEYS, {len(_FENCE) + 1})}}\n"
+_ALWAYS_DECLARED = (SCHEMA_KEY, f"{PREFIX}:never")
+_OWN_KEYS = f"local KEYS = {{unpack(KEYS, {len(_ALWAYS_DECLARED) + 1})}}\n"
 
 _AS_SCRIPT = "return redis.call(unpack(ARGV))"
 _PLAIN_WRITES = frozenset({
@@ -49,7 +49,7 @@ return replies
 
 class GuardedRedis(Redis):
     guard = _SCHEMA_GUARD
-    shards: Cluster | None = None  # If the address could be of one.
+    shards: ClusterRouter | None = None  # If the address could be of one.
     private: Path | None = None  # The data folder, if the server is our own.
 
     def guarded_by(self, guard: str) -> "GuardedRedis":
@@ -70,7 +70,7 @@ class GuardedRedis(Redis):
         if args[0] == "EVAL":
             args = ("EVAL", _OWN_KEYS + self.guard + args[1], *args[2:])
         if args[0] in ("EVAL", "EVALSHA"):
-            args = (*args[:2], args[2] + len(_FENCE), *_FENCE, *args[3:])
+            args = (*args[:2], args[2] + len(_ALWAYS_DECLARED), *_ALWAYS_DECLARED, *args[3:])
         try:
             if self.shards and await self.shards.exists():
                 return await self.shards.execute(*args, **options)

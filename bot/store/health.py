@@ -54,14 +54,14 @@ def _memory(info: Mapping[str, Any]) -> Diagnosis:
 
 
 def _persistence(info: Mapping[str, Any], snapshots: str | None) -> Diagnosis:
-    subject, mend = "Redis persistence", "Set `appendonly yes`, or keep a recent `k8snotes export`."
+    subject, advice = "Redis persistence", "Set `appendonly yes`, or keep a recent `k8snotes export`."
     if info.get("aof_enabled"):
         return Diagnosis("ok", subject, "The append-only file is on.")
     if snapshots is None:
         return Diagnosis("not checked", subject, f"It may be off, {_ASK_PROVIDER}, and keep a `k8snotes export`.")
     if snapshots:
-        return Diagnosis("warning", subject, f"It only takes snapshots, so a crash loses recent changes. {mend}")
-    return Diagnosis("warning", subject, f"It is off, so a restart loses every subscription and watch. {mend}")
+        return Diagnosis("warning", subject, f"It only takes snapshots, so a crash loses recent changes. {advice}")
+    return Diagnosis("warning", subject, f"It is off, so a restart loses every subscription and watch. {advice}")
 
 
 def _eviction(info: Mapping[str, Any]) -> Diagnosis:

@@ -12,11 +12,11 @@ def _keep(command: list[str]) -> None:
     # Like Python, it ignores SIGXFSZ: a limit on the size of files would else kill it before it logs the cause.
     server = subprocess.Popen(command, close_fds=False, restore_signals=False)
 
-    def stop_when_deserted() -> None:
+    def stop_when_unused() -> None:
         fcntl.flock(os.open("users.lock", os.O_RDONLY), fcntl.LOCK_EX)
         server.terminate()
 
-    threading.Thread(target=stop_when_deserted, daemon=True).start()
+    threading.Thread(target=stop_when_unused, daemon=True).start()
     server.wait()
 
 

@@ -22,6 +22,7 @@ GRACE = TIMEOUT + 2.0
 # A full Redis lets a script go on once it has begun with a deletion, and sending is what frees the memory.
 _EVEN_WHEN_FULL = "redis.call('DEL', base..':nothing')"
 
+# An expired lease is first marked "lapsed", and is given to another sender only after the grace period.
 _CLAIM = f"""
 {_EVEN_WHEN_FULL}
 local token, wanted, lease, grace = ARGV[1], tonumber(ARGV[2]), ARGV[3], ARGV[4]
@@ -110,16 +111,18 @@ end
 """
 
 
-class Claim(NamedTuple):
+class LeasedPost(NamedTuple):
+    """The next post of a channel, which only the holder of `token` may send."""
+
     team: str
     channel: str
     post: Post
     paused: bool
     token: str
-    stored: bytes
+    stored: bytes  # The post as Redis holds it.
 
 
-async def claim(store: Store, limit: int, share: int = 0, turn: int = 0) -> list[Claim]:
+async def claim(store: Store, limit: int, share: int = 0, turn: int = 0) -> list[LeasedPost]:
     """Leases up to `limit` channels that are due, each with its oldest post.
 
     With a `share`, no workspace holds more leases than that, and `turn` must count the calls.
@@ -127,16 +130,16 @@ async def claim(store: Store, limit: int, share: int = 0, turn: int = 0) -> list
     token = secrets.token_hex(8)
     found = await run_script(store, _CLAIM, token, limit, _millis(LEASE), _millis(GRACE), share, turn)
     return [
-        Claim(*split_place(place), msgspec.json.decode(head, type=Post), bool(paused), token, head)
+        LeasedPost(*split_place(place), msgspec.json.decode(head, type=Post), bool(paused), token, head)
         for place, head, paused in found
     ]
 
 
-async def renew(store: Store, held: Claim) -> None:
+async def renew(store: Store, held: LeasedPost) -> None:
     await run_script(store, _RENEW, f"{held.team}:{held.channel}", held.token, _millis(LEASE))
 
 
-async def settle(store: Store, held: Claim, outcome: Outcome) -> None:
+async def settle(store: Store, held: LeasedPost, outcome: Outcome) -> None:
     """Records an attempt and ends the lease. Safe to repeat, and to call late."""
     encode = msgspec.json.encode
     await run_script(

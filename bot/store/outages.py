@@ -1,31 +1,60 @@
-"""Why the private Redis stopped, and when. It is kept in files, so any process can tell while Redis is down."""
+"""Whether the private Redis runs, and why and when it stopped. This is kept in files, so it is known without Redis.
 
+Every user holds a shared lock on `users.lock`. The server and its keeper hold `server.lock` for as long as they live.
+The kernel drops a lock however its holder ends, so no crash leaves a stale one.
+"""
+
+import fcntl
 import os
 import re
 import shutil
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import IO
 
 from redis.exceptions import ConnectionError as RedisConnectionError
 
 from bot.model.operations import Outage
-from bot.store.locks import is_in_use, is_running
 
 LOG = "redis.log"
-_STOPPED_LOG = "stopped.log"  # The log of the last server that left its users.
-_FULL_LOG = "stopped-on-full-disk.log"  # The same. Its name remembers what there may have been no room to log.
+_STOPPED_LOG = "stopped.log"  # The log of the last server that stopped while it was in use.
+_FULL_LOG = "stopped-on-full-disk.log"  # The same. A full disk may have had no room to log that cause.
 _REMEMBERED = timedelta(days=1)
-_NO_ROOM = 64 * 1024  # Bytes.
-_TAIL = 8192
+_NO_ROOM = 64 * 1024  # A disk with fewer free bytes counts as full.
+_TAIL = 8192  # Bytes of a log that are read.
 
 _FULL = re.compile(r"No space left|Disk quota|File too large|Short write|Can't recover from AOF write error")
 _DAMAGED = re.compile(r"Bad file format|Unexpected end of file|RDB (?:CRC|ERROR)|Short read|FATAL AOF MANIFEST")
-_LAST_WORDS = re.compile(r"(?:^\d+:\w [^#*\n]* # (?!WARNING)|^(?!\d+:\w ))(.*\w.*)\s*\Z", re.M)
+_LAST_ERROR = re.compile(r"(?:^\d+:\w [^#*\n]* # (?!WARNING)|^(?!\d+:\w ))(.*\w.*)\s*\Z", re.M)
 
 
 class PrivateRedisDown(RedisConnectionError):
-    """Its message is whole: `REDIS_URL` has no part in it."""
+    """Its message says all there is to do. Advice about `REDIS_URL` would not apply."""
+
+
+def try_lock(file: IO[str], kind: int) -> bool:
+    try:
+        fcntl.flock(file, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def is_running(folder: Path) -> bool:
+    return _is_held(folder / "server.lock", fcntl.LOCK_SH)  # Shared, so that those who look do not see each other.
+
+
+def is_in_use(folder: Path) -> bool:
+    return _is_held(folder / "users.lock", fcntl.LOCK_EX)
+
+
+def _is_held(path: Path, against: int) -> bool:
+    try:
+        with path.open() as file:
+            return not try_lock(file, against)
+    except OSError:
+        return False
 
 
 def record_outage(folder: Path) -> None:
@@ -79,14 +108,14 @@ def _is_full(log: Path) -> bool:
 
 def cause(log: Path) -> str:
     """Why the server that wrote this log ended, and how to mend it."""
-    folder, said = log.parent, tail(log)
+    folder, text = log.parent, tail(log)
     if _is_full(log):
         return f"The disk of {folder} was full, or a quota or size limit was reached: make room there."
-    if _DAMAGED.search(said):
+    if _DAMAGED.search(text):
         return f"Its data is damaged: copy {folder}, then mend it with `redis-check-aof --fix`, as {log} describes."
-    if "ready to exit" in said:
+    if "ready to exit" in text:
         return "It was told to shut down."
-    if last := _LAST_WORDS.search(said):
+    if last := _LAST_ERROR.search(text):
         return f"The last line of {log} is: {last[1][:200].rstrip('. ')}."
     return "It logged no reason, so it was probably killed, perhaps for memory."
 

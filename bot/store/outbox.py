@@ -160,8 +160,8 @@ class Guard(NamedTuple):
     field: str | None = None
 
 
-class Entry(NamedTuple):
-    """What `enqueue` takes."""
+class ChannelUpdate(NamedTuple):
+    """Posts to queue and writes to make, all or nothing. `enqueue` describes the fields."""
 
     team: str
     channel: str
@@ -198,32 +198,30 @@ async def enqueue(
     With `under`, the timestamp of a message that is already posted, all go in its thread.
     Returns False, having changed nothing, if a guard no longer holds: someone else planned first.
     """
-    return (await enqueue_all(store, [Entry(team, channel, threads, guards, writes, under)]))[0]
+    return (await enqueue_all(store, [ChannelUpdate(team, channel, threads, guards, writes, under)]))[0]
 
 
-async def enqueue_all(store: Store, entries: Sequence[Entry]) -> list[bool]:
+async def enqueue_all(store: Store, entries: Sequence[ChannelUpdate]) -> list[bool]:
     """In one round trip. Each entry stands or falls by its own guards."""
     blobs: list[bytes] = []
 
     def word(given: str | bytes | int | float) -> str | int:
-        """The client is slow with many small arguments, so only what JSON cannot hold is one."""
+        """Text goes into one JSON argument, since many small ones are slow. Bytes become an argument's number."""
         if not isinstance(given, bytes):
             return str(given)
         blobs.append(given)
         return len(blobs) + 2
 
     def condition(key: str, expected: bytes | str | None, field: str | None) -> object:
-        return ("GET", key) if field is None else ("HGET", key, field), False if expected is None else word(expected)
+        read = ("GET", key) if field is None else ("HGET", key, field)
+        return read, False if expected is None else word(expected)  # Lua gets false for a missing value.
 
-    described = [
-        (
-            f"{team}:{channel}",
-            [condition(*guard) for guard in guards],
-            [list(map(word, write)) for write in writes],
-            [word(_new_post(thread, under)) for thread in threads if thread],
-        )
-        for team, channel, threads, guards, writes, under in entries
-    ]
+    described = []
+    for team, channel, threads, guards, writes, under in entries:
+        conditions = [condition(*guard) for guard in guards]
+        commands = [list(map(word, write)) for write in writes]
+        new_posts = [word(_new_post(thread, under)) for thread in threads if thread]
+        described.append((f"{team}:{channel}", conditions, commands, new_posts))
     done = await run_script(store, _ENQUEUE, secrets.token_hex(8), msgspec.json.encode(described), *blobs)
     return [digit == "1" for digit in done.decode()]
 
@@ -331,7 +329,7 @@ async def failures(store: Store) -> list[FailedPost]:
 
 async def retry(store: Store, failure: FailedPost) -> bool:
     """Queues a failed post afresh. Returns False if someone else just did."""
-    post = msgspec.structs.replace(failure.post, queued=int(time.time()), tries=0, doubts=0)
+    post = msgspec.structs.replace(failure.post, queued=int(time.time()), tries=0, uncertain_tries=0)
     place = f"{failure.team}:{failure.channel}"
     return bool(await run_script(store, _RETRY, place, msgspec.json.encode(failure), msgspec.json.encode(post)))
 

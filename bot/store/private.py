@@ -16,13 +16,13 @@ from urllib.parse import quote
 
 from bot.errors import Unavailable
 from bot.store import outages, programs
-from bot.store.locks import is_running, try_lock
+from bot.store.outages import is_running, try_lock
 
 log = logging.getLogger(__name__)
 
-_PATIENCE = 60
+_TIMEOUT = 60  # Seconds that the server may take to start or stop.
 _POLL = 0.005
-_WATCH = 0.25
+_CHECK_EVERY = 0.25
 _LONGEST_BACK_OFF = 8
 _STEADY = 60  # Seconds of running, after which the back-off starts afresh.
 _SOCKET = "redis.sock"
@@ -67,30 +67,30 @@ class _Server:
         if await self._answers():
             return
         try:
-            candidates, fault = programs.candidates(self.folder), None
+            candidates, failure = programs.candidates(self.folder), None
             for program in candidates or [""]:
                 if await self._comes_up(program):
                     return
                 written = self.folder / outages.LOG
                 if program and not programs.cannot_read(self.folder, outages.tail(written)):
-                    fault = fault or outages.cause(written)
+                    failure = failure or outages.cause(written)
         except OSError as error:
             raise _unwritable(self.folder, error) from None
-        if fault:
-            raise Unavailable(f"The private Redis did not start. {fault}")
+        if failure:
+            raise Unavailable(f"The private Redis did not start. {failure}")
         raise programs.none_fits(self.folder, candidates)
 
     async def watch(self) -> None:
         """Starts the server again after any exit, and less often while it keeps failing."""
-        delay, started = _WATCH, time.monotonic()
+        delay, started = _CHECK_EVERY, time.monotonic()
         while True:
-            await asyncio.sleep(_WATCH)
+            await asyncio.sleep(_CHECK_EVERY)
             if not self.socket.exists():  # A cleaner of temporary files may have taken the link.
                 self._link()
             if is_running(self.folder):
                 continue
             outages.record_outage(self.folder)
-            delay = _WATCH if time.monotonic() - started > _STEADY else min(2 * delay, _LONGEST_BACK_OFF)
+            delay = _CHECK_EVERY if time.monotonic() - started > _STEADY else min(2 * delay, _LONGEST_BACK_OFF)
             log.warning("%s Starting it again in %g s.", outages.why_down(self.folder.parent), delay)
             await asyncio.sleep(delay)
             try:
@@ -181,12 +181,12 @@ def _socket_path(folder: Path) -> Path:
     return _own_folder(link.parent) / _SOCKET
 
 
-async def _polling(complaint: str) -> AsyncIterator[None]:
-    deadline = time.monotonic() + _PATIENCE
+async def _polling(timeout_message: str) -> AsyncIterator[None]:
+    deadline = time.monotonic() + _TIMEOUT
     while time.monotonic() < deadline:
         yield
         await asyncio.sleep(_POLL)
-    raise Unavailable(complaint)
+    raise Unavailable(timeout_message)
 
 
 async def _send(socket: Path, command: bytes) -> bytes:
@@ -194,7 +194,7 @@ async def _send(socket: Path, command: bytes) -> bytes:
         reader, writer = await asyncio.open_unix_connection(socket)
         try:
             writer.write(command + b"\r\n")
-            async with asyncio.timeout(_PATIENCE / 6):
+            async with asyncio.timeout(_TIMEOUT / 6):
                 return await reader.readline()
         finally:
             writer.close()

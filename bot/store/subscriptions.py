@@ -19,7 +19,7 @@ _subscriptions = msgspec.json.Decoder(tuple[Subscription, ...])
 _position = msgspec.json.Decoder(DigestLog)
 
 
-class Record(NamedTuple):
+class StoredSubscriber(NamedTuple):
     """A channel's state as it was read. `save` refuses to build on one that is out of date."""
 
     subscriber: Subscriber
@@ -35,7 +35,7 @@ def _indexes(store: Store) -> tuple[str, str, str]:
     return store.key("digests", "channels"), store.key("digests", "planned"), store.key("digests", "due")
 
 
-async def load(store: Store, team: str, channel: str) -> Record:
+async def load(store: Store, team: str, channel: str) -> StoredSubscriber:
     stored: Any = await store.redis.hmget(_key(store, team, channel), _FIELDS)
     return decoded(team, channel, stored)
 
@@ -48,12 +48,12 @@ async def read_all(store: Store, places: Sequence[tuple[str, str]]) -> list[Sequ
         return list(await batch.execute())
 
 
-def decoded(team: str, channel: str, stored: Sequence[bytes | None]) -> Record:
+def decoded(team: str, channel: str, stored: Sequence[bytes | None]) -> StoredSubscriber:
     subscriptions, position = stored
     subscriber = Subscriber(
         team, channel, _subscriptions.decode(subscriptions or b"[]"), _position.decode(position or b"{}")
     )
-    return Record(subscriber, tuple(stored))
+    return StoredSubscriber(subscriber, tuple(stored))
 
 
 async def channels(store: Store) -> list[tuple[str, str]]:
@@ -77,8 +77,8 @@ def writes(store: Store, subscriber: Subscriber) -> list[outbox.Write]:
     key, place = _key(store, subscriber.team, subscriber.channel), f"{subscriber.team}:{subscriber.channel}"
     everyone, planned, due = _indexes(store)
     position, subscriptions = subscriber.position, subscriber.subscriptions
-    values = map(msgspec.json.encode, (subscriptions, position))
-    saved: outbox.Write = ("HSET", key, *(word for pair in zip(_FIELDS, values, strict=True) for word in pair))
+    encode = msgspec.json.encode
+    saved: outbox.Write = ("HSET", key, "subscriptions", encode(subscriptions), "position", encode(position))
     if not subscriptions:
         # The log outlives the last subscription for a while, so that subscribing again repeats nothing.
         return [saved, ("EXPIRE", key, int(OPEN_FOR.total_seconds())), *_unlisted(store, place)]
@@ -103,33 +103,25 @@ def _erased(store: Store, team: str, channel: str) -> list[outbox.Write]:
     return [("DEL", _key(store, team, channel)), *_unlisted(store, f"{team}:{channel}")]
 
 
-def guards_for(store: Store, read: Record) -> list[outbox.Guard]:
+def guards_for(store: Store, read: StoredSubscriber) -> list[outbox.Guard]:
     key = _key(store, read.subscriber.team, read.subscriber.channel)
     return [outbox.Guard(key, stored, field) for field, stored in zip(_FIELDS, read.stored, strict=True)]
 
 
-async def save(
-    store: Store,
-    read: Record,
-    subscriber: Subscriber,
-    threads: Sequence[Sequence[Message]] = (),
-    generation: str | None = None,
-) -> bool:
-    """Replaces what was read and queues the messages, in one step.
-
-    Returns False if it has changed since, or if a `generation` is given and is no longer the current one.
-    """
-    return (await outbox.enqueue_all(store, [saving(store, read, subscriber, threads, generation)]))[0]
-
-
-def saving(
-    store: Store, read: Record, subscriber: Subscriber, threads: Sequence[Sequence[Message]], generation: str | None
-) -> outbox.Entry:
-    """What `save` does, for those who save many at once."""
+def update(
+    store: Store, read: StoredSubscriber, subscriber: Subscriber, threads: Sequence[Sequence[Message]]
+) -> outbox.ChannelUpdate:
+    """Replaces what was read and queues the messages, unless it has changed since."""
     guards = guards_for(store, read)
-    if generation:
-        guards.append(outbox.Guard(store.key("catalog"), generation, "generation"))
-    return outbox.Entry(subscriber.team, subscriber.channel, threads, guards, writes(store, subscriber))
+    return outbox.ChannelUpdate(subscriber.team, subscriber.channel, threads, guards, writes(store, subscriber))
+
+
+async def save(
+    store: Store, read: StoredSubscriber, subscriber: Subscriber, threads: Sequence[Sequence[Message]] = ()
+) -> bool:
+    """Makes that update in one step, and returns whether it did."""
+    [saved] = await outbox.enqueue_all(store, [update(store, read, subscriber, threads)])
+    return saved
 
 
 async def move(store: Store, team: str, old: str, new: str) -> None:

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from bot.commands.outbox import outbox_answer, outbox_json
 from bot.errors import BadInput
 from bot.model.message import FailedPost
 from bot.render.answer import notice
+from bot.render.outbox import outbox_answer, outbox_json
 from bot.settings import load_settings
 from bot.store import outbox as stored
 from bot.store.connection import Store

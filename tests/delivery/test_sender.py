@@ -75,7 +75,7 @@ async def test_a_message_repeats_only_if_its_reply_was_lost(store, slack, troubl
 
 
 async def test_the_sdk_does_not_resend_by_itself(store, slack, monkeypatch):
-    monkeypatch.setattr(attempts, "MAX_DOUBTS", 1)
+    monkeypatch.setattr(attempts, "MAX_UNCERTAIN_TRIES", 1)
     slack.trouble[SEND] += ["drop"]
     await post(store, "T1", "C1", notice("Hello"))
     await deliver_all(store, slack)

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from bot.model.message import Post
-from bot.notifications.attempts import MAX_AGE, MAX_DOUBTS, PACE, Reply, conclude
+from bot.notifications.attempts import MAX_AGE, MAX_UNCERTAIN_TRIES, PACE, Reply, conclude
 
 PARENT, REPLY, PLAIN = ({"text": text, "blocks": []} for text in ("parent", "reply", "plain"))
 POST = Post(0, "a1", (PARENT, REPLY))
@@ -19,7 +19,7 @@ def test_replies_go_under_the_parent():
 
 
 @pytest.mark.parametrize(
-    ("error", "stops", "doubts"),
+    ("error", "stops", "uncertain_tries"),
     [
         ("not_in_channel", "channel", 0),
         ("is_archived", "channel", 0),
@@ -33,9 +33,13 @@ def test_replies_go_under_the_parent():
         ("never_documented", None, 1),
     ],
 )
-def test_a_failure_keeps_the_post(error, stops, doubts):
+def test_a_failure_keeps_the_post(error, stops, uncertain_tries):
     outcome = conclude(POST, Reply(error), 0)
-    assert (outcome.stops, outcome.rest.doubts, outcome.rest.messages) == (stops, doubts, POST.messages)
+    assert (outcome.stops, outcome.rest.uncertain_tries, outcome.rest.messages) == (
+        stops,
+        uncertain_tries,
+        POST.messages,
+    )
     assert outcome.failed is None
 
 
@@ -59,7 +63,7 @@ def test_a_refused_form_is_never_sent_unchanged():
 
 def test_possible_repeats_are_bounded_but_an_outage_is_waited_out():
     doubtful = waiting = POST
-    for _ in range(MAX_DOUBTS - 1):
+    for _ in range(MAX_UNCERTAIN_TRIES - 1):
         doubtful = conclude(doubtful, Reply("internal_error"), 0).rest
     assert conclude(doubtful, Reply("internal_error"), 0).failed.messages == POST.messages
     for _ in range(5000):

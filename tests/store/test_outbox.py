@@ -154,7 +154,9 @@ async def test_entries_of_one_round_trip_stand_or_fall_alone(store, redis_server
     redis_server.client.set(taken := store.key("taken"), "by another")
     thread = [{"text": "hello", "blocks": []}]
     entries = [
-        outbox.Entry("T1", name, [thread, thread], [outbox.Guard(taken, expected)], [("SADD", store.key("won"), name)])
+        outbox.ChannelUpdate(
+            "T1", name, [thread, thread], [outbox.Guard(taken, expected)], [("SADD", store.key("won"), name)]
+        )
         for name, expected in (("C1", "by another"), ("C2", None), ("C3", "by me"), ("C4", "by another"))
     ]
     assert await outbox.enqueue_all(store, entries) == [True, False, False, True]

@@ -9,7 +9,7 @@ import signal
 import pytest
 from redis import Redis
 
-from bot.store.locks import is_running
+from bot.store.outages import is_running
 from tests.servers import PATH, RedisServer, eventually
 from tests.user import cited, text_of
 

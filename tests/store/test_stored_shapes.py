@@ -55,6 +55,7 @@ def test_a_stored_ledger_is_still_read():
     }
     stored = plain | {"editions": {"1.35.0": {"fingerprint": "3d", "edited": LANDED}}}
     ledger = unpack(zlib.compress(msgspec.msgpack.encode(stored)), Ledger)
+    plain["new_minors"] = plain.pop("newborn")
     assert ledger == Ledger(**plain, editions={"1.35.0": Edition("3d", LANDED)})
 
 
