@@ -4,17 +4,18 @@ Nothing here needs Redis or Slack, so a lookup can run wherever there is a catal
 """
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
+from bot.catalog.gaps import sync_gaps
 from bot.errors import Unavailable
 from bot.model.catalog import Catalog
 from bot.model.connection import ClusterConnection
 from bot.model.inventory import ClusterInventory
 from bot.model.source import Freshness
 from bot.model.watch import Ack, Watch
-from bot.render.answer import Answer, Bullets, Line, Text, plain, spans
+from bot.render.answer import Answer, Aside, Bullets, Line, Text, plain, spans
 from bot.sync.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -114,6 +115,16 @@ class Result:
         items = _items_of(answer, _gaps_of(documents))[:_ITEMS_IN_JSON]
         common = {"headline": answer.summary, "items": [{"text": item.text, "urls": item.urls} for item in items]}
         return [common | {"gaps": []} | document for document in documents]
+
+
+def with_data_age(result: Result, context: LookupContext) -> Result:
+    """Old data is a gap in every lookup. The reports list it by themselves."""
+    too_old = sync_gaps(Freshness(context.freshness.synced), context.now, first_minor=0)
+    if not too_old or too_old[0] in result.gaps:
+        return result
+    answer = result.answer()
+    documents = [document | {"gaps": [*document.get("gaps", ()), *too_old]} for document in result.documents()]
+    return Result(lambda: replace(answer, blocks=[*answer.blocks, Aside(too_old)]), lambda: documents)
 
 
 def _gaps_of(documents: Sequence[Json]) -> list[str]:

@@ -2,9 +2,8 @@
 
 from dataclasses import replace
 
-from bot.catalog.gaps import sync_gaps
 from bot.commands.bundled import BUNDLED
-from bot.commands.command import Lookup, LookupContext, Result
+from bot.commands.command import Lookup, LookupContext, Result, with_data_age
 from bot.commands.feature import FEATURE
 from bot.commands.fixed import FIXED
 from bot.commands.help import help_for
@@ -15,7 +14,6 @@ from bot.commands.search import SEARCH
 from bot.commands.show import SHOW
 from bot.commands.support import SUPPORT
 from bot.commands.upgrade import UPGRADE
-from bot.model.source import Freshness
 from bot.render.answer import Answer, Aside, Button, Controls, Line, code
 
 LOOKUPS = (SEARCH, SHOW, RELEASE, FEATURE, UPGRADE, RISKS, FIXED, SUPPORT, BUNDLED)  # In the order of the help.
@@ -41,16 +39,6 @@ def with_remarks(result: Result, parsed: ParsedCommand, context: LookupContext) 
         remark: Line = ["This was a search. For the ", code(hint.name), " command, try ", code(example), "."]
         return replace(result, answer=lambda: with_aside(result.answer(), remark))
     return result
-
-
-def with_data_age(result: Result, context: LookupContext) -> Result:
-    """Old data is a gap in every lookup. The reports list it by themselves."""
-    too_old = sync_gaps(Freshness(context.freshness.synced), context.now, first_minor=0)
-    if not too_old or too_old[0] in result.gaps:
-        return result
-    answer = result.answer()
-    documents = [document | {"gaps": [*document.get("gaps", ()), *too_old]} for document in result.documents()]
-    return Result(lambda: replace(answer, blocks=[*answer.blocks, Aside(too_old)]), lambda: documents)
 
 
 def with_aside(answer: Answer, line: Line) -> Answer:

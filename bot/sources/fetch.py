@@ -110,7 +110,10 @@ async def fetch_wanted(origin: Origin, wanted: Wanted, known: SourceState) -> Fe
 
 @asynccontextmanager
 async def open_origin(
-    mirror: str | None, transport: httpx.AsyncBaseTransport | None = None, github_token: SecretStr | None = None
+    mirror: str | None,
+    transport: httpx.AsyncBaseTransport | None = None,
+    github_token: SecretStr | None = None,
+    retry: bool = True,
 ) -> AsyncIterator[Origin]:
     if mirror and not mirror.lower().startswith(("http://", "https://")):
         if "://" in mirror and not mirror.startswith("file://"):
@@ -129,7 +132,7 @@ async def open_origin(
         follow_redirects=True,
         headers={"User-Agent": "k8snotes"},
     ) as client:
-        yield _Web(client, base, TokenHolder(github_token.get_secret_value() if github_token else None))
+        yield _Web(client, base, TokenHolder(github_token.get_secret_value() if github_token else None), retry)
 
 
 class _Folder:
@@ -175,7 +178,8 @@ class _Transient(Exception):
 
 
 class _Web:
-    def __init__(self, client: httpx.AsyncClient, base: httpx.URL | None, token: TokenHolder) -> None:
+    def __init__(self, client: httpx.AsyncClient, base: httpx.URL | None, token: TokenHolder, retry: bool) -> None:
+        self._backoff = _BACKOFF if retry else ()
         self.live = base is None
         self._client = client
         self._base = base
@@ -192,7 +196,7 @@ class _Web:
         base = self._base
         url = base.copy_with(path=f"{base.path.rstrip('/')}/{name}") if base else httpx.URL(live_address(name, indexed))
         host, clock = url.host, asyncio.get_running_loop().time
-        backoff, folder = list(_BACKOFF), name.partition("/")[0]
+        backoff, folder = list(self._backoff), name.partition("/")[0]
         async with self._slots:
             while not (error := self._given_up.get(host) or self._given_up.get(folder)):
                 await asyncio.sleep(self._quiet_until.get(host, 0) - clock())

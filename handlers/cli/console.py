@@ -34,7 +34,7 @@ def start() -> None:
     settings = load_settings()
     if settings.slack_bot_token or settings.slack_app_token or settings.many_workspaces:
         with suppress(NothingStored):  # A serving process goes on trying.
-            load_context()
+            load_context(refresh=False)
         serve()
     elif sys.stdin.isatty():
         warn(_how_to_connect())
@@ -58,7 +58,7 @@ class _Prompt:
         self._shows_buttons = buttons
         self._example = False
         try:
-            self._context: Context = load_context(up_to_date=True)
+            self._context: Context = load_context()
         except NothingStored as error:
             from bot.commands.example import example_context
 

@@ -9,14 +9,14 @@ from bot.commands.release import RELEASE
 from bot.commands.show import SHOW
 from bot.commands.status import STATUS
 from bot.render.change import change_json
-from handlers.cli.session import AsJson, load_context, print_json, run_verb
+from handlers.cli.session import AsJson, load_context, print_json, run_lookup
 
 
 def show(
     subject: Annotated[str, typer.Argument(help="A PR's number or address, or a CVE.")], as_json: AsJson = False
 ) -> None:
     """One change or CVE in full."""
-    run_verb(SHOW, subject, as_json)
+    run_lookup(SHOW, subject, as_json)
 
 
 def release(
@@ -24,7 +24,7 @@ def release(
     as_json: AsJson = False,
 ) -> None:
     """What matters in a release."""
-    run_verb(RELEASE, version, as_json)
+    run_lookup(RELEASE, version, as_json)
 
 
 def feature(
@@ -32,15 +32,15 @@ def feature(
     as_json: AsJson = False,
 ) -> None:
     """A feature's stage and default in each minor, its KEP and its notes."""
-    run_verb(FEATURE, " ".join(words), as_json)
+    run_lookup(FEATURE, " ".join(words), as_json)
 
 
 def status(as_json: AsJson = False) -> None:
     """What the data covers, its age, and the sources that failed."""
-    run_verb(STATUS, "", as_json)
+    run_lookup(STATUS, "", as_json)
 
 
 def dump() -> None:
     """Print every change, one JSON object to a line."""
-    for change in load_context().catalog.changes:
+    for change in load_context(refresh=False).catalog.changes:
         print_json(change_json(change))

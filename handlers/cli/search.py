@@ -6,6 +6,7 @@ from typing import Annotated, cast
 
 import typer
 
+from bot.commands.command import with_data_age
 from bot.commands.context import Context
 from bot.commands.search import search_result
 from bot.errors import BadInput
@@ -24,20 +25,20 @@ def search(
     """Search the release notes, or paste an error."""
     if batch == bool(words):
         raise BadInput("Give words to search for, such as `cert rotation`, or else --batch and one query to a line.")
-    context = load_context(lookup=True)
+    context = load_context(" ".join(words or ()), only_notes=True)
     if batch:
         for line in decode_lines(cast(BufferedReader, sys.stdin.buffer)):
             _answer_line(line.rstrip("\r\n"), context, limit, as_json)
             sys.stdout.flush()
         return
     text = decode(sys.stdin.buffer.read(1_000_000)) if words == ["-"] else " ".join(words or ())
-    print_result(search_result(text, context, limit), as_json)
+    print_result(with_data_age(search_result(text, context, limit), context), as_json)
 
 
 def _answer_line(text: str, context: Context, limit: int, as_json: bool) -> None:
     """A bad line is answered too, so that the answers stay in step with the queries."""
     try:
-        print_result(search_result(text, context, limit), as_json)
+        print_result(with_data_age(search_result(text, context, limit), context), as_json)
     except BadInput as error:
         if as_json:
             print_json({"query": text, "total": 0, "results": [], "error": str(error)})

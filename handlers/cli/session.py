@@ -3,7 +3,7 @@
 import asyncio
 import json
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 from typing import Annotated
@@ -11,44 +11,65 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from bot.commands.command import Command, Result
+from bot.commands.command import Command, Lookup, Result, with_data_age
 from bot.commands.context import Context
 from bot.errors import BadInput, Unavailable
 from bot.model.source import Freshness
+from bot.model.version import parse_version, split_range
 from bot.render.answer import Answer
 from bot.render.terminal import to_markdown, to_terminal
 from bot.settings import Settings, load_settings
 from bot.store.catalogs import read_head
-from bot.store.connection import Store, open_store
+from bot.store.connection import Store, StoreError, describe, open_store
 from bot.sync.loader import CatalogLoader
-from bot.text import printable
+from bot.sync.refresh import plan_refresh
+from bot.text import ago, printable
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
-LOOKUPS = frozenset({"search", "show", "release", "fixed", "status"})  # The verbs that do not wait for references.
+# These answer from the notes alone, so they do not wait while a first sync fetches the references.
+NEED_ONLY_NOTES = frozenset({"search", "show", "release", "fixed", "status"})
 
 
 class NothingStored(Unavailable):
     """Upstream gave no notes, and none were cached."""
 
 
-def load_context(up_to_date: bool = False, lookup: bool = False) -> Context:
-    """The current generation, after a sync if the store is empty or, with `up_to_date`, if one is due.
+def load_context(words: str = "", *, only_notes: bool = False, refresh: bool = True) -> Context:
+    """The catalog, after a sync if there is none, if it is old, or if upstream now has a source that it lacks.
 
-    A `lookup` needs only the notes, and does not wait for the references. Redis is let go of before this returns.
+    The versions among `words` tell which sources matter. Redis is let go of before this returns.
     """
 
     async def load() -> Context:
         settings = load_settings()
         async with checked_store(settings) as store:
             head = await read_head(store)
-            if head.freshness.loading and not lookup:
+            if head.freshness.loading and not only_notes:
                 await sync_with_progress(store, settings)
-            elif head.version and up_to_date:
-                await sync_with_progress(store, settings, settings.sync_interval)
-            return await context_from(store, settings, lookup)
+            elif head.version and refresh:
+                await _refresh(store, settings, _first_minor(words, only_notes))
+            return await context_from(store, settings, only_notes)
 
-    return asyncio.run(load())
+    context = asyncio.run(load())
+    synced = context.freshness.synced
+    if refresh and synced and context.freshness.is_stale(context.now):
+        warn(f"Warning: upstream could not be read, so this answer uses data from {ago(synced, context.now)}.")
+    return context
+
+
+def _first_minor(words: str, only_notes: bool) -> int | None:
+    minors = [typed.version.minor for word in split_range(words) if (typed := parse_version(word))]
+    return min(minors, default=None if only_notes else 0)
+
+
+async def _refresh(store: Store, settings: Settings, first_minor: int | None) -> None:
+    try:
+        plan = await plan_refresh(store, settings, first_minor, datetime.now(UTC))
+        if plan.sync:
+            await sync_with_progress(store, settings, ask_for=plan.new_files)
+    except (Unavailable, StoreError) as error:  # What is stored still answers, and names its own gaps.
+        warn(f"Warning: the data was not refreshed. {describe(error) if isinstance(error, StoreError) else error}")
 
 
 @asynccontextmanager
@@ -58,11 +79,11 @@ async def checked_store(settings: Settings) -> AsyncIterator[Store]:
         yield store
 
 
-async def context_from(store: Store, settings: Settings, lookup: bool = False) -> Context:
+async def context_from(store: Store, settings: Settings, only_notes: bool = False) -> Context:
     loader = CatalogLoader(store, settings.data_dir, serving=False)
     await loader.refresh()
     if loader.snapshot is None:
-        await sync_with_progress(store, settings, notes_suffice=lookup)
+        await sync_with_progress(store, settings, notes_suffice=only_notes)
         await loader.refresh()
     if loader.snapshot is None:
         raise nothing_stored(settings, loader.freshness)
@@ -78,7 +99,7 @@ def nothing_stored(settings: Settings, freshness: Freshness) -> NothingStored:
 
 
 async def sync_with_progress(
-    store: Store, settings: Settings, interval: float | None = None, notes_suffice: bool = False
+    store: Store, settings: Settings, notes_suffice: bool = False, ask_for: Sequence[str] = ()
 ) -> None:
     # Imported here, since most calls find the store filled.
     from rich.progress import Progress
@@ -102,17 +123,21 @@ async def sync_with_progress(
             bar.update(task, completed=done, total=total or None)
 
         async with open_origin(settings.mirror_address, github_token=settings.github_token) as origin:
-            await sync(store, origin, show, interval, notes_suffice)
+            await sync(store, origin, show, notes_suffice=notes_suffice, ask_for=ask_for)
 
 
-def run_verb(verb: Command, rest: str, as_json: bool, as_markdown: bool = False) -> None:
+def run_lookup(command: Command, rest: str, as_json: bool, as_markdown: bool = False) -> None:
     if as_json and as_markdown:
         raise BadInput("Choose one of --json and --markdown.")
-    context = load_context(lookup=verb.name in LOOKUPS)
+    # `status` tells how the stored data stands, so it leaves that as it is.
+    context = load_context(rest, only_notes=command.name in NEED_ONLY_NOTES, refresh=command.name != "status")
 
     async def run() -> None:
-        if found := await verb.run(rest, context):
-            print_result(Result.of(found), as_json, as_markdown)
+        if found := await command.run(rest, context):
+            result = Result.of(found)
+            if isinstance(command, Lookup):
+                result = with_data_age(result, context)
+            print_result(result, as_json, as_markdown)
 
     asyncio.run(run())
 

@@ -7,7 +7,7 @@ import typer
 from bot.commands.fixed import FIXED
 from bot.commands.risks import RISKS
 from bot.commands.upgrade import UPGRADE
-from handlers.cli.session import AsJson, run_verb
+from handlers.cli.session import AsJson, run_lookup
 
 AsMarkdown = Annotated[bool, typer.Option("--markdown", help="Print a Markdown checklist, for a ticket.")]
 
@@ -21,7 +21,7 @@ def upgrade(
     as_markdown: AsMarkdown = False,
 ) -> None:
     """What an upgrade brings and takes away, worst first."""
-    run_verb(UPGRADE, " ".join(words), as_json, as_markdown)
+    run_lookup(UPGRADE, " ".join(words), as_json, as_markdown)
 
 
 def risks(
@@ -30,7 +30,7 @@ def risks(
     as_markdown: AsMarkdown = False,
 ) -> None:
     """A version's CVEs, known regressions, patches behind and end of life."""
-    run_verb(RISKS, " ".join(words), as_json, as_markdown)
+    run_lookup(RISKS, " ".join(words), as_json, as_markdown)
 
 
 def fixed(
@@ -39,4 +39,4 @@ def fixed(
     as_json: AsJson = False,
 ) -> None:
     """Whether a version has a pull request's change or a CVE's fix: yes, no or unknown."""
-    run_verb(FIXED, " ".join([subject, *versions]), as_json)
+    run_lookup(FIXED, " ".join([subject, *versions]), as_json)
