@@ -3,7 +3,7 @@
 A plain `str` is always shown literally, so text from users or upstream is safe anywhere in an answer.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -14,21 +14,7 @@ class Span(NamedTuple):
     target: str = ""  # A link's address, or the Slack id to mention.
 
 
-class Recurring(tuple[Span, ...]):
-    """A line that stands in many answers, so that its rendering is worth remembering."""
-
-    __slots__ = ()
-
-
-@dataclass(slots=True)
-class Prepared:
-    """A line whose form for Slack is at hand. Other surfaces make it anew."""
-
-    mrkdwn: str
-    make: Callable[[], "Line"]
-
-
-Line = str | Span | Prepared | Sequence["Line"]
+Line = str | Span | Sequence["Line"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,8 +111,6 @@ def spans(line: Line) -> list[Span]:
         return [Span(line)]
     if isinstance(line, Span):
         return [line]
-    if isinstance(line, Prepared):
-        return spans(line.make())
     return [span for part in line for span in spans(part)]
 
 
@@ -135,4 +119,4 @@ def plain(line: Line) -> str:
         return line
     if isinstance(line, Span):
         return line.text
-    return plain(line.make()) if isinstance(line, Prepared) else "".join(map(plain, line))
+    return "".join(map(plain, line))

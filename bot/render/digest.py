@@ -4,7 +4,6 @@ What a channel subscribes to, in words.
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import groupby
 
 from bot.model.change import Change, pr_url, release_url
@@ -22,7 +21,6 @@ from bot.render.answer import (
     Button,
     Heading,
     Line,
-    Recurring,
     Span,
     Text,
     bold,
@@ -30,7 +28,6 @@ from bot.render.answer import (
     italic,
     joined,
     link,
-    spans,
 )
 from bot.render.change import change_line, sig_names, source_link
 from bot.render.cve import cve_facts
@@ -163,12 +160,7 @@ def _section(item: Item) -> Reason | None:
 
 
 def _item(item: Item, digest: Digest) -> Line:
-    return _remembered(item, len(digest.releases) > 1)
-
-
-@lru_cache(maxsize=2048)  # Thousands of channels hear of the same few notes.
-def _remembered(item: Item, among_releases: bool) -> Recurring:
-    return Recurring(spans(_line(item, among_releases)))
+    return _line(item, len(digest.releases) > 1)
 
 
 def _line(item: Item, among_releases: bool) -> Line:
@@ -231,9 +223,8 @@ def _footer(digest: Digest) -> list[Block]:
     return [*blocks, Aside(_changelogs(releases[:12]))]
 
 
-@lru_cache(maxsize=256)
-def _changelogs(releases: tuple[Version, ...]) -> Recurring:
-    return Recurring(spans(["Changelog: ", joined(link(str(each), release_url(each)) for each in releases)]))
+def _changelogs(releases: tuple[Version, ...]) -> Line:
+    return ["Changelog: ", joined(link(str(each), release_url(each)) for each in releases)]
 
 
 def _leftovers(count: int, urgent: bool) -> str:

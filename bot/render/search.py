@@ -12,9 +12,8 @@ from bot.model.sig import sig_title
 from bot.model.version import Version
 from bot.model.watch import Watch
 from bot.render.answer import Answer, Aside, Block, Button, Controls, Line, Menu, Text, bold, code, joined, plain
-from bot.render.change import change_json
+from bot.render.change import badges, change_json, change_line, shipped, sig_names
 from bot.render.fleet import by_state, states_line
-from bot.render.previews import PREVIEW_LENGTH, previews_of
 from bot.render.slack import MESSAGE_SIZE, to_blocks
 from bot.render.timeline import finding_block, timeline_blocks
 from bot.reports.fixed import Subject
@@ -23,7 +22,7 @@ from bot.search.finder import PAGE, Results, Retry, without
 from bot.search.query import LONGEST_QUERY
 from bot.text import and_more, counted, some
 
-_ROOM = ((PREVIEW_LENGTH, 8), (200, 5), (120, 3), (60, 0))  # Characters of a note, and options of a menu.
+_ROOM = ((280, 8), (200, 5), (120, 3), (60, 0))  # Characters of a note, and options of a menu.
 _SPARE = 500  # For the hints that are added to any answer.
 _SURE_ROOM = 1800  # For facts and links. Within it, a page fits without being measured.
 _PER_LINK = 150
@@ -43,14 +42,14 @@ def results_answer(results: Results, catalog: Catalog, watches: Sequence[Watch] 
     opening.append(Text(headline))
     if remarks := list(_remarks(results, catalog)):
         opening.append(Aside(joined(remarks, " ")))
-    previews, marks = previews_of(catalog), results.reading.marks
+    marks = results.reading.marks
     facts = [(change, _facts(change, results, catalog, watches)) for change in results.page]
     size = sum(len(said) + _PER_LINK * change.text.count("://") for change, said in facts)
     lengthy = summary or results.timeline or results.findings or len(str(results.request)) > 40 or size > _SURE_ROOM
     for excerpt, options in _ROOM:
         blocks = opening.copy()
         for change, said in facts:
-            blocks.append(Text(previews.line(change, excerpt, marks), Button("Full note", f"show {change.id}")))
+            blocks.append(Text(change_line(change, excerpt, marks), Button("Full note", f"show {change.id}")))
             blocks.append(Aside(said))
         blocks += [Controls(row) for row in (list(_buttons(results)), list(_menus(results, options))) if row]
         if results.size > PAGE or not lengthy or len(json.encode(to_blocks(blocks))) <= MESSAGE_SIZE - _SPARE:
@@ -191,7 +190,7 @@ def _gaps(results: Results) -> list[str]:
 
 
 def _facts(change: Change, results: Results, catalog: Catalog, watches: Sequence[Watch]) -> str:
-    facts = previews_of(catalog).facts(change)
+    facts = " · ".join(filter(None, (*badges(change), shipped(change), sig_names(change))))
     if kep := results.keps.get(change.id):
         facts += f" · {kep[:_SHOWN_QUERY]}"
     if versions := _later_fix(change, results):

@@ -21,8 +21,6 @@ from bot.render.answer import (
     Heading,
     Line,
     Menu,
-    Prepared,
-    Recurring,
     Span,
     Text,
     spans,
@@ -45,14 +43,7 @@ def mrkdwn(line: Line) -> str:
         return _literal(line)
     if isinstance(line, Span):
         return _mrkdwn_render(line)
-    if isinstance(line, Prepared):
-        return line.mrkdwn
-    return _recurring(line) if isinstance(line, Recurring) else "".join(map(mrkdwn, line))
-
-
-@lru_cache(maxsize=2048)
-def _recurring(line: Recurring) -> str:
-    return "".join(map(_mrkdwn_render, line))
+    return "".join(map(mrkdwn, line))
 
 
 def mrkdwn_parts(line: Line, limit: int) -> list[str]:
