@@ -36,6 +36,8 @@ codecs.register_error("as-windows-1252", _as_windows_1252)
 _SENTENCE_END = re.compile(
     r"(?<=[.!])(?<!\b[Ee]\.g\.)(?<!\b[Ii]\.e\.)(?<!\b(?:vs|eg|ie|cf)\.)(?<!\betc\.(?= [a-z]))(?<!\.\.)[\"']?\s+(?=\S)"
 )
+_ADDRESS = re.compile(r"\]\([^()\s]*\)|https?://[^\s)>`]+")
+_STATEMENT_BREAK = re.compile(r";\s+|\n\s*\n|(?<!:)\n(?=\s*[-*] (?!`\S+`$))", re.M)
 _LEANING = ("Support ", "This ", "That ", "These ", "It ", "They ", "Otherwise", "However", "Instead", "Then ")
 
 
@@ -57,6 +59,18 @@ def some(names: Sequence[str], most: int) -> str:
 def split_sentences(text: str) -> list[str]:
     """The one rule for where a sentence ends. The next may start in lower case, as a program's name does."""
     return _SENTENCE_END.split(text)
+
+
+def without_addresses(markdown: str) -> str:
+    return _ADDRESS.sub(" ", markdown)
+
+
+def split_statements(markdown: str) -> list[str]:
+    """Its sentences, also divided at semicolons, paragraphs and list items. There is always at least one."""
+    statements = []
+    for part in _STATEMENT_BREAK.split(without_addresses(markdown)):
+        statements += split_sentences(" ".join(part.split()))
+    return statements
 
 
 def leans_back(sentence: str) -> bool:

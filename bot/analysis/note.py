@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from bot.analysis.announcement import read_announcement
 from bot.analysis.audience import find_audience
 from bot.analysis.breaking import find_breaking
 from bot.analysis.components import find_components
@@ -26,7 +27,9 @@ def analyse_note(change: Change) -> NoteAnalysis:
     note = NoteText.of(change)
     components = find_components(change, note.lower)
     if change.advisory:
-        return NoteAnalysis(components, fix=Fix("a vulnerability", priority=SEVERE))
+        return NoteAnalysis(
+            components, fix=Fix("a vulnerability", priority=SEVERE), announcement=read_announcement(change)
+        )
 
     # Each step reads what the steps before it have found.
     analysis = NoteAnalysis(
@@ -34,6 +37,7 @@ def analyse_note(change: Change) -> NoteAnalysis:
         topics=topics_of(note.lower),
         update=find_update(change),
         statements=read_statements(note),
+        announcement=read_announcement(change),
         description=describe_feature(note),
     )
     if not _is_essay(note):

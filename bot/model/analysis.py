@@ -71,6 +71,36 @@ class Update(Struct, frozen=True, array_like=True, gc=False):
     number: tuple[int, ...]
 
 
+# A step in a feature's life, as a note's own words announce it.
+Announced = Literal["added", "alpha", "beta", "ga", "default-changed", "deprecated", "renamed", "locked", "removed"]
+ENDINGS: tuple[Announced, ...] = ("removed", "deprecated")
+# "retires gate" locks or removes the gate of a finished feature. "instruments" is about metrics, logs or tests.
+AnnouncementKind = Literal["adds", "promotes", "ends", "retires gate", "fixes", "instruments", "other"]
+
+
+class Claim(Struct, frozen=True, array_like=True, gc=False):
+    """One statement of a note, and the steps that it announces."""
+
+    text: str = ""
+    subject: str = ""  # Its main clause.
+    steps: tuple[Announced, ...] = ()
+
+
+class Announcement(Struct, frozen=True, array_like=True, gc=False):
+    """What a note is mainly about, whether or not it names a flag, gate or API. Search ranks by it."""
+
+    kind: AnnouncementKind = "other"
+    opening: Claim = Claim()
+    endings: tuple[Claim, ...] = ()  # Later statements that deprecate, rename or remove something.
+    steps: tuple[tuple[Announced, ...], ...] = ()  # Of each statement of the text, then of its earlier wordings.
+    scope: str = ""  # A tool or platform that alone is concerned, such as kubeadm or Windows.
+    guide_sections: tuple[int, ...] = ()  # The minors whose part of the deprecation guide it links to.
+
+    def announces(self, *steps: str) -> bool:
+        """Whether any statement announces one of those steps."""
+        return any(step in announced for announced in self.steps for step in steps)
+
+
 class NoteAnalysis(Struct, frozen=True, omit_defaults=True, gc=False):
     components: tuple[str, ...] = ()  # Named as their binaries are: kubelet, kube-apiserver, kubeadm...
     role: Role = "other"
@@ -81,6 +111,7 @@ class NoteAnalysis(Struct, frozen=True, omit_defaults=True, gc=False):
     statements: tuple[Statement, ...] = ()
     fix: Fix | None = None
     breaking: Breaking | None = None
+    announcement: Announcement = Announcement()
     description: str = ""  # The sentence that says what a feature does, in a note that names a feature gate.
     # Only a note that is urgent, breaking or a deprecation has these three.
     summary: str = ""  # Its first sentence or two, as Markdown.
