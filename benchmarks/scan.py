@@ -129,7 +129,7 @@ async def _fleet(site: Installation, ours: Server, inventory: dict[str, Any]) ->
         async with asyncio.timeout(900):
             while b"999999" not in (await ours.ask("quuxing"))[1]:  # noqa: ASYNC110  (Another process syncs.)
                 await asyncio.sleep(0.1)
-            while not all(link.standing for link in (await inventories.load(store, "T1", "C1")).links.values()):
+            while not all(each.readiness for each in (await inventories.load(store, "T1", "C1")).connections.values()):
                 acks.append((await ours.ask(f"kubelet {len(acks)}"))[0])
                 await asyncio.sleep(0.02)
     print(f"the slowest of {len(acks)} acks while {_FLEET} inventories were judged: {max(acks):.2f} s; target 3")

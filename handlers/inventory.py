@@ -7,8 +7,9 @@ from datetime import UTC, datetime
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
-from bot.commands.connect import TokenEnded, hashed, receive
+from bot.commands.connect import hashed
 from bot.commands.context import Context
+from bot.commands.receive import OlderScan, OtherCluster, TokenEnded, receive
 from bot.commands.runtime import Runtime
 from bot.errors import BadInput, Unavailable
 from bot.model.chosen import ChosenVersion
@@ -18,7 +19,7 @@ from bot.store.connection import StoreError, describe
 
 log = logging.getLogger(__name__)
 
-_PATIENCE = 30  # Seconds for the body.
+_BODY_TIMEOUT = 30  # Seconds.
 _WRONG_TOKEN = "That is not the token of a connected cluster."
 
 
@@ -29,6 +30,10 @@ async def take_inventory(runtime: Runtime, request: web.Request) -> web.Response
         return _reply(401, _WRONG_TOKEN, {"WWW-Authenticate": "Bearer"})
     except web.HTTPRequestEntityTooLarge:
         return _reply(413, f"An inventory may be {MAX_BYTES:,} bytes.")
+    except OlderScan as error:  # Nothing is wrong with the sender, so it need not try again.
+        return _reply(200, str(error))
+    except OtherCluster as error:
+        return _reply(409, str(error))
     except BadInput as error:
         return _reply(400, str(error))
     except Unavailable as error:
@@ -47,7 +52,7 @@ async def _take(runtime: Runtime, request: web.Request) -> str:
     if (request.content_length or 0) > MAX_BYTES:
         raise web.HTTPRequestEntityTooLarge(MAX_BYTES, request.content_length or 0)
     try:
-        async with asyncio.timeout(_PATIENCE):
+        async with asyncio.timeout(_BODY_TIMEOUT):
             body = await request.clone(client_max_size=MAX_BYTES).read()
     except (TimeoutError, ConnectionError, web.RequestPayloadError, HttpProcessingError):
         raise BadInput("The body did not arrive whole.") from None

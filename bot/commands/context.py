@@ -58,6 +58,6 @@ class Context(LookupContext):
         if self.caller is None:
             return None
         store, team = self.caller.store, self.caller.team
-        connection = (await inventories.load(store, team, watch.channel)).links.get(watch.name)
+        connection = (await inventories.load(store, team, watch.channel)).connections.get(watch.name)
         inventory = await inventories.load_inventory(store, team, watch.channel, watch.name)
         return (connection, inventory) if connection and inventory else None

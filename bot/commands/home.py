@@ -34,7 +34,7 @@ async def _gather(caller: Caller, now: datetime) -> tuple[list[tuple[Subscriber,
     joined = await _joined(caller) if subscribed or fleets else set()
     blocks: list[Block] = []
     for fleet in [fleet for fleet in fleets if fleet.channel in (joined or ())][:MAX_FLEETS]:
-        blocks += fleet_blocks(fleet, (await inventories.load(store, team, fleet.channel)).links, now)
+        blocks += fleet_blocks(fleet, (await inventories.load(store, team, fleet.channel)).connections, now)
     return await _visible(caller, subscribed, joined), blocks
 
 

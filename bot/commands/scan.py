@@ -11,6 +11,7 @@ from bot.model.chosen import ChosenVersion
 from bot.model.inventory import ClusterInventory
 from bot.model.version import Version, minor_name
 from bot.reports.cluster import Judgement, judge_cluster, next_target
+from bot.reports.scan_sources import accepted_calls
 
 
 def judge_scan(cluster: ClusterInventory, word: str | None, context: LookupContext) -> tuple[Judgement, ChosenVersion]:
@@ -24,7 +25,7 @@ def judge_scan(cluster: ClusterInventory, word: str | None, context: LookupConte
         newest = max(start, catalog.newest.get(start.minor, start))
         assumed = f"No release of {minor_name(start.minor + 1)} is known, so it was not checked."
         target = ChosenVersion(newest, assumed=assumed)
-    judgement = judge_cluster(cluster, Upgrade(catalog, start, target.version), context.now.date())
+    judgement = judge_cluster(cluster, Upgrade(catalog, start, target.version), context.now)
     return replace(judgement, gaps=judgement.gaps + sync_gaps(context.freshness, context.now, start.minor)), target
 
 
@@ -36,6 +37,9 @@ async def judge_stored(context: LookupContext, start: ChosenVersion, target: Ver
     scan = await context.last_scan(watch)
     if scan is None:
         return None
-    link, cluster = scan
+    connection, cluster = scan
+    acks = await context.acks() if watch in context.watches else ()
     upgrade = Upgrade(context.catalog, start.version, target)
-    return await asyncio.to_thread(judge_cluster, cluster, upgrade, context.now.date(), link.received)
+    return await asyncio.to_thread(
+        judge_cluster, cluster, upgrade, context.now, connection.scanned, accepted_calls(acks)
+    )

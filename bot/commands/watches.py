@@ -198,9 +198,9 @@ async def _list(pattern: str, context: Context, lead: str = "") -> Answer:
         fleet = replace(fleet, watches=tuple(watch for watch in fleet.watches if watch.name in names))
         lead = f"Only those that match {pattern}."
     pause = await outbox.paused(caller.store, caller.team, caller.channel)
-    links = (await inventories.load(caller.store, caller.team, caller.channel)).links
+    connections = (await inventories.load(caller.store, caller.team, caller.channel)).connections
     catalog = context.loaded.catalog if context.loaded else Catalog()
-    return watches_answer(fleet, context.shared_watches, catalog, context.now, pause, lead, links)
+    return watches_answer(fleet, context.shared_watches, catalog, context.now, pause, lead, connections)
 
 
 def _fits_list(rest: str, context: Context) -> bool:

@@ -51,7 +51,7 @@ def read_backup(content: bytes, now: datetime) -> Backup:
         raise BadInput(f"it has a wrong value ({str(error)[:300]})") from None
     _check_values(raw, backup, "$", now + _CLOCK_SKEW)
     _check_unique("channel", (f"{each.channel} of {each.team}" for each in backup.channels))
-    hashes = [each.link.token_hash for channel in backup.channels for each in channel.clusters]
+    hashes = [each.connection.token_hash for channel in backup.channels for each in channel.clusters]
     _check_unique("hash of a cluster's token", filter(None, hashes))
     for channel in backup.channels:
         try:

@@ -18,8 +18,7 @@ from bot.model.ledger import OPEN_FOR, Ledger
 from bot.model.support import CVE_ID, Cve
 from bot.model.version import Version
 from bot.model.watch import Fleet, WarningLog, Watch
-from bot.notifications import notices
-from bot.notifications import notices as cve_news
+from bot.notifications import cve_news, notices
 from bot.notifications.notices import Advisory, EndOfLife, NextMinor, Notice, Patch
 from bot.reports.accepted import Accepted
 from bot.reports.support import life_of
@@ -30,10 +29,13 @@ _KEPT_REMINDERS = 8
 
 class WarningPlan(NamedTuple):
     warnings: list[tuple[Notice, list[Watch]]]  # The worst first, each with the clusters that share it.
-    positions: dict[str, WarningLog]
+    logs: dict[str, WarningLog]  # By cluster name, as they will be once these are sent.
+
+    def notices_for(self, watch: Watch) -> list[Notice]:
+        return [notice for notice, watches in self.warnings if watch in watches]
 
 
-def gathered(owed: Iterable[tuple[Notice, Watch]]) -> list[tuple[Notice, list[Watch]]]:
+def group_by_notice(owed: Iterable[tuple[Notice, Watch]]) -> list[tuple[Notice, list[Watch]]]:
     """Each notice once, with the clusters that share it, the worst first."""
     warnings: list[tuple[Notice, list[Watch]]] = []
     for notice, watch in owed:
@@ -76,7 +78,7 @@ class WarningPlanner:
                 owed.append((notice, watch))
                 position = self._having_sent(notice, watch.version, position)
             advanced[watch.name] = position
-        return WarningPlan(gathered(owed), advanced)
+        return WarningPlan(group_by_notice(owed), advanced)
 
     def starting(self, before: Fleet, after: Fleet, positions: Mapping[str, WarningLog]) -> dict[str, WarningLog]:
         """A cluster that is new to its line starts from today. One that stays on it keeps what it is still owed."""

@@ -1,17 +1,16 @@
-"""The verdict on a scanned cluster, as reports, warnings and the fleet's table show it.
-
-What a finding rests on, for files and clusters alike.
-"""
+"""The verdict on a scanned cluster, as reports, warnings and the fleet's table show it."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
 from bot.check.finding import WORST_FIRST, Finding, Severity
-from bot.model.connection import STALE_AFTER, ClusterConnection
+from bot.check.verdict import Verdict
+from bot.model.connection import ClusterConnection, is_stale
+from bot.model.version import Version
 from bot.render.answer import Aside, Block, Bullets, Heading, Line, Span, Text, bold, code, joined, link
 from bot.render.change import source_link
-from bot.reports.cluster import Judgement
+from bot.reports.cluster import Judgement, stored_reasons, stored_verdict
 from bot.text import ago, and_more, counted, some
 
 
@@ -25,6 +24,13 @@ _HEADINGS: dict[Severity, str] = {"breaks": "🛑 Breaks here", "review": "🔎 
 _OBJECTS_SHOWN = 3
 _BLOCKERS_SHOWN = 3
 _CAVEATS_SHOWN = 8
+
+
+def verdict_mark(verdict: Verdict, open_points: int) -> str:
+    """A ready cluster gets the green tick only if nothing is left to review, and nothing was refused to the scan."""
+    if verdict == "ready":
+        return "🔎" if open_points else "✅"
+    return "🛑" if verdict == "blocked" else "⚠️"
 
 
 def outcome(judgement: Judgement) -> str:
@@ -50,10 +56,9 @@ def _as_clause(sentences: Sequence[str]) -> str:
 
 def verdict_blocks(judgement: Judgement, name: str, now: datetime, most: int = 8) -> list[Block]:
     """Spells out `most` findings, the worst first, and names the rest. What was not seen is always there."""
-    is_partial = judgement.unseen or ClusterConnection(received=judgement.received).is_stale(now)
-    mark = "🛑" if judgement.breaks else "⚠️" if is_partial else "🔎" if judgement.to_review else "✅"
+    mark = verdict_mark(judgement.verdict, judgement.to_review + len(judgement.unseen))
     headline = bold(f"{name} → {judgement.target}, {outcome(judgement)}")
-    blocks: list[Block] = [Text(joined(([f"{mark} ", headline], _age(judgement.received, now))))]
+    blocks: list[Block] = [Text(joined(([f"{mark} ", headline], scan_age(judgement.scanned, now))))]
     shown = [finding for finding in judgement.findings if finding.severity != "later"][:most]
     blocks += finding_sections(shown, _OBJECTS_SHOWN)
     for severity in WORST_FIRST:
@@ -61,9 +66,13 @@ def verdict_blocks(judgement: Judgement, name: str, now: datetime, most: int = 8
             blocks.append(Aside(f"{_HEADINGS[severity]}{', too' if severity != 'later' else ''}: {some(rest, 10)}."))
     if judgement.unseen:
         blocks.append(Text(["⚠️ ", " ".join(judgement.unseen)]))
-    left = len(judgement.caveats) - _CAVEATS_SHOWN
+    caveats = judgement.caveats
+    if judgement.breaks and judgement.kept:  # Someone who has mended a blocker must learn why it is still there.
+        blocks.append(Aside(" ".join(judgement.kept[:_CAVEATS_SHOWN])))
+        caveats = [caveat for caveat in caveats if caveat not in judgement.kept]
+    left = len(caveats) - _CAVEATS_SHOWN
     more = f" A scan in a terminal lists {left:,} more." if left > 0 else ""
-    return [*blocks, Aside(" ".join(judgement.caveats[:_CAVEATS_SHOWN]) + more)]
+    return [*blocks, Aside(" ".join(caveats[:_CAVEATS_SHOWN]) + more)]
 
 
 def finding_sections(findings: Sequence[Finding], objects: int) -> Iterator[Block]:
@@ -78,23 +87,24 @@ def finding_line(finding: Finding, objects: int = _OBJECTS_SHOWN) -> Line:
     return [bold(finding.subject), where, f": {finding.problem} {finding.advice} ", finding_source(finding)]
 
 
-def standing_line(known: ClusterConnection | None, now: datetime) -> Line:
-    """A cluster's cell in a fleet's table."""
-    if known is None or known.received is None:
-        return "not scanned" + (" yet" if known and known.token_hash else "")
-    standing, age = known.standing, _age(known.received, now) if known.is_stale(now) else ""
-    if standing is None or not standing.generation:
-        return _age(known.received, now)
-    line = standing.target.line
-    if standing.blockers:
-        verdict = f"🛑 blocked for {line} by {some(standing.blockers, _BLOCKERS_SHOWN)}"
-    elif standing.unread:
-        verdict = f"⚠️ ready for {line} as far as seen; {counted(standing.unread, 'resource')} not read"
-    else:
-        verdict = f"{'' if age else '🔎 ' if standing.review else '✅ '}ready for {line}"
-    if standing.review and not standing.blockers:
-        verdict += f", {standing.review:,} to review"
-    return joined((verdict, age))
+def readiness_line(connection: ClusterConnection | None, version: Version, now: datetime) -> Line:
+    """The cell in a fleet's table of a cluster that runs that version."""
+    if connection is None or connection.scanned is None:
+        return "not scanned yet" if connection and connection.token_hash else "not scanned"
+    readiness, age = connection.readiness, scan_age(connection.scanned, now)
+    verdict = stored_verdict(connection, version, now)
+    if readiness is None or verdict is None:
+        return age
+    cell = f"{verdict_mark(verdict, readiness.review + readiness.unread)} {verdict} for {readiness.target.line}"
+    if verdict == "blocked":
+        cell += f" by {some(readiness.blockers, _BLOCKERS_SHOWN)}"
+    elif verdict == "unverified":
+        cell += f": {_as_clause(stored_reasons(connection, now))}"
+    elif readiness.unread:
+        cell += f", {counted(readiness.unread, 'resource')} not read"
+    if readiness.review and verdict != "blocked":
+        cell += f", {readiness.review:,} to review"
+    return joined((cell, age if is_stale(connection.scanned, now) else ""))
 
 
 def judgement_json(judgement: Judgement) -> dict[str, Any]:
@@ -111,7 +121,7 @@ def judgement_json(judgement: Judgement) -> dict[str, Any]:
         "read": judgement.inventory.read,
         "unused": sorted(judgement.unused),
         "urgent_unsettled": judgement.unsettled,
-        "received": judgement.received and judgement.received.isoformat(),
+        "received": judgement.scanned and judgement.scanned.isoformat(),
     }
 
 
@@ -137,7 +147,7 @@ def _in_short(finding: Finding) -> str:
     return f"{finding.subject} in {objects[0]}" if objects and finding.severity == "breaks" else finding.subject
 
 
-def _age(received: datetime | None, now: datetime) -> str:
-    if received is None:
+def scan_age(scanned: datetime | None, now: datetime) -> str:
+    if scanned is None:
         return ""
-    return f"{'⚠️ last ' if now - received >= STALE_AFTER else ''}scanned {ago(received, now)}"
+    return f"⚠️ last scanned {ago(scanned, now)}" if is_stale(scanned, now) else f"scanned {ago(scanned, now)}"

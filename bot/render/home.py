@@ -15,7 +15,7 @@ from bot.render.answer import Answer, Aside, Block, Heading, Line, Span, Text, c
 from bot.render.slack import Json, to_blocks
 from bot.render.status import data_age
 from bot.render.subscriptions import paused_line, subscription_lines
-from bot.render.watches import standing_rows
+from bot.render.watches import readiness_rows
 from bot.text import and_more, counted
 
 MAX_CHANNELS = 60
@@ -23,12 +23,12 @@ MAX_FLEETS = 10
 
 _FLEET_ROWS = 15
 _FLEET_BLOCKS = 30
-_BLOCKS = 100
-_SIZE = 200_000  # Slack takes 250 kB.
+_MAX_BLOCKS = 100
+_MAX_BYTES = 200_000  # Slack takes 250 kB.
 
 
-def fleet_blocks(fleet: Fleet, links: Mapping[str, ClusterConnection], now: datetime) -> list[Block]:
-    rows = standing_rows(fleet.watches, links, now)
+def fleet_blocks(fleet: Fleet, connections: Mapping[str, ClusterConnection], now: datetime) -> list[Block]:
+    rows = readiness_rows(fleet.watches, connections, now)
     title = [Span("A channel", "channel", fleet.channel), f" · {counted(len(fleet.watches), 'cluster')}"]
     more = [f"\n…{and_more(len(rows) - _FLEET_ROWS)}: see ", code("/k8snotes watches"), " there."]
     return [Text([title, [["\n• ", row] for row in rows[:_FLEET_ROWS]], more if len(rows) > _FLEET_ROWS else ""])]
@@ -54,7 +54,7 @@ def home_view(
     for subscriber, pause in channels or ():
         blocks = to_blocks([_channel(subscriber, pause)])
         size += len(json.encode(blocks))
-        if len(top) + len(blocks) + len(end) > _BLOCKS or size > _SIZE:
+        if len(top) + len(blocks) + len(end) > _MAX_BLOCKS or size > _MAX_BYTES:
             break
         top += blocks
     return {"type": "home", "blocks": top + end}

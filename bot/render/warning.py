@@ -1,31 +1,21 @@
-"""One message for all that a channel's clusters are warned of: a line for each warning, and then the details.
-
-One row of controls for a whole warning, however many clusters it is for.
-
-How a release's warning opens for clusters that have sent an inventory.
-"""
+"""One message for all that a channel's clusters are warned of: a line for each warning, and then the details."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import date, datetime
+from datetime import date
 from typing import NamedTuple
 
 from bot.catalog.bugs import Bug
 from bot.model.change import Change, release_url
-from bot.model.chosen import ChosenVersion
-from bot.model.connection import STALE_AFTER
 from bot.model.version import Version
 from bot.model.watch import Watch
-from bot.notifications.notices import Advisory, Breaks, EndOfLife, NextMinor, Notice, Patch, Silence, is_cause
-from bot.render.acks import accept_button
+from bot.notifications.notices import Advisory, Breaks, Cleared, EndOfLife, NextMinor, Notice, Patch, Silence, pages
 from bot.render.answer import (
     Answer,
     Aside,
     Block,
     Bullets,
     Button,
-    Controls,
     Line,
-    Menu,
     Span,
     Text,
     bold,
@@ -34,7 +24,7 @@ from bot.render.answer import (
     link,
     plain,
 )
-from bot.render.cluster import finding_line, outcome, verdict_blocks
+from bot.render.cluster import finding_line
 from bot.render.cve import cve_facts, cve_line, remedy
 from bot.render.findings import fix_line, small_print
 from bot.render.fleet import few
@@ -43,105 +33,14 @@ from bot.render.sections import Depth, not_checked
 from bot.render.support import SCHEDULE, provider_caveat
 from bot.render.upgrade.answer import report_command, report_summary
 from bot.render.upgrade.worst import worst_lines
-from bot.render.watches import running, upgraded_command
-from bot.reports.cluster import Judgement
+from bot.render.warning_controls import warning_controls
+from bot.render.warning_scans import ScanResults, release_verdicts, verdict_rows
+from bot.render.watches import running
 from bot.reports.upgrade import UpgradeReport
-from bot.text import ago, and_more, counted, listed, some
+from bot.text import and_more, counted, listed, some
 
-_FINDINGS = 5
-_BLOCKED_ROWS = 6
-
-
-class Scans(NamedTuple):
-    now: datetime
-    judgements: dict[tuple[str, int], Judgement]  # By cluster name and the target's minor.
-    broken: set[str]  # The clusters in which a release breaks something that the channel has not heard of.
-
-
-def verdicts(scans: Scans, watches: Sequence[Watch], release: Version) -> list[Block]:
-    """One cluster's findings, or a fleet's table. Empty if none of them was scanned."""
-    found = ((watch.name, scans.judgements.get((watch.name, release.minor))) for watch in watches)
-    # Of several patches that land together, the newest was judged.
-    judged = {name: each for name, each in found if each and (each.target == release or not release.patch)}
-    if not judged:
-        return []
-    name, first = next(iter(judged.items()))
-    if len(watches) == 1 and (first.breaks or first.target.minor > first.start.minor):
-        return verdict_blocks(first, name, scans.now, _FINDINGS)
-    unscanned = [watch.name for watch in watches if watch.name not in judged]
-    rest: list[Line] = [["❔ ", bold(few(unscanned)), ": not scanned"]] if unscanned else []
-    return [Bullets([*_rows(judged, scans.now), *rest])]
-
-
-def _rows(judged: dict[str, Judgement], now: datetime) -> Iterator[Line]:
-    alike: dict[object, list[str]] = {}
-    for name, each in sorted(judged.items(), key=lambda pair: (-len(pair[1].breaks), pair[0])):
-        alike.setdefault((outcome(each), each.target, tuple(each.breaks[:1]), _age(each, now)), []).append(name)
-    for row, names in enumerate(alike.values()):
-        each = judged[names[0]]
-        mark = "🛑" if each.breaks else "⚠️" if each.unseen or _age(each, now) else "🔎" if each.to_review else "✅"
-        line: list[Line] = [f"{mark} ", bold(f"{few(names)} → {each.target}"), f", {outcome(each)}{_age(each, now)}"]
-        if each.breaks and row < _BLOCKED_ROWS:
-            line += ["\n", finding_line(each.breaks[0]), and_more(len(each.breaks) - 1)]
-        yield line
-
-
-def _age(judgement: Judgement, now: datetime) -> str:
-    received = judgement.received
-    return f", last scanned {ago(received, now)}" if received and now - received >= STALE_AFTER else ""
-
-
-_NAMES_FOR_A_BUTTON = 1900  # Characters. Slack takes 2,000 for its command.
-
-
-def warning_controls(warnings: Sequence[tuple[Notice, Sequence[Watch]]]) -> list[Block]:
-    controls = [*_upgraded(warnings), *_next_step(warnings), *accept_button(list(dict.fromkeys(_risks(warnings))))]
-    return [Controls(controls)] if controls else []
-
-
-def _upgraded(warnings: Sequence[tuple[Notice, Sequence[Watch]]]) -> Iterator[Button | Menu]:
-    """After a minor's warning the new version is anyone's guess, so the button's answer asks for it."""
-    behind = [warning for warning in warnings if isinstance(warning[0], Patch | Advisory | NextMinor | EndOfLife)]
-    if not behind:
-        return
-    watches = {watch.name: watch for _, sharers in behind for watch in sharers}
-    names = sorted(watches)
-    if len({watch.version.minor for watch in watches.values()}) > 1:
-        yield Button("Already upgraded…", upgraded_command([]))
-        return
-    patches = [notice.release for notice, _ in behind if isinstance(notice, Patch)]
-    patches += [fix for notice, _ in behind if isinstance(notice, Advisory) and (fix := notice.exposure.patch)]
-    release = max(patches, default=None)
-    who = {1: "", 2: ": both"}.get(len(names), f": all {len(names)}")
-    if len(" ".join(names)) <= _NAMES_FOR_A_BUTTON:
-        yield Button(f"Already upgraded{who}", upgraded_command(names, release))
-    else:
-        yield Button(f"Already upgraded{who}", upgraded_command(["all"], release) if release else upgraded_command([]))
-    if len(names) > 1:
-        options = [(name, f"{name} {release or ''}".strip()) for name in names]
-        yield Menu("Only one…", upgraded_command([]), options)
-
-
-def _next_step(warnings: Sequence[tuple[Notice, Sequence[Watch]]]) -> Iterator[Button]:
-    exposed = {watch.name for notice, sharers in warnings if isinstance(notice, Patch | Advisory) for watch in sharers}
-    if exposed:
-        yield Button("Risks", f"risks {min(exposed)}" if len(exposed) == 1 else "risks")
-    if ending := [watch for notice, sharers in warnings if isinstance(notice, EndOfLife | Breaks) for watch in sharers]:
-        oldest = ChosenVersion.of(min(ending, key=lambda watch: watch.version))
-        yield Button("Plan the upgrade", f"upgrade {oldest.word}")
-
-
-def _risks(warnings: Sequence[tuple[Notice, Sequence[Watch]]]) -> Iterator[str]:
-    for notice, _ in warnings:
-        if isinstance(notice, Advisory):
-            yield notice.exposure.cve.id
-        elif isinstance(notice, Patch):
-            yield from (cve.id for cve in notice.cves)
-            yield from (f"#{each.prs[0]}" for each in (*notice.urgent, *notice.fixes) if each.prs and not each.cves)
-
-
-_WHOLE_NOTE = 2400
-_FIX = 500
+_URGENT_NOTE_LENGTH = 2400
+_FIX_LENGTH = 500
 _NAMED_BY_VERSION = 6
 _BREAKS_SHOWN = 5
 
@@ -149,24 +48,31 @@ _Warning = tuple[Notice, Sequence[Watch]]
 
 
 def warning_answer(
-    warnings: Sequence[_Warning], reports: Mapping[str, UpgradeReport], today: date, scans: Scans | None = None
+    warnings: Sequence[_Warning], reports: Mapping[str, UpgradeReport], today: date, scans: ScanResults | None = None
 ) -> Answer:
     """`reports` has, by cluster name, the upgrade to each next minor that is warned of."""
     topics: dict[object, list[_Warning]] = {}
     for warning in warnings:
         topics.setdefault(_topic(warning[0]), []).append(warning)
-    head = _mentions(warnings, today, scans.broken if scans else set())
+    head = _mentions(warnings, today, scans.newly_blocked if scans else set())
     details: list[Block] = []
     for alike in topics.values():
-        notice, watches = alike[0][0], [watch for _, sharers in alike for watch in sharers]
+        notice, watches = alike[0][0], [watch for _, affected_watches in alike for watch in affected_watches]
         head.append(Text([_headline(notice, today), "\n", _clusters(alike)]))
         if scans and isinstance(notice, Patch | NextMinor):
-            head += verdicts(scans, watches, notice.release)
+            head += release_verdicts(scans, watches, notice.release)
+        elif scans and isinstance(notice, Cleared):
+            head.append(verdict_rows(scans, watches, notice.target))
         details += _details(alike, reports, titled=len(topics) > 1)
-    patched = (watch for notice, sharers in warnings if isinstance(notice, Patch | Advisory) for watch in sharers)
+    patched = (
+        watch
+        for notice, affected_watches in warnings
+        if isinstance(notice, Patch | Advisory)
+        for watch in affected_watches
+    )
     caveats = list(small_print(provider_caveat(*(watch.provider for watch in patched))))
     first = next(iter(topics.values()))
-    names = few([watch.name for _, sharers in first for watch in sharers])
+    names = few([watch.name for _, affected_watches in first for watch in affected_watches])
     more = f" ({len(topics)} warnings in all)" if len(topics) > 1 else ""
     summary = f"{names}: {plain(_headline(first[0][0], today).news)}{_breaking(first, scans)}{more}"
     if len(topics) == 1:  # Its buttons come after what there is to read.
@@ -187,18 +93,18 @@ def _topic(notice: Notice) -> object:
             return id(notice)
 
 
-def _mentions(warnings: Sequence[_Warning], today: date, broken: set[str]) -> list[Block]:
-    groups = {
-        group.id: group
-        for notice, watches in warnings
-        for watch in watches
-        for group in (watch.page if is_cause(notice, today) or watch.name in broken else None, watch.ping)
-        if group
-    }
+def _mentions(warnings: Sequence[_Warning], today: date, newly_blocked: set[str]) -> list[Block]:
+    groups = {}
+    for notice, watches in warnings:
+        for watch in watches:
+            if watch.page and (pages(notice, today) or watch.name in newly_blocked):
+                groups[watch.page.id] = watch.page
+            if watch.ping:
+                groups[watch.ping.id] = watch.ping
     return [Text([[Span(f"@{group.handle}", "group", group.id), " "] for group in groups.values()])] if groups else []
 
 
-def _breaking(alike: Sequence[_Warning], scans: Scans | None) -> str:
+def _breaking(alike: Sequence[_Warning], scans: ScanResults | None) -> str:
     """For the notification, which may be all that is read."""
     notice = alike[0][0]
     if scans is None or not isinstance(notice, Patch | NextMinor):
@@ -218,32 +124,42 @@ class _Headline(NamedTuple):
 
 def _headline(notice: Notice, today: date) -> _Headline:
     match notice:
-        case Patch(release, cves, urgent, fixes):
-            worst = f"{cves[0].severity or 'unrated'})" if cves else ""
-            counts = [
-                f"a fix for {cves[0].id} ({worst}" if len(cves) == 1 else "",
-                f"fixes for {len(cves)} CVEs (worst: {worst}" if len(cves) > 1 else "",
-                counted(len(urgent), "urgent note") if urgent else "",
-                counted(len(others), "serious fix", "serious fixes") if (others := _without_cves(fixes)) else "",
-            ]
-            holds = listed([count for count in counts if count]) or "a security note"
-            late = ", made known since its release" if notice.late else ""
-            icon = "🔒 " if cves else "🚨 " if urgent else "🩹 "
-            return _Headline(icon, [link(str(release), release_url(release)), " has ", bold(holds), late])
+        case Patch():
+            return _patch_headline(notice)
         case Advisory(exposure, update, lapsed):
             opening = f"No longer accepted, as {lapsed}:" if lapsed else "More is known:" if update else "New advisory:"
             return _Headline("🔒 ", [bold(opening), " ", cve_line(exposure.cve)])
         case NextMinor(release):
             source = link("changelog", release_url(release))
             return _Headline("📦 ", bold(f"Kubernetes {release.line} has shipped"), [" · ", source])
-        case Breaks(target, findings, first):
-            things = counted(len(findings), "thing" if first else "new thing")
-            return _Headline("🛑 ", bold(f"A scan found {things} that {target.line} breaks"))
+        case Breaks(target, findings, occasion):
+            things = counted(len(findings), "new thing" if occasion == "new" else "thing")
+            found = "again found" if occasion == "back" else "found"
+            return _Headline("🛑 ", bold(f"A scan {found} {things} that {target.line} breaks"))
+        case Cleared(target, subjects):
+            verb = "blocks" if len(subjects) == 1 else "block"
+            return _Headline("🧹 ", bold(f"Cleared: {some(subjects, _BREAKS_SHOWN)} no longer {verb} {target.line}"))
         case Silence(since):
             advice = ". Check its CronJob; until it reports, verdicts rest on that scan."
             return _Headline("🔇 ", bold(f"No inventory has come since {since.date()}"), advice)
         case EndOfLife():
             return _end_headline(notice, today)
+
+
+def _patch_headline(patch: Patch) -> _Headline:
+    cves, counts = patch.cves, []
+    if len(cves) == 1:
+        counts.append(f"a fix for {cves[0].id} ({cves[0].severity or 'unrated'})")
+    elif cves:
+        counts.append(f"fixes for {len(cves)} CVEs (worst: {cves[0].severity or 'unrated'})")
+    if patch.urgent:
+        counts.append(counted(len(patch.urgent), "urgent note"))
+    if other_fixes := _without_cves(patch.fixes):
+        counts.append(counted(len(other_fixes), "serious fix", "serious fixes"))
+    icon = "🔒 " if cves else "🚨 " if patch.urgent else "🩹 "
+    release = link(str(patch.release), release_url(patch.release))
+    late = ", made known since its release" if patch.late else ""
+    return _Headline(icon, [release, " has ", bold(listed(counts) or "a security note"), late])
 
 
 def _end_headline(end: EndOfLife, today: date) -> _Headline:
@@ -296,7 +212,7 @@ def _details(alike: Sequence[_Warning], reports: Mapping[str, UpgradeReport], ti
         case Advisory(exposure):
             cve = exposure.cve
             if cve.summary:
-                yield Text([[bold(cve.id), ": "] if titled else "", excerpt(cve.summary, _FIX)])
+                yield Text([[bold(cve.id), ": "] if titled else "", excerpt(cve.summary, _FIX_LENGTH)])
             yield Aside([f"{cve.id}: " if titled and not cve.summary else "", cve_facts(cve)])
         case Breaks(target, findings):
             if titled:
@@ -319,10 +235,10 @@ def _patch(alike: Sequence[Patch], titled: bool) -> Iterator[Block]:
     yield Bullets(
         [
             *(["🔒 ", cve_line(cve)] for cve in cves),
-            *(["🔒 ", _note(change, release, _FIX)] for change in fixes if change.cves),
-            *(["🚨 ", _note(change, release, _WHOLE_NOTE)] for change in urgent),
+            *(["🔒 ", _note(change, release, _FIX_LENGTH)] for change in fixes if change.cves),
+            *(["🚨 ", _note(change, release, _URGENT_NOTE_LENGTH)] for change in urgent),
             *(
-                [_note(change, release, _FIX), " · ", italic(change.analysis.serious or "regression")]
+                [_note(change, release, _FIX_LENGTH), " · ", italic(change.analysis.serious or "regression")]
                 for change in _without_cves(fixes)
             ),
         ]

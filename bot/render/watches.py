@@ -28,16 +28,17 @@ from bot.render.answer import (
     joined,
     plain,
 )
-from bot.render.cluster import standing_line
+from bot.render.cluster import readiness_line
 from bot.render.fleet import few
 from bot.render.subscriptions import paused_line
 from bot.render.support import support_phrase
+from bot.reports.cluster import stored_verdict
 from bot.reports.support import life_of
 from bot.text import ago, counted, some
 
 _NAMES_IN_A_ROW = 12
-_CAUSES = "High and Critical CVEs, urgent notes in patches, what newly breaks, and the last week of support"
-_STALE = timedelta(days=60)  # Two patch releases, as a rule.
+_WHAT_PAGES = "High and Critical CVEs, urgent notes in patches, what newly breaks, and the last week of support"
+_OLD_RECORD = timedelta(days=60)  # Two patch releases, as a rule.
 
 
 def running(watch: Watch) -> str:
@@ -51,7 +52,7 @@ def watches_answer(
     now: datetime,
     pause: Pause | None,
     lead: str = "",
-    links: Mapping[str, ClusterConnection] = {},
+    connections: Mapping[str, ClusterConnection] = {},
 ) -> Answer:
     """A row for each version, oldest first. `lead` says what has just been done."""
     blocks: list[Block] = [Text(lead)] if lead else []
@@ -61,8 +62,8 @@ def watches_answer(
         sharing = "The whole workspace can look these up by name." if fleet.shared else "Only this channel sees these."
         name = fleet.watches[0].name
         hints: list[Line] = [f"{sharing} After an upgrade, say ", code(f"watch {name} VERSION"), "."]
-        if any(watch.name in links for watch in fleet.watches):
-            blocks += [Text(bold("The next upgrade")), Bullets(standing_rows(fleet.watches, links, now))]
+        if any(watch.name in connections for watch in fleet.watches):
+            blocks += [Text(bold("The next upgrade")), Bullets(readiness_rows(fleet.watches, connections, now))]
         else:
             hints += [" They are not scanned; to learn what an upgrade breaks: ", code(f"connect {name}")]
         accepted = [Button(f"Accepted ({len(fleet.acks)})", "acks")] if fleet.acks else []
@@ -80,16 +81,18 @@ def watches_answer(
     return Answer(f"{lead} {title}".strip(), blocks)
 
 
-def standing_rows(watches: Sequence[Watch], links: Mapping[str, ClusterConnection], now: datetime) -> list[Line]:
-    """The fleet's table: blocked, ready, and then not scanned. Clusters that stand alike share a row."""
+def readiness_rows(watches: Sequence[Watch], connections: Mapping[str, ClusterConnection], now: datetime) -> list[Line]:
+    """The fleet's table: blocked, unverified, ready, and then not judged. Clusters that stand alike share a row."""
 
-    def order(watch: Watch) -> tuple[object, ...]:
-        standing = links.get(watch.name, ClusterConnection()).standing
-        return standing is None, not (standing and standing.blockers), watch.version, watch.name
+    def worst_first(watch: Watch) -> tuple[int, Version, str]:
+        connection = connections.get(watch.name, ClusterConnection())
+        verdict = stored_verdict(connection, watch.version, now)
+        return ("blocked", "unverified", "ready", None).index(verdict), watch.version, watch.name
 
     rows: dict[str, list[str]] = {}
-    for watch in sorted(watches, key=order):
-        rows.setdefault(plain(standing_line(links.get(watch.name), now)), []).append(watch.name)
+    for watch in sorted(watches, key=worst_first):
+        cell = plain(readiness_line(connections.get(watch.name), watch.version, now))
+        rows.setdefault(cell, []).append(watch.name)
     return [[bold(some(names, _NAMES_IN_A_ROW)), f": {cell}"] for cell, names in rows.items()]
 
 
@@ -106,7 +109,7 @@ def watched_answer(
     notes = [
         *assumed,
         *(f"{few([w.name for w in watches if w.end_of_life == day])}: own end of life {day}." for day in dated),
-        *{f"Pages @{watch.page.handle} for {_CAUSES}.": None for watch in watches if watch.page},
+        *{f"Pages @{watch.page.handle} for {_WHAT_PAGES}.": None for watch in watches if watch.page},
         *{f"Warnings ping @{watch.ping.handle}.": None for watch in watches if watch.ping},
     ]
     managed = [watch for watch in watches if watch.provider and not watch.end_of_life]
@@ -122,11 +125,11 @@ def watched_answer(
 
 def announcement(user: str | None, before: Fleet, after: Fleet) -> Answer | None:
     """A pipeline's routine update of a version is no news to the channel, and nor is a change of nothing."""
-    deeds = list(_deeds(before, after, versions=user is not None))
-    if not deeds:
+    actions = list(_actions(before, after, versions=user is not None))
+    if not actions:
         return None
     who: Line = Span("Someone", "user", user) if user else "The command line"
-    return Answer(f"Watches changed: {'; '.join(deeds)}", [Text([who, f" {'; '.join(deeds)}."])])
+    return Answer(f"Watches changed: {'; '.join(actions)}", [Text([who, f" {'; '.join(actions)}."])])
 
 
 def which_version(names: Sequence[str], choices: Sequence[Version]) -> Answer:
@@ -187,7 +190,7 @@ def _entries(watches: Sequence[Watch], now: datetime) -> Line:
     for watch in watches:
         particulars = (
             f"set {ago(watch.updated, now)}",
-            "⚠️ still right?" if now - watch.updated > _STALE else "",
+            "⚠️ still right?" if now - watch.updated > _OLD_RECORD else "",
             f"pages @{watch.page.handle}" if watch.page else "",
             f"pings @{watch.ping.handle}" if watch.ping else "",
         )
@@ -195,7 +198,7 @@ def _entries(watches: Sequence[Watch], now: datetime) -> Line:
     return joined(([joined(names, ", "), f" ({particulars})"] for particulars, names in alike.items()), "; ")
 
 
-def _deeds(before: Fleet, after: Fleet, versions: bool) -> Iterator[str]:
+def _actions(before: Fleet, after: Fleet, versions: bool) -> Iterator[str]:
     old, new = ({watch.name: watch for watch in fleet.watches} for fleet in (before, after))
     kept = [(old[name], watch) for name, watch in new.items() if name in old]
     parts = {
@@ -209,7 +212,7 @@ def _deeds(before: Fleet, after: Fleet, versions: bool) -> Iterator[str]:
         "turned off pages for {}": [b.name for a, b in kept if a.page and not b.page],
         "turned off pings for {}": [b.name for a, b in kept if a.ping and not b.ping],
     }
-    yield from (deed.format(few(names)) for deed, names in parts.items() if names)
+    yield from (action.format(few(names)) for action, names in parts.items() if names)
     for verb in ("page", "ping"):
         groups = {name: getattr(watch, verb) for name, watch in new.items()}
         if named := [name for name, group in groups.items() if group and group != getattr(old.get(name), verb, None)]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date, datetime
+from datetime import datetime
 
 from bot.check.finding import WORST_FIRST, Finding, Severity, Upgrade
 from bot.check.ignoring import names_subject
@@ -14,11 +14,11 @@ from bot.check.rules.versions import judge_versions
 from bot.check.usage import Inventory, Usage, api_usage
 from bot.check.verdict import Verdict, decide_verdict
 from bot.model.catalog import Catalog
-from bot.model.connection import UpgradeReadiness
+from bot.model.connection import ClusterConnection, UpgradeReadiness
 from bot.model.inventory import HELM_RELEASES, ClusterInventory
 from bot.model.topics import TOPICS
 from bot.model.version import Version
-from bot.reports.scan_sources import kept_caveats, unverified_reasons
+from bot.reports.scan_sources import kept_caveats, stale_reasons, unverified_reasons, without_calls
 from bot.reports.upgrade import Seen
 from bot.text import listed, some
 
@@ -36,9 +36,10 @@ class Judgement:
     gaps: list[str]  # Sentences on what upstream's data lacks.
     unsettled: int  # Urgent notes on the path that no finding accounts for.
     inventory: ClusterInventory
-    received: datetime | None = None  # When a stored inventory came.
+    scanned: datetime | None = None  # Only for a stored inventory.
     ignored: Sequence[Finding] = ()
     seen: Seen = field(default_factory=Seen)
+    kept: Sequence[str] = ()  # Those of the caveats that say what stands from an earlier scan.
     unverified: Sequence[str] = ()  # Sentences on why finding nothing would prove nothing.
 
     @property
@@ -70,16 +71,23 @@ def next_target(catalog: Catalog, start: Version) -> Version | None:
 
 
 def judge_cluster(
-    cluster: ClusterInventory, upgrade: Upgrade, today: date, received: datetime | None = None
+    cluster: ClusterInventory,
+    upgrade: Upgrade,
+    now: datetime,
+    scanned: datetime | None = None,
+    accepted_calls: Sequence[str] = (),
 ) -> Judgement:
+    """A stored inventory comes with the time of its scan, and the API versions whose calls its channel accepts."""
+    cluster, accepted = without_calls(cluster, accepted_calls)
     inventory = read_cluster(cluster, noted_names(upgrade.catalog, upgrade.changes))
     for gate in gates_set_on_server(cluster, upgrade):
         inventory.add(gate)
     report = judge(inventory, upgrade)
     found = list(report.findings)
     found += _announced(cluster, upgrade, {finding.subject for finding in found})
-    caveats = [*kept_caveats(cluster), *_out_of_sight(cluster, upgrade)]
-    for use, outcome in judge_versions(cluster, upgrade, today):
+    kept = kept_caveats(cluster)
+    caveats = [*accepted, *kept, *_out_of_sight(cluster, upgrade)]
+    for use, outcome in judge_versions(cluster, upgrade, now.date()):
         if isinstance(outcome, str):
             caveats.append(outcome)
         else:
@@ -87,8 +95,13 @@ def judge_cluster(
     caveats = list(dict.fromkeys(caveats + report.unchecked + report.caveats))
     start, target, unsettled = upgrade.start, upgrade.target, len(report.unsettled)
     findings, unseen, seen = _merged(found), _unseen(cluster), _seen(cluster, inventory)
-    judgement = Judgement(start, target, findings, unseen, caveats, report.gaps, unsettled, cluster, received)
-    return replace(judgement, seen=seen, unverified=unverified_reasons(cluster) + report.unverified)
+    judgement = Judgement(start, target, findings, unseen, caveats, report.gaps, unsettled, cluster, scanned)
+    return replace(
+        judgement,
+        seen=seen,
+        kept=kept,
+        unverified=unverified_reasons(cluster) + stale_reasons(scanned, now) + report.unverified,
+    )
 
 
 def ignoring(judgement: Judgement, patterns: Sequence[str]) -> Judgement:
@@ -96,11 +109,31 @@ def ignoring(judgement: Judgement, patterns: Sequence[str]) -> Judgement:
     return replace(judgement, findings=[c for c in judgement.findings if c not in ignored], ignored=ignored)
 
 
-def standing_of(judgement: Judgement, generation: str) -> UpgradeReadiness:
-    unread = len(judgement.inventory.unread)
+def readiness_of(judgement: Judgement, catalog_version: str, accepted_calls: tuple[str, ...] = ()) -> UpgradeReadiness:
     return UpgradeReadiness(
-        generation, judgement.start, judgement.target, judgement.blockers, unread, judgement.to_review
+        catalog_version,
+        judgement.start,
+        judgement.target,
+        blockers=judgement.blockers,
+        unread=len(judgement.inventory.unread),
+        review=judgement.to_review,
+        unverified=tuple(judgement.unverified),
+        accepted_calls=accepted_calls,
     )
+
+
+def stored_verdict(connection: ClusterConnection, version: Version, now: datetime) -> Verdict | None:
+    """On the next upgrade from that version. None if it is about to be judged, or if no later minor is out."""
+    readiness = connection.readiness
+    if readiness is None or not readiness.is_current(version):
+        return None
+    return decide_verdict(readiness.blockers, stored_reasons(connection, now))
+
+
+def stored_reasons(connection: ClusterConnection, now: datetime) -> list[str]:
+    """Why it is unverified. The scan may have grown stale since it was judged."""
+    reasons = connection.readiness.unverified if connection.readiness else None
+    return list(dict.fromkeys([*(reasons or ()), *stale_reasons(connection.scanned, now)]))
 
 
 def _announced(cluster: ClusterInventory, upgrade: Upgrade, judged: set[str]) -> Iterator[Finding]:

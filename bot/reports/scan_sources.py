@@ -4,13 +4,15 @@ A finding clears only when the source that showed it has been read again without
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
 from msgspec.structs import fields, replace
 
+from bot.model.connection import STALE_AFTER, is_stale
 from bot.model.inventory import HELM_RELEASES, SERVER_METRICS, ApiUse, ClusterInventory, NodeGroup, Use
+from bot.model.watch import Ack
 from bot.text import listed, some
 
 # The API server forgets its callers when it restarts, and a client may call only once a month.
@@ -41,6 +43,23 @@ def unverified_reasons(cluster: ClusterInventory) -> list[str]:
     if any(name.startswith(_CUT_SHORT) for name in unread):
         reasons.append("The inventory was cut short to fit.")
     return reasons
+
+
+def stale_reasons(scanned: datetime | None, now: datetime) -> list[str]:
+    return [f"The last scan is over {STALE_AFTER.days} days old."] if is_stale(scanned, now) else []
+
+
+def accepted_calls(acks: Iterable[Ack]) -> tuple[str, ...]:
+    """The API versions among a channel's acks. The others are CVEs and pull requests."""
+    return tuple(sorted(ack.subject for ack in acks if "/" in ack.subject))
+
+
+def without_calls(cluster: ClusterInventory, api_versions: Sequence[str]) -> tuple[ClusterInventory, list[str]]:
+    """Leaves out the calls to those API versions, and gives a sentence on each that had any."""
+    calls = [use for use in cluster.apis if use.evidence == "called" and use.api_version in api_versions]
+    called = sorted({use.api_version for use in calls})
+    sentences = [f"Calls to {api_version} are left out, as this channel accepts them." for api_version in called]
+    return replace(cluster, apis=tuple(use for use in cluster.apis if use not in calls)), sentences
 
 
 def kept_caveats(cluster: ClusterInventory) -> list[str]:
@@ -80,7 +99,8 @@ def merge_inventories(
                     kept.append(part)
         changes[name] = (*new_uses, *kept)
     # A gate counts as set if it differs from its minor's default, so the list means nothing on another minor.
-    if not new.server_gates and not _was_read(SERVER_METRICS, new) and old.release.minor == new.release.minor:
+    is_same_minor = old.effective_release.minor == new.effective_release.minor
+    if not new.server_gates and not _was_read(SERVER_METRICS, new) and is_same_minor:
         changes["server_gates"] = old.server_gates
     # Only the nodes' labels show AKS. The other providers are in the server's version.
     if old.provider == "AKS" and new.provider is None and not _was_read(_NODES, new):
@@ -90,7 +110,7 @@ def merge_inventories(
 
 def _still_stands(use: Use, new: ClusterInventory, now: datetime) -> bool:
     if isinstance(use, ApiUse) and use.evidence == "called":
-        if use.due and use.due <= new.release.minor:  # The cluster has since been upgraded past the removal.
+        if use.due and use.due <= new.effective_release.minor:  # The cluster has since been upgraded past the removal.
             return False
         if use.last_seen and now - use.last_seen < CALL_STANDS_FOR:
             return True

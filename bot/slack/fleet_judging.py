@@ -5,7 +5,7 @@ import dataclasses
 import logging
 import traceback
 from collections.abc import Sequence
-from datetime import date, datetime
+from datetime import datetime
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -22,57 +22,66 @@ from bot.sync.subprocesses import check_in_subprocess
 
 log = logging.getLogger(__name__)
 
-BATCH = 50  # Cases for one child, which others' checks wait behind.
-_FEW = 2  # So many cost the serving process less than handing the catalog to a child does.
+BATCH_SIZE = 50  # For one child process. Users' checks wait behind it, so it must end soon.
+_JUDGED_IN_PROCESS = 2  # So few cost the serving process less than handing the catalog to a child does.
 
 
-class Case(NamedTuple):
+class ClusterUpgrade(NamedTuple):
+    """An upgrade to judge a stored inventory against."""
+
     team: str
     channel: str
     name: str
     start: Version
     target: Version
-    received: datetime | None
+    scanned: datetime
+    accepted_calls: tuple[str, ...]
 
 
-async def judge_cases(store: Store, catalog: Catalog, cases: Sequence[Case], today: date) -> dict[Case, Judgement]:
-    """Leaves out a case whose inventory is gone, or cannot be judged."""
-    judged: dict[Case, Judgement] = {}
-    for first in range(0, len(cases), BATCH):
-        batch = cases[first : first + BATCH]
-        packed = {case: await inventories.load_packed(store, case.team, case.channel, case.name) for case in batch}
-        for case, outcome in (await _outcomes(catalog, packed, today)).items():
+async def judge_upgrades(
+    store: Store, catalog: Catalog, upgrades: Sequence[ClusterUpgrade], now: datetime
+) -> dict[ClusterUpgrade, Judgement]:
+    """Leaves out an upgrade whose inventory is gone, or cannot be judged."""
+    judged: dict[ClusterUpgrade, Judgement] = {}
+    for first in range(0, len(upgrades), BATCH_SIZE):
+        batch = upgrades[first : first + BATCH_SIZE]
+        packed = {each: await inventories.load_packed(store, each.team, each.channel, each.name) for each in batch}
+        for each, outcome in (await _outcomes(catalog, packed, now)).items():
             if isinstance(outcome, str):
-                log.error("An inventory of channel %s cannot be judged\n%s", case.channel, outcome)
+                log.error("An inventory of channel %s cannot be judged\n%s", each.channel, outcome)
             else:
-                judged[case] = outcome
+                judged[each] = outcome
     return judged
 
 
-async def _outcomes(catalog: Catalog, packed: dict[Case, bytes | None], today: date) -> dict[Case, Judgement | str]:
-    if len(packed) > _FEW:
+async def _outcomes(
+    catalog: Catalog, packed: dict[ClusterUpgrade, bytes | None], now: datetime
+) -> dict[ClusterUpgrade, Judgement | str]:
+    if len(packed) > _JUDGED_IN_PROCESS:
         try:
             return await check_in_subprocess(
-                _judge_all, catalog, packed, today, size=sum(len(b or b"") for b in packed.values())
+                _judge_all, catalog, packed, now, size=sum(len(b or b"") for b in packed.values())
             )
         except Unavailable as error:  # Slower acks are better than warnings that never go out.
             log.warning("Inventories are judged in the serving process: %s", error)
-    return await asyncio.to_thread(_judge_all, catalog, packed, today)
+    return await asyncio.to_thread(_judge_all, catalog, packed, now)
 
 
-def _judge_all(catalog: Catalog, packed: dict[Case, bytes | None], today: date) -> dict[Case, Judgement | str]:
+def _judge_all(
+    catalog: Catalog, packed: dict[ClusterUpgrade, bytes | None], now: datetime
+) -> dict[ClusterUpgrade, Judgement | str]:
     """A string is the traceback of one cluster's fault, which must not silence the others."""
     upgrade = cache(partial(Upgrade, catalog))
-    outcomes: dict[Case, Judgement | str] = {}
-    for case, blob in packed.items():
+    outcomes: dict[ClusterUpgrade, Judgement | str] = {}
+    for each, blob in packed.items():
         if (cluster := unpack(blob, ClusterInventory)) is None:
             continue
         try:
-            judged = judge_cluster(cluster, upgrade(case.start, case.target), today, case.received)
+            judged = judge_cluster(cluster, upgrade(each.start, each.target), now, each.scanned, each.accepted_calls)
         except Exception:
-            outcomes[case] = traceback.format_exc()
+            outcomes[each] = traceback.format_exc()
             continue
-        # A fleet's judgements are held together, and its inventories need not be.
+        # All of a fleet's judgements are in memory at once, so each keeps only what warnings read of its inventory.
         summary = ClusterInventory(1, cluster.version, cluster.provider, unused=cluster.unused, unread=cluster.unread)
-        outcomes[case] = dataclasses.replace(judged, inventory=summary)
+        outcomes[each] = dataclasses.replace(judged, inventory=summary)
     return outcomes

@@ -16,17 +16,20 @@ from bot.model.message import Message
 from bot.model.source import Freshness
 from bot.model.version import Version
 from bot.model.watch import Fleet, Watch
-from bot.notifications import notices as inventory_news
+from bot.notifications import scan_news
 from bot.notifications.notices import NextMinor, Notice, Patch
-from bot.notifications.warnings import WarningPlan, WarningPlanner, gathered
+from bot.notifications.warnings import WarningPlan, WarningPlanner, group_by_notice
 from bot.render.thread import to_thread
-from bot.render.warning import Scans, warning_answer
+from bot.render.warning import warning_answer
+from bot.render.warning_scans import ScanResults
 from bot.reports.accepted import Accepted
-from bot.reports.cluster import Judgement, next_target
+from bot.reports.cluster import Judgement, next_target, readiness_of
+from bot.reports.scan_sources import accepted_calls
 from bot.reports.upgrade import Seen, UpgradeReport, build_report, seen_in_all
-from bot.slack.fleet_judging import BATCH, Case, judge_cases
+from bot.slack.fleet_judging import BATCH_SIZE, ClusterUpgrade, judge_upgrades
 from bot.store import inventories, outbox, watches
 from bot.store.connection import Store, StoreError
+from bot.store.inventories import ChannelConnections
 from bot.sync.snapshot import Snapshot
 
 log = logging.getLogger(__name__)
@@ -37,7 +40,7 @@ class WarningQueuer:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._planned: object = None
+        self._last_inputs: object = None
 
     async def tick(self, snapshot: Snapshot | None, freshness: Freshness, now: datetime) -> int:
         """Returns how many messages it queued. Idle unless the notes, a cluster or the hour have changed."""
@@ -46,54 +49,48 @@ class WarningQueuer:
         store = self._store
         revisions = await watches.revision(store), await inventories.revision(store)
         inputs = (snapshot.version, snapshot.ledger.revised, now.date(), now.hour, revisions)
-        if inputs == self._planned:
+        if inputs == self._last_inputs:
             return 0
-        links = {(each.team, each.channel): each for each in await inventories.load_all(store)}
-        round_, queued = _Round(store, snapshot, freshness, now), 0
-        for batch in _batches(await asyncio.to_thread(round_.plans, await watches.load_all(store), links)):
-            cases = [case for channel in batch for each in channel.cases.values() for case in each]
-            judged = await judge_cases(store, snapshot.catalog, cases, now.date())
+        this_round = _Round(store, snapshot, freshness, now)
+        connections = await inventories.load_all(store)
+        channels = await asyncio.to_thread(this_round.plan, await watches.load_all(store), connections)
+        queued = 0
+        for batch in _batches(channels):
+            upgrades = [upgrade for channel in batch for upgrade in channel.to_judge]
+            judged = await judge_upgrades(store, snapshot.catalog, upgrades, now)
             for channel in batch:
                 try:
-                    queued += await round_.warn(channel, judged)
+                    queued += await this_round.warn(channel, judged)
                 except StoreError:
                     raise
                 except Exception:  # One channel's fault must not silence the others.
-                    log.exception("The warnings of channel %s cannot be planned", channel.read.fleet.channel)
-        self._planned = inputs
+                    log.exception("The warnings of channel %s cannot be planned", channel.watched.fleet.channel)
+        self._last_inputs = inputs
         return queued
 
 
-class _Channel(NamedTuple):
-    read: watches.Record
+class _PlannedChannel(NamedTuple):
+    watched: watches.Record
+    connected: ChannelConnections | None
     plan: WarningPlan
-    linked: inventories.Record | None
-    cases: dict[str, list[Case]]  # By cluster name, what must be judged first.
+    to_judge: list[ClusterUpgrade]  # Its message has to wait for these.
 
 
-def _batches(channels: list[_Channel]) -> Iterator[list[_Channel]]:
-    """Those with nothing to judge wait for nobody."""
-    yield [channel for channel in channels if not channel.cases]
-    batch: list[_Channel] = []
-    for channel in (channel for channel in channels if channel.cases):
-        batch.append(channel)
-        if sum(len(each.cases) for each in batch) >= BATCH:
+def _batches(channels: list[_PlannedChannel]) -> Iterator[list[_PlannedChannel]]:
+    """Channels with nothing to judge come first, so that they wait for no other."""
+    yield [channel for channel in channels if not channel.to_judge]
+    batch: list[_PlannedChannel] = []
+    for channel in channels:
+        if channel.to_judge:
+            batch.append(channel)
+        if sum(len(each.to_judge) for each in batch) >= BATCH_SIZE:
             yield batch
             batch = []
     yield batch
 
 
-def _is_announced(planned: Iterable[Notice]) -> bool:
-    return any(isinstance(notice, NextMinor) for notice in planned)
-
-
-def _owed(plan: WarningPlan) -> dict[str, list[Notice]]:
-    """By cluster name."""
-    owed: dict[str, list[Notice]] = {}
-    for notice, sharers in plan.warnings:
-        for watch in sharers:
-            owed.setdefault(watch.name, []).append(notice)
-    return owed
+def _announces_minor(notices: Iterable[Notice]) -> bool:
+    return any(isinstance(notice, NextMinor) for notice in notices)
 
 
 class _Round:
@@ -103,102 +100,114 @@ class _Round:
         self._store, self._snapshot, self._freshness, self._now = store, snapshot, freshness, now
         self._report = cache(self._build_report)
 
-    def plans(self, records: list[watches.Record], links: dict[tuple[str, str], inventories.Record]) -> list[_Channel]:
-        planner, channels = WarningPlanner(self._snapshot.catalog, self._snapshot.ledger, self._now), []
-        for read in records:
+    def plan(self, fleets: list[watches.Record], connections: list[ChannelConnections]) -> list[_PlannedChannel]:
+        planner = WarningPlanner(self._snapshot.catalog, self._snapshot.ledger, self._now)
+        by_channel = {(each.team, each.channel): each for each in connections}
+        channels = []
+        for watched in fleets:
+            fleet = watched.fleet
+            connected = by_channel.get((fleet.team, fleet.channel))
             try:
-                plan, linked = (
-                    planner.plan(read.fleet, read.positions),
-                    links.get((read.fleet.team, read.fleet.channel)),
-                )
-                channels.append(_Channel(read, plan, linked, self._cases(read.fleet, plan, linked) if linked else {}))
-            except Exception:
-                log.exception("The warnings of channel %s cannot be planned", read.fleet.channel)
+                plan = planner.plan(fleet, watched.positions)
+                to_judge = list(self._upgrades_to_judge(fleet, plan, connected)) if connected else []
+                channels.append(_PlannedChannel(watched, connected, plan, to_judge))
+            except Exception:  # One channel's fault must not silence the others.
+                log.exception("The warnings of channel %s cannot be planned", fleet.channel)
         return channels
 
-    def _cases(self, fleet: Fleet, plan: WarningPlan, linked: inventories.Record) -> dict[str, list[Case]]:
-        """What the clusters' standings and their planned warnings need."""
-        cases, owed = dict[str, list[Case]](), _owed(plan)
+    def _upgrades_to_judge(
+        self, fleet: Fleet, plan: WarningPlan, connected: ChannelConnections
+    ) -> Iterator[ClusterUpgrade]:
+        """The next minor, if its verdict is out of date or is to be shown, and the newest patch that is warned of."""
+        calls = accepted_calls(fleet.acks)
         for watch in fleet.watches:
-            link, planned = linked.links.get(watch.name), owed.get(watch.name, [])
-            if link is None or link.received is None:
+            connection = connected.connections.get(watch.name)
+            if connection is None or connection.scanned is None:
                 continue
-            is_known = inventory_news.is_judged(link, watch.version, self._snapshot.version)
-            wanted = _is_announced(planned) or not is_known
-            minor = next_target(self._snapshot.catalog, watch.version) if wanted else None
-            patch = max((each.release for each in planned if isinstance(each, Patch) and not each.late), default=None)
-            for target in filter(None, (minor, patch)):
-                case = Case(fleet.team, fleet.channel, watch.name, watch.version, target, link.received)
-                cases.setdefault(watch.name, []).append(case)
-        return cases
+            notices = plan.notices_for(watch)
+            targets = []
+            is_outdated = scan_news.needs_judging(connection, watch.version, self._snapshot.version, calls)
+            next_minor = next_target(self._snapshot.catalog, watch.version)
+            if next_minor and (is_outdated or _announces_minor(notices)):
+                targets.append(next_minor)
+            patches = [each.release for each in notices if isinstance(each, Patch) and not each.late]
+            if patches and max(patches) > watch.version:  # A patch may be for its nodes alone.
+                targets.append(max(patches))
+            for target in targets:
+                owner = fleet.team, fleet.channel, watch.name
+                yield ClusterUpgrade(*owner, watch.version, target, connection.scanned, calls)
 
-    async def warn(self, channel: _Channel, judged: dict[Case, Judgement]) -> bool:
-        """A write that beats this one changes a revision, so the channel is planned again."""
-        read, plan, linked, cases = channel
-        fleet, store, planned = read.fleet, self._store, _owed(plan)
-        owed = [(notice, watch) for notice, sharers in plan.warnings for watch in sharers]
-        scans, links = Scans(self._now, {}, set()), dict(linked.links) if linked else {}
+    async def warn(self, channel: _PlannedChannel, judged: dict[ClusterUpgrade, Judgement]) -> bool:
+        """If another write comes first, it changes a revision, and so the channel is planned again."""
+        watched, connected, plan, to_judge = channel
+        fleet, store = watched.fleet, self._store
+        owed = [(notice, watch) for notice, affected in plan.warnings for watch in affected]
+        scans = ScanResults(self._now, {}, set())
+        connections = dict(connected.connections) if connected else {}
         for watch in fleet.watches:
-            if (link := links.get(watch.name)) and link.received:
-                own = [judged[case] for case in cases.get(watch.name, ()) if case in judged]
-                announced = _is_announced(planned.get(watch.name, ()))
-                links[watch.name], found = self._follow(fleet, watch, link, own, announced, scans)
-                owed += [(notice, watch) for notice in found]
-        guards, writes = watches.guards_for(store, read), watches.writes(store, fleet, plan.positions) if owed else []
-        if linked and links != linked.links:
-            guards += inventories.guards_for(store, linked)
-            writes += inventories.writes(store, linked, links)
+            if (connection := connections.get(watch.name)) and connection.scanned:
+                own = [judged[each] for each in to_judge if each.name == watch.name and each in judged]
+                connections[watch.name], notices = self._take_in(channel, watch, connection, own, scans)
+                owed += [(notice, watch) for notice in notices]
+
+        guards = watches.guards_for(store, watched)
+        writes = watches.writes(store, fleet, plan.logs) if owed else []
+        if connected and connections != connected.connections:
+            guards += inventories.guards_for(store, connected)
+            writes += inventories.writes(store, connected, connections)
         if not writes:
             return False
         threads = [await asyncio.to_thread(self._thread, owed, scans)] if owed else []
         saved = await outbox.enqueue(store, fleet.team, fleet.channel, threads, guards=guards, writes=writes)
         return saved and bool(owed)
 
-    def _follow(
+    def _take_in(
         self,
-        fleet: Fleet,
+        channel: _PlannedChannel,
         watch: Watch,
-        link: ClusterConnection,
+        connection: ClusterConnection,
         judgements: list[Judgement],
-        announced: bool,
-        scans: Scans,
+        scans: ScanResults,
     ) -> tuple[ClusterConnection, list[Notice]]:
-        """Takes in a cluster's judgements, and adds them to `scans`."""
-        catalog = self._snapshot.catalog
-        link, silence = inventory_news.with_silence(link, self._now)
-        found: list[Notice] = [silence] if silence else []
-        if link.standing and next_target(catalog, watch.version) is None:
-            link = replace(link, standing=None, told=())
-        for judged in judgements:
-            accepted = Accepted(catalog, fleet.acks, watch.version)
-            scans.judgements[watch.name, judged.target.minor] = judged
-            if judged.target.minor == watch.version.minor:
-                link, new = inventory_news.with_breaks(link, judged, accepted)
-                if new:
-                    scans.broken.add(watch.name)
+        """Returns the cluster's new state and the news of its scan. Adds its judgements to `scans`."""
+        catalog, acks = self._snapshot.catalog, channel.watched.fleet.acks
+        connection, silence = scan_news.with_silence(connection, self._now)
+        notices: list[Notice | None] = [silence]
+        if connection.readiness and next_target(catalog, watch.version) is None:
+            connection = replace(connection, readiness=None, known_blockers=())
+        for judgement in judgements:
+            accepted = Accepted(catalog, acks, watch.version)
+            scans.judgements[watch.name, judgement.target.minor] = judgement
+            if judgement.target.minor == watch.version.minor:
+                if scan_news.has_new_blocker(connection, judgement, accepted):
+                    scans.newly_blocked.add(watch.name)
+                connection = scan_news.with_known_blockers(connection, judgement)
                 continue
-            link, breaks = inventory_news.with_standing(link, judged, self._snapshot.version, accepted)
-            if breaks and announced:  # The new minor's own warning opens with them.
-                scans.broken.add(watch.name)
-            elif breaks:
-                found.append(breaks)
-        return link, found
+            readiness = readiness_of(judgement, self._snapshot.version, accepted_calls(acks))
+            connection, breaks, cleared = scan_news.with_readiness(connection, readiness, judgement, accepted)
+            if breaks and _announces_minor(channel.plan.notices_for(watch)):  # That warning opens with them.
+                scans.newly_blocked.add(watch.name)
+            else:
+                notices += breaks, cleared
+        return connection, [notice for notice in notices if notice]
 
-    def _thread(self, owed: list[tuple[Notice, Watch]], scans: Scans) -> list[Message]:
-        warnings, reports = gathered(owed), dict[str, UpgradeReport]()
-        for notice, sharers in warnings:
+    def _thread(self, owed: list[tuple[Notice, Watch]], scans: ScanResults) -> list[Message]:
+        warnings = group_by_notice(owed)
+        reports: dict[str, UpgradeReport] = {}
+        for notice, affected in warnings:
             if isinstance(notice, NextMinor):
-                # One report speaks for them all, so it folds away only what none of them uses.
-                providers = {watch.provider for watch in sharers}
-                judged = [scans.judgements.get((watch.name, notice.release.minor)) for watch in sharers]
-                unused = frozenset.intersection(*(each.unused if each else frozenset() for each in judged))
-                oldest = min(watch.version for watch in sharers)
-                report = self._report(oldest, providers.pop() if len(providers) == 1 else None, unused)
-                report = dataclasses.replace(
-                    report, seen=seen_in_all([each.seen if each else Seen() for each in judged])
-                )
-                reports |= {watch.name: report for watch in sharers}
+                report = self._shared_report(affected, notice.release, scans)
+                reports |= {watch.name: report for watch in affected}
         return to_thread(warning_answer(warnings, reports, self._now.date(), scans))
+
+    def _shared_report(self, clusters: list[Watch], release: Version, scans: ScanResults) -> UpgradeReport:
+        """One report speaks for all these clusters, so it hides only what none of them uses."""
+        judged = [scans.judgements.get((watch.name, release.minor)) for watch in clusters]
+        unused = frozenset.intersection(*(each.unused if each else frozenset() for each in judged))
+        providers = {watch.provider for watch in clusters}
+        provider = providers.pop() if len(providers) == 1 else None
+        report = self._report(min(watch.version for watch in clusters), provider, unused)
+        return dataclasses.replace(report, seen=seen_in_all([each.seen if each else Seen() for each in judged]))
 
     def _build_report(self, version: Version, provider: str | None, unused: frozenset[str]) -> UpgradeReport:
         catalog = self._snapshot.catalog

@@ -50,7 +50,7 @@ async def load_without_inventories(store: Store, team: str, channel: str) -> Cha
         before = read
     digests, watched = read
     connected = await inventories.load(store, team, channel)
-    clusters = tuple(SavedCluster(name, connection) for name, connection in connected.links.items())
+    clusters = tuple(SavedCluster(name, connection) for name, connection in connected.connections.items())
     saved = tuple(_saved(watch, watched.positions.get(watch.name, WarningLog())) for watch in watched.fleet.watches)
     # By name, so that a field which the export lacks is an error and not a silent loss.
     fields: dict[str, Any] = asdict(digests.subscriber) | asdict(watched.fleet) | {"watches": saved}

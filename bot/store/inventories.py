@@ -13,16 +13,16 @@ from bot.store import outbox
 from bot.store.connection import Store
 
 
-class Record(NamedTuple):
-    """A channel's links as they were read. Every change of an inventory changes its link too."""
+class ChannelConnections(NamedTuple):
+    """A channel's connections as they were read. Every change of an inventory changes its connection too."""
 
     team: str
     channel: str
-    links: dict[str, ClusterConnection]  # By cluster name.
+    connections: dict[str, ClusterConnection]  # By cluster name.
     stored: bytes | None
 
 
-def _links_key(store: Store, team: str) -> str:
+def _connections_key(store: Store, team: str) -> str:
     """A hash by channel."""
     return store.key("clusters", team)
 
@@ -35,21 +35,23 @@ def _token_key(store: Store, token_hash: str) -> str:
     return store.key("cluster-token", token_hash)
 
 
-def _record(team: str, channel: str, stored: bytes | None) -> Record:
-    return Record(team, channel, msgspec.json.decode(stored or b"{}", type=dict[str, ClusterConnection]), stored)
+def _record(team: str, channel: str, stored: bytes | None) -> ChannelConnections:
+    return ChannelConnections(
+        team, channel, msgspec.json.decode(stored or b"{}", type=dict[str, ClusterConnection]), stored
+    )
 
 
-async def load(store: Store, team: str, channel: str) -> Record:
-    stored: Any = await store.redis.hget(_links_key(store, team), channel)
+async def load(store: Store, team: str, channel: str) -> ChannelConnections:
+    stored: Any = await store.redis.hget(_connections_key(store, team), channel)
     return _record(team, channel, stored)
 
 
-async def load_team(store: Store, team: str) -> list[Record]:
-    stored: Any = await store.redis.hgetall(_links_key(store, team))
+async def load_team(store: Store, team: str) -> list[ChannelConnections]:
+    stored: Any = await store.redis.hgetall(_connections_key(store, team))
     return [_record(team, channel.decode(), stored[channel]) for channel in sorted(stored)]
 
 
-async def load_all(store: Store) -> list[Record]:
+async def load_all(store: Store) -> list[ChannelConnections]:
     teams: Any = await store.redis.smembers(store.key("clusters"))
     return [record for team in sorted(teams) for record in await load_team(store, team.decode())]
 
@@ -76,47 +78,53 @@ async def revision(store: Store) -> object:
     return await store.redis.get(store.key("clusters-revision"))
 
 
-def guards_for(store: Store, read: Record) -> list[outbox.Guard]:
-    return [outbox.Guard(_links_key(store, read.team), read.stored, read.channel)]
+def guards_for(store: Store, read: ChannelConnections) -> list[outbox.Guard]:
+    return [outbox.Guard(_connections_key(store, read.team), read.stored, read.channel)]
 
 
-def writes(store: Store, read: Record, links: dict[str, ClusterConnection]) -> list[outbox.Write]:
-    """The commands that replace a channel's links. The token and the inventory of one that is left out end."""
+def writes(store: Store, read: ChannelConnections, connections: dict[str, ClusterConnection]) -> list[outbox.Write]:
+    """The commands that replace a channel's connections. The token and the inventory of one that is left out end."""
     team, channel = read.team, read.channel
-    before, after = ({link.token_hash: name for name, link in each.items()} for each in (read.links, links))
-    key = _links_key(store, team)
-    return [
-        *(("DEL", _token_key(store, token)) for token in before if token and token not in after),
-        *(
-            ("SET", _token_key(store, token), msgspec.json.encode((team, channel, name)))
-            for token, name in after.items()
-            if token and token not in before
-        ),
-        *(("DEL", _inventory_key(store, team, channel, name)) for name in read.links if name not in links),
-        ("HSET", key, channel, msgspec.json.encode(links)) if links else ("HDEL", key, channel),
-        ("SADD", store.key("clusters"), team),
-        ("SET", store.key("clusters-revision"), secrets.token_hex(8)),
-    ]
+    old_tokens, new_tokens = _names_by_token(read.connections), _names_by_token(connections)
+    commands: list[outbox.Write] = []
+    for token_hash in old_tokens.keys() - new_tokens.keys():
+        commands.append(("DEL", _token_key(store, token_hash)))
+    for token_hash in new_tokens.keys() - old_tokens.keys():
+        owner = msgspec.json.encode((team, channel, new_tokens[token_hash]))
+        commands.append(("SET", _token_key(store, token_hash), owner))
+    for name in read.connections.keys() - connections.keys():
+        commands.append(("DEL", _inventory_key(store, team, channel, name)))
+    if connections:
+        commands.append(("HSET", _connections_key(store, team), channel, msgspec.json.encode(connections)))
+    else:
+        commands.append(("HDEL", _connections_key(store, team), channel))
+    commands.append(("SADD", store.key("clusters"), team))
+    commands.append(("SET", store.key("clusters-revision"), secrets.token_hex(8)))
+    return commands
+
+
+def _names_by_token(connections: dict[str, ClusterConnection]) -> dict[str, str]:
+    return {connection.token_hash: name for name, connection in connections.items() if connection.token_hash}
 
 
 def inventory_write(store: Store, team: str, channel: str, name: str, inventory: ClusterInventory) -> outbox.Write:
     return "SET", _inventory_key(store, team, channel, name), pack(inventory)
 
 
-async def save(store: Store, read: Record, links: dict[str, ClusterConnection]) -> bool:
-    """Returns False, having changed nothing, if the channel's links have changed since they were read."""
-    guards, changes = guards_for(store, read), writes(store, read, links)
+async def save(store: Store, read: ChannelConnections, connections: dict[str, ClusterConnection]) -> bool:
+    """Returns False, having changed nothing, if the channel's connections have changed since they were read."""
+    guards, changes = guards_for(store, read), writes(store, read, connections)
     return await outbox.enqueue(store, read.team, read.channel, (), guards=guards, writes=changes)
 
 
 async def move(store: Store, team: str, old: str, new: str) -> None:
     """Follows a change of a channel's id, one cluster at a time. One already under the new id is the fresher."""
-    while old != new and (source := await load(store, team, old)).links:
+    while old != new and (source := await load(store, team, old)).connections:
         target = await load(store, team, new)
-        (name, link), *others = source.links.items()
+        (name, connection), *others = source.connections.items()
         changes = writes(store, source, dict(others))
-        if name not in target.links:
-            changes += writes(store, target, target.links | {name: link})
+        if name not in target.connections:
+            changes += writes(store, target, target.connections | {name: connection})
             if inventory := await load_inventory(store, team, old, name):
                 changes.append(inventory_write(store, team, new, name, inventory))
         guards = guards_for(store, source) + guards_for(store, target)
@@ -136,8 +144,8 @@ async def unlink(store: Store, team: str, channel: str, names: Container[str]) -
     """Ends the tokens and drops the inventories of those clusters."""
     while True:
         read = await load(store, team, channel)
-        kept = {name: link for name, link in read.links.items() if name not in names}
-        if kept == read.links or await save(store, read, kept):
+        kept = {name: connection for name, connection in read.connections.items() if name not in names}
+        if kept == read.connections or await save(store, read, kept):
             return
 
 
@@ -150,7 +158,8 @@ async def saved(store: Store, team: str, channel: str) -> tuple[tuple[SavedClust
     """A channel's clusters for a backup, and guards that hold while they stay so."""
     read = await load(store, team, channel)
     clusters = [
-        SavedCluster(name, link, await load_inventory(store, team, channel, name)) for name, link in read.links.items()
+        SavedCluster(name, connection, await load_inventory(store, team, channel, name))
+        for name, connection in read.connections.items()
     ]
     return tuple(clusters), guards_for(store, read)
 
@@ -159,11 +168,12 @@ def restoring(
     store: Store, team: str, channel: str, before: Iterable[SavedCluster], after: Iterable[SavedCluster]
 ) -> list[outbox.Write]:
     """The commands that turn the clusters that `saved` gave into others."""
-    old, new = ({each.name: each for each in clusters} for clusters in (before, after))
+    old = {cluster.name: cluster for cluster in before}
+    new = {cluster.name: cluster for cluster in after}
     if old == new:
         return []
-    read = Record(team, channel, {name: each.link for name, each in old.items()}, None)
-    return writes(store, read, {name: each.link for name, each in new.items()}) + [
+    read = ChannelConnections(team, channel, {name: each.connection for name, each in old.items()}, None)
+    return writes(store, read, {name: each.connection for name, each in new.items()}) + [
         inventory_write(store, team, channel, name, each.inventory)
         for name, each in new.items()
         if each.inventory and each != old.get(name)

@@ -134,7 +134,7 @@ def _send(address: str, context: str | None, helm: bool, as_json: bool) -> Clust
 def _store(
     word: str, channel: str, team: str | None, context: str | None, helm: bool, as_json: bool
 ) -> ClusterInventory:
-    from bot.commands.connect import receive
+    from bot.commands.receive import OlderScan, receive
     from bot.notifications.watches import parse_name
     from bot.render.watches import watch_json
 
@@ -145,7 +145,11 @@ def _store(
     async def run() -> None:
         async with checked_store(settings) as store:
             owner = await workspace_of(store, settings, channel, team), channel, name
-            stored = await receive(store, owner, found, await context_from(store, settings))
+            try:
+                stored = await receive(store, owner, found, await context_from(store, settings))
+            except OlderScan as ignored:  # Two runs overlapped, which is no fault of this one.
+                warn(str(ignored))
+                return
         if as_json:
             print_json(watch_json(stored))
         else:

@@ -26,9 +26,9 @@ from bot.model.reference import FlagPage, PageGate, Reference
 from bot.model.support import Calendar, ReleaseLine
 from bot.model.version import MinorRange, Version
 from bot.render.answer import Bullets, Heading, plain
-from bot.render.cluster import standing_line, verdict_blocks
+from bot.render.cluster import readiness_line, verdict_blocks
 from bot.render.slack import to_blocks
-from bot.reports.cluster import judge_cluster, next_target, standing_of
+from bot.reports.cluster import judge_cluster, next_target, readiness_of
 from tests.builders import NOW, catalog
 from tests.slack_limits import view_faults
 
@@ -60,9 +60,9 @@ WORLD = catalog(
 )
 
 
-def judged(target="1.41.0", received=None, **fields):
+def judged(target="1.41.0", scanned=None, **fields):
     cluster = ClusterInventory(1, "v1.40.3", **fields)
-    return judge_cluster(cluster, Upgrade(WORLD, cluster.release, Version.parse(target)), NOW.date(), received)
+    return judge_cluster(cluster, Upgrade(WORLD, cluster.release, Version.parse(target)), NOW, scanned)
 
 
 def found(*args, **fields):
@@ -100,7 +100,7 @@ def test_other_evidence_breaks_alone(evidence):
 @pytest.mark.parametrize(("evidence", "severity"), [("applied", "review"), ("helm", "breaks")])
 def test_an_annotation_that_names_a_version_already_gone_does_not_block(evidence, severity):
     cluster = ClusterInventory(1, "v1.41.0", apis=(kite(evidence),))
-    (finding,) = judge_cluster(cluster, Upgrade(WORLD, cluster.release, Version(42)), NOW.date()).findings
+    (finding,) = judge_cluster(cluster, Upgrade(WORLD, cluster.release, Version(42)), NOW).findings
     assert finding.severity == severity
 
 
@@ -109,7 +109,7 @@ def test_a_role_that_also_names_a_live_group_is_left_alone():
     new = GrantUse("apps", "kites", ("get",), **of("Role a/apps", "Role a/both"))
     world = replace(WORLD, api_removals=(ApiRemoval("toys/v1beta1", "Kite", 41, "https://example.com/guide"),))
     cluster = ClusterInventory(1, "v1.40.3", grants=(old, new))
-    (finding,) = judge_cluster(cluster, Upgrade(world, cluster.release, Version(41)), NOW.date()).findings
+    (finding,) = judge_cluster(cluster, Upgrade(world, cluster.release, Version(41)), NOW).findings
     assert (list(finding.objects), finding.total) == (["Role a/old"], 1)
 
 
@@ -139,7 +139,7 @@ def test_a_gate_whose_default_the_sources_dispute_is_not_taken_for_set():
     page = FlagPage(40, "kube-apiserver", {}, {"Settled": PageGate("Beta", False)})
     world = replace(WORLD, packed_references=pack_references([Reference(40, flags={"kube-apiserver": page})]))
     cluster = ClusterInventory(1, "v1.40.3", server_gates=(ServerGate("Settled", "BETA", False),))
-    assert not judge_cluster(cluster, Upgrade(world, cluster.release, Version(41)), NOW.date()).findings
+    assert not judge_cluster(cluster, Upgrade(world, cluster.release, Version(41)), NOW).findings
 
 
 @pytest.mark.parametrize(
@@ -197,7 +197,7 @@ def test_the_next_target_is_never_a_pre_release():
 
 def test_the_verdict_names_objects_its_age_and_what_was_not_read():
     unread = (Unread("nodes", "forbidden"),)
-    judgement = judged(received=NOW - timedelta(days=4), apis=(kite("helm", count=9),), unread=unread)
+    judgement = judged(scanned=NOW - timedelta(days=4), apis=(kite("helm", count=9),), unread=unread)
     shown = text(verdict_blocks(judgement, "prod", NOW))
     for part in "blocked: 1 thing breaks", "Kite a/b and 8 more", "Use toys/v1", "last scanned 4 days", "nodes":
         assert part in shown
@@ -205,14 +205,22 @@ def test_the_verdict_names_objects_its_age_and_what_was_not_read():
 
 
 def test_a_fleets_cell_is_never_plainly_ready_for_what_was_not_read():
-    def cell(**fields):
-        return plain(standing_line(ClusterConnection(received=NOW, standing=standing_of(judged(**fields), "g")), NOW))
+    def cell(age=0, **fields):
+        readiness = readiness_of(judged(**{"read": {"nodes": 1, "pods": 1}} | fields), "g")
+        connection = ClusterConnection(scanned=NOW - timedelta(days=age), readiness=readiness)
+        return plain(readiness_line(connection, readiness.start, NOW))
 
     assert cell() == "✅ ready for 1.41"
     assert cell(apis=(kite("helm"),)) == "🛑 blocked for 1.41 by toys/v1beta1 Kite"
-    assert cell(apis=(kite("managed"),)) == "🔎 ready for 1.41, 1 to review"
-    assert "1 resource not read" in cell(unread=(Unread("nodes", "forbidden"),))
-    assert standing_line(None, NOW) == "not scanned"
+    assert cell(apis=(kite("managed"),)) == (
+        "⚠️ unverified for 1.41: the API spec of 1.41 could not be read, 1 to review"
+    )
+    assert cell(unread=(Unread("services", "forbidden"),)) == "🔎 ready for 1.41, 1 resource not read"
+    assert cell(unread=(Unread("nodes", "forbidden"),)) == "⚠️ unverified for 1.41: the nodes were not read"
+    assert cell(unread=(Unread("jobs.batch", "forbidden"),)) == "⚠️ unverified for 1.41: the jobs were not read"
+    assert cell(read={}).startswith("⚠️ unverified")
+    assert cell(age=3).startswith("⚠️ unverified for 1.41: the last scan is over 3 days old")
+    assert readiness_line(None, Version(40), NOW) == "not scanned"
 
 
 _TEXTS = st.text(max_size=30) | st.sampled_from(
@@ -256,7 +264,7 @@ _USES = {
 @given(st.fixed_dictionaries(_USES))
 def test_whatever_a_cluster_sends_is_judged_and_stays_text(lists):
     cluster = parse_inventory(msgspec.json.encode({"format": 1, "version": "v1.40.3"} | lists))
-    judgement = judge_cluster(cluster, Upgrade(WORLD, cluster.release, Version(43, 1)), NOW.date())
+    judgement = judge_cluster(cluster, Upgrade(WORLD, cluster.release, Version(43, 1)), NOW)
     blocks = to_blocks(verdict_blocks(judgement, "prod", NOW))
     assert not view_faults({"type": "home", "blocks": blocks})
     assert "<!" not in str(blocks)

@@ -106,4 +106,4 @@ async def test_patterns_end_tokens(bot, store):
         await bot.command(f"connect {name}")
     assert "eks-new and gke-new has ended" in text_of(await bot.command("disconnect *-new"))
     await bot.command("unwatch eks-*")
-    assert list((await inventories.load(store, "T1", "C1")).links) == ["old"]
+    assert list((await inventories.load(store, "T1", "C1")).connections) == ["old"]

@@ -119,7 +119,7 @@ async def test_every_field_of_a_watch_a_fleet_and_a_cluster_comes_back(store, re
     redis_server.client.flushall()
     assert [await restore(store, backup) for _ in range(2)] == [2, 0]
     assert (await watches.load(store, "T1", "C1")).fleet == fleet
-    assert (await inventories.load(store, "T1", "C1")).links == links
+    assert (await inventories.load(store, "T1", "C1")).connections == links
     assert await inventories.load_inventory(store, "T1", "C1", "prod") == inventory
     assert await inventories.token_owner(store, "0b" * 32) == ("T1", "C2", "unwatched")
 

@@ -40,7 +40,7 @@ def ask(store):
     async def ask(words, **fields):
         inventory = ClusterInventory(1, "v1.40.3", **fields)
         writes = inventories.writes(
-            store, await inventories.load(store, "T1", "C1"), {"prod": ClusterConnection(received=NOW)}
+            store, await inventories.load(store, "T1", "C1"), {"prod": ClusterConnection(scanned=NOW)}
         )
         writes.append(inventories.inventory_write(store, "T1", "C1", "prod", inventory))
         await outbox.enqueue(store, "T1", "C1", (), writes=writes)

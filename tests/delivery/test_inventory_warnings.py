@@ -1,11 +1,12 @@
 """Warnings that rest on a cluster's stored inventory."""
 
 import asyncio
+import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from bot.commands.connect import receive
+from bot.commands.receive import receive
 from bot.model.analysis import Fix, NoteAnalysis
 from bot.model.inventory import ApiUse, ClusterInventory
 from bot.model.ledger import Ledger
@@ -17,6 +18,7 @@ from tests.commands.test_home import home
 from tests.commands.test_watches import queued
 from tests.user import text_of
 
+EVERYTHING = {"nodes": 1, "pods": 1, "Helm releases": 1}
 PAGED = "<!subteam^S1>"
 REMOVALS = tuple(ApiRemoval("toys/v1beta1", kind, 34, "https://example.test/guide") for kind in ("Kite", "Top"))
 BEFORE, AFTER = (catalog(releases=releases, api_removals=REMOVALS) for releases in ("1.33.3", "1.33.3 1.34.0"))
@@ -25,12 +27,12 @@ BEFORE, AFTER = (catalog(releases=releases, api_removals=REMOVALS) for releases 
 @pytest.fixture
 async def fleet(bot, runtime, store):
     class Fleet:
-        async def scan(self, name, *kinds):
+        async def scan(self, name, *kinds, evidence="applied", read=EVERYTHING):
             uses = tuple(
-                ApiUse("toys/v1beta1", kind, "called", count=1, objects=(f"{kind} shop/docs",)) for kind in kinds
+                ApiUse("toys/v1beta1", kind, evidence, count=1, objects=(f"{kind} shop/docs",)) for kind in kinds
             )
             context = await runtime.context("T1", "C1", "U1")
-            await receive(store, ("T1", "C1", name), ClusterInventory(1, "v1.33.3", apis=uses), context)
+            await receive(store, ("T1", "C1", name), ClusterInventory(1, "v1.33.3", apis=uses, read=read), context)
 
         async def hears(self, known=AFTER, landed="", days=0):
             """The text of what two replicas queue."""
@@ -71,7 +73,7 @@ async def test_a_patch_is_judged_too(fleet):
         change(1, releases="1.33.4", analysis=NoteAnalysis(fix=Fix(serious="panic"))), api_removals=REMOVALS
     )
     heard = await fleet.hears(known, "1.33.4")
-    assert "prod → 1.33.4*, nothing found that breaks" in heard
+    assert "prod → 1.33.4*, ready: nothing found that breaks" in heard
     assert PAGED not in heard
 
 
@@ -84,9 +86,39 @@ async def test_only_a_later_scans_new_break_pages_and_only_once(fleet):
     later = await fleet.hears()
     assert all(words in later for words in ("1 new thing", "Top shop/docs", PAGED))
     assert "Kite" not in later
-    for kinds in (["Kite"], ["Kite", "Top"]):
-        await fleet.scan("prod", *kinds)
+    await fleet.scan("prod", "Kite")
+    cleared = await fleet.hears()
+    assert "toys/v1beta1 Top no longer blocks 1.34" in cleared
+    assert "blocked: 1 thing breaks" in cleared
+    await fleet.scan("prod", "Kite", "Top")
+    back = await fleet.hears()
+    assert "again found 1 thing" in back
+    assert PAGED not in cleared + back
+
+
+async def test_a_blocker_stands_until_its_source_is_read_again(fleet, bot):
+    await fleet.scan("prod", "Kite", evidence="helm")
+    await fleet.hears()
+    for read in ({"nodes": 1, "pods": 1}, {}):
+        await fleet.scan("prod", read=read)
         assert await fleet.hears() == ""
+        assert "blocked for 1.34" in text_of(await bot.command("watches"))
+        assert "what was found then stands: Helm releases" in text_of(await bot.command("upgrade prod"))
+    await fleet.scan("prod")
+    assert "prod → 1.34.0*, ready" in await fleet.hears()
+    assert await fleet.hears() == ""
+
+
+async def test_a_verdict_of_an_earlier_k8snotes_is_not_shown_as_ready(fleet, bot, store, redis_server):
+    await fleet.scan("prod", read={})
+    await fleet.hears()
+    stored = json.loads(redis_server.client.hget("{k8snotes}:clusters:T1", "C1"))
+    del stored["prod"]["standing"]["unverified"]
+    redis_server.client.hset("{k8snotes}:clusters:T1", "C1", json.dumps(stored))
+    assert "ready" not in text_of(await bot.command("watches"))
+    assert await fleet.hears() == ""
+    for words in ("watches", "upgrade prod"):
+        assert "unverified" in text_of(await bot.command(words))
 
 
 async def test_a_cluster_that_falls_silent_is_mentioned_once(fleet, bot):
@@ -122,7 +154,7 @@ async def test_a_fleet_is_judged_by_one_child_or_else_here(fleet, monkeypatch, c
     for name, *kinds in ("prod", "Kite"), ("lab",), ("edge", "Top"):
         await fleet.scan(name, *kinds)
     heard = await fleet.hears(landed="1.34.0")
-    assert all(words in heard for words in ("Kite shop/docs", "Top shop/docs", "lab → 1.34.0*, nothing"))
+    assert all(words in heard for words in ("Kite shop/docs", "Top shop/docs", "lab → 1.34.0*, ready"))
     assert bool(here) is not child_starts
 
 

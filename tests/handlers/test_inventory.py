@@ -22,7 +22,7 @@ OLD = NodeGroup("v1.30.1", "", "linux", "", "", count=1, objects=("Node <!channe
 
 
 def inventory(version="v1.33.4-eks-1a2b"):
-    return ClusterInventory(1, version, "EKS", nodes=(OLD,))
+    return ClusterInventory(1, version, "EKS", nodes=(OLD,), read={"nodes": 1})
 
 
 @pytest.fixture
@@ -60,6 +60,44 @@ async def test_a_token_writes_its_own_cluster_and_sets_its_watch(bot, post, runt
     (watch,) = (await watches.load(runtime.store, TEAM, "C1")).fleet.watches
     assert (watch.name, str(watch.version), watch.provider) == ("prod", "1.34.1", "EKS")
     assert repr(await outbox.posts(runtime.store, TEAM, "C1")).count("has been scanned") == 2  # Text and block, once.
+
+
+def scan_of(cluster_id, version="v1.33.4", **more):
+    return json.dumps({"format": 1, "version": version, "cluster_id": cluster_id, "read": {"nodes": 1}} | more).encode()
+
+
+async def test_a_token_serves_the_first_cluster_that_uses_it(bot, client, post, runtime):
+    token = await connect(bot)
+    assert await post(token, scan_of("a")) == 200
+    async with client.post("/inventory", data=scan_of("b"), headers={"Authorization": f"Bearer {token}"}) as reply:
+        assert reply.status == 409
+        assert "another cluster" in await reply.text()
+    assert await post(token) == 200  # An older sender does not say which cluster it is.
+    assert await post(token, scan_of("b")) == 409
+    assert await post(await connect(bot), scan_of("b")) == 200
+    assert (await stored(runtime)).cluster_id == "b"
+
+
+async def test_an_older_scan_is_ignored_and_a_fast_clock_locks_nothing(bot, post, runtime):
+    token = await connect(bot)
+    assert await post(token, scan_of("a", "v1.33.5", scanned="2999-01-01T00:00:00Z")) == 200
+    assert await post(token, scan_of("a", "v1.33.4", scanned="2020-01-01T00:00:00Z")) == 200
+    assert (await stored(runtime)).version == "v1.33.5"
+    assert await post(token, scan_of("a", "v1.34.1", scanned="2998-01-01T00:00:00Z")) == 200
+    assert (await stored(runtime)).version == "v1.34.1"
+
+
+async def test_only_a_provider_that_a_person_gave_outlasts_a_scan(bot, post, runtime):
+    async def provider_after(body):
+        await post(token, body)
+        return (await watches.load(runtime.store, TEAM, "C1")).fleet.watches[0].provider
+
+    token = await connect(bot)
+    assert await provider_after(scan_of("", provider="AKS")) == "AKS"
+    assert await provider_after(scan_of("", read={"pods": 1})) == "AKS"  # Only the nodes show it.
+    assert await provider_after(scan_of("")) is None
+    await bot.command("watch prod on gke")
+    assert await provider_after(scan_of("")) == "GKE"
 
 
 async def test_the_token_is_shown_once_and_kept_hashed(bot, post, runtime, redis_server, slack):
