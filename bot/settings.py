@@ -37,7 +37,7 @@ class Settings(BaseSettings):
     slack_api_url: str = Field(default="https://slack.com/api/", validation_alias="SLACK_API_URL")
     redis_url: SecretStr | None = Field(default=None, validation_alias="REDIS_URL")
     port: int = Field(default=3000, ge=1, le=65535, validation_alias="PORT")
-    host: str = "0.0.0.0"
+    host: str = "::"  # Every address, of IPv4 and IPv6.
     data_dir: Path = Field(default_factory=_data_dir)
     mirror: SecretStr | None = None  # An address may hold a password.
     sync_interval: float = Field(default=900, ge=1, allow_inf_nan=False)

@@ -10,7 +10,7 @@ services:
     environment: # These win over .env, which may be meant for the host.
       REDIS_URL: redis://redis:6379/0
       PORT: "3000"
-      K8SNOTES_HOST: 0.0.0.0
+      K8SNOTES_HOST: "::"
       K8SNOTES_DATA_DIR: /var/lib/k8snotes
     ports:
       - 127.0.0.1:3000:3000 # For a TLS proxy, or for Prometheus. Socket Mode needs no way in.

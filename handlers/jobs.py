@@ -139,5 +139,5 @@ async def _sync(runtime: Runtime) -> None:
 
 async def _load(runtime: Runtime) -> None:
     if await runtime.loader.refresh() and (snapshot := runtime.loader.snapshot):
-        log.info("Loaded %d changes (generation %s)", len(snapshot.catalog.changes), snapshot.version)
-        gc.collect()  # The last generation's tables and its catalog refer to each other.
+        log.info("Loaded %d changes (catalog version %s)", len(snapshot.catalog.changes), snapshot.version)
+        gc.collect()  # Frees the previous catalog at once, even where it is part of a reference cycle.

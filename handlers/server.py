@@ -1,7 +1,4 @@
-"""Starting and stopping the bot.
-
-Keeps a long-running process from holding on to the buffers of past syncs.
-"""
+"""Starting and stopping the bot."""
 
 import asyncio
 import ctypes
@@ -13,7 +10,6 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 
 import aiohttp
 from aiohttp import web
-from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
@@ -29,11 +25,17 @@ from bot.sync.loader import CatalogLoader
 from handlers.http import build_routes
 from handlers.jobs import run_jobs
 from handlers.slack.app import Listeners, build_app
+from handlers.slack.socket import SocketHandler
 
 log = logging.getLogger(__name__)
 
 _DRAIN = 22  # Seconds. Heroku and Kubernetes kill at 30.
 _LAST_REFRESH = 5
+_EVERY_ADDRESS = "::"
+# The numbers of glibc's `mallopt` options.
+_M_TRIM_THRESHOLD = -1
+_M_MMAP_THRESHOLD = -3
+_M_ARENA_MAX = -8
 
 
 @asynccontextmanager
@@ -109,8 +111,8 @@ async def _run(runtime: Runtime) -> None:
     settings, listeners = runtime.settings, Listeners()
     bolt = build_app(runtime, listeners)
     token = settings.slack_app_token
-    socket = AsyncSocketModeHandler(bolt, token.get_secret_value()) if token else None
-    routes = build_routes(runtime, bolt, socket.client.is_connected if socket else None)
+    socket = SocketHandler(bolt, token.get_secret_value()) if token else None
+    routes = build_routes(runtime, bolt, socket.client if socket else None)
     runner = web.AppRunner(routes, access_log=None, shutdown_timeout=4)
     await runner.setup()
     try:
@@ -119,7 +121,7 @@ async def _run(runtime: Runtime) -> None:
             asyncio.create_task(run_jobs(runtime)),
             asyncio.create_task(deliver(runtime.store, runtime.slack, runtime.stopping, runtime.workspaces)),
         ]
-        connecting = asyncio.create_task(socket.client.connect()) if socket else None  # type: ignore[no-untyped-call]
+        connecting = asyncio.create_task(socket.client.connect()) if socket else None
         log.info("Serving on port %d, with %s", settings.port, "Socket Mode" if socket else "signed HTTP")
         # A worker only ends by itself when the process is stopping, or by a fault, which must stop it too.
         await asyncio.wait(workers, return_when=asyncio.FIRST_COMPLETED)
@@ -147,25 +149,22 @@ async def _run(runtime: Runtime) -> None:
 
 
 async def _listen(runner: web.AppRunner, settings: Settings) -> None:
+    # With no host, asyncio listens on IPv4 and on IPv6, or on whichever the machine has. "::" would be IPv6 alone.
+    host = None if settings.host == _EVERY_ADDRESS else settings.host
     try:
-        await web.TCPSite(runner, settings.host, settings.port, backlog=1024).start()
+        await web.TCPSite(runner, host, settings.port, backlog=1024).start()
     except OSError as error:
         reason = str(error.strerror).rpartition(": ")[2]
         raise Unavailable(
-            f"Cannot listen on {settings.host}:{settings.port} ({reason}): set PORT or K8SNOTES_HOST."
+            f"Cannot listen on {host or '*'}:{settings.port} ({reason}): set PORT or K8SNOTES_HOST."
         ) from None
 
 
-_M_TRIM_THRESHOLD = -1
-_M_MMAP_THRESHOLD = -3
-_M_ARENA_MAX = -8
-
-
 def give_back_large_blocks() -> None:
-    """glibc otherwise moves such blocks to its heap once one has been freed, and the heap seldom shrinks."""
+    """Frees the buffers of past syncs. By default glibc soon moves large blocks to its heap, which seldom shrinks."""
     if platform.libc_ver()[0] == "glibc":
         mallopt = ctypes.CDLL(None).mallopt
         # Both are above the 256 KiB that asyncio allocates for each read of a socket.
         mallopt(_M_MMAP_THRESHOLD, 300 << 10)
         mallopt(_M_TRIM_THRESHOLD, 1 << 20)
-        mallopt(_M_ARENA_MAX, 1)  # Or each thread that loads a generation keeps a heap of its own.
+        mallopt(_M_ARENA_MAX, 1)  # Or each thread that loads a catalog keeps a heap of its own.

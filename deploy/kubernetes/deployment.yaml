@@ -52,7 +52,7 @@ spec:
             - name: PORT
               value: "3000"
             - name: K8SNOTES_HOST
-              value: 0.0.0.0
+              value: "::"
             - name: K8SNOTES_DATA_DIR
               value: /var/lib/k8snotes
             - name: K8SNOTES_LOG_FORMAT

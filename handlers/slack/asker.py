@@ -1,7 +1,4 @@
-"""Who is asking: from which workspace, and whether from another organisation.
-
-Tells Bolt which installation a request is for.
-"""
+"""Who is asking: through which installation, from which workspace, and whether from another organisation."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -50,11 +47,11 @@ async def workspace_of(runtime: Runtime, bolt: AsyncBoltContext, body: Mapping[s
         if team != org and await workspaces.find(team) is None:
             await workspaces.cover(org, [team])
         if channel:
-            return await _keeper(runtime.store, org, channel, team)
+            return await _workspace_with_data(runtime.store, org, channel, team)
     return team
 
 
-async def _keeper(store: Store, org: str, channel: str, team: str) -> str:
+async def _workspace_with_data(store: Store, org: str, channel: str, team: str) -> str:
     """A channel may have data from before its organisation installed the app, or from an import."""
     if pinned := await installations.pinned(store, org, channel):
         return pinned

@@ -1,27 +1,24 @@
 """The check dialog, and the shortcut that checks a message or its snippets."""
 
 import asyncio
-import ssl
 import uuid
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
 
 import aiohttp
-import httpx
 from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncBoltContext
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.check.readers.files import File
 from bot.commands.arguments import choose_version
-from bot.commands.check import Pending, Snippet, answer_check, choose_versions, open_dialog
+from bot.commands.check import Pending, answer_check, choose_versions, open_dialog
 from bot.commands.check_dialog import CHECK_DIALOG, check_result, submitted
 from bot.commands.context import Context
 from bot.commands.manifest import CHECK_MESSAGE
 from bot.commands.running import explain
 from bot.commands.runtime import Runtime
-from bot.errors import BadInput, Failure, Unavailable
+from bot.errors import BadInput, Failure
 from bot.model.chosen import ChosenVersion
 from bot.render.answer import Answer, notice
 from bot.render.check import PASTED
@@ -29,12 +26,9 @@ from bot.render.message_text import message_text
 from bot.render.slack import Json
 from bot.search.query import undo_formatting
 from handlers.slack.replies import context_of, fits_ack, let_ack_arrive, messages_of, reply_privately, respond
+from handlers.slack.snippets import download, snippets_of
 
-_SNIPPET_MIB = 4  # Slack's own snippets end at 1 MB; an uploaded file may be larger.
-_DOWNLOAD_SECONDS = 20
-_MOST_SNIPPETS = 10  # Slack's limit for one message.
 _ACK_DEADLINE = 1.0  # Looking up the channel's clusters may have taken half of Slack's three seconds.
-_SLACK_DOMAINS = (".slack.com", ".slack-gov.com")
 _SLACK_FAULTS = (SlackApiError, aiohttp.ClientError, TimeoutError)
 
 
@@ -44,7 +38,7 @@ def register(app: AsyncApp, runtime: Runtime) -> None:
         await ack()
         asked, message = await context_of(runtime, context, body), body["message"]
         try:
-            snippets = _snippets(message)
+            snippets = snippets_of(message)
             files = [] if snippets else _texts(message)
             pending = Pending(context.channel_id or "", body["response_url"], snippets=snippets)
             await open_dialog(asked, pending, files=files)
@@ -103,7 +97,7 @@ async def _answer(
     pending: Pending, text: str, versions: tuple[ChosenVersion, ChosenVersion], context: Context, slack: AsyncWebClient
 ) -> Answer:
     try:
-        files = [File(snippet.name, await _download(snippet, slack)) for snippet in pending.snippets]
+        files = [File(snippet.name, await download(snippet, slack)) for snippet in pending.snippets]
         subject = pending if pending.identifiers else files or [File(PASTED, text.encode(errors="replace"))]
         return await answer_check(subject, *versions, context)
     except Exception as error:
@@ -119,15 +113,6 @@ async def _keep_in_channel(answer: Answer, pending: Pending, user: str, slack: A
                 await slack.chat_postEphemeral(channel=pending.channel, user=user, **message)
 
 
-def _snippets(message: Json) -> tuple[Snippet, ...]:
-    files = [
-        file
-        for file in message.get("files") or ()
-        if file.get("url_private") and not file.get("mimetype", "").startswith(("image/", "video/", "audio/"))
-    ]
-    return tuple(Snippet((file.get("name") or "snippet")[:60], file["url_private"]) for file in files[:_MOST_SNIPPETS])
-
-
 def _texts(message: Json) -> list[File]:
     """The message's code blocks, each numbered from its own first line; or else all of it."""
     text = message.get("text") or message_text(message)
@@ -138,39 +123,3 @@ def _texts(message: Json) -> list[File]:
         File(f"block {number}" if len(blocks) > 1 else PASTED, undo_formatting(block).encode(errors="replace"))
         for number, block in enumerate(blocks, 1)
     ]
-
-
-@cache
-def _tls() -> ssl.SSLContext:
-    """Loading the certificates for each download would hold up everyone's acks."""
-    return httpx.create_ssl_context()
-
-
-async def _download(snippet: Snippet, slack: AsyncWebClient) -> bytes:
-    """The request carries the bot's token, so it goes to Slack alone, and follows no redirect."""
-    url, api = httpx.URL(snippet.url), httpx.URL(slack.base_url)
-    at_slack = url.scheme == "https" and url.host.endswith(_SLACK_DOMAINS)
-    if not at_slack and (url.scheme, url.netloc) != (api.scheme, api.netloc):
-        raise BadInput(f"{snippet.name} is not stored in Slack, so it was not checked. Post it as a snippet.")
-    content = bytearray()
-    try:
-        async with (
-            asyncio.timeout(_DOWNLOAD_SECONDS),
-            httpx.AsyncClient(timeout=None, follow_redirects=False, verify=_tls()) as client,
-            client.stream("GET", url, headers={"Authorization": f"Bearer {slack.token}"}) as response,
-        ):
-            if response.status_code == 429 or response.is_server_error:
-                response.raise_for_status()
-            is_sign_in_page = response.headers.get("content-type", "").startswith("text/html")
-            if response.status_code != 200 or is_sign_in_page:
-                raise Unavailable(
-                    f"Slack did not let the bot read {snippet.name}, so it was not checked. The bot must be in the "
-                    "channel and have the scope files:read. Or paste the text into /k8snotes check."
-                )
-            async for chunk in response.aiter_bytes():
-                content += chunk
-                if len(content) > _SNIPPET_MIB * 2**20:
-                    raise BadInput(f"{snippet.name} is over {_SNIPPET_MIB} MiB. Use k8snotes check in a terminal.")
-    except (httpx.HTTPError, TimeoutError):
-        raise Unavailable(f"{snippet.name} could not be fetched from Slack, so it was not checked.") from None
-    return bytes(content)
