@@ -34,7 +34,7 @@ class Slack:
         self.trouble = defaultdict(list)
         self.retry_after = 1
         self.channels = defaultdict(dict)  # What differs from a public channel that the bot is in.
-        self.groups = [{"id": "S1", "handle": "oncall", "name": "On call"}]
+        self.groups = [{"id": "S1", "handle": "oncall"}, {"id": "S012AB3CD", "handle": "platform"}]
         self.time_zone = "UTC"
         self.scopes = None  # If set, the `x-oauth-scopes` header.
         self.tokens = {BOT_TOKEN: TEAM}  # Those that are valid, each with its workspace or organisation.

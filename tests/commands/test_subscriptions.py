@@ -130,7 +130,7 @@ async def test_the_dialog_subscribes_its_channel(bot, store, slack):
     ack = await bot.submit(slack.views[-1], values)
     assert "Subscribed" in text_of(ack["view"])
     assert await topics(store) == ["node", '"cgroup"', '"swap"']
-    timetable, ping = Timetable(time(7, 15), "UTC", 1), Group("S012AB3CD", "S012AB3CD")
+    timetable, ping = Timetable(time(7, 15), "UTC", 1), Group("S012AB3CD", "platform")
     assert set(await options(store)) == {Options(timetable, ping, breaking=True)}
     assert len(await take_queued(store)) == 1
 
