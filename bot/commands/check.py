@@ -23,10 +23,11 @@ from bot.check.report import check, judge_files
 from bot.check.rules.notes import noted_names
 from bot.check.usage import Inventory
 from bot.commands.arguments import choose_version, names_version
+from bot.commands.channels import Refusal, ask
 from bot.commands.check_dialog import check_form
 from bot.commands.command import Command, Result
 from bot.commands.context import Context
-from bot.errors import BadInput
+from bot.errors import BadInput, Unavailable
 from bot.model.catalog import Catalog
 from bot.model.chosen import ChosenVersion
 from bot.model.version import Version, split_range
@@ -172,7 +173,10 @@ async def open_dialog(
         target = f"1.{watch.version.minor + 1}"
     clusters = [watch.name for watch in context.watches + context.shared_watches]
     view = check_form(metadata, start, target, clusters, subject)
-    await context.caller.slack.views_open(trigger_id=context.caller.trigger or "", view=view)
+    try:
+        await ask(context.caller.slack.views_open(trigger_id=context.caller.trigger or "", view=view))
+    except Refusal as refusal:  # Most often the trigger, which lasts three seconds, has expired.
+        raise Unavailable(f"The dialog did not open ({refusal.error}). Try again.") from None
 
 
 def _parse(rest: str, context: Context) -> tuple[list[str], str] | None:

@@ -48,7 +48,7 @@ def check(
     from bot.commands.check import choose_versions, result_of_report
 
     form, (found, passed_over) = chosen_format(as_format, as_json), _find(paths)
-    context = load_context()
+    context = load_context(start)
     versions = choose_versions(start, target, context)
     files = (File(name, _content(name), chosen) for name, chosen in found.items())
     report = checker.check(context.catalog, versions[0].version, versions[1].version, files)

@@ -19,7 +19,7 @@ WITH_REFERENCE = replace(CATALOG, packed_references=pack_references([REFERENCE])
 
 @pytest.fixture
 def run(monkeypatch, tmp_path):
-    monkeypatch.setattr(check, "load_context", lambda: context(WITH_REFERENCE))
+    monkeypatch.setattr(check, "load_context", lambda _: context(WITH_REFERENCE))
     monkeypatch.chdir(tmp_path)
     (tmp_path / ".git").mkdir()
     app = Typer()

@@ -32,7 +32,7 @@ def share(monkeypatch):
     def share(response, url=SNIPPET):
         def serve(request):
             share.requests.append(request)
-            return response
+            return response(request) if callable(response) else response
 
         monkeypatch.setattr(httpx, "AsyncClient", partial(httpx.AsyncClient, transport=httpx.MockTransport(serve)))
         return {"files": [{"name": "node.sh", "mimetype": "text/plain", "url_private": url}]}
@@ -170,7 +170,8 @@ async def test_the_shortcut_reads_a_snippet(bot, slack, share, url):
     ("response", "cause"),
     [
         (httpx.Response(200, html="<html>Sign in</html>"), "files:read"),
-        (httpx.Response(302, headers={"Location": "https://example.com/node.sh"}), "files:read"),
+        (httpx.Response(302, headers={"Location": "https://example.com/node.sh"}), "outside Slack"),
+        (httpx.Response(302, headers={"Location": "http://files.slack.com/node.sh"}), "outside Slack"),
         (httpx.Response(503), "could not be fetched"),
         (httpx.Response(200, content=b"x" * 5 * 2**20), "over 4 MiB"),
         (httpx.Response(200, content=b"\0"), "binary"),
@@ -204,3 +205,23 @@ async def test_other_words_are_a_search(bot, text):
 async def test_many_findings_fit_slack(bot, slack):
     text = "".join(f"apiVersion: draft.k8s.io/v1alpha1\nkind: Kind{number}\n---\n" for number in range(300))
     assert "and 280 more" in text_of(await bot.command(f"check 1.33 1.34\n{text}"))
+
+
+async def test_a_snippet_is_followed_to_another_of_slacks_hosts(bot, slack, share):
+    moved = "https://files-origin.slack.com/node.sh"
+    found, redirect = httpx.Response(200, text=TEXT), httpx.Response(302, headers={"Location": moved})
+    await bot.shortcut("check_message", share(lambda request: found if request.url == moved else redirect))
+    assert "node.sh:1" in text_of(await submit(bot, slack))
+    assert [request.headers["Authorization"] for request in share.requests] == [f"Bearer {BOT_TOKEN}"] * 2
+
+
+async def test_endless_redirects_are_no_pass(bot, slack, share):
+    await bot.shortcut("check_message", share(lambda _: httpx.Response(302, headers={"Location": "/again"})))
+    assert "could not be fetched" in text_of(await submit(bot, slack))
+
+
+@pytest.mark.parametrize("error", ["expired_trigger_id", "exchanged_trigger_id", "trigger_expired"])
+async def test_a_dialog_that_comes_too_late_says_to_try_again(bot, slack, error):
+    slack.trouble["views.open"] += [error] * 2
+    assert "Try again" in text_of(await bot.command("check"))
+    assert "Try again" in text_of(await bot.shortcut("check_message", {"text": TEXT}))
