@@ -16,8 +16,8 @@ from markdown_it import MarkdownIt
 
 from benchmarks.data import load_catalog
 from benchmarks.timing import cpu_seconds
+from bot.analysis.api_removals import find_api_removals
 from bot.analysis.note import analyse_note
-from bot.catalog.api_removals import find_api_removals
 from bot.catalog.coverage import resolve
 from bot.catalog.events import find_events
 from bot.model.catalog import Catalog
@@ -85,7 +85,7 @@ def _speed(catalog: Catalog, mirror: Path) -> None:
         for change in catalog.changes:
             analyse_note(change)
         find_api_removals(catalog.changes, None)
-        find_events(catalog.changes, catalog.gate_lists, catalog.api_removals)
+        find_events(catalog.changes, catalog.gate_lists)
 
     baseline, ours = cpu_seconds(parse), cpu_seconds(infer)
     print(f"inference: {ours:.2f} s, {ours / baseline:.2f} times markdown-it's block parse ({baseline:.2f} s)")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from bot.analysis.components import SERVERS
 from bot.analysis.phrases import has_any
@@ -46,7 +46,11 @@ class _BreakingStep(NamedTuple):
     stops_cluster: bool = False  # It counts even in a note that is mainly about an installation script.
 
 
-def _removal(category: Category, servers_only: bool = False, stops_cluster: bool = False) -> list[_BreakingStep]:
+def _removal(
+    category: Literal["flag", "gate", "metric", "api", "label", "field"],
+    servers_only: bool = False,
+    stops_cluster: bool = False,
+) -> list[_BreakingStep]:
     return [
         _BreakingStep("renamed", category, "renames", category, servers_only, stops_cluster),
         _BreakingStep("removed", category, "removes", category, servers_only, stops_cluster),

@@ -1,21 +1,20 @@
-"""Everything that was read from upstream, into one catalog.
-
-Gathers each minor's reference files.
-"""
+"""Builds the catalog from all the files that were parsed."""
 
 from collections.abc import Iterable
 from typing import TypeVar
 
 from msgspec.structs import replace
 
+from bot.analysis.api_removals import find_api_removals
 from bot.analysis.note import analysed
 from bot.analysis.restrictions import find_restrictions
-from bot.catalog.api_removals import find_api_removals
+from bot.catalog.apis import confirm_removals
 from bot.catalog.changes import make_changes, merge_sources
 from bot.catalog.cves import find_cves
 from bot.catalog.events import find_events
+from bot.catalog.features import with_features
 from bot.catalog.grouping import group_notes
-from bot.catalog.references import settle_removals
+from bot.catalog.lifecycles import with_lifecycles
 from bot.catalog.reverts import mark_reverts
 from bot.catalog.support import with_release_lines
 from bot.model.catalog import Catalog, Release, pack_references
@@ -106,8 +105,8 @@ def build_catalog(readings: Iterable[Reading]) -> Catalog:
     changes = tuple(map(analysed, marked))
     references = gather_references(read, releases)
     keps = tuple(kep for listed in of(KepList) for kep in listed.keps)
-    told = find_api_removals(changes, next(iter(of(DeprecationGuide)), None))
-    removals = settle_removals(told, [each.api for each in references.values() if each.api])
+    stated = find_api_removals(changes, next(iter(of(DeprecationGuide)), None))
+    removals = confirm_removals(stated, [each.api for each in references.values() if each.api])
     feed = next(iter(of(CveFeed)), None)
     catalog = Catalog(
         changes=changes,
@@ -115,7 +114,6 @@ def build_catalog(readings: Iterable[Reading]) -> Catalog:
         listed=tuple(sorted({minor for listing in of(ChangelogListing) for minor in listing.minors})),
         gate_lists=gate_lists,
         api_removals=removals,
-        events=find_events(changes, gate_lists, removals, list(references.values())),
         cves=find_cves(changes, feed),
         cve_feed_date=feed.updated if feed else None,
         packed_references=pack_references(references.values()),
@@ -123,4 +121,6 @@ def build_catalog(readings: Iterable[Reading]) -> Catalog:
         restrictions=find_restrictions(changes),
     )
     schedule = [row for each in of(Schedule) for row in each.lines]
-    return with_release_lines(catalog, schedule, of(Calendar))
+    catalog = with_release_lines(catalog, schedule, of(Calendar))
+    catalog = with_lifecycles(catalog, find_events(changes, gate_lists, list(references.values())))
+    return with_features(catalog)

@@ -1,141 +1,129 @@
-"""Features: a gate, the KEPs that plan it and the notes that name it, joined."""
+"""Joins each feature gate with the KEPs that plan it and the notes that name it."""
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
-from itertools import groupby
-from typing import NamedTuple
 
-from bot.catalog.gates import Gates, respellings
+from msgspec.structs import replace
+
 from bot.model.catalog import Catalog
 from bot.model.change import Change
-from bot.model.lifecycle import GateState
-from bot.model.reference import Kep
+from bot.model.lifecycle import Period, State
+from bot.model.reference import Feature, Kep
 
 _GATE_SHAPED = re.compile(r"\b[A-Z][A-Za-z0-9]*[A-Z0-9][A-Za-z0-9]*")
 _KEP_CITED = re.compile(r"(?:\bKEP[- ]?#?|kep\.k8s\.io/|/enhancements/issues/|/keps/sig-[a-z-]+/)([0-9]{1,5})\b")
 _ABANDONED = ("rejected", "withdrawn", "replaced", "superseded", "deferred")
-_UMBRELLA = 4  # KEPs that list one gate.
+# A gate that this many KEPs list, such as CPUManagerPolicyAlphaOptions, guards a changing set of features.
+_KEPS_OF_A_SHARED_GATE = 4
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Feature:
-    gate: str  # Empty for a KEP that names no gate which ever shipped.
-    keps: tuple[Kep, ...]  # The one most about it first.
-    notes: tuple[Change, ...]  # All that name its gate or its KEP, oldest first.
-    shares_kep: bool = False  # A lesser gate of a KEP whose title is about another.
-
-    @property
-    def title(self) -> str:
-        return self.keps[0].title if self.keps and not self.shares_kep else ""
-
-    @property
-    def name(self) -> str:
-        return self.gate or f"KEP-{self.keps[0].number}"
+def feature_of_kep(catalog: Catalog, number: int) -> Feature | None:
+    return next((each for each in catalog.features if each.title and each.keps[0].number == number), None)
 
 
-class Period(NamedTuple):
-    """The minors in which a gate stayed the same."""
-
-    first: int
-    last: int
-    state: GateState
+def features_planned_by(catalog: Catalog, kep: Kep) -> list[Feature]:
+    """The features of those of its gates that have shipped, the most talked of first."""
+    features = dict.fromkeys(filter(None, map(catalog.feature, kep.gates)))
+    return sorted(features, key=lambda feature: -len(feature.note_ids))
 
 
-class Features:
+def gate_history(catalog: Catalog, gate: str) -> list[Period]:
+    """The runs of released minors in which a gate's stage, default and lock stayed the same, oldest first."""
+    lifecycle, newest = catalog.gate(gate), catalog.newest_minor
+    first_known = lifecycle.events[0].version.minor if lifecycle.events else newest + 1
+    history: list[Period] = []
+    for period in lifecycle.periods:
+        first, last = max(period.first, first_known), min(period.last, newest)
+        if first > last or period.state.status == "unknown":
+            continue
+        if history and _without_source(history[-1].state) == _without_source(period.state):
+            history[-1] = replace(history[-1], last=last)
+        else:
+            history.append(Period(first, last, period.state))
+    return history
+
+
+def _without_source(state: State) -> State:
+    return State(state.status, state.default, state.locked, state.stage)
+
+
+def with_features(catalog: Catalog) -> Catalog:
+    """Adds them to a catalog that has its changes, KEPs and lifecycles."""
+    return replace(catalog, features=_FeatureBuilder(catalog).features())
+
+
+class _FeatureBuilder:
     def __init__(self, catalog: Catalog) -> None:
-        self.gates = Gates(catalog)
-        self.newest = max((minor for minor, version in catalog.newest.items() if not version.prerelease), default=0)
-        self._first: dict[str, int] = {}
+        self._catalog = catalog
+        self._first_minor: dict[str, int] = {}
         for event in catalog.events:
             if event.category == "gate" and "kubeadm" not in event.components:
-                self._first.setdefault(event.name, event.version.minor)
-        self._spellings = {name.lower(): name for name in self._first}
-        self._spellings |= {old.lower(): new for old, new in respellings(catalog.gate_lists).items()}
-        self._naming = _notes_by_name(catalog, self._spellings)
-        planning: defaultdict[str, list[Kep]] = defaultdict(list)
-        for kep in catalog.keps:
-            for gate in self.gates_of(kep):
-                planning[gate].append(kep)
-        self._by_gate = {gate: self._join(gate, planning[gate]) for gate in self._first}
-        self._by_kep = {kep.number: self._of_kep(kep) for kep in catalog.keps}
-        self.all = list(dict.fromkeys([*self._by_gate.values(), *self._by_kep.values()]))
+                self._first_minor.setdefault(event.name, event.version.minor)
+        self._spellings = {
+            name.lower(): gate for gate in self._first_minor for name in (gate, *catalog.gate(gate).old_names)
+        }
+        self._notes = self._notes_by_name()
 
-    def of_gate(self, name: str) -> Feature | None:
-        return self._by_gate.get(self._spellings.get(name.lower(), ""))
+    def features(self) -> tuple[Feature, ...]:
+        keps_by_gate = defaultdict(list)
+        for kep in self._catalog.keps:
+            for gate in self._gates_of(kep):
+                keps_by_gate[gate].append(kep)
+        features = [self._feature(gate, keps_by_gate[gate]) for gate in self._first_minor]
+        # Every other KEP is a feature with no gate, since another KEP's gate says nothing of how far it has got.
+        with_a_gate = {feature.keps[0].number for feature in features if feature.title}
+        for kep in self._catalog.keps:
+            if kep.number not in with_a_gate:
+                features.append(Feature("", (kep,), tuple(note.id for note in self._notes[f"KEP-{kep.number}"])))
+        return tuple(features)
 
-    def of_kep(self, number: int) -> Feature | None:
-        return self._by_kep.get(number)
+    def _notes_by_name(self) -> defaultdict[str, list[Change]]:
+        """The notes that name each gate, and each KEP as `KEP-1287`."""
+        notes: defaultdict[str, list[Change]] = defaultdict(list)
+        for change in self._catalog.changes:
+            names = {self._spellings.get(word.lower()) for word in _GATE_SHAPED.findall(change.text)}
+            if "KEP" in change.text or "kep" in change.text or "/enhancements/" in change.text:
+                names.update(f"KEP-{int(number)}" for number in _KEP_CITED.findall(change.text))
+            for name in filter(None, names):
+                notes[name].append(change)
+        return notes
 
-    def gates_of(self, kep: Kep) -> list[str]:
-        """Those of its gates that have shipped, the most talked of first."""
-        known = dict.fromkeys(filter(None, (self._spellings.get(gate.lower()) for gate in kep.gates)))
-        return sorted(known, key=lambda gate: -len(self._naming[gate]))
+    def _feature(self, gate: str, keps: list[Kep]) -> Feature:
+        stable = self._catalog.gate(gate).stable_since() or 0
 
-    def periods(self, gate: str) -> list[Period]:
-        """Oldest first, up to the newest minor that has shipped."""
-        minors = range(self._first.get(gate, self.newest + 1), self.newest + 1)
-        states = [(minor, state) for minor in minors if (state := self.gates.state(gate, minor)).status != "unknown"]
-        runs = (list(run) for _, run in groupby(states, key=lambda pair: _outwardly(pair[1])))
-        return [Period(run[0][0], run[-1][0], run[0][1]) for run in runs]
-
-    def _join(self, gate: str, keps: list[Kep]) -> Feature:
-        stable = next((period.first for period in self.periods(gate) if period.state.stage == "GA"), 0) if keps else 0
-
-        # Other KEPs also list the gates that they build on. A gate's own became stable with it, or began when it did.
+        # KEPs also list the gates that they build on. A gate's own KEP became stable with it, or began when it did.
         def distance(kep: Kep) -> tuple[bool, bool, bool, int]:
-            began = min(kep.milestones.values(), default=0)
-            borrowed = len(kep.gates) > 1 and _is_borrowed(kep, gate)
             return (
                 kep.status in _ABANDONED,
                 kep.milestones.get("stable") != stable,
-                borrowed,
-                abs(began - self._first[gate]),
+                not _is_first_gate(kep, gate),
+                abs(_began(kep) - self._first_minor[gate]),
             )
 
         keps = sorted(keps, key=distance)
-        # A gate such as CPUManagerPolicyAlphaOptions guards a changing set of features, and is none of them.
-        umbrella = len(keps) >= _UMBRELLA and keps[0].milestones.get("stable") != stable
-        lesser = umbrella or (bool(keps) and self._main_gate(keps[0]) != gate)
-        cited = self._naming[f"KEP-{keps[0].number}"] if keps and not lesser else []
-        notes = {change.id: change for change in (*self._naming[gate], *cited)}
-        return Feature(gate, tuple(keps), tuple(sorted(notes.values(), key=lambda note: note.releases[0])), lesser)
+        is_shared = len(keps) >= _KEPS_OF_A_SHARED_GATE and keps[0].milestones.get("stable") != stable
+        shares_kep = is_shared or (bool(keps) and self._main_gate(keps[0]) != gate)
+        notes = list(self._notes[gate])
+        if keps and not shares_kep:
+            notes += self._notes[f"KEP-{keps[0].number}"]
+        note_ids = dict.fromkeys(note.id for note in sorted(notes, key=lambda note: note.releases[0]))
+        return Feature(gate, tuple(keps), tuple(note_ids), shares_kep)
+
+    def _gates_of(self, kep: Kep) -> list[str]:
+        """Those of its gates that have shipped, the most talked of first."""
+        shipped = dict.fromkeys(filter(None, (self._spellings.get(gate.lower()) for gate in kep.gates)))
+        return sorted(shipped, key=lambda gate: -len(self._notes[gate]))
 
     def _main_gate(self, kep: Kep) -> str:
-        """Not a gate from long before the KEP, which is one that it builds on, unless it has no other."""
-        gates, began = self.gates_of(kep), min(kep.milestones.values(), default=0)
-        own = [gate for gate in gates if self._first[gate] >= began or not _is_borrowed(kep, gate)]
-        return next(iter(own or gates), "")
-
-    def _of_kep(self, kep: Kep) -> Feature:
-        feature = self._by_gate.get(self._main_gate(kep))
-        if feature and feature.keps[0] is kep and not feature.shares_kep:
-            return feature
-        # Another KEP's gate says nothing of how far this one has got.
-        return Feature("", (kep,), tuple(self._naming[f"KEP-{kep.number}"]))
+        """A gate that is older than the KEP is one that it builds on, so it counts only if there is no other."""
+        gates = self._gates_of(kep)
+        own = [gate for gate in gates if self._first_minor[gate] >= _began(kep) or _is_first_gate(kep, gate)]
+        return (own or gates)[0]
 
 
-def features_of(catalog: Catalog) -> Features:
-    """Kept beside the catalog's own cached properties, so that they are freed with their generation."""
-    cached = catalog.__dict__
-    features: Features = cached.get(__name__) or cached.setdefault(__name__, Features(catalog))
-    return features
+def _began(kep: Kep) -> int:
+    return min(kep.milestones.values(), default=0)
 
 
-def _is_borrowed(kep: Kep, gate: str) -> bool:
-    return kep.gates[0].lower() != gate.lower()
-
-
-def _outwardly(state: GateState) -> tuple[str, str, bool | None, bool]:
-    return state.status, state.stage, state.default, state.locked
-
-
-def _notes_by_name(catalog: Catalog, spellings: dict[str, str]) -> defaultdict[str, list[Change]]:
-    naming: defaultdict[str, list[Change]] = defaultdict(list)
-    for change in catalog.changes:
-        names = {spellings.get(word.lower()) for word in _GATE_SHAPED.findall(change.text)}
-        if "KEP" in change.text or "kep" in change.text or "/enhancements/" in change.text:
-            names.update(f"KEP-{int(number)}" for number in _KEP_CITED.findall(change.text))
-        for name in filter(None, names):
-            naming[name].append(change)
-    return naming
+def _is_first_gate(kep: Kep, gate: str) -> bool:
+    return len(kep.gates) == 1 or kep.gates[0].lower() == gate.lower()

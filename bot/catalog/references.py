@@ -1,12 +1,7 @@
-"""Fields that leave the API spec or a configuration page, or that these deprecate or give a new default.
+"""Compares upstream's references of fields, flags and metrics from one minor to the next, and with the notes.
 
-Flags that leave their page, or that it deprecates or gives a new default.
-
-A page can only show that a flag is listed. Programs take hidden flags too, so only a note says that one is refused.
-
-API kinds that leave the API spec, or that it deprecates.
-
-Metrics that leave the metrics page, or that it deprecates.
+The references decide whether and when something went. A flag page can only show that a flag is listed, though.
+Programs also take hidden flags, so only a note can say that one is refused.
 """
 
 import re
@@ -17,9 +12,15 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from bot.model.lifecycle import ENDINGS, ApiRemoval, Basis, Event, Replacement, group_of, maturity
-from bot.model.reference import ApiSpec, ConfigPage, Field, Flag, FlagPage, Kind, Metric, MetricsPage, Reference, Types
+from bot.model.lifecycle import ENDINGS, Basis, Event, Lifecycle, maturity
+from bot.model.reference import ApiSpec, ConfigPage, Field, Flag, FlagPage, Metric, MetricsPage, Reference, Types
 from bot.model.version import Version
+
+_HANDWRITTEN_UNTIL = {"kubelet": 33}  # Until then its page lagged, and worded defaults freely.
+# Most flags of the kubelet and the scheduler have been marked so since before 1.12, and none is about to go.
+_PREFERS_FILE = re.compile(r"set via the config file|ignored if a config file")
+_ADVISED = re.compile(r"\b(?:[Uu]se|favou?r of) (--[\w-]+)")
+_METRIC_NAME = re.compile(r"[a-z][a-z0-9]*(?:_[a-z0-9]+)+")
 
 
 class Schema(NamedTuple):
@@ -55,33 +56,56 @@ def schemas(references: Sequence[Reference]) -> dict[tuple[str, str], list[Schem
     return found
 
 
-def settle_fields(told: Sequence[Event], references: Sequence[Reference]) -> list[Event]:
+def field_lifecycle(path: str, history: Sequence[Schema]) -> Lifecycle:
+    """The lifecycle of one path of a kind. It is built on demand, since types nest without end."""
+    key = path.rpartition(".")[2]
+    events: list[Event] = []
+    last_minor, before = 0, None
+    for schema in history:
+        siblings = schema.siblings(path)
+        if siblings is None:  # Its parent is missing too, and has a lifecycle of its own.
+            continue
+        field, exact = siblings.get(key), schema.minor == last_minor + 1
+        event = Event(path, "field", "added", Version(schema.minor), schema.url, basis=schema.basis, exact=exact)
+        if field and not before:
+            events.append(event)
+        if field and field.deprecated and not (before and before.deprecated):
+            events.append(replace(event, step="deprecated"))
+        if before and not field:
+            events.append(replace(event, step="removed"))
+        last_minor, before = schema.minor, field
+    return Lifecycle("field", path, events=tuple(events))
+
+
+def field_events(noted: Sequence[Event], references: Sequence[Reference]) -> list[Event]:
     """The references' events, each with the note that agrees with it, and the notes' other events on fields."""
-    notes = {_key(event): event for event in told}
+    notes = {_field_key(event): event for event in noted}
     series: list[Sequence[ApiSpec | ConfigPage]] = [[each.api for each in references if each.api]]
     for component in sorted({component for each in references for component in each.configs}):
         series.append([each.configs[component] for each in references if component in each.configs])
-    shown = [event for files in series for before, after in pairwise(files) for event in _differences(before, after)]
+    shown = [
+        event for files in series for before, after in pairwise(files) for event in _field_differences(before, after)
+    ]
     explained = [
         replace(event, change=note.change, replacement=note.replacement, due=note.due)
-        if (note := notes.get(_key(event)))
+        if (note := notes.get(_field_key(event)))
         else event
         for event in shown
     ]
-    settled = set(map(_key, shown))
-    return [*explained, *(event for event in told if _key(event) not in settled)]
+    kept = set(map(_field_key, shown))
+    return [*explained, *(event for event in noted if _field_key(event) not in kept)]
 
 
-def _key(event: Event) -> tuple[str, str, int]:
+def _field_key(event: Event) -> tuple[str, str, int]:
     return event.name.rpartition(".")[2].lower(), event.step, event.version.minor
 
 
-def _differences(before: ApiSpec | ConfigPage, after: ApiSpec | ConfigPage) -> Iterator[Event]:
-    blank = Event(
+def _field_differences(before: ApiSpec | ConfigPage, after: ApiSpec | ConfigPage) -> Iterator[Event]:
+    template = Event(
         "", "field", "removed", Version(after.minor), after.url, basis="API spec", exact=after.minor == before.minor + 1
     )  # fmt: skip
     if isinstance(after, ConfigPage):
-        blank = replace(blank, components=(after.component,), basis="configuration reference")
+        template = replace(template, components=(after.component,), basis="configuration reference")
     seen = set()  # Versions of one kind have types of their own, and paths in common.
     for type_name, prefix in _prefixes(after).items():
         for key, old in before.types.get(type_name, {}).items():
@@ -90,11 +114,11 @@ def _differences(before: ApiSpec | ConfigPage, after: ApiSpec | ConfigPage) -> I
                 continue
             seen.add(name)
             if new is None:
-                yield replace(blank, name=name)
+                yield replace(template, name=name)
             elif new.deprecated and not old.deprecated:
-                yield replace(blank, name=name, step="deprecated")
+                yield replace(template, name=name, step="deprecated")
             elif old.default and new.default and old.default.lower() != new.default.lower():
-                yield replace(blank, name=name, step="default-changed", value=new.default, was=old.default)
+                yield replace(template, name=name, step="default-changed", value=new.default, was=old.default)
 
 
 def _prefixes(file: ApiSpec | ConfigPage) -> dict[str, str]:
@@ -111,12 +135,6 @@ def _prefixes(file: ApiSpec | ConfigPage) -> dict[str, str]:
             prefixes[name] = prefix
             pending += ((field.type, f"{prefix}{key}.") for key, field in file.types[name].items() if field.type)
     return prefixes
-
-
-_KEPT_BY_HAND = {"kubelet": 33}  # Until then its page lagged, and worded defaults freely.
-# Said of most of the kubelet's and the scheduler's flags since before 1.12, with no removal in sight.
-_PREFERS_FILE = re.compile(r"set via the config file|ignored if a config file")
-_ADVISED = re.compile(r"\b(?:[Uu]se|favou?r of) (--[\w-]+)")
 
 
 def flag_pages(references: Sequence[Reference]) -> dict[str, list[FlagPage]]:
@@ -137,196 +155,100 @@ def advised_flag(flag: Flag) -> str | None:
     return advised[1] if advised else None
 
 
-def settle_flags(told: Sequence[Event], references: Sequence[Reference]) -> list[Event]:
-    """The notes' events on flags that the pages do not overrule, and what only the pages show."""
+def flag_events(noted: Sequence[Event], references: Sequence[Reference]) -> list[Event]:
+    """Keeps the notes' events that the flag pages do not overrule, and adds what only the pages show."""
     pages = flag_pages(references)
-    lives: dict[str, list[Event]] = {}
-    for event in told:
-        lives.setdefault(event.name, []).append(event)
-    events = [event for event in told if not _is_overruled(event, lives[event.name], pages)]
+    by_name: dict[str, list[Event]] = {}
+    for event in noted:
+        by_name.setdefault(event.name, []).append(event)
+    events = [event for event in noted if not _is_overruled(event, by_name[event.name], pages)]
     for component, own in pages.items():
         for before, after in pairwise(own):
-            for shown in _flags_differences(before, after):
-                life = [each for each in events if each.name == shown.name and component in each.components]
-                if settled := _beside_notes(shown, life):
-                    events.append(settled)
+            for shown in _flag_differences(before, after):
+                same_name = [each for each in events if each.name == shown.name and component in each.components]
+                if kept := _unless_noted(shown, same_name):
+                    events += [kept, *_return_to_page(kept, own)]
     return events
 
 
-def _is_overruled(event: Event, life: Sequence[Event], pages: dict[str, list[FlagPage]]) -> bool:
-    """By the newest page of every program that the note names, as one page alone may list flags that are not real."""
+def _return_to_page(event: Event, pages: Sequence[FlagPage]) -> list[Event]:
+    """A flag that left its page may be on a later one again."""
+    page = next((page for page in pages if page.minor > event.version.minor and event.name in page.flags), None)
+    if page is None or not event.maybe_hidden:
+        return []
+    return [Event(event.name, "flag", "added", Version(page.minor), page.url, event.components, basis=event.basis)]
+
+
+def _is_overruled(event: Event, same_name: Sequence[Event], pages: dict[str, list[FlagPage]]) -> bool:
+    """Every program that the note names must still list the flag, since one page alone may list unreal flags."""
     newest = [pages[component][-1] for component in event.components if component in pages]
     if not newest or any(page.minor <= event.version.minor or event.name not in page.flags for page in newest):
         return False
-    later = {each.step for each in life if each.version > event.version and each.components == event.components}
+    later = {each.step for each in same_name if each.version > event.version and each.components == event.components}
     if event.step in ENDINGS:
         return "added" not in later
     withdrawn = not any(page.flags[event.name].deprecated for page in newest)
     return event.step == "deprecated" and withdrawn and later.isdisjoint(ENDINGS)
 
 
-def _flags_differences(before: FlagPage, after: FlagPage) -> Iterator[Event]:
-    blank = Event(
+def _flag_differences(before: FlagPage, after: FlagPage) -> Iterator[Event]:
+    template = Event(
         "", "flag", "removed", Version(after.minor), after.url, (after.component,),
         basis="flag reference", exact=after.minor == before.minor + 1,
     )  # fmt: skip
-    generated = before.minor > _KEPT_BY_HAND.get(after.component, 0)
+    generated = before.minor > _HANDWRITTEN_UNTIL.get(after.component, 0)
     for name, old in before.flags.items():
         new = after.flags.get(name)
         if new is None:
-            yield replace(blank, name=name, maybe_hidden=True, replacement=advised_flag(old))
+            yield replace(template, name=name, maybe_hidden=True, replacement=advised_flag(old))
             continue
         if is_going(new) and not is_going(old):
-            yield replace(blank, name=name, step="deprecated", replacement=advised_flag(new))
+            yield replace(template, name=name, step="deprecated", replacement=advised_flag(new))
         # A page also leaves out a default that the program now works out later, so only a stated one counts.
         if generated and new.default is not None and new.default != old.default:
-            yield replace(blank, name=name, step="default-changed", value=new.default, was=old.default)
+            yield replace(template, name=name, step="default-changed", value=new.default, was=old.default)
 
 
-def _beside_notes(shown: Event, life: Sequence[Event]) -> Event | None:
-    """What a page adds to the notes on the same flag."""
+def _unless_noted(shown: Event, same_name: Sequence[Event]) -> Event | None:
+    """Returns what a page shows of a flag, unless the notes on that flag say it already."""
     if shown.step == "default-changed":
-        return None if any((e.step, e.version.minor) == (shown.step, shown.version.minor) for e in life) else shown
-    returned = max((each.version for each in life if each.step == "added"), default=Version(0))
+        return None if any((e.step, e.version.minor) == (shown.step, shown.version.minor) for e in same_name) else shown
+    returned = max((each.version for each in same_name if each.step == "added"), default=Version(0))
     if shown.step == "removed":
-        refused = next((each for each in life if each.step in ENDINGS and each.version >= returned), None)
+        refused = next((each for each in same_name if each.step in ENDINGS and each.version >= returned), None)
         if refused is None:
             return shown
         if refused.version <= shown.version:
             return None
         shown = replace(shown, step="deprecated", maybe_hidden=False)  # It was hidden until the note's minor.
-    return None if any(each.step == "deprecated" and each.version <= shown.version for each in life) else shown
+    return None if any(each.step == "deprecated" and each.version <= shown.version for each in same_name) else shown
 
 
-_MINOR = re.compile(r"\bv?1\.(\d{1,2})\b")
-_NOTICE = 3  # Minors for which, by upstream's deprecation policy, a beta is served beside its replacement.
-
-_Served = dict[tuple[str, str], list[int]]
-
-
-def _served_kinds(specs: Sequence[ApiSpec]) -> _Served:
-    """The minors that serve each API version and kind, oldest first."""
-    served: _Served = {}
-    for spec in specs:
-        for kind in spec.kinds:
-            served.setdefault((kind.api_version, kind.kind), []).append(spec.minor)
-    return served
-
-
-def settle_removals(told: Sequence[ApiRemoval], specs: Sequence[ApiSpec]) -> tuple[ApiRemoval, ...]:
-    """Oldest first. The guide's rows stand. A note's removal gives way to the specs wherever they cover it."""
-    served = _served_kinds(specs)
-    guided = [_with_notice(removal) for removal in told if removal.basis == "deprecation guide"]
-    noted = [removal for removal in told if removal.basis == "release note"]
-    known = {(removal.api_version, removal.kind) for removal in guided}
-    found = []
-    for (api_version, kind), minors in served.items():
-        lacking = next((spec for spec in specs if spec.minor > minors[-1]), None)
-        if lacking and (api_version, kind) not in known:
-            note = next((each for each in noted if _covers(each, api_version, kind)), None)
-            # Across a missing spec, only a note can say in which minor it went.
-            minor = note.removed_in if note and minors[-1] < note.removed_in < lacking.minor else lacking.minor
-            replacements = _replacements(api_version, kind, minor, served)
-            change = note.change if note else None
-            found.append(ApiRemoval(api_version, kind, minor, lacking.url, replacements, change=change, in_spec=True))
-    standing = (
-        replace(removal, replacements=_replacements(removal.api_version, removal.kind, removal.removed_in, served))
-        if removal.kind and not removal.replacements
-        else removal
-        for removal in noted
-        if not _is_settled(removal, served, specs)
-    )
-    return tuple(sorted([*guided, *found, *standing], key=lambda each: (each.removed_in, each.api_version, each.kind)))
-
-
-def deprecated_kinds(specs: Sequence[ApiSpec]) -> Iterator[Event]:
-    """A description dates its deprecation, or else the first spec to have it does."""
-    seen, minors = set(), {spec.minor for spec in specs}
-    for spec in specs:
-        for kind in spec.kinds:
-            name = f"{kind.api_version} {kind.kind}"
-            if kind.deprecated and name not in seen:
-                seen.add(name)
-                stated = _MINOR.search(kind.deprecated)
-                yield Event(
-                    name,
-                    "api",
-                    "deprecated",
-                    Version(min(int(stated[1]), spec.minor) if stated else spec.minor),
-                    spec.url,
-                    replacement=_advised(kind, spec),
-                    basis="API spec",
-                    exact=bool(stated) or spec.minor - 1 in minors,
-                )
-
-
-def _advised(deprecated: Kind, spec: ApiSpec) -> str | None:
-    words = set(re.findall(r"\w+", deprecated.deprecated)) - {deprecated.kind}
-    named = [kind for kind in spec.kinds if kind.kind in words]
-    best = max(named, key=lambda kind: maturity(kind.api_version), default=None)
-    return f"{best.api_version} {best.kind}" if best else None
-
-
-def _with_notice(removal: ApiRemoval) -> ApiRemoval:
-    """Dates a replacement that the guide does not."""
-    if "beta" not in removal.api_version:
-        return removal
-    dated = (replace(each, since=each.since or removal.removed_in - _NOTICE) for each in removal.replacements)
-    return replace(removal, replacements=tuple(dated))
-
-
-def _covers(note: ApiRemoval, api_version: str, kind: str) -> bool:
-    """A note may leave out the kind, or the group."""
-    if note.kind:
-        return note.kind == kind and note.api_version in (api_version, api_version.rpartition("/")[2])
-    return note.api_version == api_version
-
-
-def _is_settled(note: ApiRemoval, served: _Served, specs: Sequence[ApiSpec]) -> bool:
-    """Whether the specs have what the note removes, and reach the minor in which it says so."""
-    if not specs or not specs[0].minor <= note.removed_in <= specs[-1].minor:
-        return False
-    return any(_covers(note, *key) for key in served)
-
-
-def _replacements(api_version: str, kind: str, minor: int, served: _Served) -> tuple[Replacement, ...]:
-    """The versions of its kind that outlive it, the most stable first."""
-    lasting = (
-        Replacement(other, minors[0])
-        for (other, its), minors in served.items()
-        if its == kind and other != api_version and group_of(other) == group_of(api_version) and minors[-1] >= minor
-    )
-    return tuple(sorted(lasting, key=lambda each: maturity(each.api_version), reverse=True))
-
-
-_NAME = re.compile(r"[a-z][a-z0-9]*(?:_[a-z0-9]+)+")
-
-
-def settle_metrics(told: Sequence[Event], pages: Sequence[MetricsPage]) -> list[Event]:
-    """The notes' events under the pages' names, less those that the pages overrule, and what only the pages show."""
+def metric_events(noted: Sequence[Event], pages: Sequence[MetricsPage]) -> list[Event]:
+    """Gives the notes' events their full names, drops those that the pages overrule, and adds what only pages show."""
     if not pages:
-        return list(told)
+        return list(noted)
     known = {name: metric for page in pages for name, metric in page.metrics.items()}
-    names = _Names(known)
-    spelled = (names.in_full(event) if event.version.minor >= pages[0].minor else event for event in told)
-    events = [settled for event in spelled if (settled := _unless_overruled(event, pages[-1]))]
-    lives: dict[str, list[int]] = {}
+    names = _MetricNames(known)
+    spelled = (names.in_full(event) if event.version.minor >= pages[0].minor else event for event in noted)
+    events = [kept for event in spelled if (kept := _unless_overruled(event, pages[-1]))]
+    by_name: dict[str, list[int]] = {}
     for index, event in enumerate(events):
-        lives.setdefault(event.name, []).append(index)
-    for shown in (*_deprecations(pages, known), *_removals(pages)):
-        life = lives.get(shown.name, [])
+        by_name.setdefault(event.name, []).append(index)
+    for shown in (*_deprecated_metrics(pages, known), *_removed_metrics(pages)):
+        same_name = by_name.get(shown.name, [])
         steps = ENDINGS if shown.step == "removed" else ("deprecated",)
-        successor = next(filter(None, (events[index].replacement for index in reversed(life))), shown.replacement)
+        successor = next(filter(None, (events[index].replacement for index in reversed(same_name))), shown.replacement)
         # A page may come from the next minor's branch, so a note dates the same step better.
-        if same := [index for index in life if events[index].step in steps]:
+        if same := [index for index in same_name if events[index].step in steps]:
             events[same[-1]] = replace(events[same[-1]], replacement=events[same[-1]].replacement or successor)
         else:
-            lives.setdefault(shown.name, []).append(len(events))
+            by_name.setdefault(shown.name, []).append(len(events))
             events.append(replace(shown, replacement=successor))
     return [replace(event, suffixes=known[event.name].suffixes) if event.name in known else event for event in events]
 
 
-class _Names:
+class _MetricNames:
     """Notes leave out a metric's subsystem, and slip between singular and plural."""
 
     def __init__(self, known: dict[str, Metric]) -> None:
@@ -362,12 +284,12 @@ def _unless_overruled(event: Event, newest: MetricsPage) -> Event | None:
     return None
 
 
-def _deprecations(pages: Sequence[MetricsPage], known: dict[str, Metric]) -> Iterator[Event]:
+def _deprecated_metrics(pages: Sequence[MetricsPage], known: dict[str, Metric]) -> Iterator[Event]:
     for name, metric in known.items():
         if metric.deprecated:
             page = next(page for page in pages if name in page.metrics and page.metrics[name].deprecated)
             successor = next(
-                (word for word in _NAME.findall(metric.deprecated) if word in known and word != name), None
+                (word for word in _METRIC_NAME.findall(metric.deprecated) if word in known and word != name), None
             )
             version, dated = Version(metric.deprecated_in or page.minor), metric.deprecated_in is not None
             yield Event(
@@ -376,11 +298,11 @@ def _deprecations(pages: Sequence[MetricsPage], known: dict[str, Metric]) -> Ite
             )  # fmt: skip
 
 
-def _removals(pages: Sequence[MetricsPage]) -> Iterator[Event]:
+def _removed_metrics(pages: Sequence[MetricsPage]) -> Iterator[Event]:
     last = {name: page.minor for page in pages for name in page.metrics}
     for before, after in pairwise(pages):
         exact = after.minor == before.minor + 1 and all(p.calls_itself in (None, p.minor) for p in (before, after))
         for name in before.metrics:
-            if last[name] == before.minor and _NAME.fullmatch(name):
+            if last[name] == before.minor and _METRIC_NAME.fullmatch(name):
                 version = Version(after.minor)
                 yield Event(name, "metric", "removed", version, after.url, basis="metrics reference", exact=exact)

@@ -1,19 +1,34 @@
-"""What goes, is deprecated or changes its default between two versions.
+"""The APIs, flags, fields and metrics that an upgrade removes, deprecates or gives a new default."""
 
-Follows a name through its renames.
-"""
+from typing import NamedTuple
 
-from collections.abc import Callable, Sequence
+from msgspec.structs import replace
 
 from bot.model.catalog import Catalog
-from bot.model.lifecycle import Event
+from bot.model.lifecycle import ApiRemoval, Event, Replacement
 from bot.model.version import Version
 
 _WORST_FIRST = ("removed", "renamed", "default-changed", "deprecated")
 
 
-def departures(catalog: Catalog, start: Version, target: Version) -> list[Event]:
-    """The worst step of each flag, field and metric. Kinds are in `api_removals`, and gates in `Gates`."""
+class RemovedApi(NamedTuple):
+    removal: ApiRemoval
+    replacement: Replacement | None
+
+
+def removed_apis(catalog: Catalog, start: Version, target: Version) -> list[RemovedApi]:
+    """In the order in which the upgrade meets them."""
+    removed = []
+    for removal in sorted(catalog.api_removals, key=lambda removal: removal.removed_in):
+        if start.minor < removal.removed_in <= target.minor:
+            removed.append(
+                RemovedApi(removal, catalog.api(removal.api_version, removal.kind).replacement(target, start))
+            )
+    return removed
+
+
+def events_between(catalog: Catalog, start: Version, target: Version) -> list[Event]:
+    """The worst thing that happens to each flag, field and metric, each with its replacement on the target."""
     worst: dict[tuple[object, ...], Event] = {}
     for event in catalog.events:
         if event.category in ("flag", "field", "metric") and start.final < event.version <= target.final:
@@ -22,22 +37,17 @@ def departures(catalog: Catalog, start: Version, target: Version) -> list[Event]
                 worst.pop(key, None)
             elif event.step in _WORST_FIRST and (key not in worst or _rank(event) <= _rank(worst[key])):
                 worst[key] = event
-    return sorted(worst.values(), key=lambda event: (_rank(event), event.category, event.version, event.name))
+    ordered = sorted(worst.values(), key=lambda event: (_rank(event), event.category, event.version, event.name))
+    return [with_replacement(catalog, event, target) for event in ordered]
+
+
+def with_replacement(catalog: Catalog, event: Event, target: Version | None = None) -> Event:
+    """The event, advising what to use on the target. What its own source advised may have been removed since."""
+    if event.step not in ("deprecated", "renamed", "removed"):
+        return event
+    replacement = catalog.lifecycle_of(event).replacement(target)
+    return replace(event, replacement=replacement.name if replacement else None)
 
 
 def _rank(event: Event) -> int:
     return _WORST_FIRST.index(event.step)
-
-
-def successors(
-    events: Sequence[Event], events_of: Callable[[str], Sequence[Event]], until: Version | None = None
-) -> list[str]:
-    """What replaced the name that has those events, and what replaced that in turn, up to the release `until`."""
-    names = [event.name for event in events[:1]]
-    while True:
-        replaced = [event for event in events if event.replacement and event.replacement not in names]
-        latest = max((e for e in replaced if not until or e.version <= until), key=lambda e: e.version, default=None)
-        if latest is None:
-            return names[1:]
-        names.append(str(latest.replacement))
-        events = [event for event in events_of(names[-1]) if event.version >= latest.version]

@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 
 from bot.catalog.coverage import Part, gaps, reference_gaps, unread_guide
-from bot.catalog.gates import Gates
+from bot.catalog.gates import gate_gaps
 from bot.check.finding import Finding, Upgrade
 from bot.check.readers.text import MAX_HCL
-from bot.check.usage import SETTINGS, UNNAMED, Inventory, file_label, is_custom, is_distinctive
+from bot.check.usage import SETTINGS, UNNAMED, Inventory, file_label, is_distinctive
+from bot.model.lifecycle import is_custom_api
 from bot.model.reference import Reference
 from bot.sources.layout import FIRST_GATE_LIST, FIRST_REFERENCE
 from bot.text import listed, some
@@ -35,12 +36,12 @@ def unjudged(inventory: Inventory, findings: list[Finding], unknown_gates: list[
     return sentences + (unread_guide(upgrade.catalog) if inventory.of("api") else [])
 
 
-def data_gaps(inventory: Inventory, gates: Gates, upgrade: Upgrade) -> list[str]:
+def data_gaps(inventory: Inventory, upgrade: Upgrade) -> list[str]:
     """What is missing of the notes along the way, and of the lists and references that the inventory needs."""
     catalog, start, target = upgrade.catalog, upgrade.start, upgrade.target
     sentences = gaps(catalog, start, target)
     if inventory.count("gate"):
-        sentences += gates.gaps(start.minor, target.minor)
+        sentences += gate_gaps(upgrade.catalog, start.minor, target.minor)
     is_needed: dict[Part, bool] = {
         "API kinds": bool(inventory.count("api")),
         "flags": any(flag.component not in _UNLISTED for flag in inventory.of("flag")),
@@ -84,7 +85,7 @@ def missing_sources(inventory: Inventory, upgrade: Upgrade) -> list[str]:
 
 def _missing_references(inventory: Inventory, reference: Reference) -> list[str]:
     missing = []
-    groups = {each.api_version.partition("/")[0] for each in inventory.of("api") if not is_custom(each.api_version)}
+    groups = {each.api_version.partition("/")[0] for each in inventory.of("api") if not is_custom_api(each.api_version)}
     if reference.api is None and (
         inventory.of("enabled api") or any(not group.endswith(_FILE_GROUPS) for group in groups)
     ):
@@ -104,7 +105,7 @@ def _missing_references(inventory: Inventory, reference: Reference) -> list[str]
 
 def _is_served_alpha(api_version: str) -> bool:
     """kube-proxy's file is left out: it has been alpha from the start."""
-    return "alpha" in api_version and not is_custom(api_version) and not api_version.startswith("kubeproxy.")
+    return "alpha" in api_version and not is_custom_api(api_version) and not api_version.startswith("kubeproxy.")
 
 
 def recognised(inventory: Inventory) -> list[str]:
@@ -160,7 +161,7 @@ def caveats(inventory: Inventory) -> list[str]:
     reading_a_file = {usage.component for usage in inventory.of(*SETTINGS) if "config" in usage.settings}
     for component in sorted(reading_a_file - _with_files(inventory) - {"kubectl"}):
         sentences.append(f"The file that {component} reads with --config was not given, so it was not checked.")
-    if custom := {r.object_kind for r in inventory.of("api") if is_custom(r.api_version)}:
+    if custom := {r.object_kind for r in inventory.of("api") if is_custom_api(r.api_version)}:
         sentences.append(f"The versions of custom resources ({_counted(len(custom), 'kind')}) were not checked.")
     return sentences
 

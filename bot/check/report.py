@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from msgspec import structs
 
-from bot.catalog.gates import Gates
 from bot.check import gaps
 from bot.check.finding import WORST_FIRST, CheckReport, Finding, Upgrade
 from bot.check.ignoring import ignoring
@@ -41,8 +40,7 @@ def judge_files(inventory: Inventory, upgrade: Upgrade) -> CheckReport:
 
 def judge(inventory: Inventory, upgrade: Upgrade) -> CheckReport:
     """Files and clusters meet here. Each finding has one usage."""
-    gates = Gates(upgrade.catalog)
-    findings, unknown_gates = judge_gates(inventory, gates, upgrade)
+    findings, unknown_gates = judge_gates(inventory, upgrade)
     findings += _run_rules(inventory, upgrade)
     findings = _with_fields(findings, judge_fields(inventory.of("field"), upgrade))
     findings = _worst_at_each_location(_one_for_each_line(findings))
@@ -54,7 +52,7 @@ def judge(inventory: Inventory, upgrade: Upgrade) -> CheckReport:
         recognised=gaps.recognised(inventory),
         unchecked=gaps.unchecked(inventory, findings) + gaps.unjudged(inventory, findings, unknown_gates, upgrade),
         caveats=gaps.caveats(inventory),
-        gaps=gaps.data_gaps(inventory, gates, upgrade),
+        gaps=gaps.data_gaps(inventory, upgrade),
         unsettled=[change for change in upgrade.changes if change.urgent and change.id not in cited],
         unverified=gaps.missing_sources(inventory, upgrade),
     )

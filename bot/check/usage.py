@@ -9,12 +9,6 @@ UNNAMED = ""  # The component of a flag or gate where the text names no program.
 NO_PROGRAM = "the text does not say which program gets it"
 GUARDED = "the template may leave it out for this version"
 
-# Groups under k8s.io that an add-on's definitions serve, and so no version of Kubernetes removes.
-_ADD_ON_GROUPS = (
-    *("gateway.", "policy.networking.", "autoscaling.", "kops.", "migration."),
-    *("snapshot.", "groupsnapshot.", "populator.", "cbt."),
-)
-
 UsageKind = Literal[
     "api",  # An object. The name is its API version and kind: `batch/v1 Job`.
     "enabled api",  # An API version in `--runtime-config`.
@@ -111,12 +105,6 @@ class Inventory:
 def api_usage(api_version: str, kind: str, location: FileLine | ClusterObjects, uncertainty: str = "") -> Usage:
     name = f"{api_version} {kind}"
     return Usage("api", name, location, uncertainty=uncertainty, api_version=api_version, object_kind=kind)
-
-
-def is_custom(api_version: str) -> bool:
-    """Whether a CustomResourceDefinition serves it, and not Kubernetes itself."""
-    group = api_version.rpartition("/")[0]
-    return "." in group and (not group.endswith(".k8s.io") or group.startswith(_ADD_ON_GROUPS))
 
 
 def is_distinctive(name: str) -> bool:

@@ -18,11 +18,12 @@ from bot.check.readers.files import File, read_files
 from bot.check.readers.shell import statements
 from bot.check.readers.text import MAX_BYTES
 from bot.check.readers.tree import Scalar
-from bot.check.usage import SETTINGS, Inventory, is_custom
+from bot.check.usage import SETTINGS, Inventory
 from bot.cluster.api import NotRead, decoded
 from bot.cluster.fields import uses_in_tree
 from bot.errors import BadInput
 from bot.model.inventory import ApiUse, ChoiceUse, FlagUse, GateUse, GrantUse, SettingsUse, Use
+from bot.model.lifecycle import is_custom_api
 
 _HOLDS_FLAGS = re.compile(r"(?:ARGS|OPTS|FLAGS|FEATURE_GATES)$")
 _NAME = re.compile(r"[a-z0-9*./-]{0,253}")
@@ -92,7 +93,7 @@ def role_uses(role: dict[str, Any], kind: str) -> Iterator[GrantUse]:
         if grant.group == "extensions" and grant.name in in_other_groups:
             continue
         words = (grant.group, grant.name, *grant.verbs)
-        if not is_custom(f"{grant.group}/v1") and all(map(_NAME.fullmatch, words)):
+        if not is_custom_api(f"{grant.group}/v1") and all(map(_NAME.fullmatch, words)):
             yield GrantUse(grant.group, grant.name, tuple(sorted(grant.verbs)))
 
 
@@ -111,7 +112,7 @@ def release_uses(stored: str, in_secret: bool) -> Iterator[ApiUse]:
         is_file = (
             programs.by_object(resource.api_version, resource.object_kind) or resource.object_kind == "ExecCredential"
         )
-        if not (resource.uncertainty or is_file or is_custom(resource.api_version)):
+        if not (resource.uncertainty or is_file or is_custom_api(resource.api_version)):
             yield ApiUse(resource.api_version, resource.object_kind, "helm")
 
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from bot.check.usage import is_custom
 from bot.cluster.api import Api, NotRead, decoded
+from bot.model.lifecycle import is_custom_api
 
 CONFIG_MAPS = ("kubeadm-config", "kubelet-config", "kube-proxy", "kube-proxy-config")  # In kube-system.
 
@@ -119,7 +119,7 @@ class Discovery:
         for group in groups:
             for version in group.versions:
                 # Resource metrics come from add-ons' own servers, which may be down.
-                is_add_ons = is_custom(version.group_version) or "metrics.k8s.io/" in version.group_version
+                is_add_ons = is_custom_api(version.group_version) or "metrics.k8s.io/" in version.group_version
                 if version.group_version in wanted or not is_add_ons:
                     self._read(api, version.group_version)
 

@@ -2,9 +2,10 @@
 
 import re
 
-from bot.catalog.features import Feature, features_of
+from bot.catalog.features import feature_of_kep
 from bot.commands.command import Lookup, LookupContext, Result
 from bot.errors import BadInput
+from bot.model.reference import Feature
 from bot.render.feature import feature_answer, feature_json
 from bot.reports.feature import tell
 from bot.search.described_features import matches
@@ -25,9 +26,9 @@ def names_kep(text: str) -> bool:
 
 def _find(words: str, context: LookupContext) -> tuple[Feature, list[Feature], str]:
     """The feature, others that the words may mean, and what to say if it is only a guess."""
-    features, words = features_of(context.catalog), words.strip(" ?\"'")
+    words = words.strip(" ?\"'")
     if kep := _KEP.fullmatch(f"KEP-{words}" if words.isdigit() else words):
-        if feature := features.of_kep(int(kep[1])):
+        if feature := feature_of_kep(context.catalog, int(kep[1])):
             # A KEP may name its gate wrongly, or not at all.
             near = [] if feature.gate else matches(feature.title, context.snapshot.index)[:_ALIKE]
             return feature, [match.feature for match in near if match.whole and match.feature.gate], ""
@@ -36,7 +37,7 @@ def _find(words: str, context: LookupContext) -> tuple[Feature, list[Feature], s
         raise BadInput(f"KEP-{kep[1]} is not in the list of KEPs that was read.")
     if not words or len(words) > _LONGEST:
         raise BadInput("Name a feature gate or a KEP, or describe the feature briefly, as in: feature in-place resize")
-    if feature := features.of_gate(words):
+    if feature := context.catalog.feature(words):
         return feature, [], ""
     found = matches(words, context.snapshot.index)
     if not found:
@@ -57,7 +58,7 @@ def _fits(rest: str, context: LookupContext) -> bool:
         return True
     if len(rest) > _LONGEST or re.match(r"(?:gates?|flags?)\b", rest, re.I) or ":" in rest:
         return False
-    return bool(features_of(context.catalog).of_gate(rest) or matches(rest, context.snapshot.index))
+    return bool(context.catalog.feature(rest) or matches(rest, context.snapshot.index))
 
 
 FEATURE = Lookup("feature", "feature in-place resize", "A feature's stage in each minor, and its KEP", _feature, _fits)

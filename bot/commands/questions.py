@@ -15,7 +15,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from bot.catalog.features import features_of
 from bot.commands.arguments import split_subject
 from bot.commands.command import Lookup, LookupContext
 from bot.model.version import TypedVersion, Version, parse_version
@@ -385,19 +384,14 @@ def feature_asked_about(text: str, context: LookupContext) -> str | None:
     words = [word for word in _STAGE.sub(" ", said).split() if word not in _FRAME]
     if not words or any(":" in word or word.startswith("-") for word in words):
         return None
-    features = features_of(context.catalog)
-    if named := features.of_gate("".join(words)):
+    if named := context.catalog.feature("".join(words)):
         return f"feature {named.gate}"
     if re.fullmatch(r"kep[- ]?\d{1,5}", " ".join(words)):
         return f"feature {' '.join(words).upper()}"
     found = matches(" ".join(words), context.snapshot.index)
     if not found or not found[0].plain or not found[0].feature.gate:
         return None
-    best, told = found[0], {note.id for note in found[0].feature.notes}
+    best, told = found[0], set(found[0].feature.note_ids)
     # One with no KEP or note of its own is the same feature under another name, or a part of it.
-    rivals = (
-        match
-        for match in found[1:]
-        if match.feature.title or not told.issuperset(note.id for note in match.feature.notes)
-    )
+    rivals = (match for match in found[1:] if match.feature.title or not told.issuperset(match.feature.note_ids))
     return None if any(rival.score > _CLEAR * best.score for rival in rivals) else f"feature {best.feature.gate}"

@@ -1,6 +1,6 @@
-"""What one minor has, by upstream's generated references. Each file is kept as it reads, traps included.
+"""What upstream's generated references say of each minor, and the features that its KEPs plan.
 
-Kubernetes Enhancement Proposals.
+A reference is kept as it reads, even where it is known to be wrong.
 """
 
 from msgspec import Struct
@@ -105,6 +105,8 @@ class Reference(Struct, frozen=True, omit_defaults=True):
 
 
 class Kep(Struct, frozen=True, omit_defaults=True, gc=False):
+    """A Kubernetes Enhancement Proposal."""
+
     number: int
     title: str
     url: str
@@ -118,3 +120,23 @@ class Kep(Struct, frozen=True, omit_defaults=True, gc=False):
 
 class KepList(Struct, frozen=True, tag=True):
     keps: tuple[Kep, ...]  # By number, each number once.
+
+
+class Feature(Struct, frozen=True, omit_defaults=True):
+    """A feature gate, joined with the KEPs that plan it and the notes that name it."""
+
+    gate: str  # Empty for a KEP that names no gate which ever shipped.
+    keps: tuple[Kep, ...] = ()  # The one that is most about it comes first.
+    note_ids: tuple[str, ...] = ()  # Of all the changes that name its gate or its KEP, oldest first.
+    shares_kep: bool = False  # It is a lesser gate of a KEP whose title is about another gate.
+
+    @property
+    def title(self) -> str:
+        return self.keps[0].title if self.keps and not self.shares_kep else ""
+
+    @property
+    def name(self) -> str:
+        return self.gate or f"KEP-{self.keps[0].number}"
+
+    def __hash__(self) -> int:
+        return hash(self.name)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from bot.catalog.features import Feature, Period
-from bot.model.lifecycle import GateState
+from bot.model.lifecycle import Period, State
+from bot.model.reference import Feature
 from bot.model.sig import sig_title
 from bot.render.answer import (
     Answer,
@@ -43,7 +43,7 @@ def feature_answer(story: Story, alike: Sequence[Feature] = (), doubt: str = "")
         blocks.append(Text([bold("Here: "), "; ".join(_on_clusters(story)), "."]))
     if story.steps:
         blocks.append(Bullets([_step(step, story.listed) for step in reversed(story.steps)]))
-    elif notes := feature.notes[: -_NOTES_SHOWN - 1 : -1]:
+    elif notes := story.notes[: -_NOTES_SHOWN - 1 : -1]:
         blocks.append(Bullets([[bold(shipped(note)), " ", change_line(note, _NOTE)] for note in notes]))
     if feature.keps:
         blocks.append(Aside(_kep_line(story)))
@@ -70,27 +70,27 @@ def feature_json(story: Story, alike: Sequence[Feature] = ()) -> Json:
             for minor in range(period.first, period.last + 1)
         ],
         "planned": {stage: f"1.{minor}" for stage, minor in story.plans.items()},
-        "notes": [change_json(note) for note in [step.note for step in story.steps if step.note] or feature.notes],
+        "notes": [change_json(note) for note in [step.note for step in story.steps if step.note] or story.notes],
         "related": list(dict.fromkeys(other.name for other in (*alike, *story.related))),
         "gaps": list(story.gaps),
     }
 
 
-def _state_words(state: GateState) -> str:
+def _state_words(state: State) -> str:
     """Such as `beta, on by default`."""
     if state.status != "present":
         return "gate removed" if state.status == "removed" else "not known"
     return ", ".join(filter(None, (_STAGES.get(state.stage), _default_words(state)))) or "present"
 
 
-def _default_words(state: GateState) -> str:
+def _default_words(state: State) -> str:
     if state.status != "present" or state.default is None:
         return ""
     setting = "on" if state.default else "off"
     return f"locked {setting}" if state.locked else f"{setting} by default"
 
 
-def _state_json(state: GateState) -> Json:
+def _state_json(state: State) -> Json:
     stage = "Removed" if state.status == "removed" else state.stage or None
     return {"stage": stage, "default": state.default, "locked": state.locked, "url": state.url}
 

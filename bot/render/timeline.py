@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from bot.model.lifecycle import ApiRemoval, Event
-from bot.model.version import Version
+from bot.catalog.removals import RemovedApi
+from bot.model.lifecycle import Event
+from bot.model.version import Version, minor_name
 from bot.render.answer import Block, Line, Text, bold, code, joined, link
 from bot.search.findings import Finding
 from bot.text import and_more, some
@@ -45,8 +46,8 @@ def finding_block(finding: Finding) -> Text:
     alike = [event for event in finding.events if (event.step, event.version) == (first.step, first.version)]
     sentence: list[Line] = ["💡 ", code(first.name), _whose(*alike), " was "]
     sentence += [bold(f"{_verb(first)} in {_when(first)}"), " (", link(_source(first), first.url), ")."]
-    if finding.successors:
-        *between, latest = map(code, finding.successors)
+    if finding.replacements:
+        *between, latest = map(code, finding.replacements)
         sentence += [" Use ", latest, " instead", [", which has since replaced ", between[-1]] if between else "", "."]
     elif first.step == "added":
         sentence.append(" Older versions do not know it.")
@@ -123,19 +124,19 @@ def _verb(event: Event) -> str:
     return "made GA" if event.step == "ga" else event.step
 
 
-def _removals(removals: Sequence[ApiRemoval]) -> list[Line]:
+def _removals(removals: Sequence[RemovedApi]) -> list[Line]:
     lines: list[Line] = []
-    for removal in removals[:_MOST_NAMES]:
-        line: list[Line] = [code(f"{removal.api_version} {removal.kind}".strip()), " is "]
+    for removal, replacement in removals[:_MOST_NAMES]:
+        line: list[Line] = [code(removal.name), " is "]
         line += [bold(f"not served from 1.{removal.removed_in} on"), " (", link(removal.basis, removal.url), ")."]
-        if removal.replacements:
-            best = removal.replacements[0]
-            line += [" Use ", code(best.api_version), f", served since 1.{best.since}." if best.since else "."]
+        if replacement:
+            since = f", served since {minor_name(replacement.since)}" if replacement.since and replacement.exact else ""
+            line += [" Use ", code(replacement.name), f"{since}."]
         elif removal.advice:
             line.append(f" {removal.advice[:300]}")
         lines.append(line)
     if len(removals) > _MOST_NAMES:
-        lines.append(f"So are {some([removal.kind for removal in removals[_MOST_NAMES:]], _MOST_NAMES)}.")
+        lines.append(f"So are {some([removal.kind for removal, _ in removals[_MOST_NAMES:]], _MOST_NAMES)}.")
     return lines
 
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from bot.catalog.features import Feature, features_of
 from bot.catalog.presence import has
 from bot.model.catalog import Catalog
 from bot.model.change import Change
 from bot.model.lifecycle import GateChange
+from bot.model.reference import Feature
 from bot.model.topics import GATE_NAME
 from bot.model.version import Version
 
@@ -35,34 +35,32 @@ class Announced(NamedTuple):
 
 
 def enabled_gates(catalog: Catalog, gates: Iterable[GateChange], start: Version, target: Version) -> list[EnabledGate]:
-    features = features_of(catalog)
     found = []
     for gate in gates:
         if gate.value and gate.event in ("default-changed", "new-on"):
-            feature = features.of_gate(gate.name) or Feature(gate.name, (), ())
-            note = _enabling_note(catalog, gate, _notes(feature, target), start)
-            found.append(EnabledGate(gate, _what_it_does(feature, target), note))
+            feature = catalog.feature(gate.name) or Feature(gate.name)
+            note = _enabling_note(catalog, gate, _notes(catalog, feature, target), start)
+            found.append(EnabledGate(gate, _what_it_does(catalog, feature, target), note))
     return found
 
 
 def announced(catalog: Catalog, known: Sequence[GateChange], start: Version, target: Version) -> list[Announced]:
     """Features that only a note turns on: client-go's and kubectl's gates are in no list, and old minors have none."""
-    features = features_of(catalog)
     listed = {gate.name for gate in known}
     found = []
     for minor in range(start.minor + 1, target.minor + 1):
         for note in catalog.by_release.get(Version(minor), ()):
             if not _announces_a_feature(note) or has(catalog, target, note) != "yes":
                 continue
-            feature = next(filter(None, map(features.of_gate, GATE_NAME.findall(note.text))), None)
+            feature = next(filter(None, map(catalog.feature, GATE_NAME.findall(note.text))), None)
             if feature is None:
                 found.append(Announced(note, minor, ""))
                 continue
-            before = features.gates.state(feature.gate, minor - 1)
-            after = features.gates.state(feature.gate, target.minor)
+            before = catalog.gate(feature.gate).state_at(Version(minor - 1))
+            after = catalog.gate(feature.gate).state_at(target)
             ends_up_on = after.default is not False and after.status != "removed"
             if feature.gate not in listed and not before.default and ends_up_on:
-                found.append(Announced(note, minor, _what_it_does(feature, target)))
+                found.append(Announced(note, minor, _what_it_does(catalog, feature, target)))
     return found
 
 
@@ -77,8 +75,8 @@ def _announces_a_feature(note: Change) -> bool:
     return not ("bug" in note.kinds or note.analysis.developer_only or note.undone)
 
 
-def _notes(feature: Feature, target: Version) -> list[Change]:
-    return [note for note in feature.notes if note.releases[0] <= target and not note.reverted]
+def _notes(catalog: Catalog, feature: Feature, target: Version) -> list[Change]:
+    return [note for note in catalog.notes_on(feature) if note.releases[0] <= target and not note.reverted]
 
 
 def _enabling_note(catalog: Catalog, gate: GateChange, notes: Sequence[Change], start: Version) -> Change | None:
@@ -97,11 +95,11 @@ def _enabling_note(catalog: Catalog, gate: GateChange, notes: Sequence[Change], 
     return None
 
 
-def _what_it_does(feature: Feature, target: Version) -> str:
+def _what_it_does(catalog: Catalog, feature: Feature, target: Version) -> str:
     if feature.title:
         return feature.title
     # The first notes say what a feature is. A later fix says only what was wrong with it.
-    notes = [note for note in _notes(feature, target) if feature.gate in note.text]
+    notes = [note for note in _notes(catalog, feature, target) if feature.gate in note.text]
     for place, note in enumerate(notes):
         if note.analysis.description and (place < 2 or "bug" not in note.kinds):
             return note.analysis.description

@@ -1,17 +1,15 @@
-"""All that is known of one feature.
-
-The notes that moved a feature from one stage to the next.
-"""
+"""All that is known of one feature, with the notes that moved it from one stage to the next."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from bot.catalog.features import Feature, Period, features_of
-from bot.catalog.gates import respelled
+from bot.catalog.features import features_planned_by, gate_history
+from bot.catalog.gates import minors_listing
 from bot.catalog.presence import shipped_in
 from bot.model.change import Change
-from bot.model.lifecycle import GateState
+from bot.model.lifecycle import Period, State
+from bot.model.reference import Feature
 from bot.model.version import Version
 from bot.model.watch import Watch
 from bot.search.described_features import stems_of
@@ -23,17 +21,17 @@ _GENERAL = "node pod kubelet support feature"  # A note on `NodeSwap` may say ju
 _SAYING = {"Alpha": {"alpha", "added"}, "Beta": {"beta"}, "GA": {"ga"}, "Deprecated": {"deprecated"}}
 
 
-def moving_note(feature: Feature, period: Period, before: GateState | None, index: SearchIndex) -> Change | None:
+def moving_note(feature: Feature, period: Period, before: State | None, index: SearchIndex) -> Change | None:
     """The note of that minor which announces the step, if one does. The gate lists decide that it happened."""
     catalog, steps = index.catalog, _steps(before, period.state)
     told = [
         catalog.by_id[event.change]
-        for event in catalog.events
-        if event.name == feature.gate and event.version.minor == period.first and event.change in catalog.by_id
+        for event in catalog.gate(feature.gate).events
+        if event.version.minor == period.first and event.change in catalog.by_id
     ]
     shipped = shipped_in(catalog, Version(period.first))
     ids = {change.id for change in shipped}
-    naming = [note for note in feature.notes if note.id in ids]
+    naming = [note for note in catalog.notes_on(feature) if note.id in ids]
     for note in (*told, *naming):
         if steps & steps_said(note.text[: 3 * _OPENING]):
             return note
@@ -42,7 +40,7 @@ def moving_note(feature: Feature, period: Period, before: GateState | None, inde
     return next(iter(told), None) or _describing(feature, shipped, steps - {"added", "default-changed"}, index)
 
 
-def _steps(before: GateState | None, after: GateState) -> set[str]:
+def _steps(before: State | None, after: State) -> set[str]:
     if after.status == "removed":
         return {"removed"}
     if before is None or before.stage != after.stage:
@@ -53,7 +51,7 @@ def _steps(before: GateState | None, after: GateState) -> set[str]:
 def _describing(feature: Feature, shipped: list[Change], steps: set[str], index: SearchIndex) -> Change | None:
     """The one note that takes the step in the words of the gate's name, or of its KEP's title."""
     general = stems_of(_GENERAL, index)
-    others = {note.id for other in features_of(index.catalog).all if other.gate for note in other.notes}
+    others = {note_id for other in index.catalog.features if other.gate for note_id in other.note_ids}
     announcing = [
         (note, stems_of(note.text[:_OPENING], index))
         for note in shipped
@@ -77,9 +75,10 @@ class Step(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Story:
     feature: Feature
+    notes: Sequence[Change]  # All that name its gate or its KEP, oldest first.
     steps: Sequence[Step]  # Oldest first.
     newest: int  # The newest minor that has shipped.
-    clusters: Sequence[tuple[Watch, GateState | None]]  # None before the gate's first minor.
+    clusters: Sequence[tuple[Watch, State | None]]  # None before the gate's first minor.
     plans: dict[str, int]  # The KEP's milestones that no gate list bears out.
     related: Sequence[Feature]  # The other gates of its KEP.
     gaps: Sequence[str]
@@ -87,20 +86,20 @@ class Story:
 
 
 def tell(feature: Feature, index: SearchIndex, watches: Sequence[Watch]) -> Story:
-    features = features_of(index.catalog)
-    periods = features.periods(feature.gate)
+    catalog, gate = index.catalog, index.catalog.gate(feature.gate)
+    periods = gate_history(catalog, feature.gate)
     befores = [None, *(period.state for period in periods)]
     steps = [Step(now, moving_note(feature, now, then, index)) for now, then in zip(periods, befores, strict=False)]
     clusters = [
-        (watch, features.gates.state(feature.gate, watch.version.minor) if _could_have(watch, periods) else None)
-        for watch in watches
-        if periods
+        (watch, gate.state_at(watch.version) if _could_have(watch, periods) else None) for watch in watches if periods
     ]
-    others = [gate for kep in feature.keps[:1] for gate in features.gates_of(kep) if gate != feature.gate]
-    related = list(filter(None, map(features.of_gate, others)))
-    listed = any(feature.gate in each.gates for each in respelled(index.catalog.gate_lists))
+    planned = features_planned_by(catalog, feature.keps[0]) if feature.keps else []
+    related = [other for other in planned if other.gate != feature.gate]
+    listed = bool(minors_listing(catalog, gate))
     plans, gaps = _plans(feature, periods), _gaps(feature, listed, index)
-    return Story(feature, steps, features.newest, clusters, plans, related, gaps, listed)
+    return Story(
+        feature, catalog.notes_on(feature), steps, catalog.newest_minor, clusters, plans, related, gaps, listed
+    )
 
 
 def _could_have(watch: Watch, periods: Sequence[Period]) -> bool:
@@ -120,10 +119,10 @@ def _plans(feature: Feature, periods: Sequence[Period]) -> dict[str, int]:
 
 
 def _gaps(feature: Feature, listed: bool, index: SearchIndex) -> list[str]:
-    catalog, features = index.catalog, features_of(index.catalog)
+    catalog = index.catalog
     gaps = [] if catalog.keps else ["The list of KEPs was not read."]
     if feature.gate and not listed:
         gaps.append("No feature gate list that was read has this gate, so steps may be missing.")
-    elif feature.gate and catalog.gate_lists[-1].minor < features.newest:
+    elif feature.gate and catalog.gate_lists[-1].minor < catalog.newest_minor:
         gaps.append(f"No feature gate list was read after 1.{catalog.gate_lists[-1].minor}.")
     return gaps

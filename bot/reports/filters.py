@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from bot.catalog.cves import cve_verdict
-from bot.catalog.features import features_of
 from bot.catalog.reverts import undone_at
 from bot.model.catalog import Catalog
 from bot.model.change import Change
@@ -99,13 +98,13 @@ def _is_about_disabled_alpha(catalog: Catalog, change: Change, start: int, targe
     """Whether every gate that it names is an alpha one, and off at both ends."""
     if change.analysis.effect in ("gate", "flag", "lock"):
         return False  # Whoever has set it must know.
-    gates = features_of(catalog).gates
     names_a_gate = False
     for name in set(GATE_NAME.findall(change.text)):
-        state = gates.state(name, target)
+        gate = catalog.gate(name)
+        state = gate.state_at(Version(target))
         if state.status == "unknown":
             continue
-        if state.stage != "Alpha" or state.default or gates.state(state.name, start).default:
+        if state.stage != "Alpha" or state.default or gate.state_at(Version(start)).default:
             return False
         names_a_gate = True
     return names_a_gate

@@ -5,12 +5,13 @@ from datetime import datetime
 from typing import NamedTuple
 
 from bot.catalog.bugs import bug_order
-from bot.catalog.features import Feature, features_of
+from bot.catalog.gates import gate_gaps
 from bot.catalog.presence import shipped_in
 from bot.model.catalog import Catalog
 from bot.model.change import Change, note_order
 from bot.model.chosen import ChosenVersion
-from bot.model.lifecycle import GateState
+from bot.model.lifecycle import State
+from bot.model.reference import Feature
 from bot.model.source import Freshness
 from bot.model.version import Version
 from bot.reports.upgrade import UpgradeReport, build_report
@@ -56,7 +57,7 @@ def _group_of(change: Change) -> str:
 
 class Arrival(NamedTuple):
     feature: Feature
-    state: GateState
+    state: State
     url: str  # Of the note that announces it, or else of the gate list.
 
 
@@ -71,21 +72,20 @@ class Minor:
 
 def summarise(catalog: Catalog, newest: Version, freshness: Freshness, now: datetime) -> Minor:
     minor = newest.minor
-    features = features_of(catalog)
     steps = {(e.name, e.step): e.url for e in catalog.events if e.category == "gate" and e.version.minor == minor}
     stable, newly_on = [], []
-    for feature in sorted(features.all, key=lambda each: (not each.title, -len(each.notes), each.name)):
+    for feature in sorted(catalog.features, key=lambda each: (not each.title, -len(each.note_ids), each.name)):
         gate = feature.gate
         on = steps.get((gate, "default-changed")) or steps.get((gate, "beta")) or steps.get((gate, "added"))
         if not on and (gate, "ga") not in steps:
             continue
-        before, state = features.gates.state(gate, minor - 1), features.gates.state(gate, minor)
+        before, state = catalog.gate(gate).state_at(Version(minor - 1)), catalog.gate(gate).state_at(newest)
         if state.stage == "GA" and before.stage != "GA":
             stable.append(Arrival(feature, state, steps.get((gate, "ga"), state.url)))
         # A gate that arrives deprecated only keeps an old behaviour available.
         elif on and state.default and not before.default and state.stage != "Deprecated":
             newly_on.append(Arrival(feature, state, on))
-    gaps = features.gates.gaps(minor, minor)
+    gaps = gate_gaps(catalog, minor, minor)
     if newest.prerelease:
         gaps.insert(0, f"{newest.line} has not been released, so any of this may change.")
     upgrade = None

@@ -31,16 +31,16 @@ from bot.catalog.bugs import (
 )
 from bot.catalog.coverage import gaps, reference_gaps
 from bot.catalog.cves import cve_verdict, fixes_cve
-from bot.catalog.features import features_of
 from bot.catalog.gaps import feed_gaps, guide_gaps, patch_gaps, schedule_gaps, sync_gaps
+from bot.catalog.gates import gate_changes, gate_gaps
 from bot.catalog.presence import brings, changes_between, has
-from bot.catalog.removals import departures
+from bot.catalog.removals import RemovedApi, events_between, removed_apis
 from bot.catalog.support import newest_patch
 from bot.errors import BadInput
 from bot.model.catalog import Catalog
 from bot.model.change import Change, note_order
 from bot.model.chosen import ChosenVersion
-from bot.model.lifecycle import ApiRemoval, Event, GateChange, Replacement
+from bot.model.lifecycle import Event, GateChange
 from bot.model.source import Freshness
 from bot.model.version import Version
 from bot.reports.bundled import Move, moves
@@ -51,37 +51,13 @@ from bot.reports.risks import Exposure, exposures
 from bot.reports.support import SupportStatus, life_of
 
 
-class RemovedApi(NamedTuple):
-    removal: ApiRemoval
-    replacement: Replacement | None
-
-
-def removed_apis(catalog: Catalog, start: int, target: int) -> list[RemovedApi]:
-    """In the order in which the route meets them."""
-    gone = {(r.api_version, r.kind): r for r in catalog.api_removals if r.removed_in <= target}
-    due = sorted((r for r in gone.values() if r.removed_in > start), key=lambda r: r.removed_in)
-    return [RemovedApi(removal, _lasting(removal, gone, target)) for removal in due]
-
-
 def by_version(apis: Iterable[RemovedApi]) -> list[list[RemovedApi]]:
     """The kinds that leave one API version together, for the same replacement."""
     groups: dict[tuple[object, ...], list[RemovedApi]] = {}
     for api in apis:
-        removal, successor = api.removal, api.replacement.api_version if api.replacement else None
+        removal, successor = api.removal, api.replacement.name if api.replacement else None
         groups.setdefault((removal.removed_in, removal.api_version, successor, removal.advice), []).append(api)
     return list(groups.values())
-
-
-def _lasting(removal: ApiRemoval, gone: dict[tuple[str, str], ApiRemoval], target: int) -> Replacement | None:
-    """A replacement may itself be removed before the target, as FlowSchema's was twice."""
-    candidates = list(removal.replacements)
-    for candidate in candidates:
-        later = gone.get((candidate.api_version, removal.kind)) or gone.get((candidate.api_version, ""))
-        if later:
-            candidates += [replacement for replacement in later.replacements if replacement not in candidates]
-        elif (candidate.since or 0) <= target:
-            return candidate
-    return None
 
 
 class Hop(NamedTuple):
@@ -239,7 +215,6 @@ def build_report(
             f"{start} to {target} is a downgrade, which has no report. "
             f"For the other direction, use: upgrade {target.word} {start.word}. Known versions run from {known}."
         )
-    all_gates = features_of(catalog).gates
     managed = bool(start.provider or target.provider)
     wanted = ChangeFilter(scope, managed)
     warning = [change for change in brings(catalog, old, new) if change.warns]
@@ -251,7 +226,7 @@ def build_report(
 
     hops = plan_route(catalog, old, new, matters)
     has_kubeadm = not managed and "kubeadm" not in unused
-    gates = [gate for gate in all_gates.changes(old.minor, new.minor) if has_kubeadm or not gate.kubeadm]
+    gates = [gate for gate in gate_changes(catalog, old.minor, new.minor) if has_kubeadm or not gate.kubeadm]
     issues, maybe_issues = known_issues(catalog, new)
     bugs, lesser_bugs = other_bugs(catalog, new)
     cves_open = exposures(catalog, new, "no")
@@ -264,7 +239,7 @@ def build_report(
         hops=hops,
         arrivals={change.id: _arrival(catalog, change, hops) for change in brought},
         urgent=[change for change in brought if change.urgent and wanted.keeps(change)],
-        removed_apis=removed_apis(catalog, old.minor, new.minor),
+        removed_apis=removed_apis(catalog, old, new),
         gates=gates,
         bundled=moves(catalog, old, new),
         breaking=[change for change in brought if change.analysis.breaking and wanted.keeps(change)],
@@ -290,7 +265,7 @@ def build_report(
             *sync_gaps(freshness, now, old.minor),
             *gaps(catalog, old, new),
             *patch_gaps(catalog, range(min(old.minor + 1, new.minor), new.minor + 1)),
-            *(all_gates.gaps(old.minor, new.minor) if old.minor < new.minor else ()),
+            *(gate_gaps(catalog, old.minor, new.minor) if old.minor < new.minor else ()),
             *(reference_gaps(catalog, old, new) if old.minor < new.minor else ()),
             *guide_gaps(catalog, old.minor, new.minor),
             *feed_gaps(catalog, now),
@@ -332,9 +307,9 @@ def _with_hidden_notes(catalog: Catalog, report: UpgradeReport) -> UpgradeReport
 
 def _with_facts(catalog: Catalog, report: UpgradeReport) -> UpgradeReport:
     old, new = report.start.version, report.target.version
-    events = [event for event in departures(catalog, old, new) if _concerns(catalog, report, event)]
+    events = [event for event in events_between(catalog, old, new) if _concerns(catalog, report, event)]
     cited = {event.change for event in events} | {gate.change for gate in report.gates}
-    features = (features_of(catalog).of_gate(gate.name) for gate in report.gates)
+    features = (catalog.feature(gate.name) for gate in report.gates)
     turned_on = enabled_gates(catalog, report.gates, old, new)
     told = {gate.note.id for gate in turned_on if gate.note} | report.arrivals.keys()
     return dataclasses.replace(
@@ -347,7 +322,7 @@ def _with_facts(catalog: Catalog, report: UpgradeReport) -> UpgradeReport:
             if each.note.id not in told and _is_theirs(report, each.note)
         ],
         explanations={name: catalog.by_id[name] for name in cited if name in catalog.by_id},
-        renown={feature.gate: len(feature.notes) for feature in features if feature},
+        renown={feature.gate: len(feature.note_ids) for feature in features if feature},
     )
 
 

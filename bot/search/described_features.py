@@ -6,7 +6,7 @@ from collections import Counter
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from bot.catalog.features import Feature, features_of
+from bot.model.reference import Feature
 from bot.search.index import SearchIndex
 from bot.search.terms import Word
 
@@ -58,7 +58,7 @@ def stems_of(text: str, index: SearchIndex) -> frozenset[str]:
 
 def describe_features(index: SearchIndex) -> list[_Description]:
     if index not in _descriptions:
-        _descriptions[index] = [_describe(feature, index) for feature in features_of(index.catalog).all]
+        _descriptions[index] = [_describe(feature, index) for feature in index.catalog.features]
     return _descriptions[index]
 
 
@@ -71,8 +71,8 @@ def _content(text: str, index: SearchIndex) -> list[Word]:
 def _describe(feature: Feature, index: SearchIndex) -> _Description:
     padding = stems_of(_PADDING, index)
     names = tuple(filter(None, (stems_of(name, index) - padding for name in (feature.gate, feature.title))))
-    used = Counter(stem for note in feature.notes for stem in stems_of(note.text[:_OPENING], index))
-    often = max(len(feature.notes) / 5, 1)
+    used = Counter(stem for note in index.catalog.notes_on(feature) for stem in stems_of(note.text[:_OPENING], index))
+    often = max(len(feature.note_ids) / 5, 1)
     strengths = {stem: _BY_NOTES * min(count / often, 1) for stem, count in used.items()}
     return _Description(feature, names, strengths | {stem: 1 for name in names for stem in name})
 
@@ -91,6 +91,6 @@ def _match(
     if covered < _ENOUGH or not named:
         return None
     feature = described.feature
-    standing = 1 + 0.2 * math.log1p(len(feature.notes)) + (0.2 if feature.gate else 0)
+    standing = 1 + 0.2 * math.log1p(len(feature.note_ids)) + (0.2 if feature.gate else 0)
     whole = min(strengths) >= _ENOUGH
     return Match(feature, covered**2 * (1 + named) * standing, whole, whole and (len(stems) > 1 or named >= _ENOUGH))

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from bot.model.lifecycle import ApiRemoval, Event
+from bot.catalog.removals import RemovedApi
+from bot.model.lifecycle import Event
 from bot.search.history import History, letters
 from bot.search.index import SearchIndex
 from bot.search.intent import plainly, without_steps
@@ -30,8 +31,8 @@ class Finding(NamedTuple):
 
     name: str
     events: Sequence[Event] = ()  # The one that answers best comes first.
-    removals: Sequence[ApiRemoval] = ()
-    successors: Sequence[str] = ()  # Its replacement, that one's replacement, and so on.
+    removals: Sequence[RemovedApi] = ()
+    replacements: Sequence[str] = ()  # Its replacement, that one's replacement, and so on.
     unexplained: bool = False  # It is said to be unknown, yet none of its events removes it.
     namesake: bool = False  # The text may be about another program's flag of that name.
 
@@ -50,8 +51,8 @@ def on_record(findings: Sequence[Finding], history: Sequence[Event], steps: set[
     for finding in findings:
         answers += [event for event in finding.events if event.step == finding.events[0].step]
         record.history.update(event.change for event in finding.events if event.change)
-        record.answers.update(removal.change for removal in finding.removals if removal.change)
-        record.minors.update(removal.removed_in for removal in finding.removals)
+        record.answers.update(removal.change for removal, _ in finding.removals if removal.change)
+        record.minors.update(removal.removed_in for removal, _ in finding.removals)
     record.answers.update(event.change for event in answers if event.change)
     return record
 
@@ -67,8 +68,8 @@ def explain(
     for token in dict.fromkeys(token for token in tokens(text) if _IDENTIFIER.match(token)):
         events = _of_components(history.named(token), components)
         events = [event for event in events if _applies(event, text, components) and _is_at_issue(event, text)]
-        if endings := _endings(events, _ENDINGS):
-            findings.append(Finding(token, endings, successors=history.successors(endings)))
+        if endings := _endings(events, _ENDINGS, history):
+            findings.append(Finding(token, endings, replacements=history.replacements(endings)))
     return findings[:_MOST]
 
 
@@ -88,9 +89,10 @@ def timeline(text: str, index: SearchIndex) -> Sequence[Event]:
         events = [event for event in history.events(name) if _is_meant(event, words)]
         if events:
             if events[0].category == "api":
-                return events
+                return history.with_current_advice(events)
             events = [event for event in events if event.name == name.strip()] or events
-            return [*events, *(event for later in history.successors(events) for event in history.named(later))]
+            later = [event for successor in history.replacements(events) for event in history.named(successor)]
+            return history.with_current_advice([*events, *later])
     return ()
 
 
@@ -100,7 +102,7 @@ def retired_kinds(text: str, index: SearchIndex) -> list[Finding]:
         return []
     names = re.findall(r"[A-Za-z]+", text)
     names += (name for _, others in index.vocabulary.synonyms(index.analyzer.words(text)) for name in others.values())
-    return [Finding(each.kind, removals=[each]) for each in index.history.retired(names)]
+    return [Finding(each.kind, removals=[index.history.removed_api(each)]) for each in index.history.retired(names)]
 
 
 def _is_meant(event: Event, words: Sequence[str]) -> bool:
@@ -122,8 +124,9 @@ def _explain(complaint: PastedError, text: str, components: Sequence[str], histo
         name = f"{complaint.name} {complaint.kind}".strip()
         removals = history.removals(complaint.name, complaint.kind)
         known = [event for each in removals for event in history.events(f"{each.api_version} {each.kind}")]
-        if (endings := _endings(known or history.events(name), _ENDINGS)) or removals or not warning:
-            yield Finding(name, endings, removals)
+        if (endings := _endings(known or history.events(name), _ENDINGS, history)) or removals or not warning:
+            removed = [history.removed_api(each, complaint.kind) for each in removals]
+            yield Finding(name, endings, removed, history.replacements(endings))
         return
     events: Sequence[Event] = [
         event for event in history.events(complaint.name) if event.category == complaint.category
@@ -134,12 +137,12 @@ def _explain(complaint: PastedError, text: str, components: Sequence[str], histo
         events = [event for event in events if _is_that_field(event, text)]
     steps = {"unknown": _ENDINGS, "locked": ("locked", "ga", "removed"), "deprecated": _ENDINGS}[complaint.problem]
     # An unknown name may be too new instead.
-    found = _endings(events, steps) or [event for event in events if event.step == "added"][:1]
+    found = _endings(events, steps, history) or [event for event in events if event.step == "added"][:1]
     if found or not (warning or complaint.category == "field"):  # Most unknown fields are a manifest's own slips.
         gone = any(event.step in ("removed", "renamed", "added") for event in found)
         unexplained = complaint.problem == "unknown" and not gone
         namesake = bool(found) and not any(_applies(event, text, components) for event in found)
-        yield Finding(complaint.name, found, (), history.successors(found), unexplained, namesake)
+        yield Finding(complaint.name, found, (), history.replacements(found), unexplained, namesake)
 
 
 def _of_components(events: Sequence[Event], components: Sequence[str]) -> Sequence[Event]:
@@ -172,10 +175,7 @@ def _is_that_field(event: Event, text: str) -> bool:
     return not parents or not leaf.islower() or bool(re.search(rf"\b{re.escape(parents[-1])}\b", text))
 
 
-def _endings(events: Sequence[Event], steps: Sequence[str]) -> list[Event]:
-    """In the order of `steps`, the latest first. One that was undone by adding the name again is none."""
-    added = {event.components: event.version for event in events if event.step == "added"}
-    if added:  # An ending that names no owner may be any of theirs.
-        added[()] = max(added.values())
-    standing = [e for e in reversed(events) if e.step in steps and e.version >= added.get(e.components, e.version)]
-    return sorted(standing, key=lambda event: steps.index(event.step))
+def _endings(events: Sequence[Event], steps: Sequence[str], history: History) -> list[Event]:
+    """The events with those steps that still hold, in the order of `steps`, and the latest first."""
+    holding = [event for event in reversed(events) if event.step in steps and not history.came_back_after(event)]
+    return sorted(holding, key=lambda event: steps.index(event.step))

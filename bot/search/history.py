@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from bot.catalog.removals import successors
+from bot.catalog.removals import RemovedApi, with_replacement
 from bot.model.catalog import Catalog
 from bot.model.lifecycle import ApiRemoval, Event
 
@@ -27,9 +27,34 @@ class History:
         """Of exactly that spelling."""
         return [event for event in self.events(name) if event.name == name]
 
-    def successors(self, events: Sequence[Event]) -> list[str]:
-        """What replaced the name that has those events, and what replaced that in turn."""
-        return successors(events, self.named)
+    def replacements(self, events: Sequence[Event]) -> list[str]:
+        """The names that replaced the one with those events in turn, ending with the one to use today."""
+        for event in events:
+            lifecycle = self._catalog.lifecycle_of(event)
+            if current := lifecycle.replacement():
+                if lifecycle.category == "api":
+                    return [current.name]
+                chain = [each.name for each in reversed(lifecycle.replacements)]
+                return chain[: chain.index(current.name) + 1]
+        return []
+
+    def came_back_after(self, event: Event) -> bool:
+        """Whether the name was added again later. An event that names no program may be about any program's."""
+        lifecycles = (
+            self._catalog.lifecycles_named(event.name) if not event.components else [self._catalog.lifecycle_of(event)]
+        )
+        return any(each.came_back_after(event.version) for each in lifecycles)
+
+    def with_current_advice(self, events: Sequence[Event]) -> list[Event]:
+        """A rename stays as it happened. Any other event that gives advice now names what to use today."""
+        return [
+            with_replacement(self._catalog, event) if event.replacement and event.step != "renamed" else event
+            for event in events
+        ]
+
+    def removed_api(self, removal: ApiRemoval, kind: str = "") -> RemovedApi:
+        """`kind` picks the replacement where a whole API version was removed."""
+        return RemovedApi(removal, self._catalog.api(removal.api_version, removal.kind or kind).replacement())
 
     def removals(self, api_version: str, kind: str) -> list[ApiRemoval]:
         """Of that kind, in any case and number, or of every kind if it is empty."""

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from bot.catalog.features import Feature, features_of
 from bot.model.catalog import Catalog
 from bot.model.change import Change
+from bot.model.reference import Feature
 from bot.search.gist import Kin, Role, statements
 from bot.search.intent import steps_said
 from bot.search.terms import Analyzer
@@ -21,9 +21,11 @@ def find_kin(
     """By change id. "Promoted `SomeGate` to GA" is then found by the words that describe the feature."""
     unnamed = _Unnamed(catalog, openings, roles, analyzer)
     moved: defaultdict[str, list[Feature]] = defaultdict(list)
-    for feature in features_of(catalog).all:
-        for note in {note.id: note for note in (*feature.notes, *unnamed.promotions(feature.gate))}.values():
-            if _announces(note, feature, openings[note.id], roles[note.id]):
+    for feature in catalog.features:
+        naming = catalog.notes_on(feature)
+        first_minor = naming[0].releases[0].minor if naming else 0
+        for note in {note.id: note for note in (*naming, *unnamed.promotions(feature.gate))}.values():
+            if _announces(note, feature, first_minor, openings[note.id], roles[note.id]):
                 moved[note.id].append(feature)
     announcements: defaultdict[Feature, list[Change]] = defaultdict(list)
     for key, features in moved.items():
@@ -41,11 +43,10 @@ def find_kin(
     return found
 
 
-def _announces(note: Change, feature: Feature, opening: str, role: Role) -> bool:
+def _announces(note: Change, feature: Feature, first_minor: int, opening: str, role: Role) -> bool:
     if role == "promotes":  # Further on, it may name the gates that it depends on.
         return feature.gate in opening or feature.gate not in note.text or "gate" not in opening
-    first = feature.notes[0].releases[0].minor if feature.notes else 0
-    is_first = note.releases[0].minor == first and role in ("brings", "other")
+    is_first = note.releases[0].minor == first_minor and role in ("brings", "other")
     is_named = bool(feature.gate) and feature.gate in opening
     return is_first or (role == "brings" and is_named and bool(steps_said(opening)))
 

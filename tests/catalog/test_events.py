@@ -1,7 +1,7 @@
 from bot.catalog.events import find_events
 from bot.model.lifecycle import ApiRemoval, GateList, GateSpec, Replacement
 from bot.model.version import Version
-from tests.builders import change
+from tests.builders import catalog, change
 
 
 def life(name, *changes, lists=()):
@@ -55,7 +55,7 @@ def test_a_lists_event_cites_the_note_that_agrees():
 
 def test_an_api_removal_is_an_event():
     removal = ApiRemoval("toys/v1beta1", "Kite", 36, "https://example.com", (Replacement("toys/v1"),))
-    (event,) = find_events([], (), [removal])
+    (event,) = catalog(api_removals=(removal,)).events
     assert (event.name, event.step, event.replacement) == ("toys/v1beta1 Kite", "removed", "toys/v1")
 
 

@@ -1,6 +1,5 @@
 from bot.catalog.coverage import reference_gaps
-from bot.catalog.gates import Gates
-from bot.catalog.removals import departures
+from bot.catalog.removals import events_between
 from bot.model.lifecycle import ApiRemoval, DeprecationGuide, Replacement
 from bot.model.version import Version
 from tests.catalog.notes import built
@@ -71,7 +70,7 @@ def test_a_metric_named_without_its_prefix_gets_it():
 
 
 def test_an_upgrade_has_fields_by_their_paths_and_changed_defaults():
-    found = {(e.name, e.step, e.was, e.value) for e in departures(world(), Version(41), Version(42))}
+    found = {(e.name, e.step, e.was, e.value) for e in events_between(world(), Version(41), Version(42))}
     assert found == {
         ("Pod.spec.oars", "removed", None, None),
         ("kubelet_knot_errors", "removed", None, None),
@@ -82,7 +81,7 @@ def test_an_upgrade_has_fields_by_their_paths_and_changed_defaults():
 
 def test_a_missing_reference_is_a_gap_and_no_removal():
     catalog = world(minors=(40, 41))
-    assert not departures(catalog, Version(41), Version(42))
+    assert not events_between(catalog, Version(41), Version(42))
     assert reference_gaps(catalog, Version(40), Version(42), ["API kinds", "metrics"]) == [
         "No reference of API kinds and metrics was read for 1.42, so changes there are known only from notes, "
         "which omit many."
@@ -90,6 +89,6 @@ def test_a_missing_reference_is_a_gap_and_no_removal():
 
 
 def test_flag_pages_tell_of_gates_before_the_first_list():
-    gates = Gates(world())
-    assert [gates.state("Gate40", minor).status for minor in (40, 41)] == ["present", "removed"]
-    assert gates.state("ClientOnly", 42).status == "present"
+    gates = world()
+    assert [gates.gate("Gate40").state_at(Version(minor)).status for minor in (40, 41)] == ["present", "removed"]
+    assert gates.gate("ClientOnly").state_at(Version(42)).status == "present"

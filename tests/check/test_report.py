@@ -1,6 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
+from bot.catalog.lifecycles import with_lifecycles
 from bot.check.readers.files import File
 from bot.check.report import check
 from bot.errors import BadInput
@@ -210,7 +211,9 @@ def test_no_older_or_unconfirmed_alpha_is_said_to_be_served(version, advice):
         ApiRemoval("flow.k8s.io/v1alpha1", "", 30, URL, (Replacement("flow.k8s.io/v1alpha2"),), change="1"),
         ApiRemoval("flow.k8s.io/v1alpha3", "Flow", 34, URL, change="2"),
     )
-    assert verdicts(flow(version), replace(CATALOG, api_removals=removals))[0].advice.startswith(advice)
+    assert verdicts(flow(version), with_lifecycles(replace(CATALOG, api_removals=removals), ()))[0].advice.startswith(
+        advice
+    )
 
 
 def test_objects_are_unchecked_without_the_guide():

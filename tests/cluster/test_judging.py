@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from bot.catalog.lifecycles import with_lifecycles
 from bot.check.finding import Upgrade
 from bot.check.rules.gates import gates_set_on_server
 from bot.model.catalog import pack_references
@@ -115,7 +116,7 @@ def test_a_role_that_also_names_a_live_group_is_left_alone():
 
 def test_gates_have_the_defaults_of_the_emulated_minor():
     lists = GateList(39, {"Young": (_OFF,)}), GateList(40, {"Young": (_OFF, GateSpec(40, True, False, "Beta"))})
-    upgrade = Upgrade(replace(WORLD, gate_lists=lists), Version(39), Version(40))
+    upgrade = Upgrade(with_lifecycles(replace(WORLD, gate_lists=lists), ()), Version(39), Version(40))
     cluster = ClusterInventory(1, "v1.40.3", server_gates=(ServerGate("Young", "BETA", False),))
     assert [gate.name for gate in gates_set_on_server(cluster, upgrade)] == ["Young"]
     assert not list(gates_set_on_server(replace(cluster, emulated_minor=39), upgrade))

@@ -60,7 +60,7 @@ def watches(**versions):
         ("--drain-grace=30s", "1.34 removed (kubelet)"),
         ("when did WidgetQuotaPolicy go GA?", "1.32 added → 1.33 GA"),
         ("kubectl run --wait", "--wait (kubectl run) was removed in 1.33"),
-        ("unknown flag: --wait", "--wait (kubectl cp, kubectl run) was removed in 1.33"),
+        ("unknown flag: --wait", "--wait (kubectl run, kubectl cp) was removed in 1.33"),
         ("unknown flag: --plan", "was added in 1.33"),
         ("no matches for kind &amp;quot;Marble&amp;quot; in version &#34;toys/v1beta1&#34;", "not served from 1.33"),
         ("<!here> :fire: sockets <@U012AB> <#C1|ops> :+1::skin-tone-2:", "1 change matches sockets"),

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 from msgspec.structs import replace
 
+from bot.catalog.lifecycles import with_lifecycles
 from bot.commands.running import run_command
 from bot.model.connection import ClusterConnection
 from bot.model.inventory import ApiUse, ClusterInventory, FlagUse, GateUse, SettingsUse, Unread
@@ -21,12 +22,10 @@ KINDS = [f"Kite{letter}" for letter in "ABCDEFGHIJKL"]
 KNOWN = replace(
     WORLD,
     changes=(*CHANGES, change(50, "Windows nodes need new oars.", "1.41.0", urgent=True)),
-    events=(
-        *WORLD.events,
-        Event("--sails", "flag", "removed", Version(41), GUIDE, ("kube-apiserver",), basis="flag reference"),
-    ),
     api_removals=tuple(ApiRemoval("toys/v1beta1", kind, 41, GUIDE, (Replacement("toys/v1", 39),)) for kind in KINDS),
 )
+SAILS = Event("--sails", "flag", "removed", Version(41), GUIDE, ("kube-apiserver",), basis="flag reference")
+KNOWN = with_lifecycles(KNOWN, (*(event for event in WORLD.events if event.category != "api"), SAILS))
 
 
 def kites(count):

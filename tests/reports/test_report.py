@@ -80,8 +80,8 @@ def test_cves_are_fixed_open_or_undetermined():
 
 
 def test_a_replacement_is_one_that_the_target_serves():
-    assert [api.replacement.api_version for api in report("1.40.0", "1.42.0").removed_apis] == ["toys/v1beta2"]
-    assert [api.replacement.api_version for api in report("1.40.0", "1.43.0").removed_apis] == ["toys/v1"] * 2
+    assert [api.replacement.name for api in report("1.40.0", "1.42.0").removed_apis] == ["toys/v1beta2"]
+    assert [api.replacement.name for api in report("1.40.0", "1.43.0").removed_apis] == ["toys/v1"] * 2
 
 
 def test_gates_and_bundled_versions_show_their_net_change():

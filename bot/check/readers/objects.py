@@ -28,7 +28,8 @@ from bot.check.readers.programs import OTHER
 from bot.check.readers.text import MAX_DEPTH, clean, decode, too_deep
 from bot.check.readers.tree import Items, Mapping, Node, Scalar, scalars
 from bot.check.readers.words import Words
-from bot.check.usage import UNNAMED, FileLine, is_custom
+from bot.check.usage import UNNAMED, FileLine
+from bot.model.lifecycle import is_custom_api
 
 
 def patched(operation: Mapping) -> Node | None:
@@ -305,11 +306,11 @@ class Objects:
     def _contents(self, mapping: Mapping, api_version: str, kind: str, commands: Commands) -> None:
         if api_version.startswith(KOPS_GROUPS):
             read_kops(mapping, self._commands)
-        elif kind in ("Role", "ClusterRole") and not is_custom(api_version):
+        elif kind in ("Role", "ClusterRole") and not is_custom_api(api_version):
             read_grants(mapping, commands)
-        elif kind == "StorageClass" and not is_custom(api_version):
+        elif kind == "StorageClass" and not is_custom_api(api_version):
             read_provisioner(mapping, commands)
-        is_own = _API_VERSION.fullmatch(api_version) and not is_custom(api_version)
+        is_own = _API_VERSION.fullmatch(api_version) and not is_custom_api(api_version)
         if is_own:
             read_namespace(mapping, kind, commands)
         if self._paths and _KIND.fullmatch(kind) and (is_own or programs.by_object(api_version, kind)):

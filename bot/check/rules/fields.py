@@ -1,19 +1,16 @@
-"""Fields that a kind has lost, is going to lose or never had, by the API spec and the configuration pages.
-
-Defaults that change under a component whose configuration leaves them unset.
-"""
+"""Fields that a kind has lost, will lose or never had, and unset settings whose default changes."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 
-from bot.catalog.references import Schema, schemas
+from bot.catalog.references import Schema, field_lifecycle, schemas
 from bot.check.finding import Finding, Severity, Upgrade
 from bot.check.readers.programs import WITH_SUBCOMMANDS
 from bot.check.rules.nearest import nearest
 from bot.check.usage import SETTINGS, Inventory, Usage, setting_name
-from bot.model import reference
 from bot.model.lifecycle import Event, maturity
+from bot.model.version import minor_name
 
 _KEY = re.compile(r"[A-Za-z][\w-]*")  # Patches and templates have others, such as `$patch`.
 _ALIAS = re.compile(r"alias for (\w+)")
@@ -59,89 +56,72 @@ def _history(known: dict[tuple[str, str], list[Schema]], api_version: str, kind:
 
 
 class _Path:
-    """One field through the minors."""
+    """Judges one field of one kind."""
 
-    def __init__(
-        self,
-        kind: str,
-        path: str,
-        history: Sequence[Schema],
-        notes: _Notes,
-        upgrade: Upgrade,
-    ) -> None:
+    def __init__(self, kind: str, path: str, history: Sequence[Schema], notes: _Notes, upgrade: Upgrade) -> None:
         self._kind, self._path, self._key = kind, path, path.rpartition(".")[2]
         self._history, self._notes, self._upgrade = history, notes, upgrade
-        self._past = [schema for schema in history if schema.minor <= upgrade.target.minor]
-        self._coming = history[len(self._past) :]
+        # The target's schema, or else the newest before it.
+        self._schema = next(schema for schema in reversed(history) if schema.minor <= upgrade.target.minor)
+        self._siblings = self._schema.siblings(path) or {}
+        self._subject = f"{kind}.{path}" if self._schema.basis == "API spec" else path
 
     def finding(self) -> Finding | None:
-        siblings = self._past[-1].siblings(self._path)
-        if siblings is None or not _KEY.fullmatch(self._key) or self._path.partition(".")[0] == "status":
+        if not self._siblings or not _KEY.fullmatch(self._key) or self._path.partition(".")[0] == "status":
             return None
-        if field := siblings.get(self._key):
-            return self._going() or self._deprecated(field)
-        return self._gone() or self._unknown(siblings)
+        target, lifecycle = self._upgrade.target, field_lifecycle(self._path, self._history)
+        state = lifecycle.state_at(target)
+        if state.removal:
+            return self._removed(state.removal)
+        if state.status == "unknown":
+            return self._unknown(lifecycle.events[0] if lifecycle.events else None)
+        if coming := lifecycle.removal_after(target):
+            problem = f"Field still accepted in {target.line}, but removed in {coming.version.line}."
+            return self._finding("later", coming, problem, "Plan to delete it.")
+        words = _MARKER.sub("", self._siblings[self._key].deprecated).rstrip(".")
+        if state.deprecation and self._siblings[self._key].deprecated:
+            problem = (
+                f"Field deprecated {'since' if state.deprecation.exact else 'by'} {state.deprecation.version.line}."
+            )
+            return self._finding("later", state.deprecation, problem, f"The reference says: “{words}”.")
+        return None
 
     def alias_for(self) -> str | None:
         """The path, in lower case, of the field that this is an old name of."""
-        field = self._in(self._past[-1])
+        field = self._siblings.get(self._key)
         alias = _ALIAS.search(field.deprecated) if field else None
         return f"{self._path.rpartition('.')[0]}.{alias[1]}".lower() if alias else None
 
-    def _in(self, schema: Schema) -> reference.Field | None:
-        return (schema.siblings(self._path) or {}).get(self._key)
-
-    def _gone(self) -> Finding | None:
-        last = max((schema.minor for schema in self._past if self._in(schema)), default=None)
-        if last is None:
-            return None
-        lacking = next(schema for schema in self._past if schema.minor > last)
-        problem = f"Field removed {'in' if lacking.minor == last + 1 else 'by'} 1.{lacking.minor}."
-        if lacking.basis == "API spec":
+    def _removed(self, removal: Event) -> Finding:
+        line = removal.version.line
+        problem = f"Field removed {'in' if removal.exact else 'by'} {line}."
+        schemas_so_far = (schema for schema in self._history if schema.minor <= removal.version.minor)
+        *_, before, after = (schema.siblings(self._path) or {} for schema in schemas_so_far)
+        new = [name for name in after if name not in before]
+        advice = f"Delete it. New beside it in {line}: {', '.join(new[:3])}." if new else "Delete it."
+        if removal.basis == "API spec":
             problem += " kubectl refuses the object, and other clients lose the value."
-            return self._finding("breaks", "removed", lacking, problem, self._arrivals(last, lacking))
-        problem += " The component may start without it."  # Both read unknown fields leniently.
-        return self._finding("review", "removed", lacking, problem, self._arrivals(last, lacking))
+            return self._finding("breaks", removal, problem, advice)
+        # The kubelet and kube-proxy both ignore fields that they do not know.
+        return self._finding("review", removal, f"{problem} The component may start without it.", advice)
 
-    def _arrivals(self, last: int, lacking: Schema) -> str:
-        before = next(schema for schema in self._history if schema.minor == last).siblings(self._path) or {}
-        new = [name for name in lacking.siblings(self._path) or () if name not in before]
-        return f"Delete it. New beside it in 1.{lacking.minor}: {', '.join(new[:3])}." if new else "Delete it."
-
-    def _going(self) -> Finding | None:
-        lacking = next((s for s in self._coming if s.siblings(self._path) is not None and not self._in(s)), None)
-        if lacking is None:
-            return None
-        problem = f"Field still accepted in {self._upgrade.target.line}, but removed in 1.{lacking.minor}."
-        return self._finding("later", "removed", lacking, problem, "Plan to delete it.")
-
-    def _deprecated(self, field: reference.Field) -> Finding | None:
-        if not field.deprecated:
-            return None
-        first = next(schema for schema in self._past if (own := self._in(schema)) and own.deprecated)
-        dated = any(schema.minor == first.minor - 1 for schema in self._past)
-        problem = f"Field deprecated {'since' if dated else 'by'} 1.{first.minor}."
-        words = _MARKER.sub("", field.deprecated).rstrip(".")
-        return self._finding("later", "deprecated", first, problem, f"The reference says: “{words}”.")
-
-    def _unknown(self, siblings: Iterable[str]) -> Finding | None:
-        schema = self._past[-1]
+    def _unknown(self, added: Event | None) -> Finding | None:
+        schema = self._schema
         if self._upgrade.is_named_after(schema.minor, self._key):
             return None
-        first = next((later.minor for later in self._coming if self._in(later)), None)
-        problem = f"Not a field of {self._kind} in 1.{schema.minor}"
-        problem += f"; it first appears in 1.{first}." if first else "."
-        meant = None if first else nearest(self._key, siblings)
+        problem = f"Not a field of {self._kind} in {minor_name(schema.minor)}"
+        problem += f"; it first appears in {added.version.line}." if added else "."
+        meant = None if added else nearest(self._key, self._siblings)
         advice = f"Did you mean {meant}?" if meant else "It is refused or ignored: see that it is in the right place."
-        return self._finding("review", "", schema, problem, advice)
+        return Finding("review", self._subject, schema.minor, problem, advice, schema.url, source=schema.basis)
 
-    def _finding(self, severity: Severity, step: str, schema: Schema, problem: str, advice: str) -> Finding:
-        note = self._notes.get((self._key, step, schema.minor))
-        if note and note.replacement:
-            advice = f"Use {note.replacement} instead."
-        subject = f"{self._kind}.{self._path}" if schema.basis == "API spec" else self._path
-        change = self._upgrade.change(note.change if note else None)
-        return Finding(severity, subject, schema.minor, problem, advice, schema.url, change, schema.basis)
+    def _finding(self, severity: Severity, event: Event, problem: str, advice: str) -> Finding:
+        upgrade = self._upgrade
+        note = self._notes.get((self._key, event.step, event.version.minor))
+        if note and (replacement := upgrade.catalog.lifecycle_of(note).replacement(upgrade.target)):
+            advice = f"Use {replacement.name} instead."
+        change = upgrade.change(note.change if note else None)
+        return upgrade.finding(severity, event, problem, advice)._replace(subject=self._subject, change=change)
 
 
 def judge_unset(inventory: Inventory, upgrade: Upgrade) -> Iterator[Finding]:

@@ -1,6 +1,6 @@
 """Flags that a component has lost, is going to lose or never had."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from msgspec.structs import replace
@@ -10,7 +10,7 @@ from bot.check.finding import Finding, Upgrade
 from bot.check.readers.programs import COMPONENTS, WITH_SUBCOMMANDS
 from bot.check.rules.nearest import nearest
 from bot.check.usage import NO_PROGRAM, UNNAMED, Usage, setting_name
-from bot.model.lifecycle import ENDINGS, Event
+from bot.model.lifecycle import ENDINGS, Event, Lifecycle
 from bot.model.reference import FlagPage
 
 _AS_FIELD = "it is given as a field, which the tool may not pass on"
@@ -38,13 +38,10 @@ def judge_flags(flags: Iterable[Usage], upgrade: Upgrade) -> Iterator[Finding]:
 
     @cache
     def finding(name: str, component: str, subcommand: tuple[str, ...], kept: bool, sure: bool) -> Finding | None:
-        events = [event for event in upgrade.events(name) if event.category == "flag"]
-        if kept:  # What upstream deprecated was the flag's other values.
-            events = [event for event in events if event.step != "deprecated"]
         if component == UNNAMED:
-            return _for_any_component(events, upgrade)
-        own = [event for event in events if component in event.components and _covers(event, component, subcommand)]
-        found = _for_component(own, component, upgrade) or _unattributed(events, component, upgrade)
+            return _for_any_component(name, kept, upgrade)
+        lifecycle = upgrade.catalog.lifecycle("flag", name, " ".join((component, *subcommand)))
+        found = _for_component(lifecycle, kept, upgrade) or _unattributed(name, component, upgrade)
         return found or (_by_page(name, component, upgrade) if sure else None)
 
     for flag in flags:
@@ -53,31 +50,26 @@ def judge_flags(flags: Iterable[Usage], upgrade: Upgrade) -> Iterator[Finding]:
             yield found.at(flag, NO_PROGRAM if flag.component == UNNAMED else "")
 
 
-def _covers(event: Event, component: str, subcommand: tuple[str, ...]) -> bool:
-    """`kubectl run` lost `--replicas`, and `kubectl scale` did not."""
-    typed = " ".join((component, *subcommand, ""))
-    return not event.commands or any(typed.startswith(f"{name} ") for name in event.commands)
-
-
-def _for_component(events: Sequence[Event], component: str, upgrade: Upgrade) -> Finding | None:
-    past = [event for event in events if event.version <= upgrade.target.final]
-    if added := [event.version for event in past if event.step == "added"]:  # A flag can come back.
-        past = [event for event in past if event.version >= added[-1]]
-    advice = next((f"Use {event.replacement} instead." for event in reversed(events) if event.replacement), None)
-    if gone := next((event for event in past if event.step in ENDINGS), None):
-        return _gone(gone, component, advice, upgrade)
-    if changed := next((e for e in reversed(past) if e.step == "locked" and upgrade.crosses(e)), None):
+def _for_component(flag: Lifecycle, value_is_kept: bool, upgrade: Upgrade) -> Finding | None:
+    component, on_target = flag.component, flag.state_at(upgrade.target)
+    replacement = flag.replacement(upgrade.target)
+    advice = f"Use {replacement.name} instead." if replacement else None
+    if on_target.removal:
+        return _gone(on_target.removal, component, advice, upgrade)
+    if changed := next((e for e in reversed(flag.events) if e.step == "locked" and upgrade.crosses(e)), None):
         problem = f"Since {changed.version.line}, {component} limits its value."
         return upgrade.finding("review", changed, problem, "Compare yours with the note.")
-    if coming := next((e for e in events if e.step in ENDINGS and e.version > upgrade.target.final), None):
+    if coming := flag.removal_after(upgrade.target):
         state, fate = ("listed", "hidden or removed") if coming.maybe_hidden else ("accepted", "removed")
         problem = f"Still {state} in {upgrade.target.line}, but {fate} from {_whose(coming, component)}"
         return upgrade.finding("later", coming, f"{problem} in {coming.version.line}.", advice or "Plan to delete it.")
-    deprecated = next((event for event in past if event.step == "deprecated"), None)
-    if deprecated is None:
+    deprecated = on_target.deprecation
+    if deprecated is None or value_is_kept:  # If its value is kept, what upstream deprecated was the other values.
         return None
     problem = f"Deprecated in {_whose(deprecated, component)} since {deprecated.version.line}"
-    due = max((event.due for event in past if event.due), default=None)
+    due = max(
+        (e.due for e in flag.events if e.due and deprecated.version <= e.version <= upgrade.target.final), default=None
+    )
     page = _page(component, upgrade)
     unlisted = page and deprecated.name not in page.flags and deprecated.version.minor < page.minor
     if page and unlisted and not _was_put_back(deprecated.name, upgrade):
@@ -96,11 +88,9 @@ def _was_put_back(name: str, upgrade: Upgrade) -> bool:
     return any(f"`{name}`" in change.text for change in reverted)
 
 
-def _gone(event: Event, component: str, advice: str | None, upgrade: Upgrade) -> Finding | None:
+def _gone(event: Event, component: str, advice: str | None, upgrade: Upgrade) -> Finding:
     minor = event.version.minor
     if event.maybe_hidden:
-        if (page := _page(component, upgrade)) and event.name in page.flags:
-            return None  # It came back.
         problem = (
             f"Left the reference of {component} {'in' if event.exact else 'by'} 1.{minor}. "
             "No note says whether it is refused, or only hidden."
@@ -143,21 +133,21 @@ def _try_it(component: str, upgrade: Upgrade) -> str:
     return f"Try it on {component} {upgrade.target.line} before you upgrade."
 
 
-def _for_any_component(events: Sequence[Event], upgrade: Upgrade) -> Finding | None:
+def _for_any_component(name: str, value_is_kept: bool, upgrade: Upgrade) -> Finding | None:
     findings = [
         finding
         for component in COMPONENTS
         if component not in WITH_SUBCOMMANDS
-        if (finding := _for_component([e for e in events if component in e.components], component, upgrade))
+        if (finding := _for_component(upgrade.catalog.lifecycle("flag", name, component), value_is_kept, upgrade))
     ]
     worst = max(findings, key=lambda finding: (finding.severity == "breaks", finding.minor), default=None)
-    return worst or _unattributed(events, "your program", upgrade)
+    return worst or _unattributed(name, "your program", upgrade)
 
 
-def _unattributed(events: Sequence[Event], component: str, upgrade: Upgrade) -> Finding | None:
+def _unattributed(name: str, component: str, upgrade: Upgrade) -> Finding | None:
     page = _page(component, upgrade)
-    for event in events:
-        if not event.components and event.step in ENDINGS and upgrade.crosses(event):
+    for event in upgrade.catalog.lifecycle("flag", name).events:
+        if event.step in ENDINGS and upgrade.crosses(event):
             if page and page.minor >= event.version.minor and event.name in page.flags:
                 continue
             problem = f"A note of {event.version.line} removes a flag of this name, and does not say whose."

@@ -1,51 +1,17 @@
-"""Feature gates that are removed, locked, deprecated or unknown.
-
-Feature gates that the target never had. Only for review: no list has client-go's, and no page the stable ones.
-"""
+"""Feature gates that are removed, locked, deprecated or unknown."""
 
 from collections.abc import Iterator
 from functools import cache
 
-from bot.catalog.gates import Gates, list_url
+from bot.catalog.gate_lists import list_url
+from bot.catalog.gates import gate_pages
 from bot.check.finding import Finding, Upgrade
 from bot.check.rules.nearest import nearest
 from bot.check.usage import UNNAMED, ClusterObjects, Inventory, Usage
 from bot.model.inventory import API_SERVER, ClusterInventory
-from bot.model.lifecycle import GateState
-
-
-def stranger_finding(name: str, state: GateState, gates: Gates, upgrade: Upgrade) -> Finding | None:
-    """`state` is the target's, which is found whatever the case of the name. Components mind the case."""
-    target = upgrade.target.minor
-    listed = next((each for each in reversed(upgrade.catalog.gate_lists) if each.minor <= target), None)
-    paged = [each for each in upgrade.references if each.minor <= target and gates.paged(each.minor)]
-    current = {*(listed.gates if listed else ()), *(gates.paged(paged[-1].minor) if paged else ())}
-    if not current or name in current or state.status == "removed":
-        return None
-    minors = [each.minor for each in (listed, *paged[-1:]) if each]
-    if any(name in gates.paged(each.minor) for each in paged) or upgrade.is_named_after(min(minors), name):
-        return None
-    meant = nearest(name, current)
-    is_miscased = meant is not None and meant.lower() == name.lower()
-    if state.status == "present" and not is_miscased and not (listed and _is_only_noted(state, upgrade)):
-        return None
-    is_early = any(name in each.gates for each in upgrade.catalog.gate_lists if each.minor > target)
-    if not (listed or meant or is_early):
-        return None
-    source = f"the gate list of 1.{listed.minor}" if listed else f"the alpha and beta gates of 1.{minors[0]}"
-    problem = f"Not in {source}" + ("; it comes in a later minor." if is_early else ".")
-    advice = f"Did you mean {meant}?" if meant and not is_early else "A component refuses a gate that it does not know."
-    if listed:
-        return Finding("review", name, listed.minor, problem, advice, list_url(listed.minor), source="gate list")
-    url = paged[-1].flags["kube-apiserver"].url
-    return Finding("review", name, minors[0], problem, advice, url, source="flag reference")
-
-
-def _is_only_noted(state: GateState, upgrade: Upgrade) -> bool:
-    """Notes misspell gates, and name some that never shipped."""
-    events = upgrade.events(state.name)
-    return state.basis == "release note" and not any("client-go" in event.components for event in events)
-
+from bot.model.lifecycle import ANY_LATER_MINOR, GateList, Lifecycle, State
+from bot.model.reference import FlagPage
+from bot.model.version import Version, minor_name
 
 _SWITCHES = ("AllAlpha", "AllBeta")  # Every component takes these, and no list names them.
 _EMULATED = "with --emulated-version, the locks are those of the version emulated"
@@ -56,38 +22,39 @@ _SERVER = "kube-apiserver"
 _LOCKED_FOR = 2  # Minors between a gate's GA and its removal, as a rule.
 
 
-def judge_gates(inventory: Inventory, gates: Gates, upgrade: Upgrade) -> tuple[list[Finding], list[str]]:
+def judge_gates(inventory: Inventory, upgrade: Upgrade) -> tuple[list[Finding], list[str]]:
     """The findings, and the names of the gates of which nothing is known in the target."""
     emulating = {(flag.origin, flag.component) for flag in inventory.of("flag") if flag.name == "--emulated-version"}
 
     @cache
-    def states(name: str, component: str) -> tuple[GateState, GateState, bool]:
-        kubeadm = component == "kubeadm"
-        after = gates.state(name, upgrade.target.minor, kubeadm=kubeadm)
-        if component == UNNAMED and after.status == "unknown":  # A fragment may come from kubeadm's file.
-            own = gates.state(name, upgrade.target.minor, kubeadm=True)
-            kubeadm, after = own.status != "unknown", own
-        return gates.state(name, upgrade.start.minor, kubeadm=kubeadm), after, kubeadm
+    def lifecycle(name: str, component: str) -> Lifecycle:
+        gate = upgrade.catalog.gate(name, kubeadm=component == "kubeadm")
+        if component == UNNAMED and gate.state_at(upgrade.target).status == "unknown":
+            kubeadms = upgrade.catalog.gate(name, kubeadm=True)  # A fragment may come from kubeadm's file.
+            return gate if kubeadms.state_at(upgrade.target).status == "unknown" else kubeadms
+        return gate
 
-    strangers = cache(lambda name, state: stranger_finding(name, state, gates, upgrade))
+    never_had = cache(lambda name: _never_had(name, upgrade))
     findings = []
     unknown: dict[str, None] = {}
     for use in inventory.of("gate"):
-        before, after, kubeadm = states(use.name, use.component)
+        gate = lifecycle(use.name, use.component)
+        before, after = gate.state_at(upgrade.start), gate.state_at(upgrade.target)
+        kubeadm = gate.component == "kubeadm"
         is_sure = not (kubeadm or use.uncertainty or use.name in _SWITCHES)
-        if is_sure and (stranger := strangers(use.name, after)):
-            findings.append(stranger.at(use))
+        if is_sure and (unlisted := never_had(use.name)):
+            findings.append(unlisted.at(use))
         elif after.status == "unknown":
             if use.name not in _SWITCHES:
                 unknown[use.name] = None
-        elif finding := _finding(use, before, after, upgrade) or _future_removal(use, after, gates, kubeadm, upgrade):
+        elif finding := _finding(use, before, after, upgrade) or _future_removal(use, after, gate, upgrade):
             finding = upgrade.unless_withdrawn(finding) if kubeadm else finding  # No list confirms kubeadm's.
             unlocked = after.status != "removed" and (use.origin, use.component) in emulating
             findings.append(finding.at(use, _EMULATED if unlocked else ""))
     return findings, list(unknown)
 
 
-def _finding(use: Usage, before: GateState, after: GateState, upgrade: Upgrade) -> Finding | None:
+def _finding(use: Usage, before: State, after: State, upgrade: Upgrade) -> Finding | None:
     minor = after.since or upgrade.target.minor
     source = after.url, upgrade.change(after.change), after.basis
     already = upgrade.already(upgrade.start.minor)
@@ -117,13 +84,47 @@ def _finding(use: Usage, before: GateState, after: GateState, upgrade: Upgrade) 
     return None
 
 
-def _is_off_unlisted(use: Usage, state: GateState) -> bool:
+def _never_had(name: str, upgrade: Upgrade) -> Finding | None:
+    """A gate that no list or page shows up to the target. It is only for review, since both omit some real gates."""
+    catalog, target = upgrade.catalog, upgrade.target.minor
+    gate_list = next((each for each in reversed(catalog.gate_lists) if each.minor <= target), None)
+    pages = [page for page in gate_pages(catalog).values() if page.minor <= target]
+    sources: list[GateList | FlagPage] = [each for each in (gate_list, *pages[-1:]) if each]
+    current = {known for each in sources for known in each.gates}
+    gate = catalog.gate(name)  # This finds it in any letter case, though components mind the case.
+    state = gate.state_at(upgrade.target)
+    if not current or name in current or state.status == "removed" or any(name in page.gates for page in pages):
+        return None
+    if upgrade.is_named_after(min(each.minor for each in sources), name):
+        return None
+    meant = nearest(name, current)
+    is_miscased = meant is not None and meant.lower() == name.lower()
+    # Notes misspell gates, and name some that never shipped. No list has client-go's, though.
+    only_in_notes = state.basis == "release note" and not any("client-go" in each.components for each in gate.events)
+    if state.status == "present" and not is_miscased and not (gate_list and only_in_notes):
+        return None
+    comes_later = any(name in each.gates for each in catalog.gate_lists if each.minor > target)
+    if not (gate_list or meant or comes_later):
+        return None
+    ending = "; it comes in a later minor." if comes_later else "."
+    advice = (
+        f"Did you mean {meant}?" if meant and not comes_later else "A component refuses a gate that it does not know."
+    )
+    minor = sources[0].minor
+    if gate_list:
+        problem = f"Not in the gate list of {minor_name(minor)}{ending}"
+        return Finding("review", name, minor, problem, advice, list_url(minor), source="gate list")
+    problem = f"Not in the alpha and beta gates of {minor_name(minor)}{ending}"
+    return Finding("review", name, minor, problem, advice, pages[-1].url, source="flag reference")
+
+
+def _is_off_unlisted(use: Usage, state: State) -> bool:
     """A state that rests on a note, and not on a list, may miss a lock."""
     return use.enabled is False and state.change is not None
 
 
-def _future_removal(use: Usage, after: GateState, gates: Gates, kubeadm: bool, upgrade: Upgrade) -> Finding | None:
-    last = gates.state(use.name, max(upgrade.catalog.newest, default=0), kubeadm=kubeadm)
+def _future_removal(use: Usage, after: State, gate: Lifecycle, upgrade: Upgrade) -> Finding | None:
+    last = gate.state_at(Version(ANY_LATER_MINOR))
     if last.status != "removed" or last.since is None:
         return None
     removed = f"removed {'in' if last.exact else 'by'} 1.{last.since}."
@@ -139,11 +140,11 @@ def gates_set_on_server(cluster: ClusterInventory, upgrade: Upgrade) -> Iterator
     flagged = {use.name for use in cluster.gates if use.component == _SERVER}
     if not cluster.server_gates or not flagged.isdisjoint(("AllAlpha", "AllBeta")):
         return
-    gates, release = Gates(upgrade.catalog), cluster.effective_release
+    release = cluster.effective_release
     reference = upgrade.catalog.references.get(release.minor)
     page = reference.flags.get(_SERVER) if reference else None
     for gate in cluster.server_gates:
-        state = gates.state(gate.name, release.minor)
+        state = upgrade.catalog.gate(gate.name).state_at(release)
         # A note may be wrong about a default, and a distribution's list may differ from upstream's page.
         defaults = {
             None if state.change else state.default,
@@ -151,7 +152,9 @@ def gates_set_on_server(cluster: ClusterInventory, upgrade: Upgrade) -> Iterator
             False if gate.stage == "ALPHA" else None,
         }
         # Both show the line's last patch.
-        patched = any(e.version.minor == release.minor and e.version > release for e in upgrade.events(gate.name))
+        patched = any(
+            e.version.minor == release.minor and e.version > release for e in upgrade.catalog.gate(gate.name).events
+        )
         is_set = defaults - {None} == {not gate.enabled} and not patched
         if is_set and state.status == "present" and gate.name not in flagged:
             value, uncertainty = str(gate.enabled).lower(), _PROVIDERS_OWN if cluster.provider else ""

@@ -1,37 +1,34 @@
 """Metrics that go or are deprecated."""
 
-from collections.abc import Iterator, Sequence
-
-from bot.catalog.removals import successors
 from bot.check.finding import Finding, Severity, Upgrade
 from bot.check.rules.nearest import nearest
 from bot.model.catalog import Catalog
-from bot.model.lifecycle import ENDINGS, Event
+from bot.model.lifecycle import ENDINGS, Event, Lifecycle
 from bot.text import listed
 
 # Notes often name a metric as its code does, without the subsystem that starts its series' name.
 _SUBSYSTEMS = ("apiserver_", "scheduler_", "kubelet_", "kubeproxy_")
 
 
-def metric_events(catalog: Catalog) -> Iterator[tuple[str, Event]]:
-    """Each step that ends or deprecates a metric, under each name that its series may have."""
-    pages = [each.metrics for each in catalog.references.values() if each.metrics]
-    known = {name for page in pages for name in page.metrics}
-    for event in catalog.events:
-        if event.category == "metric" and event.step in (*ENDINGS, "deprecated"):
-            yield event.name, event
-            if event.name not in known and not event.name.startswith(_SUBSYSTEMS) and event.name.count("_") > 1:
-                names = (prefix + event.name for prefix in _SUBSYSTEMS)
-                yield from ((name, event) for name in names if name not in known)
+def retiring_metrics(catalog: Catalog) -> dict[str, Lifecycle]:
+    """The metrics that are ever deprecated or removed, under each name that their series may have."""
+    listed = {name for each in catalog.references.values() if each.metrics for name in each.metrics.metrics}
+    found: dict[str, Lifecycle] = {}
+    for metric in catalog.lifecycles:
+        if metric.category == "metric" and any(event.step in (*ENDINGS, "deprecated") for event in metric.events):
+            found[metric.name] = metric
+            if metric.name not in listed and not metric.name.startswith(_SUBSYSTEMS) and metric.name.count("_") > 1:
+                for prefix in _SUBSYSTEMS:
+                    if prefix + metric.name not in listed:
+                        found.setdefault(prefix + metric.name, metric)
+    return found
 
 
 class Metrics:
     def __init__(self, upgrade: Upgrade) -> None:
         self._upgrade = upgrade
         self._pages = [each.metrics for each in upgrade.references if each.metrics]
-        self._events: dict[str, list[Event]] = {}
-        for name, event in metric_events(upgrade.catalog):
-            self._events.setdefault(name, []).append(event)
+        self._retiring = retiring_metrics(upgrade.catalog)
 
     def is_current(self, name: str) -> bool:
         """Whether the target's page lists it, or else a later one, and not as deprecated."""
@@ -39,33 +36,35 @@ class Metrics:
         return bool(page and name in page.metrics and not page.metrics[name].deprecated)
 
     def finding(self, name: str) -> Finding | None:
-        upgrade, events = self._upgrade, self._events.get(name, [])
-        past = [event for event in events if event.version <= upgrade.target.final]
-        ended = [event for event in past if event.step in ENDINGS]
-        # Before the upgrade, a note alone is too weak to call a metric dead that someone evidently uses.
-        was_listed = any(name in page.metrics for page in self._pages)
-        if gone := next((event for event in reversed(ended) if was_listed or upgrade.crosses(event)), None):
-            problem = f"Metric {gone.step} {_when(gone)}{_series(gone)}. Queries of it return nothing."
-            return self._finding("review", name, gone, problem, events)
-        if ended:
+        upgrade, metric = self._upgrade, self._retiring.get(name)
+        if metric is None:
             return None
-        coming = next((event for event in events[len(past) :] if event.step in ENDINGS), None)
+        state = metric.state_at(upgrade.target)
+        if state.removal:
+            # A note from before the upgrade is too weak to call a metric dead that someone evidently uses.
+            was_listed = any(name in page.metrics for page in self._pages)
+            crossed = [event for event in metric.events if event.step in ENDINGS and upgrade.crosses(event)]
+            if not (was_listed or crossed):
+                return None
+            gone = crossed[-1] if crossed else state.removal
+            problem = f"Metric {gone.step} {_when(gone)}{_series(gone)}. Queries of it return nothing."
+            return self._finding("review", name, gone, problem)
+        deprecation, coming = state.deprecation, metric.removal_after(upgrade.target)
         fate = f" It is {coming.step} {_when(coming)}." if coming else ""
-        if crossed := next(filter(upgrade.crosses, past), None):
-            problem = f"Metric deprecated in {crossed.version.line}{_series(crossed)}.{fate}"
-            return self._finding("review", name, crossed, problem, events)
+        if deprecation and upgrade.crosses(deprecation):
+            problem = f"Metric deprecated in {deprecation.version.line}{_series(deprecation)}.{fate}"
+            return self._finding("review", name, deprecation, problem)
         if coming:
             problem = f"Metric still there in {upgrade.target.line}{_series(coming)}.{fate}"
-            return self._finding("later", name, coming, problem, events)
-        if past:
-            problem = f"Metric deprecated since {past[0].version.line}{_series(past[0])}, and may be hidden."
-            return self._finding("later", name, past[0], problem, events)
+            return self._finding("later", name, coming, problem)
+        if deprecation:
+            problem = f"Metric deprecated since {deprecation.version.line}{_series(deprecation)}, and may be hidden."
+            return self._finding("later", name, deprecation, problem)
         return None
 
-    def _finding(self, severity: Severity, name: str, event: Event, problem: str, events: Sequence[Event]) -> Finding:
-        until = max(self._upgrade.target.final, event.version)
-        names = successors(events, lambda name: self._events.get(name, ()), until)
-        advice = f"Use {names[-1]} instead." if names else self._guess(name, event)
+    def _finding(self, severity: Severity, name: str, event: Event, problem: str) -> Finding:
+        replacement = self._retiring[name].replacement(self._upgrade.target)
+        advice = f"Use {replacement.name} instead." if replacement else self._guess(name, event)
         return self._upgrade.finding(severity, event, problem, advice)._replace(subject=name)
 
     def _guess(self, name: str, event: Event) -> str:

@@ -9,10 +9,9 @@ from functools import cache
 
 from bot.analysis.mentions import find_identifiers
 from bot.analysis.statements import without_exceptions
-from bot.catalog.removals import successors
 from bot.check.finding import Finding, Upgrade
 from bot.check.readers.programs import COMPONENTS, WITH_SUBCOMMANDS
-from bot.check.rules.metrics import Metrics, metric_events
+from bot.check.rules.metrics import Metrics, retiring_metrics
 from bot.check.usage import Usage
 from bot.model.catalog import Catalog
 from bot.model.change import Change
@@ -86,7 +85,7 @@ _RESHAPED = re.compile(r"label|bucket|\btype\b|\bunits?\b|\bvalues?\b", re.I)
 def noted_names(catalog: Catalog, changes: Iterable[Change]) -> frozenset[str]:
     """The words of a text that a finding could be about, given these changes."""
     names = {_as_written(event.name) for event in catalog.events if _is_told(event)}
-    names.update(name for name, _ in metric_events(catalog))
+    names.update(retiring_metrics(catalog))
     names.update(event.name for event in catalog.events if event.category == "gate")
     return frozenset(names.union(name for change in changes for name, _ in _changed_names(change)))
 
@@ -162,8 +161,10 @@ class Mentions:
 
     def _successor(self, events: Sequence[Event]) -> str | None:
         """Advice that follows a name through every rename up to the target."""
-        names = successors(events, lambda name: self._events.get(name, ()), self._upgrade.target.final)
-        return f"Use {names[-1]} instead." if names else None
+        for event in reversed(events):
+            if replacement := self._upgrade.catalog.lifecycle_of(event).replacement(self._upgrade.target):
+                return f"Use {replacement.name} instead."
+        return None
 
     def _owns(self, event: Event, kind: str, component: str, parent: str) -> bool:
         above = event.name.rpartition(".")[0].rpartition(".")[2].partition("[")[0].lower()

@@ -25,24 +25,25 @@ def ruled(severity: Severity, subject: str, rule: Restriction, problem: str, adv
 
 
 def _choice_finding(name: str, topic: Topic, upgrade: Upgrade) -> Finding | None:
-    rules = _restrictions_on(topic, name.lower(), upgrade)
-    past = [rule for rule in rules if rule.version <= upgrade.target.final]
-    noun = topic.capitalize()
-    if refused := next((rule for rule in past if rule.outcome == "refused"), None):
-        problem = f"{noun} gone since {refused.version.line}, and it cannot be turned back on."
-        return ruled("breaks", name, refused, problem, _HARMS[topic], upgrade)
-    coming = next((rule for rule in rules if rule.outcome == "refused"), None)
+    value, noun = upgrade.catalog.lifecycle("value", name.lower(), topic), topic.capitalize()
+    state, coming = value.state_at(upgrade.target), value.removal_after(upgrade.target)
     fate = f" It goes for good in {coming.version.line}." if coming else ""
-    if past and past[-1].outcome == "disabled":
-        problem = f"{noun} off by default since {past[-1].version.line}.{fate}"
-        return ruled("review", name, past[-1], problem, "Move off it, or see that it is turned on.", upgrade)
-    if past:
-        problem = f"{noun} deprecated since {past[0].version.line}.{fate}"
-        return ruled("later", name, coming or past[0], problem, "Plan to move off it.", upgrade)
-    if coming:
+    if state.removal:
+        problem = f"{noun} gone since {state.removal.version.line}, and it cannot be turned back on."
+        finding = upgrade.finding("breaks", state.removal, problem, _HARMS[topic])
+    elif state.default is False:
+        turned_off = next(event for event in value.events if event.step == "default-changed")
+        problem = f"{noun} off by default since {turned_off.version.line}.{fate}"
+        finding = upgrade.finding("review", turned_off, problem, "Move off it, or see that it is turned on.")
+    elif state.deprecation:
+        problem = f"{noun} deprecated since {state.deprecation.version.line}.{fate}"
+        finding = upgrade.finding("later", coming or state.deprecation, problem, "Plan to move off it.")
+    elif coming:
         problem = f"{noun} still works in {upgrade.target.line}.{fate}"
-        return ruled("later", name, coming, problem, "Plan to move off it.", upgrade)
-    return None
+        finding = upgrade.finding("later", coming, problem, "Plan to move off it.")
+    else:
+        return None
+    return finding._replace(subject=name)
 
 
 def judge_restricted(choices: Iterable[Usage], upgrade: Upgrade) -> Iterator[Finding]:

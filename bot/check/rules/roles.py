@@ -54,7 +54,7 @@ def _on_gone_resources(grants: Sequence[Usage], upgrade: Upgrade) -> Iterator[Fi
         removal = gone.get((grant.group, grant.name.partition("/")[0]))
         if removal and (dead := _outside(grant, [live[grant.name]])):
             minor = removal.removed_in
-            moved = {group_of(each.api_version) for each in removal.replacements} - {grant.group}
+            moved = {group_of(each.name) for each in removal.replacements} - {grant.group}
             groups = [group for group in sorted(moved) if (group, _plural(removal.kind)) not in gone]
             advice = f"Name the group {groups[0]} instead." if groups else "Delete it, and see what relied on it."
             yield Finding(
@@ -102,7 +102,7 @@ def _gone_resources(upgrade: Upgrade) -> dict[tuple[str, str], ApiRemoval]:
         for (group, kind), removal in last.items()
         if group and removal.removed_in <= upgrade.target.minor and (group, kind) not in served
         if (spec or removal.basis != "release note")  # A note may not name the version that follows.
-        and all(group_of(each.api_version) != group for each in removal.replacements)
+        and all(group_of(each.name) != group for each in removal.replacements)
     }
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from bot.catalog.bugs import Bug
+from bot.catalog.removals import RemovedApi
 from bot.model.change import Change, pr_url
 from bot.model.lifecycle import Event, GateChange
 from bot.render.change import change_json
@@ -11,7 +12,7 @@ from bot.render.findings import fault_json, fix_pr
 from bot.render.upgrade.worst import worst_json
 from bot.reports.bundled import Move
 from bot.reports.enabled_by_default import EnabledGate
-from bot.reports.upgrade import Hop, RemovedApi, UpgradeReport
+from bot.reports.upgrade import Hop, UpgradeReport
 
 
 def report_json(report: UpgradeReport) -> dict[str, Any]:
@@ -83,7 +84,7 @@ def _api_json(api: RemovedApi) -> dict[str, Any]:
         "api_version": removal.api_version,
         "kind": removal.kind,
         "removed_in": f"1.{removal.removed_in}",
-        "replacement": replacement.api_version if replacement else None,
+        "replacement": replacement.name if replacement else None,
         "advice": removal.advice,
         "url": removal.url,
         "basis": removal.basis,

@@ -13,6 +13,7 @@ from dataclasses import replace
 from functools import partial
 
 from bot.catalog.bugs import Bug
+from bot.catalog.removals import RemovedApi
 from bot.model.change import Change
 from bot.model.lifecycle import Event, GateChange
 from bot.render.answer import Block, Line, Text, bold, code, italic, joined, link
@@ -32,7 +33,7 @@ from bot.reports.bundled import Bump, Move
 from bot.reports.enabled_by_default import EnabledGate
 from bot.reports.filters import HiddenNote, WhyHidden
 from bot.reports.risks import Exposure
-from bot.reports.upgrade import RemovedApi, UpgradeReport, by_version
+from bot.reports.upgrade import UpgradeReport, by_version
 from bot.text import and_more, counted, listed
 
 _ON_SCREEN = 2
@@ -116,8 +117,8 @@ def _api_line(group: Sequence[RemovedApi], depth: Depth) -> Line:
     removal, replacement = group[0]
     kinds = ", ".join(api.removal.kind for api in group if api.removal.kind)
     if replacement:
-        since = f", served since 1.{replacement.since}" if replacement.since else ""
-        advice: Line = ["Use ", code(replacement.api_version), f"{since}."]
+        since = f", served since 1.{replacement.since}" if replacement.since and replacement.exact else ""
+        advice: Line = ["Use ", code(replacement.name), f"{since}."]
     else:
         advice = excerpt(removal.advice, depth.value) if removal.advice else "No replacement is named."
     gone = link(f"removed in 1.{removal.removed_in}", removal.url)

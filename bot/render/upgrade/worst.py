@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from bot.catalog.removals import RemovedApi
 from bot.model.change import Change
 from bot.render.answer import Bullets, Line, bold, code, joined, link, plain, spans
 from bot.render.change import source_link, undone_mark
@@ -11,7 +12,7 @@ from bot.render.findings import fault_line, fix_line
 from bot.render.markdown import excerpt
 from bot.render.sections import Depth, link_length, word_count
 from bot.reports.priority import Apis, Issue, Kind, Named, Names, RankedItem, ranked
-from bot.reports.upgrade import RemovedApi, UpgradeReport, by_version
+from bot.reports.upgrade import UpgradeReport, by_version
 from bot.text import and_more, some
 
 _SUMMARY, _ADVICE, _TITLE = 190, 150, 80  # Characters.
@@ -135,7 +136,7 @@ def _api(group: Sequence[RemovedApi]) -> Line:
     removal, replacement = group[0]
     kinds = some([api.removal.kind for api in group if api.removal.kind], _KINDS)
     api_group = removal.api_version.partition("/")[0]
-    successor = replacement.api_version.removeprefix(f"{api_group}/") if replacement else ""
+    successor = replacement.name.removeprefix(f"{api_group}/") if replacement else ""
     return [link(removal.api_version, removal.url), f" {kinds}".rstrip(), f" (use {successor})" if successor else ""]
 
 

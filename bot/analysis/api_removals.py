@@ -1,4 +1,4 @@
-"""API versions that are no longer served: the deprecation guide's, and those that only a note tells of."""
+"""Reads the notes for API versions that are no longer served, and adds them to the deprecation guide's list."""
 
 import re
 from collections import Counter
@@ -12,6 +12,7 @@ from bot.analysis.statements import landed_in
 from bot.analysis.text import plain, sentences
 from bot.model.change import Change
 from bot.model.lifecycle import ApiRemoval, DeprecationGuide, Replacement, maturity
+from bot.model.version import MINOR_PATTERN
 
 _PRERELEASE = re.compile(r"v\d(?:alpha|beta)\d")
 _GROUP = r"[a-z][a-z0-9.]{0,60}\.k8s\.io|apps|autoscaling|batch|componentconfig|extensions|policy"
@@ -40,11 +41,11 @@ _PROMOTION = re.compile(r"\b([A-Z][a-z]+[A-Z]\w+) (?:API )?(?:to )?(v\d(?:beta\d
 _LEFT_WITH = re.compile(rf"((?:{_GROUP})/{_PRERELEASE.pattern}) (?:now )?only (?:contains|serves|has) ([^.]+)\.")
 _CLIENT_ONLY = re.compile(r"\b(?:in|from) (?:kubectl|client-go)\b|\bfuture\b|by default")
 _ADVISED = re.compile(r"\b(?:use|migrate|convert|favou?r|replaced with)\b")
-_SINCE = re.compile(r"(?:available|served) since (?:Kubernetes )?v?1\.(\d{1,2})")
-_DEPRECATED_IN = re.compile(r"deprecated (?:since|in) (?:Kubernetes )?v?1\.(\d{1,2})")
-_INTRODUCED = re.compile(r"[Ii]ntroduc\w+ (?:[\w-]+ ){0,4}[\w./]*?(v\d\w*)(?: API in v?1\.(\d{1,2}))?")
+_SINCE = re.compile(rf"(?:available|served) since (?:Kubernetes )?{MINOR_PATTERN}")
+_DEPRECATED_IN = re.compile(rf"deprecated (?:since|in) (?:Kubernetes )?{MINOR_PATTERN}")
+_INTRODUCED = re.compile(rf"[Ii]ntroduc\w+ (?:[\w-]+ ){{0,4}}[\w./]*?(v\d\w*)(?: API in {MINOR_PATTERN})?")
 _ALPHA_KIND = re.compile(r"\bthe ([a-z]+) `?alpha`? API `?([A-Z]\w+)")
-_IN_MINOR = re.compile(r"\b(?:in|as of|from) (?:Kubernetes )?v?1\.(\d{1,2})")
+_IN_MINOR = re.compile(rf"\b(?:in|as of|from) (?:Kubernetes )?{MINOR_PATTERN}")
 # All that a phrase naming a whole API may hold, beside versions and kinds. "Removed a field in v1beta1" is not one.
 _FILLER_WORDS = """the a all and of for with support deprecated old legacy alpha beta api apis apiversion version
     versions group kind kinds resource resources type types definitions clients admission plugin component config
@@ -121,9 +122,7 @@ def _read_note(change: Change, groups: _Groups) -> Iterator[ApiRemoval]:
             named = list(_name_apis(phrase, sentence, groups))
             for api_version, kind in named:
                 replacements = _advised(api_version, text[max(text.find(sentence), 0) :]) or tuple(
-                    each
-                    for each in _newer_versions(api_version, text, version.minor)
-                    if (each.api_version, kind) not in named
+                    each for each in _newer_versions(api_version, text, version.minor) if (each.name, kind) not in named
                 )
                 replacements = _dated(replacements, sentence)
                 yield ApiRemoval(api_version, kind, version.minor, change.url, replacements, change=change.id)
@@ -230,7 +229,7 @@ def _merged(named: tuple[Replacement, ...], stable: tuple[Replacement, ...]) -> 
     """A stable version of known age comes first, since the betas that the note names may have gone too."""
     if not stable or stable[0].since is None or any(each.since for each in named):
         return named or stable
-    return (*stable, *(each for each in named if each.api_version != stable[0].api_version))
+    return (*stable, *(each for each in named if each.name != stable[0].name))
 
 
 def _stable_successor(
@@ -239,7 +238,7 @@ def _stable_successor(
     """The group's v1, if the guide or a note shows that it serves the kind."""
     stable = f"{removal.api_version.partition('/')[0]}/v1"
     for row in guided:
-        if removal.kind in ("", row.kind) and row.replacements and row.replacements[0].api_version == stable:
+        if removal.kind in ("", row.kind) and row.replacements and row.replacements[0].name == stable:
             return row.replacements[:1] if removal.kind else (Replacement(stable),)
     named = re.compile(rf"(?:[Gg]raduat|[Pp]romot).{{0,200}}{re.escape(stable)}\b")
     minors = [

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.catalog.api_removals import find_api_removals
+from bot.analysis.api_removals import find_api_removals
 from bot.model.lifecycle import ApiRemoval, DeprecationGuide, Replacement
 from tests.builders import change
 
