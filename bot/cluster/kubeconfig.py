@@ -5,6 +5,7 @@ plugin fails, ignores `as`, and does not verify an OIDC issuer's certificate.
 """
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -19,6 +20,13 @@ from bot.text import decode, some
 SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 
 _T = TypeVar("_T")
+
+
+class _Dumper(yaml.SafeDumper):
+    """Also quotes the strings that only kubectl would take for a number or a boolean: `012345678909`, `1e3`, `y`."""
+
+
+_Dumper.add_implicit_resolver("!ambiguous", re.compile(r"[-+]?[\d.][\w.+-]*$|[yYnN]$"), None)
 
 
 class ClusterEntry(Struct, rename="kebab", omit_defaults=True):
@@ -89,18 +97,20 @@ class KubeContext:
 
 
 def load_kube_context(name: str | None) -> KubeContext:
-    """The context of that name, or else the current one."""
+    """The context of that name, or else the current one of the first file that has one."""
     listed = os.environ.get("KUBECONFIG") or "~/.kube/config"
     files = {}
     for entry in filter(None, listed.split(os.pathsep)):
         path = Path(entry).expanduser().absolute()
         if path.exists() and (tree := parse_kubeconfig(read_named_file(path))):
             files[path] = _convert(tree, _File)
-    if files:
-        return _from_files(files, name)
-    if name is None and os.environ.get("KUBERNETES_SERVICE_HOST"):
+    for file in files.values():
+        name = name or file.current_context
+    if not name and os.environ.get("KUBERNETES_SERVICE_HOST"):
         return _from_service_account()
-    raise Unavailable(f"No kubeconfig is at {listed}, so nothing was scanned. Set KUBECONFIG.")
+    if not files:
+        raise Unavailable(f"No kubeconfig is at {listed}, so nothing was scanned. Set KUBECONFIG.")
+    return _from_files(files, name)
 
 
 def parse_kubeconfig(content: bytes) -> Any:
@@ -111,6 +121,10 @@ def parse_kubeconfig(content: bytes) -> Any:
         raise BadInput("The kubeconfig is not valid YAML. `kubectl config view` may say why.") from None
 
 
+def format_kubeconfig(tree: Any) -> bytes:
+    return str(yaml.dump(tree, Dumper=_Dumper, sort_keys=False)).encode()
+
+
 def read_named_file(path: Path) -> bytes:
     try:
         return path.read_bytes()
@@ -119,18 +133,17 @@ def read_named_file(path: Path) -> bytes:
 
 
 def _from_files(files: dict[Path, _File], name: str | None) -> KubeContext:
-    """Where several files define a name, or set the current context, the first one counts."""
+    """Where several files define a name, the first one counts."""
     contexts: dict[str, Any] = {}
     clusters: dict[str, tuple[Path, Any]] = {}
     users: dict[str, tuple[Path, Any]] = {}
     for path, file in files.items():
-        name = name or file.current_context
         for entry in file.contexts:
-            contexts.setdefault(str(entry.get("name")), entry.get("context", {}))
+            contexts.setdefault(str(entry.get("name")), entry.get("context") or {})
         for entry in file.clusters:
-            clusters.setdefault(str(entry.get("name")), (path, entry.get("cluster", {})))
+            clusters.setdefault(str(entry.get("name")), (path, entry.get("cluster") or {}))
         for entry in file.users:
-            users.setdefault(str(entry.get("name")), (path, entry.get("user", {})))
+            users.setdefault(str(entry.get("name")), (path, entry.get("user") or {}))
 
     if not name or name not in contexts:
         problem = f"has no context “{clipped(name)}”" if name else "has no current context"
@@ -140,6 +153,8 @@ def _from_files(files: dict[Path, _File], name: str | None) -> KubeContext:
         raise BadInput(f"The kubeconfig has no cluster “{clipped(context.cluster)}”, which its context names.")
     cluster_file, cluster_tree = clusters[context.cluster]
     cluster = _convert(cluster_tree, ClusterEntry)
+    if "://" not in cluster.server:
+        cluster.server = f"https://{cluster.server}"
     if cluster.certificate_authority and not cluster.certificate_authority_data:
         cluster.certificate_authority_data = read_named_file(cluster_file.parent / cluster.certificate_authority)
     user_file, user_tree = users.get(context.user, (cluster_file, {}))

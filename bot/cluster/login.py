@@ -19,7 +19,6 @@ from urllib.request import getproxies_environment, proxy_bypass_environment  # t
 
 import msgspec
 import urllib3
-import yaml
 from urllib3.contrib.socks import SOCKSProxyManager
 from urllib3.util import Url, parse_url
 
@@ -28,6 +27,7 @@ from bot.cluster.kubeconfig import (
     KubeContext,
     LoginPlugin,
     UserEntry,
+    format_kubeconfig,
     parse_kubeconfig,
     read_named_file,
 )
@@ -181,7 +181,7 @@ def _renew_oidc_token(context: KubeContext) -> str:
         if _renew_at(config.get("id-token") or "") <= time.time():  # Another scan may have renewed it meanwhile.
             config |= _ask_issuer(config, context)
             file.seek(0)
-            file.write(yaml.safe_dump(tree, sort_keys=False).encode())
+            file.write(format_kubeconfig(tree))
             file.truncate()
         return str(config["id-token"])
 

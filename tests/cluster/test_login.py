@@ -23,6 +23,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from urllib3.util import parse_url
 
 from bot.cluster.api import Api, NotRead
+from bot.cluster.kubeconfig import format_kubeconfig
 from bot.cluster.login import proxy_from_environment
 from bot.errors import BadInput, Unavailable
 from tests.cluster.test_api import kubeconfig
@@ -233,6 +234,11 @@ def test_a_renewed_oidc_token_is_saved_where_the_user_is_defined(server, tmp_pat
     assert (saved["refresh-token"], server.renewals) == ("refresh-1", 1)
     assert [headers["Authorization"] for headers in server.requests] == [f"Bearer {saved['id-token']}"] * 2
     assert (first.read_text(), server.config.stat().st_mode & 0o777) == ("current-context: local\n", 0o600)
+
+
+def test_saving_keeps_strings_that_kubectl_would_take_for_numbers():
+    saved = format_kubeconfig({"account": "012345678909", "answer": "y", "port": 80, "name": "prod"})
+    assert saved == b"account: '012345678909'\nanswer: 'y'\nport: 80\nname: prod\n"
 
 
 @pytest.mark.parametrize(
