@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from bot.analysis.components import CONTROL_PLANE
 from bot.analysis.phrases import has_any
 from bot.analysis.text import NoteText
 from bot.model.analysis import Audience, Chore
+from bot.model.topics import CONTROL_PLANE
 
 _DEVELOPER_PREFIX = re.compile(
     r"\W{0,3}(?:k8s\.io/[\w/-]+|(?:e2e|test|conformance)[\w ./-]{0,20}|ginkgo|code-generator|[\w-]+-gen|go api)[:\]]"

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from bot.analysis.components import SERVERS
 from bot.analysis.phrases import has_any
 from bot.analysis.text import NoteText
 from bot.analysis.wordings import WORDINGS, Opening, Wording
 from bot.model.analysis import Breaking, Effect, NoteAnalysis, Statement
 from bot.model.lifecycle import Category
+from bot.model.topics import SERVERS
 from bot.text import listed, some
 
 _OPENING = re.compile(

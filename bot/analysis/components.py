@@ -2,11 +2,10 @@
 
 import re
 
+from bot.analysis.phrases import has_any
 from bot.model.change import Change
+from bot.model.topics import PROGRAMS
 
-CONTROL_PLANE = frozenset({"kube-apiserver", "kube-controller-manager", "kube-scheduler", "cloud-controller-manager"})
-SERVERS = CONTROL_PLANE | {"kubelet", "kube-proxy"}
-PROGRAMS = SERVERS | {"kubeadm", "kubectl"}
 CONFIG_GROUPS = {"kubeadm": "kubeadm.k8s.io", "kube-scheduler": "kubescheduler.config.k8s.io"}
 
 _SPELLINGS = {
@@ -23,19 +22,19 @@ _SPELLINGS = {
     "client-go": r"client-go",
 }
 _NAMES = tuple(_SPELLINGS)
-# Not part of a flag, a metric, a path or an API group. The lookahead spares most positions the alternatives.
+# Not part of a flag, a metric, a path or an API group. The lookahead only makes the search quicker.
 _COMPONENT = re.compile(
     r"(?=[kacse])(?<![\w./-])(?:" + "|".join(f"({spelling})" for spelling in _SPELLINGS.values()) + r")(?![\w/-]|\.\w)",
     re.I,
 )
-_HINTS = ("kube", "server", "manager", "ccm", "kcm", "scheduler", "etcd", "coredns", "client-go")
+_CUES = ("kube", "server", "manager", "ccm", "kcm", "scheduler", "etcd", "coredns", "client-go")
 _PREFIX = re.compile(r"[\W\d]{0,4}(?:for )?`?([\w -]{3,30})`?(?::|\])", re.I)
 _AREAS = {name: name for name in _NAMES} | {"apiserver": "kube-apiserver", "ipvs": "kube-proxy"}
 
 
 def find_components(change: Change, lowered: str) -> tuple[str, ...]:
     """Those that the text names, in order. Upstream's areas follow the files touched, so they only stand in."""
-    named = named_components(lowered) if any(hint in lowered for hint in _HINTS) else ()
+    named = named_components(lowered) if has_any(lowered, _CUES) else ()
     return named or labelled_components(change)
 
 

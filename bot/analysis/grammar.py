@@ -6,16 +6,8 @@ A phrase counts only as the object or the subject of the verb, so "removed the n
 import re
 from typing import NamedTuple
 
-from bot.analysis.mentions import NAME, Mention
+from bot.analysis.noun_phrases import NAME, NounPhrase
 from bot.model.lifecycle import Step
-
-
-class Claim(NamedTuple):
-    step: Step
-    value: str | None = None
-    minor: int | None = None  # The minor that the sentence gives for a removal.
-    future: bool = False  # A removal that is only announced.
-
 
 _ADVERBS = r"(?:(?:now|also|then|thus|therefore|being|been|all|both|[a-z]+ly) )*"
 _IS = rf"(?:is|are|was|were|got|(?:has|have) {_ADVERBS}been|now) {_ADVERBS}"
@@ -104,52 +96,64 @@ _RESTRICTED = re.compile(
 _MINOR = re.compile(r"(?:\S+ ){0,3}?(?:in|from|of|with|by|after) (?:\S+ ){0,2}?v?1\.(\d{1,2})(?!\d)")
 _NEW_VALUE = re.compile(r"(?:^|\b(?:to|is now) )§?(?!(?:the|a|an|be|match|use|from|to|in|for|of)\b)([^\s,;:]+)")
 _STAGE = re.compile(rf"\b{_TO}(?:(?P<ga>{_GA})|(?P<beta>beta)\b|(?P<deprecated>§?deprecated))")
-_NEAR = 80
+_DEFAULT_FOLLOWS = re.compile(r"(?:(?:in|on|for) \S+ )?by default")
+_OFF_FOLLOWS = re.compile(r"(?:\S+ ){0,4}(?:false|off|disabled)\b")
+# How far from the phrase a word may stand and still belong to it, in characters.
+_NEAR_BEFORE = 40
+_NEAR_AFTER = 80
 
 
-def object_claims(mention: Mention) -> list[Claim]:
+class Claim(NamedTuple):
+    step: Step
+    value: str | None = None
+    minor: int | None = None  # The minor that the sentence gives for a removal.
+    future: bool = False  # A removal that is only announced.
+
+
+def object_claims(phrase: NounPhrase) -> list[Claim]:
     """What the verb before the phrase does to it."""
-    verb = _VERB.search(mention.lead, max(len(mention.lead) - 40, 0))
-    kind, rest = verb.lastgroup if verb else None, mention.rest
+    verb = _VERB.search(phrase.before, max(len(phrase.before) - _NEAR_BEFORE, 0))
+    kind, after = verb.lastgroup if verb else None, phrase.after
     if kind in ("removed", "announced"):
-        whole = _OBJECT_END.match(rest) and not _CONDITION.search(mention.lead)
-        return _removal(rest, kind == "announced") if whole else []
+        is_whole_object = _OBJECT_END.match(after) and not _CONDITION.search(phrase.before)
+        return _removal(after, kind == "announced") if is_whole_object else []
     if kind in ("default", "changed"):
-        return _changed_default(mention, kind)
+        return _changed_default(phrase, kind)
     if kind == "matured":
-        stage = _STAGE.search(rest[:_NEAR])
-        return _simple(stage.lastgroup or "", "") if stage else []
+        stage = _STAGE.search(after[:_NEAR_AFTER])
+        return _claims_of(stage.lastgroup or "", "") if stage else []
     if kind in ("on", "off"):
-        outright = "gate" in mention.phrase and not rest and mention.lead in ("enabled", "disabled")
-        return _simple(kind, "") if outright or re.match(r"(?:(?:in|on|for) \S+ )?by default", rest) else []
+        outright = "gate" in phrase.words and not after and phrase.before in ("enabled", "disabled")
+        return _claims_of(kind, "") if outright or _DEFAULT_FOLLOWS.match(after) else []
     if kind is None:
-        return [Claim("added")] if "new" in mention.phrase and _CLAUSE_START.search(mention.lead[-40:]) else []
-    return _simple(kind, rest) if kind in ("added", "locked") or _OBJECT_END.match(rest) else []
+        return [Claim("added")] if "new" in phrase.words and _CLAUSE_START.search(phrase.before[-_NEAR_BEFORE:]) else []
+    return _claims_of(kind, after) if kind in ("added", "locked") or _OBJECT_END.match(after) else []
 
 
-def subject_claims(mention: Mention) -> list[Claim]:
+def subject_claims(phrase: NounPhrase) -> list[Claim]:
     """What the verbs after the phrase say of it, up to where another subject takes over."""
-    end = _CLAUSE_END.search(mention.rest, 1)
-    clause = mention.rest[: end.start()] if end else mention.rest
-    is_subject = _CLAUSE_START.search(mention.lead, max(len(mention.lead) - 40, 0))
-    is_subject = is_subject or _SUPPORT_VIA.search(mention.lead)
+    end = _CLAUSE_END.search(phrase.after, 1)
+    clause = phrase.after[: end.start()] if end else phrase.after
+    is_subject = _CLAUSE_START.search(phrase.before, max(len(phrase.before) - _NEAR_BEFORE, 0))
+    is_subject = is_subject or _SUPPORT_VIA.search(phrase.before)
     claims = []
     for predicate in _PREDICATE.finditer(clause):
         kind, before = predicate.lastgroup or "", clause[: predicate.start()]
-        after = mention.rest[predicate.end() :].lstrip()
+        after = phrase.after[predicate.end() :].lstrip()
         if not _has_same_subject(before):
             continue
         if kind not in ("removed", "announced"):
             # "…to beta and enabled by default" goes on from an object too. A relative clause tells of the past.
             if (is_subject or (before and kind in ("on", "off", "locked"))) and not _RELATIVE.match(before):
-                claims += _simple(kind, after)
-        elif is_subject and not _CONDITION.search(mention.lead):
+                claims += _claims_of(kind, after)
+        elif is_subject and not _CONDITION.search(phrase.before):
             claims += _removal(after, kind == "announced")
     return claims
 
 
 def _has_same_subject(before: str) -> bool:
-    if not before or _COORDINATED.search(before, max(len(before) - 40, 0)):
+    """Whether the words between a phrase and a verb leave the phrase as that verb's subject."""
+    if not before or _COORDINATED.search(before, max(len(before) - _NEAR_BEFORE, 0)):
         return True
     if _RELATIVE.match(before):
         return not before.endswith(("that ", "which ", "not ", "be "))
@@ -157,24 +161,27 @@ def _has_same_subject(before: str) -> bool:
 
 
 def _removal(after: str, future: bool) -> list[Claim]:
-    if _ELSEWHERE.match(after) or _RESTRICTED.match(after):
+    if _ELSEWHERE.match(after) or _RESTRICTED.match(after):  # "Removed from the docs", or "removed when idle".
         return []
     minor = _MINOR.match(after)
     future = future or "future" in after[:25] or "next release" in after[:25]
     return [Claim("removed", minor=int(minor[1]) if minor else None, future=future)]
 
 
-def _changed_default(mention: Mention, kind: str) -> list[Claim]:
+def _changed_default(phrase: NounPhrase, kind: str) -> list[Claim]:
     """ "Changed the default of X to 5", "the default for X is now 5" or "changed X's default to 5"."""
     if kind == "changed":
-        said = "default" in mention.phrase or mention.rest.startswith("default")
+        says_so = "default" in phrase.words or phrase.after.startswith("default")
     else:
-        said = bool(_CHANGES.search(mention.lead[-40:]) or _CHANGES.search(mention.rest[:_NEAR]))
-    value = _NEW_VALUE.search(f" {mention.rest}") if said else None
-    return [Claim("default-changed", value[1] if value else None)] if said else []
+        says_so = bool(_CHANGES.search(phrase.before[-_NEAR_BEFORE:]) or _CHANGES.search(phrase.after[:_NEAR_AFTER]))
+    if not says_so:
+        return []
+    value = _NEW_VALUE.search(f" {phrase.after}")
+    return [Claim("default-changed", value[1] if value else None)]
 
 
-def _simple(kind: str, after: str) -> list[Claim]:
+def _claims_of(kind: str, after: str) -> list[Claim]:
+    """`kind` is a key of _PREDICATES or _VERBS, and `after` is the words that follow the verb."""
     match kind:
         case "on" | "off":
             return [Claim("default-changed", "true" if kind == "on" else "false")]
@@ -182,7 +189,7 @@ def _simple(kind: str, after: str) -> list[Claim]:
             value = _NEW_VALUE.search(after)
             return [Claim("default-changed", value[1] if value else None)]
         case "locked":
-            return [Claim("locked", "false" if re.match(r"(?:\S+ ){0,4}(?:false|off|disabled)\b", after) else None)]
+            return [Claim("locked", "false" if _OFF_FOLLOWS.match(after) else None)]
         case "replaced":
             return [Claim("renamed", "replaced")] if NAME in after or not after else []
         case "added" | "beta" | "ga" | "deprecated" | "renamed":

@@ -1,17 +1,16 @@
-"""Finds the noun phrases in a sentence that name identifiers, with the words on either side of each.
+"""The names that a note mentions while it says that something changes.
 
-In "kubelet: removed the deprecated `--a` and `--b` flags in v1.30", the names are `--a` and `--b`, the lead is
-"kubelet : removed", the phrase is "the deprecated flag", and the rest is "in v1.30".
-
-Tells flags, gates, metrics, API versions, labels and fields by their shapes.
+This is looser than `statements.py`, which needs to understand the sentence. `check` uses it to ask for a review.
 """
 
 import re
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Iterator
 
-from bot.analysis.components import PROGRAMS, respell_components
+from bot.analysis.phrases import has_any
+from bot.analysis.text import NoteText
+from bot.model.analysis import Mention, NoteAnalysis
 from bot.model.lifecycle import Category, Identifier
+from bot.text import split_sentences
 
 _SHAPES: dict[Category, str] = {
     "flag": r"--[a-zA-Z][a-zA-Z0-9]*(?:[-_][a-zA-Z0-9]+)*",
@@ -29,6 +28,30 @@ _SHAPE = re.compile("|".join(f"({shape})" for shape in _SHAPES.values()), re.ASC
 _WORD = re.compile(r"(?:[\w./-]|\[\*?\])+")
 _MAX_LENGTH = 160
 
+_NAME = r"`[\w./-]{1,80}`|--[a-z][\w-]{0,80}"
+_NAMES = rf"(?:{_NAME})(?:(?:,| and|, and) (?:{_NAME})){{0,8}}"
+# "All but `--a`" or "only `--a` is kept".
+_EXCEPTION = re.compile(
+    rf",? (?:except(?: for)?|other than|apart from|but not|with the exception of) (?:the )?({_NAMES}),?"
+    rf"|(?:[,;]? (?:and |but )?only |(?<=\()only |\bOnly )({_NAMES}) "
+    r"(?:(?:is|are) (?:kept|retained|still \w+)|remains?|stays?)"
+)
+_EXCEPTION_CUES = ("except", "other than", "apart from", "but not", "nly `", "nly --")
+
+_CHANGING = re.compile(
+    r"\b(?:remov|renam|deprecat|drop(?:s|ped)?\b|no longer|replac|hidden|turned off|disabled|ignored|changed\b)", re.I
+)
+_RECOMMENDS = re.compile(r"\b(?:use|using|in favou?r of|replaced (?:it )?(?:by|with)|(?:migrate|switch) to)\b", re.I)
+# After a name, these words make it the successor of what changes.
+_IS_SUCCESSOR = re.compile(r"`?(?: \w+)? (?:(?:can|should) (?:now )?be used|instead|replaces|is added|has been added)")
+_RENAMED_TO_ITSELF = re.compile(r"(\w+)`? -+> `?\1(?!\w)")  # A table of new names also lists those that stay.
+_METRIC_SHAPE = re.compile(r"label|bucket|\btype\b|\bunits?\b|\bvalues?\b")
+# The prefix of annotations that end in a container's name.
+_ANNOTATION_PREFIX = re.compile(r"(?<![\w.-])((?:[a-z0-9-]++\.){2,9}?kubernetes\.io)(?!/?[\w-]|\.\w)")
+_FLAG_AND_VALUE = re.compile(r"(--[\w-]+)(?:=[\"']?([\w./-]*\w))?")
+_VOLUME_TYPE = re.compile(r"(?:volume|storage) (?:plugin|driver|type)")
+_PROXY_MODE = re.compile(r"(\w+)\W{1,2}(?:proxy )?(?:mode|proxier)")
+
 
 def category_of(word: str) -> Category | None:
     """What a word looks like. Only its context tells a gate from a kind or a Go type."""
@@ -41,192 +64,65 @@ def find_identifiers(text: str) -> list[Identifier]:
     found = []
     for match in _WORD.finditer(text):
         word = match[0].rstrip("./-")
-        if not (word.isalpha() and word[1:].islower()) and (category := category_of(word)):
+        is_ordinary = word.isalpha() and word[1:].islower()
+        if not is_ordinary and (category := category_of(word)):
             found.append(Identifier(word, category, match.start(), match.start() + len(word)))
     return found
 
 
-NAME = "§"  # Marks a name among the words.
-COMMAND = "·"  # Joins a command into one word: kubectl·run.
-
-_SUBCOMMANDS = (
-    "alpha|annotate|api-resources|apply|attach|auth|autoscale|certificate|certs|cluster-info|completion|config|convert"
-    "|cordon|cp|create|debug|delete|describe|diff|drain|edit|events|exec|explain|expose|get|init|join|kubeconfig"
-    "|kustomize|label|logs|patch|plugin|port-forward|proxy|replace|reset|rolling-update|rollout|run|scale|set|taint"
-    "|token|top|uncordon|upgrade|version|wait"
-)
-_COMMAND = re.compile(
-    rf"(?<=[`'\"])kube(?:ctl|adm) (?:{_SUBCOMMANDS})(?:[ /|][a-z][a-z-]*){{0,6}}(?=[`'\"]| -)"
-    rf"|\bkube(?:ctl|adm) (?:{_SUBCOMMANDS})\b(?:[ /|](?:{_SUBCOMMANDS}|phase|plan|node|images)\b){{0,6}}"
-)
-_GATE = re.compile(r"(?<!-)\bfeature[- ]?(?:gate|flag)s?\b|`?--feature-gates`? flags\b", re.I)
-_FLAG_LIST = r"(?<=flags \()`?--[\w-]+`?(?:(?:,| and|, and) `?--[\w-]+`?)+\)"
-_ASIDE = re.compile(rf" ?\((?![^() ]+,? (?:and )?[^() ]+,|{_FLAG_LIST})[^()]*\)")  # Any but a list of names.
-_SHORTHAND_OR_PLACEHOLDER = re.compile(r"/`?-[a-zA-Z]\b`?|(?<= )`?<[\w -]{1,40}>`?")
-_QUOTED_PLURAL = re.compile(r"(`[a-z]+-[a-z]+s`)")  # A flag such as `api-servers`, as no program's name is plural.
-_TOKEN = re.compile(
-    rf"[`\"']([A-Za-z][\w.-]{{0,80}})[`\"'](?!\w)|(-+>|=>|[,;:]|(?:[\w.*=|{COMMAND}-]+|\[\*?\]|/(?!-))++|/)(?:'s\b)?"
-)
-
-_SINGULARS = {
-    **dict.fromkeys(("flag", "flags", "argument", "arguments", "arg", "args", "cli"), "flag"),
-    **dict.fromkeys(("option", "options", "parameter", "parameters", "setting", "settings"), "option"),
-    **dict.fromkeys(("gate", "gates"), "gate"),
-    **dict.fromkeys(("metric", "metrics", "series"), "metric"),
-    **dict.fromkeys(("label", "labels", "annotation", "annotations", "taint", "taints"), "label"),
-    **dict.fromkeys(("field", "fields"), "field"),
-    **dict.fromkeys(("api", "apis"), "api"),
-}
-NOUNS = frozenset(_SINGULARS.values())
-_QUALIFIERS = """feature features alpha beta deprecated command line command-line commandline config configuration
-    version versions group groups name names node pod service experimental startup mode counter gauge
-    histogram summary kubeadm-specific"""
-_TRAILING = NOUNS | PROGRAMS | frozenset(_QUALIFIERS.split())
-_FUNCTION_WORDS = """, ; : / -> and or but so that which who when if while where because since as than then now also
-    about after against along at before behind between by for from in including into like of on over per through to
-    under using via with within without is are was were be been being has have had will would can could may must should
-    not no do does use uses set sets pass see specify e.g i.e instead"""
-_VERBS = re.compile(
-    r"(?:remov|delet|(?:un-?)?deprecat|renam|replac|introduc|promot|graduat|enabl|disabl|chang|mov|expos|restor|updat|increas"
-    r"|decreas|reduc|rais|provid|ignor|requir|defin|configur|creat|mak|retir|eliminat|deferr?)(?:e|es|ed|ing)?"
-    r"|(?:add|re-?add|lock|unlock|mark|switch|turn|bump|lower|revert|fix|allow|support|accept|implement|emit|honor"
-    r"|respect|prevent|report|show|stop|keep)(?:s|es|ed|ing)?|drop(?:s|ped|ping)?|made|off|back"
-)
-_STOPS = frozenset(_FUNCTION_WORDS.split())
-_JOINERS = frozenset({",", "and", "or", "/"})
-_ADJECTIVES = frozenset({"deprecated", "locked", "graduated", "ignored"})
-_AUXILIARIES = frozenset({"is", "are", "was", "were", "has", "have", "will", "would", "can", "should", "must", "now"})
-_SUCCESSION = frozenset({"favor", "favour", "use", "instead", "equivalents"})
-_PRODUCTS = frozenset({"vSphere", "vSAN", "gRPC", "cAdvisor", "iSCSI"})  # They have the shape of a field.
-_MAX_PHRASE = 9
+def without_exceptions(text: str) -> tuple[str, set[str]]:
+    """The text without clauses such as "except `--a`", which would pass for a list, and the names in those clauses."""
+    if not has_any(text, _EXCEPTION_CUES):
+        return text, set()
+    excepted: set[str] = set()
+    for clause in _EXCEPTION.finditer(text):
+        excepted.update(name.strip("`") for name in re.findall(_NAME, clause[0]))
+    return _EXCEPTION.sub("", text), excepted
 
 
-@dataclass(frozen=True, slots=True)
-class Mention:
-    names: tuple[str, ...]
-    lead: str  # The words before the phrase. These three are in lower case, but for names.
-    phrase: frozenset[str]  # Its other words, with nouns reduced to those in NOUNS.
-    rest: str  # The words after it.
+def find_mentions(note: NoteText, analysis: NoteAnalysis) -> tuple[Mention, ...]:
+    """A metric counts in any note, since upstream seldom marks those. Other names count only in a note that warns."""
+    change = note.change
+    warns = bool(change.urgent or change.deprecation or analysis.breaking)
+    if not warns and "metric" not in note.lower:
+        return ()
+    text, _ = without_exceptions(change.text)
+    if "->" in text:
+        text = _RENAMED_TO_ITSELF.sub("", text)
+
+    found: list[Mention] = []
+    for sentence in split_sentences(text):
+        changing = _CHANGING.search(sentence)
+        if changing and warns:
+            found += _choices(sentence)
+        if changing or change.urgent:
+            # What the sentence goes on to recommend is not what changes.
+            advice = _RECOMMENDS.search(sentence, changing.start() if changing else 0)
+            found += _names(sentence[: advice.start()] if advice else sentence, note, says_change=bool(changing))
+    return tuple(mention for mention in dict.fromkeys(found) if warns or mention.kind == "metric")
 
 
-def split_words(sentence: str) -> list[str]:
-    text = _GATE.sub("gate", sentence)
-    if "(" in text:
-        text = _ASIDE.sub("", text).replace("(", " : ")
-    if "/" in text or "<" in text:
-        text = _SHORTHAND_OR_PLACEHOLDER.sub("", text)
-    parts = _QUOTED_PLURAL.split(text) if "s`" in text else [text]
-    text = "".join(part if index % 2 else respell_components(part) for index, part in enumerate(parts))
-    if "kubectl " in text or "kubeadm " in text:
-        text = _COMMAND.sub(lambda command: command[0].replace(" ", COMMAND), text)
-    return [word for quoted, bare in _TOKEN.findall(text) if (word := _word(quoted or bare, bool(quoted)))]
-
-
-@lru_cache(maxsize=1 << 15)
-def _word(token: str, quoted: bool) -> str:
-    token = token.rstrip(".")
-    lowered = token.lower()
-    if token in PROGRAMS or COMMAND in token or lowered in ("ga", "beta", "alpha", "stable", "gaed", "true", "false"):
-        return lowered
-    if token.endswith(">"):
-        return "->"
-    if token in _PRODUCTS:
-        return lowered
-    if category_of(token) or (quoted and not re.match(r"v\d", token)):
-        return NAME + token
-    return _SINGULARS.get(lowered, lowered) if token != "-" else ";"
-
-
-def find_mentions(words: list[str]) -> list[Mention]:
-    words = _bring_list_forward(_mark_bare_flags(words))
-    mentions = []
-    position = 0
-    while position < len(words):
-        if words[position][0] != NAME:
-            position += 1
+def _names(sentence: str, note: NoteText, says_change: bool) -> Iterator[Mention]:
+    for name, category, _, end in find_identifiers(sentence):
+        if _IS_SUCCESSOR.match(sentence, end):
             continue
-        start, end = _phrase_start(words, position), _phrase_end(words, position)
-        names = tuple(word[1:] for word in words[position:end] if word[0] == NAME)
-        phrase = frozenset(word for word in words[start:end] if word[0] != NAME)
-        mentions.append(Mention(names, " ".join(words[:start]), phrase, " ".join(words[end:])))
-        position = end
-    return mentions
+        if category == "metric":
+            yield Mention(name, category, reshaped=bool(_METRIC_SHAPE.search(note.lower)))
+        elif category == "flag":
+            values = [value for flag, value in _FLAG_AND_VALUE.findall(note.change.text) if flag == name]
+            yield Mention(name, category, tuple(values) if all(values) else ())
+        elif category == "label" or (category == "field" and says_change):
+            yield Mention(name, category)
+    if "kubernetes.io" in sentence:
+        yield from (Mention(f"{prefix}/", "label") for prefix in _ANNOTATION_PREFIX.findall(sentence))
 
 
-def _mark_bare_flags(words: list[str]) -> list[str]:
-    """Older notes write "the some-name flag", with no dashes or quotes."""
-    if "flag" not in words:
-        return words
-    marked = list(words)
-    for index, word in enumerate(words):
-        beside = words[max(index - 1, 0) : index + 2]
-        if (
-            "flag" in beside
-            and word not in _TRAILING
-            and re.fullmatch(r"(?!sub-|non-|long-)[a-z]{3,}(?:-[a-z0-9]{3,})+", word)
-        ):
-            marked[index] = NAME + word
-    return marked
-
-
-def _bring_list_forward(words: list[str]) -> list[str]:
-    """Rewrites "these flags are removed: A, B" as "these flags A, B are removed"."""
-    following = words.index("following") if "following" in words else -1
-    if following < 0 and ":" not in words:
-        return words
-    noun = next((index for index in range(following + 1, len(words)) if words[index] in NOUNS), len(words))
-    while noun + 1 < len(words) and words[noun + 1] in NOUNS:
-        noun += 1
-    if any(word[0] == NAME for word in words[max(noun - 1, 0) : noun + 2]):
-        return words
-    names = [index for index in range(noun + 1, len(words)) if words[index][0] == NAME]
-    first = next((index for index in names if words[index - 1] == ":"), None)
-    if first is None and following >= 0 and names and ":" not in words[noun:]:
-        first = names[0] if _phrase_end(words, names[0]) == len(words) else None
-    if first is None:
-        return words
-    end = _phrase_end(words, first)
-    if end < len(words) and words[end] in _AUXILIARIES:
-        return words  # The item is a sentence of its own.
-    between = [word for word in words[noun + 1 : first] if word != ":"]
-    if "following" not in words[: noun + 1] and not _SUCCESSION.isdisjoint(between):
-        return words  # The list is of what replaces them.
-    return [*words[: noun + 1], *words[first:end], *between, ";", *words[end:]]
-
-
-def _phrase_start(words: list[str], position: int) -> int:
-    start = position
-    while start > 0 and position - start < _MAX_PHRASE:
-        word = words[start - 1]
-        if word in _ADJECTIVES:
-            if start == 1 or words[start - 2] in _STOPS - {"and", ",", "for", "now"}:
-                break  # It is the verb.
-        elif word == "and" and start > 1 and words[start - 2] in _ADJECTIVES and start < position:
-            pass  # "the deprecated and unused flag"
-        elif word in ("for", "about", ",") and start == position and start > 1 and words[start - 2] == "gate":
-            pass  # "the gate for X"
-        elif word in _STOPS or word[0] == NAME or _is_verb(word):
-            break
-        start -= 1
-    return start
-
-
-def _phrase_end(words: list[str], position: int) -> int:
-    """Takes in the nouns that follow, and any names that are joined on by commas or "and"."""
-    end = position + 1
-    while True:
-        while end < len(words) and words[end] in _TRAILING:
-            end += 1
-        ahead = end
-        while ahead < len(words) and (words[ahead] in _JOINERS or (ahead > end and words[ahead] == "the")):
-            ahead += 1
-        if ahead == end or ahead == len(words) or words[ahead][0] != NAME:
-            return end
-        if words[end:ahead] == [",", "and"] and sum(word[0] == NAME for word in words[position:end]) == 1:
-            return end  # Two names need no comma, so a new clause begins.
-        end = ahead + 1
-
-
-@lru_cache(maxsize=1 << 13)
-def _is_verb(word: str) -> bool:
-    return _VERBS.fullmatch(word) is not None
+def _choices(sentence: str) -> Iterator[Mention]:
+    """These have no shape of their own, so any word counts in a sentence about their kind."""
+    lower = sentence.lower()
+    if "admission" in lower:
+        yield from (Mention(word.lower(), "admission plugin") for word in re.findall(r"\b[A-Z]\w+", sentence))
+    if _VOLUME_TYPE.search(lower):  # `gitRepo` is also written `git-repo`.
+        yield from (Mention(word, "volume type") for word in re.findall(r"\w+", lower.replace("-", "")))
+    if "mode" in lower or "proxier" in lower:
+        yield from (Mention(word, "proxy mode") for word in _PROXY_MODE.findall(lower))

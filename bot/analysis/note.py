@@ -8,6 +8,7 @@ from bot.analysis.breaking import find_breaking
 from bot.analysis.components import find_components
 from bot.analysis.dependencies import find_chore, find_update
 from bot.analysis.fixes import find_fix
+from bot.analysis.mentions import find_mentions
 from bot.analysis.priority import note_priority
 from bot.analysis.statements import read_statements
 from bot.analysis.summary import describe_feature, find_role, summarise
@@ -45,7 +46,7 @@ def analyse_note(change: Change) -> NoteAnalysis:
         analysis = replace(analysis, chore=chore, audience=find_audience(note, components, chore))
         analysis = replace(analysis, breaking=find_breaking(note, analysis))
         analysis = replace(analysis, fix=find_fix(note, analysis))
-    analysis = replace(analysis, role=find_role(note, analysis))
+    analysis = replace(analysis, role=find_role(note, analysis), mentions=find_mentions(note, analysis))
 
     if change.urgent or change.deprecation or analysis.breaking or analysis.role == "deprecates":
         summary = summarise(change.text, analysis.effect)

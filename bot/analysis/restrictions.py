@@ -5,26 +5,20 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from bot.analysis.components import SERVERS, named_components
+from bot.analysis.components import named_components
+from bot.analysis.phrases import has_any
 from bot.analysis.statements import landed_in
 from bot.analysis.text import plain, sentences
 from bot.model.analysis import Outcome, Restriction, Topic
 from bot.model.change import Change
+from bot.model.topics import SERVERS
 
 _CUES = (
-    "plugin",
-    "volume type",
-    "storage driver",
-    "admission",
-    "mode",
-    "value",
-    "now only",
-    "=",
-    "in-tree",
-    "permission",
+    "plugin", "volume type", "storage driver", "admission", "mode", "value", "now only", "=", "in-tree", "permission",
     "security",
-)
-_TRUSTED = 19  # Earlier notes call plugins removed that are still there, or that only left a set-up script.
+)  # fmt: skip
+# Earlier notes call plugins removed that are still there, or that only left a set-up script.
+_FIRST_TRUSTED_MINOR = 19
 _ASIDE = re.compile(r" ?\([^()]*\)")
 _NAME = r"[`\"']?[A-Za-z][\w-]*[`\"']?"
 _NAMES = rf"{_NAME}(?:(?:,| and|, and) {_NAME}){{0,8}}"
@@ -52,11 +46,12 @@ _ASSIGNED = re.compile(r"`?(--[a-z][\w-]*)=[\"']?([a-z][\w./-]*\w)[\"']?`?(?: (?
 _PROVIDER = re.compile(r"in-tree (?:cloud provider for (\w+)|(\w+) cloud provider)")
 _PROVIDER_VALUES = {"gcp": "gce"}  # Where the flag's value is not the cloud's name.
 _ALL_PROVIDERS = re.compile(r"[Ii]n-tree cloud providers")
-_PROVIDED = ("kubelet", "kube-controller-manager")
+_TAKE_CLOUD_PROVIDER = ("kubelet", "kube-controller-manager")
 _ADJECTIVES = r"(?:(?:the|deprecated|beta|alpha|legacy|in-?tree|last|remaining|support for) )*"
 _ADVERBS = r"(?:(?:now|also|been|\w+ly) )*"
 # From a name to its verb: "X, deprecated since 1.21, is", "X support has been", "X which was deprecated … is now".
 _IS = rf"^(?: support| in [\w`-]+)?(?:,[^,]*,| which [^,]*?)? (?:is|are|was|were|has|have) {_ADVERBS}"
+# Each outcome, with the words before the name in the active voice and those after it in the passive.
 _VERBS: tuple[tuple[Outcome, re.Pattern[str], re.Pattern[str]], ...] = (
     (
         "refused",
@@ -104,25 +99,26 @@ def find_restrictions(changes: Iterable[Change]) -> tuple[Restriction, ...]:
     found: dict[Restriction, None] = {}
     for change in changes:
         lowered = change.text.lower()
-        if not any(cue in lowered for cue in _CUES) or change.advisory or change.analysis.developer_only:
+        if not has_any(lowered, _CUES) or change.advisory or change.analysis.developer_only:
             continue
         if (version := landed_in(change)) and change.prs and not lowered.startswith(("revert", "fix", "kubeadm")):
-            blank = Restriction("flag value", "", "refused", version, change.id)
-            stated = _read(plain(change.text), blank)
-            found |= dict.fromkeys(each for each in stated if version.minor >= _TRUSTED or each.outcome == "deprecated")
+            template = Restriction("flag value", "", "refused", version, change.id)
+            for restriction in _read(plain(change.text), template):
+                if version.minor >= _FIRST_TRUSTED_MINOR or restriction.outcome == "deprecated":
+                    found[restriction] = None
     return tuple(sorted(found, key=lambda each: each.version))
 
 
-def _read(text: str, blank: Restriction) -> Iterator[Restriction]:
+def _read(text: str, template: Restriction) -> Iterator[Restriction]:
     parts = [_ASIDE.sub("", sentence) for sentence in sentences(text)]
     for sentence, following in zip(parts, [*parts[1:], ""], strict=True):
-        yield from _choices(sentence, text, blank)
+        yield from _choices(sentence, text, template)
         if "--" in sentence or "in-tree" in sentence.lower():
             components = tuple(name for name in named_components(text) if name in SERVERS)
-            yield from _flag_values(sentence, following, replace(blank, components=components))
+            yield from _flag_values(sentence, following, replace(template, components=components))
         if "`" in sentence:
-            yield from _blocked_fields(sentence, blank)
-            yield from _permissions(sentence, text, blank)
+            yield from _blocked_fields(sentence, template)
+            yield from _permissions(sentence, text, template)
 
 
 def _outcome(sentence: str, phrase: re.Match[str]) -> Outcome | None:
@@ -133,49 +129,69 @@ def _outcome(sentence: str, phrase: re.Match[str]) -> Outcome | None:
     return next((outcome for outcome, active, passive in _VERBS if active.search(before) or passive.match(after)), None)
 
 
-def _choices(sentence: str, text: str, blank: Restriction) -> Iterator[Restriction]:
+def _choices(sentence: str, text: str, template: Restriction) -> Iterator[Restriction]:
     lowered = sentence.lower()
     for topic, (cues, pattern) in _CHOICES.items():
-        for phrase in pattern.finditer(sentence) if any(cue in lowered for cue in cues) else ():
+        if not has_any(lowered, cues):
+            continue
+        for phrase in pattern.finditer(sentence):
             outcome = _outcome(sentence, phrase)
             if topic == "volume type" and outcome in ("refused", "disabled"):
                 # Most in-tree plugins went while their volumes kept working, through a CSI driver.
-                outcome = "refused" if _FOR_GOOD.search(text) else "disabled" if outcome == "disabled" else None
+                if _FOR_GOOD.search(text):
+                    outcome = "refused"
+                elif outcome == "refused":
+                    continue
             for name in re.findall(r"[\w-]+", phrase["before"] or phrase["after"]):
                 if outcome and name != "and":
-                    yield replace(blank, topic=topic, name=name.replace("-", "").lower(), outcome=outcome)
+                    yield replace(template, topic=topic, name=name.replace("-", "").lower(), outcome=outcome)
 
 
-def _flag_values(sentence: str, following: str, blank: Restriction) -> Iterator[Restriction]:
+def _flag_values(sentence: str, following: str, template: Restriction) -> Iterator[Restriction]:
     for phrase in _ASSIGNED.finditer(sentence):
         if (outcome := _outcome(sentence, phrase)) and outcome != "disabled":
-            yield replace(blank, name=phrase[1], outcome=outcome, values=(phrase[2],))
+            yield replace(template, name=phrase[1], outcome=outcome, values=(phrase[2],))
+    yield from _cloud_providers(sentence, template)
+    yield from _only_values(sentence, following, template)
+
+
+def _cloud_providers(sentence: str, template: Restriction) -> Iterator[Restriction]:
+    """An in-tree cloud provider is a value of `--cloud-provider`, though notes seldom name the flag."""
+    flag = replace(template, name="--cloud-provider", components=_TAKE_CLOUD_PROVIDER)
     provider = _PROVIDER.search(sentence)
     if provider and _outcome(sentence, provider) == "refused":
         cloud = (provider[1] or provider[2]).lower()
-        value = _PROVIDER_VALUES.get(cloud, cloud)
-        yield replace(blank, name="--cloud-provider", values=(value,), components=_PROVIDED)
+        yield replace(flag, values=(_PROVIDER_VALUES.get(cloud, cloud),))
     if (providers := _ALL_PROVIDERS.search(sentence)) and _outcome(sentence, providers) == "disabled":
-        yield replace(blank, name="--cloud-provider", outcome="disabled", values=("external", ""), components=_PROVIDED)
-    only = _ONLY.search(sentence)
-    if only or _OTHERS_INVALID.match(following):
-        allowed = _QUOTED.findall(sentence, only.end() if only else 0) + ([""] if "empty" in sentence else [])
-        for name in _FLAG.findall(sentence, 0, only.end() if only else len(sentence)) if allowed else ():
-            yield replace(blank, name=name, outcome="limited", values=tuple(allowed))
+        yield replace(flag, outcome="disabled", values=("external", ""))
 
 
-def _blocked_fields(sentence: str, blank: Restriction) -> Iterator[Restriction]:
+def _only_values(sentence: str, following: str, template: Restriction) -> Iterator[Restriction]:
+    """Reads "`--a` now only accepts `b`", and "`--a` may be `b`. Any other value is invalid"."""
+    if only := _ONLY.search(sentence):
+        flags, allowed = _FLAG.findall(sentence, 0, only.end()), _QUOTED.findall(sentence, only.end())
+    elif _OTHERS_INVALID.match(following):
+        flags, allowed = _FLAG.findall(sentence), _QUOTED.findall(sentence)
+    else:
+        return
+    if "empty" in sentence:
+        allowed.append("")
+    if allowed:
+        yield from (replace(template, name=flag, outcome="limited", values=tuple(allowed)) for flag in flags)
+
+
+def _blocked_fields(sentence: str, template: Restriction) -> Iterator[Restriction]:
     if (blocked := _BLOCKED.search(sentence)) and _POD_SECURITY.search(sentence) and "no longer" not in sentence:
         places = tuple(word.removesuffix("s") for word in re.findall(r"[a-z]{4,}", (blocked[2] or "").lower()))
-        yield replace(blank, topic="pod security", name=blocked[1], values=places)
+        yield replace(template, topic="pod security", name=blocked[1], values=places)
 
 
-def _permissions(sentence: str, text: str, blank: Restriction) -> Iterator[Restriction]:
+def _permissions(sentence: str, text: str, template: Restriction) -> Iterator[Restriction]:
     if required := _REQUIRES.search(sentence):
         for resource in _SUBRESOURCE.findall(sentence, 0, required.start()):
-            yield replace(blank, topic="permission", name=resource, values=(required[1],), needed_on=resource)
+            yield replace(template, topic="permission", name=resource, values=(required[1],), needed_on=resource)
     elif (granted := _GRANTED.search(sentence)) and "status" in text:  # Writing a status takes a further grant.
         verbs = tuple(re.findall(r"[a-z:-]{3,}", granted[1]))
         yield replace(
-            blank, topic="permission", name=f"{granted[2]}/status", values=verbs, needed_on=granted[2] + granted[3]
+            template, topic="permission", name=f"{granted[2]}/status", values=verbs, needed_on=granted[2] + granted[3]
         )

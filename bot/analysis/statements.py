@@ -1,8 +1,7 @@
-"""Reads what one note says has happened to the identifiers that it names.
+"""Reads what a note says has happened to the flags, gates, metrics, APIs, labels and fields that it names.
 
-The names that a note spares: "all but `--a`", "only `--a` is kept".
-
-Deprecations that a note words without the shape of an identifier as its verb's subject or object.
+`noun_phrases.py` finds the names in a sentence, and `grammar.py` what the verbs do to them. This settles what kind of
+thing each name is, whose it is, and what replaces it.
 """
 
 import re
@@ -12,38 +11,20 @@ from msgspec.structs import replace
 
 from bot.analysis.components import (
     CONFIG_GROUPS,
-    PROGRAMS,
-    SERVERS,
     labelled_components,
     named_components,
     prefix_component,
 )
 from bot.analysis.grammar import Claim, object_claims, subject_claims
-from bot.analysis.mentions import COMMAND, NAME, NOUNS, Mention, category_of, find_mentions, split_words
+from bot.analysis.mentions import category_of, without_exceptions
+from bot.analysis.noun_phrases import COMMAND, NAME, NOUNS, NounPhrase, find_noun_phrases, split_words
 from bot.analysis.phrases import has_any
 from bot.analysis.text import NoteText, plain, sentences
 from bot.model.analysis import Statement
 from bot.model.change import Change
 from bot.model.lifecycle import Category, Event, Step, maturity
+from bot.model.topics import PROGRAMS, SERVERS
 from bot.model.version import Version
-
-_NAME = r"`[\w./-]{1,80}`|--[a-z][\w-]{0,80}"
-_NAMES = rf"(?:{_NAME})(?:(?:,| and|, and) (?:{_NAME})){{0,8}}"
-_EXCEPTION = re.compile(
-    rf",? (?:except(?: for)?|other than|apart from|but not|with the exception of) (?:the )?({_NAMES}),?"
-    rf"|(?:[,;]? (?:and |but )?only |(?<=\()only |\bOnly )({_NAMES}) "
-    r"(?:(?:is|are) (?:kept|retained|still \w+)|remains?|stays?)"
-)
-_EXCEPTIONS_CUES = ("except", "other than", "apart from", "but not", "nly `", "nly --")
-
-
-def without_exceptions(text: str) -> tuple[str, set[str]]:
-    """The text without those clauses, which would pass for the start of a list, and the names in them."""
-    if not any(cue in text for cue in _EXCEPTIONS_CUES):
-        return text, set()
-    spared = {name.strip("`") for match in _EXCEPTION.finditer(text) for name in re.findall(_NAME, match[0])}
-    return _EXCEPTION.sub("", text), spared
-
 
 _NAMELIKE = re.compile(r"[`_]|--|[a-z][A-Z]|/v\d|\.io/|flag|gate|[A-Z]{2}[a-z]")
 _CUES = (
@@ -52,7 +33,10 @@ _CUES = (
     " ga ", "to ga", "now ga", "is ga", "as ga", "stable", "general", "->", "becomes", "to alpha", "abled the",
     " gone",
 )  # fmt: skip
-_ANAPHOR = re.compile(r"\b(?:the|this|these) (?:corresponding |associated )?(gate|flag|metric)(?= (?:is|are|was|w|ha))")
+# "The gate will be removed" refers back to a name.
+_REFERS_BACK = re.compile(
+    r"\b(?:the|this|these) (?:corresponding |associated )?(gate|flag|metric)(?= (?:is|are|was|w|ha))"
+)
 _SUCCESSOR = re.compile(r"(?:\b(?:use|using|favou?r of|to|by|with|becomes|as)|->)$")
 _SUCCESSION = re.compile(
     r"\b(?:use|using|favou?r of|(?:migrate|switch|convert|renamed) to|(?:replac|supersed)\w+ \w+)$"
@@ -65,9 +49,9 @@ _OTHER_PROGRAM = re.compile(
     r"|\betcd\b(?! ?[-_])|addon|heapster|autoscaler:"
 )
 _CALLED_GATE = re.compile(r"gate (?:\w+ ){1,2}renamed from$|the gate (?:\w+ ){1,3}removed|removed from (?:the )?gate")
-_KEPT = re.compile(r"deprecat|alias|accepted|\bstill\b|backwards?[- ]compat|continue")
-_FIX = re.compile(r"(?:[\w` -]{0,40}: )?(?:fix|resolv)")
-_NOVELTY = re.compile(r"(?:[\w` -]{0,40}: )?(?:add|introduc)")
+_OLD_NAME_KEPT = re.compile(r"deprecat|alias|accepted|\bstill\b|backwards?[- ]compat|continue")
+_OPENS_WITH_FIX = re.compile(r"(?:[\w` -]{0,40}: )?(?:fix|resolv)")
+_OPENS_WITH_ADDED = re.compile(r"(?:[\w` -]{0,40}: )?(?:add|introduc)")
 _REVERT = re.compile(r"\W*revert", re.I)
 _METRIC_LIKE = re.compile(
     r"^(?:apiserver|kubelet|kubeproxy|scheduler|etcd)_|_(?:total|(?:micro|milli)?seconds|bytes|count|info|ratio)$"
@@ -77,11 +61,24 @@ _KLOG_FLAGS = (
     "--add-dir-header, --alsologtostderr, --log-backtrace-at, --log-dir, --log-file, --log-file-max-size, "
     "--logtostderr, --one-output, --skip-headers, --skip-log-headers, --stderrthreshold"
 )
-_FAMILIES = (
+_FLAG_GROUPS = (
     (re.compile(r"`?\bklog`? flags"), _KLOG_FLAGS),
     (re.compile(r"\binsecure flags"), "--address, --port"),
 )
 _NOT_NAMES = frozenset({"IPv4", "IPv6", "Deprecated", "apiVersion"})
+
+# Deprecations that name a configuration format by a bare version, or a label only in passing.
+_IS_DEPRECATED = r"(?:is|are|has been|have been) (?:(?:now|officially|marked|as) )*deprecated"
+_VERSION = r"v\d(?:(?:alpha|beta)\d)?"
+_FORMAT = re.compile(
+    rf"(?<![\w/.])({_VERSION}) (?:(?:API|config\w*|format|version) )*{_IS_DEPRECATED}"
+    rf"|[Dd]eprecate[sd]? (?:the )?({_VERSION}) (?:API|config)"
+)
+_KEY = r"((?:[a-z0-9-]+\.)*(?:kubernetes|k8s)\.io/(?:[\w.-]*\w)?)"
+_KEYS = re.compile(
+    rf"\bdeprecated (?:\w+ )?(?:annotation|label)s? (?:\(prefix )?{_KEY}|(?:annotations|labels)\[{_KEY}\]: deprecated"
+)
+_BY_TOPIC = re.compile(rf"(\w+) (?:annotations|labels) {_IS_DEPRECATED}")
 
 
 def landed_in(change: Change) -> Version | None:
@@ -96,10 +93,11 @@ def read_statements(note: NoteText) -> tuple[Statement, ...]:
     if version is None or not (has_any(note.lower, _CUES) and _NAMELIKE.search(text)) or _REVERT.match(text):
         return ()
     found: dict[tuple[str, Step, tuple[str, ...]], Statement] = {}
-    text, spared = without_exceptions(text)
-    for statement in _Note(change, _spell_out_families(text), version.minor).statements():
-        if statement.name in spared and statement.step in ("removed", "deprecated"):
+    text, excepted = without_exceptions(text)
+    for statement in _StatementReader(change, _spell_out_flag_groups(text), version.minor).statements():
+        if statement.name in excepted and statement.step in ("removed", "deprecated"):
             continue
+        # Several sentences may each tell a part of one step, such as its date and its replacement.
         key = (statement.name, statement.step, statement.commands)
         first = found.setdefault(key, statement)
         found[key] = replace(
@@ -121,56 +119,62 @@ def _is_background(statement: Statement, steps: set[tuple[str, Step]]) -> bool:
     return statement.step == "deprecated" and (statement.name, "removed") in steps and not statement.due
 
 
-def _spell_out_families(text: str) -> str:
+def _spell_out_flag_groups(text: str) -> str:
     if "flags" in text and "--" not in text.partition(".")[0]:
-        for family, flags in _FAMILIES:
-            text = family.sub(f"flags {flags}", text)
+        for group, flags in _FLAG_GROUPS:
+            text = group.sub(f"flags {flags}", text)
     return text
 
 
-class _Note:
+class _StatementReader:
+    """Reads one note. A sentence may refer to names in the sentences around it, so it keeps all their phrases."""
+
     def __init__(self, change: Change, text: str, minor: int) -> None:
-        self._change, self._text, self._minor = change, text, minor
+        self._change = change
+        self._text = text
         self._lowered = text.lower()
+        self._minor = minor
         self._prefix = prefix_component(text)
-        self._mentions: list[Mention] = []
+        self._phrases: list[NounPhrase] = []
 
     def statements(self) -> Iterator[Statement]:
         claimed: list[tuple[int, list[Claim]]] = []
-        for sentence in filter(_NAMELIKE.search, sentences(self._text)):
+        for sentence in sentences(self._text):
+            if not _NAMELIKE.search(sentence):
+                continue
             previous: list[Claim] = []
-            for mention in find_mentions(self._resolve_anaphor(split_words(sentence))):
-                as_object, as_subject = object_claims(mention), subject_claims(mention)
-                if not as_object and not as_subject and mention.lead.endswith(" and") and _OWNER.match(mention.rest):
+            for phrase in find_noun_phrases(self._fill_in_name(split_words(sentence))):
+                as_object, as_subject = object_claims(phrase), subject_claims(phrase)
+                if not as_object and not as_subject and phrase.before.endswith(" and") and _OWNER.match(phrase.after):
                     as_object = previous  # "removed --a from X and --b from Y"
-                claimed.append((len(self._mentions), as_object + as_subject))
-                self._mentions.append(mention)
+                claimed.append((len(self._phrases), as_object + as_subject))
+                self._phrases.append(phrase)
                 previous = as_object
         for index, claims in claimed:
             for claim in claims:
                 yield from self._apply(claim, index)
 
-    def _resolve_anaphor(self, words: list[str]) -> list[str]:
+    def _fill_in_name(self, words: list[str]) -> list[str]:
         """Puts the name into "the gate will be removed", where the note has named only one."""
-        anaphor = _ANAPHOR.search(line := " ".join(words)) if self._mentions else None
-        if anaphor is None or NAME in line[: anaphor.start()]:
+        reference = _REFERS_BACK.search(line := " ".join(words)) if self._phrases else None
+        if reference is None or NAME in line[: reference.start()]:
             return words
-        noun = anaphor[1]
-        names = {name for known in self._mentions for name in known.names if self._category(name, known) == noun}
+        noun = reference[1]
+        names = {name for known in self._phrases for name in known.names if self._category(name, known) == noun}
         if len(names) != 1:
             return words
-        return f"{line[: anaphor.end()]} {NAME}{names.pop()}{line[anaphor.end() :]}".split()
+        return f"{line[: reference.end()]} {NAME}{names.pop()}{line[reference.end() :]}".split()
 
     def _apply(self, claim: Claim, index: int) -> Iterator[Statement]:
-        mention = self._mentions[index]
-        for position, name in enumerate(mention.names):
-            category = self._category(name, mention)
-            if (
-                claim.step == "default-changed"
-                and claim.value not in ("true", "false")
-                and "gate" not in mention.phrase
-            ):
-                category = "field" if category == "gate" else category or ("flag" if "-" in name else None)
+        phrase = self._phrases[index]
+        for position, name in enumerate(phrase.names):
+            category = self._category(name, phrase)
+            gives_a_value = claim.step == "default-changed" and claim.value not in ("true", "false")
+            if gives_a_value and "gate" not in phrase.words:  # A gate is only ever true or false.
+                if category == "gate":
+                    category = "field"
+                elif category is None and "-" in name:
+                    category = "flag"
             if category is None or name in _NOT_NAMES:
                 continue
             statement = Statement(_spelled(name, category), category, claim.step, value=claim.value)
@@ -178,40 +182,53 @@ class _Note:
                 statement = replace(
                     statement, value=None, replacement=self._successor(index, position, category, claim)
                 )
-            if checked := self._checked(statement, claim, mention):
-                yield checked
+            if settled := self._settle(statement, claim, phrase):
+                yield settled
 
-    def _checked(self, statement: Statement, claim: Claim, mention: Mention) -> Statement | None:
-        """Settles the tense, and whose identifier it is."""
+    def _settle(self, statement: Statement, claim: Claim, phrase: NounPhrase) -> Statement | None:
+        """Corrects the step from the rest of the note, and adds whose identifier it is. None drops the statement."""
         category = statement.category
-        if claim.step == "removed" and category in ("field", "label") and _FIX.match(self._lowered):
+        if claim.step == "removed" and category in ("field", "label") and _OPENS_WITH_FIX.match(self._lowered):
             return None  # The bug was that objects lost it.
-        if claim.step == "removed" and (claim.minor > self._minor if claim.minor else claim.future):
+        is_for_later = claim.minor > self._minor if claim.minor else claim.future
+        if claim.step == "removed" and is_for_later:
             statement = replace(statement, step="deprecated", due=claim.minor)
         elif claim.step == "renamed":
             if statement.replacement is None:
                 return None
-            if category == "flag" and (claim.value == "replaced" or _KEPT.search(self._lowered)):
+            if category == "flag" and (claim.value == "replaced" or _OLD_NAME_KEPT.search(self._lowered)):
                 statement = replace(statement, step="deprecated")
+
         if category == "gate":
-            if (statement.step, statement.value) == ("default-changed", "false") and _NOVELTY.match(self._lowered):
-                statement = replace(statement, step="added")  # It is new, so it was never on.
-            program = "kubeadm" if self._is_about("kubeadm") else "client-go" if self._prefix == "client-go" else None
-            called = "gate" in mention.phrase or _CALLED_GATE.search(mention.lead) or _CALLED_GATE.search(mention.rest)
-            return replace(statement, components=(program,) if program else (), guessed=not called)
-        if category in ("api", "label"):
-            switched = statement.step != "default-changed" or statement.value in ("true", "false")
-            return statement if switched and statement.step != "locked" else None
-        owners = self._owners(mention)
+            return self._settle_gate(statement, phrase)
+        if category in ("api", "label"):  # These can be turned on or off, but have no other value and no lock.
+            has_a_value = statement.step == "default-changed" and statement.value not in ("true", "false")
+            return None if has_a_value or statement.step == "locked" else statement
+        return self._with_owners(statement, phrase)
+
+    def _settle_gate(self, statement: Statement, phrase: NounPhrase) -> Statement:
+        is_off = statement.step == "default-changed" and statement.value == "false"
+        if is_off and _OPENS_WITH_ADDED.match(self._lowered):
+            statement = replace(statement, step="added")  # It is new, so it was never on.
+        if self._is_about("kubeadm"):  # These two have gates of their own.
+            statement = replace(statement, components=("kubeadm",))
+        elif self._prefix == "client-go":
+            statement = replace(statement, components=("client-go",))
+        called_gate = "gate" in phrase.words or _CALLED_GATE.search(phrase.before) or _CALLED_GATE.search(phrase.after)
+        return replace(statement, guessed=not called_gate)
+
+    def _with_owners(self, statement: Statement, phrase: NounPhrase) -> Statement | None:
+        owners = self._owners(phrase)
         components = tuple(dict.fromkeys(owner.partition(" ")[0] for owner in owners))
-        if category != "flag":
+        if statement.category != "flag":
             return replace(statement, components=components)
-        if self._prefix == "kubeadm" and (components != ("kubeadm",) or self._names_server(mention)):
+        if self._prefix == "kubeadm" and (components != ("kubeadm",) or self._names_server(phrase)):
             return None  # kubeadm has changed what it passes to a component, which still has the flag.
         return replace(statement, components=components, commands=tuple(owner for owner in owners if " " in owner))
 
-    def _category(self, name: str, mention: Mention) -> Category | None:
-        shape, nouns = category_of(name), mention.phrase & NOUNS
+    def _category(self, name: str, phrase: NounPhrase) -> Category | None:
+        """What a name is, by its shape and by the nouns beside it."""
+        shape, nouns = category_of(name), phrase.words & NOUNS
         if shape in ("flag", "api", "label"):
             return shape
         if shape == "metric":
@@ -228,47 +245,56 @@ class _Note:
         return None
 
     def _successor(self, index: int, position: int, category: Category, claim: Claim) -> str | None:
-        old = self._mentions[index]
+        """The name in a following phrase that replaces this one. In two lists of equal length, names pair up."""
+        old = self._phrases[index]
         cue = _SUCCESSOR if claim.step == "renamed" else _SUCCESSION
-        following = self._mentions[index + 1 : index + 4]
-        if old.rest.startswith("->") and following and following[0].names == old.names:
+        following = self._phrases[index + 1 : index + 4]
+        if old.after.startswith("->") and following and following[0].names == old.names:
             return None  # A table of new names also lists those that stay.
         new = next((new for new in following if not set(new.names) & set(old.names)), None)
         if new is None or len(new.names) not in (1, len(old.names)):
             return None
-        pointed = cue.search(new.lead[-30:]) or new.lead.endswith("->") or _STANDS_IN.match(new.rest)
+        pointed = cue.search(new.before[-30:]) or new.before.endswith("->") or _STANDS_IN.match(new.after)
         name = new.names[position if len(new.names) > 1 else 0]
         alike = category_of(name) == category_of(old.names[position]) or self._category(name, new) == category
         return _spelled(name, category) if pointed and alike else None
 
-    def _owners(self, mention: Mention) -> tuple[str, ...]:
+    def _owners(self, phrase: NounPhrase) -> tuple[str, ...]:
         """The programs or commands that the phrase, its sentence, the note or else its labels point to."""
-        after = _OWNER.search(mention.rest.partition(NAME)[0].partition(" ;")[0])
-        owners = _programs(sorted(mention.phrase)) + _programs(after[1].split() if after else ())
-        nearby = f"{self._lowered[:40]} {mention.lead} {mention.rest[:60]}"
-        if not owners and (" binary" in nearby if self._prefix else _OTHER_PROGRAM.search(nearby)):
-            return ()
-        owners = owners or _sole(_programs(mention.lead.split()[:3])) or ([self._prefix] if self._prefix else [])
-        if not owners and ", ".join(mention.names) == _KLOG_FLAGS:
-            owners = [*sorted(SERVERS), "kubectl"]
-        owners = owners or _sole(named_components(self._text)) or _sole(labelled_components(self._change))
+        from_whom = _OWNER.search(phrase.after.partition(NAME)[0].partition(" ;")[0])  # "…from the kubelet"
+        owners = _programs(sorted(phrase.words)) + _programs(from_whom[1].split() if from_whom else ())
+        if not owners:
+            owners = self._implied_owners(phrase)
         if owners in (["kubectl"], ["kubeadm"]):
-            owners = self._commands(owners[0], mention) or owners
-        commanded = {owner.partition(" ")[0] for owner in owners if " " in owner}
-        return tuple(owner for owner in dict.fromkeys(owners) if owner not in commanded)
+            owners = self._commands(owners[0], phrase) or owners
+        # "kubectl run" says more than "kubectl" does.
+        with_a_command = {owner.partition(" ")[0] for owner in owners if " " in owner}
+        return tuple(owner for owner in dict.fromkeys(owners) if owner not in with_a_command)
 
-    def _commands(self, program: str, mention: Mention) -> list[str]:
-        if short := _SUBCOMMAND.match(mention.rest):
+    def _implied_owners(self, phrase: NounPhrase) -> list[str]:
+        nearby = f"{self._lowered[:40]} {phrase.before} {phrase.after[:60]}"
+        if " binary" in nearby or (not self._prefix and _OTHER_PROGRAM.search(nearby)):
+            return []
+        if subject := _sole(_programs(phrase.before.split()[:3])):
+            return subject
+        if self._prefix:
+            return [self._prefix]
+        if ", ".join(phrase.names) == _KLOG_FLAGS:
+            return [*sorted(SERVERS), "kubectl"]
+        return _sole(named_components(self._text)) or _sole(labelled_components(self._change))
+
+    def _commands(self, program: str, phrase: NounPhrase) -> list[str]:
+        if short := _SUBCOMMAND.match(phrase.after):
             return _programs([f"{program}{COMMAND}{short[1]}"]) if not short[1].startswith("kube") else []
-        in_sentence = _programs(f"{mention.lead} {mention.rest}".split())
+        in_sentence = _programs(f"{phrase.before} {phrase.after}".split())
         found = [name for name in in_sentence if " " in name] or _programs(split_words(self._text))
         return [name for name in found if name.startswith(f"{program} ")]
 
     def _is_about(self, component: str) -> bool:
         return self._prefix == component or named_components(self._lowered) == (component,)
 
-    def _names_server(self, mention: Mention) -> bool:
-        return bool(set(named_components(f"{mention.lead} {mention.rest}")) - {"kubeadm", "kubectl"})
+    def _names_server(self, phrase: NounPhrase) -> bool:
+        return bool(set(named_components(f"{phrase.before} {phrase.after}")) - {"kubeadm", "kubectl"})
 
 
 def _programs(words: Sequence[str]) -> list[str]:
@@ -284,6 +310,7 @@ def _programs(words: Sequence[str]) -> list[str]:
 
 
 def _sole(components: Sequence[str]) -> list[str]:
+    """The one program among them, or nothing if there are several to choose from."""
     programs = list(dict.fromkeys(name for name in components if name.partition(" ")[0] in PROGRAMS))
     return programs if len(programs) == 1 else []
 
@@ -296,19 +323,6 @@ def _spelled(name: str, category: Category) -> str:
     if category == "field" and name.isalnum() and name[1:2].islower():
         return name[0].lower() + name[1:]  # As YAML spells it, where the note has Go's spelling.
     return name.lstrip(".")
-
-
-_IS_DEPRECATED = r"(?:is|are|has been|have been) (?:(?:now|officially|marked|as) )*deprecated"
-_VERSION = r"v\d(?:(?:alpha|beta)\d)?"
-_FORMAT = re.compile(
-    rf"(?<![\w/.])({_VERSION}) (?:(?:API|config\w*|format|version) )*{_IS_DEPRECATED}"
-    rf"|[Dd]eprecate[sd]? (?:the )?({_VERSION}) (?:API|config)"
-)
-_KEY = r"((?:[a-z0-9-]+\.)*(?:kubernetes|k8s)\.io/(?:[\w.-]*\w)?)"
-_KEYS = re.compile(
-    rf"\bdeprecated (?:\w+ )?(?:annotation|label)s? (?:\(prefix )?{_KEY}|(?:annotations|labels)\[{_KEY}\]: deprecated"
-)
-_BY_TOPIC = re.compile(rf"(\w+) (?:annotations|labels) {_IS_DEPRECATED}")
 
 
 def worded_deprecations(changes: Sequence[Change]) -> Iterator[Event]:

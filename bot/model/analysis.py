@@ -64,6 +64,15 @@ class Statement(Struct, frozen=True, array_like=True, gc=False):
     guessed: bool = False  # The name has the shape of a gate, but the note does not call it one.
 
 
+class Mention(Struct, frozen=True, array_like=True, gc=False):
+    """A name in a sentence that says something changes. Unlike a statement, it does not say what happens to it."""
+
+    name: str  # For a plugin, a volume type or a mode, a word in lower case that may be one.
+    kind: Literal["flag", "metric", "label", "field", "admission plugin", "volume type", "proxy mode"]
+    values: tuple[str, ...] = ()  # For a flag, if the note speaks only of these values of it.
+    reshaped: bool = False  # For a metric, whether the note speaks of labels, buckets or units.
+
+
 class Update(Struct, frozen=True, array_like=True, gc=False):
     """A new version of something that Kubernetes ships with, such as etcd."""
 
@@ -109,6 +118,7 @@ class NoteAnalysis(Struct, frozen=True, omit_defaults=True, gc=False):
     chore: Chore | None = None
     update: Update | None = None
     statements: tuple[Statement, ...] = ()
+    mentions: tuple[Mention, ...] = ()
     fix: Fix | None = None
     breaking: Breaking | None = None
     announcement: Announcement = Announcement()

@@ -1,10 +1,14 @@
-"""The parts of Kubernetes that many clusters do not use, and the words that show a text to be about one of them."""
+"""The parts of Kubernetes that notes are about: its programs, and the parts that many clusters do not use."""
 
 import re
 from typing import NamedTuple
 
-_OPENING = 160  # A text says what it is about within this many characters.
+CONTROL_PLANE = frozenset({"kube-apiserver", "kube-controller-manager", "kube-scheduler", "cloud-controller-manager"})
+SERVERS = CONTROL_PLANE | {"kubelet", "kube-proxy"}
+PROGRAMS = SERVERS | {"kubeadm", "kubectl"}
 GATE_NAME = re.compile(r"\b[A-Z]+[a-z0-9]+[A-Z]\w+")  # Kinds and Go types have this shape too.
+
+_OPENING = 160  # A text says what it is about within this many characters.
 _WINDOWS = r"\b(?:windows|winkernel|hns)\b"
 _DRA = r"\bdra\b|dynamic ?resource ?allocation|resource ?(?:claim|slice)"
 

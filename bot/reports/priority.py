@@ -9,13 +9,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from bot.analysis.components import CONTROL_PLANE
 from bot.catalog.bugs import Bug, bug_priority, is_cosmetic
 from bot.catalog.removals import RemovedApi
 from bot.model.analysis import SEVERE, SLIGHT
 from bot.model.change import Change
 from bot.model.lifecycle import Event, maturity
-from bot.model.topics import is_rarely_used, topics_of
+from bot.model.topics import CONTROL_PLANE, is_rarely_used, topics_of
 from bot.reports.enabled_by_default import in_words
 from bot.reports.risks import Exposure
 from bot.reports.upgrade import UpgradeReport

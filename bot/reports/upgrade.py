@@ -15,7 +15,6 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from bot.analysis.components import CONTROL_PLANE
 from bot.catalog.bugs import (
     Bug,
     began_in,
@@ -42,6 +41,7 @@ from bot.model.change import Change, note_order
 from bot.model.chosen import ChosenVersion
 from bot.model.lifecycle import Event, GateChange
 from bot.model.source import Freshness
+from bot.model.topics import CONTROL_PLANE
 from bot.model.version import Version
 from bot.reports.bundled import Move, moves
 from bot.reports.bundles import EtcdStep, etcd_steps

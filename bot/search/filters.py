@@ -6,10 +6,10 @@ from typing import Literal, NamedTuple
 
 from tantivy import Occur, Query
 
-from bot.analysis.components import PROGRAMS
 from bot.catalog import coverage
 from bot.errors import BadInput
 from bot.model.sig import TITLES, parse_sig
+from bot.model.topics import PROGRAMS
 from bot.model.version import TypedVersion, Version, parse_version
 from bot.model.watch import is_pattern, matching
 from bot.search.index import SearchIndex, Unfixed

@@ -7,46 +7,28 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
-from bot.analysis.mentions import find_identifiers
-from bot.analysis.statements import without_exceptions
 from bot.check.finding import Finding, Upgrade
 from bot.check.readers.programs import COMPONENTS, WITH_SUBCOMMANDS
 from bot.check.rules.metrics import Metrics, retiring_metrics
 from bot.check.usage import Usage
+from bot.model.analysis import Mention
 from bot.model.catalog import Catalog
 from bot.model.change import Change
 from bot.model.lifecycle import Category, Event
-from bot.text import split_sentences
 
 READ_NOTE = "Read the note, and see whether it affects you."
-CHANGING = re.compile(
-    r"\b(?:remov|renam|deprecat|drop(?:s|ped)?\b|no longer|replac|hidden|turned off|disabled|ignored|changed\b)", re.I
-)
-_TOPICS = {
-    "admission plugin": r"admission",
-    "volume type": r"(?:volume|storage) (?:plugin|driver|type)",
-    "proxy mode": r"\b{name}\W{{1,2}}(?:proxy )?(?:mode|proxier)",
-}
 
 
 def judge_choices(choices: Iterable[Usage], upgrade: Upgrade) -> Iterator[Finding]:
-    by_word: dict[str, list[tuple[str, Change]]] = {}
     understood = {(each.name, each.change) for each in upgrade.catalog.restrictions}
-    for change in sorted(filter(warns, upgrade.changes), key=lambda change: -_minor(change, upgrade)):
-        for text in filter(CHANGING.search, split_sentences(change.text)):
-            for word in re.findall(r"\w+", text.lower().replace("-", "")):  # `gitRepo` is written `git-repo`.
-                by_word.setdefault(word, []).append((text, change))
-
-    @cache
-    def finding(name: str, topic: str) -> Finding | None:
-        for text, change in by_word.get(name.lower(), ()):
-            if (name.lower(), change.id) not in understood and re.search(_TOPICS[topic].format(name=name), text, re.I):
-                return noted(name, change, upgrade, f"this {topic}")
-        return None
-
+    latest: dict[tuple[str, str], Change] = {}
+    for change in sorted(upgrade.changes, key=lambda change: -_minor(change, upgrade)):
+        for mention in change.analysis.mentions:
+            if (mention.name, change.id) not in understood:
+                latest.setdefault((mention.name, mention.kind), change)
     for choice in choices:
-        if found := finding(choice.name, choice.kind):
-            yield found.at(choice)
+        if note := latest.get((choice.name.lower(), choice.kind)):
+            yield noted(choice.name, note, upgrade, f"this {choice.kind}").at(choice)
 
 
 def noted(name: str, change: Change, upgrade: Upgrade, what: str = "it") -> Finding:
@@ -54,15 +36,11 @@ def noted(name: str, change: Change, upgrade: Upgrade, what: str = "it") -> Find
     return Finding("review", name, minor, f"A note of 1.{minor} may change {what}.", READ_NOTE, change.url, change)
 
 
-def warns(change: Change) -> bool:
-    return bool(change.urgent or change.deprecation or change.analysis.breaking)
-
-
 def _minor(change: Change, upgrade: Upgrade) -> int:
     return max(release.minor for release in change.releases if release.minor <= upgrade.target.minor)
 
 
-_WORDS = ("metric", "label", "field")
+_NAMED_KINDS = ("metric", "label", "field", "flag")
 _TOLD = {
     "removed": "removed",
     "renamed": "renamed",
@@ -73,13 +51,6 @@ _TOLD = {
 _VEHICLES = ("--feature-gates", "--config", "--kubeconfig", "--runtime-config", "--enable-admission-plugins")
 _ENVELOPE = ("apiVersion", "kind", "metadata", "spec", "status", "name", "type", "annotations", "labels")
 _WORKLOADS = ("Pod", "Deployment", "DaemonSet", "StatefulSet", "ReplicaSet", "Job", "CronJob")
-# The prefix of annotations that end in a container's name.
-_FAMILY = re.compile(r"(?<![\w.-])((?:[a-z0-9-]++\.){2,9}?kubernetes\.io)(?!/?[\w-]|\.\w)")
-_RECOMMENDS = re.compile(r"\b(?:use|using|in favou?r of|replaced (?:it )?(?:by|with)|(?:migrate|switch) to)\b", re.I)
-# After a name, these words make it the successor, or say that it stays as it is.
-_STANDS_IN = re.compile(r"`?(?: \w+)? (?:(?:can|should) (?:now )?be used|instead|replaces|is added|has been added)")
-_UNCHANGED = re.compile(r"(\w+)`? -+> `?\1(?!\w)")
-_RESHAPED = re.compile(r"label|bucket|\btype\b|\bunits?\b|\bvalues?\b", re.I)
 
 
 def noted_names(catalog: Catalog, changes: Iterable[Change]) -> frozenset[str]:
@@ -101,11 +72,11 @@ class Mentions:
         for event in upgrade.catalog.events:
             if _is_told(event):
                 self._events.setdefault(_as_written(event.name), []).append(event)
-        self._notes: dict[str, list[tuple[Category, Change]]] = {}
+        self._notes: dict[str, list[tuple[Mention, Change]]] = {}
         for change in upgrade.changes:
             if not change.analysis.developer_only and not change.advisory:
-                for name, category in _changed_names(change):
-                    self._notes.setdefault(name, []).append((category, change))
+                for name, mention in _changed_names(change):
+                    self._notes.setdefault(name, []).append((mention, change))
 
     def judge_words(self, words: Iterable[Usage]) -> Iterator[Finding]:
         finding = cache(self._word_finding)
@@ -116,17 +87,16 @@ class Mentions:
     def judge_flags(self, flags: Iterable[Usage]) -> Iterator[Finding]:
         """For flags of which nothing more exact is known."""
         for flag in flags:
-            for _, change in self._notes.get(flag.name, ()) if flag.component not in WITH_SUBCOMMANDS else ():
-                if flag.component in change.analysis.components and self._may_concern(flag, change):
+            for mention, change in self._notes.get(flag.name, ()) if flag.component not in WITH_SUBCOMMANDS else ():
+                if flag.component in change.analysis.components and self._may_concern(flag, mention, change):
                     yield noted(flag.name, change, self._upgrade).at(flag)
                     break
 
-    def _may_concern(self, flag: Usage, change: Change) -> bool:
+    def _may_concern(self, flag: Usage, mention: Mention, change: Change) -> bool:
         """A note that was understood is judged elsewhere, and one about another value is not about this flag."""
         if self._has_event(flag.name, change) or (flag.name, change.id) in self._restricted:
             return False
-        values = re.findall(rf"{re.escape(flag.name)}(?![\w-])(?:=[\"']?([\w./-]*\w))?", change.text)
-        return flag.value is None or not all(values) or flag.value in values
+        return flag.value is None or not mention.values or flag.value in mention.values
 
     def _word_finding(self, name: str, kind: str, component: str, parent: str) -> Finding | None:
         upgrade = self._upgrade
@@ -145,10 +115,10 @@ class Mentions:
             problem = f"{_noun(event.category)} {_TOLD[event.step]} in {event.version.line}."
             source = event.url, upgrade.change(event.change)
             return Finding("review", name, event.version.minor, problem, advice or READ_NOTE, *source)
-        for category, change in reversed(self._notes.get(name, ())):
-            if category == "metric" and self._metrics.is_current(name) and not _RESHAPED.search(change.text):
+        for mention, change in reversed(self._notes.get(name, ())):
+            if mention.kind == "metric" and self._metrics.is_current(name) and not mention.reshaped:
                 continue  # It is still there, so the note names it as a successor or in passing.
-            if (category != "field" or _is_about(change, kind, component)) and not self._has_event(name, change):
+            if (mention.kind != "field" or _is_about(change, kind, component)) and not self._has_event(name, change):
                 return noted(name, change, upgrade)
         past = [event for event in events if event.version <= upgrade.target.final]
         if past and all(event.step == "deprecated" for event in past):
@@ -185,25 +155,11 @@ def _is_told(event: Event) -> bool:
     return event.category in ("label", "field") and event.step in _TOLD and event.basis == "release note"
 
 
-def _changed_names(change: Change) -> Iterator[tuple[str, Category]]:
-    """Any note counts for a metric, since upstream seldom marks those. Other names need a note that warns."""
-    warned = warns(change)
-    if not warned and "metric" not in change.text.lower():
-        return
-    text, _ = without_exceptions(change.text)
-    for sentence in split_sentences(_UNCHANGED.sub("", text) if "->" in text else text):
-        changing = CHANGING.search(sentence)
-        if changing is None and not change.urgent:
-            continue
-        advice = _RECOMMENDS.search(sentence, changing.start() if changing else 0)
-        sentence = sentence[: advice.start()] if advice else sentence
-        for name, category, _, end in find_identifiers(sentence):
-            if _STANDS_IN.match(sentence, end):
-                continue
-            counts = category == "metric" or (warned and category in (*_WORDS, "flag"))
-            if counts and (changing or category != "field") and _as_written(name) not in _VEHICLES + _ENVELOPE:
-                yield _as_written(name), category
-        yield from ((f"{family}/", "label") for family in _FAMILY.findall(sentence) if warned)
+def _changed_names(change: Change) -> Iterator[tuple[str, Mention]]:
+    for mention in change.analysis.mentions:
+        name = _as_written(mention.name)
+        if mention.kind in _NAMED_KINDS and name not in _VEHICLES + _ENVELOPE:
+            yield name, mention
 
 
 def _as_written(name: str) -> str:
