@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from bot.catalog.coverage import Part, gaps, reference_gaps, unread_guide
 from bot.catalog.gates import gate_gaps
 from bot.check.finding import Finding, Upgrade
-from bot.check.readers.text import MAX_HCL
 from bot.check.usage import SETTINGS, UNNAMED, Inventory, file_label, is_distinctive
 from bot.model.lifecycle import is_custom_api
 from bot.model.reference import Reference
@@ -128,8 +127,7 @@ def unchecked(inventory: Inventory, findings: list[Finding]) -> list[str]:
             "If it is a chart, check the output of helm template."
         )
     if inventory.unparsed:
-        cause = f"Not valid HCL, or over {MAX_HCL // 2**20} MiB"
-        sentences.append(f"{cause}, so only scanned for identifiers: {_listed(inventory.unparsed)}.")
+        sentences.append(f"Not valid HCL, so only scanned for identifiers: {_listed(inventory.unparsed)}.")
     with_findings = {finding.file for finding in findings}
     if unrecognised := [file for file in inventory.unrecognised if file not in with_findings]:
         sentences.append(f"Nothing was recognised, and so nothing checked, in {_listed(unrecognised)}.")

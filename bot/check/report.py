@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import islice
 
 from msgspec import structs
 
 from bot.check import gaps
 from bot.check.finding import WORST_FIRST, CheckReport, Finding, Upgrade
 from bot.check.ignoring import ignoring
+from bot.check.readers import limits
 from bot.check.readers.files import File, read_files
 from bot.check.rules.apis import judge_resources, judge_switched
 from bot.check.rules.fields import judge_fields, judge_unset
@@ -41,9 +43,9 @@ def judge_files(inventory: Inventory, upgrade: Upgrade) -> CheckReport:
 def judge(inventory: Inventory, upgrade: Upgrade) -> CheckReport:
     """Files and clusters meet here. Each finding has one usage."""
     findings, unknown_gates = judge_gates(inventory, upgrade)
-    findings += _run_rules(inventory, upgrade)
+    findings += _within_limit(_run_rules(inventory, upgrade))
     findings = _with_fields(findings, judge_fields(inventory.of("field"), upgrade))
-    findings = _worst_at_each_location(_one_for_each_line(findings))
+    findings = _worst_at_each_location(_within_limit(_one_for_each_line(findings)))
     cited = {finding.change.id for finding in findings if finding.change}
     return CheckReport(
         upgrade.start,
@@ -72,6 +74,12 @@ def _run_rules(inventory: Inventory, upgrade: Upgrade) -> Iterator[Finding]:
     yield from mentions.judge_words(inventory.of("name"))
     yield from judge_choices(choices, upgrade)
     yield from judge_unset(inventory, upgrade)
+
+
+def _within_limit(findings: Iterable[Finding]) -> list[Finding]:
+    kept = list(islice(findings, limits.FINDINGS.most + 1))
+    limits.FINDINGS.enforce(len(kept))
+    return kept
 
 
 def _with_fields(findings: list[Finding], by_path: Iterable[Finding]) -> list[Finding]:

@@ -5,6 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from bot.check.readers import limits
+
 UNNAMED = ""  # The component of a flag or gate where the text names no program.
 NO_PROGRAM = "the text does not say which program gets it"
 GUARDED = "the template may leave it out for this version"
@@ -83,6 +85,7 @@ class Inventory:
     """All that was found in some files or in a cluster, and the files that could not be read in full."""
 
     usages: dict[UsageKind, list[Usage]] = field(default_factory=dict)
+    total: int = 0  # Of the usages.
     other_programs: int = 0  # Command lines and gate lists of programs that are not Kubernetes' own.
     rules: int = 0  # Prometheus rules.
     ignored: dict[str, list[str]] = field(default_factory=dict)  # By file, the subjects that its comments ignore.
@@ -93,6 +96,8 @@ class Inventory:
     untyped: list[FileLine] = field(default_factory=list)  # Objects whose API version or kind cannot be read.
 
     def add(self, usage: Usage) -> None:
+        self.total += 1
+        limits.USAGES.enforce(self.total)
         self.usages.setdefault(usage.kind, []).append(usage)
 
     def of(self, *kinds: UsageKind) -> list[Usage]:

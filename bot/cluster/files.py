@@ -15,8 +15,8 @@ import yaml
 from bot.check.readers import programs
 from bot.check.readers.command_lines import SHELLS
 from bot.check.readers.files import File, read_files
+from bot.check.readers.limits import MAX_BYTES
 from bot.check.readers.shell import statements
-from bot.check.readers.text import MAX_BYTES
 from bot.check.readers.tree import Scalar
 from bot.check.usage import SETTINGS, Inventory
 from bot.cluster.api import NotRead, decoded

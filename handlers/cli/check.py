@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from bot.check.readers.limits import MAX_BYTES
 from bot.check.readers.programs import by_file
-from bot.check.readers.text import MAX_BYTES
 from bot.check.usage import file_label
 from bot.errors import BadInput
 from bot.text import some

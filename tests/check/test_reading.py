@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.check.readers.text import MAX_BYTES, MAX_DEPTH
+from bot.check.readers import limits
+from bot.check.readers.limits import DEPTH, MAX_BYTES
 from bot.errors import BadInput
 from tests.check.inventories import flags, read, resources
 
@@ -190,8 +191,8 @@ LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n
         (b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", "binary"),
         (bytes(100), "binary"),
         ("[" * 100_000, "nests deeper"),
-        ("- " * (MAX_DEPTH + 1) + "x", "nests deeper"),
-        ("{{ x }}\n" + "".join(f"{' ' * n}a:\n" for n in range(MAX_DEPTH + 1)), "nests deeper"),
+        ("- " * (DEPTH.most + 1) + "x", "nests deeper"),
+        ("{{ x }}\n" + "".join(f"{' ' * n}a:\n" for n in range(DEPTH.most + 1)), "nests deeper"),
         (LAUGHS, "aliases"),
     ],
     ids=range(8),
@@ -199,6 +200,22 @@ LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n
 def test_input_that_cannot_be_checked_is_refused_with_its_cause(content, cause):
     with pytest.raises(BadInput, match=cause):
         read(content)
+
+
+@pytest.mark.parametrize(
+    ("limit", "name", "content"),
+    [
+        ("VALUES", "a.json", "[" + "1," * 20 + "1]"),
+        ("SCRIPT_WORDS", "a.sh", "echo --a" + " b" * 20),
+        ("SCANNED_LINES", "a.yaml", "a: {{ b }}\n" * 20),
+        ("HCL_TOKENS", "a.tf", "a = [" + "1," * 20 + "]"),
+        ("USAGES", "a.sh", "kubelet" + " --a" * 20),
+    ],
+)
+def test_what_would_take_much_memory_is_refused(monkeypatch, limit, name, content):
+    monkeypatch.setattr(limits, limit, getattr(limits, limit)._replace(most=10))
+    with pytest.raises(BadInput, match=f"{name} .* limit of 10 "):
+        read(content, name)
 
 
 def test_a_file_over_the_size_limit_is_refused():

@@ -1,5 +1,8 @@
+import json
+
 import pytest
 
+from bot.check.readers import hcl
 from bot.errors import BadInput
 from tests.check.inventories import flags, read, resources
 
@@ -83,3 +86,52 @@ def test_a_file_that_is_not_hcl_is_scanned_and_said_to_be():
 def test_deep_hcl_is_refused():
     with pytest.raises(BadInput, match="nests deeper"):
         read("a = " + "[" * 1000 + "]" * 1000, "main.tf")
+
+
+def test_a_file_read_in_pieces_gives_the_same(monkeypatch):
+    text = """
+resource "kubectl_manifest" "a" {
+  yaml_body = <<EOT
+{"apiVersion": "batch/v1beta1", "kind": "CronJob"
+}
+EOT
+}
+/* } */
+locals { # }
+  a = "} ${lookup({ b = "}" }, "b")} $${c}"
+  kubelet_extra_args = "--old"
+}
+resource "kubernetes_ingress" "b" {}
+"""
+    whole = read(text, "main.tf")
+    monkeypatch.setattr(hcl, "_PIECE_TOKENS", 1)
+    assert [(usage.name, usage.line) for usage in whole.of("flag")] == [("--old", 11)]
+    assert len(whole.of("api")) == 2
+    assert read(text, "main.tf") == whole
+
+
+JOB = {"apiVersion": "batch/v1beta1", "kind": "CronJob"}
+
+
+@pytest.mark.parametrize("name", ["main.tf.json", "-"])
+@pytest.mark.parametrize(
+    "resource",
+    [
+        {"kubernetes_manifest": {"a": {"manifest": JOB}}},
+        [{"kubernetes_manifest": [{"a": [{"manifest": JOB, "//": "A comment."}]}]}],
+        {"kubectl_manifest": {"a": {"yaml_body": "apiVersion: batch/v1beta1\nkind: CronJob\nspec: ${var.spec}\n"}}},
+        {"kubectl_manifest": {"a": {"yaml_body": '${yamlencode({apiVersion = "batch/v1beta1", kind = "CronJob"})}'}}},
+        {"kubernetes_cron_job": {"a": {"metadata": [{"name": "a"}]}}},
+    ],
+)
+def test_terraform_in_json_is_read_as_in_hcl(resource, name):
+    inventory = read("\n" + json.dumps({"resource": resource}), name)
+    assert [(api.name, api.line, api.uncertainty) for api in inventory.of("api")] == [("batch/v1beta1 CronJob", 2, "")]
+    assert not inventory.scanned
+
+
+def test_nested_blocks_and_variables_are_read_in_json():
+    pod = {"spec": {"dynamic": {"volume": {"for_each": "${var.a}", "content": {"git_repo": {}}}}}}
+    file = {"resource": {"kubernetes_pod_v1": {"a": pod}}, "variable": {"kubelet_extra_args": {"default": "--old"}}}
+    inventory = read(json.dumps(file), "main.tf.json")
+    assert [usage.name for usage in inventory.of("volume type", "flag")] == ["gitRepo", "--old"]

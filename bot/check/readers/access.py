@@ -3,8 +3,8 @@
 import re
 from itertools import product
 
+from bot.check.readers import limits
 from bot.check.readers.command_lines import Commands
-from bot.check.readers.text import MAX_GRANTS, too_many_grants
 from bot.check.readers.tree import Items, Mapping, Scalar, scalars
 
 _RBAC_NAME = re.compile(r"[a-z0-9.*/:-]{0,253}")
@@ -23,8 +23,7 @@ def read_grants(role: Mapping, commands: Commands) -> None:
             continue
         groups, resources, allowed = (_names(rule, key) for key in ("apiGroups", "resources", "verbs"))
         count += len(groups) * len(resources) * (len(allowed) or 1)
-        if count > MAX_GRANTS:
-            raise too_many_grants()
+        limits.GRANTS.enforce(count)
         for group, resource in product(groups, resources):
             verbs.setdefault((group.text, resource.text), set()).update(verb.text for verb in allowed)
             lines.setdefault((group.text, resource.text), resource.line)

@@ -1,99 +1,36 @@
-"""From a file's text to what it uses, whatever its format.
-
-JSON values among other lines, as `kubectl get -o json >file 2>&1` saves them.
-"""
+"""From a file's text to what it uses, whatever its format."""
 
 import re
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from bot.check.ignoring import ignored_by_comments
-from bot.check.readers import programs
+from bot.check.readers import limits, programs
 from bot.check.readers.command_lines import Commands
 from bot.check.readers.objects import Objects
 from bot.check.readers.outline import outline
 from bot.check.readers.paths import Paths
 from bot.check.readers.programs import OTHER
 from bot.check.readers.shell import lift_heredocs
-from bot.check.readers.text import (
-    MAX_BYTES,
-    MAX_EMBEDDING,
-    MAX_HCL,
-    OverLimit,
-    clean,
-    decode,
-    documents,
-    straighten,
-    too_embedded,
-    too_large,
-)
+from bot.check.readers.text import clean, decode, documents, split_json, straighten
 from bot.check.readers.tree import Composer, Items, Mapping, Node, NotYaml, Scalar
 from bot.check.readers.words import Words
 from bot.check.usage import GUARDED, SETTINGS, UNNAMED, FileLine, Inventory, file_label, is_distinctive
 from bot.errors import BadInput
 
-_OPENING = r'(?:\[\s*+)?\{\s*+(?:"|//|(?:.++\n){1,3}?[ \t]*+"\w++":)'
-_AT_LINE_START = re.compile(rf"\n(?={_OPENING})")
-_NEXT = re.compile(rf"[\s,]*+(?={_OPENING})")
-# All that may stand between two brackets. It stops before a line that starts, unindented, as no line of JSON does.
-_BETWEEN = re.compile(
-    r"""(?: [ \t,:]++ | "[^"\\\n]*+(?:\\.[^"\\\n]*+)*+" | [-+.\deE]++ | true | false | null | (?://|\#).*+
-          | \n(?=[\s"{}\],\#]|//|\[(?![A-Za-z\d])|\Z|(?:[-\d.]++|true|false|null)\s*+[],]) )*+""",
-    re.X,
-)
-
-
-def split_json(text: str) -> Iterator[tuple[int, str, bool]]:
-    """The values, and the text around them: the line breaks before each part, the part, and whether it is a value.
-
-    From the first value that is damaged on, as by a template, the text is left in one part.
-    """
-    position = breaks = 0
-    while opening := _NEXT.match(text, position) or _AT_LINE_START.search(text, position):
-        start = opening.end()
-        if (extent := _extent(text, start)) is None:
-            break
-        end, strays = extent
-        if (before := text[position:start]).strip(", \t\n"):
-            yield breaks, before, False
-        breaks += before.count("\n")
-        edges = [start, *strays, end]
-        yield breaks, "".join(text[edges[i] : edges[i + 1]] for i in range(0, len(edges), 2)), True
-        breaks += text.count("\n", start, end)
-        position = end
-    if (rest := text[position:]).strip():
-        yield breaks, rest, False
-
-
-def _extent(text: str, position: int) -> tuple[int, list[int]] | None:
-    """Where the value ends, and where each stray line within it starts and ends. None if it is not whole JSON."""
-    depth = 0
-    strays: list[int] = []
-    while position < len(text):
-        mark = text[position]
-        position += 1
-        if mark in "{[":
-            depth += 1
-        elif mark in "}]":
-            depth -= 1
-            if not depth:
-                return position, strays
-        elif mark == "\n" and (line_end := text.find("\n", position)) > 0:
-            strays += position, line_end
-            position = line_end
-        else:
-            return None
-        between = _BETWEEN.match(text, position)
-        position = between.end() if between else position
-    return None
-
+if TYPE_CHECKING:
+    from bot.check.readers.hcl import Block
 
 _TERRAFORM_SUFFIXES = (".tf", ".tfvars", ".tofu", ".hcl")
 
 _LONG = 2**20  # Characters from which a list is read item by item. Nobody types curly quotes into so long a text.
 _TERRAFORM = re.compile(r'^(?:(?:resource|data|module|variable|provider)(?: "[\w-]++"){1,2}|locals|terraform) \{', re.M)
+_TERRAFORM_JSON_SUFFIXES = (".tf.json", ".tofu.json")
+# The keys that the top level of such a file may have.
+_TERRAFORM_KEYS = {"resource", "data", "module", "variable", "locals", "output", "provider", "terraform", "//"}
+_TERRAFORM_KEYS |= {"moved", "import", "removed", "check", "ephemeral"}
 _HOLDS_OBJECTS = re.compile(
     r"""^[ \t-]*+"?(?:kind|expr|machine|cluster|op|action|\w{0,20}?(?:[eE]xtra_?[aA]rgs|[fF]eature_?[gG]ates))"?:
       | \bmetric_names: | apiVersion\\*+["']?: | \A\s*+\[?\s*+\{""",
@@ -114,8 +51,8 @@ def read_files(files: Iterable[File], wanted: Container[str]) -> Inventory:
     inventory, has_text = Inventory(), False
     for file in files:
         try:
-            if len(file.content) > MAX_BYTES:
-                raise too_large()
+            if len(file.content) > limits.MAX_BYTES:
+                raise limits.too_large(limits.MAX_BYTES)
             text = decode(file.content)
             if text is None and file.chosen:
                 raise BadInput(f"{file_label(file.name)} is a binary file, so nothing was checked.")
@@ -125,7 +62,7 @@ def read_files(files: Iterable[File], wanted: Container[str]) -> Inventory:
                 text = clean(text)
                 has_text |= bool(text) and not text.isspace()
                 _read_file(file.name, text, wanted, inventory)
-        except OverLimit as error:
+        except limits.OverLimit as error:
             raise BadInput(f"{file_label(file.name)} {error}") from None
     if not has_text:
         names = inventory.unrecognised + inventory.binary
@@ -142,7 +79,10 @@ def _read_file(name: str, text: str, wanted: Container[str], inventory: Inventor
     if ignored := ignored_by_comments(text):
         inventory.ignored[name] = ignored
     is_terraform = name.lower().endswith(_TERRAFORM_SUFFIXES)
-    if not ((is_terraform or _TERRAFORM.search(text, 0, MAX_HCL)) and reader.terraform(text)):
+    if is_terraform and len(text) > limits.MAX_HCL:
+        raise limits.too_large(limits.MAX_HCL)
+    may_be_hcl = is_terraform or (len(text) <= limits.MAX_HCL and _TERRAFORM.search(text))
+    if not (may_be_hcl and reader.hcl(text)):
         reader.text(Scalar(text, 1, True), _Setting(programs.by_file(name) or UNNAMED))
         if is_terraform:
             inventory.unparsed.append(name)
@@ -181,8 +121,7 @@ class _Reader:
 
     def text(self, source: Scalar, setting: _Setting) -> None:
         """Any number of documents, or a script with documents in it."""
-        if setting.depth > MAX_EMBEDDING:
-            raise too_embedded()
+        limits.EMBEDDING.enforce(setting.depth)
         source, heredocs = lift_heredocs(source, _HOLDS_OBJECTS.search)
         for body, piped in heredocs:
             applied = setting.applied or (piped and not setting.doubt)
@@ -193,23 +132,32 @@ class _Reader:
                 is_stray = not is_json and len(part) < len(document) and not _HOLDS_OBJECTS.search(part)
                 self.scanned |= scanned and setting.applied and not is_stray
 
-    def terraform(self, text: str) -> bool:
-        """False if it is not HCL, or is too long to parse."""
+    def hcl(self, text: str) -> bool:
+        """Returns whether it is HCL."""
         # Imported here, since loading the grammar takes longer than most checks.
-        from bot.check.readers.terraform import NotHcl, read_terraform
+        from bot.check.readers.hcl import NotHcl, parse_hcl
 
-        if len(text) > MAX_HCL:
-            return False
         try:
-            trees = list(read_terraform(straighten(text) if '"' not in text else text))
+            file = parse_hcl(straighten(text) if '"' not in text else text)
         except NotHcl:
             return False
-        for tree, renamed in trees:
+        self._terraform(file)
+        return True
+
+    def _terraform(self, file: "Block") -> None:
+        from bot.check.readers.terraform import read_terraform
+
+        for tree, renamed in read_terraform(file):
             if isinstance(tree, Scalar):
                 self.text(tree, _Setting(OTHER, 1))
             else:
                 self._objects(tree, self._commands, _Setting(OTHER), None if renamed else self._paths)
-        return True
+
+    def _is_terraform_json(self, root: Mapping) -> bool:
+        """A paste has no name, so there its keys must tell."""
+        keys = {key.text for key, _ in root.pairs}
+        is_named = self._commands.file.lower().endswith(_TERRAFORM_JSON_SUFFIXES)
+        return is_named or (keys <= _TERRAFORM_KEYS and isinstance(root.get("resource"), Mapping | Items))
 
     def _document(self, source: Scalar, setting: _Setting) -> bool:
         """Returns whether it was meant as YAML, and could only be scanned."""
@@ -230,7 +178,11 @@ class _Reader:
                 raise NotYaml
         except NotYaml:
             return self._scan(source, setting, taken)
-        if root is not None:
+        if isinstance(root, Mapping) and not setting.depth and self._is_terraform_json(root):
+            from bot.check.readers.terraform import from_json
+
+            self._terraform(from_json(root))
+        elif root is not None:
             self._objects(root, commands, setting, self._paths)
         return False
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from bot.check.readers import programs
+from bot.check.readers import limits, programs
 from bot.check.readers.access import read_grants, read_namespace
 from bot.check.readers.command_lines import GATE_NAME, Commands, read_container
 from bot.check.readers.components import (
@@ -25,7 +25,7 @@ from bot.check.readers.components import (
 )
 from bot.check.readers.paths import Paths
 from bot.check.readers.programs import OTHER
-from bot.check.readers.text import MAX_DEPTH, clean, decode, too_deep
+from bot.check.readers.text import clean, decode
 from bot.check.readers.tree import Items, Mapping, Node, Scalar, scalars
 from bot.check.readers.words import Words
 from bot.check.usage import UNNAMED, FileLine
@@ -38,8 +38,7 @@ def patched(operation: Mapping) -> Node | None:
     if node is None or not isinstance(path, Scalar) or operation.text("op") not in ("add", "replace"):
         return None
     steps = path.text.split("/")[1:]
-    if len(steps) > MAX_DEPTH:
-        raise too_deep()
+    limits.DEPTH.enforce(len(steps))
     for step in reversed(steps):
         if step == "-" or step.isdigit():
             node = Items([node])

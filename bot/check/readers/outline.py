@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from bot.check.readers.text import MAX_DEPTH, too_deep
+from bot.check.readers import limits
 from bot.check.readers.tree import Composer, Items, Mapping, Node, NotYaml, Scalar
 
 PLACEHOLDER = "__templated__"
@@ -39,6 +39,7 @@ def outline(text: str, first_line: int, spread: bool, composer: Composer, open_b
             return Outline(
                 mended if isinstance(mended, Mapping) else Mapping([(Scalar("items", 0), mended or Items([]))])
             )
+    limits.SCANNED_LINES.enforce(text.count("\n"))
     text = _render(text, first_line, result.guarded, open_blocks)
     lines = text.expandtabs(2).split("\n")
     builder = _Builder(result.root)
@@ -150,8 +151,7 @@ class _Builder:
             self._open.pop()
         if self._open and self._open[-1][0] == level:
             return self._open[-1][1]
-        if len(self._open) >= MAX_DEPTH:
-            raise too_deep()
+        limits.DEPTH.enforce(len(self._open) + 1)
         if not self._open and isinstance(fresh, Mapping):
             fresh = self._root
         elif self._open and self._vacant():

@@ -8,6 +8,7 @@ from bisect import bisect
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from bot.check.readers import limits
 from bot.check.readers.tree import Scalar
 
 _PIECE = r"""
@@ -31,9 +32,11 @@ _QUOTED = re.compile(r""""((?:[^"\\]|\\.)*+)"|(?<![A-Za-z])'([^']*+)'""", re.S)
 def statements(script: Scalar) -> Iterator[list[Scalar]]:
     """Comments and quotes are dropped. A word may hold spaces, and be a script itself."""
     words: list[Scalar] = []
-    line = script.line
+    line, count = script.line, 0
     for token in _TOKEN.finditer(script.text):
         if token.lastgroup == "word":
+            count += 1
+            limits.SCRIPT_WORDS.enforce(count)
             text = token[0]
             if '"' in text or "'" in text:
                 text = _QUOTED.sub(lambda quoted: (quoted[1] or quoted[2] or "").replace('\\"', '"'), text)

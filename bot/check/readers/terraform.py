@@ -1,143 +1,13 @@
-"""The manifests and the settings that a Terraform file holds.
-
-HCL as the tree that YAML gives, so that one walk reads both. Nothing is evaluated.
-"""
+"""The manifests and the settings that a Terraform file holds, in HCL or in JSON."""
 
 import re
 from collections.abc import Iterator
-from textwrap import dedent
-from typing import NamedTuple
 
-import hcl2
-from lark import LarkError, Token, Tree
-
-from bot.check.readers.outline import PLACEHOLDER
-from bot.check.readers.text import too_deep
+from bot.check.readers.enumerations import FREE_FORM
+from bot.check.readers.hcl import Block, parse_template
 from bot.check.readers.tree import Items, Mapping, Node, Scalar
 
-_Tree = Tree[Token]
-_LITERALS = ("int_lit", "float_lit", "literal_value")
-_ESCAPE = re.compile(r"\\(.)")
-_ESCAPED = {"n": "\n", "t": "\t", "r": ""}
-_INTERPOLATION = re.compile(r"(?<!\$)\$\{[^{}]*+\}")
-_DIRECTIVE = re.compile(r"(?<!%)%\{[^{}]*+\}")
-
-
-class NotHcl(Exception):
-    """Carries nothing, since the parser's own message quotes the input."""
-
-
-class Block(NamedTuple):
-    type: Scalar
-    labels: list[str]
-    attributes: Mapping
-    blocks: list["Block"]
-
-
-def parse_hcl(text: str) -> Block:
-    """The file, as a block with no type."""
-    try:
-        return _block(Scalar("", 1), [], _parts(hcl2.parses_to_tree(text))[0])
-    except LarkError:
-        raise NotHcl from None
-    except RecursionError:
-        raise too_deep() from None
-
-
-def _parts(tree: _Tree) -> list[_Tree]:
-    return [child for child in tree.children if isinstance(child, Tree) and child.data != "new_line_or_comment"]
-
-
-def _block(name: Scalar, labels: list[str], body: _Tree) -> Block:
-    block = Block(name, labels, Mapping([]), [])
-    for entry in _parts(body):
-        first, *middle, last = _parts(entry)
-        if entry.data == "attribute":
-            block.attributes.pairs.append((_key(first), _value(last)))
-        else:
-            block.blocks.append(_block(_key(first), [_key(label).text for label in middle], last))
-    return block
-
-
-def _key(tree: _Tree) -> Scalar:
-    while tree.data in ("object_elem_key", "expr_term"):
-        tree = _parts(tree)[0]
-    if tree.data == "string":
-        return _string(tree)
-    return Scalar(str(tree.children[0]) if isinstance(tree.children[0], Token) else PLACEHOLDER, tree.meta.line)
-
-
-def _value(tree: _Tree) -> Node:
-    parts = _parts(tree)
-    if tree.data in ("expr_term", "for_tuple_expr", "for_object_expr"):
-        return _value([part for part in parts if part.data != "for_cond"][-1])
-    if tree.data in _LITERALS:
-        return _key(tree)
-    if tree.data == "string":
-        return _string(tree)
-    if tree.data in ("heredoc_template", "heredoc_template_trim"):
-        return _heredoc(str(tree.children[0]), tree.meta.line)
-    if tree.data == "object":
-        return Mapping([(_key(key), _value(value)) for key, value in map(_parts, parts)])
-    if tree.data == "tuple":
-        return Items([_value(part) for part in parts])
-    if tree.data == "conditional":
-        return _either([_value(part) for part in parts[1:]], tree.meta.line)
-    if tree.data == "function_call" and parts[-1].data == "arguments":
-        return _call(_key(parts[0]).text, [_value(part) for part in _parts(parts[-1])], tree.meta.line)
-    return Scalar(PLACEHOLDER, tree.meta.line)
-
-
-def _call(function: str, arguments: list[Node], line: int) -> Node:
-    """Most functions, such as `yamlencode`, `trimspace` and `concat`, pass on what matters here unchanged."""
-    if function == "merge":
-        return Mapping([pair for argument in arguments if isinstance(argument, Mapping) for pair in argument.pairs])
-    if function == "join" and len(arguments) == 2 and isinstance(separator := arguments[0], Scalar):
-        words = list(_leaves(arguments[1]))
-        if words and "\n" not in separator.text:  # Each word stays on its line, as in a shell's continued command.
-            gaps = (
-                "\\\n" * (b.line - a.line - a.text.count("\n")) for a, b in zip(words[:1] + words, words, strict=False)
-            )
-            text = separator.text.join(gap + word.text for gap, word in zip(gaps, words, strict=True))
-            return Scalar(text, words[0].line, spread=True)
-        return arguments[1]
-    if function in ("file", "templatefile", "filebase64"):
-        return _either(arguments[1:], line)
-    return _either(arguments, line)
-
-
-def _either(nodes: list[Node], line: int) -> Node:
-    told = [node for node in nodes if not isinstance(node, Scalar) or node.text not in ("", "null", PLACEHOLDER)]
-    if len(told) > 1:
-        return Items([item for node in told for item in (node.items if isinstance(node, Items) else [node])])
-    return told[0] if told else Scalar(PLACEHOLDER, line)
-
-
-def _leaves(node: Node) -> Iterator[Scalar]:
-    if isinstance(node, Scalar):
-        yield node
-    for item in node.items if isinstance(node, Items) else ():
-        yield from _leaves(item)
-
-
-def _string(tree: _Tree) -> Scalar:
-    text = ""
-    for part in _parts(tree):
-        piece = part.children[0]
-        if isinstance(piece, Token):
-            text += _ESCAPE.sub(lambda escape: _ESCAPED.get(escape[1], escape[1]), piece)
-        elif piece.data == "interpolation":
-            text += PLACEHOLDER
-    return Scalar(text, tree.meta.line)
-
-
-def _heredoc(token: str, line: int) -> Scalar:
-    body = token.partition("\n")[2].rstrip().rpartition("\n")[0]
-    body = _INTERPOLATION.sub(lambda found: PLACEHOLDER + "\n" * found[0].count("\n"), body)
-    body = _DIRECTIVE.sub(lambda found: "\n" * found[0].count("\n"), body)
-    return Scalar(dedent(body) + "\n", line + 1, spread=True)
-
-
+# Resources that hold a whole manifest, with the attribute that has it.
 _MANIFESTS = {"kubernetes_manifest": "manifest", "kubectl_manifest": "yaml_body", "k8s_manifest": "content"}
 # Resources of HashiCorp's provider that are tied to a version other than their group's v1.
 _PINNED = {
@@ -162,15 +32,16 @@ _AT_V1 = {
 }
 _BY_LETTERS = {kind.lower(): (version, kind) for version, kinds in _AT_V1.items() for kind in kinds.split()}
 _LISTS = {"container": "containers", "initContainer": "initContainers", "volume": "volumes", "rule": "rules"}
+# How many labels follow each type of top-level block. In JSON, each label is one level of keys.
+_LABELS = {"resource": 2, "data": 2, "ephemeral": 2, "module": 1, "provider": 1, "variable": 1, "output": 1}
 _UNDERSCORE = re.compile(r"_([a-z])")
 
 
-def read_terraform(text: str) -> Iterator[tuple[Node, bool]]:
-    """Trees, each with whether the provider's schema names its fields, not Kubernetes'. Raises NotHcl.
+def read_terraform(file: Block) -> Iterator[tuple[Node, bool]]:
+    """Trees, each with whether the provider's schema names its fields, not Kubernetes'.
 
     A manifest comes as a tree of its own, or as its text.
     """
-    file = parse_hcl(text)
     yield file.attributes, False
     for block in file.blocks:
         label = block.labels[0] if block.labels else ""
@@ -178,8 +49,8 @@ def read_terraform(text: str) -> Iterator[tuple[Node, bool]]:
         if manifest := block.attributes.get(_MANIFESTS.get(resource, "")):
             yield manifest, False
         elif known := _kind(resource):
-            names = ("apiVersion", "kind")
-            head = [(Scalar(n, block.type.line), Scalar(v, block.type.line)) for n, v in zip(names, known, strict=True)]
+            line, (api_version, kind) = block.type.line, known
+            head = [(Scalar("apiVersion", line), Scalar(api_version, line)), (Scalar("kind", line), Scalar(kind, line))]
             yield Mapping([*head, *_mapping(block, camel=True).pairs]), True
         elif block.type.text == "variable":
             yield Mapping([(Scalar(label, block.type.line), block.attributes.get("default") or Items([]))]), False
@@ -199,17 +70,64 @@ def _mapping(block: Block, camel: bool) -> Mapping:
     pairs: list[tuple[Scalar, Node]] = [(_spelt(key, camel), value) for key, value in block.attributes.pairs]
     lists: dict[str, Items] = {}
     for inner in block.blocks:
-        if inner.type.text == "dynamic" and inner.labels and inner.blocks:
+        if inner.type.text == "dynamic" and inner.labels and inner.blocks:  # Its `content` is the block.
             inner = inner.blocks[0]._replace(type=Scalar(inner.labels[0], inner.type.line))
         key, value = _spelt(inner.type, camel), _mapping(inner, camel or inner.type.text == "exec")
         if not camel or key.text not in _LISTS:
             pairs.append((key, value))
-        elif lists.setdefault(key.text, Items([value])).items[0] is value:
-            pairs.append((Scalar(_LISTS[key.text], key.line), lists[key.text]))
-        else:
+        elif key.text in lists:
             lists[key.text].items.append(value)
+        else:  # Repeated `container` blocks become one list, `containers`.
+            lists[key.text] = Items([value])
+            pairs.append((Scalar(_LISTS[key.text], key.line), lists[key.text]))
     return Mapping(pairs)
 
 
 def _spelt(key: Scalar, camel: bool) -> Scalar:
     return Scalar(_UNDERSCORE.sub(lambda letter: letter[1].upper(), key.text), key.line) if camel else key
+
+
+def from_json(root: Mapping) -> Block:
+    """A `.tf.json` file as the blocks that it would have in HCL."""
+    file = Block(Scalar("", 1), [], Mapping([]), [])
+    for key, value in root.pairs:
+        for labels, body in _labelled(value, _LABELS.get(key.text, 0)):
+            names = [label.text for label in labels]
+            # Only a provider's schema says which objects are nested blocks. Elsewhere they can all be attributes.
+            has_blocks = key.text == "provider" or (key.text == "resource" and _kind(names[0]) is not None)
+            block_type = Scalar(key.text, labels[-1].line if labels else key.line)
+            file.blocks.append(_json_block(block_type, names, body, has_blocks))
+    return file
+
+
+def _labelled(node: Node, count: int) -> Iterator[tuple[list[Scalar], Mapping]]:
+    """The bodies that lie `count` keys deep, with those keys. A list may stand in for an object at any level."""
+    if isinstance(node, Items):
+        for item in node.items:
+            yield from _labelled(item, count)
+    elif isinstance(node, Mapping) and count == 0:
+        yield [], node
+    elif isinstance(node, Mapping):
+        for key, value in node.pairs:
+            for labels, body in _labelled(value, count - 1):
+                yield [key, *labels], body
+
+
+def _json_block(block_type: Scalar, labels: list[str], body: Mapping, has_blocks: bool) -> Block:
+    block = Block(block_type, labels, Mapping([]), [])
+    for key, value in body.pairs:
+        may_be_block = has_blocks and _spelt(key, camel=True).text not in FREE_FORM
+        nested = list(_labelled(value, 1 if key.text == "dynamic" else 0)) if may_be_block else []
+        for inner_labels, inner in nested:
+            block.blocks.append(_json_block(key, [label.text for label in inner_labels], inner, has_blocks))
+        if not nested and key.text != "//":  # That key holds a comment.
+            block.attributes.pairs.append((key, _json_value(value)))
+    return block
+
+
+def _json_value(node: Node) -> Node:
+    if isinstance(node, Mapping):
+        return Mapping([(key, _json_value(value)) for key, value in node.pairs])
+    if isinstance(node, Items):
+        return Items([_json_value(item) for item in node.items])
+    return parse_template(node)

@@ -1,13 +1,9 @@
-"""Bytes into clean text, and text into documents. No step here moves anything to another line.
-
-How much configuration a check reads. Each limit is well above what real clusters produce.
-"""
+"""Bytes into clean text, and text into documents. No step here moves anything to another line."""
 
 import re
 from collections.abc import Iterator
 
 from bot import text as decoding
-from bot.errors import BadInput
 
 _SAMPLE = 4096
 _HUGE = 2**24  # Bytes. A program wrote so much, and only its ASCII can name anything.
@@ -28,6 +24,16 @@ _DIRECTIVE = re.compile(r"^%(?:YAML|TAG) .*", re.M)
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
 # A document marker, or the seam between two JSON objects as `jq` prints them.
 _BOUNDARY = re.compile(r"\n(?:(?:---|\.\.\.)(?=\s|\Z)|(?<=\}\n)(?=\{(?!\{)))")
+# The start of a JSON object, or of a list of them.
+_OPENING = r'(?:\[\s*+)?\{\s*+(?:"|//|(?:.++\n){1,3}?[ \t]*+"\w++":)'
+_AT_LINE_START = re.compile(rf"\n(?={_OPENING})")
+_NEXT = re.compile(rf"[\s,]*+(?={_OPENING})")
+# All that may stand between two brackets. It stops before a line that starts, unindented, as no line of JSON does.
+_BETWEEN = re.compile(
+    r"""(?: [ \t,:]++ | "[^"\\\n]*+(?:\\.[^"\\\n]*+)*+" | [-+.\deE]++ | true | false | null | (?://|\#).*+
+          | \n(?=[\s"{}\],\#]|//|\[(?![A-Za-z\d])|\Z|(?:[-\d.]++|true|false|null)\s*+[],]) )*+""",
+    re.X,
+)
 
 
 def decode(content: bytes) -> str | None:
@@ -84,33 +90,47 @@ def documents(text: str) -> Iterator[tuple[int, str]]:
     yield line, text[start:]
 
 
-MAX_BYTES = 64 * 2**20  # Of one file.
-MAX_DEPTH = 200  # The largest CustomResourceDefinitions nest about 40 deep.
-MAX_ALIASED = 1_000_000  # Values that the YAML aliases of one file may stand for.
-MAX_EMBEDDING = 32  # Documents within the strings of documents.
-MAX_GRANTS = 200_000  # Of one role: its rules' groups, times their resources, times their verbs.
-MAX_HCL = 2 * 2**20  # Characters. Its parser is written in Python, and slow.
+def split_json(text: str) -> Iterator[tuple[int, str, bool]]:
+    """Parts JSON values from other lines, as `kubectl get -o json >file 2>&1` mixes them.
+
+    Yields the line breaks before each part, the part, and whether it is a value.
+    From the first value that is damaged on, as by a template, the text is left in one part.
+    """
+    position = breaks = 0
+    while opening := _NEXT.match(text, position) or _AT_LINE_START.search(text, position):
+        start = opening.end()
+        if (extent := _extent(text, start)) is None:
+            break
+        end, strays = extent
+        if (before := text[position:start]).strip(", \t\n"):
+            yield breaks, before, False
+        breaks += before.count("\n")
+        edges = [start, *strays, end]
+        yield breaks, "".join(text[edges[i] : edges[i + 1]] for i in range(0, len(edges), 2)), True
+        breaks += text.count("\n", start, end)
+        position = end
+    if (rest := text[position:]).strip():
+        yield breaks, rest, False
 
 
-class OverLimit(BadInput):
-    """Its message continues a sentence that starts with the file's name."""
-
-
-def too_large(limit: int = MAX_BYTES) -> OverLimit:
-    return OverLimit(f"is over the size limit of {limit // 2**20} MiB. Split it into smaller files.")
-
-
-def too_deep() -> OverLimit:
-    return OverLimit(f"nests deeper than the limit of {MAX_DEPTH} levels.")
-
-
-def too_aliased() -> OverLimit:
-    return OverLimit(f"has YAML aliases that expand past the limit of {MAX_ALIASED:,} values.")
-
-
-def too_embedded() -> OverLimit:
-    return OverLimit(f"holds documents within strings past the limit of {MAX_EMBEDDING} levels.")
-
-
-def too_many_grants() -> OverLimit:
-    return OverLimit(f"has a role whose rules multiply past the limit of {MAX_GRANTS:,} permissions.")
+def _extent(text: str, position: int) -> tuple[int, list[int]] | None:
+    """Where the value ends, and where each stray line within it starts and ends. None if it is not whole JSON."""
+    depth = 0
+    strays: list[int] = []
+    while position < len(text):
+        mark = text[position]
+        position += 1
+        if mark in "{[":
+            depth += 1
+        elif mark in "}]":
+            depth -= 1
+            if not depth:
+                return position, strays
+        elif mark == "\n" and (line_end := text.find("\n", position)) > 0:
+            strays += position, line_end
+            position = line_end
+        else:
+            return None
+        between = _BETWEEN.match(text, position)
+        position = between.end() if between else position
+    return None

@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 from msgspec import Struct
 
-from bot.check.readers.text import MAX_ALIASED, MAX_DEPTH, too_aliased, too_deep
+from bot.check.readers import limits
 
 _Parser: Any = getattr(getattr(yaml, "cyaml", None), "CParser", yaml.BaseLoader)  # PyYAML may lack libyaml.
 _CHARACTERS_PER_VALUE = 16  # A long string costs as much to scan as many short ones.
@@ -48,7 +48,8 @@ class Mapping(Struct, gc=False):
 
 
 Node = Scalar | Items | Mapping
-_Open = tuple[list[Node], str | None, int]  # A collection's earlier siblings, its anchor, and the size before it.
+# A collection that is still open: its earlier siblings, its anchor, and the size and the values before it.
+_Open = tuple[list[Node], str | None, int, int]
 
 
 class NotYaml(Exception):
@@ -78,32 +79,37 @@ class Composer:
             return self._build(_Source(text, first_line, spread), take)
         except yaml.YAMLError as error:
             if getattr(error, "problem", None) == "exceeded maximum nesting depth":  # libyaml looks ahead.
-                raise too_deep() from None
+                raise limits.DEPTH.error() from None
             raise NotYaml from None
 
     def _build(self, source: "_Source", take: Callable[[Node], None] | None) -> Node | None:
         anchors: dict[str, tuple[Node, int]] = {}
         parents: list[_Open] = []
         children: list[Node] = []
-        size, scalar = 0, source.scalar
+        size = 0  # What the document would take to read with its aliases expanded.
+        values = 0  # Those that are held in memory.
+        scalar, most_values = source.scalar, limits.VALUES.most
         for event in source.events():
             kind = type(event)
             node: Node
+            values += 1
+            if values > most_values:
+                raise limits.VALUES.error()
             if kind is yaml.ScalarEvent:
                 node, anchor, before = scalar(event), event.anchor, size
                 size += 1 + len(node.text) // _CHARACTERS_PER_VALUE
             elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
-                parents.append((children, event.anchor, size))
-                if len(parents) > MAX_DEPTH:
-                    raise too_deep()
+                parents.append((children, event.anchor, size, values))
+                limits.DEPTH.enforce(len(parents))
                 children = []
                 size += 1
                 continue
             elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
                 node = _mapping(children) if kind is yaml.MappingEndEvent else Items(children)
-                children, anchor, before = parents.pop()
+                children, anchor, before, values_before = parents.pop()
                 if take and len(parents) < 3 and not (children or anchor) and (single := _list_of(node, parents)):
                     take(single)
+                    values = values_before - 1
                     continue
             elif kind is yaml.AliasEvent:
                 node, weight = self._expand(anchors.get(event.anchor))
@@ -120,8 +126,7 @@ class Composer:
         if anchored is None:  # Undefined, or inside the value that it names.
             raise NotYaml
         self._aliased += anchored[1]
-        if self._aliased > MAX_ALIASED:
-            raise too_aliased()
+        limits.ALIASED.enforce(self._aliased)
         return anchored
 
 
