@@ -14,9 +14,9 @@ _PROMOTION_LEADS = 80  # Characters. A promotion that comes later is only the re
 
 _CHANGING = "chang|increas|decreas|bump|rais|lower|reduc|switch"
 _STEP_WORDS: dict[Announced, str] = {
-    "removed": r"remov(?:e[ds]?|al|ing)|drop(?:s|ped)?|no longer (?:served|supported|available|accepted|be \w+)",
+    "removed": r"remov(?:e[ds]?|al|ing)|drop(?:s|ped)?|no longer (?:served|supported|available|be \w+)",
     "deprecated": r"deprecat\w+",
-    "ga": r"ga|(?:to|is|are|now|as|considered) \W?stable|stable(?=\W*$| in v?1)"
+    "ga": r"ga|(?:to|is|are|now|as) \W?stable|stable(?=\W*$| in v?1)"
     r"|generally available|general availability"
     r"|(?:promot|graduat)\w+(?=.{0,80}\bto \S{0,60}\bv1(?![\w.]\w))",
     "beta": r"beta|(?:promot|graduat|introduc|mov)\w+(?=.{0,60}\bv\dbeta\d)",
@@ -114,10 +114,8 @@ def _endings(opening: Claim, statements: list[str], steps: tuple[tuple[Announced
 
 def _kind(change: Change, opening: Claim) -> AnnouncementKind:
     text = _LABEL.sub("", opening.text).lower()
-    if change.known_issue or _FIXES.match(text):
+    if change.known_issue or _FIXES.match(text) or "revert" in text[:_LONGEST_TITLE]:
         return "fixes"
-    if "revert" in text[:_LONGEST_TITLE]:  # Going back to alpha changes a feature's stage, as a promotion does.
-        return "promotes" if "to alpha" in text else "fixes"
 
     steps = set(opening.steps)
     promotion = _REACHES_STAGE.search(text) if steps & {"beta", "ga"} else _TURNS_ON.search(text)

@@ -24,7 +24,6 @@ from bot.render.change import change_json, change_line, shipped, source_link
 from bot.render.sections import Depth, not_checked
 from bot.render.slack import Json
 from bot.reports.feature import Step, Story
-from bot.search.intent import steps_said
 from bot.text import listed, some
 
 _STAGES = {"Alpha": "alpha", "Beta": "beta", "GA": "stable (GA)", "Deprecated": "deprecated"}
@@ -150,7 +149,7 @@ def _is_stable(step: Step) -> bool:
     """The note that makes a feature stable often deprecates its gate."""
     state = step.period.state
     return state.stage == "GA" or bool(
-        state.locked and state.default and step.note and "ga" in steps_said(step.note.text)
+        state.locked and state.default and step.note and step.note.analysis.announcement.announces("ga")
     )
 
 

@@ -18,19 +18,22 @@ from bot.render.slack import MESSAGE_SIZE, to_blocks
 from bot.render.timeline import finding_block, timeline_blocks
 from bot.reports.fixed import Subject
 from bot.search.filters import ALL_VERSIONS, Restriction
-from bot.search.finder import PAGE, Results, Retry, without
+from bot.search.finder import PAGE, Retry, SearchResults, without
 from bot.search.query import LONGEST_QUERY
 from bot.text import and_more, counted, some
 
-_ROOM = ((280, 8), (200, 5), (120, 3), (60, 0))  # Characters of a note, and options of a menu.
-_SPARE = 500  # For the hints that are added to any answer.
-_SURE_ROOM = 1800  # For facts and links. Within it, a page fits without being measured.
-_PER_LINK = 150
+# A page is tried at each of these sizes until it fits: the characters of a note, and the options of a menu.
+_SIZES = ((280, 8), (200, 5), (120, 3), (60, 0))
+_ROOM_FOR_HINTS = 500  # Hints may be added to any answer.
+# A plain page within these limits always fits. Measuring it would mean rendering most searches twice.
+_SAFE_QUERY_LENGTH = 40
+_SAFE_DETAILS_LENGTH = 1800
+_LINK_LENGTH = 150
 _SHOWN_QUERY = 100
 _MOST_NAMED = 3
 
 
-def results_answer(results: Results, catalog: Catalog, watches: Sequence[Watch] = ()) -> Answer:
+def results_answer(results: SearchResults, catalog: Catalog, watches: Sequence[Watch] = ()) -> Answer:
     """A page of five fits in one Slack message, which is all that an acknowledgement or a click can carry."""
     opening: list[Block] = [*map(finding_block, results.findings), *timeline_blocks(results.timeline)]
     summary: Line = ""
@@ -42,22 +45,27 @@ def results_answer(results: Results, catalog: Catalog, watches: Sequence[Watch] 
     opening.append(Text(headline))
     if remarks := list(_remarks(results, catalog)):
         opening.append(Aside(joined(remarks, " ")))
-    marks = results.reading.marks
-    facts = [(change, _facts(change, results, catalog, watches)) for change in results.page]
-    size = sum(len(said) + _PER_LINK * change.text.count("://") for change, said in facts)
-    lengthy = summary or results.timeline or results.findings or len(str(results.request)) > 40 or size > _SURE_ROOM
-    for excerpt, options in _ROOM:
+    details = {change: _details(change, results, catalog, watches) for change in results.page}
+    needs_fitting = results.size <= PAGE and bool(summary or _may_be_too_long(results, details))
+    for excerpt_length, menu_options in _SIZES:
         blocks = opening.copy()
-        for change, said in facts:
-            blocks.append(Text(change_line(change, excerpt, marks), Button("Full note", f"show {change.id}")))
-            blocks.append(Aside(said))
-        blocks += [Controls(row) for row in (list(_buttons(results)), list(_menus(results, options))) if row]
-        if results.size > PAGE or not lengthy or len(json.encode(to_blocks(blocks))) <= MESSAGE_SIZE - _SPARE:
+        for change, detail in details.items():
+            line = change_line(change, excerpt_length, results.query.highlights)
+            blocks += [Text(line, Button("Full note", f"show {change.id}")), Aside(detail)]
+        blocks += [Controls(row) for row in (list(_buttons(results)), list(_menus(results, menu_options))) if row]
+        if not needs_fitting or len(json.encode(to_blocks(blocks))) <= MESSAGE_SIZE - _ROOM_FOR_HINTS:
             break
     return Answer(plain(joined([summary, headline], " ")), blocks)
 
 
-def results_json(typed: str, results: Results) -> dict[str, Any]:
+def _may_be_too_long(results: SearchResults, details: dict[Change, str]) -> bool:
+    if results.timeline or results.findings or len(str(results.request)) > _SAFE_QUERY_LENGTH:
+        return True
+    length = sum(len(detail) + _LINK_LENGTH * change.text.count("://") for change, detail in details.items())
+    return length > _SAFE_DETAILS_LENGTH
+
+
+def results_json(typed: str, results: SearchResults) -> dict[str, Any]:
     """`results` always obey the filters, which scripts rely on. What a retry found is under `retry`."""
     retry = results.retry
     return {
@@ -67,8 +75,8 @@ def results_json(typed: str, results: Results) -> dict[str, Any]:
         "searched": str(results.request),
         "weak": results.weak and results.total > 0,
         "cut": results.request.cut,
-        "corrections": results.reading.corrections,
-        "emptied_by": [str(restriction) for restriction, _ in results.emptied],
+        "corrections": results.query.corrections,
+        "emptied_by": [str(restriction) for restriction, _ in results.emptied_by],
         "answers": [plain(finding_block(finding).body) for finding in results.findings],
         "timeline": [
             {"name": event.name, "step": event.step, "version": str(event.version), "url": event.url}
@@ -80,18 +88,18 @@ def results_json(typed: str, results: Results) -> dict[str, Any]:
     }
 
 
-def _fixes_json(change: Change, results: Results) -> dict[str, str] | None:
+def _fixes_json(change: Change, results: SearchResults) -> dict[str, str] | None:
     versions = _later_fix(change, results)
     return {"fault_of": str(versions[0]), "fixed_in": str(versions[1])} if versions else None
 
 
-def _later_fix(change: Change, results: Results) -> tuple[Version, Version] | None:
-    """The range's target and the release that mends it, for the fix of a fault that the target has."""
+def _later_fix(change: Change, results: SearchResults) -> tuple[Version, Version] | None:
+    """The range's target and the release that has this fix, if the target still has the bug."""
     unfixed = next((each.unfixed for each in results.restrictions if each.unfixed), None)
     return (unfixed.target, unfixed.fixes[change.id]) if unfixed and change.id in unfixed.fixes else None
 
 
-def _retried(strict: Results, retry: Retry) -> Line:
+def _retried(strict: SearchResults, retry: Retry) -> Line:
     """The gaps are repeated, since "nothing in that version" may only mean that it was not checked."""
     dropped = (["the exact phrase " if each.phrase else "", code(str(each))] for each in retry.dropped)
     return [
@@ -104,7 +112,7 @@ def _retried(strict: Results, retry: Retry) -> Line:
     ]
 
 
-def _headline(results: Results) -> Line:
+def _headline(results: SearchResults) -> Line:
     asked = str(results.request)
     subject: Line = (
         "that text" if results.condensed else code(asked if len(asked) <= _SHOWN_QUERY else asked[:_SHOWN_QUERY] + "…")
@@ -118,7 +126,7 @@ def _headline(results: Results) -> Line:
         return [bold("Only weak matches"), " for ", subject, place]
     if results.order == "closest":
         return [bold("The closest changes" if total > 1 else "The closest change"), " to ", subject, place]
-    partial = sum(change.id in results.lacking for change in results.ranked)
+    partial = sum(change.id in results.missing_words for change in results.ranked)
     count = f"{total - partial:,} changes match" if total - partial > 1 else "1 change matches"
     return [
         bold(count),
@@ -130,25 +138,25 @@ def _headline(results: Results) -> Line:
     ]
 
 
-def _remarks(results: Results, catalog: Catalog) -> Iterator[Line]:
-    reading = results.reading
+def _remarks(results: SearchResults, catalog: Catalog) -> Iterator[Line]:
+    query = results.query
     if results.request.cut:
         yield f"Only the first {LONGEST_QUERY:,} characters were read; the rest was cut."
     if results.condensed and results.request.text:
         yield ["Searched for its distinctive words: ", code(results.request.text), "."]
-    for typed, meant in list(reading.corrections.items())[:_MOST_NAMED]:
+    for typed, meant in list(query.corrections.items())[:_MOST_NAMED]:
         yield ["No note has ", code(typed), ", so it was corrected to ", code(meant), "."]
-    absent = [*reading.unnamed, *reading.unknown]
-    if absent and (not reading.sentence or not results.total):
+    absent = [*query.unknown_names, *query.unknown_words]
+    if absent and (not query.is_sentence or not results.total):
         yield ["No note has ", joined(map(code, absent[:_MOST_NAMED]), " or "), "."]
-    yield from _emptied(results)
-    if results.preferred:
-        lines = ", ".join(f"1.{minor}" for minor in results.preferred[-8:])
+    yield from _why_empty(results)
+    if results.preferred_minors:
+        lines = ", ".join(f"1.{minor}" for minor in results.preferred_minors[-8:])
         yield f"Notes of {lines} are preferred, for this channel's watched clusters."
     yield from (restriction.notice for restriction in results.restrictions if restriction.notice)
     if gaps := _gaps(results):
         yield " ".join(f"⚠️ {gap}" for gap in gaps[:_MOST_NAMED]) + and_more(len(gaps) - _MOST_NAMED)
-    if not results.total and not results.emptied and catalog.newest:
+    if not results.total and not results.emptied_by and catalog.newest:
         yield _coverage(catalog)
         yield ["Try fewer or other words, a flag, a feature gate or a ", code("#PR"), "."]
 
@@ -165,16 +173,16 @@ def _coverage(catalog: Catalog) -> str:
     return f"{searched}{gap} Not every change has a note."
 
 
-def _emptied(results: Results) -> Iterator[Line]:
+def _why_empty(results: SearchResults) -> Iterator[Line]:
     match = "full match" if results.total else "match"
-    if results.emptied and not results.emptied[0][1]:
+    if results.emptied_by and not results.emptied_by[0][1]:
         yield [
-            joined((code(str(each)) for each, _ in results.emptied), " and "),
+            joined((code(str(each)) for each, _ in results.emptied_by), " and "),
             f" together exclude every {match}.",
         ]
         return
-    for restriction, count in results.emptied[:_MOST_NAMED]:
-        found = "" if results.reading.sentence else f": {count:,} without it"
+    for restriction, count in results.emptied_by[:_MOST_NAMED]:
+        found = "" if results.query.is_sentence else f": {count:,} without it"
         if restriction.phrase:
             yield ["None has the exact phrase ", code(str(restriction)), "."]
         else:
@@ -185,17 +193,17 @@ def _emptied(results: Results) -> Iterator[Line]:
             ]
 
 
-def _gaps(results: Results) -> list[str]:
+def _gaps(results: SearchResults) -> list[str]:
     return list(dict.fromkeys([*results.gaps, *(gap for each in results.restrictions for gap in each.gaps)]))
 
 
-def _facts(change: Change, results: Results, catalog: Catalog, watches: Sequence[Watch]) -> str:
+def _details(change: Change, results: SearchResults, catalog: Catalog, watches: Sequence[Watch]) -> str:
     facts = " · ".join(filter(None, (*badges(change), shipped(change), sig_names(change))))
     if kep := results.keps.get(change.id):
         facts += f" · {kep[:_SHOWN_QUERY]}"
     if versions := _later_fix(change, results):
         facts = f"🐞 A fault of {versions[0]}, fixed in {versions[1]} · {facts}"
-    if lacking := results.lacking.get(change.id):
+    if lacking := results.missing_words.get(change.id):
         facts += f" · lacks “{' '.join(lacking)[:60]}”"
     return f"{facts}\n{_in_clusters(change, catalog, watches)}" if watches else facts
 
@@ -207,22 +215,22 @@ def _in_clusters(change: Change, catalog: Catalog, watches: Sequence[Watch]) -> 
     return states_line(by_state(catalog, Subject(cve.id, [], cve) if cve else Subject(0, [change]), watches))
 
 
-def _buttons(results: Results) -> Iterator[Button]:
+def _buttons(results: SearchResults) -> Iterator[Button]:
     request = results.request
     command, page = f"search {request}", results.page_number
     if page > 1:
         yield Button("Previous", f"search page:{page - 1} {request}", "replace")
     if page < results.pages:
         yield Button("Next page", f"search page:{page + 1} {request}", "replace")
-    # Those that are in the way, and those that a menu may have chosen.
-    undoable = [each for each, count in results.emptied if count]
+    # A restriction can be undone if it left nothing, or if a menu may have added it.
+    undoable = [each for each, count in results.emptied_by if count]
     undoable += (each for each in results.restrictions if each not in undoable and _has_menu(each))
     for restriction in undoable[:_MOST_NAMED]:
         if wider := str(without(request, [restriction])):
             yield Button(
                 "Without quotes" if restriction.phrase else f"Without {restriction}", f"search {wider}", "replace"
             )
-    if results.preferred:
+    if results.preferred_minors:
         yield Button("All versions", f"search {ALL_VERSIONS} {request}", "replace")
     if results.total or results.findings or results.timeline:
         yield Button("Share", command if page == 1 else f"search page:{page} {request}", "share")
@@ -232,11 +240,11 @@ def _has_menu(restriction: Restriction) -> bool:
     return any(each.name in ("sig", "kind", "v") for each in restriction.filters)
 
 
-def _menus(results: Results, most: int) -> Iterator[Menu]:
+def _menus(results: SearchResults, most: int) -> Iterator[Menu]:
     """They offer what the best full matches have, so no choice is empty."""
-    scattered = results.order == "closest" and not results.reading.sentence  # Narrowing cannot mend these.
-    request, changes = results.request, [change for change in results.ranked if change.id not in results.lacking]
-    if len(changes) <= 1 or scattered or not most:
+    none_is_full = results.order == "closest" and not results.query.is_sentence  # A filter cannot improve these.
+    request, changes = results.request, [change for change in results.ranked if change.id not in results.missing_words]
+    if len(changes) <= 1 or none_is_full or not most:
         return
     used = {each.name for each in request.filters if each != ALL_VERSIONS and "," not in each.value}
     command = f"search {request}"

@@ -14,7 +14,6 @@ from bot.model.version import Version
 from bot.model.watch import Watch
 from bot.search.described_features import stems_of
 from bot.search.index import SearchIndex
-from bot.search.intent import steps_said
 
 _OPENING = 160
 _GENERAL = "node pod kubelet support feature"  # A note on `NodeSwap` may say just "swap".
@@ -33,7 +32,7 @@ def moving_note(feature: Feature, period: Period, before: State | None, index: S
     ids = {change.id for change in shipped}
     naming = [note for note in catalog.notes_on(feature) if note.id in ids]
     for note in (*told, *naming):
-        if steps & steps_said(note.text[: 3 * _OPENING]):
+        if note.analysis.announcement.announces(*steps):
             return note
     if before is None:  # Whatever first names a new gate introduces it.
         told += sorted(naming, key=lambda note: note.prs)
@@ -55,7 +54,7 @@ def _describing(feature: Feature, shipped: list[Change], steps: set[str], index:
     announcing = [
         (note, stems_of(note.text[:_OPENING], index))
         for note in shipped
-        if not note.known_issue and steps & steps_said(note.text[:_OPENING])
+        if not note.known_issue and steps.intersection(note.analysis.announcement.opening.steps)
     ]
     name, title = (stems_of(words, index) - general for words in (feature.gate, feature.title))
     for words in filter(None, (name, name | title, title)):

@@ -1,33 +1,38 @@
 """A query's words as clauses: each thing asked for, the forms in which a note may have it, and its weight."""
 
-import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from bot.model.analysis import ENDINGS
 from bot.model.support import CVE_PATTERN
-from bot.search.correction import corrected
 from bot.search.index import SearchIndex
-from bot.search.intent import ENDINGS, doubts_survival, plainly, steps_asked, tells_of_trouble
-from bot.search.pasted_errors import PastedError, without_complaints
-from bot.search.terms import Phrase, Word, pair_term, stem
+from bot.search.paste import PastedError, without_errors
+from bot.search.query import asks_if_gone, describes_failure, steps_asked, without_idioms
+from bot.search.spelling import corrected
+from bot.search.terms import Phrase, Word, stem
 
 _MOST_CLAUSES = 24  # Which of them a change matches is read from the bits of a 32-bit float.
-_SENTENCE = 6  # With this many words, no note is expected to have them all.
-_SYNONYM = 0.85
-_FAINT = 0.3
-_SUBJECT = 1.2  # What an error complains of,
-_CONTEXT = 0.6  # and the words around that error.
-_IDENTIFIER = 1.2
-_PARTS = 0.7
-_PLAIN_AT_MOST = 6.5  # In a sentence, a word that is rare in the notes is often just an everyday one.
-_PROGRAM = 3.0  # Many notes name one, yet a note about another program is no answer.
+_SENTENCE_WORDS = 6  # With this many words, no note is expected to have them all.
+_SENTENCE_WORDS_IN_RANGE = 4  # Words that come with `from:` or `to:` usually describe a symptom.
+_PR_DIGITS = 5  # A shorter number is more likely a size or a port.
+
+# A word's weight is its rarity among the notes, scaled by these.
+_SYNONYM_SCALE = 0.85  # The word that was typed is a little better than its synonym.
+_FAINT_SCALE = 0.3  # The vocabulary says that the word tells little.
+_ERROR_SUBJECT_SCALE = 1.2  # What a pasted error names matters most,
+_ERROR_CONTEXT_SCALE = 0.6  # and the words around the error matter least.
+_IDENTIFIER_SCALE = 1.2  # In a sentence, an identifier was copied, while the other words were chosen.
+_NAME_PARTS_SCALE = 0.7  # The parts of a flag's or metric's name are less sure than the whole name.
+_MOST_FAINT_RARITY = 4
+_MOST_PLAIN_RARITY = 6.5  # In a sentence, a word that is rare in the notes is often just an everyday one.
+_LEAST_PROGRAM_RARITY = 3.0  # Many notes name a program, yet a note about another program is no answer.
+
 _PROGRAMS = frozenset({"kubelet", "kubeadm", "kubectl", "scheduler", "apiserver"})
-_PR_DIGITS = 5
-_SPELLS_WORDS = re.compile(r"^--|_")
-_EITHER = re.compile(r"[a-z]+/[a-z]+")  # "cpu/memory"
-_REFERENCE = re.compile(rf"#\d{{1,9}}|{CVE_PATTERN}", re.I)
+_FLAG_OR_METRIC = re.compile(r"^--|_")
+_ALTERNATIVES = re.compile(r"[a-z]+/[a-z]+")  # As in "cpu/memory".
+_PR_OR_CVE = re.compile(rf"#\d{{1,9}}|{CVE_PATTERN}", re.I)
 _MINOR = re.compile(r"1\.\d+(?:\.\d+)?")
 
 
@@ -38,161 +43,167 @@ class Clause:
     forms: dict[Phrase, float] = field(default_factory=dict)  # Those that some note has, and the worth of each.
     tag: str | None = None  # A PR, CVE or release, which a change may carry without naming it.
     weight: float = 0
-    step: bool = False  # It asks what happened, and the others say to what.
+    is_step: bool = False  # It asks what happened, as "removed" does. The other clauses say to what.
 
 
 @dataclass(slots=True)
-class Reading:
+class ParsedQuery:
     words: list[Word] = field(default_factory=list)
     clauses: list[Clause] = field(default_factory=list)
-    sentence: bool = False
-    troubled: bool = False  # It seems to tell of a failure.
-    doubts: bool = False  # It asks whether something is still there.
+    is_sentence: bool = False  # It is a sentence or a log, so a good note may lack some of its words.
+    about_failure: bool = False
+    asks_if_gone: bool = False
     steps: set[str] = field(default_factory=set)  # Those asked about: removed, deprecated...
     corrections: dict[str, str] = field(default_factory=dict)
-    unknown: list[str] = field(default_factory=list)  # Words that no note has.
-    unnamed: list[str] = field(default_factory=list)  # Identifiers of which notes have only the parts.
-    marks: list[str] = field(default_factory=list)  # What to show of a long note.
+    unknown_words: list[str] = field(default_factory=list)  # No note has these.
+    unknown_names: list[str] = field(default_factory=list)  # Notes have only the parts of these identifiers.
+    highlights: list[str] = field(default_factory=list)  # The excerpt of a long note should show these.
 
 
-def read_words(
-    text: str, index: SearchIndex, complaints: Sequence[PastedError], *, verbatim: bool, ranged: bool
-) -> Reading:
-    """`complaints` are those in the text. `verbatim` text has no slips. `ranged` text is about an upgrade."""
-    subjects = " ".join(complaint.subject for complaint in complaints)
-    rest = without_complaints(text) if complaints else text if verbatim else plainly(text).strip() or text
+def parse_query(
+    text: str, index: SearchIndex, errors: Sequence[PastedError], *, verbatim: bool, has_range: bool
+) -> ParsedQuery:
+    """`errors` are those found in the text. `verbatim` text is not corrected. A range is `from:` or `to:`."""
+    if errors:
+        rest = without_errors(text)
+    elif verbatim:
+        rest = text
+    else:
+        rest = without_idioms(text).strip() or text
     typed = index.analyzer.words(rest)
-    many = "error:" in text.lower() or _is_sentence(typed, ranged, index) or (ranged and tells_of_trouble(text))
-    reading = Reading(sentence=many or bool(complaints), troubled=ranged or bool(complaints) or tells_of_trouble(text))
-    reading.doubts = not reading.troubled and doubts_survival(text)
-    reading.steps = steps_asked(rest).union(*(complaint.steps for complaint in complaints))
-    if reading.doubts and "deprecated" in reading.steps:  # What is going away may have gone.
-        reading.steps.add("removed")
-    shares = [
-        share * _SUBJECT for word in index.analyzer.words(subjects) for share in _add_pieces(word, index, reading)
-    ]
-    for word in typed:
-        token = word.text if verbatim or complaints else corrected(word, index, wary=reading.sentence)
-        if token != word.text:
-            reading.corrections[word.text] = token
-        for meant in [word] if token == word.text else index.analyzer.words(token):
-            shares += [share * (_CONTEXT if complaints else 1) for share in _add_pieces(meant, index, reading)]
-    for clause in _distinct_clauses(reading, index):
-        _weigh(clause, shares[clause.place], index, reading)
-    if len(reading.clauses) > _MOST_CLAUSES:
-        heaviest = sorted(reading.clauses, key=lambda clause: -clause.weight)[:_MOST_CLAUSES]
-        reading.clauses = sorted(heaviest, key=lambda clause: clause.place)
-    return reading
+
+    query = ParsedQuery()
+    query.is_sentence = bool(errors) or _is_sentence(text, typed, has_range, index)
+    query.about_failure = bool(errors) or has_range or describes_failure(text)
+    query.asks_if_gone = not query.about_failure and asks_if_gone(text)
+    query.steps = steps_asked(rest).union(*(error.steps for error in errors))
+    if query.asks_if_gone and "deprecated" in query.steps:  # What is "going away" may already have gone.
+        query.steps.add("removed")
+
+    scales: list[float] = []  # One for each of `query.words`.
+    for word in index.analyzer.words(" ".join(error.subject for error in errors)):
+        scales += _add_word(query, word, _ERROR_SUBJECT_SCALE, index)
+    for word in typed if verbatim or errors else _correct_typos(query, typed, index):
+        scales += _add_word(query, word, _ERROR_CONTEXT_SCALE if errors else 1, index)
+    for clause in _distinct_clauses(query, index):
+        _add_clause(query, clause, scales[clause.place], index)
+
+    heaviest = sorted(query.clauses, key=lambda clause: -clause.weight)[:_MOST_CLAUSES]
+    query.clauses = sorted(heaviest, key=lambda clause: clause.place)
+    return query
 
 
-def _is_sentence(typed: Sequence[Word], ranged: bool, index: SearchIndex) -> bool:
-    """Fewer words will do if they are about an upgrade, or surround an identifier."""
-    telling = sum(not index.vocabulary.is_ignored(word.text) for word in typed)
-    if len(typed) >= _SENTENCE and (ranged or any(word.shaped for word in typed)):
+def _is_sentence(text: str, typed: Sequence[Word], has_range: bool, index: SearchIndex) -> bool:
+    if "error:" in text.lower() or (has_range and describes_failure(text)):
         return True
-    return telling >= (_SENTENCE - 2 if ranged else _SENTENCE)
+    if len(typed) >= _SENTENCE_WORDS and (has_range or any(word.is_identifier for word in typed)):
+        return True
+    telling = sum(not index.vocabulary.is_ignored(word.text) for word in typed)
+    return telling >= (_SENTENCE_WORDS_IN_RANGE if has_range else _SENTENCE_WORDS)
 
 
-def _add_pieces(word: Word, index: SearchIndex, reading: Reading) -> list[float]:
-    """Returns each piece's share. One long path must not outweigh the rest of a sentence."""
-    either = reading.sentence and not reading.troubled and _EITHER.fullmatch(word.text)
-    pieces = word.split() if either else index.known_pieces(word)
-    if word.shaped and len(pieces) > 1 + word.text.count(".") + word.text.count("/"):  # Not just a longer path.
-        reading.unnamed.append(word.text)
-    shares = [len(pieces) ** -0.5 if reading.sentence else 1.0 for _ in pieces]
-    if reading.sentence and len(pieces) == 1 and len(word.parts) > 1 and _SPELLS_WORDS.search(word.text):
-        # The note that ends a flag or a metric may describe it, or name it without its prefix.
+def _correct_typos(query: ParsedQuery, typed: Sequence[Word], index: SearchIndex) -> list[Word]:
+    words = []
+    for word in typed:
+        meant = corrected(word, index, in_sentence=query.is_sentence)
+        if meant == word.text:
+            words.append(word)
+        else:
+            query.corrections[word.text] = meant
+            words += index.analyzer.words(meant)
+    return words
+
+
+def _add_word(query: ParsedQuery, word: Word, scale: float, index: SearchIndex) -> list[float]:
+    """Adds the pieces of the word that notes have, and returns the scale of each."""
+    is_alternatives = query.is_sentence and not query.about_failure and _ALTERNATIVES.fullmatch(word.text)
+    pieces = word.split() if is_alternatives else index.known_pieces(word)
+    path_length = 1 + word.text.count(".") + word.text.count("/")
+    if word.is_identifier and len(pieces) > path_length:
+        query.unknown_names.append(word.text)
+    query.words += pieces
+    if not query.is_sentence:
+        return [scale] * len(pieces)
+
+    scales = [scale * len(pieces) ** -0.5 for _ in pieces]  # One long path must not outweigh the rest of a sentence.
+    if len(pieces) == 1 and len(word.parts) > 1 and _FLAG_OR_METRIC.search(word.text):
+        # The note that removes a flag or a metric may describe it, or name it without its prefix.
         parts = word.split()
-        pieces, shares = pieces + parts, shares + [_PARTS * len(parts) ** -0.5] * len(parts)
-    reading.words += pieces
-    return shares
+        query.words += parts
+        scales += [scale * _NAME_PARTS_SCALE * len(parts) ** -0.5] * len(parts)
+    return scales
 
 
-def _distinct_clauses(reading: Reading, index: SearchIndex) -> Iterable[Clause]:
-    words, vocabulary = reading.words, index.vocabulary
-    wanted = [place for place, word in enumerate(words) if not vocabulary.is_ignored(word.text)]
+def _distinct_clauses(query: ParsedQuery, index: SearchIndex) -> Iterable[Clause]:
+    words = query.words
+    telling = [place for place, word in enumerate(words) if not index.vocabulary.is_ignored(word.text)]
     clauses: dict[Phrase, Clause] = {}
-    for place in wanted or range(len(words)):
+    for place in telling or range(len(words)):
         if words[place].stems not in clauses:
-            clauses[words[place].stems] = _clause(words[place], place, index)
-    for run, others in vocabulary.synonyms(words):
-        present = [phrase for phrase in others if frequency(phrase, index)]
-        reading.marks += [others[phrase] for phrase in present if len(others[phrase]) > 3]
-        for place in run:
+            clauses[words[place].stems] = _new_clause(words[place], place, index)
+
+    for places, synonyms in index.vocabulary.synonyms(words):
+        present = [phrase for phrase in synonyms if index.phrase_frequency(phrase)]
+        # A shorter name would be highlighted inside other words.
+        query.highlights += [synonyms[phrase] for phrase in present if len(synonyms[phrase]) > 3]
+        for place in places:
             if clause := clauses.get(words[place].stems):
-                clause.forms = dict.fromkeys(present, _SYNONYM) | clause.forms
-    for first, second in pairwise(clauses.values()):  # "side car"
+                clause.forms = dict.fromkeys(present, _SYNONYM_SCALE) | clause.forms
+
+    for first, second in pairwise(clauses.values()):  # "Side car" also finds "sidecar".
         joined = (stem(first.word.letters + second.word.letters),)
-        if second.place == first.place + 1 and frequency(joined, index):
+        if second.place == first.place + 1 and index.phrase_frequency(joined):
             first.forms[joined] = second.forms[joined] = 1
     return clauses.values()
 
 
-def phrase_terms(phrase: Phrase) -> Sequence[str]:
-    return phrase if len(phrase) == 1 else [pair_term(*pair) for pair in pairwise(phrase)]
-
-
-def frequency(phrase: Phrase, index: SearchIndex) -> int:
-    """At most this many changes have it."""
-    return index.frequency(phrase[0]) if len(phrase) == 1 else min(map(index.frequency, phrase_terms(phrase)))
-
-
-def rarity(frequency: int, index: SearchIndex) -> float:
-    """BM25's inverse document frequency, as Tantivy computes it."""
-    size = len(index.catalog.changes)
-    return math.log(1 + (size - min(frequency, size) + 0.5) / (frequency + 0.5))
-
-
-def runs(words: Sequence[Word]) -> Iterator[tuple[range, str]]:
-    """Neighbouring words, and the letters of the identifier that they may spell."""
-    for start, first in enumerate(words[:-1]):
-        letters = first.letters
-        for end, word in enumerate(words[start + 1 : start + 7], start + 2):
-            letters += word.letters
-            yield range(start, end), letters
+def _new_clause(word: Word, place: int, index: SearchIndex) -> Clause:
+    tag = _tag(word)
+    clause = Clause(word, place, tag=tag if tag and index.frequency(tag, "tags") else None)
+    count = index.phrase_frequency(word.stems)
+    # A note may cite an issue by its number, but `#100` must not find "100 MB".
+    only_as_tag = word.text.startswith("#") and (clause.tag or len(word.letters) < _PR_DIGITS)
+    if count and not only_as_tag:
+        clause.forms[word.stems] = 1
+    # A word that only one or two notes have may be a typo that their authors made too.
+    if len(word.parts) == 1 and count in (1, 2) and (usual := index.speller.common_neighbour(word.letters)):
+        clause.forms.setdefault(index.analyzer.word(usual).stems, _SYNONYM_SCALE)
+    return clause
 
 
 def _tag(word: Word) -> str | None:
-    if _REFERENCE.fullmatch(word.text):
+    if _PR_OR_CVE.fullmatch(word.text):
         return word.text.lower()
     if _MINOR.fullmatch(word.letters):
         return f"v:{word.letters}"
     return f"#{word.letters}" if word.letters.isdigit() and len(word.letters) >= _PR_DIGITS else None
 
 
-def _clause(word: Word, place: int, index: SearchIndex) -> Clause:
-    tag = _tag(word)
-    clause = Clause(word, place, tag=tag if tag and index.frequency(tag, "tags") else None)
-    # A note may cite an issue's number, but `#100` is not found in "100 MB".
-    count = frequency(word.stems, index)
-    if count and not (word.text[0] == "#" and (clause.tag or len(word.letters) < _PR_DIGITS)):
-        clause.forms[word.stems] = 1
-    if len(word.parts) == 1 and count in (1, 2) and (usual := index.speller.common_neighbour(word.letters)):
-        clause.forms.setdefault(index.analyzer.word(usual).stems, _SYNONYM)
-    return clause
+def _add_clause(query: ParsedQuery, clause: Clause, scale: float, index: SearchIndex) -> None:
+    """Weighs the clause and adds it to the query, or records that no note has it."""
+    word, vocabulary = clause.word, index.vocabulary
+    steps = steps_asked(word.text) if query.steps else set()
+    clause.is_step = bool(steps)
+    if query.asks_if_gone and steps.intersection(ENDINGS):  # What is not removed may be deprecated, and the reverse.
+        clause.forms = {(stem(step),): _SYNONYM_SCALE for step in ENDINGS} | clause.forms
 
-
-def _weigh(clause: Clause, share: float, index: SearchIndex, reading: Reading) -> None:
-    word = clause.word
-    asks = steps_asked(word.text) if reading.steps else set()
-    clause.step = bool(asks)
-    if reading.doubts and not asks.isdisjoint(ENDINGS):  # What is not yet removed may be deprecated, and the reverse.
-        clause.forms = {(stem(step),): _SYNONYM for step in ENDINGS} | clause.forms
-    counts = [frequency(form, index) for form in clause.forms]
-    if clause.tag:
-        counts.append(index.frequency(clause.tag, "tags"))
-    vocabulary = index.vocabulary
-    faint = vocabulary.is_faint(word) if reading.sentence and reading.troubled else vocabulary.is_slight(word)
-    if not any(counts):
-        reading.unknown += [] if faint else [word.text]
+    counts = {form: index.phrase_frequency(form) for form in clause.forms}
+    clause.forms = {form: worth for form, worth in clause.forms.items() if counts[form]}
+    count = sum(counts.values()) + (index.frequency(clause.tag, "tags") if clause.tag else 0)
+    is_faint = vocabulary.is_faint(word) if query.is_sentence and query.about_failure else vocabulary.is_slight(word)
+    if not count:
+        if not is_faint:
+            query.unknown_words.append(word.text)
         return
-    clause.forms = {form: worth for (form, worth), count in zip(clause.forms.items(), counts, strict=False) if count}
-    weight = rarity(sum(counts), index)
-    if reading.sentence:
-        weight = weight * _IDENTIFIER if word.shaped else min(weight, _PLAIN_AT_MOST)
-    clause.weight = share * (max(weight, _PROGRAM) if word.letters in _PROGRAMS else weight)
-    if faint:
-        clause.weight = _FAINT * min(clause.weight, 4)
-    else:
-        reading.marks.append(word.text if len(word.parts) > 1 else word.stems[0].removesuffix("i"))
-    reading.clauses.append(clause)
+
+    rarity = index.rarity(count)
+    if query.is_sentence:
+        rarity = rarity * _IDENTIFIER_SCALE if word.is_identifier else min(rarity, _MOST_PLAIN_RARITY)
+    if word.letters in _PROGRAMS:
+        rarity = max(rarity, _LEAST_PROGRAM_RARITY)
+    clause.weight = scale * rarity
+    if is_faint:
+        clause.weight = _FAINT_SCALE * min(clause.weight, _MOST_FAINT_RARITY)
+    else:  # The stem of "policy" is "polici", which the note's text does not have.
+        query.highlights.append(word.text if len(word.parts) > 1 else word.stems[0].removesuffix("i"))
+    query.clauses.append(clause)

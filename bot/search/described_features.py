@@ -1,4 +1,4 @@
-"""The features that some words describe."""
+"""Finds the features that some words describe, as "sidecars" does `SidecarContainers`."""
 
 import math
 import re
@@ -12,9 +12,13 @@ from bot.search.terms import Word
 
 _OPENING = 200  # A note says what a feature is in its first words.
 _MOST_WORDS = 12
-_BY_SYNONYM = 0.9
-_BY_NOTES = 0.8  # For a word that its notes often use.
+# A word of the gate's name or the KEP's title has a strength of 1. These are the strengths of other words.
+_SYNONYM_STRENGTH = 0.9
+_NOTES_STRENGTH = 0.8  # For a word that the feature's notes often use,
+_OFTEN = 0.2  # which is in this share of them.
 _ENOUGH = 0.5  # Of the words' weight, for a feature to be offered at all.
+_NOTES_BONUS = 0.2  # A feature has more notes than each of its parts.
+_GATE_BONUS = 0.2  # With a gate, its stages are known and not just planned.
 _GATE = re.compile(r"feature[ -]?gates?", re.I)
 _PADDING = "support feature enable kubernetes kep add allow new mode native"
 
@@ -47,9 +51,11 @@ def matches(text: str, index: SearchIndex) -> list[Match]:
     stems = [word.stems[0] for word in words]
     weights = [math.log(1 + len(described) / (1 + sum(stem in each.strengths for each in described))) for stem in stems]
     asked = frozenset(stems).union(*(name for _, name in synonyms))
-    named = (each for each in described if not all(map(asked.isdisjoint, each.names)))
-    found = (_match(each, stems, weights, synonyms) for each in named)
-    return sorted(filter(None, found), key=lambda match: -match.score)
+    found = []
+    for each in described:
+        if any(asked & name for name in each.names) and (match := _match(each, stems, weights, synonyms)):
+            found.append(match)
+    return sorted(found, key=lambda match: -match.score)
 
 
 def stems_of(text: str, index: SearchIndex) -> frozenset[str]:
@@ -64,7 +70,7 @@ def describe_features(index: SearchIndex) -> list[_Description]:
 
 def _content(text: str, index: SearchIndex) -> list[Word]:
     return [
-        word for word in index.analyzer.words(text) if not word.joiner and not index.vocabulary.is_ignored(word.text)
+        word for word in index.analyzer.words(text) if not word.is_joiner and not index.vocabulary.is_ignored(word.text)
     ]
 
 
@@ -72,8 +78,8 @@ def _describe(feature: Feature, index: SearchIndex) -> _Description:
     padding = stems_of(_PADDING, index)
     names = tuple(filter(None, (stems_of(name, index) - padding for name in (feature.gate, feature.title))))
     used = Counter(stem for note in index.catalog.notes_on(feature) for stem in stems_of(note.text[:_OPENING], index))
-    often = max(len(feature.note_ids) / 5, 1)
-    strengths = {stem: _BY_NOTES * min(count / often, 1) for stem, count in used.items()}
+    often = max(len(feature.note_ids) * _OFTEN, 1)
+    strengths = {stem: _NOTES_STRENGTH * min(count / often, 1) for stem, count in used.items()}
     return _Description(feature, names, strengths | {stem: 1 for name in names for stem in name})
 
 
@@ -85,12 +91,12 @@ def _match(
         if any(synonym <= name for name in described.names):
             said |= synonym
             for at in span:
-                strengths[at] = max(strengths[at], _BY_SYNONYM)
+                strengths[at] = max(strengths[at], _SYNONYM_STRENGTH)
     covered = sum(map(math.prod, zip(strengths, weights, strict=True))) / sum(weights)
     named = max((len(name & said) / len(name) for name in described.names), default=0)
     if covered < _ENOUGH or not named:
         return None
     feature = described.feature
-    standing = 1 + 0.2 * math.log1p(len(feature.note_ids)) + (0.2 if feature.gate else 0)
+    prominence = 1 + _NOTES_BONUS * math.log1p(len(feature.note_ids)) + (_GATE_BONUS if feature.gate else 0)
     whole = min(strengths) >= _ENOUGH
-    return Match(feature, covered**2 * (1 + named) * standing, whole, whole and (len(stems) > 1 or named >= _ENOUGH))
+    return Match(feature, covered**2 * (1 + named) * prominence, whole, whole and (len(stems) > 1 or named >= _ENOUGH))

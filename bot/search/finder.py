@@ -1,5 +1,6 @@
 """One search, from what was typed to the changes that answer it."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -11,55 +12,66 @@ from bot.errors import BadInput
 from bot.model.change import Change
 from bot.model.lifecycle import Event
 from bot.model.version import Version
-from bot.search.clauses import Reading, rarity, read_words
+from bot.search.clauses import ParsedQuery, parse_query
+from bot.search.documents import WeightField
 from bot.search.filters import Filters, Restriction
 from bot.search.findings import Finding, explain, on_record, removed_flags, retired_kinds, timeline
 from bot.search.index import SearchIndex
-from bot.search.intent import asks_for_updates
-from bot.search.paste import LONGEST_KEPT, condense
-from bot.search.pasted_errors import find_complaints
-from bot.search.query import LONGEST_QUERY, SearchRequest, as_words, parse_request, undecorated, undo_formatting
-from bot.search.ranking import Ranking, all_of, restricting
-from bot.search.reranking import DEPTH, Reranking
+from bot.search.paste import LONGEST_KEPT, condense, find_errors
+from bot.search.query import (
+    LONGEST_QUERY,
+    SearchRequest,
+    as_words,
+    asks_for_updates,
+    parse_request,
+    undecorated,
+    undo_formatting,
+)
+from bot.search.ranking import Ranking, all_of, unscored
+from bot.search.reranking import DEPTH, Reranker
 from bot.search.terms import phrase_words
 
 PAGE = 5
-_CLOSEST = 25  # How many changes are offered when none need have every word.
-_FAR = 0.4  # Of the best score. Anything below is no longer close.
-_PREFERRED = 1.5
+_MOST_PARTIAL = 25  # So many changes are offered when they need not have every word.
+_LEAST_SCORE = 0.4  # A partial match with less than this share of the best score is dropped,
+_LEAST_SCORE_ON_FIRST_PAGE = 0.2  # unless the first page has room for it.
+_WATCHED_WEIGHT = 1.5  # A pasted error most likely comes from a version that the channel's clusters run.
 _MOST_RETRIES = 3
-_ENOUGH = 0.4  # Of a sentence's weight, for its best match not to be called weak.
-_ENOUGH_IN_RANGE = 0.29  # Among one upgrade's notes, less is still no chance.
-_MOST = 0.6  # Of a few words.
-_UNKNOWN = 0.6  # What a word that no note has counts for, of the greatest rarity.
-_ANNOUNCED = ("removed", "deprecated", "ga", "beta")
-_FAR_BETTER = 2  # Times the share, for the results beyond a filter to replace weak ones within it.
+_RETRY_GAIN = 2  # Results outside a filter replace weak ones inside it if they cover this many times as much.
+
+# Results are called weak if the best one covers less than this share of the query's weight.
+_ENOUGH_OF_WORDS = 0.6
+_ENOUGH_OF_SENTENCE = 0.4
+_ENOUGH_IN_RANGE = 0.29  # One upgrade has few notes, so a chance match is less likely.
+_UNKNOWN_WORD_WEIGHT = 0.6  # A word that no note has counts for this share of the rarest word.
+_UNKNOWN_IN_SENTENCE = 3  # A sentence may have so many unknown words for each known one, since it names its own things.
 
 
 @dataclass(slots=True)
-class Results:
+class SearchResults:
     request: SearchRequest  # Searching for it again gives the same results.
-    reading: Reading
+    query: ParsedQuery
     restrictions: Sequence[Restriction]
-    condensed: bool
     size: int  # Of a page.
+    condensed: bool = False  # A long paste was cut down to its telling words.
     ranked: list[Change] = field(default_factory=list)  # From the best, to the end of the page at least.
     total: int = 0
     order: Literal["newest", "best", "closest"] = "best"
-    lacking: dict[str, list[str]] = field(default_factory=dict)  # By change id: words of a short query.
+    missing_words: dict[str, list[str]] = field(default_factory=dict)  # By change id, for a short query.
     keps: dict[str, str] = field(default_factory=dict)  # By change id: the KEP whose words also find it.
     weak: bool = False
-    share: float = 0  # Of the query's weight, what its best match has.
+    coverage: float = 0  # The share of the query's weight that the best match has.
     findings: Sequence[Finding] = ()
     gaps: Sequence[str] = ()  # In the data behind the findings.
     timeline: Sequence[Event] = ()
-    preferred: Sequence[int] = ()  # Minors.
-    emptied: list[tuple[Restriction, int]] = field(default_factory=list)  # Each, and what is found without it.
+    preferred_minors: Sequence[int] = ()
+    # The restrictions that left no full match, each with the number of matches without it.
+    emptied_by: list[tuple[Restriction, int]] = field(default_factory=list)
     retry: "Retry | None" = None
 
     @property
     def pages(self) -> int:
-        return max(1, -(-self.total // self.size))
+        return max(1, math.ceil(self.total / self.size))
 
     @property
     def page_number(self) -> int:
@@ -79,7 +91,7 @@ class Retry(NamedTuple):
     """The search without the phrases or filters that left nothing good."""
 
     dropped: Sequence[Restriction]
-    results: Results
+    results: SearchResults
 
 
 def find(
@@ -88,18 +100,18 @@ def find(
     clusters: Mapping[str, Version] | None = None,
     watched: Sequence[Version] = (),
     size: int = PAGE,
-) -> Results:
+) -> SearchResults:
     """`clusters` are the names that stand for versions. A pasted error prefers the `watched` versions."""
     filters = Filters(index, clusters or {})
+    # Slack's markup makes a text longer than it was typed, so the real limit is applied after undoing that.
     request = parse_request(undecorated(undo_formatting(typed[: 10 * LONGEST_QUERY])), filters.check)
     if not request.text and not request.filters:
         raise BadInput("Give some words to search for, such as: cert rotation")
-    condensed = len(request.text) > LONGEST_KEPT and not request.phrases
     text = " ".join(request.text.split()) if request.phrases else as_words(condense(request.text, index))
 
-    def run(asked: SearchRequest) -> Results:
-        results = _run(index, asked, filters, watched, size, bool(request.text))
-        results.condensed = condensed
+    def run(asked: SearchRequest) -> SearchResults:
+        results = _search(index, asked, filters, watched, size, has_text=bool(request.text))
+        results.condensed = len(request.text) > LONGEST_KEPT and not request.phrases
         return results
 
     results = run(request._replace(text=text))
@@ -109,201 +121,215 @@ def find(
 
 
 def without(request: SearchRequest, restrictions: Iterable[Restriction]) -> SearchRequest:
-    """A phrase's words stay, as words."""
+    """The request without those filters and phrases. A phrase's words stay, without their quotes."""
     for each in restrictions:
         unquoted = request.text.replace(str(each), each.phrase) if each.phrase else request.text
         request = request.without(*each.filters)._replace(text=unquoted)
     return request
 
 
-def _retry(strict: Results, run: Callable[[SearchRequest], Results]) -> Retry | None:
-    """Gives up as little as will do: a phrase before a filter, and one of them before all."""
-    suspects = [each for each, count in strict.emptied if count] or strict.restrictions
+def _retry(strict: SearchResults, run: Callable[[SearchRequest], SearchResults]) -> Retry | None:
+    """Drops as little as will do: a phrase before a filter, and one of them before all."""
+    suspects = [each for each, count in strict.emptied_by if count] or strict.restrictions
     choices = [[each] for each in sorted(suspects, key=lambda each: not each.phrase)[:_MOST_RETRIES]]
     if len(strict.restrictions) > 1:
         choices.append(list(strict.restrictions))
-    found = None
+    fallback = None
     for dropped in choices:
         wider = run(without(strict.request, dropped)._replace(cut=strict.request.cut))
         if wider.total and not wider.weak:
-            better = (strict.emptied and not wider.lacking) or wider.share >= _FAR_BETTER * strict.share
-            if better:
+            has_full_match = strict.emptied_by and not wider.missing_words
+            if has_full_match or wider.coverage >= _RETRY_GAIN * strict.coverage:
                 return Retry(dropped, wider)
-        elif wider.total and not strict.total:
-            found = found or Retry(dropped, wider)
-    return found
+        elif wider.total and not strict.total:  # Weak results are better than none.
+            fallback = fallback or Retry(dropped, wider)
+    return fallback
 
 
-def _run(
-    index: SearchIndex, request: SearchRequest, filters: Filters, watched: Sequence[Version], size: int, had_text: bool
-) -> Results:
+def _search(
+    index: SearchIndex, request: SearchRequest, filters: Filters, watched: Sequence[Version], size: int, has_text: bool
+) -> SearchResults:
     text = request.text
-    complaints = find_complaints(text)
-    reading = read_words(text, index, complaints, verbatim=bool(request.phrases), ranged=_is_ranged(request))
-    restrictions = [
-        *filters.restrictions(request.filters, faults=had_text),
-        *(_phrase(each, index) for each in request.phrases),
-    ]
-    results = Results(request, reading, restrictions, False, size)
-    if reading.sentence:
-        results.findings = explain(complaints, text, index.history, retired_kinds(text, index))
-        results.gaps = unread_guide(index.catalog) if any(each.category == "api" for each in complaints) else ()
-        if not any(each.name in ("v", "from", "to") for each in request.filters):
-            results.preferred = _recent_minors(watched)
-    elif reading.words:
-        results.timeline = timeline(" ".join(reading.corrections.get(w, w) for w in text.split()), index)
+    errors = find_errors(text)
+    query = parse_query(text, index, errors, verbatim=bool(request.phrases), has_range=request.has("from", "to"))
+    restrictions = filters.restrictions(request.filters, faults=has_text)
+    restrictions += [_phrase_restriction(phrase, index) for phrase in request.phrases]
+    results = SearchResults(request, query, restrictions, size)
+    if query.is_sentence:
+        results.findings = explain(errors, text, index.history, retired_kinds(text, index))
+        results.gaps = unread_guide(index.catalog) if any(each.category == "api" for each in errors) else ()
+        if not request.has("v", "from", "to"):
+            results.preferred_minors = _recent_minors(watched)
+    elif query.words:
+        results.timeline = timeline(" ".join(query.corrections.get(word, word) for word in text.split()), index)
         if not results.timeline:
             results.findings = retired_kinds(text, index) or removed_flags(text, index.history)
-    search = _Search(index, results, max(request.page * size, DEPTH))
-    if not had_text:
-        search.list_newest()
-    elif reading.clauses and not _is_nonsense(reading):
-        search.rank()
+
+    if not has_text:
+        _Search(index, results).list_newest()
+    elif query.clauses and not _is_nonsense(query):
+        _Search(index, results).rank()
     return results
 
 
 class _Search:
-    """Fills in the results."""
+    """Fills in the changes of the results, and says how good they are."""
 
-    def __init__(self, index: SearchIndex, results: Results, limit: int) -> None:
+    def __init__(self, index: SearchIndex, results: SearchResults) -> None:
         self._index = index
         self._results = results
-        self._limit = min(limit, len(index.catalog.changes) + 1)
-        self._within = [restricting(each.query) for each in results.restrictions]
+        self._query = results.query
+        self._limit = min(max(results.request.page * results.size, DEPTH), len(index.catalog.changes) + 1)
+        self._within = [unscored(each.query) for each in results.restrictions]
+        self._weight = _weight_field(results)
 
     def list_newest(self) -> None:
         hits = self._index.newest(all_of(self._within), self._limit)
         self._results.order = "newest"
         self._keep(list(hits.scores), hits.total)
         if not hits.total:
-            self._blame(Query.all_query())
+            self._explain_emptiness(Query.all_query())
 
     def rank(self) -> None:
         results = self._results
-        record = on_record(results.findings, results.timeline, results.reading.steps)
-        ranking = Ranking(self._index, results.reading, record)
-        reranking = Reranking(self._index, results.reading)
-        if results.reading.sentence:
-            self._rank_sentence(ranking, reranking)
-        elif ranked := self._rank_words(ranking, reranking):
-            self._doubt_words(ranking, reranking, ranked[0])
+        ranking = Ranking(self._index, self._query, on_record(results.findings, results.timeline, self._query.steps))
+        reranker = Reranker(self._index, self._query)
+        if self._query.is_sentence:
+            self._rank_sentence(ranking, reranker)
+        elif ranked := self._rank_words(ranking, reranker):
+            self._judge_words(ranking, reranker, ranked[0])
 
-    def _rank_words(self, ranking: Ranking, reranking: Reranking) -> list[int]:
-        """The changes with every word. The first page may also have some that lack a word, and says which."""
-        index, results = self._index, self._results
-        count, weight = len(results.reading.clauses), self._weight()
-        full = index.best(ranking.every_word(self._within), self._limit, weight)
-        anywhere = index.count(ranking.every_word([])) if self._within and full.total < PAGE else full.total
-        if anywhere and not full.total:
-            self._blame(ranking.every_word([]))
-        if count == 1 or (count == 2 and (anywhere >= PAGE or results.emptied)):
-            return self._keep(reranking.ordered(full.scores), full.total)
-        limit = PAGE if full.total and count == 2 else _CLOSEST
-        scores = _close(index.best(ranking.any_word(self._within), limit, weight).scores)
-        # Half of a query is a weak match whatever the note is.
-        halves = count == 2 and max(each.weight for each in results.reading.clauses) < _MOST * ranking.weight
-        near = list(scores) if halves else reranking.ordered(scores)
-        if full.total:
-            whole = reranking.ordered(full.scores)
-            ranked = [*dict.fromkeys([*whole, *near])][:PAGE] if count == 2 else [*dict.fromkeys(near[:PAGE] + whole)]
-            self._mark(ranking, [number for number in ranked if number not in full.scores])
-            return self._keep(ranked, full.total + len(results.lacking))
+    def _rank_words(self, ranking: Ranking, reranker: Reranker) -> list[int]:
+        """Finds the changes with every word. The first page may also have some that lack a word, and says which."""
+        index, results, clauses = self._index, self._results, self._query.clauses
+        hits = index.best(ranking.every_word(self._within), self._limit, self._weight)
+        full = reranker.ordered(hits.scores)
+        unrestricted = index.count(ranking.every_word([])) if self._within and hits.total < PAGE else hits.total
+        if unrestricted and not full:
+            self._explain_emptiness(ranking.every_word([]))
+        # A note with one word of two is a poor match, so it is shown only when the notes have too few with both.
+        is_pair = len(clauses) == 2
+        if len(clauses) == 1 or (is_pair and (unrestricted >= PAGE or results.emptied_by)):
+            return self._keep(full, hits.total)
+
+        limit = PAGE if full and is_pair else _MOST_PARTIAL
+        scores = _near_best(index.best(ranking.any_word(self._within), limit, self._weight).scores)
+        # Half of a query is a weak match whatever the note announces, so reranking would only add noise.
+        is_even_pair = is_pair and max(clause.weight for clause in clauses) < _ENOUGH_OF_WORDS * ranking.weight
+        partial = list(scores) if is_even_pair else reranker.ordered(scores)
+        if full:
+            ranked = _distinct(full + partial)[:PAGE] if is_pair else _distinct(partial[:PAGE] + full)
+            self._record_missing_words(ranking, [number for number in ranked if number not in hits.scores])
+            return self._keep(ranked, hits.total + len(results.missing_words))
+
         results.order = "closest"
-        self._keep(near, len(near))
-        self._mark(ranking, near[:1] + near[results.page_span])
-        if not near and not results.emptied:
-            self._blame(ranking.any_word([]))
-        return near
+        self._keep(partial, len(partial))
+        self._record_missing_words(ranking, partial[:1] + partial[results.page_span])
+        if not partial and not results.emptied_by:
+            self._explain_emptiness(ranking.any_word([]))
+        return partial
 
-    def _mark(self, ranking: Ranking, numbers: Sequence[int]) -> None:
-        for number, clauses in ranking.lacking(list(set(numbers))).items() if numbers else ():
+    def _record_missing_words(self, ranking: Ranking, numbers: Sequence[int]) -> None:
+        if not numbers:
+            return
+        for number, clauses in ranking.missing_clauses(_distinct(numbers)).items():
             if clauses:
-                self._results.lacking[self._index.catalog.changes[number].id] = [each.word.text for each in clauses]
+                change = self._index.catalog.changes[number]
+                self._results.missing_words[change.id] = [clause.word.text for clause in clauses]
 
-    def _doubt_words(self, ranking: Ranking, reranking: Reranking, first: int) -> None:
-        results, reading = self._results, self._results.reading
-        lacking = results.lacking.get(results.ranked[0].id, ())
-        had = sum(each.weight for each in reading.clauses if each.word.text not in lacking)
-        results.share = had / (ranking.weight + len(reading.unknown) * _UNKNOWN * rarity(0, self._index))
-        if first not in ranking.answers and not any(each.change == results.ranked[0].id for each in results.timeline):
-            aside = not reading.steps.isdisjoint(_ANNOUNCED) and not reranking.is_to_the_point(first)
-            results.weak = results.share < _MOST or bool(reading.unnamed) or (aside and len(reading.clauses) > 1)
+    def _judge_words(self, ranking: Ranking, reranker: Reranker, best: int) -> None:
+        """Decides whether the results of a short query are weak."""
+        results, query = self._results, self._query
+        best_id = results.ranked[0].id
+        missing = results.missing_words.get(best_id, ())
+        found_weight = sum(clause.weight for clause in query.clauses if clause.word.text not in missing)
+        unknown_weight = len(query.unknown_words) * _UNKNOWN_WORD_WEIGHT * self._index.rarity(0)
+        results.coverage = found_weight / (ranking.weight + unknown_weight)
+        if best in ranking.answers or any(event.change == best_id for event in results.timeline):
+            return
+        asks_for_step = len(query.clauses) > 1 and not query.steps.isdisjoint(("removed", "deprecated", "ga", "beta"))
+        misses_step = asks_for_step and not reranker.announces_asked_step(best)
+        results.weak = results.coverage < _ENOUGH_OF_WORDS or bool(query.unknown_names) or misses_step
 
-    def _rank_sentence(self, ranking: Ranking, reranking: Reranking) -> None:
+    def _rank_sentence(self, ranking: Ranking, reranker: Reranker) -> None:
         index, results = self._index, self._results
-        scores = index.best(ranking.any_word(self._within), _CLOSEST, self._weight()).scores
-        if results.preferred:
-            recent = restricting(index.on_lines(results.preferred))
-            theirs = index.best(ranking.any_word([*self._within, recent]), _CLOSEST, self._weight()).scores
-            scores |= {number: score * _PREFERRED for number, score in theirs.items()}
-            scores = dict(sorted(scores.items(), key=lambda item: -item[1])[:_CLOSEST])
-        ranked = reranking.ordered(_close(scores))
+        scores = index.best(ranking.any_word(self._within), _MOST_PARTIAL, self._weight).scores
+        if results.preferred_minors:
+            within = [*self._within, unscored(index.on_lines(results.preferred_minors))]
+            preferred = index.best(ranking.any_word(within), _MOST_PARTIAL, self._weight).scores
+            scores |= {number: score * _WATCHED_WEIGHT for number, score in preferred.items()}
+            scores = dict(sorted(scores.items(), key=lambda item: -item[1])[:_MOST_PARTIAL])
+        ranked = reranker.ordered(_near_best(scores))
         results.order = "closest"
         self._keep(ranked, len(ranked))
         if not ranked:
-            self._blame(ranking.any_word([]))
+            self._explain_emptiness(ranking.any_word([]))
         elif ranked[0] in ranking.answers:
-            results.share = 1
+            results.coverage = 1
         else:
-            lacked = min(sum(each.weight for each in clauses) for clauses in ranking.lacking(ranked[:3]).values())
-            unexplained = any(not finding.events and not finding.removals for finding in results.findings)
-            results.share = 1 - lacked / ranking.weight
-            enough = _ENOUGH_IN_RANGE if _is_ranged(results.request) else _ENOUGH
-            results.weak = results.share < enough or _mostly_unknown(results.reading) or unexplained
+            self._judge_sentence(ranking, ranked[:3])
+
+    def _judge_sentence(self, ranking: Ranking, best: list[int]) -> None:
+        """Decides whether the results of a sentence are weak, by whichever of the best covers most of it."""
+        results, query = self._results, self._query
+        missing_weights = [sum(each.weight for each in clauses) for clauses in ranking.missing_clauses(best).values()]
+        results.coverage = 1 - min(missing_weights) / ranking.weight
+        enough = _ENOUGH_IN_RANGE if results.request.has("from", "to") else _ENOUGH_OF_SENTENCE
+        unexplained = any(not finding.events and not finding.removals for finding in results.findings)
+        results.weak = results.coverage < enough or len(query.unknown_words) > len(query.clauses) or unexplained
 
     def _keep(self, numbers: list[int], total: int) -> list[int]:
-        changes = self._index.catalog.changes
-        self._results.ranked = [changes[number] for number in numbers]
-        self._results.total = total
-        gists = self._index.gists
-        self._results.keps = {changes[n].id: gists[n].kep for n in numbers[self._results.page_span] if gists[n].kep}
+        results, changes = self._results, self._index.catalog.changes
+        results.ranked = [changes[number] for number in numbers]
+        results.total = total
+        for number in numbers[results.page_span]:
+            if kep := self._index.announcements[number].kep:
+                results.keps[changes[number].id] = kep
         return numbers
 
-    def _blame(self, query: Query) -> None:
-        """Finds the restrictions that each stand between the query and a result, or else blames them together."""
-        restrictions = self._results.restrictions
-        counts = [
-            (each, self._index.count(all_of([query, *(other.query for other in restrictions if other is not each)])))
-            for each in restrictions
-        ]
-        self._results.emptied = [(each, count) for each, count in counts if count]
-        if restrictions and not self._results.emptied and self._index.count(query):
-            self._results.emptied = counts
-
-    def _weight(self) -> str:
-        results = self._results
-        if results.reading.sentence and (results.findings or results.reading.troubled):
-            return "incident"
-        return "chore" if asks_for_updates(results.request.text) else "lookup"
+    def _explain_emptiness(self, query: Query) -> None:
+        """Records each restriction without which the query has a match, or all of them if no single one is at fault."""
+        restrictions, counts = self._results.restrictions, []
+        for suspect in restrictions:
+            others = [other.query for other in restrictions if other is not suspect]
+            counts.append((suspect, self._index.count(all_of([query, *others]))))
+        self._results.emptied_by = [(suspect, count) for suspect, count in counts if count]
+        if restrictions and not self._results.emptied_by and self._index.count(query):
+            self._results.emptied_by = counts
 
 
-def _is_ranged(request: SearchRequest) -> bool:
-    return any(each.name in ("from", "to") for each in request.filters)
+def _weight_field(results: SearchResults) -> WeightField:
+    if results.query.is_sentence and (results.findings or results.query.about_failure):
+        return "incident"
+    return "chore" if asks_for_updates(results.request.text) else "lookup"
 
 
-def _phrase(phrase: str, index: SearchIndex) -> Restriction:
-    """In the wording that is shown, or failing that in an earlier one."""
+def _phrase_restriction(phrase: str, index: SearchIndex) -> Restriction:
+    """Finds the phrase in the wording that is shown, or failing that in an earlier one."""
     words = phrase_words(phrase)
     query = index.phrase(words, "wording")
     return Restriction((), query if index.count(query) else index.phrase(words, "earlier"), phrase=phrase)
 
 
-def _close(scores: dict[int, float]) -> dict[int, float]:
-    best = next(iter(scores.values()), 0)
-    ranked = enumerate(scores.items())
-    return {number: score for at, (number, score) in ranked if score >= best * (_FAR / 2 if at < PAGE else _FAR)}
+def _distinct(numbers: Iterable[int]) -> list[int]:
+    return list(dict.fromkeys(numbers))
 
 
-def _mostly_unknown(reading: Reading) -> bool:
-    return len(reading.unknown) > len(reading.clauses)
+def _near_best(scores: dict[int, float]) -> dict[int, float]:
+    best, kept = max(scores.values(), default=0), {}
+    for place, (number, score) in enumerate(scores.items()):
+        if score >= best * (_LEAST_SCORE_ON_FIRST_PAGE if place < PAGE else _LEAST_SCORE):
+            kept[number] = score
+    return kept
 
 
-def _is_nonsense(reading: Reading) -> bool:
-    """One known word among unknown ones is chance, unless it is an identifier. A sentence may name much else."""
-    outnumbered = len(reading.unknown) > len(reading.clauses) * (3 if reading.sentence else 1)
-    return outnumbered and not any(len(each.word.parts) > 1 or each.tag for each in reading.clauses)
+def _is_nonsense(query: ParsedQuery) -> bool:
+    """One known word among unknown ones matches by chance, unless it is an identifier, a PR, a CVE or a release."""
+    allowed = len(query.clauses) * (_UNKNOWN_IN_SENTENCE if query.is_sentence else 1)
+    has_name = any(len(clause.word.parts) > 1 or clause.tag for clause in query.clauses)
+    return len(query.unknown_words) > allowed and not has_name
 
 
 def _recent_minors(watched: Sequence[Version]) -> list[int]:
-    """Each cluster's own, and the one that it came from."""
+    """Each cluster's own minor, and the one that it came from."""
     return sorted({minor for version in watched for minor in (version.minor - 1, version.minor)})

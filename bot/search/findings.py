@@ -8,9 +8,8 @@ from bot.catalog.removals import RemovedApi
 from bot.model.lifecycle import Event
 from bot.search.history import History, letters
 from bot.search.index import SearchIndex
-from bot.search.intent import plainly, without_steps
-from bot.search.paste import components_named
-from bot.search.pasted_errors import PastedError
+from bot.search.paste import PastedError, components_named
+from bot.search.query import without_idioms, without_steps
 from bot.search.terms import tokens
 
 _ENDINGS = ("removed", "renamed", "locked", "deprecated")
@@ -57,13 +56,11 @@ def on_record(findings: Sequence[Finding], history: Sequence[Event], steps: set[
     return record
 
 
-def explain(
-    complaints: Sequence[PastedError], text: str, history: History, kinds: Sequence[Finding] = ()
-) -> list[Finding]:
-    """Of what the errors complain of; if there are none, `kinds` and the text's identifiers that have ended."""
+def explain(errors: Sequence[PastedError], text: str, history: History, kinds: Sequence[Finding] = ()) -> list[Finding]:
+    """Of what the errors name; if there are none, `kinds` and the text's identifiers that have ended."""
     components = components_named(text)
-    if complaints:
-        return [finding for complaint in complaints for finding in _explain(complaint, text, components, history)]
+    if errors:
+        return [finding for error in errors for finding in _explain(error, text, components, history)]
     findings = list(kinds)
     for token in dict.fromkeys(token for token in tokens(text) if _IDENTIFIER.match(token)):
         events = _of_components(history.named(token), components)
@@ -82,7 +79,7 @@ def removed_flags(text: str, history: History) -> list[Finding]:
 def timeline(text: str, index: SearchIndex) -> Sequence[Event]:
     """The events of the one identifier that the text is, give or take its value or words such as `when was removed`."""
     history = index.history
-    bare = _CATEGORY_WORDS.sub("", without_steps(plainly(_VALUE.sub("", text))))
+    bare = _CATEGORY_WORDS.sub("", without_steps(without_idioms(_VALUE.sub("", text))))
     unasked = " ".join(token for token in tokens(bare) if not index.vocabulary.is_ignored(token))
     for name in dict.fromkeys((text, bare, unasked)):
         words = tokens(name)
@@ -118,31 +115,29 @@ def _is_meant(event: Event, words: Sequence[str]) -> bool:
     return len(words) > 2 or (len(words) == 1 and letters(event.name) != event.name.lstrip("-"))
 
 
-def _explain(complaint: PastedError, text: str, components: Sequence[str], history: History) -> Iterator[Finding]:
-    warning = complaint.problem == "deprecated"  # It speaks for itself, so it need not be said that nothing is known.
-    if complaint.category == "api":
-        name = f"{complaint.name} {complaint.kind}".strip()
-        removals = history.removals(complaint.name, complaint.kind)
+def _explain(error: PastedError, text: str, components: Sequence[str], history: History) -> Iterator[Finding]:
+    warning = error.problem == "deprecated"  # It speaks for itself, so it need not be said that nothing is known.
+    if error.category == "api":
+        name = f"{error.name} {error.kind}".strip()
+        removals = history.removals(error.name, error.kind)
         known = [event for each in removals for event in history.events(f"{each.api_version} {each.kind}")]
         if (endings := _endings(known or history.events(name), _ENDINGS, history)) or removals or not warning:
-            removed = [history.removed_api(each, complaint.kind) for each in removals]
+            removed = [history.removed_api(each, error.kind) for each in removals]
             yield Finding(name, endings, removed, history.replacements(endings))
         return
-    events: Sequence[Event] = [
-        event for event in history.events(complaint.name) if event.category == complaint.category
-    ]
-    if complaint.category == "flag":
+    events: Sequence[Event] = [event for event in history.events(error.name) if event.category == error.category]
+    if error.category == "flag":
         events = _of_components(events, components)
-    elif complaint.category == "field":
+    elif error.category == "field":
         events = [event for event in events if _is_that_field(event, text)]
-    steps = {"unknown": _ENDINGS, "locked": ("locked", "ga", "removed"), "deprecated": _ENDINGS}[complaint.problem]
+    steps = {"unknown": _ENDINGS, "locked": ("locked", "ga", "removed"), "deprecated": _ENDINGS}[error.problem]
     # An unknown name may be too new instead.
     found = _endings(events, steps, history) or [event for event in events if event.step == "added"][:1]
-    if found or not (warning or complaint.category == "field"):  # Most unknown fields are a manifest's own slips.
+    if found or not (warning or error.category == "field"):  # Most unknown fields are a manifest's own typos.
         gone = any(event.step in ("removed", "renamed", "added") for event in found)
-        unexplained = complaint.problem == "unknown" and not gone
+        unexplained = error.problem == "unknown" and not gone
         namesake = bool(found) and not any(_applies(event, text, components) for event in found)
-        yield Finding(complaint.name, found, (), history.replacements(found), unexplained, namesake)
+        yield Finding(error.name, found, (), history.replacements(found), unexplained, namesake)
 
 
 def _of_components(events: Sequence[Event], components: Sequence[str]) -> Sequence[Event]:

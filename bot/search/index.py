@@ -1,12 +1,10 @@
-"""The Tantivy index of one catalog, and its cache on disk.
-
-A folder that is built once, however many processes ask for it, and built again if it is damaged.
-"""
+"""The Tantivy index of one catalog, and its cache on disk."""
 
 import fcntl
 import hashlib
 import json
 import logging
+import math
 import re
 import shutil
 import zlib
@@ -24,63 +22,22 @@ from bot.catalog import presence
 from bot.catalog.bugs import later_fixes
 from bot.model.catalog import Catalog
 from bot.model.version import Version
-from bot.search.documents import Documents, schema
-from bot.search.gist import Gist
+from bot.search.documents import AnnouncementStems, Documents, WeightField, schema
 from bot.search.history import History
 from bot.search.spelling import Speller
-from bot.search.terms import Analyzer, Vocabulary, Word, name_term
-
-_SEAL = "checksums.json"
-
-
-@contextmanager
-def cached_folder(parent: Path, name: str, build: Callable[[Path], None]) -> Iterator[Path]:
-    """Yields `parent/name` as `build` wrote it. No other process changes it until the block ends."""
-    parent.mkdir(parents=True, exist_ok=True)
-    folder = parent / name
-    with (parent / "lock").open("a") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not _is_intact(folder):
-            aside = parent / "building"  # A crash may have left one.
-            shutil.rmtree(aside, ignore_errors=True)
-            aside.mkdir()
-            build(aside)
-            (aside / _SEAL).write_text(json.dumps(_checksums(aside)))
-            shutil.rmtree(folder, ignore_errors=True)
-            aside.rename(folder)
-        yield folder
-
-
-def _is_intact(folder: Path) -> bool:
-    try:
-        return bool(json.loads((folder / _SEAL).read_bytes()) == _checksums(folder))
-    except (OSError, ValueError):
-        return False
-
-
-def _checksums(folder: Path) -> dict[str, int]:
-    # Tantivy's own lock files start with a dot.
-    files = (file for file in folder.iterdir() if file.name != _SEAL and not file.name.startswith("."))
-    return {file.name: zlib.crc32(file.read_bytes()) for file in files}
-
+from bot.search.terms import Analyzer, Phrase, Vocabulary, Word, name_term, phrase_terms
 
 log = logging.getLogger(__name__)
 
 # What shapes the index, below `bot/`. The catalog is covered by its generation's folder, named by its checksum.
-_SHAPED_BY = (
-    "search/*.py",
-    "search/*.txt",
-    "catalog/features.py",
-    "analysis/phrases.py",
-    "model/support.py",
-    "text.py",
-)
+_SHAPED_BY = ("search/*.py", "search/*.txt", "model/support.py", "text.py")
 _PATH_SLASH = re.compile("/")
 _PATH_DOT = re.compile(r"(?<!\d)\.|\.(?!\d)")
 _ANY_OBJECTS_FIELDS = ("metadata", "spec", "status", "template")  # Notes often leave them out of a path.
+_CHECKSUMS = "checksums.json"
 _LEXICON = "lexicon.msgpack"
 _LONGEST_PLAIN_WORD = 40  # Tantivy's default tokenizer drops longer ones.
-_FEW = 100
+_FEW_NUMBERS = 100
 _UPGRADES_KEPT = 128
 _WRITER_BYTES = 40_000_000
 
@@ -91,7 +48,7 @@ class Hits(NamedTuple):
 
 
 class Unfixed(NamedTuple):
-    """The later fixes of faults that a version has."""
+    """The later fixes of bugs that a version has."""
 
     target: Version
     fixes: Mapping[str, Version]  # By change id.
@@ -101,7 +58,7 @@ class Unfixed(NamedTuple):
 class _Lexicon(msgspec.Struct):
     splits: Mapping[str, str]
     spellings: Mapping[str, int]
-    gists: Sequence[Gist]
+    announcements: Sequence[AnnouncementStems]
 
 
 class SearchIndex:
@@ -114,7 +71,7 @@ class SearchIndex:
         self.speller = Speller(lexicon.spellings)
         self.vocabulary = Vocabulary(self.analyzer)
         self.newest_minor = max(catalog.newest, default=0)
-        self.gists = lexicon.gists
+        self.announcements = lexicon.announcements
         self.history = History(catalog)
         self._upgrades: dict[tuple[Version, Version], Query] = {}
         self._unfixed: dict[Version, Unfixed] = {}
@@ -126,7 +83,7 @@ class SearchIndex:
         """Reuses the index in that generation's folder, or builds it there. With no folder it is kept in memory."""
         if folder is not None:
             try:
-                with cached_folder(folder, _fingerprint(catalog), lambda aside: _save(catalog, aside)) as built:
+                with _cached_folder(folder, _fingerprint(catalog), lambda empty: _save(catalog, empty)) as built:
                     lexicon = msgspec.msgpack.decode((built / _LEXICON).read_bytes(), type=_Lexicon)
                     return cls(catalog, tantivy.Index.open(str(built)), lexicon)
             except (OSError, ValueError) as error:  # Tantivy reports a full disk as a ValueError.
@@ -137,6 +94,15 @@ class SearchIndex:
     def frequency(self, term: str, field: str = "terms") -> int:
         """How many changes have that term."""
         return self._searcher.doc_freq(field, term)
+
+    def phrase_frequency(self, phrase: Phrase) -> int:
+        """At most this many changes have the phrase."""
+        return min(map(self.frequency, phrase_terms(phrase)))
+
+    def rarity(self, frequency: int) -> float:
+        """BM25's inverse document frequency, as Tantivy computes it."""
+        size = len(self.catalog.changes)
+        return math.log(1 + (size - min(frequency, size) + 0.5) / (frequency + 0.5))
 
     def known_pieces(self, word: Word) -> list[Word]:
         """The word if a note has it whole; else the pieces of its path, and failing those its parts."""
@@ -163,7 +129,7 @@ class SearchIndex:
         return [tag.removeprefix(f"{name}:") for tag, _ in self._searcher.terms_with_prefix("tags", f"{name}:")]
 
     def numbered(self, numbers: Sequence[int]) -> Query:
-        if len(numbers) > _FEW:  # A set takes as long to prepare as a whole search, however small it is.
+        if len(numbers) > _FEW_NUMBERS:  # A set takes as long to prepare as a whole search, however small it is.
             return Query.term_set_query(self._schema, "number", numbers)
         terms = (Query.term_query(self._schema, "number", number, "basic") for number in numbers)
         return Query.boolean_query([(tantivy.Occur.Should, term) for term in terms])
@@ -199,7 +165,7 @@ class SearchIndex:
     def count(self, query: Query) -> int:
         return int(self._searcher.search(query, 1).count)  # type: ignore[attr-defined]
 
-    def best(self, query: Query, limit: int, weight: str | None = None) -> Hits:
+    def best(self, query: Query, limit: int, weight: WeightField | None = None) -> Hits:
         return self._hits(self._searcher.search(query, limit, weight_by_field=weight))
 
     def newest(self, query: Query, limit: int) -> Hits:
@@ -240,4 +206,38 @@ def _fill(index: tantivy.Index, catalog: Catalog) -> _Lexicon:
         writer.add_document(document)
     writer.commit()
     writer.wait_merging_threads()
-    return _Lexicon(documents.analyzer.splits, dict(documents.spellings), documents.gists)
+    return _Lexicon(documents.analyzer.splits, dict(documents.spellings), documents.announcements)
+
+
+@contextmanager
+def _cached_folder(parent: Path, name: str, build: Callable[[Path], None]) -> Iterator[Path]:
+    """Yields `parent/name`, which no other process changes until the block ends.
+
+    It is built once, however many processes ask for it, and built again if it is damaged.
+    """
+    parent.mkdir(parents=True, exist_ok=True)
+    folder = parent / name
+    with (parent / "lock").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not _is_intact(folder):
+            building = parent / "building"  # A crash may have left one.
+            shutil.rmtree(building, ignore_errors=True)
+            building.mkdir()
+            build(building)
+            (building / _CHECKSUMS).write_text(json.dumps(_checksums(building)))
+            shutil.rmtree(folder, ignore_errors=True)
+            building.rename(folder)
+        yield folder
+
+
+def _is_intact(folder: Path) -> bool:
+    try:
+        return bool(json.loads((folder / _CHECKSUMS).read_bytes()) == _checksums(folder))
+    except (OSError, ValueError):
+        return False
+
+
+def _checksums(folder: Path) -> dict[str, int]:
+    # Tantivy's own lock files start with a dot.
+    files = (file for file in folder.iterdir() if file.name != _CHECKSUMS and not file.name.startswith("."))
+    return {file.name: zlib.crc32(file.read_bytes()) for file in files}

@@ -5,122 +5,134 @@ from itertools import pairwise, product
 
 from tantivy import Occur, Query
 
-from bot.search.clauses import Clause, Reading, phrase_terms, rarity, runs
+from bot.search.clauses import Clause, ParsedQuery
 from bot.search.findings import Record
 from bot.search.index import SearchIndex
-from bot.search.intent import said_term
-from bot.search.terms import flag_term, name_term, pair_term
+from bot.search.terms import flag_term, name_term, pair_term, phrase_terms, step_term
 
-# Shares of a clause's weight. The flat share is for having the word at all, so that a long note is not buried.
-_FLAT = 0.6
-_BY_LENGTH = 0.4
-_TOGETHER = 0.2
-_REVERSED = 0.6
-_WHOLE = 0.45
-_SPELT_OUT = 0.3
-_EVERY = 0.3
-_FLAG = 0.4
-_SAID = 0.5
-_ON_RECORD = 0.8
-_IN_HISTORY = 0.15
-_IN_MINOR = 0.4
+# A note earns these shares of a clause's weight.
+_PRESENCE_SHARE = 0.6  # For having the word at all, so that a long note is not buried.
+_BM25_SHARE = 0.4  # For having it often, or in few words.
+_ADJACENT_SHARE = 0.2  # For having it beside its neighbour in the query.
+_REVERSED_SCALE = 0.6  # "Rotation of certificates" is nearly "certificate rotation".
+_WHOLE_NAME_SHARE = 0.45  # For having an identifier whole, and not just its parts.
+_FLAG_SHARE = 0.4  # For having a flag with its dashes.
+_SPELT_OUT_SHARE = 0.3  # For having the identifier that several words spell, as "node swap" does `NodeSwap`.
+_SPELT_OUT_CAP = 1.5  # Those words together count for at most this many times the identifier's rarity.
+_STEP_SHARE = 0.5  # For having the word in a statement that announces the step that was asked about.
+_STEP_SHARE_IN_SENTENCE = 0.2  # A sentence may say "removed" without asking about a removal.
+
+# A note earns these shares of the whole query's weight.
+_EVERY_WORD_SHARE = 0.3  # For having every word of a short query.
+_RECORDED_ANSWER_SHARE = 0.8  # The lifecycle data cites it for the step that was asked about.
+_RECORDED_STEP_SHARE = 0.15  # The data cites it for another step of the same thing.
+_RECORDED_MINOR_SHARE = 0.4  # It is in the minor in which the data says that the step happened.
+
+_MOST_NAME_WORDS = 7  # So many neighbouring words may spell one identifier.
+_MOST_NAME_WORDS_IN_SENTENCE = 4
 
 
 class Ranking:
-    def __init__(self, index: SearchIndex, reading: Reading, record: Record) -> None:
+    def __init__(self, index: SearchIndex, query: ParsedQuery, record: Record) -> None:
         self._index = index
-        self._reading = reading
-        self.weight = sum(clause.weight for clause in reading.clauses)
+        self._query = query
+        self.weight = sum(clause.weight for clause in query.clauses)
         self.answers = index.numbers(record.answers)
-        self._matches = [self._match(clause) for clause in reading.clauses]
-        self._on_record = [self._flat(index.numbered(self.answers), _ON_RECORD)] if self.answers else []
-        self._bonuses = [*self._together(), *self._wholes(), *self._said()]
+        self._matches = [self._match(clause) for clause in query.clauses]
+        self._recorded = [self._flat(index.numbered(self.answers), _RECORDED_ANSWER_SHARE)] if self.answers else []
+        self._bonuses = [*self._adjacent_words(), *self._whole_names(), *self._spelt_out_names(), *self._steps()]
         if record.history:
-            self._bonuses.append(self._flat(index.numbered(index.numbers(record.history)), _IN_HISTORY))
+            self._bonuses.append(self._flat(index.numbered(index.numbers(record.history)), _RECORDED_STEP_SHARE))
         if record.minors:
-            self._bonuses.append(self._flat(index.on_lines(record.minors), _IN_MINOR))
+            self._bonuses.append(self._flat(index.on_lines(record.minors), _RECORDED_MINOR_SHARE))
 
     def every_word(self, within: Sequence[Query]) -> Query:
-        flat = self._flat(Query.all_query(), _FLAT)
-        return _combined([*self._matches, flat, *within], [*self._bonuses, *self._on_record])
+        presence = self._flat(Query.all_query(), _PRESENCE_SHARE)
+        return _combined([*self._matches, presence, *within], [*self._bonuses, *self._recorded])
 
     def any_word(self, within: Sequence[Query]) -> Query:
-        every = [] if self._reading.sentence else [self._flat(all_of(self._matches), _EVERY)]
-        pairs = zip(self._matches, self._reading.clauses, strict=True)
-        flat = [Query.const_score_query(match, _FLAT * clause.weight) for match, clause in pairs]
-        return _combined([_any([*self._matches, *flat, *self._on_record]), *within], [*self._bonuses, *every])
+        alternatives = self._matches.copy()
+        for match, clause in zip(self._matches, self._query.clauses, strict=True):
+            alternatives.append(Query.const_score_query(match, _PRESENCE_SHARE * clause.weight))
+        every = [] if self._query.is_sentence else [self._flat(all_of(self._matches), _EVERY_WORD_SHARE)]
+        return _combined([_combined((), alternatives + self._recorded), *within], self._bonuses + every)
 
-    def lacking(self, numbers: Sequence[int]) -> dict[int, list[Clause]]:
-        """The clauses that each of those changes does not match."""
-        bits = [Query.const_score_query(match, 1 << at) for at, match in enumerate(self._matches)]
-        query = _combined([Query.const_score_query(self._index.numbered(numbers), 0)], bits)
-        masks = self._index.best(query, len(numbers)).scores
-        clauses = list(enumerate(self._reading.clauses))
-        return {number: [clause for at, clause in clauses if not int(mask) >> at & 1] for number, mask in masks.items()}
+    def missing_clauses(self, numbers: Sequence[int]) -> dict[int, list[Clause]]:
+        """Those that each change does not match. One search tells all, since each clause scores a bit of its own."""
+        bits = [Query.const_score_query(match, 1 << bit) for bit, match in enumerate(self._matches)]
+        masks = self._index.best(_combined([unscored(self._index.numbered(numbers))], bits), len(numbers)).scores
+        missing = {}
+        for number, mask in masks.items():
+            missing[number] = [clause for bit, clause in enumerate(self._query.clauses) if not int(mask) & 1 << bit]
+        return missing
 
     def _flat(self, query: Query, share: float) -> Query:
         return Query.const_score_query(query, share * self.weight)
 
     def _match(self, clause: Clause) -> Query:
-        weight = _BY_LENGTH * clause.weight
+        weight = _BM25_SHARE * clause.weight
         forms = [self._terms(phrase_terms(form), weight * worth) for form, worth in clause.forms.items()]
         if clause.tag:
             forms.append(Query.const_score_query(self._index.tagged([clause.tag]), weight))
-        return forms[0] if len(forms) == 1 else Query.disjunction_max_query(forms)
+        return _best_of(forms)
 
     def _terms(self, terms: Sequence[str], weight: float) -> Query:
         """Scores `weight` in a note of average length, however rare the terms are: `sts` is worth `StatefulSet`."""
         index = self._index
-        if len(terms) == 1:
-            return Query.boost_query(index.term(terms[0]), weight / rarity(index.frequency(terms[0]), index))
-        query = _combined([index.term(term) for term in terms], ())
-        return Query.boost_query(query, weight / sum(rarity(index.frequency(term), index) for term in terms))
+        query = index.term(terms[0]) if len(terms) == 1 else all_of([index.term(term) for term in terms])
+        return Query.boost_query(query, weight / sum(index.rarity(index.frequency(term)) for term in terms))
 
-    def _bonus(self, terms: Mapping[str, float], weight: float) -> Iterator[Query]:
-        """For the best of those terms, each with its worth."""
-        present = [self._terms([term], weight * worth) for term, worth in terms.items() if self._index.frequency(term)]
-        if present:
-            yield present[0] if len(present) == 1 else Query.disjunction_max_query(present)
+    def _bonus(self, weights: Mapping[str, float]) -> Iterator[Query]:
+        """Scores the best of those terms. It yields nothing if no note has any."""
+        if present := [self._terms([term], weight) for term, weight in weights.items() if self._index.frequency(term)]:
+            yield _best_of(present)
 
-    def _together(self) -> Iterator[Query]:
-        for first, second in pairwise(self._reading.clauses):
+    def _adjacent_words(self) -> Iterator[Query]:
+        for first, second in pairwise(self._query.clauses):
+            pair_weight = _ADJACENT_SHARE * 2 * min(first.weight, second.weight)
             pairs: dict[str, float] = {}
-            for (one, worth), (other, other_worth) in product(first.forms.items(), second.forms.items()):
-                # A form that both have, such as `hpa` for "pod autoscaler", is the two together.
+            for one, other in product(first.forms, second.forms):
+                weight = pair_weight * first.forms[one] * second.forms[other]
+                # A form that both have, such as `hpa` for "pod autoscaler", stands for the two together.
                 term = phrase_terms(one)[0] if one == other else pair_term(one[-1], other[0])
-                pairs[term] = max(pairs.get(term, 0), worth * other_worth)
-                if not self._reading.sentence:  # "Rotation of certificates" is "certificate rotation".
-                    pairs.setdefault(pair_term(other[-1], one[0]), worth * other_worth * _REVERSED)
-            yield from self._bonus(pairs, _TOGETHER * 2 * min(first.weight, second.weight))
+                pairs[term] = max(pairs.get(term, 0), weight)
+                if not self._query.is_sentence:
+                    pairs.setdefault(pair_term(other[-1], one[0]), weight * _REVERSED_SCALE)
+            yield from self._bonus(pairs)
 
-    def _wholes(self) -> Iterator[Query]:
-        weights = {clause.place: clause.weight for clause in self._reading.clauses}
-        for clause in self._reading.clauses:
+    def _whole_names(self) -> Iterator[Query]:
+        for clause in self._query.clauses:
             if len(clause.word.parts) > 1:
-                yield from self._bonus({name_term(clause.word.letters): 1}, _WHOLE * clause.weight)
-            if clause.word.flag:
+                yield from self._bonus({name_term(clause.word.letters): _WHOLE_NAME_SHARE * clause.weight})
+            if clause.word.is_flag:
                 term = flag_term(clause.word.letters)
-                yield from self._bonus({term: 1}, _FLAG * rarity(self._index.frequency(term), self._index))
-        for run, letters in runs(self._reading.words):
-            if self._reading.sentence and len(run) > 4:
-                continue
-            term = name_term(letters)
-            frequency = self._index.frequency(term)
-            if frequency and run[-1] in weights:
-                weight = min(sum(weights.get(place, 0) for place in run), 1.5 * rarity(frequency, self._index))
-                yield self._terms([term], (_TOGETHER if self._reading.sentence else _SPELT_OUT) * weight)
+                yield from self._bonus({term: _FLAG_SHARE * self._index.rarity(self._index.frequency(term))})
 
-    def _said(self) -> Iterator[Query]:
-        for step in sorted(self._reading.steps):
-            for clause in self._reading.clauses:
-                forms = [[said_term(step, part) for part in form] for form in clause.forms]
-                weight = _SAID * clause.weight * (0.4 if self._reading.sentence else 1)
-                present = [self._terms(terms, weight) for terms in forms if all(map(self._index.frequency, terms))]
-                if present:
-                    yield Query.disjunction_max_query(present)
+    def _spelt_out_names(self) -> Iterator[Query]:
+        index, words = self._index, self._query.words
+        weights = {clause.place: clause.weight for clause in self._query.clauses}
+        most = _MOST_NAME_WORDS_IN_SENTENCE if self._query.is_sentence else _MOST_NAME_WORDS
+        share = _ADJACENT_SHARE if self._query.is_sentence else _SPELT_OUT_SHARE
+        for start, first in enumerate(words):
+            letters, weight = first.letters, weights.get(start, 0)
+            for end in range(start + 1, min(start + most, len(words))):
+                letters, weight = letters + words[end].letters, weight + weights.get(end, 0)
+                if end in weights and (count := index.frequency(name_term(letters))):
+                    yield self._terms([name_term(letters)], share * min(weight, _SPELT_OUT_CAP * index.rarity(count)))
+
+    def _steps(self) -> Iterator[Query]:
+        share = _STEP_SHARE_IN_SENTENCE if self._query.is_sentence else _STEP_SHARE
+        for step, clause in product(sorted(self._query.steps), self._query.clauses):
+            present = []
+            for form in clause.forms:
+                terms = [step_term(step, stem) for stem in form]
+                if all(map(self._index.frequency, terms)):
+                    present.append(self._terms(terms, share * clause.weight))
+            if present:
+                yield _best_of(present)
 
 
-def restricting(query: Query) -> Query:
+def unscored(query: Query) -> Query:
     """Lets the same changes through, and adds nothing to their scores."""
     return Query.const_score_query(query, 0)
 
@@ -129,11 +141,9 @@ def all_of(queries: Sequence[Query]) -> Query:
     return _combined(queries, ()) if queries else Query.all_query()
 
 
-def _any(queries: Sequence[Query]) -> Query:
-    return Query.boolean_query([(Occur.Should, query) for query in queries])
+def _best_of(queries: Sequence[Query]) -> Query:
+    return queries[0] if len(queries) == 1 else Query.disjunction_max_query(queries)
 
 
 def _combined(required: Iterable[Query], optional: Iterable[Query]) -> Query:
-    return Query.boolean_query(
-        [*((Occur.Must, each) for each in required), *((Occur.Should, each) for each in optional)]
-    )
+    return Query.boolean_query([(Occur.Must, each) for each in required] + [(Occur.Should, each) for each in optional])

@@ -1,135 +1,138 @@
-"""Orders the best matches by what each note is, which counting words cannot tell."""
+"""Reorders the best matches by what each note announces, which counting its words cannot tell."""
 
 import math
 from collections.abc import Mapping
 
-from bot.search.clauses import Reading
-from bot.search.gist import Claim, Role
+from bot.model.analysis import ENDINGS, AnnouncementKind
+from bot.search.clauses import ParsedQuery
+from bot.search.documents import ClaimStems
 from bot.search.index import SearchIndex
-from bot.search.intent import ENDINGS
 
-DEPTH = 25  # Every search finds this many, whatever its page, so pages agree on the order.
+DEPTH = 25  # Every search reranks this many, whatever its page, so that pages agree on the order.
 
-# Each is a natural logarithm of a factor on the score.
-_IN_LEAD = 0.3  # For opening with the query's words,
-_SUBJECT = 0.7  # and with little else: a sub-feature has more.
-_STEP = 0.2
-_ENDED = {"removed": 0.35, "deprecated": 0.15}
-_LABELLED = 0.2  # Upstream calls it urgent or a deprecation, and an ending was asked about.
-_FEATURE = 0.1
-_OTHER_SCOPE = -0.15
-_UNDONE = -0.2
-_EACH_MINOR = 0.012
-_FOR_A_TOPIC: Mapping[Role, float] = {
-    "brings": 0.13,
+# A bonus is the natural logarithm of a factor on the score: 0.1 adds about a tenth.
+_OPENING_BONUS = 0.3  # The note opens with the query's words.
+_SUBJECT_BONUS = 0.7  # Its subject has few other words. The subject of a sub-feature has more.
+_STEP_BONUS = 0.2  # It announces the step that was asked about.
+_ENDING_BONUS = {"removed": 0.35, "deprecated": 0.15}  # It answers "is it still there?", and a removal does so best.
+_LABEL_BONUS = 0.2  # An ending was asked about, and upstream calls the note urgent or a deprecation.
+_FEATURE_BONUS = 0.1  # It announces a stage of a feature.
+_SCOPE_PENALTY = 0.15  # It concerns only a tool or platform that the query does not name.
+_UNDONE_PENALTY = 0.2  # It no longer holds.
+_AGE_PENALTY = 0.012  # For each minor,
+_OLDEST_AGE = 20  # up to this many.
+# Whoever names a topic wants its milestones. Whoever describes a failure wants what changed, or its fix.
+_TOPIC_KIND_BONUS: Mapping[AnnouncementKind, float] = {
+    "adds": 0.13,
     "promotes": 0.15,
     "ends": 0.07,
-    "tidies": -0.1,
+    "retires gate": -0.1,
     "fixes": -0.2,
     "instruments": -0.15,
 }
-_FOR_TROUBLE: Mapping[Role, float] = {"promotes": 0.08, "fixes": 0.05, "instruments": -0.1}
-_TROUBLE_SHARE = 0.6  # A failure's words are less often a note's subject.
-_LATER_SHARE = 0.8
-_IN_PASSING = 0.4  # "Removed hyperkube in v1beta3" does not end v1beta3.
-_OLDEST = 20  # Minors. Beyond that, age tells nothing more.
+_FAILURE_KIND_BONUS: Mapping[AnnouncementKind, float] = {"promotes": 0.08, "fixes": 0.05, "instruments": -0.1}
+
+# These scale a bonus down.
+_FAILURE_SCALE = 0.6  # The words of a failure are less often a note's subject.
+_LATER_CLAIM_SCALE = 0.8  # A later statement counts for less than the opening.
+_PASSING_SCALE = 0.4  # The query's words are outside the subject: "Removed hyperkube in v1beta3" does not end v1beta3.
+
+_ENOUGH_OF_QUERY = 0.5  # A statement with this share of the query's weight is about what was asked.
 
 
-class Reranking:
-    def __init__(self, index: SearchIndex, reading: Reading) -> None:
+class Reranker:
+    def __init__(self, index: SearchIndex, query: ParsedQuery) -> None:
         self._index = index
-        self._reading = reading
-        topic = [clause for clause in reading.clauses if not (clause.step or clause.tag)] or reading.clauses
-        total = sum(clause.weight for clause in topic)
-        # Each clause's share, its forms of one stem, and its longer forms.
-        self._topic = [
-            (
-                clause.weight / total,
-                [f" {form[0]} " for form in clause.forms if len(form) == 1],
-                [[f" {stem} " for stem in form] for form in clause.forms if len(form) > 1],
-            )
-            for clause in topic
-        ]
-        self._by_role = _FOR_TROUBLE if reading.troubled else _FOR_A_TOPIC
-        self._scale = _TROUBLE_SHARE if reading.troubled else 1
-        self._stems = {stem for clause in reading.clauses for form in clause.forms for stem in form}
-        self._steps = [f" {step} " for step in reading.steps]
-        self._asks_for_ending = reading.doubts or not reading.steps.isdisjoint((*ENDINGS, "renamed"))
+        self._query = query
+        self._topic = [clause for clause in query.clauses if not (clause.is_step or clause.tag)] or query.clauses
+        self._topic_weight = sum(clause.weight for clause in self._topic)
+        self._stems: set[str] = set()
+        for clause in query.clauses:
+            self._stems.update(*clause.forms)
+        self._asks_for_ending = query.asks_if_gone or not query.steps.isdisjoint((*ENDINGS, "renamed"))
 
     def ordered(self, scores: Mapping[int, float]) -> list[int]:
         numbers = list(scores)
-        if len(numbers) <= 1:
-            return numbers
-        best = sorted(numbers[:DEPTH], key=lambda number: -scores[number] * math.exp(self._merit(number)))
-        return self._below_replacements(best) + numbers[DEPTH:]
+        best = sorted(numbers[:DEPTH], key=lambda number: -scores[number] * math.exp(self._bonus(number)))
+        return self._replacements_first(best) + numbers[DEPTH:]
 
-    def is_to_the_point(self, number: int) -> bool:
-        """Whether the note announces a step that was asked about, rather than having its word somewhere."""
-        wanted = [*self._steps, *(f" {step} " for step in (*ENDINGS, "renamed") if self._reading.doubts)]
-        gist = self._index.gists[number]
-        claims = (claim for claim in (gist.lead, *gist.endings) if any(step in claim.steps for step in wanted))
-        # A feature's other notes may have lent this one the words.
-        return any(gist.kep or self._share_in(f"{claim.stems}{gist.scope} ") >= 1 / 2 for claim in claims)
+    def announces_asked_step(self, number: int) -> bool:
+        """Whether the note announces a step that was asked about, rather than just having its word somewhere."""
+        asked = self._query.steps | ({*ENDINGS, "renamed"} if self._query.asks_if_gone else set())
+        announcement = self._index.announcements[number]
+        for claim in (announcement.opening, *announcement.endings):
+            # A note with a KEP may have been found by the words of its feature's other notes.
+            is_on_topic = announcement.kep or self._share(claim, announcement.scope) >= _ENOUGH_OF_QUERY
+            if is_on_topic and asked.intersection(claim.steps):
+                return True
+        return False
 
-    def _merit(self, number: int) -> float:
-        index, reading = self._index, self._reading
-        gist, change = index.gists[number], index.catalog.changes[number]
-        merit = self._fit(gist.lead, "", gist.role != "tidies")
-        if self._asks_for_ending and gist.role != "tidies":
-            merit = max([merit, *(_LATER_SHARE * self._fit(claim, gist.scope, True) for claim in gist.endings)])
-            merit += _LABELLED * (change.urgent or change.deprecation)
-        merit += self._by_role.get(gist.role, 0) + _FEATURE * gist.moves
-        if gist.scope and gist.scope not in self._stems:
-            merit += _OTHER_SCOPE
-        # What shipped for a while may still be the cause of a failure.
-        if change.undone and not (reading.troubled and change.undone.how == "reversed"):
-            merit += _UNDONE
-        return merit - _EACH_MINOR * min(index.newest_minor - change.releases[-1].minor, _OLDEST)
+    def _bonus(self, number: int) -> float:
+        announcement, change = self._index.announcements[number], self._index.catalog.changes[number]
+        kind, about_failure = change.analysis.announcement.kind, self._query.about_failure
+        steps_count = kind != "retires gate"  # The removal of a feature's gate does not end the feature.
 
-    def _fit(self, claim: Claim, scope: str, announces: float) -> float:
-        share = self._share_in(f"{claim.stems}{scope} " if scope else claim.stems)
+        bonus = self._claim_bonus(announcement.opening, steps_count=steps_count)
+        if self._asks_for_ending and steps_count:
+            for claim in announcement.endings:
+                bonus = max(bonus, _LATER_CLAIM_SCALE * self._claim_bonus(claim, announcement.scope))
+            if change.urgent or change.deprecation:
+                bonus += _LABEL_BONUS
+        bonus += (_FAILURE_KIND_BONUS if about_failure else _TOPIC_KIND_BONUS).get(kind, 0)
+        if announcement.moves_feature:
+            bonus += _FEATURE_BONUS
+        if announcement.scope and announcement.scope not in self._stems:
+            bonus -= _SCOPE_PENALTY
+        # A change that shipped before it was reversed may still be the cause of a failure.
+        if change.undone and not (about_failure and change.undone.how == "reversed"):
+            bonus -= _UNDONE_PENALTY
+        age = self._index.newest_minor - change.releases[-1].minor
+        return bonus - _AGE_PENALTY * min(age, _OLDEST_AGE)
+
+    def _claim_bonus(self, claim: ClaimStems, scope: str = "", *, steps_count: bool = True) -> float:
+        share = self._share(claim, scope)
         if not share:
             return 0
-        covered = 0.0
-        for subject in claim.subjects:
-            stems = subject.split()
-            if (part := len(self._stems.intersection(stems)) / len(stems)) > covered:
-                covered = part
-        fit = (_IN_LEAD + _SUBJECT * covered**2) * self._scale
-        if not self._steps and not self._reading.doubts:
-            return share * fit
-        announces *= 1 if covered else _IN_PASSING
-        if announces and self._steps and any(step in claim.steps for step in self._steps):
-            fit += announces * _STEP
-        if announces and self._reading.doubts:
-            fit += announces * max(worth * (step in claim.steps) for step, worth in _ENDED.items())
-        return share * fit
+        subject_share = max(map(self._share_of_subject, claim.subjects), default=0)
+        bonus = _OPENING_BONUS + _SUBJECT_BONUS * subject_share**2
+        if self._query.about_failure:
+            bonus *= _FAILURE_SCALE
+        if steps_count:
+            bonus += self._step_bonus(claim) * (1 if subject_share else _PASSING_SCALE)
+        return share * bonus
 
-    def _share_in(self, stems: str) -> float:
-        share = 0.0
-        for weight, short, long in self._topic:
-            for stem in short:
-                if stem in stems:
-                    share += weight
-                    break
-            else:
-                if long and any(all(map(stems.__contains__, form)) for form in long):
-                    share += weight
-        return share
+    def _step_bonus(self, claim: ClaimStems) -> float:
+        bonus = _STEP_BONUS if self._query.steps.intersection(claim.steps) else 0
+        if self._query.asks_if_gone:
+            bonus += max((_ENDING_BONUS.get(step, 0) for step in claim.steps), default=0)
+        return bonus
 
-    def _below_replacements(self, numbers: list[int]) -> list[int]:
+    def _share(self, claim: ClaimStems, scope: str) -> float:
+        """How much of the query's topic the statement has, from 0 to 1."""
+        stems = {*claim.stems.split(), scope}
+        found = sum(clause.weight for clause in self._topic if any(map(stems.issuperset, clause.forms)))
+        return found / self._topic_weight
+
+    def _share_of_subject(self, subject: str) -> float:
+        """How much of the subject the query has, from 0 to 1."""
+        stems = subject.split()
+        return len(self._stems.intersection(stems)) / len(stems)
+
+    def _replacements_first(self, numbers: list[int]) -> list[int]:
+        """Moves what reverted or redid a change to just before it, unless a pull request was asked for by number."""
         changes = self._index.catalog.changes
-        undone = [number for number in numbers if changes[number].undone]
-        if not undone or any(clause.tag for clause in self._reading.clauses if clause.word.text[0] == "#"):
+        if any(clause.tag and clause.word.text.startswith("#") for clause in self._query.clauses):
             return numbers
-        for number in sorted(undone, key=lambda each: changes[each].prs, reverse=True):  # From the end of a chain.
-            undoing = changes[number].undone
-            later = {cited.id for cited in (undoing.by, undoing.again) if cited} if undoing else ()
-            last = max((place for place, other in enumerate(numbers) if changes[other].id in later), default=0)
-            if last > numbers.index(number):
-                # What replaced it answers the same question, so it rises rather than letting others past.
-                risen = [other for other in numbers[numbers.index(number) :] if changes[other].id in later]
-                risen.sort(key=lambda each: changes[each].prs, reverse=True)
-                numbers = [other for other in numbers if other not in risen]
-                numbers[numbers.index(number) : numbers.index(number)] = risen
+
+        def newest_first(some: list[int]) -> list[int]:
+            return sorted(some, key=lambda number: changes[number].prs, reverse=True)
+
+        for number in newest_first([number for number in numbers if changes[number].undone]):
+            undone = changes[number].undone
+            assert undone
+            replacements = {cited.id for cited in (undone.by, undone.again) if cited}
+            place = numbers.index(number)
+            rising = [other for other in numbers[place:] if changes[other].id in replacements]
+            staying = [other for other in numbers[place:] if other not in rising]
+            numbers = numbers[:place] + newest_first(rising) + staying
         return numbers

@@ -1,15 +1,14 @@
 """Text into terms, in the same way for notes and for queries.
 
 A token such as `--rotate-certificates` or `spec.managedBy` gives the stems of its parts, and its name as a whole.
-
-Reads vocabulary.txt: short names, synonyms, and words that say little.
+The `Vocabulary` adds what vocabulary.txt says: short names, synonyms, and words that tell little.
 """
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,13 +29,16 @@ _PART = re.compile(
     r"|[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+(?:\d+[a-z]*)?|\d+[a-z]*|[^\W_]+"
 )
 _SEPARATOR = re.compile(r"[._/-]+")
-_SHAPED = re.compile(r"^-|[a-z][A-Z]|[_./]")
+_IDENTIFIER = re.compile(r"^-|[a-z][A-Z]|[_./]")
 _ACRONYM_PLURAL = re.compile(r"[b-df-hj-np-tv-xz]{3}s")  # The stemmer leaves `PVCs` and `CRDs` alone.
 _STEMMER = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.raw()).filter(tantivy.Filter.stemmer("english")).build()
 _PLAIN = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple()).filter(tantivy.Filter.lowercase()).build()
 # Words with only these between them still stand together.
 _JOINERS = frozenset({"a", "an", "and", "are", "be", "by", "for", "from", "is", "of", "the", "to", "with"})
-_SPLIT_SHARE = 0.15
+_SPLIT_SHARE = 0.15  # Of a word's uses, so many must split it. One stray `NameSpace` must not split `namespace`.
+_LONGEST_PHRASE = 4  # In words as they are typed.
+
+Phrase = tuple[str, ...]  # The stems of neighbouring words.
 
 
 class Word(NamedTuple):
@@ -49,17 +51,16 @@ class Word(NamedTuple):
         return "".join(self.parts)
 
     @property
-    def joiner(self) -> bool:
+    def is_joiner(self) -> bool:
         return self.text.lower() in _JOINERS
 
     @property
-    def flag(self) -> bool:
+    def is_flag(self) -> bool:
         return self.text[0] == "-"
 
     @property
-    def shaped(self) -> bool:
-        """Whether it is written as an identifier."""
-        return bool(_SHAPED.search(self.text))
+    def is_identifier(self) -> bool:
+        return bool(_IDENTIFIER.search(self.text))
 
     def split(self) -> list["Word"]:
         return [Word(part, (part,), (stem,)) for part, stem in zip(self.parts, self.stems, strict=True)]
@@ -87,6 +88,15 @@ def pair_term(first: str, second: str) -> str:
     return f"{first}_{second}"
 
 
+def phrase_terms(phrase: Phrase) -> Sequence[str]:
+    return phrase if len(phrase) == 1 else [pair_term(*pair) for pair in pairwise(phrase)]
+
+
+def step_term(step: str, stem: str) -> str:
+    """The term of a word in a statement that announces that step."""
+    return f"{step}:{stem}"
+
+
 @lru_cache(maxsize=32_768)
 def stem(part: str) -> str:
     if _ACRONYM_PLURAL.fullmatch(part):
@@ -102,7 +112,7 @@ class Analyzer:
 
     @classmethod
     def learn(cls, counts: Mapping[str, int]) -> "Analyzer":
-        """From how often each token occurs."""
+        """Learns the usual split of each compound word, from how often each token occurs."""
         spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
         for token, count in counts.items():
             for piece in {token, *_SEPARATOR.split(token)}:
@@ -112,7 +122,6 @@ class Analyzer:
         for letters, seen in spellings.items():
             split, count = max(seen.items(), key=lambda item: (item[0] != letters, item[1]))
             if split != letters and letters[0].isalpha():
-                # One stray `NameSpace` must not split every `namespace`.
                 splits[letters] = split if count >= _SPLIT_SHARE * seen[letters] else letters
         return cls(splits)
 
@@ -140,7 +149,7 @@ class Analyzer:
 
 def whole_terms(word: Word) -> set[str]:
     """The names by which a token is found whole: its own, and those of the pieces of a path."""
-    found = {flag_term(word.letters)} if word.flag else set()
+    found = {flag_term(word.letters)} if word.is_flag else set()
     found |= {part.rpartition(".")[0] for part in word.parts if part.count(".") == 2}  # 1.22 finds 1.22.3.
     if word.letters.startswith("cve-"):
         found.add("cve")
@@ -158,23 +167,19 @@ def _parts(token: str) -> list[str]:
     return [part.lower().removeprefix("v") if "." in part else part.lower() for part in _PART.findall(token)]
 
 
-Phrase = tuple[str, ...]  # Stems.
-
-_LONGEST_PHRASE = 4  # In words as they are typed.
-
-
 class Vocabulary:
     def __init__(self, analyzer: Analyzer) -> None:
         sections = _sections()
         self._ignored = frozenset(" ".join(sections["ignored"]).split())
         self._slight = frozenset(" ".join(sections["slight"]).split())
         self._faint = frozenset(stem(word.letters) for word in analyzer.words(" ".join(sections["faint"])))
-        self._others: dict[Phrase, dict[Phrase, str]] = {}
+        self._announcing = frozenset(map(stem, " ".join(sections["announcing"]).split()))
+        self._synonyms: dict[Phrase, dict[Phrase, str]] = {}
         for line in sections["same"]:
             source, arrow, targets = line.rpartition("->")
             names = {_phrase(analyzer.words(name)): name.strip() for name in targets.split(",")}
             for phrase in [_phrase(analyzer.words(source))] if arrow else names:
-                others = self._others.setdefault(phrase, {})
+                others = self._synonyms.setdefault(phrase, {})
                 others.update((other, name) for other, name in names.items() if other != phrase)
 
     def is_ignored(self, token: str) -> bool:
@@ -184,24 +189,30 @@ class Vocabulary:
         return word.text.lower() in self._slight
 
     def is_faint(self, word: Word) -> bool:
-        return not word.flag and (stem(word.letters) in self._faint or self.is_slight(word))
+        return not word.is_flag and (stem(word.letters) in self._faint or self.is_slight(word))
+
+    def only_announces(self, stem: str) -> bool:
+        """Whether it tells what happened or in which release, and not to what."""
+        return stem in self._announcing or stem.startswith("1.")
 
     def knows(self, word: Word) -> bool:
-        return word.stems in self._others or self.is_ignored(word.text) or self.is_faint(word)
+        return word.stems in self._synonyms or self.is_ignored(word.text) or self.is_faint(word)
 
     def synonyms(self, words: Sequence[Word]) -> Iterator[tuple[range, dict[Phrase, str]]]:
         """Each run of words that has other names, and those names."""
         for start, first in enumerate(words):
-            if first.joiner or first.flag:
+            if first.is_joiner or first.is_flag:
                 continue
             phrase: Phrase = ()
             for end, word in enumerate(words[start : start + _LONGEST_PHRASE], start + 1):
-                if not word.joiner and (others := self._others.get(phrase := phrase + word.stems)):
-                    yield range(start, end), others
+                if not word.is_joiner:
+                    phrase += word.stems
+                    if others := self._synonyms.get(phrase):
+                        yield range(start, end), others
 
 
 def _phrase(words: Sequence[Word]) -> Phrase:
-    return tuple(stem for word in words if not word.joiner for stem in word.stems)
+    return tuple(stem for word in words if not word.is_joiner for stem in word.stems)
 
 
 @cache

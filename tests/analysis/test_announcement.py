@@ -26,7 +26,7 @@ def test_what_a_sentence_announces(sentence, steps):
     [
         ("Added a knob for sails.", "adds"),
         ("Promoted sails to beta.", "promotes"),
-        ("Reverted sails to alpha.", "promotes"),
+        ("Reverted sails to alpha.", "fixes"),
         ("ACTION REQUIRED: Sails are deprecated.", "ends"),
         ("Removed the `Sails` feature gate.", "retires gate"),
         ("kubelet: Fixed the removal of sails.", "fixes"),

@@ -91,7 +91,7 @@ def test_a_plain_word_has_no_timeline():
 
 
 def test_no_choice_of_a_menu_is_empty():
-    assert search("lamp size storage").lacking
+    assert search("lamp size storage").missing_words
     for query in ("lamp size storage", "lamp renamed", "quorum"):
         rows = [block for block in answer_to(query, context(CATALOG)).blocks if isinstance(block, Controls)]
         choices = [value for row in rows for item in row.items if isinstance(item, Menu) for _, value in item.options]

@@ -10,7 +10,6 @@ from bot.search.index import SearchIndex
 from tests.builders import catalog, change
 
 GUIDE = "https://example.com/deprecation-guide/#v1-33"
-KUBELET = NoteAnalysis(components=("kubelet",))
 
 
 def event(name, category, step, version, pr=None, **fields):
@@ -27,11 +26,13 @@ ROUTINE = [
     )
 ]
 CATALOG = catalog(
-    change(1, "Serving certificates are rotated a day before they expire.", "1.33.0", sigs=("auth",), analysis=KUBELET),
+    change(
+        1, "Serving certificates are rotated a day before they expire.", "1.33.0", sigs=("auth",), areas=("kubelet",)
+    ),
     change(2, "A certificate may name the rotation of the moon, among many things.", "1.33.0", sigs=("node",)),
     change(3, "A StatefulSet can keep its PersistentVolumeClaims.", "1.34.0", sigs=("apps",), kinds=("feature",)),
     change(4, "The HPA has a tolerance.", "1.34.0", authors=("Example",), wordings=("Autoscalers gain leeway.",)),
-    change(5, "Added `--drain-grace` to the kubelet.", "1.32.0", analysis=KUBELET),
+    change(5, "Added `--drain-grace` to the kubelet.", "1.32.0"),
     change(6, "Added `--drain-grace-limit`, so that a drain has grace.", "1.34.0"),
     change(7, "Removed the deprecated `--drain-grace` flag, and two more besides.", "1.34.0", urgent=True),
     change(8, "Added `spec.widgetPolicy.maxWidgets` behind the `WidgetQuotaPolicy` gate.", "1.32.0"),

@@ -84,6 +84,6 @@ def test_what_only_looks_like_a_filter_is_text():
 
 
 def test_the_filter_that_empties_a_result_is_named():
-    assert [(str(each), count) for each, count in search("quorum v:1.34 sig:auth").emptied] == [("sig:auth", 2)]
-    assert [count for _, count in search("quorum v:1.33 sig:auth").emptied] == [0, 0]
-    assert not search("zzqx sig:auth").emptied
+    assert [(str(each), count) for each, count in search("quorum v:1.34 sig:auth").emptied_by] == [("sig:auth", 2)]
+    assert [count for _, count in search("quorum v:1.33 sig:auth").emptied_by] == [0, 0]
+    assert not search("zzqx sig:auth").emptied_by

@@ -44,7 +44,7 @@ def test_the_right_change_is_first(query, first):
     results = search(query)
     assert results.ranked[0].prs[0] == first
     assert not results.weak
-    assert not results.reading.corrections
+    assert not results.query.corrections
 
 
 @pytest.mark.parametrize("flag", ["--drain-grace", "—drain-grace", "-drain-grace", "`drain-grace`", "DrainGrace"])
@@ -66,8 +66,8 @@ def test_between_equals_the_graver_and_the_newer_wins():
         ("--drain-graec-limit", "--drain-grace-limit", 6),
     ],
 )
-def test_a_slip_is_corrected(typed, meant, first):
-    assert search(typed).reading.corrections == {typed: meant}
+def test_a_typo_is_corrected(typed, meant, first):
+    assert search(typed).query.corrections == {typed: meant}
     assert found(typed)[0] == first
 
 
@@ -75,7 +75,7 @@ def test_a_slip_is_corrected(typed, meant, first):
     "name", ["sidecat", "--many-sokcets", "unknown flag: --sokcets", '"sokcets"', "CVE-2030-1235", "#99"]
 )
 def test_a_real_or_quoted_name_is_never_corrected(name):
-    assert not search(name).reading.corrections
+    assert not search(name).query.corrections
     assert not {14, 16, 20} & set(found(name))
 
 
@@ -87,7 +87,7 @@ def test_nonsense_finds_nothing(text):
 def test_partial_matches_are_weak_and_say_what_they_lack():
     results = search("tolerance sandbox")
     assert results.weak
-    assert results.lacking == {"4": ["sandbox"], "16": ["tolerance"]}
+    assert results.missing_words == {"4": ["sandbox"], "16": ["tolerance"]}
     assert search("quorum zzqx").weak
     assert search("--grace-drain").weak
     assert search("my grandmother keeps a sandbox, a lantern, a certificate and some sockets in a proxy").weak
@@ -116,7 +116,7 @@ def test_a_pasted_error_prefers_the_watched_versions():
     assert found(error)[0] == 23
     assert found(error, watched=[Version(32, 1)])[0] == 21
     assert found(f"v:all {error}", watched=[Version(32, 1)])[0] == 23
-    assert not search("quorum", watched=[Version(32, 1)]).preferred
+    assert not search("quorum", watched=[Version(32, 1)]).preferred_minors
 
 
 SYNTAX = [

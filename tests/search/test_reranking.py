@@ -56,7 +56,7 @@ def index():
 )
 def test_the_note_that_answers_is_first_and_is_not_doubted(query, first):
     results = find(index(), query)
-    assert (results.ranked[0].prs[0], results.weak, results.reading.corrections) == (first, False, {})
+    assert (results.ranked[0].prs[0], results.weak, results.query.corrections) == (first, False, {})
 
 
 def test_a_note_found_by_its_kep_names_it():

@@ -16,13 +16,13 @@ def test_a_letter_left_out_is_likelier_than_one_too_many():
 
 def test_what_is_only_near_by_chance_is_left_alone():
     assert [SPELLER.correct(word) for word in ("pdo", "reap", "smoothie", "quot4")] == [None] * 4
-    assert SPELLER.correct("qouta", wary=True) is None
+    assert SPELLER.correct("qouta", strict=True) is None
 
 
-def test_a_slip_in_the_notes_leads_to_the_usual_word():
+def test_a_typo_in_the_notes_leads_to_the_usual_word():
     assert SPELLER.common_neighbour("lanetrn") == "lantern"
 
 
 def test_a_missing_space_is_put_back():
-    assert SPELLER.unglue("podquota") == "pod quota"
-    assert SPELLER.unglue("podwalrus") is None
+    assert SPELLER.split_in_two("podquota") == "pod quota"
+    assert SPELLER.split_in_two("podwalrus") is None

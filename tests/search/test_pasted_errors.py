@@ -1,6 +1,6 @@
 import pytest
 
-from bot.search.pasted_errors import PastedError, find_complaints
+from bot.search.paste import PastedError, find_errors
 
 MARBLE = ("api", "unknown", "toys/v1beta1", "Marble")
 
@@ -29,9 +29,9 @@ MARBLE = ("api", "unknown", "toys/v1beta1", "Marble")
     ],
 )
 def test_each_shape_is_found_and_survives_condensing(error, expected):
-    complaint = PastedError(*expected)
-    assert find_complaints(error) == find_complaints(str(complaint)) == [complaint]
+    pasted = PastedError(*expected)
+    assert find_errors(error) == find_errors(str(pasted)) == [pasted]
 
 
 def test_a_failure_hides_warnings():
-    assert [each.name for each in find_complaints("Flag --aa has been deprecated\nunknown flag: --bb")] == ["--bb"]
+    assert [each.name for each in find_errors("Flag --aa has been deprecated\nunknown flag: --bb")] == ["--bb"]

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.search.query import undo_formatting
+from bot.search.query import steps_asked, undo_formatting
 
 
 @pytest.mark.parametrize(
@@ -20,3 +20,8 @@ from bot.search.query import undo_formatting
 )
 def test_damage_is_undone(damaged, typed):
     assert undo_formatting(damaged) == typed
+
+
+def test_what_a_query_asks():
+    assert steps_asked("knob GA or removed") == {"ga", "removed"}
+    assert steps_asked("remove a gadget with --beta-knob") == set()
