@@ -8,6 +8,7 @@ from bot.catalog.presence import Presence, changes_between, first_with, has
 from bot.model.analysis import UNKNOWN_HARM
 from bot.model.catalog import Catalog
 from bot.model.change import Change
+from bot.model.components import RunningComponent
 from bot.model.version import Version
 
 _OLD_BUG_PENALTY = 25  # It is no regression, so the cluster most likely lives with it already.
@@ -19,6 +20,7 @@ class Bug(NamedTuple):
     change: Change  # Its fix, or upstream's "Known Issues" entry.
     since: Version | None = None  # The release in which the note says that it began.
     fixed: Version | None = None  # On the same line if possible, else the nearest later release with the fix.
+    on: tuple[RunningComponent, ...] = ()  # What has it in a scanned cluster, unless that is just the control plane.
 
 
 def has_bug(catalog: Catalog, version: Version, change: Change) -> Presence:

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
+from bot.analysis.components import named_components
 from bot.catalog.comparable_text import plain_words, stems
 from bot.model.catalog import Catalog
 from bot.model.change import Change, release_url
@@ -167,12 +168,14 @@ def _merge(cve_id: str, accounts: list[Cve], notes: list[Change]) -> Cve:
         title = _LINK.sub(r"\1", notes[0].text.partition("\n")[0])
         title = _LEADING_IDS.sub("", title)
         severity = rating[1].title() if rating else None
-        return Cve(cve_id, title, notes[0].url, severity, first_of_each_line(noted), announced=False)
+        fixes, components = first_of_each_line(noted), notes[0].analysis.components
+        return Cve(cve_id, title, notes[0].url, severity, fixes, components=components, announced=False)
     accounts = sorted(accounts, key=lambda cve: not (cve.affected and cve.fixed))
     fixed = {version.minor: version for cve in reversed(accounts) for version in cve.fixed}
     item = next((cve for cve in accounts if cve.in_feed), accounts[0])
     return replace(
         accounts[0],
+        components=next((cve.components for cve in accounts if cve.components), named_components(item.title)),
         in_feed=item.in_feed,
         status=item.status,
         summary=item.summary,

@@ -10,11 +10,12 @@ from bot.commands.command import Command, Result
 from bot.commands.context import Context
 from bot.errors import BadInput
 from bot.model.catalog import Catalog
-from bot.model.watch import MAX_ACKS, MAX_REASON, Ack, Fleet
+from bot.model.chosen import ChosenVersion
+from bot.model.watch import API_VERSION, MAX_ACKS, MAX_REASON, Ack, Fleet
 from bot.render.acks import ack_announcement, ack_json, acks_answer, which_risk
 from bot.render.answer import Answer
 from bot.render.thread import to_thread
-from bot.reports.accepted import ack_of
+from bot.reports.accepted import ack_of, versions_at_risk
 from bot.reports.fixed import Subject, find_subject
 from bot.store import watches
 
@@ -33,14 +34,25 @@ async def _ack(rest: str, context: Context) -> Result | Answer:
     subject, reason = _read(rest, context)
     if not context.watches:
         raise BadInput("A risk is accepted for a channel's clusters, and none is watched here. Say: watch prod 1.34.2")
-    if not (
-        subject.cve or subject.changes or (isinstance(subject.name, int) and subject.name in context.catalog.by_pr)
-    ):
+    is_noted = subject.changes or (isinstance(subject.name, int) and subject.name in context.catalog.by_pr)
+    if API_VERSION.fullmatch(subject.label):
+        await _check_called(subject.label, context)
+    elif not (subject.cve or is_noted):
         raise BadInput(f"No advisory or note that was read names {subject.label}, so nothing was accepted.")
     if len(reason) > MAX_REASON:
         raise BadInput(f"A reason can be {MAX_REASON} characters long, and that has {len(reason):,}.")
-    ack = ack_of(subject, [watch.version for watch in context.watches], caller.user, context.now, reason)
+    versions = [each for watch in context.watches for each in versions_at_risk(subject, ChosenVersion.of(watch))]
+    ack = ack_of(subject, versions, caller.user, context.now, reason)
     return _listing(await _change(subject, ack, context), context, lead=f"Accepted {subject.label}.")
+
+
+async def _check_called(api_version: str, context: Context) -> None:
+    """Only calls can be accepted. An object or a Helm release that names the version has to be mended."""
+    for watch in context.watches:
+        scan = await context.last_scan(watch)
+        if scan and any(use.evidence == "called" and use.api_version == api_version for use in scan[1].apis):
+            return
+    raise BadInput(f"No scan of this channel's clusters shows a call to {api_version}, so nothing was accepted.")
 
 
 async def _unack(rest: str, context: Context) -> Result:
@@ -86,6 +98,9 @@ async def _change(subject: Subject, ack: Ack | None, context: Context) -> Fleet:
 
 
 def _read(rest: str, context: Context) -> tuple[Subject, str]:
+    first, *reason_words = rest.split()
+    if API_VERSION.fullmatch(first.lower()):
+        return Subject(first.lower(), []), " ".join(reason_words)
     name, others = split_subject(rest)
     if name is None:
         raise BadInput("Give a CVE or a pull request first, as in: ack CVE-2020-8554 no untrusted tenants")
@@ -106,7 +121,7 @@ def _fits(rest: str, context: Context) -> bool:
     """Notes speak of TCP's acks, and a bare number with more words may be a port."""
     name, others = split_subject(rest)
     if name is None:
-        return not rest or bool(_offered(rest))
+        return not rest or bool(_offered(rest) or API_VERSION.fullmatch(rest.split()[0].lower()))
     return not (others and rest[0].isdigit()) or name in context.catalog.by_pr
 
 

@@ -1,18 +1,14 @@
 """`fixed`: whether a version has a change or a fix."""
 
-from bot.catalog.cves import FixStatus
 from bot.catalog.gaps import feed_gaps, sync_gaps
 from bot.commands.arguments import asks_about_versions, chosen_versions, read_question, split_subject
 from bot.commands.command import Lookup, LookupContext, Result
 from bot.errors import BadInput
-from bot.model.chosen import ChosenVersion
 from bot.render.fixed import fixed_answer, fixed_json
-from bot.reports.fixed import Subject, find_subject, fix_verdict
+from bot.reports.fixed import ClusterFix, Subject, cluster_fix, find_subject
 
 
-def judge_fix(
-    rest: str, context: LookupContext
-) -> tuple[Subject, list[tuple[ChosenVersion, FixStatus]], dict[str, str]]:
+def judge_fix(rest: str, context: LookupContext) -> tuple[Subject, list[ClusterFix], dict[str, str]]:
     """What was asked about, each version's verdict, and why some watched clusters have none."""
     name, others = split_subject(rest)
     if name is None:
@@ -20,19 +16,19 @@ def judge_fix(
     subject = find_subject(context.catalog, name)
     example = f"fixed {f'#{name}' if isinstance(name, int) else name} 1.34.2"
     versions, refused = chosen_versions(read_question(others, context).words, context, example)
-    return subject, [(chosen, fix_verdict(context.catalog, subject, chosen.version)) for chosen in versions], refused
+    return subject, [cluster_fix(context.catalog, subject, chosen) for chosen in versions], refused
 
 
 def fixed_result(rest: str, context: LookupContext) -> Result:
     subject, verdicts, refused = judge_fix(rest, context)
-    oldest = min((chosen.version.minor for chosen, _ in verdicts), default=0)
+    oldest = min((each.version.minor for each in verdicts), default=0)
     gaps = sync_gaps(context.freshness, context.now, oldest)
     if isinstance(subject.name, str):
         gaps += feed_gaps(context.catalog, context.now)
     whole = read_question(split_subject(rest)[1], context).section == "all"
     return Result(
         lambda: fixed_answer(subject, verdicts, gaps, f"fixed {rest}", context.now, refused, whole),
-        lambda: [fixed_json(subject, chosen, verdict) | {"gaps": gaps} for chosen, verdict in verdicts],
+        lambda: [fixed_json(subject, each) | {"gaps": gaps} for each in verdicts],
     )
 
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from bot.commands.context import Context
 from bot.errors import BadInput, Failure
 from bot.model.chosen import ChosenVersion
+from bot.model.components import running_components
 from bot.model.connection import ClusterConnection
 from bot.model.inventory import MAX_BYTES, ClusterInventory
 from bot.model.version import TypedVersion
@@ -106,7 +107,9 @@ def _with_scan(
     # A provider that a scan showed goes when a scan no longer shows it. One that a person gave stays.
     if stored and stored.provider and not inventory.provider:
         cluster = cluster._replace(provider="off")
-    return with_request(fleet, WatchRequest((cluster,)), context.catalog, context.now)
+    fleet = with_request(fleet, WatchRequest((cluster,)), context.catalog, context.now)
+    scanned = replace(find_watch(fleet, name), components=running_components(inventory))
+    return replace(fleet, watches=tuple(scanned if watch.name == name else watch for watch in fleet.watches))
 
 
 def _awaiting_verdict(connection: ClusterConnection, scanned: datetime) -> ClusterConnection:

@@ -28,7 +28,7 @@ def _with_acks(risks: Risks, acks: Sequence[Ack], context: LookupContext) -> Ris
     """A channel accepts risks for its own clusters, and not for a bare version or another channel's."""
     if not acks or all(watch.name != risks.chosen.cluster for watch in context.watches):
         return risks
-    return without_accepted(risks, Accepted(context.catalog, acks, risks.chosen.version))
+    return without_accepted(risks, Accepted(context.catalog, acks, risks.chosen))
 
 
 async def channel_acks(context: LookupContext) -> tuple[Ack, ...]:

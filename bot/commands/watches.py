@@ -130,7 +130,7 @@ def _risks(named: Sequence[Watch], acks: Sequence[Ack], context: Context) -> Ans
     catalog, fleet = context.catalog, []
     for watch in named:
         risks = assess_risks(catalog, ChosenVersion.of(watch), context.freshness, context.now)
-        fleet.append(without_accepted(risks, Accepted(catalog, acks, watch.version)))
+        fleet.append(without_accepted(risks, Accepted(catalog, acks, risks.chosen)))
     if len(fleet) == 1:
         return Answer("", risks_blocks(fleet[0], context.now, _RISKS_SHOWN))
     return fleet_risks(fleet, context.now, " ".join(["risks", *(watch.name for watch in named)]))

@@ -5,6 +5,7 @@ from datetime import date, datetime, timedelta
 from msgspec import Struct
 
 from bot.model import subscription, watch
+from bot.model.components import RunningComponent
 from bot.model.connection import SavedCluster
 from bot.model.ledger import Ledger
 from bot.model.message import Post
@@ -26,6 +27,7 @@ class SavedWatch(Struct, frozen=True, omit_defaults=True):
     ping: subscription.Group | None = None
     position: watch.WarningLog = watch.WarningLog()
     page: subscription.Group | None = None
+    components: tuple[RunningComponent, ...] = ()
 
 
 class SavedChannel(Struct, frozen=True, omit_defaults=True):

@@ -1,9 +1,11 @@
 """The version that a user meant by a word."""
 
+from collections.abc import Collection
 from datetime import date, datetime
 
 from msgspec import Struct
 
+from bot.model.components import CONTROL_PLANE, RunningComponent
 from bot.model.projects import project_named
 from bot.model.version import Version
 from bot.model.watch import Watch
@@ -16,10 +18,24 @@ class ChosenVersion(Struct, frozen=True):
     cluster: str | None = None
     recorded: datetime | None = None  # When the cluster's version was last set.
     end_of_life: date | None = None  # The user's own date for the cluster.
+    components: tuple[RunningComponent, ...] = ()  # Known only for a cluster that was scanned.
 
     @classmethod
     def of(cls, watch: Watch) -> "ChosenVersion":
-        return cls(watch.version, watch.provider, None, watch.name, watch.updated, watch.end_of_life)
+        return cls(watch.version, watch.provider, None, watch.name, watch.updated, watch.end_of_life, watch.components)
+
+    def running_parts(self, named: Collection[str]) -> list[RunningComponent]:
+        """What a bug in the named components is judged by, the oldest first.
+
+        The control plane stands for any component that no scan showed, and for those that run its version.
+        """
+        parts = [component for component in self.components if component.name in named]
+        control_plane = RunningComponent(CONTROL_PLANE, self.version)
+        if all(part.version == self.version for part in parts):
+            return [control_plane]
+        if set(named) - {part.name for part in parts}:
+            parts.append(control_plane)
+        return sorted(parts, key=lambda part: part.version)
 
     @property
     def word(self) -> str:

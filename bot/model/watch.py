@@ -1,18 +1,22 @@
 """What a channel records about its clusters: their versions, who is paged, and which risks are accepted."""
 
+import re
 from collections.abc import Iterable
 from datetime import date, datetime
 from fnmatch import fnmatchcase
 from glob import escape
 
-from msgspec import Struct
+from msgspec import Struct, field
 
+from bot.model.components import RunningComponent
 from bot.model.subscription import Group
 from bot.model.version import Version
 
 MAX_WATCHES = 50  # For one channel.
 MAX_ACKS = 200
 MAX_REASON = 300
+# As an ack names one: "flowcontrol.apiserver.k8s.io/v1beta3".
+API_VERSION = re.compile(r"[a-z0-9.-]{1,100}/v\d{1,2}(?:(?:alpha|beta)\d{1,2})?", re.ASCII)
 
 
 class Watch(Struct, frozen=True, omit_defaults=True):
@@ -24,12 +28,13 @@ class Watch(Struct, frozen=True, omit_defaults=True):
     end_of_life: date | None = None  # The user's own date, which replaces upstream's.
     ping: Group | None = None  # Mentioned with every warning.
     page: Group | None = None  # Mentioned only for what needs someone now.
+    components: tuple[RunningComponent, ...] = ()  # As its last scan showed them.
 
 
 class Ack(Struct, frozen=True, omit_defaults=True):
     """A risk that a channel has accepted for its clusters, and what was known of it then."""
 
-    subject: str  # "CVE-2020-8554" or "#135087".
+    subject: str  # "CVE-2020-8554", "#135087", or an API version whose calls are accepted.
     by: str  # A Slack user's id.
     at: datetime
     reason: str = ""
@@ -64,7 +69,7 @@ class WarningLog(Struct, frozen=True, omit_defaults=True):
     history: tuple[str, ...] = ()  # Releases and CVEs that had landed before it was watched on this line.
     # Releases that it was warned of, their CVEs and PRs, and what it knows of each CVE:
     # "1.33.4", "1.33.4 133471", "CVE-2025-5187 open".
-    told: tuple[str, ...] = ()
+    sent: tuple[str, ...] = field(default=(), name="told")
     reminders: tuple[tuple[date, int], ...] = ()  # The last few sent: an end of life, and how many days before it.
 
 

@@ -22,7 +22,7 @@ from bot.model.sig import TITLES
 from bot.model.subscription import ALL, MAX_SUBSCRIPTIONS, MAX_TERM, WEEKDAYS, Group, Subscriber, Subscription
 from bot.model.support import CVE_ID
 from bot.model.version import Version
-from bot.model.watch import MAX_ACKS, MAX_REASON, MAX_WATCHES, Ack, Fleet, WarningLog, Watch
+from bot.model.watch import API_VERSION, MAX_ACKS, MAX_REASON, MAX_WATCHES, Ack, Fleet, WarningLog, Watch
 from bot.notifications.ledger import advance
 from bot.notifications.subscriptions import merged, parse_zone
 from bot.notifications.upgrading import to_schema_3
@@ -164,8 +164,8 @@ def _check_channel(channel: SavedChannel) -> None:
 
 def _check_ack(ack: Ack) -> None:
     _check_id(ack.by)
-    if not (CVE_ID.fullmatch(ack.subject) or _PR.fullmatch(ack.subject)) or len(ack.reason) > MAX_REASON:
-        raise BadInput(f"an ack needs a CVE or a PR, and a reason of at most {MAX_REASON} characters")
+    if not any(form.fullmatch(ack.subject) for form in (CVE_ID, _PR, API_VERSION)) or len(ack.reason) > MAX_REASON:
+        raise BadInput(f"an ack needs a CVE, a PR or an API version, and a reason of at most {MAX_REASON} characters")
 
 
 def _check_subscription(subscription: Subscription) -> None:
@@ -321,11 +321,11 @@ def _continues(saved: SavedChannel, current: SavedChannel) -> bool:
 
 def _is_ahead(saved: SavedChannel, current: SavedChannel) -> bool:
     """Whether the backup has planned what the store has not, as when an older one was imported first."""
-    marks, told = current.position.marks, {(each.name, each.updated): each.position.told for each in current.watches}
+    marks, sent = current.position.marks, {(each.name, each.updated): each.position.sent for each in current.watches}
     if any(key in marks and mark.revision > marks[key].revision for key, mark in saved.position.marks.items()):
         return True
-    same = (each for each in saved.watches if (each.name, each.updated) in told)
-    return any(set(each.position.told) > set(told[each.name, each.updated]) for each in same)
+    same = (each for each in saved.watches if (each.name, each.updated) in sent)
+    return any(set(each.position.sent) > set(sent[each.name, each.updated]) for each in same)
 
 
 def _restored_watch(saved: SavedWatch | None, current: SavedWatch, revived: Sequence[str]) -> SavedWatch:

@@ -1,72 +1,75 @@
-"""What a cluster has been sent of each CVE, so that only worse or more useful news of it is sent again."""
+"""What a cluster has been sent of each CVE, so that only worse or more useful news of it is sent again.
+
+A cluster's log holds one key for each fact, after the CVE's id: `CVE-2025-5187 open`. These words are stored.
+"""
 
 from collections.abc import Iterable
 
-from bot.catalog.cves import cve_verdict
 from bot.model.support import CVE_ID, Cve
 from bot.model.version import Version
 from bot.reports.risks import Exposure
 
-# These are stored, each after a CVE's id.
-KNOWN = "known"
+_KNOWN = "known"  # It exists.
 _OPEN = "open"  # It affects the cluster.
-GRAVE = "grave"
-PATCHED = "patched"  # Then the patch of the cluster's line that has the fix.
-_RATED = "rated"  # Then its severity.
+GRAVE = "grave"  # It affects the cluster, and is High or Critical.
+_PATCHED = "patched"  # Followed by the patch of the cluster's line that has the fix.
+_RATED = "rated"  # Followed by its severity.
 _FIXABLE = "fixable"  # Some line has a fix.
-_LINES_ADVISED = 3  # An advisory speaks for every line that upstream supports.
 
-
-def exposure_of(cve: Cve, version: Version) -> Exposure:
-    return Exposure(cve, version, cve_verdict(cve, version))
+_SUPPORTED_LINES = 3  # An advisory speaks for every line that upstream supports.
 
 
 def facts_of(exposure: Exposure) -> set[str]:
-    affected = exposure.verdict.answer == "no"
-    holds = {KNOWN: True, _OPEN: affected, GRAVE: affected and exposure.cve.grave}
-    return {fact for fact, true in holds.items() if true} | patch_fact(exposure.patch)
+    facts = {_KNOWN} | patch_fact(exposure.patch)
+    if exposure.verdict.answer == "no":
+        facts.add(_OPEN)
+        if exposure.cve.grave:
+            facts.add(GRAVE)
+    return facts
 
 
 def patch_fact(patch: Version | None) -> set[str]:
-    return {f"{PATCHED} {patch}"} if patch else set()
+    return {f"{_PATCHED} {patch}"} if patch else set()
 
 
-def grounds_of(cve: Cve) -> set[str]:
-    """The facts that an acceptance rests on. A change in them is news only when it ends one."""
-    return {f"{_RATED} {cve.severity}", *([_FIXABLE] if cve.fixed else [])}
+def ack_facts(cve: Cve) -> set[str]:
+    """The facts that an ack rests on. A change in them is news only when it makes an ack lapse."""
+    rating = f"{_RATED} {cve.severity}"
+    return {rating, _FIXABLE} if cve.fixed else {rating}
 
 
-def told_keys(exposure: Exposure) -> list[str]:
-    return [f"{exposure.cve.id} {fact}" for fact in sorted(facts_of(exposure) | grounds_of(exposure.cve))]
+def log_keys(exposure: Exposure) -> list[str]:
+    return [f"{exposure.cve.id} {fact}" for fact in sorted(facts_of(exposure) | ack_facts(exposure.cve))]
 
 
-def facts_told(told: Iterable[str]) -> dict[str, set[str]]:
+def facts_sent(keys: Iterable[str]) -> dict[str, set[str]]:
     """By CVE. An earlier k8snotes logged only `RELEASE CVE`, which stands for all that there is to tell."""
     facts: dict[str, set[str]] = {}
-    earlier: dict[str, set[str]] = {}
-    for first, _, second in (key.partition(" ") for key in told):
+    old_style: dict[str, set[str]] = {}
+    for key in keys:
+        first, _, rest = key.partition(" ")
         if CVE_ID.fullmatch(first):
-            kind, _, patch = second.partition(" ")
-            facts.setdefault(first, set()).update(_patched_by(patch) if kind == PATCHED and patch else {second})
-        elif CVE_ID.fullmatch(second):
-            earlier.setdefault(second, {KNOWN, _OPEN, GRAVE}).update(_patched_by(first))
-    return earlier | facts
+            word, _, patch = rest.partition(" ")
+            facts.setdefault(first, set()).update(_patched_up_to(patch) if word == _PATCHED and patch else {rest})
+        elif CVE_ID.fullmatch(rest):
+            old_style.setdefault(rest, {_KNOWN, _OPEN, GRAVE}).update(_patched_up_to(first))
+    return old_style | facts
 
 
-def _patched_by(name: str) -> set[str]:
+def _patched_up_to(release: str) -> set[str]:
     """A fix that turns out to be in an earlier patch changes no advice. One that needs a later patch does."""
-    told = Version.parse(name)
-    return {fact for patch in range(told.patch + 1) for fact in patch_fact(Version(told.minor, patch))}
+    sent = Version.parse(release)
+    return {f"{_PATCHED} {Version(sent.minor, patch)}" for patch in range(sent.patch + 1)}
 
 
-def is_of_concern(exposure: Exposure) -> bool:
-    """Whether the version is affected or may be. An advisory's silence clears no line that is out of support."""
-    cve, version, verdict = exposure
-    if verdict.answer != "unknown":
-        return verdict.answer == "no"
+def may_be_affected(exposure: Exposure) -> bool:
+    cve, minor = exposure.cve, exposure.version.minor
+    if exposure.verdict.answer != "unknown":
+        return exposure.verdict.answer == "no"
     if cve.separate:
         return False
     if not cve.fixed or exposure.patch:
         return True
-    first, last = cve.fixed[0].minor, cve.fixed[-1].minor
-    return first < version.minor < last or version.minor <= last - _LINES_ADVISED
+    # An advisory that leaves out a supported line clears it. One that leaves out an older line says nothing of it.
+    oldest_fixed, newest_fixed = cve.fixed[0].minor, cve.fixed[-1].minor
+    return oldest_fixed < minor < newest_fixed or minor <= newest_fixed - _SUPPORTED_LINES

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from bot.check.finding import Finding
 from bot.model.change import Change
+from bot.model.components import RunningComponent
 from bot.model.support import Cve
 from bot.model.version import Version
 from bot.reports.risks import Exposure
@@ -24,6 +25,7 @@ class Patch(NamedTuple):
     late: bool = False  # These became known after the patch's own warning.
     grave: bool = False  # One of its CVEs is High or Critical, and affects the cluster.
     accepted: int = 0  # Risks that are left out, since the channel has accepted them.
+    on: tuple[RunningComponent, ...] = ()  # What lacks these fixes, unless that is just the control plane.
 
 
 class Advisory(NamedTuple):

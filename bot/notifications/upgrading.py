@@ -19,7 +19,7 @@ def _unaffected(ack: Ack, fleet: Fleet, logs: Mapping[str, WarningLog]) -> tuple
     """The lines whose clusters were warned that the CVE may affect them, and never that it does."""
     warned, affected = set(), set()
     for watch in fleet.watches:
-        sent = logs.get(watch.name, WarningLog()).told
+        sent = logs.get(watch.name, WarningLog()).sent
         if f"{ack.subject} known" in sent:
             warned.add(watch.version.line)
         if f"{ack.subject} open" in sent:

@@ -1,6 +1,6 @@
 """Which warnings a channel's clusters are owed."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import date, datetime
 from functools import cache
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from bot.catalog.presence import has, shipped_in
 from bot.model.catalog import Catalog
 from bot.model.change import Change
 from bot.model.chosen import ChosenVersion
+from bot.model.components import RunningComponent, worth_naming
 from bot.model.ledger import OPEN_FOR, Ledger
 from bot.model.support import CVE_ID, Cve
 from bot.model.version import Version
@@ -21,6 +22,7 @@ from bot.model.watch import Fleet, WarningLog, Watch
 from bot.notifications import cve_news, notices
 from bot.notifications.notices import Advisory, EndOfLife, NextMinor, Notice, Patch
 from bot.reports.accepted import Accepted
+from bot.reports.risks import exposure_of
 from bot.reports.support import life_of
 
 REMINDERS = (0, 7, 30, 90)  # Days before an end of life.
@@ -39,8 +41,8 @@ def group_by_notice(owed: Iterable[tuple[Notice, Watch]]) -> list[tuple[Notice, 
     """Each notice once, with the clusters that share it, the worst first."""
     warnings: list[tuple[Notice, list[Watch]]] = []
     for notice, watch in owed:
-        if sharers := next((watches for other, watches in warnings if other == notice), None):
-            sharers.append(watch)
+        if clusters := next((watches for other, watches in warnings if other == notice), None):
+            clusters.append(watch)
         else:
             warnings.append((notice, [watch]))
     return sorted(warnings, key=lambda warning: notices.worst_first(warning[0]))
@@ -56,120 +58,136 @@ class WarningPlanner:
         self._landed = sorted(map(Version.parse, ledger.landed))
         recent = (Version.parse(name) for name, landed in ledger.landed.items() if landed >= now - OPEN_FOR)
         # A release whose notes are out of reach waits until they are back.
-        self._news = sorted(each for each in recent if not each.prerelease and each in catalog.by_release)
+        self._new_releases = sorted(each for each in recent if not each.prerelease and each in catalog.by_release)
         self._new_cves = {name for name, landed in ledger.cves.items() if landed >= now - OPEN_FOR}
         self._cves = {cve.id: cve for cve in catalog.cves}
         self._patch = cache(self._read_patch)
         self._end = cache(self._read_end)
 
-    def plan(self, fleet: Fleet, positions: Mapping[str, WarningLog]) -> WarningPlan:
+    def plan(self, fleet: Fleet, logs: Mapping[str, WarningLog]) -> WarningPlan:
         owed: list[tuple[Notice, Watch]] = []
-        advanced = {}
+        new_logs = {}
         for watch in fleet.watches:
-            position = positions.get(watch.name, WarningLog())
-            accepted = Accepted(self._catalog, fleet.acks, watch.version)
-            for release in self._news:
-                if notice := self._of_release(release, watch, position, accepted):
+            log, cluster = logs.get(watch.name, WarningLog()), ChosenVersion.of(watch)
+            accepted = Accepted(self._catalog, fleet.acks, cluster)
+            for release in self._new_releases:
+                if notice := self._release_notice(release, cluster, log, accepted):
                     owed.append((notice, watch))
-                    position = self._having_sent(notice, watch.version, position)
-            # After the patches, since one that fixes a CVE has told of it.
-            others: list[Notice] = [*self._advisories(watch, position, accepted), *self._reminders(watch, position)]
+                    log = self._after_sending(notice, cluster, log)
+            # These come after the patches, since a patch that fixes a CVE has told of it.
+            others: list[Notice] = [*self._advisories(watch, log, accepted), *self._reminders(watch, log)]
             for notice in others:
                 owed.append((notice, watch))
-                position = self._having_sent(notice, watch.version, position)
-            advanced[watch.name] = position
-        return WarningPlan(group_by_notice(owed), advanced)
+                log = self._after_sending(notice, cluster, log)
+            new_logs[watch.name] = log
+        return WarningPlan(group_by_notice(owed), new_logs)
 
-    def starting(self, before: Fleet, after: Fleet, positions: Mapping[str, WarningLog]) -> dict[str, WarningLog]:
-        """A cluster that is new to its line starts from today. One that stays on it keeps what it is still owed."""
-        versions = {watch.name: watch.version for watch in before.watches}
-        found = {}
+    def starting(self, before: Fleet, after: Fleet, logs: Mapping[str, WarningLog]) -> dict[str, WarningLog]:
+        """The logs after a change of watches.
+
+        A cluster that is new to its line starts from today. One that stays on it keeps what it is still owed.
+        """
+        old_watches = {watch.name: watch for watch in before.watches}
+        new_logs = {}
         for watch in after.watches:
-            position, minor = positions.get(watch.name, WarningLog()), watch.version.minor
-            if (old := versions.get(watch.name)) is None:
-                position = self._up_to_date(minor, replace(position, history=tuple(self._ledger.cves)))
-            elif old.minor != minor:
-                position = self._up_to_date(minor, self._carried(position, old, watch.version))
-            found[watch.name] = position
-        return found
+            log, minor = logs.get(watch.name, WarningLog()), watch.version.minor
+            old = old_watches.get(watch.name)
+            followed_lines = {minor}
+            if old is None:
+                log = self._from_today(minor, replace(log, history=tuple(self._ledger.cves)))
+            elif old.version.minor != minor:
+                log = self._from_today(minor, self._with_open_cves(log, old, watch))
+            else:
+                followed_lines |= {component.version.minor for component in old.components}
+            # Nodes on another line hear of its patches from today too.
+            new_lines = {component.version.minor for component in watch.components} - followed_lines
+            past = [str(release) for release in self._landed if release.minor in new_lines]
+            new_logs[watch.name] = replace(log, history=tuple(dict.fromkeys((*log.history, *past))))
+        return new_logs
 
-    def _carried(self, position: WarningLog, old: Version, new: Version) -> WarningLog:
+    def _with_open_cves(self, log: WarningLog, old: Watch, new: Watch) -> WarningLog:
         """A CVE that stays open across an upgrade is no news. One that the cluster had escaped is."""
         keys = []
-        for name in sorted(self._cves.keys() & {key.partition(" ")[0] for key in position.told}):
-            before, after = (cve_news.exposure_of(self._cves[name], version) for version in (old, new))
-            if before.verdict.answer == "no":
-                keys += [f"{name} {fact}" for fact in cve_news.patch_fact(after.patch)]
-        return replace(position, told=tuple(dict.fromkeys((*position.told, *keys))))
+        for name in sorted(self._cves.keys() & {key.partition(" ")[0] for key in log.sent}):
+            cve = self._cves[name]
+            if exposure_of(cve, ChosenVersion.of(old)).verdict.answer == "no":
+                patch = exposure_of(cve, ChosenVersion.of(new)).patch
+                keys += [f"{name} {fact}" for fact in cve_news.patch_fact(patch)]
+        return _with_sent(log, keys)
 
-    def _up_to_date(self, minor: int, earlier: WarningLog) -> WarningLog:
+    def _from_today(self, minor: int, old: WarningLog) -> WarningLog:
         """What it knows of CVEs stays, so that it hears of a recent one that only its new version has."""
-        history, told = (tuple(filter(CVE_ID.match, keys)) for keys in (earlier.history, earlier.told))
-        position = WarningLog(history, told, earlier.reminders)
+        log = WarningLog(tuple(filter(CVE_ID.match, old.history)), tuple(filter(CVE_ID.match, old.sent)), old.reminders)
+        first = Version(minor)
         for release in self._landed:
             if release.minor == minor and self._catalog.origins.get(release) == "json" and release.patch:
                 # Its changelog is still to come, and may add a CVE.
-                position = self._having_sent(self._patch(release, Version(minor), False), Version(minor), position)
+                log = self._after_sending(self._patch(release, first, False), ChosenVersion(first), log)
             elif release.minor == minor or release == Version(minor + 1):
-                position = replace(position, history=(*position.history, str(release)))
-        return position
+                log = replace(log, history=(*log.history, str(release)))
+        return log
 
-    def _of_release(self, release: Version, watch: Watch, position: WarningLog, accepted: Accepted) -> Notice | None:
-        version, told = watch.version, str(release) in position.told
-        if release <= version or release.minor > version.minor + 1 or str(release) in position.history:
+    def _release_notice(
+        self, release: Version, cluster: ChosenVersion, log: WarningLog, accepted: Accepted
+    ) -> Notice | None:
+        if str(release) in log.history:
             return None
-        if release.minor > version.minor:
-            return NextMinor(release) if release.patch == 0 and not told else None
-        patch = self._patch(release, version, watch.provider is not None)
-        facts = cve_news.facts_told(position.told)
-        cves = [
-            cve
-            for cve in patch.cves
-            if not cve_news.patch_fact(cve_news.exposure_of(cve, version).patch or release) <= facts.get(cve.id, set())
-            and f"{release} {cve.id}" not in position.told
-        ]
+        if release.minor > cluster.version.minor:
+            is_next_minor = release == Version(cluster.version.minor + 1)
+            return NextMinor(release) if is_next_minor and str(release) not in log.sent else None
+        versions = [cluster.version, *(component.version for component in cluster.components)]
+        behind = [version for version in versions if version.minor == release.minor and version < release]
+        if not behind:
+            return None
+        patch = self._patch(release, min(behind), cluster.provider is not None)
+        patch = _without_accepted(self._unsent(_needed_by(cluster, patch), cluster, log), accepted)
+        if not (patch.cves or patch.urgent or patch.fixes):
+            return None
+        exposed = [exposure_of(cve, cluster) for cve in patch.cves]
+        is_grave = any(cve_news.GRAVE in cve_news.facts_of(exposure) for exposure in exposed)
+        return patch._replace(grave=is_grave, on=_lagging_components(cluster, patch))
+
+    def _unsent(self, patch: Patch, cluster: ChosenVersion, log: WarningLog) -> Patch:
+        release, facts = patch.release, cve_news.facts_sent(log.sent)
+        cves = []
+        for cve in patch.cves:
+            advice = cve_news.patch_fact(exposure_of(cve, cluster).patch or release)
+            if not advice <= facts.get(cve.id, set()) and f"{release} {cve.id}" not in log.sent:
+                cves.append(cve)
+        if str(release) in log.sent:
+            # The JSON notes can come before the changelog, which alone has the CVEs and the urgent section.
+            urgent = tuple(change for change in patch.urgent if not self._was_sent(change, release, log))
+            return Patch(release, tuple(cves), urgent, fixes=(), late=True)
         # A fix's note goes with its CVE, which the feed may have brought already.
-        heard = {cve.id for cve in patch.cves} - {cve.id for cve in cves}
-        fixes = [each for each in patch.fixes if not (each.cves and heard.issuperset(each.cves))]
-        urgent = list(patch.urgent)
-        if told:  # The JSON notes can come before the changelog, which alone has the CVEs and the urgent section.
-            urgent, fixes = [each for each in urgent if not self._was_told(each, release, position)], []
-        risks: list[Cve | Change] = [*cves, *urgent, *fixes]
-        unaccepted = tuple(cve for cve in cves if not accepted.of(cve))
-        kept = Patch(
-            release,
-            cves=unaccepted,
-            urgent=tuple(each for each in urgent if not accepted.of(each)),
-            fixes=tuple(each for each in fixes if not accepted.of(each)),
-            folded=0 if told else patch.folded,
-            late=told,
-            grave=any(cve_news.GRAVE in cve_news.facts_of(cve_news.exposure_of(cve, version)) for cve in unaccepted),
-            accepted=len({accepted.of(each) for each in risks} - {None}),
-        )
-        return kept if kept.cves or kept.urgent or kept.fixes else None
+        sent_cves = {cve.id for cve in patch.cves if cve not in cves}
+        fixes = tuple(change for change in patch.fixes if not (change.cves and sent_cves.issuperset(change.cves)))
+        return patch._replace(cves=tuple(cves), fixes=fixes)
 
-    def _was_told(self, change: Change, release: Version, position: WarningLog) -> bool:
-        keys = (key for pr in map(str, change.prs) for key in (pr, *self._ledger.aliases.get(pr, ())))
-        return not change.prs or any(f"{release} {key}" in position.told for key in keys)
+    def _was_sent(self, change: Change, release: Version, log: WarningLog) -> bool:
+        keys = []
+        for pr in map(str, change.prs):
+            keys += [pr, *self._ledger.aliases.get(pr, ())]
+        return not keys or any(f"{release} {key}" in log.sent for key in keys)
 
-    def _advisories(self, watch: Watch, position: WarningLog, accepted: Accepted) -> Iterator[Advisory]:
-        told = cve_news.facts_told(position.told)
-        for name in sorted({*self._new_cves.difference(position.history), *told, *accepted.lapsed} & self._cves.keys()):
-            exposure = cve_news.exposure_of(self._cves[name], watch.version)
+    def _advisories(self, watch: Watch, log: WarningLog, accepted: Accepted) -> Iterator[Advisory]:
+        sent = cve_news.facts_sent(log.sent)
+        followed = {*self._new_cves.difference(log.history), *sent, *accepted.lapsed}
+        for name in sorted(followed & self._cves.keys()):
+            exposure = exposure_of(self._cves[name], ChosenVersion.of(watch))
             facts = cve_news.facts_of(exposure)
             if name in accepted.lapsed:
-                facts |= cve_news.grounds_of(exposure.cve)
+                facts |= cve_news.ack_facts(exposure.cve)
             elif watch.page is None:
-                facts.discard(cve_news.GRAVE)  # A rating alone is told again only to wake someone.
-            untold = facts - told.get(name, set())
-            if untold and cve_news.is_of_concern(exposure) and not accepted.of(exposure.cve):
-                yield Advisory(exposure, name in told, accepted.lapsed.get(name, ""))
+                facts.discard(cve_news.GRAVE)  # A higher rating alone is sent again only to wake someone.
+            has_news = facts - sent.get(name, set())
+            if has_news and cve_news.may_be_affected(exposure) and not accepted.of(exposure.cve):
+                yield Advisory(exposure, name in sent, accepted.lapsed.get(name, ""))
 
-    def _reminders(self, watch: Watch, position: WarningLog) -> Iterator[EndOfLife]:
+    def _reminders(self, watch: Watch, log: WarningLog) -> Iterator[EndOfLife]:
         end = self._end(watch.version.minor, watch.provider, watch.end_of_life)
         if end is None or (days := _reminder(end.day, self._today)) is None:
             return
-        if not any(sent == end.day and before <= days for sent, before in position.reminders):
+        if not any(day == end.day and days_before <= days for day, days_before in log.reminders):
             yield end
 
     def _read_end(self, minor: int, provider: str | None, own: date | None) -> EndOfLife | None:
@@ -183,21 +201,23 @@ class WarningPlanner:
             day = extended
         return EndOfLife(minor, day, life.own, life.provider, extended, life.calendar)
 
-    def _having_sent(self, notice: Notice, version: Version, position: WarningLog) -> WarningLog:
+    def _after_sending(self, notice: Notice, cluster: ChosenVersion, log: WarningLog) -> WarningLog:
         keys = []
         match notice:
             case EndOfLife(_, day):
-                reminders = (*position.reminders, (day, _reminder(day, self._today) or 0))
-                return replace(position, reminders=reminders[-_KEPT_REMINDERS:])
+                reminders = (*log.reminders, (day, _reminder(day, self._today) or 0))
+                return replace(log, reminders=reminders[-_KEPT_REMINDERS:])
             case Patch(release, cves, urgent):
-                keys = [str(release), *(f"{release} {cve.id}" for cve in cves)]
-                keys += [key for cve in cves for key in cve_news.told_keys(cve_news.exposure_of(cve, version))]
-                keys += [f"{release} {pr}" for change in urgent for pr in change.prs]
+                keys = [str(release)]
+                for cve in cves:
+                    keys += [f"{release} {cve.id}", *cve_news.log_keys(exposure_of(cve, cluster))]
+                for change in urgent:
+                    keys += [f"{release} {pr}" for pr in change.prs]
             case Advisory(exposure):
-                keys = cve_news.told_keys(exposure)
+                keys = cve_news.log_keys(exposure)
             case NextMinor(release):
                 keys = [str(release)]
-        return replace(position, told=tuple(dict.fromkeys((*position.told, *keys))))
+        return _with_sent(log, keys)
 
     def _read_patch(self, release: Version, version: Version, managed: bool) -> Patch:
         catalog = self._catalog
@@ -219,9 +239,50 @@ class WarningPlanner:
             release,
             cves=tuple(sorted(cves, key=by_severity)),
             urgent=tuple(change for change in kept if change.urgent),
-            fixes=tuple(fault.change for fault in fixes),
+            fixes=tuple(bug.change for bug in fixes),
             folded=len(notable) - len(kept),
         )
+
+
+def _with_sent(log: WarningLog, keys: Iterable[str]) -> WarningLog:
+    return replace(log, sent=tuple(dict.fromkeys((*log.sent, *keys))))
+
+
+def _parts_behind(cluster: ChosenVersion, release: Version, named: Collection[str]) -> list[RunningComponent]:
+    """Those of the named components that the patch is for. Nodes on an older line will follow the control plane's."""
+    is_own_line = release.minor == cluster.version.minor
+    older = [part for part in cluster.running_parts(named) if part.version < release]
+    return [part for part in older if is_own_line or part.version.minor == release.minor]
+
+
+def _needed_by(cluster: ChosenVersion, patch: Patch) -> Patch:
+    """Leaves out the fixes of components that run the patch already, or that run another line."""
+    release = patch.release
+    urgent = patch.urgent  # Whoever upgrades the control plane must read them all.
+    if release <= cluster.version:
+        urgent = tuple(each for each in urgent if _parts_behind(cluster, release, each.analysis.components))
+    return patch._replace(
+        cves=tuple(cve for cve in patch.cves if _parts_behind(cluster, release, cve.components)),
+        urgent=urgent,
+        fixes=tuple(each for each in patch.fixes if _parts_behind(cluster, release, each.analysis.components)),
+    )
+
+
+def _lagging_components(cluster: ChosenVersion, patch: Patch) -> tuple[RunningComponent, ...]:
+    named = {name for cve in patch.cves for name in cve.components}
+    for change in (*patch.urgent, *patch.fixes):
+        named.update(change.analysis.components)
+    return worth_naming(_parts_behind(cluster, patch.release, named))
+
+
+def _without_accepted(patch: Patch, accepted: Accepted) -> Patch:
+    risks: list[Cve | Change] = [*patch.cves, *patch.urgent, *patch.fixes]
+    return patch._replace(
+        cves=tuple(cve for cve in patch.cves if not accepted.of(cve)),
+        urgent=tuple(change for change in patch.urgent if not accepted.of(change)),
+        fixes=tuple(change for change in patch.fixes if not accepted.of(change)),
+        accepted=len({accepted.of(risk) for risk in risks} - {None}),
+    )
 
 
 def _reminder(day: date, today: date) -> int | None:

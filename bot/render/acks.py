@@ -5,7 +5,8 @@ from typing import Any
 
 from bot.model.catalog import Catalog
 from bot.model.change import pr_url
-from bot.model.watch import Ack, Fleet
+from bot.model.chosen import ChosenVersion
+from bot.model.watch import API_VERSION, Ack, Fleet
 from bot.render.answer import (
     Answer,
     Aside,
@@ -87,7 +88,7 @@ def ack_json(ack: Ack) -> dict[str, Any]:
 
 
 def _row(ack: Ack, fleet: Fleet, catalog: Catalog) -> Line:
-    reasons = dict.fromkeys(lapse(catalog, ack, version) for version in sorted({w.version for w in fleet.watches}))
+    reasons = dict.fromkeys(lapse(catalog, ack, ChosenVersion.of(watch)) for watch in fleet.watches)
     lapsed = "; ".join(filter(None, reasons))
     back = [" · ", bold(f"⚠️ Back in the headlines: {lapsed}")] if lapsed else ""
     return [_subject_line(subject_of(catalog, ack)), "\n     ", acceptance(ack), back]
@@ -96,5 +97,7 @@ def _row(ack: Ack, fleet: Fleet, catalog: Catalog) -> Line:
 def _subject_line(subject: Subject) -> Line:
     if subject.cve:
         return cve_line(subject.cve)
+    if API_VERSION.fullmatch(subject.label):
+        return f"calls to {subject.label}"
     gist = f" {plain(excerpt(subject.changes[0].text, 140))}" if subject.changes else ""
     return [link(subject.label, pr_url(subject.name)) if isinstance(subject.name, int) else subject.label, gist]

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from bot.model.components import describe
 from bot.model.support import ANY_PATCH, Affected, Cve
 from bot.render.answer import Line, bold, joined, link
 from bot.render.markdown import excerpt
@@ -38,9 +39,10 @@ def cve_facts(cve: Cve) -> Line:
 
 def exposure_line(exposure: Exposure) -> Line:
     """The CVE, and what to do about it or why that is not known."""
+    where = f" · in {describe(exposure.on)}" if exposure.on else ""
     if exposure.verdict.answer == "unknown":
-        return [cve_line(exposure.cve), f". {exposure.verdict.reason}"]
-    return [cve_line(exposure.cve), " · ", remedy(exposure)]
+        return [cve_line(exposure.cve), where, f". {exposure.verdict.reason}"]
+    return [cve_line(exposure.cve), where, " · ", remedy(exposure)]
 
 
 def remedy(exposure: Exposure) -> Line:
@@ -55,7 +57,7 @@ def remedy(exposure: Exposure) -> Line:
 
 
 def exposure_json(exposure: Exposure) -> dict[str, Any]:
-    cve, _, verdict = exposure
+    cve, verdict = exposure.cve, exposure.verdict
     return {
         "id": cve.id,
         "title": cve.title,
@@ -64,6 +66,7 @@ def exposure_json(exposure: Exposure) -> dict[str, Any]:
         "answer": verdict.answer,
         "first_fixed": str(verdict.first_fixed) if verdict.first_fixed else None,
         "reason": verdict.reason,
+        "on": [str(part) for part in exposure.on],
         "status": cve.status,
         "separate": cve.separate,
         "project": cve.project or None,

@@ -7,6 +7,7 @@ from typing import Any
 from bot.catalog.bugs import Bug
 from bot.model.change import Change, pr_url
 from bot.model.chosen import ChosenVersion
+from bot.model.components import describe
 from bot.model.version import Version
 from bot.render.answer import Aside, Block, Line, Span, bold, link
 from bot.render.change import change_json, change_line, source_link
@@ -43,18 +44,19 @@ def fix_link(fault: Bug) -> Span:
 
 def fault_line(fault: Bug, depth: Depth, version: Version) -> Line:
     """Opens with when the fix comes, as the note itself reads as if all were well."""
+    version = fault.on[0].version if fault.on else version
     if fault.fixed is None:
         status = f"Known issue of {fault.since}" if fault.change.known_issue else "No released fix"
     elif fault.fixed.minor == version.minor:
         status = f"Needs {fault.fixed}"
     else:
         status = f"No fix known before {fault.fixed}"
-    return [bold(f"{status}:"), " ", fix_line(fault, depth.value)]
+    return [bold(f"{status}:"), " ", fix_line(fault, depth.value), f" · in {describe(fault.on)}" if fault.on else ""]
 
 
 def fault_json(fault: Bug) -> dict[str, Any]:
     since, fixed = (str(version) if version else None for version in (fault.since, fault.fixed))
-    return change_json(fault.change) | {"since": since, "first_fixed": fixed}
+    return change_json(fault.change) | {"since": since, "first_fixed": fixed, "on": [str(part) for part in fault.on]}
 
 
 def issues_section(faults: Sequence[Bug], version: Version, depth: Depth) -> Section:

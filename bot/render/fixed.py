@@ -4,9 +4,8 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from bot.catalog.cves import FixStatus
 from bot.model.change import pr_url
-from bot.model.chosen import ChosenVersion
+from bot.model.components import describe
 from bot.render.answer import Answer, Aside, Block, Bullets, Button, Controls, Line, Text, bold, link
 from bot.render.change import change_line, shipped
 from bot.render.cve import cve_facts, cve_line
@@ -14,7 +13,7 @@ from bot.render.findings import recorded, small_print
 from bot.render.fleet import STATES
 from bot.render.sections import Depth, not_checked
 from bot.render.support import provider_caveat
-from bot.reports.fixed import State, Subject, state_of
+from bot.reports.fixed import ClusterFix, State, Subject
 from bot.text import counted, some
 
 _SENTENCES: dict[State, str] = {
@@ -30,7 +29,7 @@ _NAMES_SHOWN = 6
 
 def fixed_answer(
     subject: Subject,
-    verdicts: Sequence[tuple[ChosenVersion, FixStatus]],
+    verdicts: Sequence[ClusterFix],
     gaps: Sequence[str],
     command: str,
     now: datetime,
@@ -39,17 +38,19 @@ def fixed_answer(
 ) -> Answer:
     """For one version or many. Clusters in the same state share a line, the affected first. `whole` names them all."""
     name = subject.label
-    states = [state_of(subject, chosen.version, verdict) for chosen, verdict in verdicts]
-    groups = _grouped(subject, verdicts, states)
+    states = [each.state for each in verdicts]
+    groups = _grouped(subject, verdicts)
     blocks: list[Block]
     if len(verdicts) == 1 and not refused:
         fix = name if isinstance(subject.name, int) else f"the fix for {name}"
-        summary = f"{STATES[states[0]][0]} {_SENTENCES[states[0]].format(version=verdicts[0][0], name=name, fix=fix)}"
+        summary = (
+            f"{STATES[states[0]][0]} {_SENTENCES[states[0]].format(version=verdicts[0].chosen, name=name, fix=fix)}"
+        )
         blocks = [Text([bold(summary), f" {next(iter(groups))[1]}"])]
     else:
         every = states + ["unknown" for _ in refused]
         counts = ", ".join(f"{every.count(state)} {words}" for state, (_, words) in STATES.items() if state in every)
-        noun = "cluster" if refused or verdicts[0][0].cluster else "version"
+        noun = "cluster" if refused or verdicts[0].chosen.cluster else "version"
         summary = f"{name} in {counted(len(every), noun)}: {counts}"
         rows = [
             [_label(state), f" {some(names, len(names) if whole else _NAMES_SHOWN)}. {reason}"]
@@ -58,14 +59,10 @@ def fixed_answer(
         unchecked = [[_label("unknown"), f" {cluster}. {why}"] for cluster, why in refused.items()]
         blocks = [Text(bold(summary)), Bullets([*rows, *unchecked])]
     blocks += _about(subject)
-    lacking = [
-        chosen
-        for (chosen, verdict), state in zip(verdicts, states, strict=True)
-        if state != "never" and verdict.answer != "yes"
-    ]
+    lacking = [each.chosen for each in verdicts if each.state != "never" and each.verdict.answer != "yes"]
     blocks += small_print(
-        *(chosen.assumed for chosen, _ in verdicts),
-        recorded(verdicts[0][0], now) if len(verdicts) == 1 else "",
+        *(each.chosen.assumed for each in verdicts),
+        recorded(verdicts[0].chosen, now) if len(verdicts) == 1 else "",
         provider_caveat(*(chosen.provider for chosen in lacking)),
     )
     if lacking:
@@ -74,13 +71,15 @@ def fixed_answer(
     return Answer(summary, [*blocks, *_controls(command, verdicts, bool(lacking), shortened)])
 
 
-def fixed_json(subject: Subject, chosen: ChosenVersion, verdict: FixStatus) -> dict[str, Any]:
+def fixed_json(subject: Subject, fix: ClusterFix) -> dict[str, Any]:
+    chosen, verdict = fix.chosen, fix.verdict
     caveat = provider_caveat(chosen.provider) if verdict.answer != "yes" else None
     return {
         "subject": subject.label,
         "version": str(chosen.version),
         "answer": verdict.answer,
-        "state": state_of(subject, chosen.version, verdict),
+        "state": fix.state,
+        "on": [str(part) for part in fix.on],
         "first_fixed": str(verdict.first_fixed) if verdict.first_fixed else None,
         "reason": " ".join(filter(None, (verdict.reason, caveat, chosen.assumed))),
     }
@@ -91,22 +90,23 @@ def _label(state: State) -> Line:
     return bold(f"{mark} {words.capitalize()}:")
 
 
-def _grouped(
-    subject: Subject, verdicts: Sequence[tuple[ChosenVersion, FixStatus]], states: Sequence[State]
-) -> dict[tuple[State, str], list[str]]:
+def _grouped(subject: Subject, verdicts: Sequence[ClusterFix]) -> dict[tuple[State, str], list[str]]:
     """The names for each state and reason, the worst first."""
     groups: dict[tuple[State, str], list[str]] = {}
-    rows = sorted(zip(states, verdicts, strict=True), key=lambda row: (list(STATES).index(row[0]), row[1][0].version))
-    for state, (chosen, verdict) in rows:
-        blames = [blame for change in subject.changes for blame in change.analysis.introduced_in]
-        reason = verdict.reason
-        if state == "never" and blames:
-            own = [blame for blame in blames if blame.minor == chosen.version.minor]
-            reason = f"Its note says that the fault began later, in {min(own or blames)}."
-        elif state == "affected" and not subject.cve and not blames:
-            reason += " Its note does not say when the fault began."
-        groups.setdefault((state, reason), []).append(str(chosen))
+    for fix in sorted(verdicts, key=lambda fix: (list(STATES).index(fix.state), fix.version)):
+        groups.setdefault((fix.state, _reason(subject, fix)), []).append(str(fix.chosen))
     return groups
+
+
+def _reason(subject: Subject, fix: ClusterFix) -> str:
+    began = [version for change in subject.changes for version in change.analysis.introduced_in]
+    reason = fix.verdict.reason
+    if fix.state == "never" and began:
+        on_own_line = [version for version in began if version.minor == fix.version.minor]
+        reason = f"Its note says that the fault began later, in {min(on_own_line or began)}."
+    elif fix.state == "affected" and not subject.cve and not began:
+        reason += " Its note does not say when the fault began."
+    return f"It runs {describe(fix.on)}. {reason}" if fix.on else reason
 
 
 def _about(subject: Subject) -> list[Block]:
@@ -118,14 +118,14 @@ def _about(subject: Subject) -> list[Block]:
     return [Aside(link("The pull request", pr_url(subject.name)))] if isinstance(subject.name, int) else []
 
 
-def _controls(
-    command: str, verdicts: Sequence[tuple[ChosenVersion, FixStatus]], lacking: bool, shortened: bool
-) -> list[Block]:
+def _controls(command: str, verdicts: Sequence[ClusterFix], lacking: bool, shortened: bool) -> list[Block]:
     if not verdicts:
         return []
     buttons = [Button("Share to channel", command, "share")]
-    chosen, verdict = verdicts[0]
-    if len(verdicts) == 1 and lacking and verdict.answer == "no" and verdict.first_fixed:
+    chosen, verdict = verdicts[0].chosen, verdicts[0].verdict
+    # Where only the nodes lag, the control plane is past the fix already.
+    is_ahead = verdict.first_fixed and verdict.first_fixed > chosen.version
+    if len(verdicts) == 1 and lacking and verdict.answer == "no" and is_ahead:
         buttons.append(Button(f"Upgrade to {verdict.first_fixed}", f"upgrade {chosen.word} {verdict.first_fixed}"))
     if shortened:
         buttons.append(Button("All names", f"{command} section:all", "replace"))

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from bot.model.catalog import Catalog
+from bot.model.chosen import ChosenVersion
 from bot.model.watch import Watch
-from bot.reports.fixed import State, Subject, fix_verdict, state_of
+from bot.reports.fixed import State, Subject, cluster_fix
 from bot.text import listed, some
 
 _NAMES_IN_A_LINE = 4
@@ -26,14 +27,13 @@ def few(names: Sequence[str], most: int = 6) -> str:
 
 def by_state(catalog: Catalog, subject: Subject, watches: Sequence[Watch]) -> list[tuple[str, State]]:
     """The clusters in each state, the worst first: `eu and us (until 1.33.4)`."""
-    verdicts = {version: fix_verdict(catalog, subject, version) for version in {watch.version for watch in watches}}
-    states = {version: state_of(subject, version, verdict) for version, verdict in verdicts.items()}
+    fixes = {watch.name: cluster_fix(catalog, subject, ChosenVersion.of(watch)) for watch in watches}
     groups = []
     for state in STATES:
-        if found := [watch for watch in watches if states[watch.version] == state]:
-            fix, *others = {verdicts[watch.version].first_fixed for watch in found}
-            until = f" (until {fix})" if state in ("affected", "lacks") and fix and not others else ""
-            groups.append((few([watch.name for watch in found], _NAMES_IN_A_LINE) + until, state))
+        if names := [name for name, fix in fixes.items() if fix.state == state]:
+            patch, *others = {fixes[name].verdict.first_fixed for name in names}
+            until = f" (until {patch})" if state in ("affected", "lacks") and patch and not others else ""
+            groups.append((few(names, _NAMES_IN_A_LINE) + until, state))
     return groups
 
 

@@ -123,9 +123,9 @@ def fleet_risks(
     """A line for each version, the most exposed first. `refused` says why a cluster could not be checked."""
     groups: dict[tuple[object, ...], list[Risks]] = {}
     for risks in sorted(fleet, key=_exposure_order):
-        groups.setdefault((risks.chosen.version, risks.chosen.provider, risks.life.end, risks.accepted), []).append(
-            risks
-        )
+        chosen = risks.chosen
+        lagging = frozenset((part.name, part.version) for part in chosen.components if part.version != chosen.version)
+        groups.setdefault((chosen.version, lagging, chosen.provider, risks.life.end, risks.accepted), []).append(risks)
     last = max(-(-len(groups) // _FLEET_PAGE), 1)
     number = min(number, last)
     title = f"Risks of {counted(len(fleet) + len(refused), 'cluster')}"
@@ -181,11 +181,12 @@ def _summary(risks: Risks) -> str:
 
 def _sections(risks: Risks, depth: Depth) -> list[Section]:
     version = risks.chosen.version
+    affected = risks.chosen.cluster if any(exposure.on for exposure in risks.cves_open) else version
     cves: list[Row] = [partial(exposure_line, exposure) for exposure in risks.cves_open]
     fixes = rows_of(partial(fault_line, version=version), risks.serious_fixes, depth)
     accepted: list[Row] = [partial(_accepted_line, risk, ack, version) for risk, ack in risks.accepted]
     return [
-        Section("cves", "CVEs", f"🔒 CVEs that affect {version}", cves, len(cves), page_size=15, finds="CVEs"),
+        Section("cves", "CVEs", f"🔒 CVEs that affect {affected}", cves, len(cves), page_size=15, finds="CVEs"),
         findings.issues_section(risks.known_issues, version, depth),
         findings.maybe_issues_section(risks.maybe_issues, version, depth),
         Section("fixes", "Serious fixes", "🩹 Other serious fixes in later patches", fixes, len(fixes)),

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from bot.catalog.bugs import Bug
 from bot.model.change import Change, release_url
+from bot.model.components import describe
 from bot.model.version import Version
 from bot.model.watch import Watch
 from bot.notifications.notices import Advisory, Breaks, Cleared, EndOfLife, NextMinor, Notice, Patch, Silence, pages
@@ -21,6 +22,7 @@ from bot.render.answer import (
     bold,
     code,
     italic,
+    joined,
     link,
     plain,
 )
@@ -33,7 +35,7 @@ from bot.render.sections import Depth, not_checked
 from bot.render.support import SCHEDULE, provider_caveat
 from bot.render.upgrade.answer import report_command, report_summary
 from bot.render.upgrade.worst import worst_lines
-from bot.render.warning_controls import warning_controls
+from bot.render.warning_controls import warning_controls, watches_warned_of
 from bot.render.warning_scans import ScanResults, release_verdicts, verdict_rows
 from bot.render.watches import running
 from bot.reports.upgrade import UpgradeReport
@@ -57,22 +59,17 @@ def warning_answer(
     head = _mentions(warnings, today, scans.newly_blocked if scans else set())
     details: list[Block] = []
     for alike in topics.values():
-        notice, watches = alike[0][0], [watch for _, affected_watches in alike for watch in affected_watches]
+        notice, watches = alike[0][0], [watch for _, clusters in alike for watch in clusters]
         head.append(Text([_headline(notice, today), "\n", _clusters(alike)]))
         if scans and isinstance(notice, Patch | NextMinor):
             head += release_verdicts(scans, watches, notice.release)
         elif scans and isinstance(notice, Cleared):
             head.append(verdict_rows(scans, watches, notice.target))
         details += _details(alike, reports, titled=len(topics) > 1)
-    patched = (
-        watch
-        for notice, affected_watches in warnings
-        if isinstance(notice, Patch | Advisory)
-        for watch in affected_watches
-    )
-    caveats = list(small_print(provider_caveat(*(watch.provider for watch in patched))))
+    providers = [watch.provider for watch in watches_warned_of(warnings, Patch, Advisory)]
+    caveats = list(small_print(provider_caveat(*providers)))
     first = next(iter(topics.values()))
-    names = few([watch.name for _, affected_watches in first for watch in affected_watches])
+    names = few([watch.name for _, clusters in first for watch in clusters])
     more = f" ({len(topics)} warnings in all)" if len(topics) > 1 else ""
     summary = f"{names}: {plain(_headline(first[0][0], today).news)}{_breaking(first, scans)}{more}"
     if len(topics) == 1:  # Its buttons come after what there is to read.
@@ -184,9 +181,14 @@ def _clusters(alike: Sequence[_Warning]) -> str:
     rows: dict[tuple[str, str], list[Watch]] = {}
     for notice, watches in alike:
         row = "For", ""
-        if isinstance(notice, Advisory):
-            affected = notice.exposure.verdict.answer == "no"
-            row = ("Affected:", plain(remedy(notice.exposure))) if affected else ("Unknown, so may be affected:", "")
+        if isinstance(notice, Patch):
+            row = "For", describe(notice.on)
+        elif isinstance(notice, Advisory):
+            exposure = notice.exposure
+            if exposure.verdict.answer == "no":
+                row = "Affected:", plain(joined([describe(exposure.on), remedy(exposure)]))
+            else:
+                row = "Unknown, so may be affected:", describe(exposure.on)
         rows.setdefault(row, []).extend(watches)
     return "\n".join(
         f"{opening} {_running(watches)}{f' · {advice}' if advice else ''}"

@@ -8,9 +8,10 @@ from msgspec.structs import replace
 from bot.catalog.cves import cve_verdict
 from bot.model.catalog import Catalog
 from bot.model.change import Change
+from bot.model.chosen import ChosenVersion
 from bot.model.support import Cve
 from bot.model.version import Version
-from bot.model.watch import Ack, matching
+from bot.model.watch import API_VERSION, Ack, matching
 from bot.reports.fixed import Subject, find_subject
 
 _UPGRADES_AHEAD = 6  # Minors, which is about two years.
@@ -57,12 +58,24 @@ def _unaffected(cve: Cve, versions: Collection[Version]) -> tuple[str, ...]:
 
 
 def subject_of(catalog: Catalog, ack: Ack) -> Subject:
+    if API_VERSION.fullmatch(ack.subject):
+        return Subject(ack.subject, [])
     return find_subject(catalog, int(ack.subject[1:]) if ack.subject.startswith("#") else ack.subject)
 
 
-def lapse(catalog: Catalog, ack: Ack, version: Version) -> str:
-    """Why the acceptance no longer holds for that version. Empty while it does."""
+def versions_at_risk(subject: Subject, chosen: ChosenVersion) -> list[Version]:
+    """Those of the cluster's components that the subject is in."""
+    return [part.version for part in chosen.running_parts(subject.components)]
+
+
+def lapse(catalog: Catalog, ack: Ack, chosen: ChosenVersion) -> str:
+    """Why the acceptance no longer holds for that cluster. Empty while it does."""
     subject = subject_of(catalog, ack)
+    reasons = (_lapse_for(subject, ack, version) for version in versions_at_risk(subject, chosen))
+    return next(filter(None, reasons), "")
+
+
+def _lapse_for(subject: Subject, ack: Ack, version: Version) -> str:
     cve, fixed_minors = subject.cve, _fixed_minors(subject)
     if cve and _affects(cve, version) and any(matching(pattern, [str(version)]) for pattern in ack.unaffected):
         return f"it is now known to affect {version}"
@@ -76,10 +89,10 @@ def lapse(catalog: Catalog, ack: Ack, version: Version) -> str:
 
 
 class Accepted:
-    """A channel's acks, as they stand for one version."""
+    """A channel's acks, as they stand for one cluster."""
 
-    def __init__(self, catalog: Catalog, acks: Iterable[Ack], version: Version) -> None:
-        reasons = {ack: lapse(catalog, ack, version) for ack in acks}
+    def __init__(self, catalog: Catalog, acks: Iterable[Ack], chosen: ChosenVersion) -> None:
+        reasons = {ack: lapse(catalog, ack, chosen) for ack in acks}
         self._holding = {ack.subject: ack for ack, reason in reasons.items() if not reason}
         self.lapsed = {ack.subject: reason for ack, reason in reasons.items() if reason}
 

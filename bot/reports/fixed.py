@@ -8,12 +8,15 @@ from bot.catalog.cves import FixStatus, cve_verdict
 from bot.catalog.presence import first_with, has
 from bot.model.catalog import Catalog
 from bot.model.change import Change
+from bot.model.chosen import ChosenVersion
+from bot.model.components import RunningComponent, worth_naming
 from bot.model.support import Cve
 from bot.model.version import Version
 
 _LINES_NAMED = 5
 
 State = Literal["affected", "fixed", "never", "unknown", "has", "lacks"]  # The last two are for what fixes no bug.
+_WORST_FIRST: tuple[State, ...] = ("affected", "lacks", "unknown", "fixed", "has", "never")
 
 
 class Subject(NamedTuple):
@@ -27,6 +30,22 @@ class Subject(NamedTuple):
     def label(self) -> str:
         return f"#{self.name}" if isinstance(self.name, int) else self.name
 
+    @property
+    def components(self) -> set[str]:
+        if self.cve:
+            return set(self.cve.components)
+        return {name for change in self.changes for name in change.analysis.components}
+
+
+class ClusterFix(NamedTuple):
+    """How one version or cluster stands with a subject."""
+
+    chosen: ChosenVersion
+    state: State
+    version: Version  # That of the component which is worst off.
+    verdict: FixStatus
+    on: tuple[RunningComponent, ...]  # All that are in that state, unless that is just the control plane.
+
 
 def find_subject(catalog: Catalog, name: int | str) -> Subject:
     if isinstance(name, int):
@@ -34,6 +53,15 @@ def find_subject(catalog: Catalog, name: int | str) -> Subject:
         return Subject(name, [change for change in catalog.by_pr.get(name, ()) if not change.known_issue])
     cve = next((cve for cve in catalog.cves if cve.id == name), None)
     return Subject(name, [] if cve else [change for change in catalog.changes if name in change.cves], cve)
+
+
+def cluster_fix(catalog: Catalog, subject: Subject, chosen: ChosenVersion) -> ClusterFix:
+    """Judges each component that the subject is in by its own version. The worst off speaks for the cluster."""
+    verdicts = {part: fix_verdict(catalog, subject, part.version) for part in chosen.running_parts(subject.components)}
+    states = {part: _state_of(subject, part.version, verdict) for part, verdict in verdicts.items()}
+    worst = min(states, key=lambda part: _WORST_FIRST.index(states[part]))
+    alike = [part for part, state in states.items() if state == states[worst]]
+    return ClusterFix(chosen, states[worst], worst.version, verdicts[worst], worth_naming(alike))
 
 
 def fix_verdict(catalog: Catalog, subject: Subject, version: Version) -> FixStatus:
@@ -50,7 +78,7 @@ def fix_verdict(catalog: Catalog, subject: Subject, version: Version) -> FixStat
     return min(verdicts, key=lambda verdict: ("yes", "unknown", "no").index(verdict.answer))
 
 
-def state_of(subject: Subject, version: Version, verdict: FixStatus) -> State:
+def _state_of(subject: Subject, version: Version, verdict: FixStatus) -> State:
     """What the verdict means for a cluster. To lack a fix is no harm to a version from before the bug."""
     if verdict.answer != "yes" and subject.changes and all(predates_bug(version, change) for change in subject.changes):
         return "never"

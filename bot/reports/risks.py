@@ -1,5 +1,6 @@
 """What a running version is known to be exposed to: CVEs, regressions, serious bugs and the end of its support."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from typing import NamedTuple, TypeVar
@@ -11,6 +12,7 @@ from bot.catalog.gaps import feed_gaps, schedule_gaps, sync_gaps
 from bot.model.catalog import Catalog
 from bot.model.change import Change
 from bot.model.chosen import ChosenVersion
+from bot.model.components import RunningComponent, worth_naming
 from bot.model.source import Freshness
 from bot.model.support import Cve
 from bot.model.version import Version
@@ -24,6 +26,7 @@ class Exposure(NamedTuple):
     cve: Cve
     version: Version
     verdict: FixStatus
+    on: tuple[RunningComponent, ...] = ()  # What the verdict is about, unless that is just the control plane.
 
     @property
     def patch(self) -> Version | None:
@@ -32,10 +35,28 @@ class Exposure(NamedTuple):
         return fixed if fixed and fixed.minor == self.version.minor else None
 
 
-def exposures(catalog: Catalog, version: Version, answer: str) -> list[Exposure]:
+def exposure_of(cve: Cve, chosen: ChosenVersion) -> Exposure:
+    """Judges each component that the CVE is in by its own version. The worst off speaks for the cluster."""
+    verdicts = {part: cve_verdict(cve, part.version) for part in chosen.running_parts(cve.components)}
+    worst = min(verdicts, key=lambda part: ("no", "unknown", "yes").index(verdicts[part].answer))
+    alike = [part for part, verdict in verdicts.items() if verdict.answer == verdicts[worst].answer]
+    return Exposure(cve, worst.version, verdicts[worst], worth_naming(alike))
+
+
+def exposures(catalog: Catalog, chosen: ChosenVersion, answer: str) -> list[Exposure]:
     """The CVEs for which "does it have the fix?" has that answer, the worst first."""
-    found = [Exposure(cve, version, cve_verdict(cve, version)) for cve in catalog.cves]
+    found = [exposure_of(cve, chosen) for cve in catalog.cves]
     return sorted((item for item in found if item.verdict.answer == answer), key=_order)
+
+
+def cves_fixed_by(catalog: Catalog, start: ChosenVersion, target: Version) -> list[Exposure]:
+    """Those that go once every component runs the target. Each names the components that have it now."""
+    fixed = []
+    for after in exposures(catalog, ChosenVersion(target), "yes"):
+        before = exposure_of(after.cve, start)
+        if before.verdict.answer != "yes":
+            fixed.append(after._replace(on=before.on))
+    return fixed
 
 
 def _order(exposure: Exposure) -> tuple[object, ...]:
@@ -86,19 +107,18 @@ def assess_risks(
 ) -> Risks:
     version = chosen.version
     wanted = ChangeFilter(scope, managed=chosen.provider is not None)
-    issues, maybe_issues = known_issues(catalog, version)
-    later = [bug for bug in later_on_line(catalog, version) if not (bug.change.cves or bug.change.advisory)]
+    issues = _bugs_of(chosen, lambda version: known_issues(catalog, version)[0])
+    maybe_issues = _bugs_of(chosen, lambda version: known_issues(catalog, version)[1])
+    later = _bugs_of(chosen, lambda version: _serious_bugs(catalog, version))
     life = life_of(catalog, chosen, now.date())
     return Risks(
         chosen,
         scope,
-        cves_open=exposures(catalog, version, "no"),
-        cves_unknown=exposures(catalog, version, "unknown"),
+        cves_open=exposures(catalog, chosen, "no"),
+        cves_unknown=exposures(catalog, chosen, "unknown"),
         known_issues=[bug for bug in issues if wanted.keeps(bug.change)],
         maybe_issues=[bug for bug in maybe_issues if wanted.keeps(bug.change)],
-        serious_fixes=worst_bugs_first(
-            [bug for bug in later if _could_hurt(bug, version) and wanted.keeps(bug.change)]
-        ),
+        serious_fixes=worst_bugs_first([bug for bug in later if wanted.keeps(bug.change)]),
         folded=wanted.left_to_provider,
         out_of_scope=wanted.out_of_scope,
         life=life,
@@ -112,6 +132,27 @@ def assess_risks(
             *([] if life.own or life.provider else schedule_gaps(catalog, version.minor)),
         ],
     )
+
+
+def _bugs_of(chosen: ChosenVersion, bugs_in: Callable[[Version], list[Bug]]) -> list[Bug]:
+    """The bugs of each version that the cluster runs, in the components that run that version."""
+    versions = sorted({chosen.version, *(component.version for component in chosen.components)})
+    if len(versions) == 1:
+        return bugs_in(chosen.version)
+    found: dict[str, Bug] = {}
+    for version in versions:
+        for bug in bugs_in(version):
+            parts = [part for part in chosen.running_parts(bug.change.analysis.components) if part.version == version]
+            if parts:
+                oldest = found.get(bug.change.id, bug)
+                found[bug.change.id] = oldest._replace(on=(*oldest.on, *parts))
+    return worst_bugs_first([bug._replace(on=worth_naming(bug.on)) for bug in found.values()])
+
+
+def _serious_bugs(catalog: Catalog, version: Version) -> list[Bug]:
+    """Those that later patches of the line fix. CVEs have a list of their own."""
+    bugs = [bug for bug in later_on_line(catalog, version) if not (bug.change.cves or bug.change.advisory)]
+    return [bug for bug in bugs if is_serious(bug.change) and not predates_bug(version, bug.change)]
 
 
 def without_accepted(risks: Risks, accepted: Accepted) -> Risks:
@@ -134,7 +175,3 @@ def without_accepted(risks: Risks, accepted: Accepted) -> Risks:
         accepted=tuple(found),
         lapsed=tuple((subject, why) for subject, why in accepted.lapsed.items() if subject in present),
     )
-
-
-def _could_hurt(bug: Bug, version: Version) -> bool:
-    return is_serious(bug.change) and not predates_bug(version, bug.change)

@@ -12,7 +12,7 @@ from msgspec.structs import fields, replace
 
 from bot.model.connection import STALE_AFTER, is_stale
 from bot.model.inventory import HELM_RELEASES, SERVER_METRICS, ApiUse, ClusterInventory, NodeGroup, Use
-from bot.model.watch import Ack
+from bot.model.watch import API_VERSION, Ack
 from bot.text import listed, some
 
 # The API server forgets its callers when it restarts, and a client may call only once a month.
@@ -51,7 +51,7 @@ def stale_reasons(scanned: datetime | None, now: datetime) -> list[str]:
 
 def accepted_calls(acks: Iterable[Ack]) -> tuple[str, ...]:
     """The API versions among a channel's acks. The others are CVEs and pull requests."""
-    return tuple(sorted(ack.subject for ack in acks if "/" in ack.subject))
+    return tuple(sorted(ack.subject for ack in acks if API_VERSION.fullmatch(ack.subject)))
 
 
 def without_calls(cluster: ClusterInventory, api_versions: Sequence[str]) -> tuple[ClusterInventory, list[str]]:

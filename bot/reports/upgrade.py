@@ -47,7 +47,7 @@ from bot.reports.bundled import Move, moves
 from bot.reports.bundles import EtcdStep, etcd_steps
 from bot.reports.enabled_by_default import Announced, EnabledGate, announced, enabled_gates
 from bot.reports.filters import ChangeFilter, HiddenNote, Scope, gate_only_notes, hide, old_cves, unused_topic
-from bot.reports.risks import Exposure, exposures
+from bot.reports.risks import Exposure, cves_fixed_by, exposure_of, exposures
 from bot.reports.support import SupportStatus, life_of
 
 
@@ -229,7 +229,7 @@ def build_report(
     gates = [gate for gate in gate_changes(catalog, old.minor, new.minor) if has_kubeadm or not gate.kubeadm]
     issues, maybe_issues = known_issues(catalog, new)
     bugs, lesser_bugs = other_bugs(catalog, new)
-    cves_open = exposures(catalog, new, "no")
+    cves_open = exposures(catalog, ChosenVersion(new), "no")
     life = life_of(catalog, _with_own_date(target, start), now.date())
     # The filter gives a change to the first list that asks for it, so the order of these arguments matters.
     report = UpgradeReport(
@@ -249,10 +249,10 @@ def build_report(
         other_bugs=[bug for bug in worst_bugs_first(bugs) if wanted.keeps(bug.change)],
         maybe_issues=[bug for bug in maybe_issues if wanted.allows(bug.change)],
         maybe_lost=[change for change in _maybe_lost(catalog, old, new) if wanted.keeps(change)],
-        cves_fixed=[item for item in exposures(catalog, new, "yes") if cve_verdict(item.cve, old).answer != "yes"],
+        cves_fixed=cves_fixed_by(catalog, start, new),
         cves_open=cves_open,
-        cves_lost=frozenset(item.cve.id for item in cves_open if cve_verdict(item.cve, old).answer == "yes"),
-        cves_unknown=exposures(catalog, new, "unknown"),
+        cves_lost=frozenset(item.cve.id for item in cves_open if exposure_of(item.cve, start).verdict.answer == "yes"),
+        cves_unknown=exposures(catalog, ChosenVersion(new), "unknown"),
         deprecations=[change for change in brought if change.deprecation and wanted.keeps(change)],
         inferred_deprecations=[
             change for change in brought if change.analysis.role == "deprecates" and wanted.keeps(change)

@@ -176,7 +176,7 @@ class _Round:
         if connection.readiness and next_target(catalog, watch.version) is None:
             connection = replace(connection, readiness=None, known_blockers=())
         for judgement in judgements:
-            accepted = Accepted(catalog, acks, watch.version)
+            accepted = Accepted(catalog, acks, ChosenVersion.of(watch))
             scans.judgements[watch.name, judgement.target.minor] = judgement
             if judgement.target.minor == watch.version.minor:
                 if scan_news.has_new_blocker(connection, judgement, accepted):

@@ -68,7 +68,7 @@ async def test_a_new_minor_that_breaks_nothing_pages_nobody(fleet):
 
 
 async def test_a_patch_is_judged_too(fleet):
-    await fleet.scan("prod", "Kite")
+    await fleet.scan("prod")
     known = catalog(
         change(1, releases="1.33.4", analysis=NoteAnalysis(fix=Fix(serious="panic"))), api_removals=REMOVALS
     )
@@ -107,6 +107,20 @@ async def test_a_blocker_stands_until_its_source_is_read_again(fleet, bot):
     await fleet.scan("prod")
     assert "prod → 1.34.0*, ready" in await fleet.hears()
     assert await fleet.hears() == ""
+
+
+async def test_a_call_stands_until_it_is_accepted(fleet, bot):
+    assert "nothing was accepted" in text_of(await bot.command("ack toys/v1beta1"))
+    await fleet.scan("prod", "Kite", evidence="called")
+    await fleet.hears()
+    await fleet.scan("prod")
+    assert await fleet.hears() == ""
+    assert "ack toys/v1beta1" in text_of(await bot.command("upgrade prod"))
+    assert "calls to toys/v1beta1" in text_of(await bot.command("ack toys/v1beta1 the job is gone"))
+    assert "no longer blocks 1.34" in await fleet.hears()
+    assert "ready" in text_of(await bot.command("upgrade prod"))
+    await bot.command("unack toys/v1beta1")
+    assert "again found" in await fleet.hears()
 
 
 async def test_a_verdict_of_an_earlier_k8snotes_is_not_shown_as_ready(fleet, bot, store, redis_server):

@@ -122,7 +122,7 @@ def test_a_rating_that_comes_later_is_told_only_to_page():
 
 def test_what_an_earlier_k8snotes_told_is_not_told_again():
     channel = Channel()
-    channel.positions = {"prod": WarningLog(told=("1.33.4", f"1.33.4 {HIGH.id}"))}
+    channel.positions = {"prod": WarningLog(sent=("1.33.4", f"1.33.4 {HIGH.id}"))}
     assert channel.hears(ADVISORY, HIGH) == ""
 
 
