@@ -1,5 +1,6 @@
 """A throwaway installation for benchmarks: its own Redis and mirror, an agreeable Slack, and a signed client."""
 
+import argparse
 import asyncio
 import os
 import shutil
@@ -22,6 +23,18 @@ from bot.store.private import private_server
 
 PROGRAM = str(Path(sys.executable).with_name("k8snotes"))
 _SECRET = "benchmark"
+
+
+def argument_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("mirror", type=lambda text: Path(text).resolve())
+    parser.add_argument(
+        "--released",
+        metavar="PROGRAM",
+        type=lambda text: str(Path(text).absolute()),
+        help="The `k8snotes` of an earlier release, to measure in the same run.",
+    )
+    return parser
 
 
 @dataclass(frozen=True, slots=True)

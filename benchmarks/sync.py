@@ -1,8 +1,8 @@
-"""A sync's CPU time beside markdown-it's, and its room in Redis: `python -m benchmarks.sync MIRROR`."""
+"""A sync's CPU time, and its size in Redis: `python -m benchmarks.sync MIRROR [--released PROGRAM]`."""
 
 import asyncio
 import os
-import sys
+import subprocess
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from redis.asyncio import Redis
 
 from benchmarks.data import known_files
-from benchmarks.harness import installation
+from benchmarks.harness import PROGRAM, Installation, argument_parser, installation
 from bot.sources.fetch import open_origin
 from bot.store.connection import Store
 from bot.sync.run import sync
@@ -44,7 +44,22 @@ def _touch_every_file(mirror: Path) -> None:
         file.write_bytes(file.read_bytes() + b"\n")
 
 
-async def _main(source: Path) -> None:
+async def _compare_first_syncs(site: Installation, redis: Redis, released: str) -> None:
+    """The two programs take turns, so that a busy moment weighs on both."""
+    seconds: dict[str, list[float]] = {PROGRAM: [], released: []}
+    for _ in range(_ROUNDS):
+        for program, taken in seconds.items():
+            await redis.flushall()
+            start = _cpu()
+            await asyncio.to_thread(
+                subprocess.run, [program, "sync"], cwd=site.home, env=site.env, check=True, capture_output=True
+            )
+            taken.append(_cpu() - start)
+    ours, theirs = median(seconds[PROGRAM]), median(seconds[released])
+    print(f"first `k8snotes sync` {ours:.2f} s: {ours / theirs:.2f} times the release's ({theirs:.2f} s); target 1")
+
+
+async def _main(source: Path, released: str | None) -> None:
     async with installation(source) as site, Redis.from_url(site.env["REDIS_URL"], protocol=2) as redis:
         store, mirror = Store(redis), site.home / "mirror"
         rounds = []
@@ -59,7 +74,10 @@ async def _main(source: Path) -> None:
         memory: dict[str, Any] = await redis.info("memory")
         used, peak = memory["used_memory"] / 1e6, memory["used_memory_peak"] / 1e6
         print(f"Redis: {used:.1f} MB after, and {peak:.1f} MB at the peak of, replacing every file; target 25")
+        if released:
+            await _compare_first_syncs(site, redis, released)
 
 
 if __name__ == "__main__":
-    asyncio.run(_main(Path(sys.argv[1]).resolve()))
+    options = argument_parser(__doc__).parse_args()
+    asyncio.run(_main(options.mirror, options.released))

@@ -54,9 +54,12 @@ class Settings(BaseSettings):
         return bool(self.slack_client_id and self.slack_client_secret and not self.slack_bot_token)
 
     def may_edit(self, user: str, *places: str | None) -> bool:
-        """`places` are the ids of a workspace and of its organisation. One that no entry is about has no limit."""
-        entries = (entry.rpartition(":") for entry in self.editors)
-        editors = {editor for place, _, editor in entries if not place or place in places}
+        """`places` are the ids of a workspace and of its organisation. With no entry for them, anyone may."""
+        editors = set()
+        for entry in self.editors:
+            place, _, editor = entry.rpartition(":")
+            if not place or place in places:
+                editors.add(editor)
         return not editors or user in editors
 
     @field_validator("token_key")

@@ -1,11 +1,4 @@
-"""Bytes into text.
-
-Sentences, and lists in them.
-
-Numbers and ages, in words.
-
-Text that cannot steer a terminal or reorder what surrounds it.
-"""
+"""Plain text: decoding it, splitting it into sentences, and putting lists, numbers and ages into words."""
 
 import codecs
 import io
@@ -13,6 +6,19 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+
+# A full stop ends a sentence, unless it ends an abbreviation or an ellipsis.
+_SENTENCE_END = re.compile(
+    r"(?<=[.!])(?<!\b[Ee]\.g\.)(?<!\b[Ii]\.e\.)(?<!\b(?:vs|eg|ie|cf)\.)(?<!\betc\.(?= [a-z]))(?<!\.\.)[\"']?\s+(?=\S)"
+)
+_ADDRESS = re.compile(r"\]\([^()\s]*\)|https?://[^\s)>`]+")
+_STATEMENT_BREAK = re.compile(r";\s+|\n\s*\n|(?<!:)\n(?=\s*[-*] (?!`\S+`$))", re.M)
+_DEPENDENT_STARTS = (
+    "Support ", "This ", "That ", "These ", "It ", "They ", "Otherwise", "However", "Instead", "Then ",
+)  # fmt: skip
+_UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
+# Control characters, marks that reorder text, and lone surrogates.
+_UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def decode(content: bytes) -> str:
@@ -31,14 +37,6 @@ def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
 
 
 codecs.register_error("as-windows-1252", _as_windows_1252)
-
-
-_SENTENCE_END = re.compile(
-    r"(?<=[.!])(?<!\b[Ee]\.g\.)(?<!\b[Ii]\.e\.)(?<!\b(?:vs|eg|ie|cf)\.)(?<!\betc\.(?= [a-z]))(?<!\.\.)[\"']?\s+(?=\S)"
-)
-_ADDRESS = re.compile(r"\]\([^()\s]*\)|https?://[^\s)>`]+")
-_STATEMENT_BREAK = re.compile(r";\s+|\n\s*\n|(?<!:)\n(?=\s*[-*] (?!`\S+`$))", re.M)
-_LEANING = ("Support ", "This ", "That ", "These ", "It ", "They ", "Otherwise", "However", "Instead", "Then ")
 
 
 def listed(names: Sequence[str]) -> str:
@@ -75,10 +73,7 @@ def split_statements(markdown: str) -> list[str]:
 
 def leans_back(sentence: str) -> bool:
     """Whether it means something else without what came before it, as "Support for X is removed" does."""
-    return sentence.startswith(_LEANING)
-
-
-_UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
+    return sentence.startswith(_DEPENDENT_STARTS)
 
 
 def counted(count: int, one: str, several: str = "") -> str:
@@ -87,11 +82,12 @@ def counted(count: int, one: str, several: str = "") -> str:
 
 def ago(then: datetime, now: datetime) -> str:
     seconds = (now - then).total_seconds()
-    return next((f"{counted(int(seconds // size), unit)} ago" for unit, size in _UNITS if seconds >= size), "just now")
-
-
-_UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+    for unit, size in _UNITS:
+        if seconds >= size:
+            return f"{counted(int(seconds // size), unit)} ago"
+    return "just now"
 
 
 def printable(text: str) -> str:
+    """The text without what could steer a terminal or reorder its surroundings."""
     return text if text.isprintable() else _UNPRINTABLE.sub("", text)

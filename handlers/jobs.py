@@ -24,9 +24,9 @@ from handlers.metrics import TASK_FAILURES
 
 log = logging.getLogger(__name__)
 
-_TICK = 1
-_RECHECKS = 60
-_ROTATIONS = 300
+_TICK_SECONDS = 1
+_CHANNEL_CHECK_SECONDS = 60
+_TOKEN_REFRESH_SECONDS = 300
 _AFTER_A_FAULT = timedelta(seconds=30)
 
 
@@ -35,25 +35,28 @@ async def run_jobs(runtime: Runtime) -> None:
 
     Raises NewerSchema if a later k8snotes takes the store over.
     """
-    planner = DigestQueuer(runtime.store, runtime.settings.sync_interval)
-    warner, loader = WarningQueuer(runtime.store), runtime.loader
+    digests = DigestQueuer(runtime.store, runtime.settings.sync_interval)
+    warnings, loader = WarningQueuer(runtime.store), runtime.loader
     scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "max_instances": 1})
     table: dict[str, tuple[float, Callable[[], Awaitable[object]]]] = {
-        "Syncing": (_TICK, lambda: _sync(runtime)),
-        "Loading the catalog": (_TICK, lambda: _load(runtime)),
-        "Planning digests": (_TICK, lambda: planner.tick(loader.snapshot, datetime.now(UTC))),
+        "Syncing": (_TICK_SECONDS, lambda: _sync(runtime)),
+        "Loading the catalog": (_TICK_SECONDS, lambda: _load(runtime)),
+        "Planning digests": (_TICK_SECONDS, lambda: digests.tick(loader.snapshot, datetime.now(UTC))),
         "Checking paused channels": (
-            _RECHECKS,
+            _CHANNEL_CHECK_SECONDS,
             lambda: recheck(runtime.slack, runtime.store, datetime.now(UTC), runtime.workspaces),
         ),
         "Checking uninstalled workspaces": (
-            _RECHECKS,
+            _CHANNEL_CHECK_SECONDS,
             lambda: review_uninstalled(runtime.workspaces, runtime.store, datetime.now(UTC)),
         ),
-        "Planning warnings": (_TICK, lambda: warner.tick(loader.snapshot, loader.freshness, datetime.now(UTC))),
+        "Planning warnings": (
+            _TICK_SECONDS,
+            lambda: warnings.tick(loader.snapshot, loader.freshness, datetime.now(UTC)),
+        ),
     }
     if isinstance(runtime.workspaces, ManyWorkspaces):
-        table["Refreshing tokens"] = _ROTATIONS, runtime.workspaces.rotate_due
+        table["Refreshing tokens"] = _TOKEN_REFRESH_SECONDS, runtime.workspaces.rotate_due
     jobs = [_Job(name, seconds, work, scheduler, runtime.stopping) for name, (seconds, work) in table.items()]
     scheduler.start()
     try:

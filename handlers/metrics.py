@@ -3,7 +3,6 @@
 import asyncio
 import re
 import time
-from functools import cache
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
 
@@ -17,7 +16,7 @@ from bot.store.connection import StoreError
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
-_STORE_PATIENCE = 1
+_REDIS_TIMEOUT = 1
 _RECENT_STOP = 600  # Seconds. On a full disk, the server restarts and then stops at its next write.
 _FIRST_WORD = re.compile(r"(?!cve-|https?:)([a-z]+)|--[a-z-]{5}", re.I)
 
@@ -31,21 +30,17 @@ TASK_FAILURES = Counter("k8snotes_task_failures", "Background runs that failed."
 
 
 def observe_command(text: str, context: Context, seconds: float) -> None:
-    _latency_of(_command_name(text, context)).observe(seconds)
-
-
-@cache
-def _latency_of(verb: str) -> Histogram:
-    return _LATENCY.labels(verb)
+    _LATENCY.labels(_command_name(text, context)).observe(seconds)
 
 
 def _command_name(text: str, context: Context) -> str:
     # Most commands are plainly searches, and parsing them again would cost more than all the rest of this.
-    if (first := _FIRST_WORD.match(text)) and (first[1] or "").lower() not in COMMANDS:
+    first = _FIRST_WORD.match(text)
+    if first and (first[1] or "").lower() not in COMMANDS:
         return SEARCH.name
     try:
         return parse_command(text, context, COMMANDS).command.name
-    except Exception:  # `run_command` has already met it, and its answer must still go out.
+    except Exception:  # `run_command` has already reported it, and its answer must still go out.
         return "invalid"
 
 
@@ -64,7 +59,7 @@ async def scrape(runtime: Runtime, ready: bool) -> bytes:
     if freshness.attempted:
         gauge("sync_failures", "Sources that failed at the last sync.", len(freshness.failures))
     try:
-        async with asyncio.timeout(_STORE_PATIENCE):
+        async with asyncio.timeout(_REDIS_TIMEOUT):
             backlog = await outbox.backlog(runtime.store)
     except (StoreError, TimeoutError):
         backlog = None

@@ -14,7 +14,7 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
-from bot.commands.doctor import REFUSED_TOKEN, refusal_of
+from bot.commands.doctor_slack import REFUSED_TOKEN, refusal_of
 from bot.commands.runtime import Runtime, WatchReader
 from bot.errors import BadInput, Unavailable
 from bot.settings import Settings

@@ -1,38 +1,24 @@
-"""Checking a set-up: Slack, Redis and upstream.
-
-The report of `doctor`.
-
-Checking Slack's tokens and scopes.
-
-Checking each workspace's installation.
-"""
+"""`doctor`: checking a set-up, and saying how to mend it. Slack's part is in `doctor_slack`."""
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
-import aiohttp
-from slack_sdk.errors import SlackApiError
-from slack_sdk.web.async_client import AsyncWebClient
-
-from bot.commands.channels import Refusal, ask
-from bot.commands.manifest import SCOPES
+from bot.commands.doctor_slack import diagnose_slack
 from bot.errors import Failure, Unreadable
-from bot.model.installation import KEPT_AFTER_UNINSTALL, Installation
 from bot.model.operations import Diagnosis
 from bot.model.source import Freshness, SourceState
-from bot.notifications.attempts import INSTALL_UNUSABLE
 from bot.render.answer import Answer, Bullets, Text, bold
 from bot.settings import Settings
-from bot.slack.workspaces import ManyWorkspaces
 from bot.sources.fetch import FetchError, Origin, open_origin
 from bot.sources.polling import Listing, Wanted, first_round, samples
 from bot.sources.table import read_source
-from bot.store import backups, catalogs, health, installations, outbox
+from bot.store import catalogs, health, outbox
 from bot.store.connection import StoreError, describe, open_store
 from bot.text import ago, counted
 
+_STUCK = 900  # Seconds, as in deploy/alerts.yaml.
 _WORST_FIRST = ("failed", "warning", "not checked", "ok")
 
 
@@ -42,145 +28,6 @@ def doctor_answer(diagnoses: Sequence[Diagnosis]) -> Answer:
     summary = ", ".join(counted(n, state) if state == "warning" else f"{n} {state}" for state, n in counts.items())
     lines = [[bold(f"[{each.state}] {each.subject}"), f": {each.detail}"] for each in ordered]
     return Answer(summary, [Bullets(lines), Text(f"{summary}.")])
-
-
-REVOKED = "Revoking a token also takes the bot out of its channels, so invite it to them again."
-_AGAIN = "Install it again at /slack/install."
-_AT_ONCE = 10
-
-
-async def diagnose_workspaces(
-    settings: Settings, slack: AsyncWebClient, judge_scopes: Callable[[str | None], Diagnosis]
-) -> list[Diagnosis]:
-    try:
-        async with open_store(settings) as store:
-            workspaces, turns = ManyWorkspaces(settings, store, slack), asyncio.Semaphore(_AT_ONCE)
-
-            async def diagnose(name: str, installation: Installation | None) -> Diagnosis:
-                async with turns:
-                    return await _installation(name, installation, workspaces, judge_scopes)
-
-            everyone = await workspaces.everyone()
-            found = list(await asyncio.gather(*map(diagnose, everyone, everyone.values())))
-            for team in sorted({team for team, _ in await backups.places(store)} - everyone.keys()):
-                if await workspaces.find(team) is None:
-                    waiting = f"It has subscriptions or watches but no token, so its posts wait. {_AGAIN} {REVOKED}"
-                    if since := (await installations.uninstalled(store)).get(team):
-                        waiting += f" Otherwise its data is erased on {(since + KEPT_AFTER_UNINSTALL).date()}."
-                    found.append(Diagnosis("warning", f"Workspace {team}", waiting))
-    except (Failure, StoreError):
-        return [Diagnosis("not checked", "Workspaces", "Mend Redis first.")]
-    return found or [Diagnosis("warning", "Workspaces", "None has installed the app yet. Open /slack/install.")]
-
-
-async def _installation(
-    name: str, found: Installation | None, workspaces: ManyWorkspaces, judge_scopes: Callable[[str | None], Diagnosis]
-) -> Diagnosis:
-    subject = f"{'Organisation' if found and found.is_org_wide else 'Workspace'} {name}"
-    if found is None:
-        mend = "Add the earlier key or client secret to the end of K8SNOTES_TOKEN_KEY, or install it again."
-        return Diagnosis("failed", subject, f"No key decrypts its token. {mend}")
-    call = asyncio.ensure_future((await workspaces.client(name)).auth_test())
-    try:
-        await ask(call)
-    except Refusal as refusal:
-        if refusal.error in INSTALL_UNUSABLE:
-            return Diagnosis("failed", subject, f"Slack refuses its token ({refusal.error}). {_AGAIN} {REVOKED}")
-        unconfirmed = f"Slack did not confirm its token ({refusal.error}). Check the network and SLACK_API_URL."
-        return Diagnosis("failed", subject, unconfirmed)
-    scopes = judge_scopes(call.result().headers.get("x-oauth-scopes"))
-    if scopes.state in ("failed", "warning"):
-        return scopes._replace(subject=subject)
-    return Diagnosis("ok", subject, f"Slack takes the token for {found.name or name}.")
-
-
-REFUSED_TOKEN = (
-    "invalid_auth",
-    "not_authed",
-    "account_inactive",
-    "token_revoked",
-    "token_expired",
-    "not_allowed_token_type",
-)
-
-_BOT_TOKEN = "Copy the xoxb- token from the app's OAuth & Permissions page."
-_APP_TOKEN = "Make an xapp- token with connections:write under the app's Basic Information."
-_ESSENTIAL_SCOPES = {"commands", "chat:write", "channels:read", "groups:read"}
-
-
-async def diagnose_slack(settings: Settings) -> list[Diagnosis]:
-    client = AsyncWebClient(base_url=settings.slack_api_url, timeout=10, retry_handlers=[])
-    if settings.many_workspaces:
-        return [*await diagnose_workspaces(settings, client, _scopes), await _transport(settings, client)]
-    found, scopes = [], None
-    if settings.slack_bot_token is None:
-        mend = f"Create the app from `k8snotes manifest`. {_BOT_TOKEN}"
-        found.append(Diagnosis("failed", "SLACK_BOT_TOKEN", f"It is not set. {mend}"))
-    else:
-        try:
-            reply = await client.auth_test(token=settings.slack_bot_token.get_secret_value())
-        except (SlackApiError, aiohttp.ClientError, OSError, ValueError) as error:
-            found.append(_token_fault("SLACK_BOT_TOKEN", error, _BOT_TOKEN))
-        else:
-            if reply.get("bot_id"):
-                found.append(Diagnosis("ok", "SLACK_BOT_TOKEN", f"It is for {reply['user']} in {reply['team']}."))
-                scopes = reply.headers.get("x-oauth-scopes")
-            else:
-                found.append(Diagnosis("failed", "SLACK_BOT_TOKEN", f"It is not a bot's. {_BOT_TOKEN}"))
-    return [*found, _scopes(scopes), await _transport(settings, client)]
-
-
-def refusal_of(error: Exception) -> str | None:
-    """Slack's name for the error, if Slack answered at all."""
-    data = getattr(getattr(error, "response", None), "data", None)
-    return data.get("error") if isinstance(data, dict) else None
-
-
-def _token_fault(name: str, error: Exception, mend: str) -> Diagnosis:
-    """Never quotes the error, which may hold the token."""
-    refusal = refusal_of(error)
-    if refusal in (*REFUSED_TOKEN, "missing_scope"):
-        revoked = name == "SLACK_BOT_TOKEN" and refusal in ("token_revoked", "account_inactive", "invalid_auth")
-        return Diagnosis("failed", name, f"Slack refuses it ({refusal}). {mend} {REVOKED if revoked else ''}".strip())
-    if isinstance(error, ValueError):
-        return Diagnosis("failed", name, f"It holds characters that no token has. {mend}")
-    reason = refusal or type(error).__name__
-    return Diagnosis("failed", name, f"Slack did not confirm it ({reason}). Check the network and SLACK_API_URL.")
-
-
-def _scopes(header: str | None) -> Diagnosis:
-    if header is None:
-        return Diagnosis("not checked", "Scopes", "Slack did not list them. Compare the app with `k8snotes manifest`.")
-    missing = sorted(SCOPES.keys() - set(header.replace(",", " ").split()))
-    if not missing:
-        return Diagnosis("ok", "Scopes", "The token has all that the bot uses.")
-    listed = "; ".join(f"{scope}, for {SCOPES[scope]}" for scope in missing)
-    return Diagnosis(
-        "failed" if _ESSENTIAL_SCOPES.intersection(missing) else "warning",
-        "Scopes",
-        f"The token lacks {listed}. Update the app from `k8snotes manifest`, and reinstall it.",
-    )
-
-
-async def _transport(settings: Settings, client: AsyncWebClient) -> Diagnosis:
-    if settings.slack_app_token:
-        try:
-            await client.apps_connections_open(app_token=settings.slack_app_token.get_secret_value())
-        except (SlackApiError, aiohttp.ClientError, OSError, ValueError) as error:
-            return _token_fault("SLACK_APP_TOKEN", error, _APP_TOKEN)
-        return Diagnosis("ok", "SLACK_APP_TOKEN", "Slack offers a socket.")
-    if settings.slack_signing_secret:
-        return Diagnosis(
-            "not checked",
-            "SLACK_SIGNING_SECRET",
-            "Only a request from Slack can prove it. Verify the request URL under the app's Event Subscriptions.",
-        )
-    return Diagnosis(
-        "failed", "Slack's requests", "Set SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET for HTTP."
-    )
-
-
-_STUCK = 900  # Seconds, as in deploy/alerts.yaml.
 
 
 async def diagnose(settings: Settings) -> list[Diagnosis]:
@@ -243,13 +90,13 @@ async def probe_sources(origin: Origin) -> list[Diagnosis]:
     async def probe(source: Wanted) -> Diagnosis | None:
         try:
             fetched = await origin.fetch(source.name, SourceState(), source.indexed)
-            reading = await asyncio.to_thread(read_source, source.name, fetched.content or b"")
+            parsed = await asyncio.to_thread(read_source, source.name, fetched.content or b"")
         except (FetchError, Unreadable) as error:
             if isinstance(error, FetchError) and error.absent and source.optional:
                 return Diagnosis("warning", source.name, f"It is absent, so answers will report a gap. {mend}")
             return Diagnosis("failed", source.name, f"It cannot be used: {error}. {mend}")
-        if isinstance(reading, Listing):
-            listings.append(reading)
+        if isinstance(parsed, Listing):
+            listings.append(parsed)
         return None
 
     first = first_round(origin.live, origin.names())

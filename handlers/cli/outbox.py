@@ -31,9 +31,9 @@ def outbox(
     async def run() -> None:
         async with checked_store(load_settings()) as store:
             if retry is not None:
-                return await _settle(store, retry, "retried", as_json, team)
+                return await _retry_or_discard(store, retry, "retried", as_json, team)
             if discard is not None:
-                return await _settle(store, discard, "discarded", as_json, team)
+                return await _retry_or_discard(store, discard, "discarded", as_json, team)
             state = (
                 [queue for queue in await stored.queues(store) if team in (None, queue.team)],
                 {place: pause for place, pause in (await stored.pauses(store)).items() if team in (None, place[0])},
@@ -48,13 +48,13 @@ async def _failures(store: Store, team: str | None) -> list[FailedPost]:
     return [failure for failure in await stored.failures(store) if team in (None, failure.team)]
 
 
-async def _settle(store: Store, which: str, deed: str, as_json: bool, team: str | None) -> None:
+async def _retry_or_discard(store: Store, which: str, outcome: str, as_json: bool, team: str | None) -> None:
     chosen = [failure for failure in await _failures(store, team) if which in ("all", failure.post.id)]
     if not chosen and which != "all":
         raise BadInput(f"No failed post has the id “{which[:40]}”. `k8snotes outbox` lists them.")
-    act = stored.retry if deed == "retried" else stored.discard
+    act = stored.retry if outcome == "retried" else stored.discard
     done = [failure.post.id for failure in chosen if await act(store, failure)]
     if as_json:
-        print_json({deed: done})
+        print_json({outcome: done})
     else:
-        print_answer(notice(f"{deed.capitalize()} {counted(len(done), 'post')}."))
+        print_answer(notice(f"{outcome.capitalize()} {counted(len(done), 'post')}."))
