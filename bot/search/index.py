@@ -29,8 +29,17 @@ from bot.search.terms import Analyzer, Phrase, Vocabulary, Word, name_term, phra
 
 log = logging.getLogger(__name__)
 
-# What shapes the index, below `bot/`. The catalog is covered by its generation's folder, named by its checksum.
-_SHAPED_BY = ("search/*.py", "search/*.txt", "model/support.py", "text.py")
+# The code that shapes the index, below `bot/`. The catalog itself is covered by the folder, named for its version.
+_SHAPED_BY = (
+    "search/*.txt",
+    "text.py",
+    "errors.py",
+    "model/*.py",
+    "sources/*.py",
+    "analysis/*.py",
+    "catalog/*.py",
+    "search/*.py",
+)
 _PATH_SLASH = re.compile("/")
 _PATH_DOT = re.compile(r"(?<!\d)\.|\.(?!\d)")
 _ANY_OBJECTS_FIELDS = ("metadata", "spec", "status", "template")  # Notes often leave them out of a path.

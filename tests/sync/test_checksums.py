@@ -5,11 +5,13 @@ from pathlib import Path
 import pytest
 
 import bot
+from bot.search.index import _SHAPED_BY
 from bot.sync.checksums import BUILDER_CODE, PARSER_CODE
 
 
 @pytest.mark.parametrize(
-    ("module", "patterns"), [("bot.sources.table", PARSER_CODE), ("bot.sync.compiler", BUILDER_CODE)]
+    ("module", "patterns"),
+    [("bot.sources.table", PARSER_CODE), ("bot.sync.compiler", BUILDER_CODE), ("bot.search.index", _SHAPED_BY)],
 )
 def test_each_pattern_matches_and_together_they_cover_all_the_code(module, patterns):
     probe = f"import sys, {module}; print(*(m.__file__ for n, m in sys.modules.items() if n[:4] == 'bot.'), sep='\\n')"
