@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from bot.check.readers.enumerations import FIELDS, FREE_FORM, kept_value
+from bot.check.readers.fields import FIELDS, FREE_FORM, kept_value
 from bot.model.inventory import MAX_TEXT, ChoiceUse, FieldUse, NameUse, Use
 
 _FIELD = re.compile(r"[a-zA-Z][a-zA-Z0-9]{0,62}")

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from bot.check.readers.words import metric_names
+from bot.check.readers.names import metric_names
 from bot.cluster.api import NotRead
 from bot.cluster.fields import label_uses, uses_in_tree
 from bot.cluster.files import container_uses, role_uses

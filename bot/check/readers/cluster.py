@@ -5,8 +5,8 @@ from collections.abc import Container, Iterator
 from msgspec.structs import replace
 
 from bot.check.readers import programs
+from bot.check.readers.names import NameReader
 from bot.check.readers.tree import Scalar
-from bot.check.readers.words import Words
 from bot.check.usage import UNNAMED, ClusterObjects, Inventory, Usage, UsageKind, api_usage
 from bot.model.inventory import ClusterInventory, Use
 
@@ -40,8 +40,8 @@ def objects_of(use: Use) -> ClusterObjects:
     return ClusterObjects(use.objects, use.count, use.source)
 
 
-def _words(inventory: Inventory, use: Use, wanted: Container[str]) -> Words:
-    return Words(inventory, lambda _line: objects_of(use), wanted)
+def _words(inventory: Inventory, use: Use, wanted: Container[str]) -> NameReader:
+    return NameReader(inventory, lambda _line: objects_of(use), wanted)
 
 
 def _apis(cluster: ClusterInventory) -> Iterator[Usage]:

@@ -1,7 +1,4 @@
-"""LocatedFinding flags and feature gates in command lines, and whose they are.
-
-A container's command line, whether it names its program or leaves that to the image.
-"""
+"""Finds the flags and feature gates in scripts and containers' command lines, and which program gets them."""
 
 import re
 from collections.abc import Sequence
@@ -10,7 +7,7 @@ from itertools import pairwise, takewhile
 from typing import Any
 
 from bot.check.readers import programs
-from bot.check.readers.enumerations import FLAGS, kept_value
+from bot.check.readers.fields import FLAGS, kept_value
 from bot.check.readers.outline import PLACEHOLDER
 from bot.check.readers.programs import OTHER
 from bot.check.readers.shell import statements
@@ -22,13 +19,16 @@ GATE_NAME = re.compile(r"[A-Z][A-Za-z0-9]{2,79}")
 _GATE = re.compile(
     rf"(?<![^\s,\"'=])(?:kube:)?({GATE_NAME.pattern}) ?= ?[\"']?((?i:true|false|[tf10]|yes|no|on|off)\b|[$%<{{]|__)"
 )
+# A word that holds nothing but gates, as in a paste of `A=true,B=false`.
 _GATE_LIST = re.compile(r"(?:feature-gates=)?(?:(?=[A-Z0-9]*+[a-z])[A-Z][A-Za-z0-9]++=(?i:true|false),?)++")
 _FLAG = re.compile(r"--([A-Za-z][\w.-]{0,99})(?:=|\s++|$)")
 _HAS_DASHES = re.compile(r"\A\s*+-|\A[^=]*?\s--")  # A variable may stand before the first flag.
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*+)\+?=")
 _VARIABLE = re.compile(r"\$[({]?(\w++)")
+# Variables whose names say that they hold flags, but not whose.
 _ANY_PROGRAMS = re.compile(r"(?:(?:EXTRA|DAEMON|KUBE)_)?(?:ARGS|OPTS|OPTIONS|FLAGS|FEATURE_GATES)", re.I)
 _SUBCOMMAND = re.compile(r"[a-z][a-z-]{1,30}")
+# What may stand before a command: a prompt, a bullet or a keyword.
 _PROMPT = re.compile(r"[$>%+*•-]|\S*[$#>]|export|then|do|else|if|RUN")
 SHELLS = {"sh", "bash", "ash", "dash", "zsh", "powershell", "pwsh"}
 # Programs whose own flags may come before the command that they run.
@@ -50,56 +50,42 @@ _MAX_QUOTING = 4
 
 
 @dataclass(frozen=True, slots=True)
-class Commands:
+class CommandReader:
     """Records what the command lines of one file use."""
 
     inventory: Inventory
     file: str
-    doubt: str = ""
-    guarded: frozenset[int] = frozenset()
-    quoting: int = 0
-    wary: bool = False  # A gate with no program named may well be another program's.
+    uncertainty: str = ""  # Given to every usage that is recorded.
+    guarded: frozenset[int] = frozenset()  # Lines that a template renders only for some versions.
+    quoting: int = 0  # How many quoted scripts, as of `sh -c`, are around the text.
+    may_be_foreign: bool = False  # A gate with no program named may well be another program's.
 
     def add(self, kind: UsageKind, name: str, line: int, uncertainty: str = "", **details: Any) -> None:
         """Records a usage on that line. `details` are further fields of `Usage`."""
-        uncertainty = uncertainty or (GUARDED if line in self.guarded else self.doubt)
+        uncertainty = uncertainty or (GUARDED if line in self.guarded else self.uncertainty)
         self.inventory.add(Usage(kind, name, FileLine(self.file, line), uncertainty=uncertainty, **details))
 
-    def warily(self) -> "Commands":
-        return replace(self, wary=True)
+    def maybe_foreign(self) -> "CommandReader":
+        return replace(self, may_be_foreign=True)
 
     def script(self, script: Scalar, owner: str = UNNAMED) -> None:
         """Reads a script, a unit or an environment file. Flags with no program before them are `owner`'s."""
         if self.quoting > _MAX_QUOTING or ("--" not in script.text and "=" not in script.text):
             return
         inner = replace(self, quoting=self.quoting + 1)
-        commands: list[list[Scalar]] = []
-        for words in statements(script):
-            if commands and words[0].text.startswith("--"):  # People paste one flag a line, with no backslashes.
-                commands[-1] += words
-            else:
-                commands.append(words)
-        variables: list[tuple[str, list[Scalar]]] = []
-        users: dict[str, str] = {}
+        variables: list[tuple[str, list[Scalar]]] = []  # Each name with the words of its value.
+        users: dict[str, str] = {}  # By variable, the program whose command line has it.
         is_unit = "[Service]" in script.text or "ExecStart" in script.text  # Its own booleans look like gates.
-        for words in commands:
+        for words in _joined_statements(script):
             if not is_unit and owner != OTHER and all(_GATE_LIST.fullmatch(word.text) for word in words):
                 for word in words:
                     self.gates(word, owner)
             elif command := _without_assignments(words, variables):
                 program = inner.command(command, owner)
-                for word in command[1:]:
-                    if (written := _ASSIGNMENT.match(word.text)) and programs.by_setting(written[1]):
-                        variables.append((written[1], [_after(word, written.end())]))  # As `echo` writes it to a file.
-                    names = _VARIABLE.findall(word.text)
-                    users.update((name, program) for name in names if users.get(name, OTHER) == OTHER)
-        for name, words in variables:
-            inner.variable(
-                name,
-                words,
-                users.get(name, owner if _ANY_PROGRAMS.fullmatch(name) else OTHER),
-                users.get(name) == OTHER,
-            )
+                _note_variables(command[1:], program, variables, users)
+        for name, value in variables:
+            user = users.get(name, owner if _ANY_PROGRAMS.fullmatch(name) else OTHER)
+            inner.variable(name, value, user, foreign=users.get(name) == OTHER)
 
     def variable(self, name: str, value: Sequence[Scalar], user: str, foreign: bool = False) -> None:
         """Reads a variable that may hold flags, for the component that it is named after or else for its `user`.
@@ -109,16 +95,16 @@ class Commands:
         named = programs.by_setting(name) or (None if foreign else programs.by_variable(name))
         if name.upper().endswith("FEATURE_GATES") and "--" not in value[0].text:
             if named or user != OTHER:
-                self.warily().gates(value[0], named or user)
+                self.maybe_foreign().gates(value[0], named or user)
         elif any("--" in word.text for word in value):
             words = [word for part in value for statement in statements(part) for word in statement]
-            self.warily().arguments(words, named or user)
+            self.maybe_foreign().arguments(words, named or user)
 
     def command(self, words: Sequence[Scalar], owner: str) -> str:
         """Reads one command, and returns whose it is. One that starts with a flag is `owner`'s."""
         program, start = _find_program(words, owner)
         if program == OTHER and _basename(words[0].text) in SHELLS | _LAUNCHERS:
-            for before, word in pairwise(words):
+            for before, word in pairwise(words):  # As in `bash -ec "kubelet --v=2"`.
                 if before.text.startswith("-") and before.text.endswith("c") and " " in word.text:
                     self.script(word, OTHER)
                     return OTHER
@@ -129,13 +115,13 @@ class Commands:
         """Reads a program's arguments. They are its whole command line if that is said to start on `line`."""
         subcommand: tuple[str, ...] = ()
         if component in programs.WITH_SUBCOMMANDS:
-            words = words[: next((i for i, word in enumerate(words) if word.text == "--"), len(words))]
+            words = list(takewhile(lambda word: word.text != "--", words))  # The rest is a container's command.
             subcommand = _subcommand(words)
         names = set()
         for index, word in enumerate(words):
             if flag := _FLAG.match(word.text):
                 value = _after(word, flag.end())
-                if flag[0] == f"--{flag[1]}" and index + 1 < len(words):
+                if flag[0] == f"--{flag[1]}" and index + 1 < len(words):  # With no `=`, the next word is the value.
                     following = words[index + 1]
                     if not following.text.startswith("-") or programs.by_setting(flag[1]):
                         value = following
@@ -143,7 +129,7 @@ class Commands:
                 self.flag(flag[1], word.line, value, component, subcommand)
         if component == OTHER:
             self.inventory.other_programs += bool(names)
-        elif component and line is not None and not self.doubt:
+        elif component and line is not None and not self.uncertainty:
             self.add("command line", component, line, component=component, settings=frozenset(names))
 
     def flag(
@@ -190,8 +176,31 @@ class Commands:
 
     def gate(self, name: str, value: str, line: int, component: str) -> None:
         if GATE_NAME.fullmatch(name):
-            uncertainty = NO_PROGRAM if self.wary and not component else ""
+            uncertainty = NO_PROGRAM if self.may_be_foreign and not component else ""
             self.add("gate", name, line, uncertainty, component=component, value=_TRUTH.get(value.lower()))
+
+
+def _joined_statements(script: Scalar) -> list[list[Scalar]]:
+    """People paste one flag on each line with no backslashes, so such a line continues the one before."""
+    joined: list[list[Scalar]] = []
+    for words in statements(script):
+        if joined and words[0].text.startswith("--"):
+            joined[-1] += words
+        else:
+            joined.append(words)
+    return joined
+
+
+def _note_variables(
+    arguments: list[Scalar], program: str, variables: list[tuple[str, list[Scalar]]], users: dict[str, str]
+) -> None:
+    """Adds to `users` the variables that the program is given, and to `variables` those that `echo` writes out."""
+    for word in arguments:
+        if (written := _ASSIGNMENT.match(word.text)) and programs.by_setting(written[1]):
+            variables.append((written[1], [_after(word, written.end())]))
+        for name in _VARIABLE.findall(word.text):
+            if users.get(name, OTHER) == OTHER:
+                users[name] = program
 
 
 def _without_assignments(words: list[Scalar], variables: list[tuple[str, list[Scalar]]]) -> list[Scalar]:
@@ -203,7 +212,7 @@ def _without_assignments(words: list[Scalar], variables: list[tuple[str, list[Sc
                 return words[index:]
             continue
         name, value = assignment[1], _after(word, assignment.end())
-        if name.startswith("Exec"):
+        if name.startswith("Exec"):  # A unit's `ExecStart=-/usr/bin/kubelet`, with systemd's prefixes.
             return [_after(value, len(value.text) - len(value.text.lstrip("-@+!:"))), *words[index + 1 :]]
         if name == "Environment" and (assignment := _ASSIGNMENT.match(value.text)):
             name, value = assignment[1], _after(value, assignment.end())
@@ -243,7 +252,7 @@ def _subcommand(words: Sequence[Scalar]) -> tuple[str, ...]:
 
 
 def _is_run(component: str, words: Sequence[Scalar], index: int) -> bool:
-    """Whether a component's name inside a line is the program, as after `sudo` or in the output of `ps`."""
+    """Whether a component's name inside a line is the program that runs, as after `sudo` or in the output of `ps`."""
     before, word = words[index - 1].text, words[index].text
     is_value = before == "-v" or (_FLAG.fullmatch(before) and "=" not in before and "/" not in word)
     is_folder = word.startswith(_DATA_FOLDERS) and "bin" not in word  # As `/var/lib/kubelet` is.
@@ -260,20 +269,21 @@ def _after(word: Scalar, offset: int) -> Scalar:
     return Scalar(word.text[offset:], word.line_at(offset), word.spread)
 
 
-def read_container(container: Mapping, owner: str, commands: Commands) -> None:
+def read_container(container: Mapping, owner: str, commands: CommandReader) -> None:
     """`owner` gets the flags of a container that names no program at all."""
     image = _image(container.get("image"))
     if image and PLACEHOLDER not in image.rpartition("/")[2].partition(":")[0]:
         owner = programs.by_path(image) or OTHER
     elif image or container.text("name"):
         # A template or a patch leaves the image open.
-        owner, commands = programs.by_path(container.text("name")) or UNNAMED, commands.warily()
+        owner, commands = programs.by_path(container.text("name")) or UNNAMED, commands.maybe_foreign()
     command, args = container.get("command"), container.get("args")
     words = [word for word in scalars(command) + scalars(args) if word.text]
     if not words:
         return
     first = words[0]
-    if isinstance(command or args, Scalar) or (" " in first.text.strip() and not first.text.startswith("-")):
+    is_script = isinstance(command or args, Scalar) or (" " in first.text.strip() and not first.text.startswith("-"))
+    if is_script:
         for script in words:
             commands.script(script, owner)
         return
@@ -293,7 +303,7 @@ def _entrypoint(image: str, owner: str, first_argument: str) -> str | None:
     if image.rpartition("/")[2].startswith("hyperkube"):
         return "hyperkube"
     if owner == OTHER:
-        return None if first_argument in SHELLS else "-"
+        return None if first_argument in SHELLS else "-"  # A leading flag gives the whole command to `owner`.
     return owner or None
 
 

@@ -1,62 +1,45 @@
-"""Flags and gates that are given as YAML fields, and not on a command line.
-
-kOps' Cluster and InstanceGroup, which spell a component's flags as fields.
-"""
+"""Flags and gates that are given as YAML fields, as kubeadm and kOps take them, and not on a command line."""
 
 import re
 from collections.abc import Iterator
 
 from bot.check.readers import programs
-from bot.check.readers.command_lines import Commands
+from bot.check.readers.command_lines import CommandReader
+from bot.check.readers.names import NameReader
 from bot.check.readers.tree import Items, Mapping, Node, Scalar, scalars
-from bot.check.readers.words import Words, spelled_out
 from bot.check.usage import setting_name
 
-_BUILT_IN = re.compile(r"kubernetes\.io/([a-z-]{1,40})")
+KOPS_GROUPS = ("kops.k8s.io/", "kops/")
+
+_CONTROL_PLANE_KUBELETS = ("masterKubelet", "controlPlaneKubelet")
+# As a rule, kOps spells `--cpu-cfs-quota` as `cpuCFSQuota`. These are the exceptions.
+_SPELT_OTHERWISE = {
+    "appendAdmissionPlugins": "enable-admission-plugins",
+    "kubeconfigPath": "kubeconfig",
+    "logFormat": "logging-format",
+    "logLevel": "v",
+    "networkPluginName": "network-plugin",
+}
+# These describe the Pod that runs the component, and are no flags.
+_OF_THE_POD = ("image", "enabled", "env", "cpuRequest", "cpuLimit", "memoryRequest", "memoryLimit")
+_WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
 
-def read_gates(value: Node, component: str, commands: Commands) -> None:
+def read_gates(value: Node, component: str, commands: CommandReader) -> None:
     for name, setting in _named_values(value):
         commands.gate(name.text, setting.text, name.line, component)
     for text in scalars(value):
         commands.gates(text, component)
 
 
-def read_arguments(value: Node, component: str, commands: Commands, words: Words) -> None:
+def read_arguments(value: Node, component: str, commands: CommandReader, names: NameReader) -> None:
     for name, setting in _named_values(value):
         commands.flag(name.text, name.line, setting, component)
-        if name.text != "disabled-metrics":
-            words.value(setting, "", component)
+        if name.text != "disabled-metrics":  # Turning a metric off is no use of it.
+            names.value(setting, "", component)
     for text in scalars(value):
         commands.passed_on(text, component)
-        words.value(text, "", component)
-
-
-def read_volume(volume: Mapping, commands: Commands) -> None:
-    """A volume's type is the name of the field that describes it."""
-    for key, value in volume.pairs:
-        if isinstance(value, Mapping) and key.text.isalnum() and key.text not in ("csi", "capacity"):
-            commands.add("volume type", key.text, key.line)
-
-
-def read_provisioner(storage_class: Mapping, commands: Commands) -> None:
-    """One that is built in makes volumes of the type that it is named for."""
-    for name in scalars(storage_class.get("provisioner") or storage_class.get("storageProvisioner")):
-        if (built_in := _BUILT_IN.fullmatch(name.text)) and built_in[1] != "no-provisioner":
-            commands.add("volume type", built_in[1].replace("-", ""), name.line)
-
-
-def read_relabelling(rule: Mapping, kind: str, words: Words) -> bool:
-    """Whether it is a rule that drops or keeps metrics by name. One that drops a metric has no need of it."""
-    action, pattern = rule.text("action").lower(), rule.get("regex")
-    labels = scalars(rule.get("sourceLabels") or rule.get("source_labels"))
-    if action == "drop_metrics" or (action == "drop" and rule.get("if")):  # VictoriaMetrics' forms.
-        return True
-    if action not in ("drop", "keep") or all(label.text != "__name__" for label in labels):
-        return False
-    for each in scalars(pattern) if action == "keep" else ():
-        words.metrics(spelled_out(each.text.strip()), each, kind)
-    return True
+        names.value(text, "", component)
 
 
 def _named_values(node: Node) -> Iterator[tuple[Scalar, Scalar]]:
@@ -72,6 +55,7 @@ def _named_values(node: Node) -> Iterator[tuple[Scalar, Scalar]]:
 
 
 def field_names(mapping: Mapping) -> frozenset[str]:
+    """Every key at any depth, as `setting_name` spells it."""
     names: set[str] = set()
     pending: list[Node] = [mapping]
     while pending:
@@ -84,21 +68,8 @@ def field_names(mapping: Mapping) -> frozenset[str]:
     return frozenset(names)
 
 
-KOPS_GROUPS = ("kops.k8s.io/", "kops/")
-
-_CONTROL_PLANE_KUBELETS = ("masterKubelet", "controlPlaneKubelet")
-_SPELT_OTHERWISE = {
-    "appendAdmissionPlugins": "enable-admission-plugins",
-    "kubeconfigPath": "kubeconfig",
-    "logFormat": "logging-format",
-    "logLevel": "v",
-    "networkPluginName": "network-plugin",
-}
-_OF_THE_POD = ("image", "enabled", "env", "cpuRequest", "cpuLimit", "memoryRequest", "memoryLimit")
-_WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-
-
-def read_kops(resource: Mapping, commands: Commands) -> None:
+def read_kops(resource: Mapping, commands: CommandReader) -> None:
+    """A Cluster or an InstanceGroup has a section for each component, with a field for each flag."""
     spec = resource.get("spec")
     for section, settings in spec.pairs if isinstance(spec, Mapping) else ():
         component = "kubelet" if section.text in _CONTROL_PLANE_KUBELETS else programs.by_setting(section.text)

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from bot.check.ignoring import ignored_by_comments
 from bot.check.readers import limits, programs
-from bot.check.readers.command_lines import Commands
-from bot.check.readers.objects import Objects
+from bot.check.readers.command_lines import CommandReader
+from bot.check.readers.fields import FieldReader
+from bot.check.readers.names import NameReader
+from bot.check.readers.objects import ObjectReader
 from bot.check.readers.outline import outline
-from bot.check.readers.paths import Paths
 from bot.check.readers.programs import OTHER
 from bot.check.readers.shell import lift_heredocs
 from bot.check.readers.text import clean, decode, documents, split_json, straighten
-from bot.check.readers.tree import Composer, Items, Mapping, Node, NotYaml, Scalar
-from bot.check.readers.words import Words
+from bot.check.readers.tree import Items, Mapping, Node, NotYaml, Scalar, TreeBuilder
 from bot.check.usage import GUARDED, SETTINGS, UNNAMED, FileLine, Inventory, file_label, is_distinctive
 from bot.errors import BadInput
 
@@ -26,24 +26,28 @@ if TYPE_CHECKING:
 _TERRAFORM_SUFFIXES = (".tf", ".tfvars", ".tofu", ".hcl")
 
 _LONG = 2**20  # Characters from which a list is read item by item. Nobody types curly quotes into so long a text.
-_TERRAFORM = re.compile(r'^(?:(?:resource|data|module|variable|provider)(?: "[\w-]++"){1,2}|locals|terraform) \{', re.M)
+_STARTS_HCL_BLOCK = re.compile(
+    r'^(?:(?:resource|data|module|variable|provider)(?: "[\w-]++"){1,2}|locals|terraform) \{', re.M
+)
 _TERRAFORM_JSON_SUFFIXES = (".tf.json", ".tofu.json")
 # The keys that the top level of such a file may have.
 _TERRAFORM_KEYS = {"resource", "data", "module", "variable", "locals", "output", "provider", "terraform", "//"}
 _TERRAFORM_KEYS |= {"moved", "import", "removed", "check", "ephemeral"}
+# Signs that a text is YAML or JSON worth parsing, and no mere script or prose.
 _HOLDS_OBJECTS = re.compile(
     r"""^[ \t-]*+"?(?:kind|expr|machine|cluster|op|action|\w{0,20}?(?:[eE]xtra_?[aA]rgs|[fF]eature_?[gG]ates))"?:
       | \bmetric_names: | apiVersion\\*+["']?: | \A\s*+\[?\s*+\{""",
     re.M | re.X,
 )
 _TEMPLATED = re.compile(r"\{[{%]")
+# No real key looks like this, but a command line with a colon in it parses as one.
 _SHELL_KEY = re.compile(r"=|\s--|^--|\n")
 
 
 class File(NamedTuple):
     name: str
     content: bytes
-    chosen: bool = True  # Named by the user, so it is an error if it holds no text. In a folder, that is a gap.
+    chosen: bool = True  # The user named it, so binary content is an error. In a folder it is only a gap.
 
 
 def read_files(files: Iterable[File], wanted: Container[str]) -> Inventory:
@@ -75,15 +79,15 @@ def read_files(files: Iterable[File], wanted: Container[str]) -> Inventory:
 
 def _read_file(name: str, text: str, wanted: Container[str], inventory: Inventory) -> None:
     recognised, names = _count_recognised(inventory), inventory.count("name")
-    reader = _Reader(Commands(inventory, name), Words(inventory, partial(FileLine, name), wanted))
+    reader = _Reader(CommandReader(inventory, name), NameReader(inventory, partial(FileLine, name), wanted))
     if ignored := ignored_by_comments(text):
         inventory.ignored[name] = ignored
     is_terraform = name.lower().endswith(_TERRAFORM_SUFFIXES)
     if is_terraform and len(text) > limits.MAX_HCL:
         raise limits.too_large(limits.MAX_HCL)
-    may_be_hcl = is_terraform or (len(text) <= limits.MAX_HCL and _TERRAFORM.search(text))
+    may_be_hcl = is_terraform or (len(text) <= limits.MAX_HCL and _STARTS_HCL_BLOCK.search(text))
     if not (may_be_hcl and reader.hcl(text)):
-        reader.text(Scalar(text, 1, True), _Setting(programs.by_file(name) or UNNAMED))
+        reader.text(Scalar(text, 1, True), _Place(programs.by_file(name) or UNNAMED))
         if is_terraform:
             inventory.unparsed.append(name)
         elif reader.scanned:
@@ -97,40 +101,43 @@ def _count_recognised(inventory: Inventory) -> int:
     return inventory.count("api", "flag", "gate", *SETTINGS) + inventory.rules + inventory.other_programs
 
 
-class _Setting(NamedTuple):
-    """Where a text stands."""
+class _Place(NamedTuple):
+    """Where a text stands: it is a file, or lies within a string or a heredoc of one."""
 
-    owner: str  # Of flags with no program before them.
-    depth: int = 0  # The strings that hold it.
-    doubt: str = ""  # Of its commands.
+    owner: str  # The program that gets flags which name none.
+    depth: int = 0  # How many strings or heredocs are around it.
+    uncertainty: str = ""  # Why its commands may never be run.
     applied: bool = True  # Its objects go to the API server.
 
 
 class _Reader:
-    def __init__(self, commands: Commands, words: Words) -> None:
-        self.scanned = False
+    """Reads one file. Each document is parsed if it can be, and otherwise scanned by its indentation."""
+
+    def __init__(self, commands: CommandReader, names: NameReader) -> None:
+        self.scanned = False  # Some document of it was meant as YAML, and is not valid.
         self._commands = commands
-        self._words = words
-        self._paths = Paths(commands.inventory, commands.file)
-        self._scanned_paths = Paths(
+        self._names = names
+        self._fields = FieldReader(commands.inventory, commands.file)
+        self._scanned_fields = FieldReader(
             commands.inventory, commands.file, "the text is not valid YAML, and was only scanned"
         )
-        self._composer = Composer()
+        self._trees = TreeBuilder()
         self._ordinary_keys: set[str] = set()
         self._open_blocks: list[bool] = []  # A template's `if` may span documents.
 
-    def text(self, source: Scalar, setting: _Setting) -> None:
+    def text(self, source: Scalar, place: _Place) -> None:
         """Any number of documents, or a script with documents in it."""
-        limits.EMBEDDING.enforce(setting.depth)
+        limits.EMBEDDING.enforce(place.depth)
         source, heredocs = lift_heredocs(source, _HOLDS_OBJECTS.search)
         for body, piped in heredocs:
-            applied = setting.applied or (piped and not setting.doubt)
-            self.text(body, setting._replace(depth=setting.depth + 1, applied=applied))
+            applied = place.applied or (piped and not place.uncertainty)
+            self.text(body, place._replace(depth=place.depth + 1, applied=applied))
         for line, document in documents(source.text):
             for breaks, part, is_json in split_json(document):
-                scanned = self._document(Scalar(part, source.line_after(line - 1 + breaks), source.spread), setting)
+                scanned = self._document(Scalar(part, source.line_after(line - 1 + breaks), source.spread), place)
+                # Lines beside valid JSON, such as kubectl's warnings, do not make the file invalid.
                 is_stray = not is_json and len(part) < len(document) and not _HOLDS_OBJECTS.search(part)
-                self.scanned |= scanned and setting.applied and not is_stray
+                self.scanned |= scanned and place.applied and not is_stray
 
     def hcl(self, text: str) -> bool:
         """Returns whether it is HCL."""
@@ -138,10 +145,10 @@ class _Reader:
         from bot.check.readers.hcl import NotHcl, parse_hcl
 
         try:
-            file = parse_hcl(straighten(text) if '"' not in text else text)
+            for part in parse_hcl(straighten(text) if '"' not in text else text):
+                self._terraform(part)
         except NotHcl:
             return False
-        self._terraform(file)
         return True
 
     def _terraform(self, file: "Block") -> None:
@@ -149,9 +156,9 @@ class _Reader:
 
         for tree, renamed in read_terraform(file):
             if isinstance(tree, Scalar):
-                self.text(tree, _Setting(OTHER, 1))
+                self.text(tree, _Place(OTHER, 1))
             else:
-                self._objects(tree, self._commands, _Setting(OTHER), None if renamed else self._paths)
+                self._objects(tree, self._commands, _Place(OTHER), None if renamed else self._fields)
 
     def _is_terraform_json(self, root: Mapping) -> bool:
         """A paste has no name, so there its keys must tell."""
@@ -159,74 +166,74 @@ class _Reader:
         is_named = self._commands.file.lower().endswith(_TERRAFORM_JSON_SUFFIXES)
         return is_named or (keys <= _TERRAFORM_KEYS and isinstance(root.get("resource"), Mapping | Items))
 
-    def _document(self, source: Scalar, setting: _Setting) -> bool:
+    def _document(self, source: Scalar, place: _Place) -> bool:
         """Returns whether it was meant as YAML, and could only be scanned."""
-        commands = replace(self._commands, doubt=GUARDED) if any(self._open_blocks[-1:]) else self._commands
+        commands = replace(self._commands, uncertainty=GUARDED) if any(self._open_blocks[-1:]) else self._commands
         taken = 0
 
         def take(single: Node) -> None:
             nonlocal taken
             taken += 1
-            self._objects(single, commands, setting, self._paths)
+            self._objects(single, commands, place, self._fields)
 
         try:
             if len(source.text) > _LONG:
-                root = self._composer.compose(source.text, source.line, source.spread, take)
+                root = self._trees.compose(source.text, source.line, source.spread, take)
             else:
                 root = self._compose(source)
             if _is_script(root):
                 raise NotYaml
         except NotYaml:
-            return self._scan(source, setting, taken)
-        if isinstance(root, Mapping) and not setting.depth and self._is_terraform_json(root):
+            return self._scan(source, place, taken)
+        if isinstance(root, Mapping) and not place.depth and self._is_terraform_json(root):
             from bot.check.readers.terraform import from_json
 
             self._terraform(from_json(root))
         elif root is not None:
-            self._objects(root, commands, setting, self._paths)
+            self._objects(root, commands, place, self._fields)
         return False
 
-    def _scan(self, source: Scalar, setting: _Setting, taken: int) -> bool:
-        """`taken` items of a list were read before its fault came to light."""
-        open_blocks = [] if setting.depth else self._open_blocks
-        scan = outline(straighten(source.text), source.line, source.spread, self._composer, open_blocks)
+    def _scan(self, source: Scalar, place: _Place, taken: int) -> bool:
+        """Reads text that is not valid YAML. `taken` items of a list were read before the parser failed."""
+        open_blocks = [] if place.depth else self._open_blocks
+        scan = outline(straighten(source.text), source.line, source.spread, self._trees, open_blocks)
         root = _fragment(scan.root)
         if isinstance(listed := root.get("items") if isinstance(root, Mapping) else root, Items):
             del listed.items[:taken]
-        commands = replace(self._commands, guarded=frozenset(scan.guarded), wary="{{- define" in source.text)
-        self._objects(root, commands, setting, self._scanned_paths)
+        commands = replace(self._commands, guarded=frozenset(scan.guarded), may_be_foreign="{{- define" in source.text)
+        self._objects(root, commands, place, self._scanned_fields)
         if scan.rest.strip():
             # Flags that fell out of an object belong to whatever program that object runs.
             in_object = isinstance(root, Mapping) and root.get("kind")
             rest = Scalar(scan.rest, source.line, source.spread)
-            self._script(rest, OTHER if in_object else setting.owner, setting.doubt)
-            if not setting.depth:
-                self._words.prose(rest)
+            self._script(rest, OTHER if in_object else place.owner, place.uncertainty)
+            if not place.depth:
+                self._names.prose(rest)
         return bool(scan.root.pairs or _TEMPLATED.search(source.text))
 
     def _compose(self, source: Scalar) -> Node | None:
         straight = straighten(source.text)
         try:
-            return self._composer.compose(straight, source.line, source.spread)
+            return self._trees.compose(straight, source.line, source.spread)
         except NotYaml:
             if straight == source.text:
                 raise
             # The curly quotes were inside a quoted string.
-            return self._composer.compose(source.text, source.line, source.spread)
+            return self._trees.compose(source.text, source.line, source.spread)
 
-    def _objects(self, root: Node, commands: Commands, setting: _Setting, paths: Paths | None) -> None:
-        def embedded(text: Scalar, doubt: str) -> None:
+    def _objects(self, root: Node, commands: CommandReader, place: _Place, paths: FieldReader | None) -> None:
+        def embedded(text: Scalar, uncertainty: str) -> None:
             """A file inside a string, as a ConfigMap holds the kubelet's configuration."""
             if _HOLDS_OBJECTS.search(text.text):
-                self.text(text, _Setting(OTHER, setting.depth + 1, doubt, applied=False))
+                self.text(text, _Place(OTHER, place.depth + 1, uncertainty, applied=False))
             else:
-                self._script(text, OTHER, doubt)
+                self._script(text, OTHER, uncertainty)
 
-        Objects(commands, self._words, embedded, self._ordinary_keys, paths).read(root, setting.owner, setting.applied)
+        ObjectReader(commands, self._names, embedded, self._ordinary_keys, paths).read(root, place.owner, place.applied)
 
-    def _script(self, script: Scalar, owner: str, doubt: str) -> None:
-        replace(self._commands, doubt=doubt).script(script, owner)
-        self._words.script(script)
+    def _script(self, script: Scalar, owner: str, uncertainty: str) -> None:
+        replace(self._commands, uncertainty=uncertainty).script(script, owner)
+        self._names.script(script)
 
 
 def _fragment(root: Mapping) -> Node:

@@ -42,16 +42,12 @@ class Block(NamedTuple):
     blocks: list["Block"]
 
 
-def parse_hcl(text: str) -> Block:
-    """The file, as a block with no type. It is parsed a few blocks at a time, to keep the parser's tree small."""
-    file = Block(Scalar("", 1), [], Mapping([]), [])
+def parse_hcl(text: str) -> Iterator[Block]:
+    """The file, a few blocks at a time so that no large tree is held. Each part is a block with no type."""
     lines_before = 0
     for piece in _pieces(text):
-        parsed = _parse(piece, lines_before)
-        file.attributes.pairs.extend(parsed.attributes.pairs)
-        file.blocks.extend(parsed.blocks)
+        yield _parse(piece, lines_before)
         lines_before += piece.count("\n")
-    return file
 
 
 def parse_template(string: Scalar) -> Node:

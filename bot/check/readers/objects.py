@@ -1,7 +1,4 @@
-"""LocatedFinding what the objects of a YAML or JSON document use.
-
-Documents in disguise: a JSON patch, and a file's content in base64.
-"""
+"""Walks a YAML or JSON document, and records what its objects use."""
 
 import base64
 import json
@@ -11,53 +8,22 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from bot.check.readers import limits, programs
-from bot.check.readers.access import read_grants, read_namespace
-from bot.check.readers.command_lines import GATE_NAME, Commands, read_container
+from bot.check.readers.command_lines import GATE_NAME, CommandReader, read_container
 from bot.check.readers.components import (
     KOPS_GROUPS,
     field_names,
     read_arguments,
     read_gates,
     read_kops,
-    read_provisioner,
-    read_relabelling,
-    read_volume,
 )
-from bot.check.readers.paths import Paths
+from bot.check.readers.fields import FieldReader
+from bot.check.readers.kinds import read_grants, read_namespace, read_provisioner, read_relabelling, read_volume
+from bot.check.readers.names import NameReader
 from bot.check.readers.programs import OTHER
 from bot.check.readers.text import clean, decode
 from bot.check.readers.tree import Items, Mapping, Node, Scalar, scalars
-from bot.check.readers.words import Words
 from bot.check.usage import UNNAMED, FileLine
 from bot.model.lifecycle import is_custom_api
-
-
-def patched(operation: Mapping) -> Node | None:
-    """What an operation of RFC 6902 sets, under the keys of its path, as Talos, Kustomize and Cluster API take it."""
-    node, path = operation.get("value"), operation.get("path")
-    if node is None or not isinstance(path, Scalar) or operation.text("op") not in ("add", "replace"):
-        return None
-    steps = path.text.split("/")[1:]
-    limits.DEPTH.enforce(len(steps))
-    for step in reversed(steps):
-        if step == "-" or step.isdigit():
-            node = Items([node])
-        else:
-            node = Mapping([(Scalar(step.replace("~1", "/").replace("~0", "~"), path.line), node)])
-    return node
-
-
-def decoded_content(file: Mapping) -> Scalar | None:
-    """Of a file that cloud-init or Cluster API writes to a node."""
-    content = file.get("content")
-    if not isinstance(content, Scalar) or file.text("encoding").lower() not in ("base64", "b64"):
-        return None
-    try:
-        text = decode(base64.b64decode(content.text))
-    except ValueError:
-        return None
-    return Scalar(clean(text), content.line) if text else None
-
 
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _API_VERSION = re.compile(r"(?:[a-z0-9.-]{1,253}/)?v\d[a-z0-9]{0,20}")
@@ -71,6 +37,7 @@ _DROPS_METRICS = re.compile(
     re.I,
 )
 _QUERY_KEYS = {"expr", "expression", "query", "promql", "metricsQuery"}
+# Keys of a patch, an encoded file or a metric filter, whose other keys do not mean what they seem to.
 _INDIRECT_KEYS = {"action", "op", "encoding", "exclude"}
 # Keys whose text is run, or written to a node, as in cloud-init, Cluster API, Ansible and CI pipelines.
 _RUN_KEY = re.compile(
@@ -82,16 +49,21 @@ _TALOS_KEYS = {"version", "debug", "persist", "machine", "cluster"}
 _KUBEADM_KEYS = {"apiServer", "controllerManager", "scheduler", "etcd", "networking", "kubernetesVersion", "dns"}
 _KUBEADM_KEYS |= {"featureGates", "controlPlaneEndpoint", "clusterName", "certificatesDir", "imageRepository"}
 _CLUSTER_GROUPS = ("kind.x-k8s.io/", "kind.sigs.k8s.io/", "k0s.k0sproject.io/")
-_TELLING_KEYS = _ARGUMENT_KEYS | {"clusterConfiguration", "items", "annotations"}
+# Keys whose meaning depends on where they stand, so they are never remembered as ordinary.
+_CONTEXTUAL_KEYS = _ARGUMENT_KEYS | {"clusterConfiguration", "items", "annotations"}
+# Keys that show a fragment to be a Helm chart's values.
 _CHART_KEYS = {"image", "replicaCount", "resources", "nodeSelector", "tolerations", "serviceAccount", "global", "rbac"}
 _WORKLOAD_KEYS = _CHART_KEYS | {"enabled", "replicas"}
 _POLICY_GROUP = re.compile(r"(?:^|\.)(?:kyverno\.io|gatekeeper\.sh|kubewarden\.io)/")
 _NESTED = "it is nested in another object, and may never be applied"
+_SEVERAL_VERSIONS = "the template chooses among several API versions"
 _IN_TEXT = "it stands in text that may never be run"
 _IN_POLICY = "it stands in a policy, which may only match or forbid it"
 
 
 class _Scope(NamedTuple):
+    """What is known about a node from the keys and objects around it."""
+
     kind: str = ""  # Of the object that the node stands in.
     owner: str = UNNAMED  # The program whose settings these are.
     cluster: bool = False  # The keys here name a cluster's components.
@@ -99,22 +71,22 @@ class _Scope(NamedTuple):
     listed: tuple[str, str] | None = None  # The API version and kind of a typed list's items.
 
 
-class Objects:
+class ObjectReader:
     """Walks one document. It keeps its own stack, since documents nest in strings as well as in each other."""
 
     def __init__(
         self,
-        commands: Commands,
-        words: Words,
+        commands: CommandReader,
+        names: NameReader,
         embedded: Callable[[Scalar, str], None],
         ordinary: set[str],
-        paths: Paths | None = None,
+        paths: FieldReader | None = None,
     ) -> None:
-        self._paths = paths
-        self._ordinary = ordinary  # Keys that have turned out to mean nothing here. Most do, and they repeat.
+        self._fields = paths
+        self._ordinary = ordinary  # Keys that need no reading. Most are such, and they repeat.
         self._commands = commands
         self._inventory = commands.inventory
-        self._words = words
+        self._names = names
         self._embedded = embedded
         self._pending: list[tuple[Node, str, _Scope]] = []
 
@@ -148,7 +120,7 @@ class Objects:
         if scope.owner == OTHER or "kind" in keys:
             return scope
         if keys & _CHART_KEYS and keys.isdisjoint(("command", "args")):
-            self._commands = self._commands.warily()
+            self._commands = self._commands.maybe_foreign()
         if all(GATE_NAME.fullmatch(key) and root.text(key).lower() in ("true", "false") for key in keys):
             read_gates(root, scope.owner, self._commands)
         return scope._replace(cluster=keys <= _KUBEADM_KEYS)
@@ -158,36 +130,36 @@ class Objects:
         if key == _LAST_APPLIED:
             self._last_applied(scalar)
         elif key in _QUERY_KEYS:
-            self._words.query(scalar, scope.kind)
-        elif "\n" in text or ("--" in text and "kube" in text.lower()) or '":' in text or "apiVersion" in text:
+            self._names.query(scalar, scope.kind)
+        elif _may_hold_file_or_script(text):
             # A container's command line has been read already, but for the documents that it holds.
             if key not in ("command", "args", "-") or "apiVersion" in text or (key == "-" and ":\n" in text):
-                self._embedded(scalar, self._commands.doubt if _RUN_KEY.fullmatch(key) else _IN_TEXT)
+                self._embedded(scalar, self._commands.uncertainty if _RUN_KEY.fullmatch(key) else _IN_TEXT)
             else:
-                self._words.script(scalar, scope.kind)
+                self._names.script(scalar, scope.kind)
         elif "/" in text or "_" in text:
-            self._words.value(scalar, scope.kind, scope.owner)
+            self._names.value(scalar, scope.kind, scope.owner)
 
     def _mapping(self, mapping: Mapping, parent: str, scope: _Scope) -> None:
         fields = {key.text for key, _ in mapping.pairs}
         if "kind" in fields or "apiVersion" in fields or scope.listed:
             scope = self._object(mapping, parent, scope)
-            if self._commands.doubt != _IN_POLICY and _POLICY_GROUP.search(mapping.text("apiVersion")):
+            if self._commands.uncertainty != _IN_POLICY and _POLICY_GROUP.search(mapping.text("apiVersion")):
                 self._policy(mapping, scope.kind)
                 return
         if not fields.isdisjoint(_INDIRECT_KEYS) and self._indirect(mapping, scope):
             return
-        if "cluster" in fields and fields <= _TALOS_KEYS and "patch" in parent.lower():
+        if "cluster" in fields and fields <= _TALOS_KEYS and "patch" in parent.lower():  # A patch for Talos.
             scope = scope._replace(cluster=True)
-        self._parts(mapping, fields, parent, scope)
+        self._known_parts(mapping, fields, parent, scope)
         self._children(mapping, fields, parent, scope)
 
     def _indirect(self, mapping: Mapping, scope: _Scope) -> bool:
         """Reads a mapping that does not use the names in it as they stand. Returns whether it is one."""
-        if content := decoded_content(mapping):
-            self._embedded(content, self._commands.doubt)
+        if content := _decoded_content(mapping):
+            self._embedded(content, self._commands.uncertainty)
             return True
-        if patch := patched(mapping):
+        if patch := _patch_as_tree(mapping):
             of_talos = isinstance(patch, Mapping) and bool(patch.get("cluster"))
             self._pending.append((patch, "value", _Scope(scope.kind, OTHER, cluster=of_talos)))
             return True
@@ -197,20 +169,21 @@ class Objects:
         if isinstance(excluded, Mapping) and excluded.get("metric_names"):  # OpenTelemetry's filter.
             self._pending += [(value, key.text, scope) for key, value in mapping.pairs if value is not excluded]
             return True
-        return read_relabelling(mapping, scope.kind, self._words)
+        return read_relabelling(mapping, scope.kind, self._names)
 
-    def _parts(self, mapping: Mapping, fields: set[str], parent: str, scope: _Scope) -> None:
+    def _known_parts(self, mapping: Mapping, fields: set[str], parent: str, scope: _Scope) -> None:
         """Reads a container, a Prometheus rule or a volume."""
         if "command" in fields or ("args" in fields and (scope.owner in (UNNAMED, OTHER) or "image" in fields)):
             # Deep in a fragment, as in a chart's values, arguments with no program are seldom a component's.
             sure = scope.owner or parent in ("", "-", "containers")
-            read_container(mapping, scope.owner, self._commands if sure else self._commands.warily())
+            read_container(mapping, scope.owner, self._commands if sure else self._commands.maybe_foreign())
         if "expr" in fields and ("alert" in fields or "record" in fields):
             self._inventory.rules += 1
         if parent == "volumes" or (parent == "spec" and scope.kind == "PersistentVolume"):
             read_volume(mapping, self._commands)
 
     def _children(self, mapping: Mapping, fields: set[str], parent: str, scope: _Scope) -> None:
+        """Reads the keys that may mean something, and queues the values that are left to walk."""
         inner = scope
         if scope.top or scope.cluster or scope.listed:
             inner = _Scope(scope.kind, scope.owner)
@@ -227,8 +200,9 @@ class Objects:
         self._pending += reversed(children)
 
     def _policy(self, policy: Mapping, kind: str) -> None:
-        within = Objects(
-            replace(self._commands, doubt=_IN_POLICY), self._words, self._embedded, self._ordinary, self._paths
+        """An admission policy names objects and flags in order to match them, so all in it is uncertain."""
+        within = ObjectReader(
+            replace(self._commands, uncertainty=_IN_POLICY), self._names, self._embedded, self._ordinary, self._fields
         )
         within._pending = [(value, key.text, _Scope(kind, OTHER)) for key, value in reversed(policy.pairs)]
         within._walk()
@@ -242,7 +216,7 @@ class Objects:
             return None
         # Many tools name their arguments as kubeadm does, and its notes are not about theirs.
         is_borrowed = name in _ARGUMENT_KEYS and not scope.kind.endswith("Configuration")
-        noted = not is_borrowed and self._words.key(key, parent, scope.kind, scope.owner)
+        noted = not is_borrowed and self._names.key(key, parent, scope.kind, scope.owner)
         if name == "items" and scope.top:
             return _Scope(top=True, listed=scope.listed)
         if name in _GATE_KEYS:
@@ -250,16 +224,17 @@ class Objects:
             return None
         of_container = name == "args" and not siblings.isdisjoint(("command", "image"))
         if name in _ARGUMENT_KEYS and scope.owner not in (UNNAMED, OTHER) and not of_container:
-            read_arguments(value, scope.owner, self._commands, self._words)
+            read_arguments(value, scope.owner, self._commands, self._names)
             return None
         if name == "extraArgs" and scope.owner == UNNAMED and not parent:  # Cut from kubeadm's file, or a chart's.
-            read_arguments(value, UNNAMED, self._commands.warily(), self._words)
+            read_arguments(value, UNNAMED, self._commands.maybe_foreign(), self._names)
             return None
-        if not (noted or name in _TELLING_KEYS or programs.by_setting(name)):
+        if not (noted or name in _CONTEXTUAL_KEYS or programs.by_setting(name)):
             self._ordinary.add(name)
         return self._child_scope(name, value, scope.cluster, inner)
 
     def _child_scope(self, name: str, value: Node, cluster: bool, scope: _Scope) -> _Scope | None:
+        """Follows a key that names a component, such as `kubeletExtraArgs` or kubeadm's `apiServer`."""
         if name == "clusterConfiguration" or (cluster and name in ("spec", "cluster")):
             return scope._replace(cluster=True, owner="kubeadm" if name == "clusterConfiguration" else scope.owner)
         component = programs.by_setting(name) or (programs.by_short_name(name) if cluster else None)
@@ -268,12 +243,14 @@ class Objects:
         if name.lower().endswith("gates"):
             read_gates(value, component, self._commands)
         elif name.lower().endswith(("arg", "args", "arguments", "flags", "opts")):
-            read_arguments(value, component, self._commands, self._words)
+            read_arguments(value, component, self._commands, self._names)
         else:
             return scope._replace(owner=component)
         return None
 
     def _object(self, mapping: Mapping, parent: str, scope: _Scope) -> _Scope:
+        """Records an object, unless it only refers to one. Returns the scope of its fields."""
+        # The branches of a template may each give an API version.
         versions = [value for key, value in mapping.pairs if key.text == "apiVersion" and isinstance(value, Scalar)]
         kind = mapping.text("kind") or ("ExecCredential" if parent == "exec" else "")
         if scope.listed and not kind and mapping.pairs:
@@ -287,11 +264,19 @@ class Objects:
             return scope
         if kind.endswith("List") and mapping.get("items"):
             return _Scope(top=scope.top, listed=(api_version, kind[:-4]) if kind != "List" else None)
-        several = len({version.text for version in versions}) > 1
-        doubt = _NESTED if not applied else "the template chooses among several API versions" if several else ""
+        uncertainty = ""
+        if not applied:
+            uncertainty = _NESTED
+        elif len({version.text for version in versions}) > 1:
+            uncertainty = _SEVERAL_VERSIONS
         for version in versions:
-            self._api(version.text, kind, version.line, doubt)
-        self._contents(mapping, api_version, kind, replace(self._commands, doubt=doubt) if doubt else self._commands)
+            self._api(version.text, kind, version.line, uncertainty)
+        self._contents(
+            mapping,
+            api_version,
+            kind,
+            replace(self._commands, uncertainty=uncertainty) if uncertainty else self._commands,
+        )
         if component and kind.endswith("Configuration"):  # Its group also has a credential provider's file.
             line, names = mapping.pairs[0][0].line, field_names(mapping)
             self._commands.add("configuration file", component, line, component=component, settings=names)
@@ -302,24 +287,24 @@ class Objects:
             return _Scope(kind, UNNAMED, cluster=True)
         return _Scope(kind, OTHER)
 
-    def _contents(self, mapping: Mapping, api_version: str, kind: str, commands: Commands) -> None:
+    def _contents(self, mapping: Mapping, api_version: str, kind: str, commands: CommandReader) -> None:
         if api_version.startswith(KOPS_GROUPS):
             read_kops(mapping, self._commands)
         elif kind in ("Role", "ClusterRole") and not is_custom_api(api_version):
             read_grants(mapping, commands)
         elif kind == "StorageClass" and not is_custom_api(api_version):
             read_provisioner(mapping, commands)
-        is_own = _API_VERSION.fullmatch(api_version) and not is_custom_api(api_version)
-        if is_own:
+        is_built_in = _API_VERSION.fullmatch(api_version) and not is_custom_api(api_version)
+        if is_built_in:
             read_namespace(mapping, kind, commands)
-        if self._paths and _KIND.fullmatch(kind) and (is_own or programs.by_object(api_version, kind)):
-            self._paths.read(mapping, api_version, kind, commands.doubt, commands.guarded)
+        if self._fields and _KIND.fullmatch(kind) and (is_built_in or programs.by_object(api_version, kind)):
+            self._fields.read(mapping, api_version, kind, commands.uncertainty, commands.guarded)
 
-    def _api(self, api_version: str, kind: str, line: int, doubt: str = "", last_applied: bool = False) -> None:
+    def _api(self, api_version: str, kind: str, line: int, uncertainty: str = "", last_applied: bool = False) -> None:
         if _API_VERSION.fullmatch(api_version) and _KIND.fullmatch(kind):
             name = f"{api_version} {kind}"
             self._commands.add(
-                "api", name, line, doubt, api_version=api_version, object_kind=kind, last_applied=last_applied
+                "api", name, line, uncertainty, api_version=api_version, object_kind=kind, last_applied=last_applied
             )
         else:
             self._inventory.untyped.append(FileLine(self._commands.file, line))
@@ -339,7 +324,11 @@ class Objects:
         else:
             # Kubernetes' own files hold a mapping. Other forms are likely a chart's values, for a program of its own.
             sure = not parent and (isinstance(value, Mapping) or name in ("feature-gates", "kube_feature_gates"))
-            read_gates(value, owner, self._commands if sure else self._commands.warily())
+            read_gates(value, owner, self._commands if sure else self._commands.maybe_foreign())
+
+
+def _may_hold_file_or_script(text: str) -> bool:
+    return "\n" in text or '":' in text or "apiVersion" in text or ("--" in text and "kube" in text.lower())
 
 
 def _is_workload(node: Node | None) -> bool:
@@ -357,3 +346,30 @@ def _concatenated(root: Mapping) -> Iterator[Mapping]:
                 start, seen = index, set()
             seen.add(key.text)
     yield Mapping(root.pairs[start:])
+
+
+def _patch_as_tree(operation: Mapping) -> Node | None:
+    """What an operation of RFC 6902 sets, under the keys of its path, as Talos, Kustomize and Cluster API take it."""
+    node, path = operation.get("value"), operation.get("path")
+    if node is None or not isinstance(path, Scalar) or operation.text("op") not in ("add", "replace"):
+        return None
+    steps = path.text.split("/")[1:]
+    limits.DEPTH.enforce(len(steps))
+    for step in reversed(steps):
+        if step == "-" or step.isdigit():
+            node = Items([node])
+        else:
+            node = Mapping([(Scalar(step.replace("~1", "/").replace("~0", "~"), path.line), node)])
+    return node
+
+
+def _decoded_content(file: Mapping) -> Scalar | None:
+    """The text of a file that cloud-init or Cluster API writes to a node, if it is given in base64."""
+    content = file.get("content")
+    if not isinstance(content, Scalar) or file.text("encoding").lower() not in ("base64", "b64"):
+        return None
+    try:
+        text = decode(base64.b64decode(content.text))
+    except ValueError:
+        return None
+    return Scalar(clean(text), content.line) if text else None

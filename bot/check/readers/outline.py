@@ -5,13 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from bot.check.readers import limits
-from bot.check.readers.tree import Composer, Items, Mapping, Node, NotYaml, Scalar
+from bot.check.readers.tree import Items, Mapping, Node, NotYaml, Scalar, TreeBuilder
 
 PLACEHOLDER = "__templated__"
 
 _TEMPLATE_COMMENT = re.compile(r"\{\{-? ?/\*(?:(?!\*/|\{\{-? ?/\*).)*+\*/ ?-?\}\}", re.S)
 _ACTION = re.compile(r"\{\{[^{}]*+\}\}|\{%[^{}%]*+%\}|<%[^<%]*+%>")
-_CONTROL = re.compile(r"(?:\{[{%]|<%)-?\s*+(?:(if|with|range|define|block|for)|(end)\w*+|else|elif)\b")
+_CONTROL = re.compile(r"(?:\{[{%]|<%)-?\s*+(?:(?P<start>if|with|range|define|block|for)|(?P<end>end)\w*+|else|elif)\b")
 _ASKS_VERSION = re.compile(r"Capabilities|semver|version", re.I)
 _DASH = re.compile(r"-(?: ++|$)")
 _JSON_ITEM = re.compile(r"\{ *+$")
@@ -30,19 +30,23 @@ class Outline:
     guarded: set[int] = field(default_factory=set)  # Lines that a template renders only for some versions.
 
 
-def outline(text: str, first_line: int, spread: bool, composer: Composer, open_blocks: list[bool]) -> Outline:
+def outline(text: str, first_line: int, spread: bool, trees: TreeBuilder, open_blocks: list[bool]) -> Outline:
     """`open_blocks` has, for each block of a template that is still open, whether it depends on the version."""
     result = Outline()
-    if _JSON.match(text):
+    if _JSON.match(text):  # JSON with comments, or that was cut off, may be mended.
         with suppress(NotYaml):
-            mended = composer.compose(_close_json(_JSON_COMMENT.sub("", text)), first_line, spread)
-            return Outline(
-                mended if isinstance(mended, Mapping) else Mapping([(Scalar("items", 0), mended or Items([]))])
-            )
+            mended = trees.compose(_close_json(_JSON_COMMENT.sub("", text)), first_line, spread)
+            if not isinstance(mended, Mapping):
+                mended = Mapping([(Scalar("items", 0), mended or Items([]))])
+            return Outline(mended)
     limits.SCANNED_LINES.enforce(text.count("\n"))
     text = _render(text, first_line, result.guarded, open_blocks)
-    lines = text.expandtabs(2).split("\n")
-    builder = _Builder(result.root)
+    result.rest = _read_lines(text.expandtabs(2).split("\n"), first_line, spread, _Builder(result.root), trees)
+    return result
+
+
+def _read_lines(lines: list[str], first_line: int, spread: bool, builder: "_Builder", trees: TreeBuilder) -> str:
+    """Gives the builder each line's dashes, key and value. Returns the lines that have neither a dash nor a key."""
     rest = [""] * len(lines)
     index = 0
     while index < len(lines):
@@ -62,15 +66,14 @@ def outline(text: str, first_line: int, spread: bool, composer: Composer, open_b
             rest[index - 1] = line
             continue
         value = _COMMENT.split(line[position:], maxsplit=1)[0].strip().rstrip(",")
-        if _BLOCK.fullmatch(value):
+        if _BLOCK.fullmatch(value):  # After `|` or `>`, the lines that are indented further are one string.
             start = index
             while index < len(lines) and not lines[index][: column + 1].strip():
                 index += 1
             builder.value(Scalar("\n".join(lines[start:index]), number + 1 if spread else number, spread))
         elif value not in ("", "{", "["):
-            builder.value(_value(value, number, composer))
-    result.rest = "\n".join(rest)
-    return result
+            builder.value(_value(value, number, trees))
+    return "\n".join(rest)
 
 
 def _close_json(text: str) -> str:
@@ -97,11 +100,11 @@ def _render(text: str, first_line: int, guarded: set[int], open_blocks: list[boo
         if any(open_blocks[-1:]):
             guarded.update(range(line, end_line + 1))
         control = _CONTROL.match(action[0])
-        if control and control[2]:
+        if control and control["end"]:
             del open_blocks[-1:]
         elif control:
             asks = any(open_blocks[-1:]) or bool(_ASKS_VERSION.search(action[0]))
-            if not control[1]:  # An `else` takes the place of its `if`.
+            if not control["start"]:  # An `else` takes the place of its `if`.
                 del open_blocks[-1:]
             open_blocks.append(asks)
         parts += text[position : action.start()], "" if control else PLACEHOLDER, "\n" * action[0].count("\n")
@@ -111,10 +114,10 @@ def _render(text: str, first_line: int, guarded: set[int], open_blocks: list[boo
     return "".join(parts) + text[position:]
 
 
-def _value(text: str, line: int, composer: Composer) -> Node:
+def _value(text: str, line: int, trees: TreeBuilder) -> Node:
     if text[0] in "[{":
         try:
-            return composer.compose(text, line, spread=False) or Scalar("", line)
+            return trees.compose(text, line, spread=False) or Scalar("", line)
         except NotYaml:
             pass
     return Scalar(text[1:-1] if text[0] in "\"'" and text[-1] == text[0] else text, line)
@@ -145,6 +148,7 @@ class _Builder:
             parent.pairs[-1] = parent.pairs[-1][0], node
 
     def _enter(self, column: int, fresh: Mapping | Items) -> Mapping | Items:
+        """The collection that is open at this column, or else `fresh`, which is then hung in the tree."""
         # A list may stand at its key's own column, so it counts as half a step further in.
         level = 2 * column + (1 if isinstance(fresh, Items) else 0)
         while self._open and self._open[-1][0] > level:
@@ -154,17 +158,18 @@ class _Builder:
         limits.DEPTH.enforce(len(self._open) + 1)
         if not self._open and isinstance(fresh, Mapping):
             fresh = self._root
-        elif self._open and self._vacant():
+        elif self._open and self._awaits_value():
             self.value(fresh)
         elif self._open and isinstance(fresh, Mapping) and isinstance(self._open[-1][1], Mapping):
             return self._open[-1][1]  # A sibling that is indented by mistake.
-        else:
+        else:  # It has no parent, so it goes under an empty key of the root.
             self._root.pairs.append((Scalar("", 0), fresh))
             self._open = self._open or [(level - 1, self._root)]
         self._open.append((level, fresh))
         return fresh
 
-    def _vacant(self) -> bool:
+    def _awaits_value(self) -> bool:
+        """Whether the last key or item has no value yet. An anchor, a tag or a placeholder is none."""
         parent = self._open[-1][1]
         last = parent.items[-1] if isinstance(parent, Items) else parent.pairs[-1][1]
         return isinstance(last, Scalar) and (last.text in ("", PLACEHOLDER) or last.text[0] in "&!")

@@ -1,7 +1,4 @@
-"""Shell scripts, systemd units and environment files, split into statements of words.
-
-Documents that a shell script writes out or pipes on.
-"""
+"""Splits shell scripts, systemd units and environment files into statements, and finds the documents in them."""
 
 import re
 from bisect import bisect
@@ -11,7 +8,8 @@ from typing import NamedTuple
 from bot.check.readers import limits
 from bot.check.readers.tree import Scalar
 
-_PIECE = r"""
+# A part of a word: a variable, a quoted string, an escaped character or a plain one.
+_WORD_PART = r"""
     \$\([\w.-]*+\)  # Kubernetes' own way to name a variable.
   | "(?:[^"\\]|\\.)*+"
   | (?<![A-Za-z])'[^']*+'
@@ -23,10 +21,24 @@ _TOKEN = re.compile(
     rf"""(?P<comment>\#[^\n]*+|^[ \t]*+;[^\n]*+)
       | (?P<continuation>(?:\\\\?|(?<=[ \t])[`^])[ \t]*+\n(?:[ \t]*+[#;][^\n]*+\n)*+)
       | (?P<end>[\n;|&`)]|\$\()
-      | (?P<word>-(?:{_SUBSTITUTION}|{_PIECE})++|(?:{_PIECE})++)""",
+      | (?P<word>-(?:{_SUBSTITUTION}|{_WORD_PART})++|(?:{_WORD_PART})++)""",
     re.X | re.S | re.M,
 )
 _QUOTED = re.compile(r""""((?:[^"\\]|\\.)*+)"|(?<![A-Za-z])'([^']*+)'""", re.S)
+
+_HEREDOC_START = re.compile(r"""(?<!<)<<(-?)[ \t]*+\\?["']?([A-Za-z_][\w.-]{0,40}+)""")
+# An indented end belongs to a script within YAML, whose turn comes when its string is read.
+_HEREDOC_END = re.compile(r"""^\t*+([A-Za-z_][\w.-]{0,40}+)[ \t]*+(?=["')]*+$)""", re.M)
+# A manifest in the quoted argument of `echo`, `printf` or `<<<`.
+_ECHOED = re.compile(
+    r"""(?:\b(?:echo|printf)(?:\ -[neE]{1,3})?|<<<)\ *+(["'])(?=[\s{\\"-]{0,20}+(?:apiVersion|kind)\b)
+        ((?:(?!\1)[^\\]|\\.)*+)\1""",
+    re.X | re.S,
+)
+_UNINDENTED = re.compile(r"(?![\w.-]++:\s)[\w$]")  # Such a line is no part of YAML.
+_TABS = re.compile(r"^\t+", re.M)
+_APPLIES = re.compile(r"(?:kubectl|KUBECTL|\boc)\b.*?\b(?:apply|create|replace)\b")
+_COMMAND_LENGTH = 300  # As much of a command as is looked at, on either side.
 
 
 def statements(script: Scalar) -> Iterator[list[Scalar]]:
@@ -50,27 +62,13 @@ def statements(script: Scalar) -> Iterator[list[Scalar]]:
         yield words
 
 
-_START = re.compile(r"""(?<!<)<<(-?)[ \t]*+\\?["']?([A-Za-z_][\w.-]{0,40}+)""")
-# An indented end belongs to a script within YAML, whose turn comes when its string is read.
-_END = re.compile(r"""^\t*+([A-Za-z_][\w.-]{0,40}+)[ \t]*+(?=["')]*+$)""", re.M)
-_ECHOED = re.compile(
-    r"""(?:\b(?:echo|printf)(?:\ -[neE]{1,3})?|<<<)\ *+(["'])(?=[\s{\\"-]{0,20}+(?:apiVersion|kind)\b)
-        ((?:(?!\1)[^\\]|\\.)*+)\1""",
-    re.X | re.S,
-)
-_UNINDENTED = re.compile(r"(?![\w.-]++:\s)[\w$]")  # Such a line is no part of YAML.
-_TABS = re.compile(r"^\t+", re.M)
-_APPLIES = re.compile(r"(?:kubectl|KUBECTL|\boc)\b.*?\b(?:apply|create|replace)\b")
-_LINE = 300  # As much of a command as is looked at, on either side.
-
-
 class _Heredoc(NamedTuple):
     body: Scalar
     applied: bool  # It goes straight to the API server.
 
 
 def lift_heredocs(script: Scalar, wanted: Callable[[str], object]) -> tuple[Scalar, list[_Heredoc]]:
-    """The script with the `wanted` bodies left blank, and those bodies."""
+    """Returns the script with its `wanted` heredocs and echoed documents left blank, and those documents."""
     text, lifted = script.text, []
     parts: list[str] = []
     position = breaks = 0
@@ -92,27 +90,33 @@ def _heredocs(text: str) -> Iterator[tuple[int, int, str, str]]:
     if "<<" not in text:
         return
     ends: dict[str, list[tuple[int, int]]] = {}
-    for end in _END.finditer(text):
+    for end in _HEREDOC_END.finditer(text):
         ends.setdefault(end[1], []).append(end.span())
     position = 0
-    while ends and (opening := _START.search(text, position)):
+    while ends and (opening := _HEREDOC_START.search(text, position)):
         position, candidates = opening.end(), ends.get(opening[2], [])
         if (index := bisect(candidates, (position, 0))) < len(candidates):
             start, (stop, position) = text.index("\n", position) + 1, candidates[index]
             body = _TABS.sub("", text[start:stop]) if opening[1] else text[start:stop]
-            yield start, position, body, _before(text, opening.start()) + text[opening.start() : start][:_LINE]
+            yield (
+                start,
+                position,
+                body,
+                _before(text, opening.start()) + text[opening.start() : start][:_COMMAND_LENGTH],
+            )
 
 
 def _echoed(text: str) -> Iterator[tuple[int, int, str, str]]:
+    """The same as `_heredocs`, for a manifest in a quoted argument."""
     if "echo" not in text and "printf" not in text and "<<<" not in text:
         return
     for quoted in _ECHOED.finditer(text):
         before = _before(text, quoted.start()) + quoted[0][:4]
-        if len(before) < _LINE and _UNINDENTED.match(before):
-            after = text[quoted.end() : quoted.end() + _LINE].partition("\n")[0]
+        if len(before) < _COMMAND_LENGTH and _UNINDENTED.match(before):
+            after = text[quoted.end() : quoted.end() + _COMMAND_LENGTH].partition("\n")[0]
             body = quoted[2].replace('\\"', '"') if quoted[1] == '"' else quoted[2]
             yield *quoted.span(2), body, before + after
 
 
 def _before(text: str, position: int) -> str:
-    return text[max(position - _LINE, 0) : position].rpartition("\n")[2]
+    return text[max(position - _COMMAND_LENGTH, 0) : position].rpartition("\n")[2]

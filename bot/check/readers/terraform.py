@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from bot.check.readers.enumerations import FREE_FORM
+from bot.check.readers.fields import FREE_FORM
 from bot.check.readers.hcl import Block, parse_template
 from bot.check.readers.tree import Items, Mapping, Node, Scalar
 

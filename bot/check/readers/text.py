@@ -1,4 +1,4 @@
-"""Bytes into clean text, and text into documents. No step here moves anything to another line."""
+"""Turns bytes into clean text, and text into documents. No step moves anything to another line."""
 
 import re
 from collections.abc import Iterator
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from bot import text as decoding
 
 _SAMPLE = 4096
+_BINARY_SHARE = 0.05  # Text has fewer control characters than this.
 _HUGE = 2**24  # Bytes. A program wrote so much, and only its ASCII can name anything.
 _SLICE = re.compile(rb".{1,1000000}[\x00\x80-\xbf]*", re.S)  # It ends between two characters of UTF-8.
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
@@ -41,7 +42,8 @@ def decode(content: bytes) -> str | None:
     is_huge = len(content) > _HUGE and b"\x00" not in content[:_SAMPLE]
     text = _narrowed(content) if is_huge else decoding.decode(content)
     sample = text[:_SAMPLE].rstrip("\x00\x1a") or text[:1]
-    return None if "\x00" in sample or len(_CONTROL.findall(sample)) * 20 > len(sample) else text
+    is_binary = "\x00" in sample or len(_CONTROL.findall(sample)) > len(sample) * _BINARY_SHARE
+    return None if is_binary else text
 
 
 def _narrowed(content: bytes) -> str:
@@ -77,7 +79,7 @@ def straighten(text: str) -> str:
 
 
 def documents(text: str) -> Iterator[tuple[int, str]]:
-    """Each document with its first line's number. Apart, one invalid document cannot hide the others."""
+    """Each document with its first line's number. Each is parsed alone, so an invalid one hides no other."""
     if not text.startswith(("---", "...")) and not _BOUNDARY.search(text):
         yield 1, text  # With no copy, since a list may be very long.
         return

@@ -1,6 +1,6 @@
 """YAML and JSON as a tree that knows its lines.
 
-The tree is built from libyaml's events. Its own composer recurses in C, and so would crash on deep input before
+The tree is built from libyaml's events. Its own trees recurses in C, and so would crash on deep input before
 any limit could apply.
 """
 
@@ -20,7 +20,7 @@ _CHARACTERS_PER_VALUE = 16  # A long string costs as much to scan as many short 
 class Scalar(Struct, gc=False):
     text: str
     line: int
-    spread: bool = False  # Its line breaks are the file's own, not escapes.
+    spread: bool = False  # Its line breaks are the file's own and not escapes, so each moves to the next line.
 
     def line_at(self, offset: int) -> int:
         return self.line + self.text.count("\n", 0, offset) if self.spread else self.line
@@ -62,7 +62,7 @@ def scalars(node: Node | None) -> list[Scalar]:
     return [item for item in items if isinstance(item, Scalar)]
 
 
-class Composer:
+class TreeBuilder:
     """Builds the trees of one file, whose documents share one allowance for aliases."""
 
     def __init__(self) -> None:
@@ -164,7 +164,7 @@ def _list_of(item: Node, parents: list[_Open]) -> Node | None:
         return None
     if len(parents) == 1:
         return Items([item]) if item.get("kind") else None
-    head = parents[1][0]
+    head = parents[1][0]  # The root's keys and values so far: a few pairs, and then the key `items`.
     if len(head) not in range(1, 10, 2) or not isinstance(head[-1], Scalar) or head[-1].text != "items":
         return None
     single = _mapping([*head, Items([item])])
@@ -172,6 +172,7 @@ def _list_of(item: Node, parents: list[_Open]) -> Node | None:
 
 
 def _mapping(children: list[Node]) -> Mapping:
+    """Pairs up keys and values, and applies YAML's `<<` merges."""
     pairs = []
     merged: list[Node] = []
     nodes = iter(children)
@@ -183,7 +184,10 @@ def _mapping(children: list[Node]) -> Mapping:
             merged += value.items if isinstance(value, Items) else [value]
         else:
             pairs.append((key, value))
-    if merged:
-        inherited = [pair for base in merged if isinstance(base, Mapping) for pair in base.pairs]
-        pairs = list({key.text: (key, value) for key, value in reversed(pairs + inherited)}.values())[::-1]
+    own_keys = {key.text for key, _ in pairs} if merged else set()
+    for base in merged:
+        for key, value in base.pairs if isinstance(base, Mapping) else ():
+            if key.text not in own_keys:  # Its own keys win, and then those of earlier bases.
+                own_keys.add(key.text)
+                pairs.append((key, value))
     return Mapping(pairs)

@@ -1,19 +1,21 @@
-"""What a role allows, and which namespaces enforce Pod Security."""
+"""Reads what only some kinds of object have: roles, namespaces, volumes and relabelling rules."""
 
 import re
 from itertools import product
 
 from bot.check.readers import limits
-from bot.check.readers.command_lines import Commands
+from bot.check.readers.command_lines import CommandReader
+from bot.check.readers.names import NameReader, spelled_out
 from bot.check.readers.tree import Items, Mapping, Scalar, scalars
 
+_BUILT_IN = re.compile(r"kubernetes\.io/([a-z-]{1,40})")
 _RBAC_NAME = re.compile(r"[a-z0-9.*/:-]{0,253}")
 _ENFORCE = "pod-security.kubernetes.io/enforce"
 _ENFORCED_VERSION = re.compile(r"latest|v1\.(\d{1,3})")
 _WITH_PODS = ("Pod", "Deployment", "DaemonSet", "StatefulSet", "ReplicaSet", "ReplicationController", "Job", "CronJob")
 
 
-def read_grants(role: Mapping, commands: Commands) -> None:
+def read_grants(role: Mapping, commands: CommandReader) -> None:
     """Records each resource that a rule names, with the verbs that all of the role's rules allow on it."""
     verbs: dict[tuple[str, str], set[str]] = {}
     lines: dict[tuple[str, str], int] = {}
@@ -38,7 +40,7 @@ def _names(rule: Mapping, key: str) -> list[Scalar]:
     return [name for name in scalars(rule.get(key)) if _RBAC_NAME.fullmatch(name.text)]
 
 
-def read_namespace(root: Mapping, kind: str, commands: Commands) -> None:
+def read_namespace(root: Mapping, kind: str, commands: CommandReader) -> None:
     """Records the namespace of a workload, or that a Namespace enforces Pod Security."""
     metadata, line = root.get("metadata"), root.pairs[0][0].line
     if not isinstance(metadata, Mapping):
@@ -46,7 +48,34 @@ def read_namespace(root: Mapping, kind: str, commands: Commands) -> None:
     labels, name = metadata.get("labels"), metadata.text("name")
     if kind in _WITH_PODS:
         commands.add("pod namespace", metadata.text("namespace"), line)
-    elif kind == "Namespace" and name and isinstance(labels, Mapping) and not commands.doubt:
+    elif kind == "Namespace" and name and isinstance(labels, Mapping) and not commands.uncertainty:
         version = _ENFORCED_VERSION.fullmatch(labels.text(f"{_ENFORCE}-version") or "latest")
         if version and labels.text(_ENFORCE) in ("baseline", "restricted"):
             commands.add("enforcing namespace", name, line, value=version[1])
+
+
+def read_volume(volume: Mapping, commands: CommandReader) -> None:
+    """A volume's type is the name of the field that describes it."""
+    for key, value in volume.pairs:
+        if isinstance(value, Mapping) and key.text.isalnum() and key.text not in ("csi", "capacity"):
+            commands.add("volume type", key.text, key.line)
+
+
+def read_provisioner(storage_class: Mapping, commands: CommandReader) -> None:
+    """A provisioner that is built in makes volumes of the type that it is named for."""
+    for name in scalars(storage_class.get("provisioner") or storage_class.get("storageProvisioner")):
+        if (built_in := _BUILT_IN.fullmatch(name.text)) and built_in[1] != "no-provisioner":
+            commands.add("volume type", built_in[1].replace("-", ""), name.line)
+
+
+def read_relabelling(rule: Mapping, kind: str, names: NameReader) -> bool:
+    """Returns whether the rule drops or keeps metrics by name. Only a metric that is kept counts as used."""
+    action, pattern = rule.text("action").lower(), rule.get("regex")
+    labels = scalars(rule.get("sourceLabels") or rule.get("source_labels"))
+    if action == "drop_metrics" or (action == "drop" and rule.get("if")):  # VictoriaMetrics' forms.
+        return True
+    if action not in ("drop", "keep") or all(label.text != "__name__" for label in labels):
+        return False
+    for each in scalars(pattern) if action == "keep" else ():
+        names.metrics(spelled_out(each.text.strip()), each, kind)
+    return True

@@ -1,7 +1,4 @@
-"""LocatedFinding the metrics, labels, annotations and fields that notes speak of.
-
-The metrics that a query reads, or that a relabelling rule names.
-"""
+"""Finds the metrics, labels, annotations and keys that the catalog knows, in YAML, scripts and PromQL."""
 
 import re
 from collections.abc import Callable, Container, Iterable
@@ -14,13 +11,33 @@ from promql_parser import Expr, MatchOp, MatrixSelector, VectorSelector
 from bot.check.readers.tree import Scalar
 from bot.check.usage import UNNAMED, ClusterObjects, FileLine, Inventory, Usage, api_usage, is_distinctive
 
+# PromQL, and the regular expressions that select metrics in it.
 _NESTING = re.compile(r"[-+*/%^(<>=\[]|\b(?:and|or|unless|atan2)\b", re.I)
 _MOST_NESTING = 200  # The parser recurses in native code, where deep input would end the process.
 _METRIC = re.compile(r"\^?([A-Za-z_:][\w:]*?)(?:_?\.[*+])?\$?(?:;.*)?", re.ASCII)
-_PIECE = re.compile(r"\((?:\?:)?|\)\??|\||[^()|]+")
+_PATTERN_PIECE = re.compile(r"\((?:\?:)?|\)\??|\||[^()|]+")
 _MOST_NAMES = 500
 _LONGEST_NAME = 200
 _LONGEST_PATTERN = 20_000
+
+# A label, the name of a recording rule, or any other word.
+_NAME = re.compile(r"[\w.-]++(?:(?<=\.io)/[\w.-]*+|(?::\w++){2,}+)?", re.ASCII)
+_COMMENT = re.compile(r"(?:^|\s)#.*")
+_QUERY_COMMENT = re.compile(r"#.*")
+# Gates and API versions in sentences.
+_GATE = re.compile(r"\b[A-Z]\w++")
+_API = re.compile(r"(?<![\w./-])([a-z0-9.]{1,60}+/v\d(?:alpha|beta)\d)[ ,]{1,9}([A-Z][A-Za-z]{2,62})\b")
+_SPEAKS_OF_GATES = re.compile(r"(?:(?<![A-Za-z])g|G)ates?\b|(?i:feature.?(?:flag|gate))")
+_THREE_WORDS = re.compile(r"(?:[A-Z]++[a-z\d]++){2}[A-Z]")
+# Metrics that are turned off or dropped are not in use.
+_DISABLED = re.compile(r"disabled-metrics[= ]\S++")
+# Grafana Alloy's form of a relabelling rule.
+_RULE_BLOCK = re.compile(r"""\b(?:rule|write_relabel_config) ?\{(?:[^{}"`]++|"[^"\n]*+"|`[^`]*+`){0,40}+\}""")
+_DROPS = re.compile(r'\baction *= *"drop"')
+_SERIES = re.compile(r"_(?:bucket|count|sum)$")
+_FREE_FORM = ("labels", "annotations", "data", "stringData", "matchLabels", "selector", "nodeSelector")
+_ONLY_NAMED = "the text only names it"
+_REMEMBERED = 200  # Characters. Keys and short values repeat from object to object.
 
 
 def metric_names(query: str) -> list[str] | None:
@@ -43,9 +60,9 @@ def metric_names(query: str) -> list[str] | None:
 
 
 def spelled_out(pattern: str) -> list[str]:
-    """The names in a regular expression such as `etcd_(a|b)_total`. A family, as `etcd_.*` is, outlives a member."""
+    """The names in a regular expression such as `etcd_(a|b)_total`. A family such as `etcd_.*` names no one metric."""
     levels: list[tuple[list[str], list[str]]] = [([], [""])]  # Finished alternatives, and the starts of the next.
-    for piece in _PIECE.findall(pattern[:_LONGEST_PATTERN]):
+    for piece in _PATTERN_PIECE.findall(pattern[:_LONGEST_PATTERN]):
         endings = [piece]
         if piece[0] == "(":
             levels.append(([], [""]))
@@ -71,26 +88,8 @@ def _selected(selector: VectorSelector) -> list[str]:
     return names
 
 
-# A label, the name of a recording rule, or any other word.
-_NAME = re.compile(r"[\w.-]++(?:(?<=\.io)/[\w.-]*+|(?::\w++){2,}+)?", re.ASCII)
-_COMMENT = re.compile(r"(?:^|\s)#.*")
-_QUERY_COMMENT = re.compile(r"#.*")
-_GATE = re.compile(r"\b[A-Z]\w++")
-_API = re.compile(r"(?<![\w./-])([a-z0-9.]{1,60}+/v\d(?:alpha|beta)\d)[ ,]{1,9}([A-Z][A-Za-z]{2,62})\b")
-_SPEAKS_OF_GATES = re.compile(r"(?:(?<![A-Za-z])g|G)ates?\b|(?i:feature.?(?:flag|gate))")
-_THREE_WORDS = re.compile(r"(?:[A-Z]++[a-z\d]++){2}[A-Z]")
-_DISABLED = re.compile(r"disabled-metrics[= ]\S++")
-# Grafana Alloy's form of a relabelling rule.
-_RULE_BLOCK = re.compile(r"""\b(?:rule|write_relabel_config) ?\{(?:[^{}"`]++|"[^"\n]*+"|`[^`]*+`){0,40}+\}""")
-_DROPS = re.compile(r'\baction *= *"drop"')
-_SERIES = re.compile(r"_(?:bucket|count|sum)$")
-_FREE_FORM = ("labels", "annotations", "data", "stringData", "matchLabels", "selector", "nodeSelector")
-_ONLY_NAMED = "the text only names it"
-_REMEMBERED = 200  # Characters. Keys and short values repeat from object to object.
-
-
 @dataclass(slots=True)
-class Words:
+class NameReader:
     """Records the uses of `wanted` names in one file. No other word of the text is kept."""
 
     inventory: Inventory
@@ -168,6 +167,7 @@ class Words:
         return names
 
     def _wanted(self, word: str) -> str | None:
+        """The wanted name that the word stands for: itself, its family of annotations, or its histogram."""
         word = word.rstrip(".-")
         if word in self.wanted:
             return word
