@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from bot.analysis.phrases import has_any
 from bot.analysis.text import NoteText
 from bot.analysis.wordings import WORDINGS, Opening, Wording
 from bot.model.analysis import Breaking, Effect, NoteAnalysis, Statement
@@ -30,7 +29,8 @@ _ABOUT_SCRIPTS = re.compile(
     r"|^.{0,60}\bgc[ei]\b(?![ -]p)|build(?:ing)? kubernetes|local-up-cluster|\bci images"
     r"|^.{0,40}\b(?:fixtures?|(?:example|sample)[ -]api ?server|upgrade tests?)\b"
 )
-_ALL_CUES = sorted({cue for wording in WORDINGS for phrase in wording.phrases for cue in phrase.cues})
+_WORDINGS_WITH_CUES = [(wording, wording.cues) for wording in WORDINGS]
+_ALL_CUES = frozenset().union(*(cues for _, cues in _WORDINGS_WITH_CUES))
 _NOUNS = {"gate": "feature gate", "api": "API"}
 _NAMES_SHOWN = 2
 
@@ -128,11 +128,12 @@ def _reason(rule: _BreakingStep, names: list[str]) -> str:
 
 
 def _worst_wording(text: str) -> Wording | None:
-    if not has_any(text, _ALL_CUES):
+    cues_present = {cue for cue in _ALL_CUES if cue in text}
+    if not cues_present:
         return None
     opening = _opening(text)
-    for wording in WORDINGS:
-        if opening in wording.not_after or not wording.found_in(text):
+    for wording, cues in _WORDINGS_WITH_CUES:
+        if cues.isdisjoint(cues_present) or opening in wording.not_after or not wording.found_in(text):
             continue
         if not (wording.is_removal and _HARMLESS_REMOVAL.search(text)):
             return wording

@@ -3,11 +3,15 @@
 import re
 from typing import NamedTuple
 
+from bot.analysis.phrases import has_any
 from bot.analysis.text import plain
 from bot.model.change import Change
 from bot.text import split_sentences
 
-_CUE = re.compile(r"by default|default-off|(?:to|now) (?:alpha|beta|ga|stable|general)|revert|^disable")
+_CUES = (
+    "by default", "default-off", "revert", "disable", "to alpha", "to beta", "to ga", "to stable", "to general",
+    "now alpha", "now beta", "now ga", "now stable", "now general",
+)  # fmt: skip
 _NAME = re.compile(r"(?<![\w./-])[A-Z]+[a-z0-9]+[A-Z]\w+(?![\w/-])|(?<![\w./-])[A-Z]{3,}[a-z]\w+")
 _ASIDE = re.compile(r"\([^()]*\)")
 # What follows these gives a reason or a consequence, and may name other gates.
@@ -26,33 +30,44 @@ _PROMOTED = re.compile(
 _ON = re.compile(r"\b(?:enabl(?:e|ed|es|ing)|turned on)\b.{0,80}?\bby default", re.I)
 _STAYS_OFF = re.compile(r"\b(?:disabled|off|false) by default", re.I)
 _OTHER_SUBJECT = re.compile(r"\b(?:fix\w*|metrics?|tests?|e2e|remov\w+)\b", re.I)
+_OPENING = 300  # A note that moves a gate says so within this many characters.
+_LONGEST_SENTENCE = 600
 
 
-class Move(NamedTuple):
+class GateMove(NamedTuple):
     names: tuple[str, ...]  # Anything shaped as a gate's name.
     stage: str  # Alpha if it went back there; Beta or GA, as gate lists spell them; or empty.
     default: bool | None
-    back: bool = False  # It demotes the gate, or turns it off.
+    backwards: bool = False  # It demotes the gate, or turns it off.
 
 
-def read_move(change: Change) -> Move | None:
-    opening = change.text[:300]
-    if not (_CUE.search(opening.lower()) and _NAME.search(opening)):
+def read_gate_move(change: Change) -> GateMove | None:
+    opening = change.text[:_OPENING]
+    if not (has_any(opening.lower(), _CUES) and _NAME.search(opening)):
         return None
-    sentence = split_sentences(" ".join(plain(change.text[:600]).replace("`", "").split()))[0]
-    said = _TAIL.sub("", _ASIDE.sub("", sentence))
-    if not (names := tuple(dict.fromkeys(_NAME.findall(said)))):
+    sentence = split_sentences(" ".join(plain(change.text[:_LONGEST_SENTENCE]).replace("`", "").split()))[0]
+    clause = _TAIL.sub("", _ASIDE.sub("", sentence))
+    if not (names := tuple(dict.fromkeys(_NAME.findall(clause)))):
         return None
-    if _DEMOTED.search(said):
-        return Move(names, "Alpha", False, back=True)
-    promoted = _PROMOTED.search(said)
-    if _OFF.search(said) and not promoted:
-        return Move(names, "", False, back=True)
-    on = _ON.search(said)
-    subject = said[: promoted.end()] if promoted else on[0] if on else ""
-    if not subject or _OTHER_SUBJECT.search(subject):
+    if _DEMOTED.search(clause):
+        return GateMove(names, "Alpha", False, backwards=True)
+    promoted = _PROMOTED.search(clause)
+    if _OFF.search(clause) and not promoted:
+        return GateMove(names, "", False, backwards=True)
+    turned_on = _ON.search(clause)
+    if promoted:
+        subject, stage = clause[: promoted.end()], "Beta" if promoted["beta"] else "GA"
+    elif turned_on:
+        subject, stage = turned_on[0], ""
+    else:
         return None
-    stage = "" if not promoted else "Beta" if promoted["beta"] else "GA"
-    if on or not _STAYS_OFF.search(change.text):
-        return Move(names, stage, True if on or "by default" in change.text.lower() else None)
-    return Move(names, stage, False)
+    if _OTHER_SUBJECT.search(subject):  # "Promoted the metrics of X to beta" does not move X.
+        return None
+    return GateMove(names, stage, True if turned_on else _stated_default(change.text))
+
+
+def _stated_default(text: str) -> bool | None:
+    """A promotion often gives the default in a later sentence."""
+    if _STAYS_OFF.search(text):
+        return False
+    return True if "by default" in text.lower() else None

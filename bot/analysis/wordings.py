@@ -42,6 +42,10 @@ class Wording(NamedTuple):
     is_removal: bool = False
     stops_cluster: bool = False  # It counts even in a note that is mainly about an installation script.
 
+    @property
+    def cues(self) -> frozenset[str]:
+        return frozenset(cue for phrase in self.phrases for cue in phrase.cues)
+
     def found_in(self, text: str) -> bool:
         return any(phrase.found_in(text) for phrase in self.phrases)
 

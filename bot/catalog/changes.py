@@ -1,6 +1,7 @@
-"""Sums up a group of notes as one change.
+"""Turns notes into changes.
 
-Joins the changelogs, which say what is in a release, with the JSON files, which label it.
+`merge_sources` joins the changelogs, which say what is in a release, with the JSON files, which label it. Once
+`grouping.py` has found which notes belong together, `make_changes` sums each group up as one change.
 """
 
 from collections.abc import Collection, Iterable
@@ -16,9 +17,10 @@ from bot.model.support import CVE_ID, cve_id
 from bot.model.version import Version
 
 _OWN_BACKPORT_PRS = 18  # The first minor whose backports have their own PR numbers.
+_SAME_POINT = 75  # From this similarity up, two notes of one PR in one release say the same thing.
 
 
-class Placed(NamedTuple):
+class ReleasedNote(NamedTuple):
     """A note in its release."""
 
     release: Version
@@ -28,41 +30,58 @@ class Placed(NamedTuple):
 
 def merge_sources(
     changelogs: Iterable[Changelog], json_files: Iterable[ReleaseNotes], withdrawn: Collection[Version] = ()
-) -> tuple[tuple[Release, ...], list[Placed]]:
+) -> tuple[tuple[Release, ...], list[ReleasedNote]]:
     """The releases and their notes, both oldest release first."""
-    written = {release.version: release.notes for changelog in changelogs for release in changelog.releases}
-    labelled = {file.version: file.notes for file in sorted(json_files, key=lambda file: file.version)}
-    labels = {(version.minor, note.prs[0]): note for version, notes in labelled.items() for note in notes if note.prs}
-    placed = [_with_labels(version, note, labels) for version, notes in written.items() for note in notes]
-    releases = [Release(version, "changelog") for version in written]
-    homes = {pr: p.release for p in sorted(placed, key=lambda p: p.release, reverse=True) for pr in p.note.prs}
-    for version, notes in labelled.items():
-        if version not in written and version not in withdrawn and (own := _standing_in(version, notes, homes)):
+    in_changelogs = {release.version: release.notes for changelog in changelogs for release in changelog.releases}
+    in_json = {file.version: file.notes for file in sorted(json_files, key=lambda file: file.version)}
+    labels: dict[tuple[int, int], Note] = {}
+    for version, notes in in_json.items():
+        labels |= {(version.minor, note.prs[0]): note for note in notes if note.prs}
+
+    releases, released = [], []
+    first_release_of: dict[int, Version] = {}
+    for version, notes in sorted(in_changelogs.items()):
+        releases.append(Release(version, "changelog"))
+        for note in notes:
+            released.append(_with_labels(version, note, labels))
+            for pr in note.prs:
+                first_release_of.setdefault(pr, version)
+
+    for version, notes in in_json.items():
+        if version in in_changelogs or version in withdrawn:
+            continue
+        if own_notes := _own_notes(version, notes, first_release_of):
             releases.append(Release(version, "json"))
-            placed += [Placed(version, note) for note in own]
-    return tuple(sorted(releases, key=lambda release: release.version)), sorted(placed, key=lambda p: p.release)
+            released += [ReleasedNote(version, note) for note in own_notes]
+    releases.sort(key=lambda release: release.version)
+    return tuple(releases), sorted(released, key=lambda each: each.release)
 
 
-def _standing_in(version: Version, notes: tuple[Note, ...], homes: dict[int, Version]) -> list[Note]:
-    """What a JSON file adds for a release that no changelog has. `homes` has each PR's first release."""
+def _own_notes(version: Version, notes: tuple[Note, ...], first_release_of: dict[int, Version]) -> list[Note]:
+    """The notes that a JSON file gives a release which no changelog has. Some files hold other releases' notes too."""
     published = [note for note in notes if not note.unpublished]
     if version.minor < _OWN_BACKPORT_PRS:
         # These patches' files are mostly other releases' notes, and a backport's PR number cannot tell them apart.
         return [] if version.patch else published
-    return [note for note in published if not any(_elsewhere(homes.get(pr), version) for pr in note.prs)]
+    return [
+        note for note in published if not any(_belongs_elsewhere(first_release_of.get(pr), version) for pr in note.prs)
+    ]
 
 
-def _elsewhere(home: Version | None, version: Version) -> bool:
-    if home is None or home.final == version.final:
+def _belongs_elsewhere(first: Version | None, version: Version) -> bool:
+    """Whether a PR that a changelog first lists under `first` is misplaced in the JSON of `version`."""
+    if first is None or first.final == version.final:
         return False
-    if home < version:  # An older line's patch may cite the mainline's PR.
-        return home.patch == 0 or home.minor == version.minor
+    if first < version:  # An older line's patch may cite the mainline's PR.
+        return first.patch == 0 or first.minor == version.minor
     return version.patch > 0  # The next minor's first alpha may repeat the notes of a `.0`.
 
 
-def _with_labels(release: Version, note: Note, labels: dict[tuple[int, int], Note]) -> Placed:
+def _with_labels(release: Version, note: Note, labels: dict[tuple[int, int], Note]) -> ReleasedNote:
+    if note.known_issue:  # The PR that it cites is its cause or its fix, whose labels are not its own.
+        return ReleasedNote(release, note)
     draft = ""
-    for pr in () if note.known_issue else note.prs:
+    for pr in note.prs:
         if (found := labels.get((release.minor, pr))) is None:
             continue
         note = replace(
@@ -76,39 +95,42 @@ def _with_labels(release: Version, note: Note, labels: dict[tuple[int, int], Not
         )
         if len(note.prs) == 1 and found.text != note.text:
             draft = found.text
-    return Placed(release, note, draft)
+    return ReleasedNote(release, note, draft)
 
 
 def _union(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str, ...]:
     return first if first == second else tuple(dict.fromkeys(first + second))
 
 
-_SAME_POINT = 75  # From this similarity up, two notes of one PR in one release say the same thing.
-
-
-def make_changes(groups: Iterable[list[Placed]]) -> list[Change]:
+def make_changes(groups: Iterable[list[ReleasedNote]]) -> list[Change]:
     taken: set[str] = set()
-    # A PR's own change comes before the summaries that cite it, so it gets that number as its id.
-    ordered = sorted(groups, key=lambda group: (group[0].note.known_issue, min(len(p.note.prs) for p in group) > 1))
+    ordered = sorted(groups, key=_order_of_naming)
     changes = [_make_change(group, taken) for group in ordered]
     return sorted(changes, key=lambda change: change.releases[0])
 
 
-def _make_change(group: list[Placed], taken: set[str]) -> Change:
+def _order_of_naming(group: list[ReleasedNote]) -> tuple[bool, bool]:
+    """A PR's own change comes before the summaries and known issues that cite it, so that it gets the PR as its id."""
+    is_summary = all(len(released.note.prs) > 1 for released in group)
+    return group[0].note.known_issue, is_summary
+
+
+def _make_change(group: list[ReleasedNote], taken: set[str]) -> Change:
     ranked = sorted(group, key=_authority, reverse=True)
-    notes = [placed.note for placed in ranked]
-    final = _distinct_points([placed.note.text for placed in ranked if placed.release == ranked[0].release])
+    notes = [released.note for released in ranked]
+    final = _distinct_points([released.note.text for released in ranked if released.release == ranked[0].release])
     text = "\n\n".join(final)
-    wordings = _other_wordings(final, [note.text for note in notes] + [p.draft for p in ranked if p.draft])
+    wordings = _other_wordings(final, [note.text for note in notes] + [each.draft for each in ranked if each.draft])
     prs = tuple(dict.fromkeys(pr for note in notes for pr in note.prs))
     advisory = notes[0].advisory
+    # An advisory may name other CVEs in passing, so only its title counts.
     about = text.partition("\n")[0] if advisory else " ".join([text, *wordings])
-    entries = (Entry(p.release, p.note.prs, "" if p.note.prs else digest(p.note.text)) for p in group)
+    entries = (Entry(each.release, each.note.prs, "" if each.note.prs else digest(each.note.text)) for each in group)
     return Change(
-        id=_claim(str(prs[0]) if prs and str(prs[0]) not in taken else f"n{digest(text)}", taken),
+        id=_new_id(prs, text, taken),
         text=text,
         entries=tuple(dict.fromkeys(entries)),
-        releases=tuple(dict.fromkeys(placed.release for placed in group)),
+        releases=tuple(dict.fromkeys(released.release for released in group)),
         prs=prs,
         authors=tuple(dict.fromkeys(author for note in notes for author in note.authors)),
         sigs=tuple(sorted({sig for note in notes for sig in note.sigs})),
@@ -123,14 +145,17 @@ def _make_change(group: list[Placed], taken: set[str]) -> Change:
     )
 
 
-def _authority(placed: Placed) -> tuple[bool, bool, int, Version]:
-    """The first `.0` to carry a change has the release team's edits, and the PR that backports refer to."""
-    release = placed.release
-    edited = release == Version(release.minor)
-    return len(placed.note.prs) == 1, release.patch == 0, 1000 - release.minor if edited else 0, release
+def _authority(released: ReleasedNote) -> tuple[bool, bool, bool, int, Version]:
+    """The note with the highest of these gives a change its wording and its main PR."""
+    release = released.release
+    is_its_own = len(released.note.prs) == 1
+    # The first `.0` to carry a change has the release team's edits, and the PR that backports refer to.
+    is_edited = release == Version(release.minor)
+    return is_its_own, release.patch == 0, is_edited, -release.minor if is_edited else 0, release
 
 
-def _claim(name: str, taken: set[str]) -> str:
+def _new_id(prs: tuple[int, ...], text: str, taken: set[str]) -> str:
+    name = str(prs[0]) if prs and str(prs[0]) not in taken else f"n{digest(text)}"
     while name in taken:
         name = f"n{digest(name)}"
     taken.add(name)

@@ -1,13 +1,24 @@
 """A note's wording, reduced to what stays the same when only its formatting or its tense changes."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 from functools import lru_cache
 from hashlib import blake2b
+from math import log, sqrt
 
 _LINK_TARGET = re.compile(r"\]\([^()\s]{1,500}\)")
 _WORD = re.compile(r"[^\W\d_]+(?:\d+[^\W\d_]+)*|\d+(?:\.\d+)*")  # The 8 of k8s is no number.
 _REVERT = re.compile(r"\W{0,3}(?:[\w -]{1,30}:\W{1,3}|this )?revert", re.I)
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|e[ds]?|s)$")
+
+# These limits keep the search for similar wordings from comparing every pair.
+_RAREST_WORDS = 12  # Only so many of a wording's words are looked up.
+_ALWAYS_LOOKED_UP = 3  # So many are looked up even if they are common.
+_RARE = 60  # A word in more wordings than this is common.
+_MOST_PER_WORD = 1000
+_CANDIDATES = 12
+_FEWEST_WORDINGS = 1000  # With fewer than this, every word would seem common.
 
 
 @lru_cache(maxsize=32768)  # Grouping, summing up and finding reverts each read the same texts.
@@ -26,9 +37,45 @@ def is_revert(text: str) -> bool:
 
 
 def digest(text: str) -> str:
+    """Redis records a sent note that has no PR by this. Changing it, or `plain_words`, sends such notes again."""
     return blake2b(plain_words(text).encode(), digest_size=6).hexdigest()
 
 
 @lru_cache(maxsize=32768)
 def _stem(word: str) -> str:
     return _ENDING.sub("", word)
+
+
+class Similarity:
+    """Compares sets of words, in which a rare word counts for more than a common one."""
+
+    def __init__(self, vocabularies: Iterable[frozenset[str]]) -> None:
+        self._places: dict[str, list[int]] = {}  # For each word, the vocabularies that hold it.
+        count = 0
+        for words in vocabularies:
+            for word in words:
+                self._places.setdefault(word, []).append(count)
+            count += 1
+        total = max(count, _FEWEST_WORDINGS)
+        # This is the inverse document frequency. The 0.1 keeps a word that is everywhere from counting for nothing.
+        self._rarity = {word: log(total / len(places)) + 0.1 for word, places in self._places.items()}
+
+    def candidates(self, words: frozenset[str]) -> list[int]:
+        """The places of the vocabularies that share the most of its rarest words."""
+        rarest = sorted(words, key=lambda word: (len(self._places[word]), word))[:_RAREST_WORDS]
+        shared: Counter[int] = Counter()
+        for rank, word in enumerate(rarest):
+            if rank < _ALWAYS_LOOKED_UP or len(self._places[word]) <= _RARE:
+                shared.update(self._places[word][:_MOST_PER_WORD])
+        return sorted(shared, key=shared.__getitem__, reverse=True)[:_CANDIDATES]
+
+    def score(self, first: frozenset[str], second: frozenset[str]) -> float:
+        """From 0, with no word in common, to 1."""
+        shared = self._total(first & second)
+        if not shared:
+            return 0
+        # Sets are summed in no fixed order, and rounding keeps that from deciding a tie.
+        return round(shared / sqrt(self._total(first) * self._total(second)), 6)
+
+    def _total(self, words: Iterable[str]) -> float:
+        return sum(map(self._rarity.__getitem__, words))

@@ -49,6 +49,16 @@ def brings(catalog: Catalog, start: Version, target: Version) -> list[Change]:
     ]
 
 
+def undone_at(catalog: Catalog, version: Version, change: Change) -> bool:
+    """Whether the whole of a note had stopped holding by that version."""
+    undone = change.undone
+    if undone is None or undone.partly:
+        return False
+    if undone.how != "reversed" or undone.by is None:
+        return has(catalog, version, change) != "yes"  # A patch may carry what the `.0` dropped.
+    return has(catalog, version, catalog.by_id[undone.by.id]) == "yes"
+
+
 def changes_between(catalog: Catalog, first: Version, last: Version) -> list[Change]:
     """The changes with a note under those releases or between them, without repeats."""
     begin = bisect_left(catalog.releases, first, key=lambda release: release.version)

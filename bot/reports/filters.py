@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from bot.catalog.cves import cve_verdict
-from bot.catalog.reverts import undone_at
+from bot.catalog.presence import undone_at
 from bot.model.catalog import Catalog
 from bot.model.change import Change
 from bot.model.lifecycle import GateChange

@@ -1,7 +1,7 @@
 import pytest
 
-from bot.catalog.presence import brings, has
-from bot.catalog.reverts import mark_reverts, undone_at
+from bot.catalog.presence import brings, has, undone_at
+from bot.catalog.reverts import mark_reverts
 from bot.model.lifecycle import GateList, GateSpec
 from bot.model.version import Version
 from bot.render.answer import plain
