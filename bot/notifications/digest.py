@@ -18,7 +18,7 @@ _UNRATED = Cve("", "", "")
 _Order = tuple[object, ...]
 
 
-class Item(NamedTuple):
+class DigestItem(NamedTuple):
     change: Change
     reason: Reason
     releases: tuple[Version, ...]  # Newest first. Empty for an item of the CVE feed.
@@ -30,7 +30,7 @@ class Item(NamedTuple):
 
 class Digest(NamedTuple):
     releases: tuple[Version, ...]  # Newest first.
-    items: tuple[Item, ...]  # The worst first.
+    items: tuple[DigestItem, ...]  # The worst first.
     topics: tuple[Topic, ...]
     pings: tuple[Group, ...] = ()
     late: bool = False  # No release has landed: these notes were added to earlier ones.
@@ -39,7 +39,7 @@ class Digest(NamedTuple):
 
 
 @dataclass(slots=True)
-class Match:
+class MatchedChange:
     """A change, and all that has asked for it so far."""
 
     change: Change
@@ -49,11 +49,11 @@ class Match:
     again: bool = False
 
 
-class Matches(dict[str, Match]):
+class Matches(dict[str, MatchedChange]):
     """By change id, so that several releases and subscriptions make one item."""
 
     def add(self, change: Change, reason: Reason, release: Version | None, subscription: Subscription) -> None:
-        match = self.get(change.id) or self.setdefault(change.id, Match(change, reason))
+        match = self.get(change.id) or self.setdefault(change.id, MatchedChange(change, reason))
         match.reason = min(match.reason, reason)
         if release:
             match.releases.add(release)
@@ -61,23 +61,23 @@ class Matches(dict[str, Match]):
 
 
 def compose(
-    selector: Selector, matches: Iterable[Match], subscriptions: Sequence[Subscription], fresh: set[Version]
+    selector: Selector, matches: Iterable[MatchedChange], subscriptions: Sequence[Subscription], fresh: set[Version]
 ) -> Digest:
     """`fresh` are the releases that have just landed. An earlier one is named only for a note that they lack.
 
     `subscriptions` are all the channel's, due or not: a note that another will bring is no leftover.
     """
     found = list(matches)
-    items = [item for _, item in sorted([_item(selector, match, fresh) for match in found], key=itemgetter(0))]
+    ranked = sorted([_item(selector, match, fresh) for match in found], key=itemgetter(0))
+    items = [item for _, item in ranked]
     named = tuple(sorted(fresh.union(*(item.releases for item in items)), reverse=True))
-    asking = {key for match in found for key in match.subscriptions}
-    pings = {
-        subscription.options.ping.id: subscription.options.ping
-        for match in found
-        if is_alarming(match.change, match.reason)
-        for subscription in match.subscriptions.values()
-        if subscription.options.ping
-    }
+    asking: set[str] = set()
+    pings: dict[str, Group] = {}
+    for match in found:
+        asking.update(match.subscriptions)
+        if is_alarming(match.change, match.reason):
+            groups = (subscription.options.ping for subscription in match.subscriptions.values())
+            pings.update((group.id, group) for group in groups if group)
     leftovers = selector.leftovers(named[:MAX_COUNTED_RELEASES], subscriptions)
     return Digest(
         releases=named,
@@ -91,7 +91,7 @@ def compose(
 
 
 def preview(selector: Selector, releases: Sequence[Version], subscriptions: Sequence[Subscription]) -> Digest:
-    """What those releases would bring to a channel that had heard nothing yet. It may have no items."""
+    """What those releases would bring to a channel that had been sent nothing yet. It may have no items."""
     matches = Matches()
     for subscription in subscriptions:
         for release in releases:
@@ -101,34 +101,35 @@ def preview(selector: Selector, releases: Sequence[Version], subscriptions: Sequ
     return compose(selector, matches.values(), subscriptions, set(releases))
 
 
-def _item(selector: Selector, match: Match, fresh: set[Version]) -> tuple[_Order, Item]:
+def _item(selector: Selector, match: MatchedChange, fresh: set[Version]) -> tuple[_Order, DigestItem]:
     change, worst = match.change, None
     terms = tuple([each.topic.name for each in match.subscriptions.values() if each.topic.term])
     if change.cves:
         named = (cve for cve in selector.catalog.cves if cve.id in change.cves)
         worst = min(named, key=lambda cve: cve.rank, default=None)
     releases = frozenset(match.releases & fresh or match.releases)
-    return _weighed(change, match.reason, releases, terms, worst, match.again)
+    return _ranked_item(change, match.reason, releases, terms, worst, match.again)
 
 
 @lru_cache(maxsize=2048)  # Thousands of channels hear of the same few notes.
-def _weighed(
+def _ranked_item(
     change: Change, reason: Reason, releases: frozenset[Version], terms: tuple[str, ...], cve: Cve | None, again: bool
-) -> tuple[_Order, Item]:
+) -> tuple[_Order, DigestItem]:
     newest_first = tuple(sorted(releases, reverse=True))
     mentioned = tuple(term for term in terms if mentions(change, term))
-    item = Item(change, reason, newest_first, mentioned, cve, again, _shipped(change, newest_first))
+    item = DigestItem(change, reason, newest_first, mentioned, cve, again, _earlier_patch(change, newest_first))
     return _order(item), item
 
 
-def _shipped(change: Change, releases: Sequence[Version]) -> Version | None:
+def _earlier_patch(change: Change, releases: Sequence[Version]) -> Version | None:
+    """For a note of a new minor, the first patch of the newest older line that already has it."""
     if not releases or any(release.patch for release in releases):
         return None
     patches = [each for each in change.releases if each.patch and each.minor < releases[-1].minor]
     return min((each for each in patches if each.minor == patches[-1].minor), default=None)
 
 
-def _order(item: Item) -> _Order:
+def _order(item: DigestItem) -> _Order:
     change, analysis = item.change, item.change.analysis
     return (
         analysis.developer_only,

@@ -1,12 +1,10 @@
-"""Which of a release's changes a subscription asks for.
-
-Whether a note mentions a subscribed term.
-"""
+"""Which of a release's changes a subscription asks for, by their SIGs, their labels or a subscribed term."""
 
 import re
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 
 from bot.catalog.presence import shipped_in
@@ -17,9 +15,9 @@ from bot.model.version import Version
 
 _SHORT = 4  # Up to this length, a term must be a whole word: "IP" is not in "script".
 _MARKUP = re.compile(r"\]\([^()\s]*\)|[`\[\]]")
-_HUMP = r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
-_BETWEEN_WORDS = re.compile(rf"(?<=[^\W_])[ _-](?=[^\W_])|{_HUMP}")
-_WORD_START = rf"(?<![A-Za-z0-9])|{_HUMP}"
+_CAMEL_BREAK = r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"  # As in Node|Lease, API|Server.
+_BETWEEN_WORDS = re.compile(rf"(?<=[^\W_])[ _-](?=[^\W_])|{_CAMEL_BREAK}")
+_WORD_START = rf"(?<![A-Za-z0-9])|{_CAMEL_BREAK}"
 # "config" is in "kubeconfig" and "mount" in "unmount", but "lease" is not in "release", nor "event" in "prevent".
 _IN_A_COMPOUND = r"(?<=[A-Za-z0-9]{3})|(?<=\b[Uu]n)"
 _NUMBER_START = r"(?<!\d)(?<!\d\.)"
@@ -27,9 +25,9 @@ _NUMBER_START = r"(?<!\d)(?<!\d\.)"
 
 def mentions(change: Change, term: str) -> bool:
     """Any of its wordings counts, since the one that is shown may be a later rewording."""
-    cue, pattern = _compiled(term)
+    substring, pattern = _compiled(term)
     texts = map(_visible, (change.text, *change.wordings))
-    return any(cue in lower and pattern.search(text) for text, lower in texts)
+    return any(substring in lower and pattern.search(text) for text, lower in texts)
 
 
 @lru_cache(maxsize=16384)
@@ -41,10 +39,11 @@ def _visible(markdown: str) -> tuple[str, str]:
 
 @lru_cache(maxsize=16384)
 def _compiled(term: str) -> tuple[str, re.Pattern[str]]:
-    """A piece that every mention has, which spares most notes the pattern, and the pattern."""
+    """Plain text that every mention contains, which rules most notes out quickly, and the pattern of a mention."""
     term = _visible(term)[0]
     *words, last = _BETWEEN_WORDS.split(term)
     short = len(term) <= _SHORT
+    # "network policy" also finds "NetworkPolicies" and "network-policy".
     stem = last if short else re.sub(r"(?<=[a-z]{3}[^aeiou])y$", "", last)
     ending = "(?:y|ies)" if stem != last else ""
     body = "".join(f"{re.escape(word)}s?[ _-]?" for word in words) + re.escape(stem) + ending
@@ -54,9 +53,9 @@ def _compiled(term: str) -> tuple[str, re.Pattern[str]]:
     elif term[:1].isalpha():
         start = _WORD_START if short else f"{_WORD_START}|{_IN_A_COMPOUND}"
     if term[-1:].isdigit():
-        end = r"(?!\d)"
+        end = r"(?!\d)"  # "1.3" is not in "1.34".
     elif short and term[-1:].isalpha():
-        end = rf"(?i:e?s|v\d)?(?:(?![A-Za-z])|{_HUMP})"
+        end = rf"(?i:e?s|v\d)?(?:(?![A-Za-z])|{_CAMEL_BREAK})"  # "IP" is in "podIPs" and "IPv6".
     return max((*words, stem), key=len).lower(), re.compile(f"(?:{start})(?i:{body}){end}")
 
 
@@ -109,9 +108,14 @@ class Selector:
 
     def leftovers(self, releases: Sequence[Version], subscriptions: Iterable[Subscription]) -> Leftovers:
         interests = list(map(Interest.of, subscriptions))
-        picked = {change.id for release in releases for asked in interests for change, _ in self.picks(release, asked)}
+        picked: set[str] = set()
+        for release, interest in product(releases, interests):
+            picked.update(change.id for change, _ in self.picks(release, interest))
         ordered, urgent, by_sig = self._notes(tuple(releases))
-        ours = set[int]().union(*(by_sig.get(topic.name, ()) for topic, _, _ in interests if not topic.term))
+        ours: set[int] = set()
+        for interest in interests:
+            if not interest.topic.term:
+                ours.update(by_sig.get(interest.topic.name, ()))
         return Leftovers(
             urgent=tuple(change for change in urgent if change.id not in picked),
             others=tuple([ordered[place] for place in sorted(ours) if ordered[place].id not in picked]),

@@ -1,7 +1,4 @@
-"""A digest, and the lists behind its buttons.
-
-What a channel subscribes to, in words.
-"""
+"""A digest, and the lists behind its buttons."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -11,7 +8,7 @@ from bot.model.message import Message
 from bot.model.sig import sig_title
 from bot.model.subscription import ALL, Topic
 from bot.model.version import Version
-from bot.notifications.digest import MAX_COUNTED_RELEASES, Digest, Item
+from bot.notifications.digest import MAX_COUNTED_RELEASES, Digest, DigestItem
 from bot.notifications.selection import Reason
 from bot.render.answer import (
     Answer,
@@ -37,18 +34,6 @@ from bot.render.slack import to_messages
 from bot.render.thread import details
 from bot.text import counted, listed, some
 
-
-def topic_name(topic: Topic) -> str:
-    if topic.term:
-        return f"“{topic.name}”"
-    return "all SIGs" if topic.name == ALL else f"SIG {sig_title(topic.name)}"
-
-
-def topic_names(topics: Sequence[Topic], most: int = 50) -> str:
-    names = [topic_name(topic) for topic in topics]
-    return some(names, most) if len(names) > most else listed(names)
-
-
 PAGE = 15
 
 _WHOLE_NOTE = 2400  # Nearly every note is shorter, and the action to take often stands at the end.
@@ -63,6 +48,17 @@ _SECTIONS = {  # The heading, and what one and several are called.
     Reason.MENTION: ("🔎 Your terms", "mention", "mentions"),
     None: ("🛠️ For Go developers", "note for Go developers", "notes for Go developers"),
 }
+
+
+def topic_name(topic: Topic) -> str:
+    if topic.term:
+        return f"“{topic.name}”"
+    return "all SIGs" if topic.name == ALL else f"SIG {sig_title(topic.name)}"
+
+
+def topic_names(topics: Sequence[Topic], most: int = 50) -> str:
+    names = [topic_name(topic) for topic in topics]
+    return some(names, most) if len(names) > most else listed(names)
 
 
 def digest_answer(digest: Digest) -> Answer:
@@ -118,7 +114,7 @@ def _parts(digest: Digest) -> tuple[str, list[Block], list[Block]]:
     return f"{title}: {counts}", head, body
 
 
-def _is_folded(item: Item) -> bool:
+def _is_folded(item: DigestItem) -> bool:
     return item.shipped is not None and item.reason == Reason.FIX and not item.terms
 
 
@@ -155,15 +151,15 @@ def _releases(releases: Sequence[Version]) -> str:
     return some(names, _NAMED_RELEASES - 1) if len(names) > _NAMED_RELEASES else listed(names)
 
 
-def _section(item: Item) -> Reason | None:
+def _section(item: DigestItem) -> Reason | None:
     return None if item.change.analysis.developer_only else item.reason
 
 
-def _item(item: Item, digest: Digest) -> Line:
+def _item(item: DigestItem, digest: Digest) -> Line:
     return _line(item, len(digest.releases) > 1)
 
 
-def _line(item: Item, among_releases: bool) -> Line:
+def _line(item: DigestItem, among_releases: bool) -> Line:
     change = item.change
     if change.advisory:
         title, _, rest = change.text.partition("\n")
@@ -180,7 +176,7 @@ def _line(item: Item, among_releases: bool) -> Line:
     return [text, " ", _sources(item), [" · ", italic(why)] if why else ""]
 
 
-def _reasons(item: Item) -> list[str | None]:
+def _reasons(item: DigestItem) -> list[str | None]:
     """Whatever the heading above it does not say."""
     change, section = item.change, _section(item)
     unnamed = [cve for cve in change.cves if cve not in change.text]
@@ -198,7 +194,7 @@ def _reasons(item: Item) -> list[str | None]:
     ]
 
 
-def _sources(item: Item) -> Line:
+def _sources(item: DigestItem) -> Line:
     """The PRs under which the newest of its releases has it: a backport has a number of its own."""
     change = item.change
     for release in item.releases:

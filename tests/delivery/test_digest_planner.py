@@ -12,7 +12,7 @@ from bot.model.analysis import Fix, NoteAnalysis
 from bot.model.source import Freshness
 from bot.model.subscription import Options, Subscription, Topic
 from bot.model.version import Version
-from bot.notifications.digest import Digest, Item, preview
+from bot.notifications.digest import Digest, DigestItem, preview
 from bot.notifications.selection import Reason, Selector
 from bot.render.digest import digest_answer
 from bot.render.thread import to_thread
@@ -194,7 +194,7 @@ async def test_the_console_previews_all_sigs():
 )
 def test_any_note_makes_a_message_that_slack_takes(text, reason, advisory):
     releases = (Version(34, 1),)
-    item = Item(node(1, text, advisory=advisory), reason, releases)
+    item = DigestItem(node(1, text, advisory=advisory), reason, releases)
     messages = to_thread(digest_answer(Digest(releases, (item,), (Topic("node"),))))
     assert not any(map(message_faults, messages))
     assert cited(messages) == {1}
