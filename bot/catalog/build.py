@@ -30,97 +30,101 @@ from bot.model.reference import (
     Reference,
     ReferenceFile,
 )
-from bot.model.source import ChangelogListing, NotesIndex, Reading
+from bot.model.source import ChangelogListing, NotesIndex, ParsedFile
 from bot.model.support import Calendar, CveFeed, Schedule
-from bot.model.version import Version
+from bot.model.version import Version, minor_name
+
+_File = TypeVar("_File")
 
 
-def gather_references(readings: Iterable[Reading], releases: Iterable[Release]) -> dict[int, Reference]:
-    """By minor, oldest first, without the pages that describe the minor before."""
-    files = [reading for reading in readings if isinstance(reading, ReferenceFile)]
+def build_catalog(parsed: Iterable[ParsedFile]) -> Catalog:
+    """The same files give the same catalog, in whatever order they come."""
+    files = list(parsed)
+    gate_lists = tuple(sorted(_all(GateList, files), key=lambda gate_list: gate_list.minor))
+
+    # The notes become changes, and each change is analysed once.
+    releases, notes = merge_sources(_all(Changelog, files), _all(ReleaseNotes, files), _withdrawn_releases(files))
+    changes = tuple(map(analysed, mark_reverts(make_changes(group_notes(notes)), gate_lists)))
+
+    # Upstream's data confirms or overrules what the notes say.
+    references = _references(files, releases)
+    api_removals = find_api_removals(changes, _first(DeprecationGuide, files))
+    api_removals = confirm_removals(api_removals, [each.api for each in references if each.api])
+    feed = _first(CveFeed, files)
+    catalog = Catalog(
+        changes=changes,
+        releases=releases,
+        listed=tuple(sorted({minor for listing in _all(ChangelogListing, files) for minor in listing.minors})),
+        gate_lists=gate_lists,
+        api_removals=api_removals,
+        cves=find_cves(changes, feed),
+        cve_feed_date=feed.updated if feed else None,
+        packed_references=pack_references(references),
+        keps=tuple(kep for kep_list in _all(KepList, files) for kep in kep_list.keps),
+        restrictions=find_restrictions(changes),
+    )
+
+    # These steps each join parts of the catalog that is built so far.
+    schedule = [row for each in _all(Schedule, files) for row in each.lines]
+    catalog = with_release_lines(catalog, schedule, _all(Calendar, files))
+    catalog = with_lifecycles(catalog, find_events(changes, gate_lists, references))
+    return with_features(catalog)
+
+
+def _all(kind: type[_File], files: Iterable[object]) -> list[_File]:
+    return [file for file in files if isinstance(file, kind)]
+
+
+def _first(kind: type[_File], files: Iterable[object]) -> _File | None:
+    return next(iter(_all(kind, files)), None)
+
+
+def _withdrawn_releases(files: list[ParsedFile]) -> set[Version]:
+    withdrawn = {version for changelog in _all(Changelog, files) for version in changelog.withdrawn}
+    return withdrawn | {Version.parse(name) for index in _all(NotesIndex, files) for name in index.withdrawn}
+
+
+def _references(parsed: list[ParsedFile], releases: Iterable[Release]) -> list[Reference]:
+    """Gathers each minor's reference files, oldest minor first."""
+    files = [file for file in parsed if isinstance(file, ReferenceFile)]
     newest = max((each.version.minor for each in releases if not each.version.prerelease), default=None)
     references: dict[int, Reference] = {}
     for minor in sorted({file.minor for file in files}):
-        own = sorted((_linked(file, newest) for file in files if file.minor == minor), key=lambda file: file.url)
+        own = sorted((file for file in files if file.minor == minor), key=lambda file: file.url)
+        if minor == newest:  # The website has no branch for its newest minor.
+            branch = f"/website/blob/release-{minor_name(minor)}/"
+            own = [replace(file, url=file.url.replace(branch, "/website/blob/main/")) for file in own]
         reference = Reference(
             minor,
-            next((file for file in own if isinstance(file, ApiSpec)), None),
-            {file.component: file for file in own if isinstance(file, FlagPage)},
-            {file.component: file for file in own if isinstance(file, ConfigPage)},
-            next((file for file in own if isinstance(file, MetricsPage)), None),
-            next((file for file in own if isinstance(file, Dependencies)), None),
+            api=_first(ApiSpec, own),
+            flags={page.component: page for page in _all(FlagPage, own)},
+            configs={page.component: page for page in _all(ConfigPage, own)},
+            metrics=_first(MetricsPage, own),
+            dependencies=_first(Dependencies, own),
         )
         if newest is not None and minor >= newest:
             reference = _without_stale_pages(reference, references.get(minor - 1, Reference(minor - 1)))
         references[minor] = reference
-    return references
+    return list(references.values())
 
 
-def _linked(file: ReferenceFile, newest: int | None) -> ReferenceFile:
-    """The website has no branch for its newest minor."""
-    if file.minor != newest:
-        return file
-    return replace(file, url=file.url.replace(f"/website/blob/release-1.{newest}/", "/website/blob/main/"))
+def _without_stale_pages(reference: Reference, previous: Reference) -> Reference:
+    """Around a release the website still describes the previous minor, and would wrongly overrule the notes."""
+    flags = dict(reference.flags)
+    for component, page in reference.flags.items():
+        old = previous.flags.get(component)
+        # No two minors have the same gates, so an identical page is the old one.
+        if old and page.gates and (page.gates, page.flags) == (old.gates, old.flags):
+            del flags[component]
 
+    configs = dict(reference.configs)
+    for component, config in reference.configs.items():
+        old_config = previous.configs.get(component)
+        # A configuration page may rightly be unchanged, so it is stale only if its flag page is stale or missing.
+        if component not in flags and old_config and config.types == old_config.types:
+            del configs[component]
 
-def _without_stale_pages(reference: Reference, before: Reference) -> Reference:
-    """Around a release the website still describes the minor before, and would overrule the notes on what went.
-
-    The metrics page names its minor, and no two minors have the same gates. A configuration page has no such mark and
-    may rightly be unchanged, so it is stale only if it is unchanged and its component's flags are stale or missing.
-    """
-    flags = {
-        component: page
-        for component, page in reference.flags.items()
-        if not (
-            (old := before.flags.get(component)) and page.gates and (page.gates, page.flags) == (old.gates, old.flags)
-        )
-    }
-    configs = {
-        component: page
-        for component, page in reference.configs.items()
-        if component in flags or not ((last := before.configs.get(component)) and page.types == last.types)
-    }
     metrics = reference.metrics
-    if metrics and (metrics.calls_itself or metrics.minor) < metrics.minor:
+    if metrics and metrics.calls_itself and metrics.calls_itself < metrics.minor:
         metrics = None
     return replace(reference, flags=flags, configs=configs, metrics=metrics)
-
-
-_R = TypeVar("_R")
-
-
-def build_catalog(readings: Iterable[Reading]) -> Catalog:
-    """The same readings give the same catalog, in whatever order they come."""
-    read = list(readings)
-
-    def of(kind: type[_R]) -> list[_R]:
-        return [reading for reading in read if isinstance(reading, kind)]
-
-    withdrawn = {version for changelog in of(Changelog) for version in changelog.withdrawn}
-    withdrawn |= {Version.parse(name) for index in of(NotesIndex) for name in index.withdrawn}
-    releases, notes = merge_sources(of(Changelog), of(ReleaseNotes), withdrawn)
-    gate_lists = tuple(sorted(of(GateList), key=lambda gates: gates.minor))
-    marked = mark_reverts(make_changes(group_notes(notes)), gate_lists)
-    changes = tuple(map(analysed, marked))
-    references = gather_references(read, releases)
-    keps = tuple(kep for listed in of(KepList) for kep in listed.keps)
-    stated = find_api_removals(changes, next(iter(of(DeprecationGuide)), None))
-    removals = confirm_removals(stated, [each.api for each in references.values() if each.api])
-    feed = next(iter(of(CveFeed)), None)
-    catalog = Catalog(
-        changes=changes,
-        releases=releases,
-        listed=tuple(sorted({minor for listing in of(ChangelogListing) for minor in listing.minors})),
-        gate_lists=gate_lists,
-        api_removals=removals,
-        cves=find_cves(changes, feed),
-        cve_feed_date=feed.updated if feed else None,
-        packed_references=pack_references(references.values()),
-        keps=keps,
-        restrictions=find_restrictions(changes),
-    )
-    schedule = [row for each in of(Schedule) for row in each.lines]
-    catalog = with_release_lines(catalog, schedule, of(Calendar))
-    catalog = with_lifecycles(catalog, find_events(changes, gate_lists, list(references.values())))
-    return with_features(catalog)

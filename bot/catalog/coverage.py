@@ -1,12 +1,12 @@
 """Which versions the catalog can speak for, and what it is missing."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Literal, get_args
 
 from bot.errors import BadInput, Unavailable
 from bot.model.catalog import Catalog
 from bot.model.reference import Reference
-from bot.model.version import TypedVersion, Version
+from bot.model.version import TypedVersion, Version, minor_name
 from bot.text import listed
 
 Part = Literal["API kinds", "flags", "configuration fields", "metrics"]
@@ -36,15 +36,15 @@ def unread_guide(catalog: Catalog) -> list[str]:
 def reference_gaps(
     catalog: Catalog, start: Version, target: Version, parts: Iterable[Part] = get_args(Part)
 ) -> list[str]:
-    """Sentences on the minors whose references are missing. What left a minor shows only against the one before."""
+    """Sentences on the minors whose references are missing."""
     minors = range(start.minor, target.minor + 1)
     lacking: dict[tuple[int, ...], list[str]] = {}
     for part in parts:
         if missing := tuple(minor for minor in minors if not _has_part(catalog.references.get(minor), part)):
             lacking.setdefault(missing, []).append(part)
     return [
-        f"No reference of {listed(names)} was read for {_lines(missing)}, so changes there are known only from "
-        "notes, which omit many."
+        f"No reference of {listed(names)} was read for {_ranges(missing, minor_name)}, so changes there are known "
+        "only from notes, which omit many."
         for missing, names in lacking.items()
     ]
 
@@ -60,10 +60,6 @@ def _has_part(reference: Reference | None, part: Part) -> bool:
     }[part]
 
 
-def _lines(minors: Iterable[int]) -> str:
-    return ", ".join(f"1.{run[0]}" + (f" to 1.{run[-1]}" if len(run) > 1 else "") for run in _runs(minors))
-
-
 def covered(catalog: Catalog, version: Version) -> bool:
     """Whether the notes of its line were read, from the `.0` up to that version."""
     if version.prerelease and version.patch == 0:
@@ -72,35 +68,39 @@ def covered(catalog: Catalog, version: Version) -> bool:
 
 
 def gaps(catalog: Catalog, start: Version, target: Version) -> list[str]:
-    """One sentence for each thing that an answer about that range could not check, oldest line first."""
+    """One sentence for each minor of that range whose notes are missing or incomplete, oldest first."""
     start, target = sorted((start, target))
-    found = (
-        _gap(catalog, minor, [end for end in (start, target) if end.minor == minor], minor > start.minor)
-        for minor in range(start.minor, target.minor + 1)
-    )
-    return [gap for gap in found if gap]
+    found = []
+    for minor in range(start.minor, target.minor + 1):
+        needed = max((end for end in (start, target) if end.minor == minor), default=Version(minor))
+        if gap := _gap_up_to(catalog, needed, needs_first_release=minor > start.minor):
+            found.append(gap)
+    return found
 
 
-def _gap(catalog: Catalog, minor: int, ends: list[Version], entered: bool) -> str | None:
-    line = f"1.{minor}"
+def _gap_up_to(catalog: Catalog, needed: Version, needs_first_release: bool) -> str | None:
+    minor, line = needed.minor, needed.line
     newest = catalog.newest.get(minor)
     if newest is None:
         return f"No notes of {line} are available, so its changes were not checked."
-    last = max(ends, default=Version(minor))
     if newest.prerelease:
-        if last <= newest:
+        if needed <= newest:
             return None
         return f"{line} is known only up to the pre-release {newest}, so later changes were not checked."
-    unread = [] if covered(catalog, last) else _unread(catalog, minor, last.patch)
-    missing = f"notes of {_spans(minor, unread)} are missing, so those changes were not checked." if unread else ""
-    if catalog.origins.get(Version(minor)) == "json" and (entered or unread):
+
+    def patch_name(patch: int) -> str:
+        return str(Version(minor, patch))
+
+    unread = [] if covered(catalog, needed) else _unread(catalog, minor, needed.patch)
+    missing = f"notes of {_ranges(unread, patch_name)} are missing, so those changes were not checked."
+    if catalog.origins.get(Version(minor)) == "json" and (needs_first_release or unread):
         partial = f"There is no changelog for {line}.0, only its JSON notes, which lack known issues and CVE sections"
-        return f"{partial}; the {missing}" if missing else f"{partial}."
-    if missing:
+        return f"{partial}; the {missing}" if unread else f"{partial}."
+    if unread:
         return f"The {missing}"
-    from_json = [patch for patch in range(1, last.patch + 1) if catalog.origins.get(Version(minor, patch)) == "json"]
+    from_json = [patch for patch in range(1, needed.patch + 1) if catalog.origins.get(Version(minor, patch)) == "json"]
     if from_json:
-        return f"There is no changelog for {_spans(minor, from_json)}, only JSON notes, which lack CVE sections."
+        return f"There is no changelog for {_ranges(from_json, patch_name)}, only JSON notes, which lack CVE sections."
     return None
 
 
@@ -108,16 +108,12 @@ def _unread(catalog: Catalog, minor: int, last: int) -> list[int]:
     return [patch for patch in range(last + 1) if Version(minor, patch) not in catalog.origins]
 
 
-def _runs(numbers: Iterable[int]) -> list[list[int]]:
+def _ranges(numbers: Iterable[int], name: Callable[[int], str]) -> str:
+    """Prints the minors 28, 29, 30 and 33 as `1.28 to 1.30, 1.33`."""
     runs: list[list[int]] = []
     for number in numbers:
         if runs and runs[-1][-1] == number - 1:
             runs[-1].append(number)
         else:
             runs.append([number])
-    return runs
-
-
-def _spans(minor: int, patches: Iterable[int]) -> str:
-    runs = _runs(patches)
-    return ", ".join(f"1.{minor}.{run[0]}" + (f" to 1.{minor}.{run[-1]}" if len(run) > 1 else "") for run in runs)
+    return ", ".join(name(run[0]) if len(run) == 1 else f"{name(run[0])} to {name(run[-1])}" for run in runs)

@@ -15,9 +15,12 @@ _FAILURES_NAMED = 4
 
 
 def patch_gaps(catalog: Catalog, minors: Iterable[int]) -> list[str]:
-    """A line's later patches tell of the faults in its earlier ones, so they matter even if they are never run."""
-    ends = [(catalog.newest.get(minor), newest_patch(catalog, minor)) for minor in minors]
-    short = [f"{read} (of {newest})" for read, newest in ends if read and newest and read < newest]
+    """Later patches reveal the bugs of earlier ones, so their notes matter even to someone who never runs them."""
+    short = []
+    for minor in minors:
+        read, newest = catalog.newest.get(minor), newest_patch(catalog, minor)
+        if read and newest and read < newest:
+            short.append(f"{read} (of {newest})")
     return [f"Notes stop at {', '.join(short)}, so faults fixed later were not checked."] if short else []
 
 
@@ -55,7 +58,7 @@ def schedule_gaps(catalog: Catalog, minor: int) -> list[str]:
 
 
 def sync_gaps(freshness: Freshness, now: datetime, first_minor: int) -> list[str]:
-    """Files of minors before `first_minor` do not matter. Later ones do, as their fixes tell of earlier faults."""
+    """Files of minors before `first_minor` do not matter. Later ones do, as their fixes reveal earlier bugs."""
     gaps = []
     if freshness.synced and freshness.is_stale(now):
         gaps.append(f"Upstream was last reached on {freshness.synced.date()}. Nothing since then was checked.")

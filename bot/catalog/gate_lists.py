@@ -158,9 +158,18 @@ class _GateSources:
         spec = _spec_in(specs, minor)
         if spec is None or (spec.minor == 0 and minor != gate_list.minor):
             return None  # 1.0 stands for the time before there was a gate.
-        since = next(each.minor for each in specs if each.locked) if spec.locked else spec.minor
+        since = self._locked_since(gate_list) if spec.locked else spec.minor
         url = list_url(gate_list.minor)
         return State("present", spec.default, spec.locked, spec.stage, since or None, url=url, basis="gate list")
+
+    def _locked_since(self, gate_list: GateList) -> int:
+        """A list may backdate a lock, as 1.36's does for TopologyManagerPolicyOptions. Earlier lists know better."""
+        since = next(spec.minor for spec in gate_list.gates[self._name] if spec.locked)
+        for earlier in self._lists_with_it:
+            spec = _spec_in(earlier.gates[self._name], earlier.minor)
+            if since <= earlier.minor < gate_list.minor and spec and not spec.locked:
+                since = earlier.minor + 1
+        return since
 
     def _from_page(self, minor: int) -> State | None:
         page = self._pages.get(minor)

@@ -37,7 +37,7 @@ class Catalog(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     release_lines: dict[str, tuple[ReleaseLine, ...]] = {}  # By project id, newest first.
     cves: tuple[Cve, ...] = ()
     cve_feed_date: date | None = None
-    packed_references: dict[int, bytes] = {}  # Opened on first use, which a search never makes.
+    packed_references: dict[int, bytes] = {}  # They are large, so they are unpacked only when needed.
     keps: tuple[Kep, ...] = ()  # By number.
     features: tuple[Feature, ...] = ()
     calendars: tuple[str, ...] = ()  # The ids of the projects whose calendar was read.
@@ -166,6 +166,9 @@ class Catalog(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
 
     @cached_property
     def newest(self) -> dict[int, Version]:
-        """Each known minor's newest final release, or its newest pre-release if it has no final yet."""
+        """How far each minor's notes go. Upstream may have a newer patch, which `ReleaseLine.latest` names.
+
+        A pre-release counts only in a minor that has no final release yet.
+        """
         versions = sorted((release.version for release in self.releases), key=lambda v: (not v.prerelease, v))
         return dict(sorted({version.minor: version for version in versions}.items()))

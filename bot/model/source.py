@@ -1,4 +1,4 @@
-"""Upstream files: what reading one gives, and how the last attempt went."""
+"""What upstream's files are parsed into, and how the last attempt to fetch each one went."""
 
 from datetime import datetime, timedelta
 
@@ -16,10 +16,10 @@ class ChangelogListing(Struct, frozen=True, tag=True):
 
 class NotesIndex(Struct, frozen=True, tag=True):
     addresses: dict[str, str]  # By release name, without its `v`.
-    withdrawn: tuple[str, ...] = ()  # It once named these.
+    withdrawn: tuple[str, ...] = ()  # The releases that the index used to name.
 
 
-Reading = (
+ParsedFile = (
     ChangelogListing
     | NotesIndex
     | Changelog
@@ -35,8 +35,10 @@ Reading = (
 
 
 class SourceState(Struct, frozen=True, omit_defaults=True):
+    """What is remembered of one upstream file between syncs."""
+
     digest: str = ""  # Of the content that was last read; empty if none ever was.
-    parser: int = 0
+    parser: int = 0  # The checksum of the code that parsed it.
     fault: str | None = None  # What was wrong with that content.
     etag: str | None = None
     modified: str | None = None
@@ -48,7 +50,7 @@ class SourceState(Struct, frozen=True, omit_defaults=True):
     absent: bool = False  # That error was upstream saying that it has no such file.
 
     def awaits(self, parser: int) -> bool:
-        """Whether that version of the parsers has yet to get an answer about it."""
+        """Whether the file must be fetched again, because other code than this parsed it."""
         return self.parser != parser and not self.absent
 
 

@@ -9,6 +9,8 @@ from bot.model.version import MinorRange, Version
 
 _WORST_FIRST = ("Critical", "High", "Medium", None, "Low")
 ANY_PATCH = 999
+CVE_PATTERN = r"CVE[- ][0-9]{4}[- ][0-9]{4,9}"  # Notes and people also put spaces for the hyphens.
+CVE_ID = re.compile(CVE_PATTERN, re.I | re.ASCII)
 
 
 class ReleaseLine(Struct, frozen=True, omit_defaults=True):
@@ -88,11 +90,6 @@ class CveFeed(Struct, frozen=True, tag=True):
     updated: date | None = None
 
 
-# Notes and people also put spaces for the hyphens.
-CVE_PATTERN = r"CVE[- ][0-9]{4}[- ][0-9]{4,9}"
-CVE_ID = re.compile(CVE_PATTERN, re.I | re.ASCII)
-
-
 def cve_id(written: str) -> str:
-    """A match of `CVE_ID`, as the CVE list spells it."""
+    """Spells a match of `CVE_ID` as the CVE list does."""
     return written.upper().replace(" ", "-")

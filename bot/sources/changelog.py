@@ -8,12 +8,12 @@ from msgspec.structs import replace
 from bot.errors import Unreadable
 from bot.model.change import Changelog, Note, ReleaseNotes
 from bot.model.support import CVE_ID
-from bot.model.version import Version
+from bot.model.version import RELEASE_PATTERN, Version
 from bot.sources.entries import Section, raw_notes, sections
 from bot.sources.headings import labels_under, lists_dependencies, lists_downloads, tells_a_story
 from bot.sources.notes import is_cited, make_note
 
-_NAME = r"v?(1\.\d{1,3}\.\d{1,3}(?:-(?:alpha|beta|rc)\.\d{1,3})?)"
+_NAME = rf"v?({RELEASE_PATTERN})"
 _RELEASE = re.compile(rf"\n ?##? +(?:Kubernetes )?\[?{_NAME}(?:\]| )?(?:\([^()\n]{{1,200}}\))?[ \t#]*(?=\n)")
 _LISTED = re.compile(rf"^[-*] \[{_NAME}\]\(#", re.M)
 _DOWNLOAD = re.compile(r"\n\[(?:kubernetes[\w.-]{0,60}\.tar\.gz|[\w.]{1,20}\.io/[\w:.-]{1,80})\]\([^)\n]{1,300}\) \|.*")

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 from bot.errors import Unreadable
 from bot.model.lifecycle import ApiRemoval, DeprecationGuide, Replacement
+from bot.model.version import MINOR_PATTERN, first_minor_in
 from bot.text import split_sentences
 
 GUIDE_URL = "https://kubernetes.io/docs/reference/using-api/deprecation-guide/"
 
 _HEADING = re.compile(r"^(#{1,6}) +(.*)$", re.M)
-_RELEASE = re.compile(r"v1\.(\d{1,3})\b", re.ASCII)
+_RELEASE = re.compile(MINOR_PATTERN)
 _ANCHOR = re.compile(r"\{#([\w-]+)\}")
 _API_VERSION = re.compile(r"(?<![\w./-])[a-z][a-z0-9.-]{0,100}/v\d+(?:(?:alpha|beta)\d+)?\b")
 _KIND = re.compile(r"\b(?!(?:The|Both|All|In|Starting|As|Kubernetes)\b)[A-Z]+[a-z][A-Za-z0-9]*")
@@ -65,5 +66,4 @@ def _replacements(migration: str, kind: str, blocks: list[str]) -> tuple[Replace
 def _dated_versions(sentence: str) -> Iterator[tuple[str, int | None]]:
     """Each API version in a sentence, with the release named between it and the next."""
     for name, rest in zip(_API_VERSION.findall(sentence), _API_VERSION.split(sentence)[1:], strict=True):
-        since = _RELEASE.search(rest)
-        yield name, int(since[1]) if since else None
+        yield name, first_minor_in(rest)

@@ -1,7 +1,4 @@
-"""Reads a minor's `versioned_feature_list.yaml`.
-
-Reads `keps.json`.
-"""
+"""Reads a minor's feature gate list, and the list of Kubernetes Enhancement Proposals (KEPs)."""
 
 import re
 
@@ -10,11 +7,13 @@ from msgspec import Struct
 from bot.errors import Unreadable
 from bot.model.lifecycle import GateList, GateSpec
 from bot.model.reference import Kep, KepList
+from bot.model.version import first_minor_in, parse_version
 from bot.sources.formats import load_json, load_yaml
 
-_VERSION = re.compile(r"1\.(\d{1,3})(?:\.\d+)?", re.ASCII)
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9]{0,99}")
 _BOOLEANS = {"true": True, "false": False}
+_NUMBER = re.compile(r"[0-9]{1,6}")
+_GATE = re.compile(r"[A-Za-z][A-Za-z0-9]+")  # Not `n/a`, or a pattern such as `CSIMigration{vendor}`.
 
 
 def read_gates(text: str, minor: int) -> GateList:
@@ -35,16 +34,13 @@ def read_gates(text: str, minor: int) -> GateList:
 
 
 def _read_spec(spec: dict[str, str]) -> GateSpec:
-    version = _VERSION.fullmatch(spec["version"])
+    typed = parse_version(spec["version"])
     stage = spec.get("preRelease") or "GA"  # Go's constant for GA is the empty string.
-    if version is None or not _NAME.fullmatch(stage):
+    if typed is None or not _NAME.fullmatch(stage):
         raise ValueError(spec)
-    return GateSpec(int(version[1]), _BOOLEANS[spec["default"]], _BOOLEANS[spec.get("lockToDefault", "false")], stage)
-
-
-_MINOR = re.compile(r"v?1\.([0-9]{1,3})\b")
-_NUMBER = re.compile(r"[0-9]{1,6}")
-_GATE = re.compile(r"[A-Za-z][A-Za-z0-9]+")  # Not `n/a`, or a pattern such as `CSIMigration{vendor}`.
+    return GateSpec(
+        typed.version.minor, _BOOLEANS[spec["default"]], _BOOLEANS[spec.get("lockToDefault", "false")], stage
+    )
 
 
 class _Gate(Struct):
@@ -78,19 +74,18 @@ def read_keps(text: str) -> KepList:
 def _kep(number: int, proposal: _Proposal) -> Kep:
     status = (proposal.status or "").lower()
     names = [gate.name or "" for gate in proposal.feature_gates or ()]
+    milestones = {}
+    for stage, planned in (proposal.milestone or {}).items():
+        if minor := first_minor_in(planned or ""):
+            milestones[stage] = minor
     return Kep(
         number,
         " ".join((proposal.title or "").split()),
         f"https://github.com/kubernetes/enhancements/issues/{number}",
         (proposal.owning_sig or "").removeprefix("sig-"),
-        "" if "|" in status else status.partition(" ")[0],  # The template lists them all.
+        "" if "|" in status else status.partition(" ")[0],  # An unedited template lists every status.
         (proposal.stage or "").lower() if (proposal.stage or "").isalpha() else "",
-        _minor(proposal.latest_milestone),
-        {stage: minor for stage, planned in (proposal.milestone or {}).items() if (minor := _minor(planned))},
+        first_minor_in(proposal.latest_milestone or ""),
+        milestones,
         tuple(dict.fromkeys(name[0].upper() + name[1:] for name in names if _GATE.fullmatch(name))),
     )
-
-
-def _minor(milestone: str | None) -> int | None:
-    found = _MINOR.match((milestone or "").strip())
-    return int(found[1]) if found else None

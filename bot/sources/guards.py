@@ -1,12 +1,6 @@
-"""Keeps a changelog that arrives cut off from costing any note that is already stored.
+"""Decides what to keep when a file that was read before comes back with less in it.
 
-Guards: what to keep when a file that was read before comes back with less in it.
-
-A guard takes the stored reading and the new one, and gives the one to store and what is wrong with the new one.
-
-A whole file that lacks one release: upstream has withdrawn it, or a cache has served an outdated copy.
-
-From upstream itself the two look the same, so the release stays until a later read agrees.
+A guard takes the stored copy and the new one. It returns the copy to store, and what is wrong with the new one.
 """
 
 from collections.abc import Callable, Collection, Iterable
@@ -16,15 +10,20 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from bot.model.change import Changelog, Note, ReleaseNotes
-from bot.model.source import ChangelogListing, NotesIndex, Reading
+from bot.model.source import ChangelogListing, NotesIndex, ParsedFile
 from bot.model.support import Schedule
 from bot.model.version import Version
 
-_MOST_WITHDRAWN = 2  # At one time.
+Guard = Callable[[Any, Any], tuple[Any, str | None]]
+
+_CUT_OFF = "it seems to be cut off, so the stored copy is kept"
+_SHRUNK = "it has lost most of its entries, so the stored copy is kept"
+_MOST_WITHDRAWN = 2  # If more releases than this vanish at once, the file is taken to be damaged.
+CACHED_FOR = timedelta(minutes=10)  # Twice as long as GitHub is reported to cache a raw file.
 
 
 def keep_releases(old: Changelog | None, new: Changelog) -> tuple[Changelog, str | None]:
-    """The guard of changelogs. A release that has left the middle of the file was withdrawn: no cut does that."""
+    """The guard of changelogs. A release that left the middle of the file was withdrawn, as no cut can do that."""
     old = old or Changelog(new.minor, ())
     fresh = {release.version for release in new.releases}
     gone = {each.version for each in old.releases if fresh and min(fresh) < each.version < max(fresh)}
@@ -38,7 +37,7 @@ def keep_releases(old: Changelog | None, new: Changelog) -> tuple[Changelog, str
 
 
 def keep_stored(old: Changelog, new: Changelog) -> tuple[Changelog, str | None]:
-    """The new reading with whatever it has lost put back, and a warning if it is not whole."""
+    """Puts back whatever the new copy has lost, and returns a warning if it is not whole."""
     stored = {release.version: release for release in old.releases}
     fresh = {release.version: release for release in new.releases}
     kept = {version: release for version, release in stored.items() if _lost(release, fresh.get(version))}
@@ -90,12 +89,6 @@ def _names(versions: list[Version]) -> str:
     return str(versions[0]) if len(versions) == 1 else f"{len(versions)} releases ({versions[0]} to {versions[-1]})"
 
 
-Guard = Callable[[Any, Any], tuple[Any, str | None]]
-
-_CUT_OFF = "it seems to be cut off, so the stored copy is kept"
-_SHRUNK = "it has lost most of its entries, so the stored copy is kept"
-
-
 def unless_halved(entries: Callable[[Any], Collection[object]]) -> Guard:
     """For a format that does not parse when cut off, but may be written again from part of its entries."""
     return lambda old, new: (old, _SHRUNK) if old and 2 * len(entries(new)) < len(entries(old)) else (new, None)
@@ -122,7 +115,7 @@ def keep_listed(old: ChangelogListing | None, new: ChangelogListing) -> tuple[Ch
 
 
 def keep_dates(old: Schedule | None, new: Schedule) -> tuple[Schedule, None]:
-    """A line leaves the schedule at its end of life, so a shorter one is no fault."""
+    """A line leaves the schedule at its end of life, so the stored dates of lines that left are kept."""
     dated = {line.minor for line in new.lines if line.end_of_life}
     return Schedule((*new.lines, *(line for line in (old.lines if old else ()) if line.minor not in dated))), None
 
@@ -132,19 +125,21 @@ def keep_withdrawn(old: NotesIndex | None, new: NotesIndex) -> tuple[NotesIndex,
     return replace(new, withdrawn=tuple(n for n in (old.withdrawn if old else ()) if n not in new.addresses)), None
 
 
-CACHED_FOR = timedelta(minutes=10)  # Twice as long as GitHub is reported to cache a raw file.
+class MissingRelease(NamedTuple):
+    """A release that a whole file no longer has. Upstream withdrew it, or a cache served an outdated copy.
 
+    The two cases look the same, so the release is kept until a later fetch lacks it too.
+    """
 
-class Doubt(NamedTuple):
     release: Version
-    without: Reading  # What to store if it was withdrawn.
+    without: ParsedFile  # What to store if it was withdrawn.
 
     @property
     def warning(self) -> str:
         return f"it no longer has {self.release}, which is kept in case this copy is outdated"
 
 
-def newest_release_gone(old: Changelog, new: Changelog) -> Doubt | None:
+def newest_release_gone(old: Changelog, new: Changelog) -> MissingRelease | None:
     newest = max((release.version for release in old.releases), default=None)
     if newest is None or any(release.version >= newest for release in new.releases):
         return None
@@ -152,13 +147,13 @@ def newest_release_gone(old: Changelog, new: Changelog) -> Doubt | None:
         return None
     rest = tuple(release for release in old.releases if release.version != newest)
     without, fault = keep_releases(replace(old, releases=rest, withdrawn=(*old.withdrawn, newest)), new)
-    return None if fault else Doubt(newest, without)
+    return None if fault else MissingRelease(newest, without)
 
 
-def indexed_release_gone(old: NotesIndex, new: NotesIndex) -> Doubt | None:
+def indexed_release_gone(old: NotesIndex, new: NotesIndex) -> MissingRelease | None:
     gone = old.addresses.keys() - new.addresses.keys()
     if len(gone) != 1:
         return None
     name = gone.pop()
     still = tuple(each for each in old.withdrawn if each not in new.addresses)
-    return Doubt(Version.parse(name), replace(new, withdrawn=(*still, name)))
+    return MissingRelease(Version.parse(name), replace(new, withdrawn=(*still, name)))

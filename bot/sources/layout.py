@@ -1,6 +1,8 @@
-"""Names in the mirror layout that other code refers to. `sources` has the table of them all."""
+"""Names in the mirror layout that other code refers to. `table.py` has the table of them all."""
 
 import re
+
+from bot.model.version import MINOR_PATTERN
 
 LISTING = "changelogs/README.md"
 INDEX = "release-notes/release-notes-index.json"
@@ -29,7 +31,7 @@ def notes_name(release: str) -> str:
 
 
 def minor_of(name: str) -> int | None:
-    found = re.search(r"[-/]1\.([0-9]+)[./]", name)
+    found = re.search(rf"[-/]{MINOR_PATTERN}[./]", name)
     return int(found[1]) if found else None
 
 

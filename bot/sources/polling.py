@@ -13,7 +13,7 @@ from bot.sources.table import CHANGELOGS, DAILY, HOURLY, SOURCES, File, Round, S
 Listing = ChangelogListing | NotesIndex | Schedule
 
 _MAINTAINED_LINES = 5  # Three supported, one in development, and one in its last weeks.
-_AFTERLIFE = timedelta(days=60)  # Upstream sometimes ships one more patch after a line's end of life.
+_LAST_PATCH_GRACE = timedelta(days=60)  # Upstream sometimes ships one more patch after a line's end of life.
 _RECENT_RELEASES = 2
 
 
@@ -21,8 +21,8 @@ _RECENT_RELEASES = 2
 class Wanted:
     name: str
     optional: bool = False  # Never having seen it is a gap in coverage, not a failure.
-    rest: timedelta = timedelta()  # How long upstream itself is left alone after it answered.
-    indexed: str = ""
+    rest: timedelta = timedelta()  # How long to wait before asking upstream for it again.
+    indexed: str = ""  # The address that upstream's index of release notes gives for it.
     otherwise: str = ""  # A second address to try if upstream has no such file.
 
 
@@ -38,16 +38,18 @@ def first_round(live: bool, found: Iterable[str]) -> list[Wanted]:
 
 def second_round(listings: Iterable[Listing], known: Iterable[str], today: date) -> list[Wanted]:
     """Changelogs, gate lists and JSON notes. `known` names files that were seen before or lie in the mirror."""
-    lines = _Lines(listings, known, today)
+    known_minors = _KnownMinors(listings, known, today)
     # A new minor's changelog may come before any listing names it.
-    unborn = [Wanted(File(CHANGELOGS, minor + 1).name, True, HOURLY.maintained) for minor in lines.minors[:1]]
-    return unborn + lines.wanted(Round.NOTES)
+    next_minor = [
+        Wanted(File(CHANGELOGS, minor + 1).name, True, HOURLY.maintained) for minor in known_minors.minors[:1]
+    ]
+    return next_minor + known_minors.wanted(Round.NOTES)
 
 
 def later_round(listings: Iterable[Listing], known: Iterable[str], today: date) -> list[Wanted]:
-    """What lookups can do without. Nothing, until there is a minor to look up."""
-    lines = _Lines(listings, known, today)
-    return lines.wanted(Round.LATER) if lines.minors else []
+    """The references, KEPs and calendars. None is wanted until some minor is known."""
+    known_minors = _KnownMinors(listings, known, today)
+    return known_minors.wanted(Round.LATER) if known_minors.minors else []
 
 
 def samples(listings: Sequence[Listing], known: Sequence[str], today: date) -> list[list[Wanted]]:
@@ -62,7 +64,7 @@ def samples(listings: Sequence[Listing], known: Sequence[str], today: date) -> l
     return list(by_folder.values())
 
 
-class _Lines:
+class _KnownMinors:
     """The minors that exist, newest first, and what the listings say of each."""
 
     def __init__(self, listings: Iterable[Listing], known: Iterable[str], today: date) -> None:
@@ -81,15 +83,15 @@ class _Lines:
         named = self._listed | seen | {release.minor for release in self._releases}
         self.minors = sorted((minor for minor in named if minor and minor >= 2), reverse=True)
         self._newest = max([*ends, *(each.minor for each in self._releases if not each.prerelease)], default=None)
-        self._finished = {
-            minor
-            for minor in self.minors[1:]
-            if (end + _AFTERLIFE < today if (end := ends.get(minor)) else minor <= self.minors[0] - _MAINTAINED_LINES)
-        }
+        self._finished = set()  # The minors that get no more patches.
+        for minor in self.minors[1:]:
+            end = ends.get(minor)
+            if (end and end + _LAST_PATCH_GRACE < today) or (not end and minor <= self.minors[0] - _MAINTAINED_LINES):
+                self._finished.add(minor)
 
-    def wanted(self, turn: Round) -> list[Wanted]:
+    def wanted(self, which: Round) -> list[Wanted]:
         """The newest first, since a sync may be throttled at any point."""
-        sources = [source for source in SOURCES if source.round is turn]
+        sources = [source for source in SOURCES if source.round is which]
         found = [Wanted(each.name, True, each.often.maintained) for each in sources if "{" not in each.name]
         for minor in self.minors:
             for source in sources:

@@ -24,6 +24,7 @@ from bot.model.reference import (
     PageGate,
     Types,
 )
+from bot.model.version import MINOR_PATTERN
 from bot.sources.formats import deprecation, load_json, load_yaml, mappings, scalar
 
 
@@ -131,8 +132,8 @@ _SECTION = re.compile(r"^## `(\w+)`\s*\{#([\w-]+)\}", re.M)
 _DEFAULT = re.compile(r"\bDefaults?:\s*(.+?)\s*(?:\n\n|\n(?:Note|Deprecated)\b|\Z)", re.S)
 _REMARK = re.compile(r" \([a-z ]+\)$")  # `0 (disabled)`.
 _METRIC = re.compile(r"[a-zA-Z_:][a-zA-Z0-9_:]*")
-_OWN_MINOR = re.compile(r"^## Metrics \(v1\.([0-9]{1,3})", re.M)
-_MINOR = re.compile(r"\b1\.([0-9]{1,3})\b")
+_OWN_MINOR = re.compile(rf"^## Metrics \({MINOR_PATTERN}", re.M)
+_MINOR = re.compile(MINOR_PATTERN)
 
 
 def read_flags(text: str, minor: int, component: str) -> FlagPage:

@@ -1,9 +1,4 @@
-"""What the table of sources says of each.
-
-The table of sources. Syncing, `mirror` and `doctor` know a file by its row here, and by nothing else.
-
-The two files that say which other files exist.
-"""
+"""The table of upstream's files. Syncing, `mirror` and `doctor` know a file only by its row here."""
 
 import json
 import re
@@ -17,8 +12,8 @@ from typing import Any, NamedTuple
 
 from bot.errors import Unreadable
 from bot.model.projects import PROJECTS
-from bot.model.source import ChangelogListing, NotesIndex, Reading
-from bot.model.version import Version, parse_version
+from bot.model.source import ChangelogListing, NotesIndex, ParsedFile
+from bot.model.version import MINOR_PATTERN, Version, parse_version
 from bot.sources import layout
 from bot.sources.calendars import read_calendar, read_schedule
 from bot.sources.changelog import read_changelog
@@ -26,8 +21,8 @@ from bot.sources.cve_feed import read_cve_feed
 from bot.sources.deprecation_guide import read_guide
 from bot.sources.features import read_gates, read_keps
 from bot.sources.guards import (
-    Doubt,
     Guard,
+    MissingRelease,
     indexed_release_gone,
     keep_dates,
     keep_listed,
@@ -42,34 +37,37 @@ from bot.sources.notes import read_notes
 from bot.sources.references import read_api_spec, read_config, read_dependencies, read_flags, read_metrics
 from bot.text import decode
 
+_OLDEST_MINOR = 2  # The oldest changelog that upstream keeps.
 SIZE_CAP = 16 * 2**20  # An API spec is about 4 MB.
 
 
 class Round(Enum):
-    FIRST = auto()  # Those that name the others. Upstream itself must have them.
+    """When in a sync a file is fetched."""
+
+    FIRST = auto()  # The files that say which other files exist.
     NOTES = auto()
     LATER = auto()  # Lookups do not wait for these.
 
 
-class Often(NamedTuple):
-    """How long upstream itself is left alone after it has answered. A mirror is asked at every sync."""
+class Interval(NamedTuple):
+    """How long to wait before asking upstream for a file again. A mirror is asked at every sync."""
 
     maintained: timedelta
     finished: timedelta = timedelta(days=7)  # For a minor that gets no more patches.
 
 
-ALWAYS = Often(timedelta())
-HOURLY = Often(timedelta(hours=1))
-DAILY = Often(timedelta(days=1))
-DAILY_UNTIL_FINISHED = Often(timedelta(days=1), timedelta.max)
+ALWAYS = Interval(timedelta())
+HOURLY = Interval(timedelta(hours=1))
+DAILY = Interval(timedelta(days=1))
+DAILY_UNTIL_FINISHED = Interval(timedelta(days=1), timedelta.max)
 
 
 @dataclass(frozen=True)
 class Source:
     name: str  # In the mirror. With `{minor}` or `{release}` it stands for a file for each.
     address: str | Callable[[int], str]  # With the same placeholder, or by the minor.
-    read: Callable[..., Reading]  # Takes the text, and then the minor or the release if the name has one.
-    often: Often
+    read: Callable[..., ParsedFile]  # Takes the text, and then the minor or the release if the name has one.
+    often: Interval
     guard: Guard
     round: Round = Round.LATER
     notes: bool = False  # An edit to it is an edit to the notes, which channels may hear of.
@@ -77,7 +75,9 @@ class Source:
     since: int = 0  # The first minor that has it.
     newest: str = ""  # Where the newest released minor's file is while `address` has none.
     checkout: str = ""  # Its path in a checkout of kubernetes/kubernetes that is used as a mirror.
-    doubt: Callable[[Any, Any], Doubt | None] | None = None  # Whether a release may have been withdrawn from it.
+    missing_release: Callable[[Any, Any], MissingRelease | None] | None = (
+        None  # Whether a release may have been withdrawn from it.
+    )
     cap: int = SIZE_CAP
 
     @property
@@ -117,16 +117,13 @@ class File(NamedTuple):
     def fill(self, template: str) -> str:
         return template.format(minor=self.minor, release=self.release)
 
-    def read(self, text: str) -> Reading:
+    def read(self, text: str) -> ParsedFile:
         key = self.release or self.minor
         return self.source.read(text, key) if key else self.source.read(text)
 
 
-_OLDEST_MINOR = 2
-
-
 def read_listing(text: str) -> ChangelogListing:
-    minors = {int(minor) for minor in re.findall(r"CHANGELOG-1\.([0-9]{1,3})\.md", text)}
+    minors = {int(minor) for minor in re.findall(rf"CHANGELOG-{MINOR_PATTERN}\.md", text)}
     if not minors:
         raise Unreadable("it names no changelog")
     return ChangelogListing(tuple(sorted(minor for minor in minors if minor >= _OLDEST_MINOR)))
@@ -156,7 +153,7 @@ _OWN_ADDRESS = re.compile(r"https://(cdn\.)?dl\.k8s\.io/|https://storage\.google
 _reference = partial(Source, often=DAILY_UNTIL_FINISHED, since=layout.FIRST_REFERENCE)
 
 
-def _page(path: str, read: Callable[..., Reading], guard: Guard) -> Source:
+def _page(path: str, read: Callable[..., ParsedFile], guard: Guard) -> Source:
     path = f"content/en/docs/reference/{path}"
     address = f"{_RAW}/kubernetes/website/release-1.{{minor}}/{path}"
     name = f"reference/1.{{minor}}/{path.rpartition('/')[2]}"
@@ -181,7 +178,7 @@ def _calendar(product: str) -> Source:
 
 CHANGELOGS = Source(
     layout.CHANGELOG, f"{_MASTER}/CHANGELOG/CHANGELOG-1.{{minor}}.md", read_changelog, ALWAYS, keep_releases,
-    Round.NOTES, notes=True, checkout="CHANGELOG/CHANGELOG-1.{minor}.md", doubt=newest_release_gone,
+    Round.NOTES, notes=True, checkout="CHANGELOG/CHANGELOG-1.{minor}.md", missing_release=newest_release_gone,
 )  # fmt: skip
 
 SOURCES = (
@@ -191,7 +188,7 @@ SOURCES = (
     ),
     Source(
         layout.INDEX, f"{_DOWNLOADS}/release/release-notes-index.json", read_index, ALWAYS, keep_withdrawn,
-        Round.FIRST, lists=True, doubt=indexed_release_gone,
+        Round.FIRST, lists=True, missing_release=indexed_release_gone,
     ),
     Source(
         layout.SCHEDULE, f"{_WEBSITE}/data/releases/schedule.yaml", read_schedule, DAILY, keep_dates,
@@ -253,14 +250,14 @@ def file_named(name: str) -> File:
 
 
 def live_address(name: str, indexed: str = "") -> str:
-    """`indexed` is where else it is said to be, which is followed only to upstream's own hosts."""
+    """`indexed` is the address that an index gives for the file. It is used only if it is on upstream's own hosts."""
     file = file_named(name)
     if indexed.startswith("gs://"):
         return f"{_DOWNLOADS}/{indexed.removeprefix('gs://').partition('/')[2]}"
     return indexed if indexed and (indexed == file.source.newest or _OWN_ADDRESS.match(indexed)) else file.address
 
 
-def read_source(name: str, content: bytes) -> Reading:
+def read_source(name: str, content: bytes) -> ParsedFile:
     """Raises Unreadable, with the cause, if the content is not what the name promises."""
     text = decode(content).replace("\r\n", "\n").replace("\xa0", " ")
     if "\n" not in text:

@@ -11,7 +11,7 @@ from bot.catalog.build import build_catalog
 from bot.errors import Unreadable
 from bot.model.ledger import Ledger
 from bot.model.packing import PackedCatalog, pack, unpack
-from bot.model.source import Reading
+from bot.model.source import ParsedFile
 from bot.notifications.ledger import advance
 from bot.sources.table import file_named, read_source
 
@@ -34,7 +34,7 @@ class CompileResult:
 
 
 def compile_catalog(stored: CompileInput, changed_files: Iterable[tuple[str, bytes]]) -> CompileResult:
-    parsed = {name: file for name, blob in stored.parsed.items() if (file := unpack(blob, Reading))}
+    parsed = {name: file for name, blob in stored.parsed.items() if (file := unpack(blob, ParsedFile))}
     result = CompileResult()
     for name, content in changed_files:
         try:
@@ -55,11 +55,11 @@ def compile_catalog(stored: CompileInput, changed_files: Iterable[tuple[str, byt
     return result
 
 
-def _parse(name: str, content: bytes, old: Reading | None, is_confirmed: bool, result: CompileResult) -> Reading:
+def _parse(name: str, content: bytes, old: ParsedFile | None, is_confirmed: bool, result: CompileResult) -> ParsedFile:
     """What to keep of a file, given its earlier copy. Anything wrong with it is recorded in `result`."""
     source, new = file_named(name).source, read_source(name, content)
-    missing_release = source.doubt(old, new) if source.doubt and old else None
-    kept: Reading
+    missing_release = source.missing_release(old, new) if source.missing_release and old else None
+    kept: ParsedFile
     if old is None or missing_release is None:
         kept, fault = source.guard(old, new)
     elif is_confirmed:

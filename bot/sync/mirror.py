@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from bot.errors import BadInput, Unreadable
-from bot.model.source import Reading, SourceState
+from bot.model.source import ParsedFile, SourceState
 from bot.sources.fetch import FetchError, Origin, fetch_wanted
 from bot.sources.guards import CACHED_FOR
 from bot.sources.polling import Listing, Wanted, first_round, later_round, second_round
@@ -58,7 +58,7 @@ class _Copier:
     async def fetch(self, source: Wanted) -> bytes | None:
         """The content to save, if there is any."""
         name, fault = source.name, None
-        reading: Reading | None
+        parsed: ParsedFile | None
         old = await asyncio.to_thread(_existing, self._folder / name)
         try:
             if self._origin.live and await asyncio.to_thread(_is_resting, source, self._folder / name, old):
@@ -66,15 +66,15 @@ class _Copier:
                 self.copied.append(name)
                 return None
             new = (await fetch_wanted(self._origin, source, SourceState())).content or b""
-            reading, fault = await asyncio.to_thread(_judge, name, self._folder / name, old, new, self._origin.live)
+            parsed, fault = await asyncio.to_thread(_judge, name, self._folder / name, old, new, self._origin.live)
         except (FetchError, Unreadable) as error:
             if old is None and source.optional and isinstance(error, FetchError) and error.absent:
                 return None
-            new, reading, fault = None, await asyncio.to_thread(_reading, name, old), str(error)
-        if reading:
+            new, parsed, fault = None, await asyncio.to_thread(_parse_if_possible, name, old), str(error)
+        if parsed:
             self.copied.append(name)
-        if isinstance(reading, Listing):
-            self.listings.append(reading)
+        if isinstance(parsed, Listing):
+            self.listings.append(parsed)
         if fault:
             self.report.failures[name] = fault
         elif new == old:
@@ -97,33 +97,33 @@ def _is_resting(file: Wanted, path: Path, old: bytes | None) -> bool:
     source = file_named(file.name).source
     if old is None or source.round is Round.FIRST or _age(path) >= file.rest:
         return False
-    reading = _reading(file.name, old)
-    return reading is not None and source.guard(None, reading)[1] is None
+    parsed = _parse_if_possible(file.name, old)
+    return parsed is not None and source.guard(None, parsed)[1] is None
 
 
 def _age(path: Path) -> timedelta:
     return timedelta(seconds=abs(time.time() - path.stat().st_mtime))
 
 
-def _judge(name: str, path: Path, old: bytes | None, new: bytes, live: bool) -> tuple[Reading, str | None]:
+def _judge(name: str, path: Path, old: bytes | None, new: bytes, live: bool) -> tuple[ParsedFile, str | None]:
     """Raises Unreadable if the old file is the better one. A first copy that is cut off is better than none."""
-    reading = read_source(name, new)
-    before = _reading(name, old) if old != new else None
+    parsed = read_source(name, new)
+    before = _parse_if_possible(name, old) if old != new else None
     source = file_named(name).source
-    if doubt := source.doubt(before, reading) if source.doubt and before else None:
+    if missing := source.missing_release(before, parsed) if source.missing_release and before else None:
         if live and _age(path) < CACHED_FOR:
-            raise Unreadable(doubt.warning)
-        return reading, None
-    _, fault = source.guard(before, reading)
+            raise Unreadable(missing.warning)
+        return parsed, None
+    _, fault = source.guard(before, parsed)
     if old and before:
         # Cut-off YAML and Markdown still parse.
-        cut_off = old.startswith(new) and reading != before
+        cut_off = old.startswith(new) and parsed != before
         if fault or cut_off:
             raise Unreadable("it seems to be cut off, so the earlier copy is kept")
-    return reading, fault
+    return parsed, fault
 
 
-def _reading(name: str, content: bytes | None) -> Reading | None:
+def _parse_if_possible(name: str, content: bytes | None) -> ParsedFile | None:
     try:
         return read_source(name, content) if content else None
     except Unreadable:

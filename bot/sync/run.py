@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from bot.errors import Unavailable, Unreadable
 from bot.model.packing import unpack
-from bot.model.source import Freshness, Reading
+from bot.model.source import Freshness, ParsedFile
 from bot.sources.fetch import Origin
 from bot.sources.polling import Listing, first_round, later_round, second_round
 from bot.sources.table import CHANGELOGS, SOURCES, read_source
@@ -173,7 +173,7 @@ def _changelogs_are_read(downloader: Downloader, failures: dict[str, str]) -> bo
 
 
 async def stored_listings(store: Store) -> list[Listing]:
-    parsed = [unpack(blob, Reading) for blob in (await catalogs.read_parsed_files(store, _LISTINGS)).values()]
+    parsed = [unpack(blob, ParsedFile) for blob in (await catalogs.read_parsed_files(store, _LISTINGS)).values()]
     return [file for file in parsed if isinstance(file, Listing)]
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from bot.errors import Unreadable
 from bot.model.packing import pack, unpack
 from bot.model.reference import Field, Flag, PageGate
-from bot.model.source import Reading
+from bot.model.source import ParsedFile
 from bot.sources.table import SOURCES, Round, file_named, read_source
 from tests.sources.pages import (
     CALENDAR,
@@ -102,7 +102,7 @@ def test_the_way_a_file_was_saved_changes_nothing(name):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_reading_can_be_stored(name):
     reading = read(name, later_file(name))
-    assert unpack(pack(reading), Reading) == reading
+    assert unpack(pack(reading), ParsedFile) == reading
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -1,9 +1,11 @@
 """Metrics that go or are deprecated."""
 
+from msgspec.structs import replace
+
 from bot.check.finding import Finding, Severity, Upgrade
 from bot.check.rules.nearest import nearest
 from bot.model.catalog import Catalog
-from bot.model.lifecycle import ENDINGS, Event, Lifecycle
+from bot.model.lifecycle import ENDINGS, Event, Lifecycle, in_order
 from bot.text import listed
 
 # Notes often name a metric as its code does, without the subsystem that starts its series' name.
@@ -13,14 +15,18 @@ _SUBSYSTEMS = ("apiserver_", "scheduler_", "kubelet_", "kubeproxy_")
 def retiring_metrics(catalog: Catalog) -> dict[str, Lifecycle]:
     """The metrics that are ever deprecated or removed, under each name that their series may have."""
     listed = {name for each in catalog.references.values() if each.metrics for name in each.metrics.metrics}
-    found: dict[str, Lifecycle] = {}
-    for metric in catalog.lifecycles:
-        if metric.category == "metric" and any(event.step in (*ENDINGS, "deprecated") for event in metric.events):
-            found[metric.name] = metric
-            if metric.name not in listed and not metric.name.startswith(_SUBSYSTEMS) and metric.name.count("_") > 1:
-                for prefix in _SUBSYSTEMS:
-                    if prefix + metric.name not in listed:
-                        found.setdefault(prefix + metric.name, metric)
+    metrics = (each for each in catalog.lifecycles if each.category == "metric")
+    retiring = [each for each in metrics if any(event.step in (*ENDINGS, "deprecated") for event in each.events)]
+    found = {metric.name: metric for metric in retiring}
+    for metric in retiring:
+        if metric.name in listed or metric.name.startswith(_SUBSYSTEMS) or metric.name.count("_") < 2:
+            continue
+        for name in (prefix + metric.name for prefix in _SUBSYSTEMS):
+            if name in listed:
+                continue
+            # Other notes may speak of the same metric by its full name.
+            own = found.get(name, metric)
+            found[name] = replace(own, events=tuple(sorted(dict.fromkeys((*own.events, *metric.events)), key=in_order)))
     return found
 
 
