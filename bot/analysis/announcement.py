@@ -2,11 +2,11 @@
 
 import re
 
-from bot.model.analysis import ENDINGS, Announced, Announcement, AnnouncementKind, Claim
+from bot.model.analysis import ENDINGS, Announced, Announcement, AnnouncementKind, Passage
 from bot.model.change import Change
 from bot.text import leans_back, split_statements
 
-_LONGEST_CLAIM = 300
+_LONGEST_PASSAGE = 300
 _LONGEST_TITLE = 40  # A shorter first statement with no full stop is a title, and the next one belongs with it.
 _MOST_ENDINGS = 4
 _OPENING_WORDS = 100  # Characters. What a note names after these is not what it is about.
@@ -60,7 +60,7 @@ def read_announcement(change: Change) -> Announcement:
     earlier = [statement for wording in change.wordings for statement in split_statements(wording)]
     steps = tuple(map(steps_announced, statements + earlier))
     text = _opening(statements)
-    opening = Claim(text, _subject(text), steps[0] if text == statements[0] else steps_announced(text))
+    opening = Passage(text, _subject(text), steps[0] if text == statements[0] else steps_announced(text))
     scope = _SCOPE.search(text[:_OPENING_WORDS].lower())
     return Announcement(
         kind=_kind(change, opening),
@@ -92,7 +92,7 @@ def _opening(statements: list[str]) -> str:
     first, *rest = [statement for statement in unmarked if statement] or [""]
     if rest and len(first) < _LONGEST_TITLE and not first.endswith("."):
         first = f"{first} {rest[0]}"
-    return first[:_LONGEST_CLAIM]
+    return first[:_LONGEST_PASSAGE]
 
 
 def _subject(statement: str) -> str:
@@ -101,18 +101,18 @@ def _subject(statement: str) -> str:
     return _SUBJECT_END.split(bare, 1)[0]
 
 
-def _endings(opening: Claim, statements: list[str], steps: tuple[tuple[Announced, ...], ...]) -> tuple[Claim, ...]:
+def _endings(opening: Passage, statements: list[str], steps: tuple[tuple[Announced, ...], ...]) -> tuple[Passage, ...]:
     endings = []
     for statement, announced in zip(statements, steps, strict=False):
         if ending_steps := tuple(step for step in announced if step in (*ENDINGS, "renamed")):
-            text = statement[:_LONGEST_CLAIM]
+            text = statement[:_LONGEST_PASSAGE]
             # In a note about swap, "Support for cgroup v1 is removed" is about swap too.
             subject = f"{opening.subject} {_subject(text)}" if leans_back(text) else _subject(text)
-            endings.append(Claim(text, subject, ending_steps))
+            endings.append(Passage(text, subject, ending_steps))
     return tuple(endings[:_MOST_ENDINGS])
 
 
-def _kind(change: Change, opening: Claim) -> AnnouncementKind:
+def _kind(change: Change, opening: Passage) -> AnnouncementKind:
     text = _LABEL.sub("", opening.text).lower()
     if change.known_issue or _FIXES.match(text) or "revert" in text[:_LONGEST_TITLE]:
         return "fixes"

@@ -87,7 +87,7 @@ ENDINGS: tuple[Announced, ...] = ("removed", "deprecated")
 AnnouncementKind = Literal["adds", "promotes", "ends", "retires gate", "fixes", "instruments", "other"]
 
 
-class Claim(Struct, frozen=True, array_like=True, gc=False):
+class Passage(Struct, frozen=True, array_like=True, gc=False):
     """One statement of a note, and the steps that it announces."""
 
     text: str = ""
@@ -99,8 +99,8 @@ class Announcement(Struct, frozen=True, array_like=True, gc=False):
     """What a note is mainly about, whether or not it names a flag, gate or API. Search ranks by it."""
 
     kind: AnnouncementKind = "other"
-    opening: Claim = Claim()
-    endings: tuple[Claim, ...] = ()  # Later statements that deprecate, rename or remove something.
+    opening: Passage = Passage()
+    endings: tuple[Passage, ...] = ()  # Later statements that deprecate, rename or remove something.
     steps: tuple[tuple[Announced, ...], ...] = ()  # Of each statement of the text, then of its earlier wordings.
     scope: str = ""  # A tool or platform that alone is concerned, such as kubeadm or Windows.
     guide_sections: tuple[int, ...] = ()  # The minors whose part of the deprecation guide it links to.

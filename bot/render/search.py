@@ -15,9 +15,9 @@ from bot.render.answer import Answer, Aside, Block, Button, Controls, Line, Menu
 from bot.render.change import badges, change_json, change_line, shipped, sig_names
 from bot.render.fleet import by_state, states_line
 from bot.render.slack import MESSAGE_SIZE, to_blocks
-from bot.render.timeline import finding_block, timeline_blocks
+from bot.render.timeline import explanation_block, timeline_blocks
 from bot.reports.fixed import Subject
-from bot.search.filters import ALL_VERSIONS, Restriction
+from bot.search.filters import ALL_VERSIONS, Constraint
 from bot.search.finder import PAGE, Retry, SearchResults, without
 from bot.search.query import LONGEST_QUERY
 from bot.text import and_more, counted, some
@@ -35,7 +35,7 @@ _MOST_NAMED = 3
 
 def results_answer(results: SearchResults, catalog: Catalog, watches: Sequence[Watch] = ()) -> Answer:
     """A page of five fits in one Slack message, which is all that an acknowledgement or a click can carry."""
-    opening: list[Block] = [*map(finding_block, results.findings), *timeline_blocks(results.timeline)]
+    opening: list[Block] = [*map(explanation_block, results.explanations), *timeline_blocks(results.timeline)]
     summary: Line = ""
     if results.retry:
         summary = _retried(results, results.retry)
@@ -59,7 +59,7 @@ def results_answer(results: SearchResults, catalog: Catalog, watches: Sequence[W
 
 
 def _may_be_too_long(results: SearchResults, details: dict[Change, str]) -> bool:
-    if results.timeline or results.findings or len(str(results.request)) > _SAFE_QUERY_LENGTH:
+    if results.timeline or results.explanations or len(str(results.request)) > _SAFE_QUERY_LENGTH:
         return True
     length = sum(len(detail) + _LINK_LENGTH * change.text.count("://") for change, detail in details.items())
     return length > _SAFE_DETAILS_LENGTH
@@ -76,8 +76,8 @@ def results_json(typed: str, results: SearchResults) -> dict[str, Any]:
         "weak": results.weak and results.total > 0,
         "cut": results.request.cut,
         "corrections": results.query.corrections,
-        "emptied_by": [str(restriction) for restriction, _ in results.emptied_by],
-        "answers": [plain(finding_block(finding).body) for finding in results.findings],
+        "emptied_by": [str(constraint) for constraint, _ in results.emptied_by],
+        "answers": [plain(explanation_block(explanation).body) for explanation in results.explanations],
         "timeline": [
             {"name": event.name, "step": event.step, "version": str(event.version), "url": event.url}
             | {"basis": event.basis, "maybe_hidden": event.maybe_hidden}
@@ -95,7 +95,7 @@ def _fixes_json(change: Change, results: SearchResults) -> dict[str, str] | None
 
 def _later_fix(change: Change, results: SearchResults) -> tuple[Version, Version] | None:
     """The range's target and the release that has this fix, if the target still has the bug."""
-    unfixed = next((each.unfixed for each in results.restrictions if each.unfixed), None)
+    unfixed = next((each.unfixed for each in results.constraints if each.unfixed), None)
     return (unfixed.target, unfixed.fixes[change.id]) if unfixed and change.id in unfixed.fixes else None
 
 
@@ -153,7 +153,7 @@ def _remarks(results: SearchResults, catalog: Catalog) -> Iterator[Line]:
     if results.preferred_minors:
         lines = ", ".join(f"1.{minor}" for minor in results.preferred_minors[-8:])
         yield f"Notes of {lines} are preferred, for this channel's watched clusters."
-    yield from (restriction.notice for restriction in results.restrictions if restriction.notice)
+    yield from (constraint.notice for constraint in results.constraints if constraint.notice)
     if gaps := _gaps(results):
         yield " ".join(f"⚠️ {gap}" for gap in gaps[:_MOST_NAMED]) + and_more(len(gaps) - _MOST_NAMED)
     if not results.total and not results.emptied_by and catalog.newest:
@@ -181,20 +181,20 @@ def _why_empty(results: SearchResults) -> Iterator[Line]:
             f" together exclude every {match}.",
         ]
         return
-    for restriction, count in results.emptied_by[:_MOST_NAMED]:
+    for constraint, count in results.emptied_by[:_MOST_NAMED]:
         found = "" if results.query.is_sentence else f": {count:,} without it"
-        if restriction.phrase:
-            yield ["None has the exact phrase ", code(str(restriction)), "."]
+        if constraint.phrase:
+            yield ["None has the exact phrase ", code(str(constraint)), "."]
         else:
             yield [
                 "The filter ",
-                code(str(restriction)),
+                code(str(constraint)),
                 f" excludes every {match}{found}.",
             ]
 
 
 def _gaps(results: SearchResults) -> list[str]:
-    return list(dict.fromkeys([*results.gaps, *(gap for each in results.restrictions for gap in each.gaps)]))
+    return list(dict.fromkeys([*results.gaps, *(gap for each in results.constraints for gap in each.gaps)]))
 
 
 def _details(change: Change, results: SearchResults, catalog: Catalog, watches: Sequence[Watch]) -> str:
@@ -222,22 +222,22 @@ def _buttons(results: SearchResults) -> Iterator[Button]:
         yield Button("Previous", f"search page:{page - 1} {request}", "replace")
     if page < results.pages:
         yield Button("Next page", f"search page:{page + 1} {request}", "replace")
-    # A restriction can be undone if it left nothing, or if a menu may have added it.
+    # A constraint can be undone if it left nothing, or if a menu may have added it.
     undoable = [each for each, count in results.emptied_by if count]
-    undoable += (each for each in results.restrictions if each not in undoable and _has_menu(each))
-    for restriction in undoable[:_MOST_NAMED]:
-        if wider := str(without(request, [restriction])):
+    undoable += (each for each in results.constraints if each not in undoable and _has_menu(each))
+    for constraint in undoable[:_MOST_NAMED]:
+        if wider := str(without(request, [constraint])):
             yield Button(
-                "Without quotes" if restriction.phrase else f"Without {restriction}", f"search {wider}", "replace"
+                "Without quotes" if constraint.phrase else f"Without {constraint}", f"search {wider}", "replace"
             )
     if results.preferred_minors:
         yield Button("All versions", f"search {ALL_VERSIONS} {request}", "replace")
-    if results.total or results.findings or results.timeline:
+    if results.total or results.explanations or results.timeline:
         yield Button("Share", command if page == 1 else f"search page:{page} {request}", "share")
 
 
-def _has_menu(restriction: Restriction) -> bool:
-    return any(each.name in ("sig", "kind", "v") for each in restriction.filters)
+def _has_menu(constraint: Constraint) -> bool:
+    return any(each.name in ("sig", "kind", "v") for each in constraint.filters)
 
 
 def _menus(results: SearchResults, most: int) -> Iterator[Menu]:

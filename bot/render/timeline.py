@@ -7,7 +7,7 @@ from bot.catalog.removals import RemovedApi
 from bot.model.lifecycle import Event
 from bot.model.version import Version, minor_name
 from bot.render.answer import Block, Line, Text, bold, code, joined, link
-from bot.search.findings import Finding
+from bot.search.explanations import Explanation
 from bot.text import and_more, some
 
 _CATEGORIES = {"gate": "feature gate", "api": "API"}
@@ -31,41 +31,41 @@ def timeline_blocks(events: Sequence[Event]) -> list[Block]:
     return [Text(joined(lines, "\n"))] if lines else []
 
 
-def finding_block(finding: Finding) -> Text:
-    if finding.removals:
-        return Text(["💡 ", joined(_removals(finding.removals), "\n")])
-    if not finding.events:
+def explanation_block(explanation: Explanation) -> Text:
+    if explanation.removals:
+        return Text(["💡 ", joined(_removals(explanation.removals), "\n")])
+    if not explanation.events:
         return Text(
             [
                 "❔ The removal data has nothing on ",
-                code(finding.name),
+                code(explanation.name),
                 ". It may be misspelt, newer than the cluster or not Kubernetes' own, or have gone with no note.",
             ]
         )
-    first = finding.events[0]
-    alike = [event for event in finding.events if (event.step, event.version) == (first.step, first.version)]
+    first = explanation.events[0]
+    alike = [event for event in explanation.events if (event.step, event.version) == (first.step, first.version)]
     sentence: list[Line] = ["💡 ", code(first.name), _whose(*alike), " was "]
     sentence += [bold(f"{_verb(first)} in {_when(first)}"), " (", link(_source(first), first.url), ")."]
-    if finding.replacements:
-        *between, latest = map(code, finding.replacements)
+    if explanation.replacements:
+        *between, latest = map(code, explanation.replacements)
         sentence += [" Use ", latest, " instead", [", which has since replaced ", between[-1]] if between else "", "."]
     elif first.step == "added":
         sentence.append(" Older versions do not know it.")
-    elif first.step in ("removed", "locked") and first.category in ("flag", "gate") and not finding.namesake:
+    elif first.step in ("removed", "locked") and first.category in ("flag", "gate") and not explanation.namesake:
         sentence.append(" If it is refused, stop setting it." if first.maybe_hidden else " Stop setting it.")
-    if finding.namesake:
+    if explanation.namesake:
         sentence.append(" Other programs and commands may have a flag of this name.")
     if first.due and first.step == "deprecated":
         sentence.append(f" Its removal is planned for 1.{first.due}.")
     # The events are latest first, so of a step that was announced several times this keeps the earliest.
-    others = {(event.step, _whose(event)): event for event in finding.events if event not in alike}
+    others = {(event.step, _whose(event)): event for event in explanation.events if event not in alike}
     if rest := sorted(others.values(), key=lambda event: event.version)[-3:]:
         sentence += [
             " Also ",
             joined((_other_step(event, _whose(*alike)) for event in rest), "; "),
             ".",
         ]
-    if finding.unexplained:
+    if explanation.unexplained:
         sentence.append(" No removal of it is on record, but not every removal has a note.")
     return Text(sentence)
 

@@ -23,7 +23,7 @@ _GATE = re.compile(r"feature[ -]?gates?", re.I)
 _PADDING = "support feature enable kubernetes kep add allow new mode native"
 
 
-class Match(NamedTuple):
+class FeatureMatch(NamedTuple):
     feature: Feature
     score: float
     whole: bool  # Every word describes it, and some are in its gate's name or its KEP's title.
@@ -39,7 +39,7 @@ class _Description(NamedTuple):
 _descriptions: "WeakKeyDictionary[SearchIndex, list[_Description]]" = WeakKeyDictionary()
 
 
-def matches(text: str, index: SearchIndex) -> list[Match]:
+def matches(text: str, index: SearchIndex) -> list[FeatureMatch]:
     """The best first. A feature beats its parts, which have more words to their names and fewer notes."""
     words = [part for word in _content(_GATE.sub("", text), index) for part in word.split()][:_MOST_WORDS]
     padding = stems_of(_PADDING, index)
@@ -85,7 +85,7 @@ def _describe(feature: Feature, index: SearchIndex) -> _Description:
 
 def _match(
     described: _Description, stems: list[str], weights: list[float], synonyms: list[tuple[range, frozenset[str]]]
-) -> Match | None:
+) -> FeatureMatch | None:
     strengths, said = [described.strengths.get(stem, 0) for stem in stems], set(stems)
     for span, synonym in synonyms:
         if any(synonym <= name for name in described.names):
@@ -99,4 +99,6 @@ def _match(
     feature = described.feature
     prominence = 1 + _NOTES_BONUS * math.log1p(len(feature.note_ids)) + (_GATE_BONUS if feature.gate else 0)
     whole = min(strengths) >= _ENOUGH
-    return Match(feature, covered**2 * (1 + named) * prominence, whole, whole and (len(stems) > 1 or named >= _ENOUGH))
+    return FeatureMatch(
+        feature, covered**2 * (1 + named) * prominence, whole, whole and (len(stems) > 1 or named >= _ENOUGH)
+    )

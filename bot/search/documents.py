@@ -9,7 +9,7 @@ from typing import Literal
 import tantivy
 from msgspec import Struct
 
-from bot.model.analysis import Claim
+from bot.model.analysis import Passage
 from bot.model.catalog import Catalog
 from bot.model.change import Change
 from bot.model.reference import Feature
@@ -42,8 +42,8 @@ _IMPORTANT_INCIDENT_WEIGHT = 1.15
 _LEAST_WEIGHT = 0.5  # Tantivy cannot apply a smaller factor.
 
 
-class ClaimStems(Struct, frozen=True, array_like=True, gc=False):
-    """A `Claim` as stems. They are joined by spaces, since lists of strings would take several times the memory."""
+class PassageStems(Struct, frozen=True, array_like=True, gc=False):
+    """A `Passage` as stems. They are joined by spaces, since lists of strings would take several times the memory."""
 
     steps: tuple[str, ...]
     stems: str
@@ -53,8 +53,8 @@ class ClaimStems(Struct, frozen=True, array_like=True, gc=False):
 class AnnouncementStems(Struct, frozen=True, array_like=True, gc=False):
     """A `Announcement` as stems, with its feature's aliases. The reranker reads it."""
 
-    opening: ClaimStems
-    endings: tuple[ClaimStems, ...]
+    opening: PassageStems
+    endings: tuple[PassageStems, ...]
     scope: str
     moves_feature: bool  # It announces a stage of a feature.
     kep: str  # That feature's KEP, by number and title.
@@ -157,8 +157,8 @@ class Documents:
             others.update(self._text_terms(wording, steps))
         for cve in change.cves:
             others.update(self._statement_terms(cve))
-        for claim in self._guide_removals(change):
-            others.update(self._statement_terms(claim.text, claim.steps))
+        for passage in self._guide_removals(change):
+            others.update(self._statement_terms(passage.text, passage.steps))
         yield from others - counts.keys()
         for term, count in counts.items():
             yield from [term] * min(count, _MOST_REPEATS)
@@ -193,30 +193,32 @@ class Documents:
                 terms.update(step_term(step, each) for each in self._stems(" ".join(aliases.names)))
         return terms
 
-    def _guide_removals(self, change: Change) -> list[Claim]:
+    def _guide_removals(self, change: Change) -> list[Passage]:
         """The APIs that a note removes without naming them, by linking to the deprecation guide."""
         minors = change.analysis.announcement.guide_sections
         if not any(release.minor in minors for release in change.releases):
             return []
         names = [f"{each.api_version} {each.kind}" for each in self._catalog.api_removals if each.removed_in in minors]
-        return [Claim(f"Removed {name}", name, ("removed",)) for name in names]
+        return [Passage(f"Removed {name}", name, ("removed",)) for name in names]
 
     def _announcement_stems(self, change: Change) -> AnnouncementStems:
         announcement, aliases = change.analysis.announcement, self._aliases.get(change.id)
         return AnnouncementStems(
-            opening=self._claim_stems(announcement.opening, aliases.names if aliases else ()),
-            endings=tuple(map(self._claim_stems, (*announcement.endings, *self._guide_removals(change)))),
+            opening=self._passage_stems(announcement.opening, aliases.names if aliases else ()),
+            endings=tuple(map(self._passage_stems, (*announcement.endings, *self._guide_removals(change)))),
             scope=self._stems(announcement.scope)[-1] if announcement.scope else "",
             moves_feature=aliases is not None or announcement.kind == "promotes",
             kep=aliases.kep if aliases else "",
         )
 
-    def _claim_stems(self, claim: Claim, other_names: Sequence[str] = ()) -> ClaimStems:
+    def _passage_stems(self, passage: Passage, other_names: Sequence[str] = ()) -> PassageStems:
         subjects = []
-        for name in (claim.subject, *other_names):
+        for name in (passage.subject, *other_names):
             if telling := [each for each in self._stems(name) if not self._vocabulary.only_announces(each)]:
                 subjects.append(_joined(telling))
-        return ClaimStems(claim.steps, _joined(self._stems(" ".join([claim.text, *other_names]))), tuple(subjects))
+        return PassageStems(
+            passage.steps, _joined(self._stems(" ".join([passage.text, *other_names]))), tuple(subjects)
+        )
 
     def _stems(self, text: str) -> list[str]:
         stems: list[str] = []

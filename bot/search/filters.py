@@ -39,7 +39,9 @@ _ALIASES = {
 }
 
 
-class Restriction(NamedTuple):
+class Constraint(NamedTuple):
+    """A filter or an exact phrase, as the query that every result must match."""
+
     filters: tuple[Filter, ...]  # `from:` and `to:` act as one. Empty for a phrase.
     query: Query
     notice: str = ""  # What was assumed.
@@ -58,33 +60,35 @@ class Filters:
         self._clusters = clusters
 
     def check(self, typed: Filter) -> Filter:
-        """Its usual spelling. Raises BadInput, naming what is known."""
+        """Returns the filter in its usual spelling, or raises BadInput with the values that it takes."""
         values = [value for value in typed.value.split(",") if value.strip()]
         if typed.name in ("v", "from", "to"):
-            values = [name for value in values for name in self._named(value, typed.name == "v")]
+            values = [name for value in values for name in self._clusters_matching(value, typed.name == "v")]
         if typed == ALL_VERSIONS:
             return typed
         if not values or (len(values) > 1 and typed.name in ("from", "to")):
             raise BadInput(f"{typed} needs one value, as in from:1.33 to:1.34 or sig:node.")
-        return Filter(typed.name, ",".join(dict.fromkeys(self._value(typed.name, value) for value in values)))
+        return Filter(typed.name, ",".join(dict.fromkeys(self._usual_value(typed.name, value) for value in values)))
 
-    def restrictions(self, filters: Sequence[Filter], *, faults: bool = False) -> list[Restriction]:
-        """With `faults`, a range also has the later fixes of what its target gets wrong."""
+    def constraints(self, filters: Sequence[Filter], *, with_bugs: bool = False) -> list[Constraint]:
+        """With `with_bugs`, a range also has the later fixes of the bugs that its target has."""
         ends = tuple(each for each in filters if each.name in ("from", "to"))
-        found = [self._restriction(each) for each in filters if each not in ends and each != ALL_VERSIONS]
-        return [*found, self._upgrade(ends, faults)] if ends else found
+        found = [self._constraint(each) for each in filters if each not in ends and each != ALL_VERSIONS]
+        return [*found, self._upgrade(ends, with_bugs)] if ends else found
 
-    def _named(self, value: str, several: bool) -> list[str]:
+    def _clusters_matching(self, value: str, several: bool) -> list[str]:
         """The clusters that a pattern matches: one for each version, or only the oldest."""
         names = matching(value, self._clusters) if is_pattern(value) else []
         by_version = sorted({self._clusters[name]: name for name in reversed(names)}.items())
         return [name for _, name in by_version[: None if several else 1]] or [value]
 
-    def _value(self, name: str, value: str) -> str:
+    def _usual_value(self, name: str, value: str) -> str:
         if name in ("v", "from", "to"):
             typed = self._version(value)
             coverage.resolve(self._catalog, typed, "target")
-            return value if value in self._clusters else typed.version.line if typed.bare else str(typed.version)
+            if value in self._clusters:
+                return value
+            return typed.version.line if typed.bare else str(typed.version)
         if name == "author":
             return "".join(value.split()).removeprefix("@")
         if name == "sig":
@@ -100,15 +104,15 @@ class Filters:
             raise BadInput(f"“{value}” is not a Kubernetes version such as 1.33 or 1.33.4{clusters}.")
         return typed
 
-    def _restriction(self, each: Filter) -> Restriction:
+    def _constraint(self, each: Filter) -> Constraint:
         values = each.value.split(",")
         if each.name != "v":
-            return Restriction((each,), self._index.tagged(f"{each.name}:{value}" for value in values))
+            return Constraint((each,), self._index.tagged(f"{each.name}:{value}" for value in values))
         versions = [self._version(value) for value in values]
         tags = [f"v:{typed.version.line if typed.bare else typed.version}" for typed in versions]
         notices = [f"{value} runs {self._clusters[value]}." for value in values if value in self._clusters]
         gaps = [gap for typed in versions for gap in self._gaps_of(typed)]
-        return Restriction((each,), self._index.tagged(tags), " ".join(notices), gaps)
+        return Constraint((each,), self._index.tagged(tags), " ".join(notices), gaps)
 
     def _gaps_of(self, typed: TypedVersion) -> list[str]:
         version = coverage.resolve(self._catalog, typed, "target")
@@ -121,7 +125,7 @@ class Filters:
             return [f"Only {version} is known of that line, so its patches were not checked."]
         return gaps
 
-    def _upgrade(self, ends: tuple[Filter, ...], faults: bool) -> Restriction:
+    def _upgrade(self, ends: tuple[Filter, ...], with_bugs: bool) -> Constraint:
         given = dict(ends)
         if len(given) < len(ends):
             raise BadInput("A search takes one from: and one to:.")
@@ -132,10 +136,10 @@ class Filters:
             raise BadInput(f"{start} to {target} is a downgrade: give the older version in from:.")
         query = self._index.brought(start, target)
         notice, gaps = f"Within what {start} → {target} brings", coverage.gaps(self._catalog, start, target)
-        if faults and (unfixed := self._index.unfixed(target)).fixes:
+        if with_bugs and (unfixed := self._index.unfixed(target)).fixes:
             either = Query.boolean_query([(Occur.Should, query), (Occur.Should, unfixed.query)])
-            return Restriction(ends, either, f"{notice}, and the known faults of {target}.", gaps, unfixed=unfixed)
-        return Restriction(ends, query, f"{notice}.", gaps)
+            return Constraint(ends, either, f"{notice}, and the known faults of {target}.", gaps, unfixed=unfixed)
+        return Constraint(ends, query, f"{notice}.", gaps)
 
     def _end(self, value: str, role: Literal["start", "target"]) -> Version:
         return coverage.resolve(self._catalog, self._version(value), role)

@@ -14,8 +14,8 @@ from bot.model.lifecycle import Event
 from bot.model.version import Version
 from bot.search.clauses import ParsedQuery, parse_query
 from bot.search.documents import WeightField
-from bot.search.filters import Filters, Restriction
-from bot.search.findings import Finding, explain, on_record, removed_flags, retired_kinds, timeline
+from bot.search.explanations import Explanation, cited_changes, explain, removed_flags, retired_kinds, timeline
+from bot.search.filters import Constraint, Filters
 from bot.search.index import SearchIndex
 from bot.search.paste import LONGEST_KEPT, condense, find_errors
 from bot.search.query import (
@@ -51,7 +51,7 @@ _UNKNOWN_IN_SENTENCE = 3  # A sentence may have so many unknown words for each k
 class SearchResults:
     request: SearchRequest  # Searching for it again gives the same results.
     query: ParsedQuery
-    restrictions: Sequence[Restriction]
+    constraints: Sequence[Constraint]
     size: int  # Of a page.
     condensed: bool = False  # A long paste was cut down to its telling words.
     ranked: list[Change] = field(default_factory=list)  # From the best, to the end of the page at least.
@@ -61,12 +61,12 @@ class SearchResults:
     keps: dict[str, str] = field(default_factory=dict)  # By change id: the KEP whose words also find it.
     weak: bool = False
     coverage: float = 0  # The share of the query's weight that the best match has.
-    findings: Sequence[Finding] = ()
-    gaps: Sequence[str] = ()  # In the data behind the findings.
+    explanations: Sequence[Explanation] = ()
+    gaps: Sequence[str] = ()  # In the data that explains the query.
     timeline: Sequence[Event] = ()
     preferred_minors: Sequence[int] = ()
-    # The restrictions that left no full match, each with the number of matches without it.
-    emptied_by: list[tuple[Restriction, int]] = field(default_factory=list)
+    # The constraints that left no full match, each with the number of matches without it.
+    emptied_by: list[tuple[Constraint, int]] = field(default_factory=list)
     retry: "Retry | None" = None
 
     @property
@@ -90,7 +90,7 @@ class SearchResults:
 class Retry(NamedTuple):
     """The search without the phrases or filters that left nothing good."""
 
-    dropped: Sequence[Restriction]
+    dropped: Sequence[Constraint]
     results: SearchResults
 
 
@@ -115,14 +115,14 @@ def find(
         return results
 
     results = run(request._replace(text=text))
-    if results.restrictions and text and (results.weak or not results.total):
+    if results.constraints and text and (results.weak or not results.total):
         results.retry = _retry(results, run)
     return results
 
 
-def without(request: SearchRequest, restrictions: Iterable[Restriction]) -> SearchRequest:
+def without(request: SearchRequest, constraints: Iterable[Constraint]) -> SearchRequest:
     """The request without those filters and phrases. A phrase's words stay, without their quotes."""
-    for each in restrictions:
+    for each in constraints:
         unquoted = request.text.replace(str(each), each.phrase) if each.phrase else request.text
         request = request.without(*each.filters)._replace(text=unquoted)
     return request
@@ -130,10 +130,10 @@ def without(request: SearchRequest, restrictions: Iterable[Restriction]) -> Sear
 
 def _retry(strict: SearchResults, run: Callable[[SearchRequest], SearchResults]) -> Retry | None:
     """Drops as little as will do: a phrase before a filter, and one of them before all."""
-    suspects = [each for each, count in strict.emptied_by if count] or strict.restrictions
+    suspects = [each for each, count in strict.emptied_by if count] or strict.constraints
     choices = [[each] for each in sorted(suspects, key=lambda each: not each.phrase)[:_MOST_RETRIES]]
-    if len(strict.restrictions) > 1:
-        choices.append(list(strict.restrictions))
+    if len(strict.constraints) > 1:
+        choices.append(list(strict.constraints))
     fallback = None
     for dropped in choices:
         wider = run(without(strict.request, dropped)._replace(cut=strict.request.cut))
@@ -152,18 +152,18 @@ def _search(
     text = request.text
     errors = find_errors(text)
     query = parse_query(text, index, errors, verbatim=bool(request.phrases), has_range=request.has("from", "to"))
-    restrictions = filters.restrictions(request.filters, faults=has_text)
-    restrictions += [_phrase_restriction(phrase, index) for phrase in request.phrases]
-    results = SearchResults(request, query, restrictions, size)
+    constraints = filters.constraints(request.filters, with_bugs=has_text)
+    constraints += [_phrase_constraint(phrase, index) for phrase in request.phrases]
+    results = SearchResults(request, query, constraints, size)
     if query.is_sentence:
-        results.findings = explain(errors, text, index.history, retired_kinds(text, index))
+        results.explanations = explain(errors, text, index.history, retired_kinds(text, index))
         results.gaps = unread_guide(index.catalog) if any(each.category == "api" for each in errors) else ()
         if not request.has("v", "from", "to"):
             results.preferred_minors = _recent_minors(watched)
     elif query.words:
         results.timeline = timeline(" ".join(query.corrections.get(word, word) for word in text.split()), index)
         if not results.timeline:
-            results.findings = retired_kinds(text, index) or removed_flags(text, index.history)
+            results.explanations = retired_kinds(text, index) or removed_flags(text, index.history)
 
     if not has_text:
         _Search(index, results).list_newest()
@@ -180,7 +180,7 @@ class _Search:
         self._results = results
         self._query = results.query
         self._limit = min(max(results.request.page * results.size, DEPTH), len(index.catalog.changes) + 1)
-        self._within = [unscored(each.query) for each in results.restrictions]
+        self._within = [unscored(each.query) for each in results.constraints]
         self._weight = _weight_field(results)
 
     def list_newest(self) -> None:
@@ -192,7 +192,9 @@ class _Search:
 
     def rank(self) -> None:
         results = self._results
-        ranking = Ranking(self._index, self._query, on_record(results.findings, results.timeline, self._query.steps))
+        ranking = Ranking(
+            self._index, self._query, cited_changes(results.explanations, results.timeline, self._query.steps)
+        )
         reranker = Reranker(self._index, self._query)
         if self._query.is_sentence:
             self._rank_sentence(ranking, reranker)
@@ -204,12 +206,12 @@ class _Search:
         index, results, clauses = self._index, self._results, self._query.clauses
         hits = index.best(ranking.every_word(self._within), self._limit, self._weight)
         full = reranker.ordered(hits.scores)
-        unrestricted = index.count(ranking.every_word([])) if self._within and hits.total < PAGE else hits.total
-        if unrestricted and not full:
+        unconstrained = index.count(ranking.every_word([])) if self._within and hits.total < PAGE else hits.total
+        if unconstrained and not full:
             self._explain_emptiness(ranking.every_word([]))
         # A note with one word of two is a poor match, so it is shown only when the notes have too few with both.
         is_pair = len(clauses) == 2
-        if len(clauses) == 1 or (is_pair and (unrestricted >= PAGE or results.emptied_by)):
+        if len(clauses) == 1 or (is_pair and (unconstrained >= PAGE or results.emptied_by)):
             return self._keep(full, hits.total)
 
         limit = PAGE if full and is_pair else _MOST_PARTIAL
@@ -275,7 +277,7 @@ class _Search:
         missing_weights = [sum(each.weight for each in clauses) for clauses in ranking.missing_clauses(best).values()]
         results.coverage = 1 - min(missing_weights) / ranking.weight
         enough = _ENOUGH_IN_RANGE if results.request.has("from", "to") else _ENOUGH_OF_SENTENCE
-        unexplained = any(not finding.events and not finding.removals for finding in results.findings)
+        unexplained = any(not explanation.events and not explanation.removals for explanation in results.explanations)
         results.weak = results.coverage < enough or len(query.unknown_words) > len(query.clauses) or unexplained
 
     def _keep(self, numbers: list[int], total: int) -> list[int]:
@@ -288,27 +290,27 @@ class _Search:
         return numbers
 
     def _explain_emptiness(self, query: Query) -> None:
-        """Records each restriction without which the query has a match, or all of them if no single one is at fault."""
-        restrictions, counts = self._results.restrictions, []
-        for suspect in restrictions:
-            others = [other.query for other in restrictions if other is not suspect]
+        """Records each constraint without which the query has a match, or all of them if no single one is at fault."""
+        constraints, counts = self._results.constraints, []
+        for suspect in constraints:
+            others = [other.query for other in constraints if other is not suspect]
             counts.append((suspect, self._index.count(all_of([query, *others]))))
         self._results.emptied_by = [(suspect, count) for suspect, count in counts if count]
-        if restrictions and not self._results.emptied_by and self._index.count(query):
+        if constraints and not self._results.emptied_by and self._index.count(query):
             self._results.emptied_by = counts
 
 
 def _weight_field(results: SearchResults) -> WeightField:
-    if results.query.is_sentence and (results.findings or results.query.about_failure):
+    if results.query.is_sentence and (results.explanations or results.query.about_failure):
         return "incident"
     return "chore" if asks_for_updates(results.request.text) else "lookup"
 
 
-def _phrase_restriction(phrase: str, index: SearchIndex) -> Restriction:
+def _phrase_constraint(phrase: str, index: SearchIndex) -> Constraint:
     """Finds the phrase in the wording that is shown, or failing that in an earlier one."""
     words = phrase_words(phrase)
     query = index.phrase(words, "wording")
-    return Restriction((), query if index.count(query) else index.phrase(words, "earlier"), phrase=phrase)
+    return Constraint((), query if index.count(query) else index.phrase(words, "earlier"), phrase=phrase)
 
 
 def _distinct(numbers: Iterable[int]) -> list[int]:

@@ -6,7 +6,7 @@ from itertools import pairwise, product
 from tantivy import Occur, Query
 
 from bot.search.clauses import Clause, ParsedQuery
-from bot.search.findings import Record
+from bot.search.explanations import CitedChanges
 from bot.search.index import SearchIndex
 from bot.search.terms import flag_term, name_term, pair_term, phrase_terms, step_term
 
@@ -24,38 +24,38 @@ _STEP_SHARE_IN_SENTENCE = 0.2  # A sentence may say "removed" without asking abo
 
 # A note earns these shares of the whole query's weight.
 _EVERY_WORD_SHARE = 0.3  # For having every word of a short query.
-_RECORDED_ANSWER_SHARE = 0.8  # The lifecycle data cites it for the step that was asked about.
-_RECORDED_STEP_SHARE = 0.15  # The data cites it for another step of the same thing.
-_RECORDED_MINOR_SHARE = 0.4  # It is in the minor in which the data says that the step happened.
+_CITED_ANSWER_SHARE = 0.8  # The lifecycle data cites it for the step that was asked about.
+_CITED_STEP_SHARE = 0.15  # The data cites it for another step of the same thing.
+_CITED_MINOR_SHARE = 0.4  # It is in the minor in which the data says that the step happened.
 
 _MOST_NAME_WORDS = 7  # So many neighbouring words may spell one identifier.
 _MOST_NAME_WORDS_IN_SENTENCE = 4
 
 
 class Ranking:
-    def __init__(self, index: SearchIndex, query: ParsedQuery, record: Record) -> None:
+    def __init__(self, index: SearchIndex, query: ParsedQuery, cited: CitedChanges) -> None:
         self._index = index
         self._query = query
         self.weight = sum(clause.weight for clause in query.clauses)
-        self.answers = index.numbers(record.answers)
+        self.answers = index.numbers(cited.answers)
         self._matches = [self._match(clause) for clause in query.clauses]
-        self._recorded = [self._flat(index.numbered(self.answers), _RECORDED_ANSWER_SHARE)] if self.answers else []
+        self._cited = [self._flat(index.numbered(self.answers), _CITED_ANSWER_SHARE)] if self.answers else []
         self._bonuses = [*self._adjacent_words(), *self._whole_names(), *self._spelt_out_names(), *self._steps()]
-        if record.history:
-            self._bonuses.append(self._flat(index.numbered(index.numbers(record.history)), _RECORDED_STEP_SHARE))
-        if record.minors:
-            self._bonuses.append(self._flat(index.on_lines(record.minors), _RECORDED_MINOR_SHARE))
+        if cited.history:
+            self._bonuses.append(self._flat(index.numbered(index.numbers(cited.history)), _CITED_STEP_SHARE))
+        if cited.minors:
+            self._bonuses.append(self._flat(index.on_lines(cited.minors), _CITED_MINOR_SHARE))
 
     def every_word(self, within: Sequence[Query]) -> Query:
         presence = self._flat(Query.all_query(), _PRESENCE_SHARE)
-        return _combined([*self._matches, presence, *within], [*self._bonuses, *self._recorded])
+        return _combined([*self._matches, presence, *within], [*self._bonuses, *self._cited])
 
     def any_word(self, within: Sequence[Query]) -> Query:
         alternatives = self._matches.copy()
         for match, clause in zip(self._matches, self._query.clauses, strict=True):
             alternatives.append(Query.const_score_query(match, _PRESENCE_SHARE * clause.weight))
         every = [] if self._query.is_sentence else [self._flat(all_of(self._matches), _EVERY_WORD_SHARE)]
-        return _combined([_combined((), alternatives + self._recorded), *within], self._bonuses + every)
+        return _combined([_combined((), alternatives + self._cited), *within], self._bonuses + every)
 
     def missing_clauses(self, numbers: Sequence[int]) -> dict[int, list[Clause]]:
         """Those that each change does not match. One search tells all, since each clause scores a bit of its own."""

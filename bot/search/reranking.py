@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from bot.model.analysis import ENDINGS, AnnouncementKind
 from bot.search.clauses import ParsedQuery
-from bot.search.documents import ClaimStems
+from bot.search.documents import PassageStems
 from bot.search.index import SearchIndex
 
 DEPTH = 25  # Every search reranks this many, whatever its page, so that pages agree on the order.
@@ -34,7 +34,7 @@ _FAILURE_KIND_BONUS: Mapping[AnnouncementKind, float] = {"promotes": 0.08, "fixe
 
 # These scale a bonus down.
 _FAILURE_SCALE = 0.6  # The words of a failure are less often a note's subject.
-_LATER_CLAIM_SCALE = 0.8  # A later statement counts for less than the opening.
+_LATER_PASSAGE_SCALE = 0.8  # A later statement counts for less than the opening.
 _PASSING_SCALE = 0.4  # The query's words are outside the subject: "Removed hyperkube in v1beta3" does not end v1beta3.
 
 _ENOUGH_OF_QUERY = 0.5  # A statement with this share of the query's weight is about what was asked.
@@ -60,10 +60,10 @@ class Reranker:
         """Whether the note announces a step that was asked about, rather than just having its word somewhere."""
         asked = self._query.steps | ({*ENDINGS, "renamed"} if self._query.asks_if_gone else set())
         announcement = self._index.announcements[number]
-        for claim in (announcement.opening, *announcement.endings):
+        for passage in (announcement.opening, *announcement.endings):
             # A note with a KEP may have been found by the words of its feature's other notes.
-            is_on_topic = announcement.kep or self._share(claim, announcement.scope) >= _ENOUGH_OF_QUERY
-            if is_on_topic and asked.intersection(claim.steps):
+            is_on_topic = announcement.kep or self._share(passage, announcement.scope) >= _ENOUGH_OF_QUERY
+            if is_on_topic and asked.intersection(passage.steps):
                 return True
         return False
 
@@ -72,10 +72,10 @@ class Reranker:
         kind, about_failure = change.analysis.announcement.kind, self._query.about_failure
         steps_count = kind != "retires gate"  # The removal of a feature's gate does not end the feature.
 
-        bonus = self._claim_bonus(announcement.opening, steps_count=steps_count)
+        bonus = self._passage_bonus(announcement.opening, steps_count=steps_count)
         if self._asks_for_ending and steps_count:
-            for claim in announcement.endings:
-                bonus = max(bonus, _LATER_CLAIM_SCALE * self._claim_bonus(claim, announcement.scope))
+            for passage in announcement.endings:
+                bonus = max(bonus, _LATER_PASSAGE_SCALE * self._passage_bonus(passage, announcement.scope))
             if change.urgent or change.deprecation:
                 bonus += _LABEL_BONUS
         bonus += (_FAILURE_KIND_BONUS if about_failure else _TOPIC_KIND_BONUS).get(kind, 0)
@@ -89,27 +89,27 @@ class Reranker:
         age = self._index.newest_minor - change.releases[-1].minor
         return bonus - _AGE_PENALTY * min(age, _OLDEST_AGE)
 
-    def _claim_bonus(self, claim: ClaimStems, scope: str = "", *, steps_count: bool = True) -> float:
-        share = self._share(claim, scope)
+    def _passage_bonus(self, passage: PassageStems, scope: str = "", *, steps_count: bool = True) -> float:
+        share = self._share(passage, scope)
         if not share:
             return 0
-        subject_share = max(map(self._share_of_subject, claim.subjects), default=0)
+        subject_share = max(map(self._share_of_subject, passage.subjects), default=0)
         bonus = _OPENING_BONUS + _SUBJECT_BONUS * subject_share**2
         if self._query.about_failure:
             bonus *= _FAILURE_SCALE
         if steps_count:
-            bonus += self._step_bonus(claim) * (1 if subject_share else _PASSING_SCALE)
+            bonus += self._step_bonus(passage) * (1 if subject_share else _PASSING_SCALE)
         return share * bonus
 
-    def _step_bonus(self, claim: ClaimStems) -> float:
-        bonus = _STEP_BONUS if self._query.steps.intersection(claim.steps) else 0
+    def _step_bonus(self, passage: PassageStems) -> float:
+        bonus = _STEP_BONUS if self._query.steps.intersection(passage.steps) else 0
         if self._query.asks_if_gone:
-            bonus += max((_ENDING_BONUS.get(step, 0) for step in claim.steps), default=0)
+            bonus += max((_ENDING_BONUS.get(step, 0) for step in passage.steps), default=0)
         return bonus
 
-    def _share(self, claim: ClaimStems, scope: str) -> float:
+    def _share(self, passage: PassageStems, scope: str) -> float:
         """How much of the query's topic the statement has, from 0 to 1."""
-        stems = {*claim.stems.split(), scope}
+        stems = {*passage.stems.split(), scope}
         found = sum(clause.weight for clause in self._topic if any(map(stems.issuperset, clause.forms)))
         return found / self._topic_weight
 

@@ -43,4 +43,4 @@ def test_a_later_ending_that_leans_on_the_opening_shares_its_subject():
         1, "kubelet: Sails are now beta, which is good. Support for oars is removed."
     ).analysis.announcement
     assert announcement.steps == (("beta",), ("removed",))
-    assert [claim.subject for claim in announcement.endings] == ["Sails are now beta Support for oars is removed."]
+    assert [passage.subject for passage in announcement.endings] == ["Sails are now beta Support for oars is removed."]

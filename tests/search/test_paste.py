@@ -21,8 +21,8 @@ def test_a_warning_does_not_hide_the_error_that_follows():
     warning = "Flag --drain-grace has been deprecated, and should be set in the file\n"
     exit_line = "\nkubelet.service: Main process exited, code=exited, status=1/FAILURE"
     failed = search(warning + in_a_log("failed: all sockets leaked") + exit_line)
-    assert (failed.ranked[0].prs[0], failed.findings) == (14, [])
-    assert [each.name for each in search(warning * 3 + exit_line).findings] == ["--drain-grace"]
+    assert (failed.ranked[0].prs[0], failed.explanations) == (14, [])
+    assert [each.name for each in search(warning * 3 + exit_line).explanations] == ["--drain-grace"]
 
 
 @pytest.mark.parametrize("wrap", [str, in_a_log])
@@ -33,9 +33,9 @@ def test_a_warning_does_not_hide_the_error_that_follows():
 def test_a_missing_resource_is_explained_only_if_nothing_replaces_its_kind(error, wrap):
     wording = change(30, "The server lists each requested resource by type, spinningtops and marbles too.", "1.32.0")
     words = SearchIndex.open(replace(CATALOG, changes=(*CATALOG.changes, wording)), None)
-    assert [each.name for each in find(words, wrap(error.format("spinningtops"))).findings] == ["SpinningTop"]
-    assert not find(words, wrap(error.format("marbles"))).findings
-    assert not find(words, wrap("error: spinningtops leak sockets")).findings
+    assert [each.name for each in find(words, wrap(error.format("spinningtops"))).explanations] == ["SpinningTop"]
+    assert not find(words, wrap(error.format("marbles"))).explanations
+    assert not find(words, wrap("error: spinningtops leak sockets")).explanations
 
 
 def test_an_api_error_says_when_the_guide_was_not_read():
@@ -46,7 +46,7 @@ def test_an_api_error_says_when_the_guide_was_not_read():
 
 @pytest.mark.parametrize(("command", "namesake"), [("kubectl run", False), ("kubectl delete", True), ("helm", True)])
 def test_a_short_flag_may_be_another_programs(command, namesake):
-    assert [each.namesake for each in search(f"{command}: unknown flag: --wait").findings] == [namesake]
+    assert [each.namesake for each in search(f"{command}: unknown flag: --wait").explanations] == [namesake]
 
 
 def test_noise_is_dropped():
@@ -84,4 +84,4 @@ def test_a_condensed_query_gives_the_same_results(log):
     results = search(log)
     again = search(str(results.request))
     assert len(results.request.text) <= LONGEST_KEPT
-    assert (again.ranked, again.findings) == (results.ranked, results.findings)
+    assert (again.ranked, again.explanations) == (results.ranked, results.explanations)

@@ -1,7 +1,7 @@
-"""What the removal data says of the things that a query names, before any note is ranked."""
+"""What the lifecycle data says of the flags, gates, fields and APIs that a query names."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from bot.catalog.removals import RemovedApi
@@ -15,18 +15,18 @@ from bot.search.terms import tokens
 _ENDINGS = ("removed", "renamed", "locked", "deprecated")
 _IDENTIFIER = re.compile(r"--\w|\w+_\w+_|[A-Z]\w*[a-z][A-Z]")
 _CATEGORY_WORDS = re.compile(r"(?<!\S)(?:feature[ -]gate|gate|flag|metric|api)(?!\S)", re.I)
-_UNMISTAKABLE = 12  # Letters. `coredns` is not about the gate of that name.
+_UNMISTAKABLE_LENGTH = 12  # A shorter word, such as `coredns`, is not about the gate of that name.
 _NO_RESOURCE = re.compile(r"resource type|requested resource")  # As much as a condensed log keeps.
 _SWITCHING = r"(?i:\b(?:set|sets|setting|(?:en|dis)abl\w+|turn\w* o(?:n|ff)))"
 _SWITCHED = r"(?:[=:] ?(?:true|false)| (?:is |was )?(?:en|dis)abled)\b"
 _CAMEL = re.compile("[a-z][A-Z]")
 _VALUE = re.compile(r"=\S*")
-_DISTINCT = 3  # Words in a flag's name. Shorter ones, such as `--force` or `--grace-period`, belong to many commands.
-_MOST = 3
+_UNIQUE_FLAG_WORDS = 3  # Many commands have a flag with a shorter name, such as `--force` or `--grace-period`.
+_MOST_EXPLANATIONS = 3
 
 
-class Finding(NamedTuple):
-    """With no events and no removals, the data has nothing on it, which the answer must say."""
+class Explanation(NamedTuple):
+    """What happened to one name. With no events and no removals, the answer says that the data has nothing on it."""
 
     name: str
     events: Sequence[Event] = ()  # The one that answers best comes first.
@@ -36,44 +36,47 @@ class Finding(NamedTuple):
     namesake: bool = False  # The text may be about another program's flag of that name.
 
 
-class Record(NamedTuple):
-    """What the removal data adds to a ranking."""
+class CitedChanges(NamedTuple):
+    """The changes that the lifecycle data cites for a query. They rank higher."""
 
     answers: set[str]  # Ids of the changes that say what was asked.
     history: set[str]  # Of those that tell other steps.
     minors: set[int]  # Where it happened, if no change is known to say so.
 
 
-def on_record(findings: Sequence[Finding], history: Sequence[Event], steps: set[str]) -> Record:
+def cited_changes(explanations: Sequence[Explanation], history: Sequence[Event], steps: set[str]) -> CitedChanges:
     answers = [event for event in history if event.step in steps]
-    record = Record(set(), {event.change for event in history if event.change}, set())
-    for finding in findings:
-        answers += [event for event in finding.events if event.step == finding.events[0].step]
-        record.history.update(event.change for event in finding.events if event.change)
-        record.answers.update(removal.change for removal, _ in finding.removals if removal.change)
-        record.minors.update(removal.removed_in for removal, _ in finding.removals)
-    record.answers.update(event.change for event in answers if event.change)
-    return record
+    cited = CitedChanges(set(), {event.change for event in history if event.change}, set())
+    for explanation in explanations:
+        answers += [event for event in explanation.events if event.step == explanation.events[0].step]
+        cited.history.update(event.change for event in explanation.events if event.change)
+        cited.answers.update(removal.change for removal, _ in explanation.removals if removal.change)
+        cited.minors.update(removal.removed_in for removal, _ in explanation.removals)
+    cited.answers.update(event.change for event in answers if event.change)
+    return cited
 
 
-def explain(errors: Sequence[PastedError], text: str, history: History, kinds: Sequence[Finding] = ()) -> list[Finding]:
-    """Of what the errors name; if there are none, `kinds` and the text's identifiers that have ended."""
+def explain(
+    errors: Sequence[PastedError], text: str, history: History, kinds: Sequence[Explanation] = ()
+) -> list[Explanation]:
+    """Explains what the errors name. With no errors, it explains each identifier in the text that has ended."""
     components = components_named(text)
     if errors:
-        return [finding for error in errors for finding in _explain(error, text, components, history)]
-    findings = list(kinds)
+        explained = [_explain_error(error, text, components, history) for error in errors]
+        return [explanation for explanation in explained if explanation]
+    explanations = list(kinds)
     for token in dict.fromkeys(token for token in tokens(text) if _IDENTIFIER.match(token)):
         events = _of_components(history.named(token), components)
-        events = [event for event in events if _applies(event, text, components) and _is_at_issue(event, text)]
+        events = [event for event in events if _is_same_flag(event, text, components) and _is_used_as_gate(event, text)]
         if endings := _endings(events, _ENDINGS, history):
-            findings.append(Finding(token, endings, replacements=history.replacements(endings)))
-    return findings[:_MOST]
+            explanations.append(Explanation(token, endings, replacements=history.replacements(endings)))
+    return explanations[:_MOST_EXPLANATIONS]
 
 
-def removed_flags(text: str, history: History) -> list[Finding]:
+def removed_flags(text: str, history: History) -> list[Explanation]:
     """Whatever else is asked about a flag, that it is gone comes first."""
-    findings = explain((), text, history) if "--" in text else ()
-    return [each for each in findings if (each.events[0].category, each.events[0].step) == ("flag", "removed")]
+    explanations = explain((), text, history) if "--" in text else ()
+    return [each for each in explanations if (each.events[0].category, each.events[0].step) == ("flag", "removed")]
 
 
 def timeline(text: str, index: SearchIndex) -> Sequence[Event]:
@@ -93,13 +96,13 @@ def timeline(text: str, index: SearchIndex) -> Sequence[Event]:
     return ()
 
 
-def retired_kinds(text: str, index: SearchIndex) -> list[Finding]:
-    """These errors name no version. Of a kind that lives on, they tell of a connection or a permission instead."""
+def retired_kinds(text: str, index: SearchIndex) -> list[Explanation]:
+    """Explains "no such resource type" for a kind that is gone. For one that lives on, the cause is something else."""
     if not _NO_RESOURCE.search(text):
         return []
     names = re.findall(r"[A-Za-z]+", text)
     names += (name for _, others in index.vocabulary.synonyms(index.analyzer.words(text)) for name in others.values())
-    return [Finding(each.kind, removals=[index.history.removed_api(each)]) for each in index.history.retired(names)]
+    return [Explanation(each.kind, removals=[index.history.removed_api(each)]) for each in index.history.retired(names)]
 
 
 def _is_meant(event: Event, words: Sequence[str]) -> bool:
@@ -111,33 +114,49 @@ def _is_meant(event: Event, words: Sequence[str]) -> bool:
     if event.category == "field" and "." in event.name:  # Its last part alone may be any object's.
         return len(words) > 2 or (len(words) == 1 and not words[0].isalpha()) or bool(_CAMEL.search(" ".join(words)))
     if event.category == "gate":
-        return len(words) > 1 or words[0] == event.name or len(event.name) >= _UNMISTAKABLE
+        return len(words) > 1 or words[0] == event.name or len(event.name) >= _UNMISTAKABLE_LENGTH
     return len(words) > 2 or (len(words) == 1 and letters(event.name) != event.name.lstrip("-"))
 
 
-def _explain(error: PastedError, text: str, components: Sequence[str], history: History) -> Iterator[Finding]:
-    warning = error.problem == "deprecated"  # It speaks for itself, so it need not be said that nothing is known.
+def _explain_error(error: PastedError, text: str, components: Sequence[str], history: History) -> Explanation | None:
     if error.category == "api":
-        name = f"{error.name} {error.kind}".strip()
-        removals = history.removals(error.name, error.kind)
-        known = [event for each in removals for event in history.events(f"{each.api_version} {each.kind}")]
-        if (endings := _endings(known or history.events(name), _ENDINGS, history)) or removals or not warning:
-            removed = [history.removed_api(each, error.kind) for each in removals]
-            yield Finding(name, endings, removed, history.replacements(endings))
-        return
+        explanation = _explain_api(error, history)
+    else:
+        explanation = _explain_name(error, text, components, history)
+    # A warning speaks for itself, and most unknown fields are typos, so these need no "nothing is known".
+    can_stay_silent = error.problem == "deprecated" or error.category == "field"
+    return explanation if explanation.events or explanation.removals or not can_stay_silent else None
+
+
+def _explain_api(error: PastedError, history: History) -> Explanation:
+    name = f"{error.name} {error.kind}".strip()
+    removals = history.removals(error.name, error.kind)
+    events: list[Event] = []
+    for removal in removals:
+        events += history.events(f"{removal.api_version} {removal.kind}")
+    endings = _endings(events or history.events(name), _ENDINGS, history)
+    removed = [history.removed_api(removal, error.kind) for removal in removals]
+    return Explanation(name, endings, removed, history.replacements(endings))
+
+
+def _explain_name(error: PastedError, text: str, components: Sequence[str], history: History) -> Explanation:
+    """For an error about a flag, a gate or a field."""
     events: Sequence[Event] = [event for event in history.events(error.name) if event.category == error.category]
     if error.category == "flag":
         events = _of_components(events, components)
     elif error.category == "field":
         events = [event for event in events if _is_that_field(event, text)]
-    steps = {"unknown": _ENDINGS, "locked": ("locked", "ga", "removed"), "deprecated": _ENDINGS}[error.problem]
-    # An unknown name may be too new instead.
-    found = _endings(events, steps, history) or [event for event in events if event.step == "added"][:1]
-    if found or not (warning or error.category == "field"):  # Most unknown fields are a manifest's own typos.
-        gone = any(event.step in ("removed", "renamed", "added") for event in found)
-        unexplained = error.problem == "unknown" and not gone
-        namesake = bool(found) and not any(_applies(event, text, components) for event in found)
-        yield Finding(error.name, found, (), history.replacements(found), unexplained, namesake)
+    found = _endings(events, ("locked", "ga", "removed") if error.problem == "locked" else _ENDINGS, history)
+    if not found:  # The name may be newer than the cluster.
+        found = [event for event in events if event.step == "added"][:1]
+    explains_unknown = any(event.step in ("removed", "renamed", "added") for event in found)
+    return Explanation(
+        error.name,
+        found,
+        replacements=history.replacements(found),
+        unexplained=error.problem == "unknown" and not explains_unknown,
+        namesake=bool(found) and not any(_is_same_flag(event, text, components) for event in found),
+    )
 
 
 def _of_components(events: Sequence[Event], components: Sequence[str]) -> Sequence[Event]:
@@ -146,17 +165,17 @@ def _of_components(events: Sequence[Event], components: Sequence[str]) -> Sequen
     return [event for event in events if not theirs or not event.components or event.components in theirs]
 
 
-def _applies(event: Event, text: str, components: Sequence[str]) -> bool:
+def _is_same_flag(event: Event, text: str, components: Sequence[str]) -> bool:
     """Whether a flag that the text only mentions is the one of that event, and not a namesake."""
     words = event.name.count("-") - 1
-    if event.category != "flag" or words >= _DISTINCT:
+    if event.category != "flag" or words >= _UNIQUE_FLAG_WORDS:
         return True
     if event.commands:
         return any(command in text for command in event.commands)
     return words > 1 or not set(event.components).isdisjoint(components)
 
 
-def _is_at_issue(event: Event, text: str) -> bool:
+def _is_used_as_gate(event: Event, text: str) -> bool:
     """Gates are named after kinds, plugins and fields that live on: a PodSecurity violation is not about that gate."""
     if event.category != "gate":
         return True
