@@ -94,7 +94,7 @@ class WarningPlanner:
             old = old_watches.get(watch.name)
             followed_lines = {minor}
             if old is None:
-                log = self._from_today(minor, replace(log, history=tuple(self._ledger.cves)))
+                log = self._from_today(minor, self._with_known_cves(log, watch))
             elif old.version.minor != minor:
                 log = self._from_today(minor, self._with_open_cves(log, old, watch))
             else:
@@ -104,6 +104,16 @@ class WarningPlanner:
             past = [str(release) for release in self._landed if release.minor in new_lines]
             new_logs[watch.name] = replace(log, history=tuple(dict.fromkeys((*log.history, *past))))
         return new_logs
+
+    def _with_known_cves(self, log: WarningLog, watch: Watch) -> WarningLog:
+        """CVEs from before a watch are no news to it. But a recent one may yet turn out to affect it, or be High."""
+        history, keys = [], []
+        for name in self._ledger.cves:
+            if name in self._new_cves and name in self._cves:
+                keys += cve_news.log_keys(exposure_of(self._cves[name], ChosenVersion.of(watch)))
+            else:
+                history.append(name)
+        return _with_sent(replace(log, history=tuple(history)), keys)
 
     def _with_open_cves(self, log: WarningLog, old: Watch, new: Watch) -> WarningLog:
         """A CVE that stays open across an upgrade is no news. One that the cluster had escaped is."""

@@ -295,3 +295,12 @@ def test_a_later_cluster_gets_the_channels_pager_unless_it_names_its_own():
     channel.watch("page off")
     channel.watch("after 1.33.3")
     assert not any(watch.page for watch in channel.fleet.watches)
+
+
+@pytest.mark.parametrize("at_first", [ONLY_NEWER, replace(ALSO_OURS, severity=None)])
+def test_a_cve_from_before_the_watch_pages_once_it_turns_out_to_be_cause(at_first):
+    channel = Channel("other 1.34.0")
+    channel.hears(at_first)
+    channel.watch("late 1.33.3 page S012AB3CD")
+    assert channel.hears(at_first) == ""
+    assert PAGED in channel.hears(ALSO_OURS)
