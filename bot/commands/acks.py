@@ -93,7 +93,7 @@ async def _change(subject: Subject, ack: Ack | None, context: Context) -> Fleet:
                 return read.fleet
         fleet = replace(read.fleet, acks=(*others, ack) if ack else others)
         news = to_thread(ack_announcement(caller.user, subject, ack))
-        if await watches.save(caller.store, read, fleet, read.positions, [news]):
+        if await watches.save(caller.store, read, fleet, read.logs, [news]):
             return fleet
 
 

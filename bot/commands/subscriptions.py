@@ -108,7 +108,7 @@ async def _unsubscribe(rest: str, context: Context) -> Answer:
         if not ended:
             return subscriptions_answer(before, pause, lead)
         after = without_topics(before, {topic.key for topic in ended})
-        kept = replace(read.channel, subscriptions=after.subscriptions, position=after.position)
+        kept = replace(read.channel, subscriptions=after.subscriptions, log=after.log)
         announcement = unsubscribed(caller.user, ended, after.subscriptions)
         if removal := await undo.remove(store, read, kept, context.now, announcement):
             answer = subscriptions_answer(after, pause, f"Unsubscribed from {topic_names(ended)}. {lead}".strip())

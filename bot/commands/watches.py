@@ -89,9 +89,9 @@ async def _change(
         fleet = edit(read.fleet)
         if fleet.shared:
             watching.check_shared_names(read.fleet, fleet, (await watches.visible_watches(store, team, channel))[1])
-        positions = planner.starting(read.fleet, fleet, read.positions)
+        logs = planner.starting(read.fleet, fleet, read.logs)
         news = announcement(context.caller.user if context.caller else None, read.fleet, fleet)
-        if await watches.save(store, read, fleet, positions, [to_thread(news)] if news else []):
+        if await watches.save(store, read, fleet, logs, [to_thread(news)] if news else []):
             return read.fleet, fleet
 
 
@@ -117,13 +117,15 @@ async def _watch(rest: str, context: Context) -> Answer:
 
 
 def assumptions(request: WatchRequest, named: Sequence[Watch]) -> list[str]:
-    names = [watch.name for watch in named]
-    return [
-        f"Took {few(matching(name, names))}'s {typed.version.line} as {taken}; give its patch for exact answers."
-        for name, typed, *_ in request.clusters
-        if typed and typed.bare
-        for taken in [next(watch.version for watch in named if matching(name, [watch.name]))]
-    ]
+    """A sentence for each minor that was typed without its patch."""
+    versions = {watch.name: watch.version for watch in named}
+    sentences = []
+    for cluster in request.clusters:
+        if cluster.version and cluster.version.bare:
+            names = matching(cluster.name, versions)
+            line, taken = cluster.version.version.line, versions[names[0]]
+            sentences.append(f"Took {few(names)}'s {line} as {taken}; give its patch for exact answers.")
+    return sentences
 
 
 def _risks(named: Sequence[Watch], acks: Sequence[Ack], context: Context) -> Answer:

@@ -2,7 +2,7 @@
 
 from datetime import date, datetime, timedelta
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from bot.model import subscription, watch
 from bot.model.components import RunningComponent
@@ -25,7 +25,7 @@ class SavedWatch(Struct, frozen=True, omit_defaults=True):
     provider: str | None = None
     end_of_life: date | None = None
     ping: subscription.Group | None = None
-    position: watch.WarningLog = watch.WarningLog()
+    log: watch.WarningLog = field(default=watch.WarningLog(), name="position")
     page: subscription.Group | None = None
     components: tuple[RunningComponent, ...] = ()
 
@@ -36,10 +36,10 @@ class SavedChannel(Struct, frozen=True, omit_defaults=True):
     team: str
     channel: str
     subscriptions: tuple[subscription.Subscription, ...] = ()
-    position: subscription.DigestLog = subscription.DigestLog()
+    log: subscription.DigestLog = field(default=subscription.DigestLog(), name="position")
     watches: tuple[SavedWatch, ...] = ()
     shared: bool = False
-    outbox: tuple[Post, ...] = ()  # The positions count these as told, so without them they would be lost.
+    outbox: tuple[Post, ...] = ()  # The logs count these as sent, so they would be lost if left out.
     acks: tuple[watch.Ack, ...] = ()
     clusters: tuple[SavedCluster, ...] = ()
     former_ids: tuple[str, ...] = ()

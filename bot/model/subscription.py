@@ -2,7 +2,7 @@
 
 from datetime import datetime, time
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from bot.model.ledger import NEVER
 
@@ -53,7 +53,7 @@ class Subscription(Struct, frozen=True, omit_defaults=True):
     changed: dict[str, datetime] = {}  # When each option last changed, so that widening one replays nothing.
 
 
-class Mark(Struct, frozen=True, array_like=True):
+class LastRun(Struct, frozen=True, array_like=True):
     """The last time that a subscription was planned."""
 
     ran: datetime
@@ -64,10 +64,10 @@ class DigestLog(Struct, frozen=True, omit_defaults=True):
     """A channel's delivery log."""
 
     started: datetime = NEVER  # When the channel first subscribed.
-    settled: datetime = NEVER  # Whatever landed from `started` until then counts as heard, and has left the log.
+    settled: datetime = NEVER  # Whatever landed from `started` until then counts as sent, and has left the log.
     # The Unix time at which each change last landed, by its PR, text hash or CVE. Planning adds prefixes to these.
-    heard: dict[str, int] = {}
-    marks: dict[str, Mark] = {}  # By topic key.
+    sent: dict[str, int] = field(default={}, name="heard")
+    last_runs: dict[str, LastRun] = field(default={}, name="marks")  # By topic key.
 
 
 class Subscriber(Struct, frozen=True, omit_defaults=True):
@@ -76,4 +76,4 @@ class Subscriber(Struct, frozen=True, omit_defaults=True):
     team: str
     channel: str
     subscriptions: tuple[Subscription, ...] = ()
-    position: DigestLog = DigestLog()
+    log: DigestLog = DigestLog()

@@ -15,7 +15,7 @@ from bot.catalog.cves import fixes_cve
 from bot.model.catalog import Catalog
 from bot.model.change import Change
 from bot.model.ledger import NEVER, OPEN_FOR, Ledger
-from bot.model.subscription import DigestLog, Mark, Subscription, Timetable
+from bot.model.subscription import DigestLog, LastRun, Subscription, Timetable
 from bot.model.support import CVE_ID, Cve
 from bot.model.version import Version
 from bot.notifications.digest import Digest, Matches, compose
@@ -52,8 +52,8 @@ def next_due(subscription: Subscription, log: DigestLog) -> datetime | None:
     if subscription.options.timetable is None:
         return None
     start = subscription.changed.get("timetable", subscription.since)
-    mark = log.marks.get(subscription.topic.key)
-    return next_after(subscription.options.timetable, max(start, mark.ran) if mark else start)
+    last_run = log.last_runs.get(subscription.topic.key)
+    return next_after(subscription.options.timetable, max(start, last_run.ran) if last_run else start)
 
 
 class _LogKeys(NamedTuple):
@@ -155,13 +155,13 @@ class DigestPlan(NamedTuple):
 def plan(news: News, subscriptions: Sequence[Subscription], log: DigestLog, now: datetime) -> DigestPlan:
     """Runs the subscriptions that are due. The log must be stored in the same step that queues the digest."""
     due = [each for each in subscriptions if (next_due(each, log) or now) <= now]
-    matches, sent, marks = Matches(), dict(log.heard), dict(log.marks)
+    matches, sent, last_runs = Matches(), dict(log.sent), dict(log.last_runs)
     fresh: set[Version] = set()
     for subscription in due:
         _match_notes(news, subscription, log, matches, sent)
-        planned = _planned(subscription, log.marks)
+        planned = _planned(subscription, log.last_runs)
         fresh.update(_releases(news, subscription, max(log.settled, planned)))
-        marks[subscription.topic.key] = Mark(now, max(news.ledger.revised, planned))
+        last_runs[subscription.topic.key] = LastRun(now, max(news.ledger.revised, planned))
     for subscription in due:  # After the notes, since one of them may stand for an item.
         _match_feed(news, subscription, log, matches, sent)
     digest = None
@@ -172,18 +172,18 @@ def plan(news: News, subscriptions: Sequence[Subscription], log: DigestLog, now:
         digest = compose(news.selector, matches.values(), subscriptions, fresh)
 
     # Keys leave the log once their releases are closed to additions, and every subscription has got past them.
-    reached = [max(each.since, _planned(each, marks)) for each in subscriptions]
+    reached = [max(each.since, _planned(each, last_runs)) for each in subscriptions]
     settled = max(log.settled, min([now - OPEN_FOR, *reached]))
     cutoff = settled.timestamp()
     sent = {key: landed for key, landed in sent.items() if landed > cutoff}
-    return DigestPlan(digest, DigestLog(log.started, settled, sent, marks))
+    return DigestPlan(digest, DigestLog(log.started, settled, sent, last_runs))
 
 
 def _match_notes(
     news: News, subscription: Subscription, log: DigestLog, matches: Matches, sent: dict[str, int]
 ) -> None:
     """Adds the notes that it is owed to `matches`, and the keys of all that it asks for to `sent`."""
-    planned, pings = _planned(subscription, log.marks), subscription.options.ping is not None
+    planned, pings = _planned(subscription, log.last_runs), subscription.options.ping is not None
     for release in _releases(news, subscription, log.settled):
         reinterpreted = _is_reinterpreted(news, planned, release)
         offers = news.offers(release, _interest(subscription, news.landed[release]))
@@ -245,7 +245,7 @@ def _was_sent_by_feed(log: DigestLog, change: Change) -> bool:
     """Whether an ordinary note only repeats that some CVEs are fixed."""
     if not change.cves or change.urgent or change.deprecation:
         return False
-    return all(_WITH_FIX + cve in log.heard for cve in change.cves)
+    return all(_WITH_FIX + cve in log.sent for cve in change.cves)
 
 
 def _releases(news: News, subscription: Subscription, after: datetime) -> Iterator[Version]:
@@ -270,7 +270,7 @@ def _interest(subscription: Subscription, landed: datetime) -> Interest:
 
 
 def _was_sent(log: DigestLog, log_keys: _LogKeys) -> bool:
-    if not log.heard.keys().isdisjoint(log_keys.known_by):
+    if not log.sent.keys().isdisjoint(log_keys.known_by):
         return True
     started, settled = log.started, log.settled
     return settled >= log_keys.landings[0] and any(started < landed <= settled for landed in log_keys.landings)
@@ -282,7 +282,7 @@ def _is_reinterpreted(news: News, planned: datetime, release: Version) -> bool:
     return edition is not None and edition.edited <= planned < news.ledger.reparsed
 
 
-def _planned(subscription: Subscription, marks: dict[str, Mark]) -> datetime:
+def _planned(subscription: Subscription, last_runs: dict[str, LastRun]) -> datetime:
     """The revision of the ledger that it was last planned with."""
-    mark = marks.get(subscription.topic.key)
-    return mark.revision if mark else NEVER
+    last_run = last_runs.get(subscription.topic.key)
+    return last_run.revision if last_run else NEVER

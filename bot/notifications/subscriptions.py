@@ -239,30 +239,30 @@ def with_topics(
             f"A channel can have {MAX_SUBSCRIPTIONS} subscriptions, and that would make {len(current)}. "
             "Nothing was changed."
         )
-    position = subscriber.position
-    if position.started == NEVER:
-        position = replace(position, started=now)
-    return replace(subscriber, subscriptions=tuple(current.values()), position=position)
+    log = subscriber.log
+    if log.started == NEVER:
+        log = replace(log, started=now)
+    return replace(subscriber, subscriptions=tuple(current.values()), log=log)
 
 
 def without_topics(subscriber: Subscriber, keys: Collection[str]) -> Subscriber:
     """The log stays, so that subscribing again repeats nothing."""
-    marks = {key: mark for key, mark in subscriber.position.marks.items() if key not in keys}
+    last_runs = {key: last_run for key, last_run in subscriber.log.last_runs.items() if key not in keys}
     kept = tuple(subscription for subscription in subscriber.subscriptions if subscription.topic.key not in keys)
-    return replace(subscriber, subscriptions=kept, position=replace(subscriber.position, marks=marks))
+    return replace(subscriber, subscriptions=kept, log=replace(subscriber.log, last_runs=last_runs))
 
 
 def merged(first: Subscriber, second: Subscriber) -> Subscriber:
     """Two records of one channel, as after its id has changed. `second` has the id, and wins a conflict."""
-    earlier, later = first.position, second.position
+    earlier, later = first.log, second.log
     subscriptions = {each.topic.key: each for each in first.subscriptions + second.subscriptions}
-    position = DigestLog(
+    log = DigestLog(
         started=min((each.started for each in (earlier, later) if each.started != NEVER), default=NEVER),
         settled=max(earlier.settled, later.settled),
-        heard=earlier.heard | later.heard,
-        marks=earlier.marks | later.marks,
+        sent=earlier.sent | later.sent,
+        last_runs=earlier.last_runs | later.last_runs,
     )
-    return replace(second, subscriptions=tuple(subscriptions.values()), position=position)
+    return replace(second, subscriptions=tuple(subscriptions.values()), log=log)
 
 
 def _updated(old: Subscription, options: Options, by: str, now: datetime) -> Subscription:

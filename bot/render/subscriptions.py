@@ -75,7 +75,7 @@ def subscription_lines(subscriber: Subscriber) -> list[Line]:
         alike.setdefault(subscription.options, []).append(subscription)
     lines: list[Line] = []
     for options, group in alike.items():
-        due = min((moment for each in group if (moment := next_due(each, subscriber.position))), default=None)
+        due = min((moment for each in group if (moment := next_due(each, subscriber.log))), default=None)
         following = _local(due, options.timetable) if due and options.timetable else ""
         lines.append(joined([bold(topic_names([each.topic for each in group])), describe(options), following]))
     return lines

@@ -78,8 +78,8 @@ class DigestQueuer:
         return sum(len(update.threads) for update, won in zip(updates, saved, strict=True) if won)
 
     def _plan(self, news: News, read: subscriptions.StoredSubscriber, now: datetime) -> outbox.ChannelUpdate:
-        due, position = plan(news, read.subscriber.subscriptions, read.subscriber.position, now)
-        subscriber, threads = replace(read.subscriber, position=position), [self._thread(due)] if due else []
+        due, new_log = plan(news, read.subscriber.subscriptions, read.subscriber.log, now)
+        subscriber, threads = replace(read.subscriber, log=new_log), [self._thread(due)] if due else []
         update = subscriptions.update(self._store, read, subscriber, threads)
         same_catalog = outbox.Guard(self._store.key("catalog"), self._catalog_version, "generation")
         return update._replace(guards=[*update.guards, same_catalog])

@@ -70,7 +70,7 @@ class WarningQueuer:
 
 
 class _PlannedChannel(NamedTuple):
-    watched: watches.Record
+    watched: watches.StoredFleet
     connected: ChannelConnections | None
     plan: WarningPlan
     to_judge: list[ClusterUpgrade]  # Its message has to wait for these.
@@ -100,7 +100,7 @@ class _Round:
         self._store, self._snapshot, self._freshness, self._now = store, snapshot, freshness, now
         self._report = cache(self._build_report)
 
-    def plan(self, fleets: list[watches.Record], connections: list[ChannelConnections]) -> list[_PlannedChannel]:
+    def plan(self, fleets: list[watches.StoredFleet], connections: list[ChannelConnections]) -> list[_PlannedChannel]:
         planner = WarningPlanner(self._snapshot.catalog, self._snapshot.ledger, self._now)
         by_channel = {(each.team, each.channel): each for each in connections}
         channels = []
@@ -108,7 +108,7 @@ class _Round:
             fleet = watched.fleet
             connected = by_channel.get((fleet.team, fleet.channel))
             try:
-                plan = planner.plan(fleet, watched.positions)
+                plan = planner.plan(fleet, watched.logs)
                 to_judge = list(self._upgrades_to_judge(fleet, plan, connected)) if connected else []
                 channels.append(_PlannedChannel(watched, connected, plan, to_judge))
             except Exception:  # One channel's fault must not silence the others.

@@ -51,7 +51,7 @@ async def load_without_inventories(store: Store, team: str, channel: str) -> Cha
     digests, watched = read
     connected = await inventories.load(store, team, channel)
     clusters = tuple(SavedCluster(name, connection) for name, connection in connected.connections.items())
-    saved = tuple(_saved(watch, watched.positions.get(watch.name, WarningLog())) for watch in watched.fleet.watches)
+    saved = tuple(_saved(watch, watched.logs.get(watch.name, WarningLog())) for watch in watched.fleet.watches)
     # By name, so that a field which the export lacks is an error and not a silent loss.
     fields: dict[str, Any] = asdict(digests.subscriber) | asdict(watched.fleet) | {"watches": saved}
     guards = subscriptions.guards_for(store, digests) + watches.guards_for(store, watched)
@@ -81,7 +81,7 @@ async def save(
 def channel_writes(store: Store, before: SavedChannel, after: SavedChannel) -> list[outbox.Write]:
     """The commands that turn one state of a channel into another. Posts can only be added."""
     team, channel = after.team, after.channel
-    writes = watches.writes(store, fleet_of(after), {each.name: each.position for each in after.watches})
+    writes = watches.writes(store, fleet_of(after), {each.name: each.log for each in after.watches})
     if after.removal and after.removal != before.removal:
         writes += removals.writes(store, team, channel, removals.StoredRemoval.of(after.removal))
     if subscriber_of(after) != subscriber_of(before):
@@ -90,7 +90,7 @@ def channel_writes(store: Store, before: SavedChannel, after: SavedChannel) -> l
     return writes + outbox.restoring(store, team, channel, after.outbox[len(before.outbox) :])
 
 
-def _saved(watch: Watch, position: WarningLog) -> SavedWatch:
-    fields: dict[str, Any] = asdict(watch) | {"version": str(watch.version), "position": position}
+def _saved(watch: Watch, log: WarningLog) -> SavedWatch:
+    fields: dict[str, Any] = asdict(watch) | {"version": str(watch.version), "log": log}
     del fields["channel"]
     return SavedWatch(**fields)

@@ -16,7 +16,7 @@ from bot.store.connection import Store
 
 _FIELDS = ("subscriptions", "position")
 _subscriptions = msgspec.json.Decoder(tuple[Subscription, ...])
-_position = msgspec.json.Decoder(DigestLog)
+_log = msgspec.json.Decoder(DigestLog)
 
 
 class StoredSubscriber(NamedTuple):
@@ -49,10 +49,8 @@ async def read_all(store: Store, places: Sequence[tuple[str, str]]) -> list[Sequ
 
 
 def decoded(team: str, channel: str, stored: Sequence[bytes | None]) -> StoredSubscriber:
-    subscriptions, position = stored
-    subscriber = Subscriber(
-        team, channel, _subscriptions.decode(subscriptions or b"[]"), _position.decode(position or b"{}")
-    )
+    subscriptions, log = stored
+    subscriber = Subscriber(team, channel, _subscriptions.decode(subscriptions or b"[]"), _log.decode(log or b"{}"))
     return StoredSubscriber(subscriber, tuple(stored))
 
 
@@ -76,15 +74,15 @@ def writes(store: Store, subscriber: Subscriber) -> list[outbox.Write]:
     """The commands that replace a channel's state."""
     key, place = _key(store, subscriber.team, subscriber.channel), f"{subscriber.team}:{subscriber.channel}"
     everyone, planned, due = _indexes(store)
-    position, subscriptions = subscriber.position, subscriber.subscriptions
+    log, subscriptions = subscriber.log, subscriber.subscriptions
     encode = msgspec.json.encode
-    saved: outbox.Write = ("HSET", key, "subscriptions", encode(subscriptions), "position", encode(position))
+    saved: outbox.Write = ("HSET", key, "subscriptions", encode(subscriptions), "position", encode(log))
     if not subscriptions:
         # The log outlives the last subscription for a while, so that subscribing again repeats nothing.
         return [saved, ("EXPIRE", key, int(OPEN_FOR.total_seconds())), *_unlisted(store, place)]
-    times = [moment for each in subscriptions if (moment := next_due(each, position))]
-    marks = [position.marks.get(each.topic.key) for each in subscriptions if each.options.timetable is None]
-    revisions = [mark.revision if mark else NEVER for mark in marks]
+    times = [moment for each in subscriptions if (moment := next_due(each, log))]
+    last_runs = [log.last_runs.get(each.topic.key) for each in subscriptions if each.options.timetable is None]
+    revisions = [last_run.revision if last_run else NEVER for last_run in last_runs]
     return [
         saved,
         ("PERSIST", key),

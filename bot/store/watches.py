@@ -23,16 +23,16 @@ return {redis.call('HMGET', KEYS[1], unpack(ARGV)), shared}
 Visible = tuple[tuple[Watch, ...], tuple[Watch, ...]]
 
 
-class Record(NamedTuple):
+class StoredFleet(NamedTuple):
     """A channel's state as it was read. `save` refuses to build on one that is out of date."""
 
     fleet: Fleet
-    positions: dict[str, WarningLog]  # By cluster name.
+    logs: dict[str, WarningLog]  # By cluster name.
     stored: tuple[bytes | None, bytes | None]
 
 
 def _keys(store: Store, team: str) -> tuple[str, str, str]:
-    """Two hashes by channel, of fleets and of positions, and the set of channels that share."""
+    """Two hashes by channel, of fleets and of logs, and the set of channels that share."""
     return store.key("watches", team), store.key("watches", team, "positions"), store.key("watches", team, "shared")
 
 
@@ -41,11 +41,11 @@ def _fleet(stored: bytes) -> Fleet:
     return msgspec.json.decode(stored, type=Fleet)
 
 
-def _record(team: str, channel: str, fleet: bytes | None, positions: bytes | None) -> Record:
-    return Record(
+def _record(team: str, channel: str, fleet: bytes | None, logs: bytes | None) -> StoredFleet:
+    return StoredFleet(
         _fleet(fleet) if fleet else Fleet(team, channel),
-        msgspec.json.decode(positions or b"{}", type=dict[str, WarningLog]),
-        (fleet, positions),
+        msgspec.json.decode(logs or b"{}", type=dict[str, WarningLog]),
+        (fleet, logs),
     )
 
 
@@ -65,11 +65,11 @@ async def visible_in(store: Store, team: str, channels: Sequence[str]) -> dict[s
     }
 
 
-async def load(store: Store, team: str, channel: str) -> Record:
-    fleets, positions, _ = _keys(store, team)
+async def load(store: Store, team: str, channel: str) -> StoredFleet:
+    fleets, logs, _ = _keys(store, team)
     async with store.redis.pipeline() as both:
         both.hget(fleets, channel)
-        both.hget(positions, channel)
+        both.hget(logs, channel)
         return _record(team, channel, *await both.execute())
 
 
@@ -84,32 +84,32 @@ async def revision(store: Store) -> object:
     return await store.redis.get(store.key("watches-revision"))
 
 
-async def load_team(store: Store, team: str) -> list[Record]:
-    fleets_key, positions_key, _ = _keys(store, team)
+async def load_team(store: Store, team: str) -> list[StoredFleet]:
+    fleets_key, logs_key, _ = _keys(store, team)
     async with store.redis.pipeline() as both:
         both.hgetall(fleets_key)
-        both.hgetall(positions_key)
-        fleets, positions = await both.execute()
-    return [_record(team, name.decode(), fleets[name], positions.get(name)) for name in sorted(fleets)]
+        both.hgetall(logs_key)
+        fleets, logs = await both.execute()
+    return [_record(team, name.decode(), fleets[name], logs.get(name)) for name in sorted(fleets)]
 
 
-async def load_all(store: Store) -> list[Record]:
+async def load_all(store: Store) -> list[StoredFleet]:
     return [record for team in await teams(store) for record in await load_team(store, team)]
 
 
-def writes(store: Store, fleet: Fleet, positions: Mapping[str, WarningLog]) -> list[outbox.Write]:
+def writes(store: Store, fleet: Fleet, logs: Mapping[str, WarningLog]) -> list[outbox.Write]:
     """The commands that replace a channel's state. An empty fleet is removed."""
-    fleets_key, positions_key, sharing = _keys(store, fleet.team)
+    fleets_key, logs_key, sharing = _keys(store, fleet.team)
     channel = fleet.channel
     if fleet.is_empty:
-        gone = [("HDEL", fleets_key, channel), ("HDEL", positions_key, channel), ("SREM", sharing, channel)]
+        gone = [("HDEL", fleets_key, channel), ("HDEL", logs_key, channel), ("SREM", sharing, channel)]
         return [*gone, _revised(store)]
-    kept = {watch.name: positions[watch.name] for watch in fleet.watches if watch.name in positions}
+    kept = {watch.name: logs[watch.name] for watch in fleet.watches if watch.name in logs}
     return [
         ("SADD", store.key("watches"), fleet.team),
         _revised(store),
         ("HSET", fleets_key, channel, msgspec.json.encode(fleet)),
-        ("HSET", positions_key, channel, msgspec.json.encode(kept)),
+        ("HSET", logs_key, channel, msgspec.json.encode(kept)),
         ("SADD" if fleet.shared else "SREM", sharing, channel),
     ]
 
@@ -118,16 +118,16 @@ def _revised(store: Store) -> outbox.Write:
     return "SET", store.key("watches-revision"), secrets.token_hex(8)
 
 
-def guards_for(store: Store, read: Record) -> list[outbox.Guard]:
+def guards_for(store: Store, read: StoredFleet) -> list[outbox.Guard]:
     hashes = _keys(store, read.fleet.team)[:2]
     return [outbox.Guard(key, stored, read.fleet.channel) for key, stored in zip(hashes, read.stored, strict=True)]
 
 
 async def save(
     store: Store,
-    read: Record,
+    read: StoredFleet,
     fleet: Fleet,
-    positions: Mapping[str, WarningLog],
+    logs: Mapping[str, WarningLog],
     threads: Sequence[Sequence[Message]] = (),
 ) -> bool:
     """Replaces what was read and queues the messages, in one step. Returns False if it has changed since."""
@@ -137,7 +137,7 @@ async def save(
         fleet.channel,
         threads,
         guards=guards_for(store, read),
-        writes=writes(store, fleet, positions),
+        writes=writes(store, fleet, logs),
     )
 
 
@@ -152,7 +152,7 @@ async def move(store: Store, team: str, old: str, new: str) -> None:
         acks = {ack.subject: ack for ack in source.fleet.acks + target.fleet.acks}
         page, ping = target.fleet.page or source.fleet.page, target.fleet.ping or source.fleet.ping
         fleet = Fleet(team, new, watches, source.fleet.shared, tuple(acks.values()), page, ping)
-        changes = writes(store, Fleet(team, old), {}) + writes(store, fleet, target.positions | source.positions)
+        changes = writes(store, Fleet(team, old), {}) + writes(store, fleet, target.logs | source.logs)
         guards = guards_for(store, source) + guards_for(store, target)
         if await outbox.enqueue(store, team, new, (), guards=guards, writes=changes):
             return

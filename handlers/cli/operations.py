@@ -60,7 +60,7 @@ def import_(
 ) -> None:
     """Add a backup to the store. A bad one changes nothing."""
     from bot.commands.backups import restore
-    from bot.notifications.backups import MAX_BYTES, read_backup
+    from bot.notifications.backup_file import MAX_BYTES, read_backup
 
     check_ids(None, team)
     settings = load_settings()

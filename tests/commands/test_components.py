@@ -13,7 +13,7 @@ from bot.model.inventory import AddOn, ClusterInventory, NodeGroup
 from bot.model.ledger import Ledger
 from bot.model.support import Affected, Cve
 from bot.model.version import Version
-from bot.notifications.backups import read_backup
+from bot.notifications.backup_file import read_backup
 from bot.slack.warnings import WarningQueuer
 from tests.builders import catalog, change, snapshot
 from tests.commands.test_watches import queued

@@ -13,7 +13,7 @@ from bot.model.inventory import ClusterInventory, FlagUse
 from bot.model.subscription import MAX_SUBSCRIPTIONS, Group
 from bot.model.version import Version
 from bot.model.watch import Ack, Fleet, Watch
-from bot.notifications.backups import read_backup
+from bot.notifications.backup_file import read_backup
 from bot.slack.digests import DigestQueuer
 from bot.slack.warnings import WarningQueuer
 from bot.store import inventories, outbox, watches

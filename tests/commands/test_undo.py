@@ -10,7 +10,7 @@ from bot.commands.backups import back_up, restore
 from bot.model.connection import ClusterConnection
 from bot.model.inventory import ClusterInventory
 from bot.model.watch import MAX_WATCHES
-from bot.notifications.backups import read_backup
+from bot.notifications.backup_file import read_backup
 from bot.store import backups, inventories, outbox, removals
 from tests.commands.test_restore import running  # noqa: F401  (A fixture.)
 from tests.user import text_of

@@ -263,3 +263,12 @@ async def test_the_channels_pager_outlasts_its_clusters_and_is_taken_on_trust_if
     await bot.command("watch eu 1.33.3")
     await bot.command("unwatch all")
     assert "Pages @S099ZZ9ZZ" in text_of(await bot.command("watch us 1.33.3"))
+
+
+async def test_cves_that_share_an_issue_are_shown_with_their_own_ratings(bot, upstream, resync):
+    body = "### CVE-2099-0001: Mild\n\nCVSS Rating: Low\n\n### CVE-2099-0002: Grave\n\nCVSS Rating: High\n"
+    items = [{"id": f"CVE-2099-000{number}", "summary": "Two flaws", "content_text": body} for number in (1, 2)]
+    upstream.write("website/cve-feed.json", json.dumps({"items": items}))
+    await resync()
+    assert "Low" in text_of(await bot.command("CVE-2099-0001"))
+    assert "High" in text_of(await bot.command("CVE-2099-0002"))

@@ -17,7 +17,7 @@ from bot.errors import BadInput
 from bot.model.backup import SavedChannel, SavedWatch
 from bot.model.subscription import Subscriber
 from bot.model.watch import Fleet, Watch
-from bot.notifications.backups import read_backup
+from bot.notifications.backup_file import read_backup
 from tests.redis_state import contents
 from tests.servers import PROGRAM
 

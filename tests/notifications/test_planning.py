@@ -42,8 +42,8 @@ class Channel:
     def digest(self, **wait):
         self.now += timedelta(**wait)
         news, subscriber = News(self.catalog, self.ledger), self.subscriber
-        digest, position = plan(news, subscriber.subscriptions, subscriber.position, self.now)
-        self.subscriber = replace(subscriber, position=position)
+        digest, log = plan(news, subscriber.subscriptions, subscriber.log, self.now)
+        self.subscriber = replace(subscriber, log=log)
         return digest
 
     def heard(self, **wait):
@@ -309,8 +309,8 @@ def test_the_log_empties_without_a_repeat():
         changes.append(note(patch, f"1.34.{patch}", analysis=PANIC))
         assert channel.hears(*changes) == [str(patch)]
         channel.heard(days=30)
-    position = channel.subscriber.position
-    assert len(position.heard) <= 6
+    log = channel.subscriber.log
+    assert len(log.sent) <= 6
     assert channel.hears(note(1, "1.33.1 1.34.1", prs=(100, 1), analysis=PANIC), *changes[1:]) == []
 
 

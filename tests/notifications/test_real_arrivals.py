@@ -36,8 +36,8 @@ def test_each_labelled_note_is_heard_once(mirror, order, sig):
     for step in (1, 2, 3):
         catalog, now = catalog_with(mirror, frozenset(order[:step])), NOW + timedelta(hours=step)
         ledger = advance(ledger, catalog, now)
-        digest, position = plan(News(catalog, ledger), channel.subscriptions, channel.position, now)
-        channel = replace(channel, position=position)
+        digest, log = plan(News(catalog, ledger), channel.subscriptions, channel.log, now)
+        channel = replace(channel, log=log)
         heard.update({pr for item in digest.items for pr in item.change.prs} if digest else ())
         assert not digest or {release.minor for release in digest.releases} == {35}
     owed = {

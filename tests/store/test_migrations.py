@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from bot.errors import Unavailable
-from bot.notifications.backups import read_backup
+from bot.notifications.backup_file import read_backup
 from bot.store import migrations, outbox, watches
 from bot.store.connection import PREFIX, SCHEMA, StoreError, open_store
 
