@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from bot.analysis.noun_phrases import NAME, NounPhrase
 from bot.model.lifecycle import Step
+from bot.model.version import MINOR_PATTERN
 
 _ADVERBS = r"(?:(?:now|also|then|thus|therefore|being|been|all|both|[a-z]+ly) )*"
 _IS = rf"(?:is|are|was|were|got|(?:has|have) {_ADVERBS}been|now) {_ADVERBS}"
@@ -93,7 +94,7 @@ _RESTRICTED = re.compile(
     r"(?:when|while|where|only|with|together|in (?:a mixture|combination|conjunction)|by default"
     r"|(?:(?!\band\b)[^,;]){0,80}\b(?:if|unless))\b"
 )
-_MINOR = re.compile(r"(?:\S+ ){0,3}?(?:in|from|of|with|by|after) (?:\S+ ){0,2}?v?1\.(\d{1,2})(?!\d)")
+_MINOR = re.compile(r"(?:\S+ ){0,3}?(?:in|from|of|with|by|after) (?:\S+ ){0,2}?" + MINOR_PATTERN)
 _NEW_VALUE = re.compile(r"(?:^|\b(?:to|is now) )§?(?!(?:the|a|an|be|match|use|from|to|in|for|of)\b)([^\s,;:]+)")
 _STAGE = re.compile(rf"\b{_TO}(?:(?P<ga>{_GA})|(?P<beta>beta)\b|(?P<deprecated>§?deprecated))")
 _DEFAULT_FOLLOWS = re.compile(r"(?:(?:in|on|for) \S+ )?by default")

@@ -22,7 +22,9 @@ def resolve(catalog: Catalog, typed: TypedVersion, role: Literal["start", "targe
     oldest, latest = min(catalog.newest), max(catalog.newest)
     if version.minor not in catalog.listed and not oldest <= version.minor <= latest:
         name = version.line if typed.bare else version
-        raise BadInput(f"{name} is not a known release: the notes run from 1.{oldest} to {catalog.newest[latest]}.")
+        raise BadInput(
+            f"{name} is not a known release: the notes run from {minor_name(oldest)} to {catalog.newest[latest]}."
+        )
     newest = catalog.newest.get(version.minor, version)
     return newest if typed.bare and (role == "target" or newest.prerelease) else version
 

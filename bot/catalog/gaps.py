@@ -7,6 +7,7 @@ from bot.catalog.coverage import unread_guide
 from bot.catalog.support import ends_of_life, newest_patch
 from bot.model.catalog import Catalog
 from bot.model.source import Freshness
+from bot.model.version import minor_name
 from bot.sources import layout
 from bot.text import some
 
@@ -36,7 +37,7 @@ def guide_gaps(catalog: Catalog, start: int, target: int) -> list[str]:
     if last is None:
         return unread_guide(catalog)
     if unspecified[-1] > last:
-        return [f"The deprecation guide ends at 1.{last}, so later API removals may be missing."]
+        return [f"The deprecation guide ends at {minor_name(last)}, so later API removals may be missing."]
     return []
 
 
@@ -53,7 +54,7 @@ def schedule_gaps(catalog: Catalog, minor: int) -> list[str]:
     if not ends:
         return ["The release schedule was not read, so no end of life is known."]
     if minor not in ends:
-        return [f"The schedule has no end of life for 1.{minor}."]
+        return [f"The schedule has no end of life for {minor_name(minor)}."]
     return []
 
 

@@ -22,14 +22,13 @@ from bot.errors import BadInput
 from bot.model.chosen import ChosenVersion
 from bot.model.projects import PROVIDERS
 from bot.model.support import CVE_PATTERN, cve_id
-from bot.model.version import TypedVersion, parse_version, split_range
+from bot.model.version import TypedVersion, looks_like_version, parse_version, split_range
 from bot.model.watch import is_pattern, matching
 from bot.reports.filters import Scope
 from bot.search.filters import Filters
 from bot.search.query import Filter, parse_request
 from bot.text import some
 
-_LIKE_A_VERSION = re.compile(r"v?\d+\.[\dx*][\w.+*-]*", re.I)
 _LONGEST_WORD = 80
 
 
@@ -60,7 +59,7 @@ def choose_version(word: str, context: LookupContext, role: Literal["start", "ta
 
 def expand(word: str, context: LookupContext) -> list[str]:
     """The clusters that a pattern such as `eks-prod-*` matches. Any other word stands for itself."""
-    if not is_pattern(word) or _LIKE_A_VERSION.fullmatch(word):
+    if not is_pattern(word) or looks_like_version(word):
         return [word]
     names = list(dict.fromkeys(watch.name for watch in context.watches + context.shared_watches))
     if found := matching(word, names):
@@ -73,7 +72,7 @@ def names_version(word: str, context: LookupContext) -> bool:
     """Whether the word is meant as a version or a cluster, even a mistyped one that `choose_version` will refuse."""
     if is_pattern(word) and (context.watches or context.shared_watches):
         return True
-    return bool(_LIKE_A_VERSION.fullmatch(word) or context.cluster(word) or _nearest_cluster(word, context))
+    return bool(looks_like_version(word) or context.cluster(word) or _nearest_cluster(word, context))
 
 
 def _nearest_cluster(word: str, context: LookupContext) -> str | None:

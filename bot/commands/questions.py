@@ -17,14 +17,15 @@ from typing import NamedTuple
 
 from bot.commands.arguments import split_subject
 from bot.commands.command import Lookup, LookupContext
-from bot.model.version import TypedVersion, Version, parse_version
+from bot.model.projects import PROVIDERS
+from bot.model.version import TypedVersion, Version, minor_name, parse_version
 from bot.render.answer import Answer, code, notice
 from bot.search.described_features import matches
 
 _MOST_WORDS = 30
 _JOINERS = re.compile(r"->|→|(?<=\d)\.\.+(?=[v\d])")
 _APOSTROPHE = re.compile(r"(?:n't|'(?:s|re|ve|ll|d|m))\b")
-_PROVIDERS = ("eks", "gke", "aks")
+_PROVIDERS = tuple(name.lower() for name in PROVIDERS)
 _NUMBERED = re.compile(r"\b(?:pr|pull request|cve) ")
 
 
@@ -141,7 +142,7 @@ _SPAN = re.compile(
     r"(?:v?1\.\d[\w.+-]* ?)?(?:to|->|→) ?v?1\.\d\S*",
     re.I,
 )
-_UPGRADED = ("eks", "gke", "aks", "node", "nodes", "control", "plane", "kubelet", "kubelets")
+_UPGRADED = (*_PROVIDERS, "node", "nodes", "control", "plane", "kubelet", "kubelets")
 _STABLE = r"ga|stable|graduat\w+|generally available|promoted"
 _TURNED_ON = r"(?:on|enabled) by default|turn(?:s|ed)? on"
 _FIXED = (
@@ -228,7 +229,7 @@ def _upgrade(slots: Slots, said: str, context: LookupContext) -> str | None:
     elif len(ends) == 1 and versions:
         version = slots.versions[versions[0]].version
         if re.search(r"\b(?:from|off|leaving) @", said):
-            ends.append(f"1.{version.minor + 1}")
+            ends.append(minor_name(version.minor + 1))
         elif version.patch and not re.search(_MOVING, said):
             return _risks(slots, said, context)
         else:
@@ -240,7 +241,7 @@ def _start_for(target: Version, said: str, context: LookupContext) -> str:
     """The channel's own cluster if it has just one that is behind, else the newest patch of the minor before."""
     if len(context.watches) == 1 and context.watches[0].version.minor < target.minor and _OURS & set(said.split()):
         return context.watches[0].name
-    return str(context.catalog.newest.get(target.minor - 1) or f"1.{target.minor - 1}")
+    return str(context.catalog.newest.get(target.minor - 1) or minor_name(target.minor - 1))
 
 
 def _risks(slots: Slots, said: str, context: LookupContext) -> str | None:

@@ -23,7 +23,7 @@ _TYPED_VERSION = re.compile(
 _PROVIDER_SUFFIX = re.compile(rf"[-+]({'|'.join(PROVIDERS)})\b", re.I)
 _PROJECT_VERSION = re.compile(r"v?(\d{1,4})\.(\d{1,4})(?:\.(\d{1,4}))?(?![\d.])", re.ASCII)
 _MINOR_IN_TEXT = re.compile(rf"(?<![\w.]){MINOR_PATTERN}")
-_LIKE_A_VERSION = re.compile(r"v?\d+\.[\dx*]", re.I)
+_LIKE_A_VERSION = re.compile(r"v?\d+\.[\dx*][\w.+*-]*", re.I)
 _RANGE_JOINER = re.compile(r"->|→|\.{2,}|…|(?<!\S)to(?!\S)", re.I)
 
 
@@ -143,6 +143,10 @@ def first_minor_in(text: str) -> int | None:
 
 def looks_like_version(word: str) -> bool:
     """Whether a word was meant as a version, though it may not be a valid one."""
+    return _LIKE_A_VERSION.fullmatch(word) is not None
+
+
+def starts_like_version(word: str) -> bool:
     return _LIKE_A_VERSION.match(word) is not None
 
 

@@ -14,7 +14,7 @@ from bot.errors import BadInput, clipped
 from bot.model.catalog import Catalog
 from bot.model.projects import PROVIDERS
 from bot.model.subscription import Group
-from bot.model.version import TypedVersion, Version, parse_version
+from bot.model.version import TypedVersion, Version, parse_version, starts_like_version
 from bot.model.watch import MAX_WATCHES, Fleet, Watch, is_pattern, matching
 from bot.notifications.subscriptions import parse_group
 from bot.text import some
@@ -26,7 +26,6 @@ _LONGEST = 8000
 _WORD = re.compile(r"<[^<>]{1,200}>|[^\s,;=]+")
 _NAME = re.compile(r"[^\W_][\w./-]*")
 _PATTERN = re.compile(r"[\w./*-]{1,100}")
-_LIKE_A_VERSION = re.compile(r"v?\d+\.[\dx*]", re.I)
 _WITH_PATCH = re.compile(r"v?\d\.\d+\.")
 _DATE = re.compile(r"20\d\d-\d\d-\d\d", re.ASCII)
 _SHARING = {"shared": True, "share": True, "private": False}
@@ -88,13 +87,13 @@ def parse_watch(text: str) -> WatchRequest:
     while words:
         word = words.pop(0)
         keyword = word.lower()
-        if keyword in _KEYWORDS and not (words and _LIKE_A_VERSION.match(words[0]) and keyword != "eol"):
+        if keyword in _KEYWORDS and not (words and starts_like_version(words[0]) and keyword != "eol"):
             request = _take_option(keyword, words, request, clusters)
             continue
         name = _parse_pattern(word)
         if any(cluster.name == name for cluster in clusters):
             raise BadInput(f"{name} is named twice. A cluster has one version.")
-        has_version = words and _LIKE_A_VERSION.match(words[0])
+        has_version = words and starts_like_version(words[0])
         if not has_version and not (words and words[0].lower() in ("eol", "on", *_MENTIONS)):
             raise BadInput(f"{name} needs a Kubernetes version after it, as in: watch {name} 1.34.2")
         clusters.append(Cluster(name, parse_cluster_version(words.pop(0)) if has_version else None))
@@ -102,14 +101,14 @@ def parse_watch(text: str) -> WatchRequest:
 
 
 def _parse_pattern(word: str) -> str:
-    if is_pattern(word) and _PATTERN.fullmatch(word) and not _LIKE_A_VERSION.match(word):
+    if is_pattern(word) and _PATTERN.fullmatch(word) and not starts_like_version(word):
         return word.lower()
     return parse_name(word)
 
 
 def parse_name(word: str) -> str:
     name = word.lower()
-    if _LIKE_A_VERSION.match(name):
+    if starts_like_version(name):
         raise BadInput(f"Name the cluster before its version, as in: watch prod {clipped(word)}")
     if name.startswith(("@", "<!", "<@")):
         raise BadInput("To mention a user group for cause, say: page @oncall. For every warning, say: ping @oncall")

@@ -6,7 +6,7 @@ from typing import Any
 
 from bot.model.change import Change, Cited, Undoing, release_url
 from bot.model.sig import sig_title
-from bot.model.version import Version
+from bot.model.version import Version, minor_name
 from bot.render.answer import Line, Span, bold, link
 from bot.render.markdown import excerpt
 from bot.text import some
@@ -27,9 +27,9 @@ def undone_mark(change: Change) -> Line:
         verb = "Partly reversed" if undone.partly else "Reversed"
         mark: Line = [bold(f"{verb} in {undone.by.release}"), " by ", _link(undone.by)]
     elif undone.by:
-        mark = [bold(f"Reverted before 1.{change.reverted[0]}.0"), " by ", _link(undone.by)]
+        mark = [bold(f"Reverted before {minor_name(change.reverted[0])}.0"), " by ", _link(undone.by)]
     elif undone.again:
-        mark = bold(f"Did not ship in 1.{change.reverted[0]}.0")
+        mark = bold(f"Did not ship in {minor_name(change.reverted[0])}.0")
     else:
         final = Version(change.reverted[0])
         mark = [bold("Likely reverted"), ", as ", link(f"the notes of {final}", release_url(final)), " leave it out"]

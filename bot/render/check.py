@@ -6,6 +6,7 @@ from typing import Any
 from bot.check.finding import WORST_FIRST, CheckReport, Finding, Severity
 from bot.check.usage import file_label
 from bot.model.chosen import ChosenVersion
+from bot.model.version import minor_name
 from bot.render.answer import Answer, Aside, Block, Bullets, Button, Heading, Line, Text, bold, code, joined
 from bot.render.cluster import finding_source
 from bot.render.markdown import excerpt
@@ -60,7 +61,7 @@ def _finding_json(finding: Finding) -> dict[str, Any]:
         "subject": finding.subject,
         "file": finding.file,
         "line": finding.line,
-        "version": f"1.{finding.minor}",
+        "version": minor_name(finding.minor),
         "message": f"{finding.problem} {finding.advice}",
         "prs": list(finding.change.prs) if finding.change else [],
         "url": finding.url,

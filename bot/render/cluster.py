@@ -7,7 +7,7 @@ from typing import Any
 from bot.check.finding import WORST_FIRST, Finding, Severity
 from bot.check.verdict import Verdict
 from bot.model.connection import ClusterConnection, is_stale
-from bot.model.version import Version
+from bot.model.version import Version, minor_name
 from bot.render.answer import Aside, Block, Bullets, Heading, Line, Span, Text, bold, code, joined, link
 from bot.render.change import source_link
 from bot.reports.cluster import Judgement, stored_reasons, stored_verdict
@@ -131,7 +131,7 @@ def _finding_json(finding: Finding) -> dict[str, Any]:
         "subject": finding.subject,
         "file": next(iter(finding.objects), ""),
         "line": 0,
-        "version": f"1.{finding.minor}",
+        "version": minor_name(finding.minor),
         "message": f"{finding.problem} {finding.advice}",
         "prs": list(finding.change.prs) if finding.change else [],
         "url": finding.url,

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from bot.model.lifecycle import Period, State
 from bot.model.reference import Feature
 from bot.model.sig import sig_title
+from bot.model.version import minor_name
 from bot.render.answer import (
     Answer,
     Aside,
@@ -64,11 +65,11 @@ def feature_json(story: Story, alike: Sequence[Feature] = ()) -> Json:
         "summary": plain(_opening(story)),
         "keps": [{"number": k.number, "title": k.title, "url": k.url, "status": k.status} for k in feature.keps],
         "minors": [
-            {"version": f"1.{minor}", **_state_json(period.state)}
+            {"version": minor_name(minor), **_state_json(period.state)}
             for period, _ in story.steps
             for minor in range(period.first, period.last + 1)
         ],
-        "planned": {stage: f"1.{minor}" for stage, minor in story.plans.items()},
+        "planned": {stage: minor_name(minor) for stage, minor in story.plans.items()},
         "notes": [change_json(note) for note in [step.note for step in story.steps if step.note] or story.notes],
         "related": list(dict.fromkeys(other.name for other in (*alike, *story.related))),
         "gaps": list(story.gaps),
@@ -108,29 +109,29 @@ def _opening(story: Story) -> Line:
         return [name, *_ended(living, last, story.listed)]
     stage = last.period.state.stage
     reached = next(step for step in living if step.period.state.stage == stage)
-    since = f"since 1.{reached.period.first}"
+    since = f"since {minor_name(reached.period.first)}"
     if not story.listed:
         return [
             name,
-            f" was last recorded as {_state_words(last.period.state)}, in 1.{last.period.first} (",
+            f" was last recorded as {_state_words(last.period.state)}, in {minor_name(last.period.first)} (",
             _source(last),
             ").",
         ]
     if stage not in _STAGES:
-        return [name, f" is {_state_words(last.period.state)} in 1.{last.period.last} (", _source(last), ")."]
+        return [name, f" is {_state_words(last.period.state)} in {minor_name(last.period.last)} (", _source(last), ")."]
     default = _default_words(last.period.state)
-    now = f", and is {default} in 1.{last.period.last}" if default else ""
+    now = f", and is {default} in {minor_name(last.period.last)}" if default else ""
     return [name, " has been ", bold(f"{_STAGES[stage]} {since}"), " (", _source(reached), f"){now}."]
 
 
 def _ended(living: Sequence[Step], last: Step, in_lists: bool) -> list[Line]:
     """A gate goes both when its feature is there for good and when it is given up."""
-    when = f"{'in' if last.period.state.exact else 'by'} 1.{last.period.first}"
+    when = f"{'in' if last.period.state.exact else 'by'} {minor_name(last.period.first)}"
     removal: list[Line] = [f"its gate was removed {when} (", _source(last), ")"]
     if stable := next(filter(_is_stable, living), None):
         return [
             " has been ",
-            bold(f"stable (GA) since 1.{stable.period.first}"),
+            bold(f"stable (GA) since {minor_name(stable.period.first)}"),
             " (",
             _source(stable),
             "); ",
@@ -160,8 +161,8 @@ def _step(step: Step, in_lists: bool) -> Line:
 
 def _minors(period: Period, in_lists: bool) -> str:
     if period.first == period.last or not in_lists or period.state.status == "removed":
-        return f"1.{period.first}"
-    return f"1.{period.first}–1.{period.last}"
+        return minor_name(period.first)
+    return f"{minor_name(period.first)}–{minor_name(period.last)}"
 
 
 def _source(step: Step) -> Line:
@@ -183,7 +184,7 @@ def _kep_line(story: Story) -> Line:
     if kep.sig:
         line.append(f", SIG {sig_title(kep.sig)}")
     if story.plans:
-        planned = listed([f"{stage} for 1.{minor}" for stage, minor in story.plans.items()])
+        planned = listed([f"{stage} for {minor_name(minor)}" for stage, minor in story.plans.items()])
         caution = "No gate list shows that shipped." if story.steps else "That is a plan, not a record."
         line.append(f". It plans {planned}. {caution}")
     if others:

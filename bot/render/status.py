@@ -9,7 +9,7 @@ from bot.catalog.support import ends_of_life
 from bot.model.catalog import Catalog
 from bot.model.operations import Outage
 from bot.model.source import Freshness
-from bot.model.version import Version
+from bot.model.version import Version, minor_name
 from bot.render.answer import Answer, Block, Bullets, Heading, Line, Text, bold, code
 from bot.text import ago, and_more, counted
 
@@ -69,8 +69,8 @@ def status_json(catalog: Catalog, freshness: Freshness, outage: Outage | None = 
 
 
 def _sources(catalog: Catalog) -> list[str]:
-    lists = ", ".join(f"1.{gates.minor}" for gates in catalog.gate_lists)
-    references = ", ".join(f"1.{minor}" for minor in catalog.reference_minors)
+    lists = ", ".join(minor_name(gates.minor) for gates in catalog.gate_lists)
+    references = ", ".join(minor_name(minor) for minor in catalog.reference_minors)
     scheduled = max(ends_of_life(catalog), default=None)
     lines = [
         "Notes up to: " + ", ".join(map(str, list(catalog.newest.values())[:-5:-1])),
@@ -78,7 +78,7 @@ def _sources(catalog: Catalog) -> list[str]:
         references and f"API, flag and metric references: {references}",
         counted(len(catalog.keps), "KEP") if catalog.keps else "",
         counted(len(catalog.calendars), "support calendar") if catalog.calendars else "",
-        scheduled and f"Support dates: up to 1.{scheduled}",
+        scheduled and f"Support dates: up to {minor_name(scheduled)}",
         catalog.cve_feed_date and f"CVE feed: dated {catalog.cve_feed_date}",
     ]
     return [line for line in lines if line]

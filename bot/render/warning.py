@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bot.catalog.bugs import Bug
 from bot.model.change import Change, release_url
 from bot.model.components import describe
-from bot.model.version import Version
+from bot.model.version import Version, minor_name
 from bot.model.watch import Watch
 from bot.notifications.notices import Advisory, Breaks, Cleared, EndOfLife, NextMinor, Notice, Patch, Silence, pages
 from bot.render.answer import (
@@ -164,10 +164,10 @@ def _end_headline(end: EndOfLife, today: date) -> _Headline:
     when = f"in {counted(days, 'day')}, on {day}" if days > 0 else f"on {day}" if days else f"today, {day}"
     source = link("calendar", end.calendar) if end.calendar else link("schedule", SCHEDULE)
     if end.provider is None:
-        text = bold(f"1.{end.minor} {'reaches' if days >= 0 else 'reached'} end of life {when}")
+        text = bold(f"{minor_name(end.minor)} {'reaches' if days >= 0 else 'reached'} end of life {when}")
         return _Headline("⏳ ", text, [" · ", "this channel's own date" if end.own else source])
     tier = "extended" if day == end.extended_end else "standard"
-    text = bold(f"{end.provider} {tier} support for 1.{end.minor} {'ends' if days >= 0 else 'ended'} {when}")
+    text = bold(f"{end.provider} {tier} support for {minor_name(end.minor)} {'ends' if days >= 0 else 'ended'} {when}")
     then = f" · paid extended support until {end.extended_end}" if end.extended_end not in (None, day) else ""
     return _Headline("⏳ ", text, [then, " · ", source])
 

@@ -9,7 +9,7 @@ from bot.model.catalog import Catalog
 from bot.model.chosen import ChosenVersion
 from bot.model.connection import ClusterConnection
 from bot.model.message import Pause
-from bot.model.version import Version
+from bot.model.version import Version, minor_name
 from bot.model.watch import Fleet, Watch
 from bot.render.answer import (
     Answer,
@@ -150,7 +150,7 @@ def which_clusters(watches: Sequence[Watch], catalog: Catalog) -> Answer:
         behind = newest and any(watch.version < newest for watch in group)
         every = [Button(f"All are at {newest}", upgraded_command(["all"], newest), "replace")] if behind else []
         one = Menu("Only one…", upgraded_command([]), [(name, name) for name in names])
-        blocks += [Text(f"On 1.{minor}: {few(names)}"), Controls([*every, one])]
+        blocks += [Text(f"On {minor_name(minor)}: {few(names)}"), Controls([*every, one])]
     return Answer(question, [*blocks, Aside(["Names and patterns work too: ", code("watch upgraded eks-* 1.34.4")])])
 
 

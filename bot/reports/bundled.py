@@ -1,17 +1,15 @@
 """The versions of what Kubernetes ships with, such as etcd, from its list of dependencies and its notes."""
 
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from bot.catalog.presence import has
 from bot.model.catalog import Catalog
 from bot.model.change import Change
-from bot.model.version import Version
+from bot.model.version import ProjectVersion, Version, parse_project_version
 
 _PROJECTS = ("etcd", "CoreDNS", "pause", "CNI plugins", "cri-tools", "kustomize", "Go")
 _LISTED_AS = {"cri-tools": "crictl"}
-_NUMBER = r"\d{1,2}\.\d{1,3}(?:\.\d{1,3})?"
 
 
 class Bump(NamedTuple):
@@ -24,7 +22,7 @@ class Bump(NamedTuple):
         return self.change.url if self.change else self.listing
 
     def __str__(self) -> str:
-        return ".".join(map(str, self.number))
+        return str(ProjectVersion(self.number))
 
 
 class Move(NamedTuple):
@@ -64,8 +62,8 @@ def bundled_at(catalog: Catalog, project: str, bumps: list[Bump], version: Versi
 
 def _listed(catalog: Catalog, project: str, minor: int) -> Bump | None:
     listing = catalog.references[minor].dependencies if minor in catalog.reference_minors else None
-    number = re.match(_NUMBER, listing.versions.get(_LISTED_AS.get(project, project), "")) if listing else None
-    return Bump(tuple(map(int, number[0].split("."))), None, listing.url) if listing and number else None
+    number = parse_project_version(listing.versions.get(_LISTED_AS.get(project, project), "")) if listing else None
+    return Bump(number.numbers, None, listing.url) if listing and number else None
 
 
 def _is_current(bump: Bump, version: Version) -> bool:

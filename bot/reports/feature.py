@@ -10,7 +10,7 @@ from bot.catalog.presence import shipped_in
 from bot.model.change import Change
 from bot.model.lifecycle import Period, State
 from bot.model.reference import Feature
-from bot.model.version import Version
+from bot.model.version import Version, minor_name
 from bot.model.watch import Watch
 from bot.search.described_features import stems_of
 from bot.search.index import SearchIndex
@@ -123,5 +123,5 @@ def _gaps(feature: Feature, listed: bool, index: SearchIndex) -> list[str]:
     if feature.gate and not listed:
         gaps.append("No feature gate list that was read has this gate, so steps may be missing.")
     elif feature.gate and catalog.gate_lists[-1].minor < catalog.newest_minor:
-        gaps.append(f"No feature gate list was read after 1.{catalog.gate_lists[-1].minor}.")
+        gaps.append(f"No feature gate list was read after {minor_name(catalog.gate_lists[-1].minor)}.")
     return gaps

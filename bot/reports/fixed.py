@@ -11,7 +11,7 @@ from bot.model.change import Change
 from bot.model.chosen import ChosenVersion
 from bot.model.components import RunningComponent, worth_naming
 from bot.model.support import Cve
-from bot.model.version import Version
+from bot.model.version import Version, minor_name
 
 _LINES_NAMED = 5
 
@@ -100,7 +100,7 @@ def _change_verdict(catalog: Catalog, change: Change, version: Version) -> FixSt
         first = next(iter(own or [first for first in firsts if first.patch == 0] or firsts), version)
         return FixStatus("yes", min(first, version), f"It shipped in {min(first, version)}.")
     if not firsts:
-        return FixStatus(answer, None, f"It was reverted before 1.{change.reverted[0]}.0 was released.")
+        return FixStatus(answer, None, f"It was reverted before {minor_name(change.reverted[0])}.0 was released.")
     if answer == "no":
         return _lacking(change, version, nearest_fix(catalog, change, version))
     seen = f"It is in {', '.join(map(str, firsts[-_LINES_NAMED:]))}"

@@ -13,7 +13,7 @@ from bot.model.chosen import ChosenVersion
 from bot.model.lifecycle import State
 from bot.model.reference import Feature
 from bot.model.source import Freshness
-from bot.model.version import Version
+from bot.model.version import Version, minor_name
 from bot.reports.upgrade import UpgradeReport, build_report
 
 GROUPS = ("security", "urgent", "known_issues", "deprecations", "breaking", "serious_fixes", "other")
@@ -92,5 +92,5 @@ def summarise(catalog: Catalog, newest: Version, freshness: Freshness, now: date
     if start := catalog.newest.get(minor - 1):
         upgrade = build_report(catalog, ChosenVersion(start), ChosenVersion(newest), freshness, now)
     else:
-        gaps.append(f"No notes of 1.{minor - 1} were read, so what goes was not checked.")
+        gaps.append(f"No notes of {minor_name(minor - 1)} were read, so what goes was not checked.")
     return Minor(newest, stable, newly_on, upgrade, gaps)

@@ -42,7 +42,7 @@ from bot.model.chosen import ChosenVersion
 from bot.model.lifecycle import Event, GateChange
 from bot.model.source import Freshness
 from bot.model.topics import CONTROL_PLANE
-from bot.model.version import Version
+from bot.model.version import Version, minor_name
 from bot.reports.bundled import Move, moves
 from bot.reports.bundles import EtcdStep, etcd_steps
 from bot.reports.enabled_by_default import Announced, EnabledGate, announced, enabled_gates
@@ -210,7 +210,7 @@ def build_report(
     """`unused` holds those of `topics.TOPICS` that the cluster is known not to use."""
     old, new = start.version, target.version
     if new < old:
-        known = f"1.{min(catalog.newest)} to {max(catalog.newest.values())}"
+        known = f"{minor_name(min(catalog.newest))} to {max(catalog.newest.values())}"
         raise BadInput(
             f"{start} to {target} is a downgrade, which has no report. "
             f"For the other direction, use: upgrade {target.word} {start.word}. Known versions run from {known}."

@@ -21,7 +21,7 @@ from tantivy import Query
 from bot.catalog import presence
 from bot.catalog.bugs import later_fixes
 from bot.model.catalog import Catalog
-from bot.model.version import Version
+from bot.model.version import Version, minor_name
 from bot.search.documents import AnnouncementStems, Documents, WeightField, schema
 from bot.search.history import History
 from bot.search.spelling import Speller
@@ -132,7 +132,7 @@ class SearchIndex:
         return terms[0] if len(terms) == 1 else Query.boolean_query([(tantivy.Occur.Should, term) for term in terms])
 
     def on_lines(self, minors: Iterable[int]) -> Query:
-        return self.tagged(f"v:1.{minor}" for minor in minors)
+        return self.tagged(f"v:{minor_name(minor)}" for minor in minors)
 
     def tag_values(self, name: str) -> list[str]:
         return [tag.removeprefix(f"{name}:") for tag, _ in self._searcher.terms_with_prefix("tags", f"{name}:")]

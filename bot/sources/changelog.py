@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from bot.errors import Unreadable
 from bot.model.change import Changelog, Note, ReleaseNotes
 from bot.model.support import CVE_ID
-from bot.model.version import RELEASE_PATTERN, Version
+from bot.model.version import RELEASE_PATTERN, Version, minor_name
 from bot.sources.entries import Section, raw_notes, sections
 from bot.sources.headings import labels_under, lists_dependencies, lists_downloads, tells_a_story
 from bot.sources.notes import is_cited, make_note
@@ -31,7 +31,7 @@ def read_changelog(text: str, minor: int) -> Changelog:
         if version.minor == minor:
             bodies[version] = bodies.get(version, "") + body
     if not bodies:
-        raise Unreadable(f"it holds no release of 1.{minor}, so it is not that changelog")
+        raise Unreadable(f"it holds no release of {minor_name(minor)}, so it is not that changelog")
     listed, oldest = dict.fromkeys(map(Version.parse, _LISTED.findall(contents))), min(bodies)
     return Changelog(
         minor=minor,

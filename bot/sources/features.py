@@ -7,7 +7,7 @@ from msgspec import Struct
 from bot.errors import Unreadable
 from bot.model.lifecycle import GateList, GateSpec
 from bot.model.reference import Kep, KepList
-from bot.model.version import first_minor_in, parse_version
+from bot.model.version import first_minor_in, minor_name, parse_version
 from bot.sources.formats import load_json, load_yaml
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9]{0,99}")
@@ -18,9 +18,9 @@ _GATE = re.compile(r"[A-Za-z][A-Za-z0-9]+")  # Not `n/a`, or a pattern such as `
 
 def read_gates(text: str, minor: int) -> GateList:
     """Refuses the whole list if any of it is malformed, since a gate that went missing would read as removed."""
-    entries = load_yaml(text, f"The feature gate list of 1.{minor}")
+    entries = load_yaml(text, f"The feature gate list of {minor_name(minor)}")
     if not isinstance(entries, list) or not entries:
-        raise Unreadable(f"The feature gate list of 1.{minor} holds no gates.")
+        raise Unreadable(f"The feature gate list of {minor_name(minor)} holds no gates.")
     gates = {}
     for position, entry in enumerate(entries, 1):
         try:
@@ -28,7 +28,9 @@ def read_gates(text: str, minor: int) -> GateList:
             if not specs or not _NAME.fullmatch(name):
                 raise ValueError(name)
         except (KeyError, TypeError, ValueError) as error:
-            raise Unreadable(f"Entry {position} in the feature gate list of 1.{minor} is not a gate.") from error
+            raise Unreadable(
+                f"Entry {position} in the feature gate list of {minor_name(minor)} is not a gate."
+            ) from error
         gates[name] = tuple(sorted(specs, key=lambda spec: spec.minor))
     return GateList(minor, gates)
 

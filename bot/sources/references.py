@@ -24,7 +24,7 @@ from bot.model.reference import (
     PageGate,
     Types,
 )
-from bot.model.version import MINOR_PATTERN
+from bot.model.version import MINOR_PATTERN, minor_name
 from bot.sources.formats import deprecation, load_json, load_yaml, mappings, scalar
 
 
@@ -87,7 +87,7 @@ def read_api_spec(text: str, minor: int) -> ApiSpec:
         name: {key: _field(value, schemas) for key, value in schema.properties.items()}
         for name, schema in schemas.items()
     }
-    url = f"https://github.com/kubernetes/kubernetes/blob/release-1.{minor}/api/openapi-spec/swagger.json"
+    url = f"https://github.com/kubernetes/kubernetes/blob/release-{minor_name(minor)}/api/openapi-spec/swagger.json"
     return ApiSpec(minor, tuple(kinds), _reachable(types, kinds), tuple(sorted(subresources)), url)
 
 
@@ -249,7 +249,7 @@ def _unquoted(value: str) -> str:
 
 
 def _url(minor: int, page: str) -> str:
-    return f"https://github.com/kubernetes/website/blob/release-1.{minor}/content/en/docs/reference/{page}.md"
+    return f"https://github.com/kubernetes/website/blob/release-{minor_name(minor)}/content/en/docs/reference/{page}.md"
 
 
 # Not `etcd-image` or `coredns-kube-up`, which kubeadm does not install.
@@ -272,5 +272,5 @@ def read_dependencies(text: str, minor: int) -> Dependencies:
     versions = {name: version for name, version in found.items() if version}
     if not versions:
         raise Unreadable("it names none of etcd, CoreDNS and pause")
-    url = f"https://github.com/kubernetes/kubernetes/blob/release-1.{minor}/build/dependencies.yaml"
+    url = f"https://github.com/kubernetes/kubernetes/blob/release-{minor_name(minor)}/build/dependencies.yaml"
     return Dependencies(minor, versions, url)

@@ -41,7 +41,7 @@ def judge_switched(switched: Iterable[Usage], upgrade: Upgrade) -> Iterator[Find
     served = {api_version for api_version, _ in _served(upgrade, upgrade.target.minor)}
     for resource in switched:
         if (removal := last.get(resource.api_version)) and resource.api_version not in served:
-            problem = f"{removal.kind or 'This version'} is removed in 1.{removal.removed_in}."
+            problem = f"{removal.kind or 'This version'} is removed in {minor_name(removal.removed_in)}."
             source = removal.url, upgrade.change(removal.change), removal.basis
             yield Finding("review", removal.api_version, removal.removed_in, problem, advice, *source).at(resource)
 
@@ -93,12 +93,14 @@ def _unserved(api_version: str, kind: str, upgrade: Upgrade) -> Finding | None:
     if versions and (peers or first):
         advice = f"Use {versions[-1]}."
     elif first:
-        advice = f"Apply it once you run 1.{first}."
+        advice = f"Apply it once you run {minor_name(first)}."
     elif meant := nearest(kind, (each.kind for each in peers if len(kind) - len(each.kind) in (-1, 0, 1))):
         advice = f"Did you mean {meant}?"
     else:
         return None
-    problem = f"{upgrade.target.line} does not serve it" + (f"; it first appears in 1.{first}." if first else ".")
+    problem = f"{upgrade.target.line} does not serve it" + (
+        f"; it first appears in {minor_name(first)}." if first else "."
+    )
     return Finding("review", f"{api_version} {kind}", spec.minor, problem, advice, spec.url, source="API spec")
 
 

@@ -12,6 +12,7 @@ from bot.check.rules.nearest import nearest
 from bot.check.usage import NO_PROGRAM, UNNAMED, Usage, setting_name
 from bot.model.lifecycle import ENDINGS, Event, Lifecycle
 from bot.model.reference import FlagPage
+from bot.model.version import minor_name
 
 _AS_FIELD = "it is given as a field, which the tool may not pass on"
 
@@ -73,12 +74,12 @@ def _for_component(flag: Lifecycle, value_is_kept: bool, upgrade: Upgrade) -> Fi
     page = _page(component, upgrade)
     unlisted = page and deprecated.name not in page.flags and deprecated.version.minor < page.minor
     if page and unlisted and not _was_put_back(deprecated.name, upgrade):
-        problem += f", and not in the 1.{page.minor} reference: it is hidden or refused."
+        problem += f", and not in the {minor_name(page.minor)} reference: it is hidden or refused."
         return upgrade.finding("review", deprecated, problem, advice or _try_it(component, upgrade))
     if due and upgrade.start.minor < due <= upgrade.target.minor and not (page and page.minor >= due):
-        problem += f", and due for removal in 1.{due}; no note says that it went."
+        problem += f", and due for removal in {minor_name(due)}; no note says that it went."
         return upgrade.finding("review", deprecated, problem, advice or _try_it(component, upgrade))
-    problem += f", and due for removal in 1.{due}." if due and due > upgrade.target.minor else "."
+    problem += f", and due for removal in {minor_name(due)}." if due and due > upgrade.target.minor else "."
     return upgrade.finding("later", deprecated, problem, advice or "Plan to do without it.")
 
 
@@ -92,11 +93,11 @@ def _gone(event: Event, component: str, advice: str | None, upgrade: Upgrade) ->
     minor = event.version.minor
     if event.maybe_hidden:
         problem = (
-            f"Left the reference of {component} {'in' if event.exact else 'by'} 1.{minor}. "
+            f"Left the reference of {component} {'in' if event.exact else 'by'} {minor_name(minor)}. "
             "No note says whether it is refused, or only hidden."
         )
         return upgrade.finding("review", event, problem, advice or _try_it(component, upgrade))
-    problem = f"Removed from {_whose(event, component)} in 1.{minor}.{upgrade.already(minor)}"
+    problem = f"Removed from {_whose(event, component)} in {minor_name(minor)}.{upgrade.already(minor)}"
     harm = "the command will fail" if component in WITH_SUBCOMMANDS else f"{component} will not start"
     return upgrade.unless_withdrawn(upgrade.finding("breaks", event, problem, advice or f"Delete it, or {harm}."))
 
@@ -112,13 +113,13 @@ def _by_page(name: str, component: str, upgrade: Upgrade) -> Finding | None:
             return None
         successor = advised_flag(flag)
         advice = f"Use {successor} instead." if successor else "Plan to do without it."
-        problem = f"The 1.{page.minor} reference of {component} marks it as deprecated."
+        problem = f"The {minor_name(page.minor)} reference of {component} marks it as deprecated."
         return Finding("later", name, page.minor, problem, advice, page.url, source="flag reference")
     if upgrade.is_named_after(page.minor, name):
         return None
     first = next((later.minor for later in pages if later.minor > page.minor and name in later.flags), None)
-    problem = f"Not in the 1.{page.minor} reference of {component}"
-    problem += f"; it first appears in 1.{first}." if first else ", though that omits some real flags."
+    problem = f"Not in the {minor_name(page.minor)} reference of {component}"
+    problem += f"; it first appears in {minor_name(first)}." if first else ", though that omits some real flags."
     meant = None if first else nearest(name, page.flags)
     advice = f"Did you mean {meant}?" if meant else _try_it(component, upgrade)
     return Finding("review", name, page.minor, problem, advice, page.url, source="flag reference")

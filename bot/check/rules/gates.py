@@ -59,7 +59,7 @@ def _finding(use: Usage, before: State, after: State, upgrade: Upgrade) -> Findi
     source = after.url, upgrade.change(after.change), after.basis
     already = upgrade.already(upgrade.start.minor)
     if after.status == "removed":
-        problem = f"Gate removed {'in' if after.exact else 'by'} 1.{minor}."
+        problem = f"Gate removed {'in' if after.exact else 'by'} {minor_name(minor)}."
         if before.status == "removed":
             problem += already
         advice = f"Delete it, or {use.component or 'the component'} will refuse to run."
@@ -68,7 +68,7 @@ def _finding(use: Usage, before: State, after: State, upgrade: Upgrade) -> Findi
         return Finding("breaks", use.name, minor, problem, advice, *source)
     if after.locked and after.default is not None:
         value = str(after.default).lower()
-        problem = f"Gate locked to {value} since 1.{minor}."
+        problem = f"Gate locked to {value} since {minor_name(minor)}."
         if use.enabled is None:
             return Finding("review", use.name, minor, problem, f"Make sure that it is {value}, or delete it.", *source)
         if use.enabled != after.default:
@@ -80,7 +80,9 @@ def _finding(use: Usage, before: State, after: State, upgrade: Upgrade) -> Findi
     if after.stage == "GA" and _is_off_unlisted(use, after):
         return Finding("review", use.name, minor, f"Its feature is GA. {_MAYBE_LOCKED}", _PREPARE, *source)
     if after.stage == "Deprecated":
-        return Finding("later", use.name, minor, f"Gate deprecated since 1.{minor}.", "Plan to do without it.", *source)
+        return Finding(
+            "later", use.name, minor, f"Gate deprecated since {minor_name(minor)}.", "Plan to do without it.", *source
+        )
     return None
 
 
@@ -127,7 +129,7 @@ def _future_removal(use: Usage, after: State, gate: Lifecycle, upgrade: Upgrade)
     last = gate.state_at(Version(ANY_LATER_MINOR))
     if last.status != "removed" or last.since is None:
         return None
-    removed = f"removed {'in' if last.exact else 'by'} 1.{last.since}."
+    removed = f"removed {'in' if last.exact else 'by'} {minor_name(last.since)}."
     source = last.url, upgrade.change(last.change), last.basis
     if _is_off_unlisted(use, after) and last.since - upgrade.target.minor <= _LOCKED_FOR:
         return Finding("review", use.name, last.since, f"Gate {removed} {_MAYBE_LOCKED}", _PREPARE, *source)

@@ -6,6 +6,7 @@ from bot.catalog.bugs import Bug
 from bot.catalog.removals import RemovedApi
 from bot.model.change import Change, pr_url
 from bot.model.lifecycle import Event, GateChange
+from bot.model.version import minor_name
 from bot.render.change import change_json
 from bot.render.cve import exposure_json
 from bot.render.findings import fault_json, fix_pr
@@ -83,7 +84,7 @@ def _api_json(api: RemovedApi) -> dict[str, Any]:
     return {
         "api_version": removal.api_version,
         "kind": removal.kind,
-        "removed_in": f"1.{removal.removed_in}",
+        "removed_in": minor_name(removal.removed_in),
         "replacement": replacement.name if replacement else None,
         "advice": removal.advice,
         "url": removal.url,
@@ -95,7 +96,7 @@ def _gate_json(gate: GateChange, enabled: EnabledGate | None) -> dict[str, Any]:
     return {
         "name": gate.name,
         "event": gate.event,
-        "version": f"1.{gate.minor}",
+        "version": minor_name(gate.minor),
         "default": gate.value,
         "url": gate.url,
         "changes": enabled.does if enabled else None,

@@ -5,6 +5,7 @@ from functools import partial
 
 from bot.catalog.bugs import Bug, bug_priority
 from bot.model.analysis import SEVERE
+from bot.model.version import minor_name
 from bot.render.answer import Block, Bullets, Button, Heading, Line, Text, bold, joined, link
 from bot.render.findings import fix_line, fix_link
 from bot.render.sections import Depth, Row, Section
@@ -101,7 +102,7 @@ def _steps(report: UpgradeReport, hop: Hop) -> list[Line]:
 
 def _etcd_line(step: EtcdStep) -> Line:
     old, new = (".".join(map(str, bump.number[:2])) for bump in (step.before, step.after))
-    move = [bold(f"1.{step.minor} moves etcd from {old} to"), " ", link(new, step.after.url)]
+    move = [bold(f"{minor_name(step.minor)} moves etcd from {old} to"), " ", link(new, step.after.url)]
     return [move, f". First take a snapshot and run the newest {old} patch (", link("guide", step.guide), ")."]
 
 

@@ -16,6 +16,7 @@ from bot.catalog.bugs import Bug
 from bot.catalog.removals import RemovedApi
 from bot.model.change import Change
 from bot.model.lifecycle import Event, GateChange
+from bot.model.version import minor_name
 from bot.render.answer import Block, Line, Text, bold, code, italic, joined, link
 from bot.render.change import change_line, source_link
 from bot.render.cve import exposure_line
@@ -117,11 +118,11 @@ def _api_line(group: Sequence[RemovedApi], depth: Depth) -> Line:
     removal, replacement = group[0]
     kinds = ", ".join(api.removal.kind for api in group if api.removal.kind)
     if replacement:
-        since = f", served since 1.{replacement.since}" if replacement.since and replacement.exact else ""
+        since = f", served since {minor_name(replacement.since)}" if replacement.since and replacement.exact else ""
         advice: Line = ["Use ", code(replacement.name), f"{since}."]
     else:
         advice = excerpt(removal.advice, depth.value) if removal.advice else "No replacement is named."
-    gone = link(f"removed in 1.{removal.removed_in}", removal.url)
+    gone = link(f"removed in {minor_name(removal.removed_in)}", removal.url)
     return [code(removal.api_version), f" {kinds}: " if kinds else ": ", gone, ". ", advice]
 
 
@@ -168,7 +169,7 @@ def _event(gate: GateChange) -> str:
         "default-changed": f"{state} by default",
         "new-on": "new and on",
     }[gate.event]
-    return f"{event} in 1.{gate.minor}"
+    return f"{event} in {minor_name(gate.minor)}"
 
 
 def _lifecycle_name(gate: GateChange) -> Line:

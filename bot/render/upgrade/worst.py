@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from bot.catalog.removals import RemovedApi
 from bot.model.change import Change
+from bot.model.version import minor_name
 from bot.render.answer import Bullets, Line, bold, code, joined, link, plain, spans
 from bot.render.change import source_link, undone_mark
 from bot.render.cve import exposure_line
@@ -157,7 +158,7 @@ def _item_json(report: UpgradeReport, item: RankedItem) -> dict[str, Any]:
     return {
         "kind": kind,
         "text": plain(line),
-        "version": f"1.{version}",
+        "version": minor_name(version),
         "prs": list(dict.fromkeys(note.prs[0] for note in notes if note.prs)),
         "url": next((span.target for span in spans(line) if span.style == "link"), None),
     }
