@@ -10,7 +10,7 @@ from bot.check.usage import SETTINGS, UNNAMED, Inventory, file_label, is_distinc
 from bot.model.lifecycle import is_custom_api
 from bot.model.reference import Reference
 from bot.sources.layout import FIRST_GATE_LIST, FIRST_REFERENCE
-from bot.text import listed, some
+from bot.text import counted, listed, some
 
 _NAMES_SHOWN = 10
 # Upstream publishes no page of flags that is read for these.
@@ -22,14 +22,15 @@ _FILE_GROUPS = ("config.k8s.io", "kubeadm.k8s.io", "client.authentication.k8s.io
 
 
 def unjudged(inventory: Inventory, findings: list[Finding], unknown_gates: list[str], upgrade: Upgrade) -> list[str]:
+    """What is in use, and what upstream's data can neither fault nor vouch for."""
     sentences, line = [], upgrade.target.line
     if unknown_gates:
         sentences.append(f"In no list or note for {line}, so not checked: {some(unknown_gates, 30)}.")
     judged = {finding.subject for finding in findings}
-    used = {r.name for r in inventory.of("api") if _is_served_alpha(r.api_version)}
+    used = {r.name for r in inventory.of("api") if _is_own_alpha(r.api_version)}
     has_spec = upgrade.spec is not None and upgrade.spec.minor == upgrade.target.minor
-    if has_spec:  # It has all but the formats of files.
-        used = {name for name in used if name.partition("/")[0].endswith(_FILE_GROUPS)}
+    if has_spec:  # The spec settles every alpha API but the formats of files.
+        used = {name for name in used if not _is_served(name.partition(" ")[0])}
     if alphas := sorted(used - judged):
         sentences.append(f"An alpha API may go without a note, so see that {line} serves {some(alphas, 10)}.")
     return sentences + (unread_guide(upgrade.catalog) if inventory.of("api") else [])
@@ -84,10 +85,7 @@ def missing_sources(inventory: Inventory, upgrade: Upgrade) -> list[str]:
 
 def _missing_references(inventory: Inventory, reference: Reference) -> list[str]:
     missing = []
-    groups = {each.api_version.partition("/")[0] for each in inventory.of("api") if not is_custom_api(each.api_version)}
-    if reference.api is None and (
-        inventory.of("enabled api") or any(not group.endswith(_FILE_GROUPS) for group in groups)
-    ):
+    if reference.api is None and any(_is_served(usage.api_version) for usage in inventory.of("api", "enabled api")):
         missing.append("API spec")
     for component in sorted(_with_flags(inventory) - {*_UNLISTED, *reference.flags}):
         if component != UNNAMED:
@@ -102,24 +100,31 @@ def _missing_references(inventory: Inventory, reference: Reference) -> list[str]
     return missing
 
 
-def _is_served_alpha(api_version: str) -> bool:
+def _is_served(api_version: str) -> bool:
+    """Whether it is one of Kubernetes' own APIs, and neither a custom resource's nor the format of a file."""
+    return not is_custom_api(api_version) and not api_version.partition("/")[0].endswith(_FILE_GROUPS)
+
+
+def _is_own_alpha(api_version: str) -> bool:
     """kube-proxy's file is left out: it has been alpha from the start."""
     return "alpha" in api_version and not is_custom_api(api_version) and not api_version.startswith("kubeproxy.")
 
 
 def recognised(inventory: Inventory) -> list[str]:
+    """Counts such as "3 objects" and "2 kubelet flags"."""
     counts = Counter({"object": sum(not resource.last_applied for resource in inventory.of("api"))})
     counts.update(f"{settings.component} configuration" for settings in inventory.of("configuration file"))
     counts.update(f"{flag.component} flag".strip() for flag in inventory.of("flag"))
-    counts["feature gate"] = len(inventory.of("gate"))
+    counts["feature gate"] = inventory.count("gate")
     counts["Prometheus rule"] = inventory.rules
-    counts["name from the notes"] = (
-        0 if counts.total() else sum(is_distinctive(word.name) for word in inventory.of("name"))
-    )
-    return [_counted(count, noun) for noun, count in counts.items() if count]
+    if counts.total():
+        return [counted(count, noun) for noun, count in counts.items() if count]
+    names = sum(is_distinctive(usage.name) for usage in inventory.of("name"))
+    return [f"{counted(names, 'name')} from the notes"] if names else []
 
 
 def unchecked(inventory: Inventory, findings: list[Finding]) -> list[str]:
+    """The parts of the input that could not be read."""
     sentences = []
     if inventory.scanned:
         sentences.append(
@@ -128,8 +133,7 @@ def unchecked(inventory: Inventory, findings: list[Finding]) -> list[str]:
         )
     if inventory.unparsed:
         sentences.append(f"Not valid HCL, so only scanned for identifiers: {_listed(inventory.unparsed)}.")
-    with_findings = {finding.file for finding in findings}
-    if unrecognised := [file for file in inventory.unrecognised if file not in with_findings]:
+    if unrecognised := _unrecognised(inventory, findings):
         sentences.append(f"Nothing was recognised, and so nothing checked, in {_listed(unrecognised)}.")
     if inventory.binary:
         sentences.append(f"Binary, so not read: {_listed(inventory.binary)}.")
@@ -137,18 +141,23 @@ def unchecked(inventory: Inventory, findings: list[Finding]) -> list[str]:
         places = [f"{place.file}:{place.line}" for place in inventory.untyped]
         sentences.append(f"No API version and kind could be read for the object at {_listed(places)}.")
     if unnamed := sum(flag.component == UNNAMED and flag.name != "--feature-gates" for flag in inventory.of("flag")):
-        sentences.append(f"No program is named for {_counted(unnamed, 'flag')}. Put its name first to be sure.")
+        sentences.append(f"No program is named for {counted(unnamed, 'flag')}. Put its name first to be sure.")
     return sentences
 
 
 def unread(inventory: Inventory, findings: list[Finding]) -> list[str]:
     """The files that were not checked, or only in part."""
-    with_findings = {finding.file for finding in findings}
     files = inventory.scanned + inventory.unparsed + inventory.binary + [place.file for place in inventory.untyped]
-    return list(dict.fromkeys(files + [file for file in inventory.unrecognised if file not in with_findings]))
+    return list(dict.fromkeys(files + _unrecognised(inventory, findings)))
+
+
+def _unrecognised(inventory: Inventory, findings: list[Finding]) -> list[str]:
+    with_findings = {finding.file for finding in findings}
+    return [file for file in inventory.unrecognised if file not in with_findings]
 
 
 def caveats(inventory: Inventory) -> list[str]:
+    """What no check covers, however well the input was read."""
     sentences = []
     if unlisted := sorted(_with_flags(inventory).intersection(_UNLISTED)):
         sentences.append(
@@ -160,13 +169,8 @@ def caveats(inventory: Inventory) -> list[str]:
     for component in sorted(reading_a_file - _with_files(inventory) - {"kubectl"}):
         sentences.append(f"The file that {component} reads with --config was not given, so it was not checked.")
     if custom := {r.object_kind for r in inventory.of("api") if is_custom_api(r.api_version)}:
-        sentences.append(f"The versions of custom resources ({_counted(len(custom), 'kind')}) were not checked.")
+        sentences.append(f"The versions of custom resources ({counted(len(custom), 'kind')}) were not checked.")
     return sentences
-
-
-def _counted(count: int, noun: str) -> str:
-    head, of, tail = noun.partition(" from ")
-    return f"{count:,} {head}{'' if count == 1 else 's'}{of}{tail}"
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -15,7 +15,7 @@ from bot.check.rules.apis import judge_resources, judge_switched
 from bot.check.rules.fields import judge_fields, judge_unset
 from bot.check.rules.flags import judge_flags, with_real_names
 from bot.check.rules.gates import judge_gates
-from bot.check.rules.notes import Mentions, judge_choices, noted_names
+from bot.check.rules.notes import NoteRules, judge_choices, noted_names
 from bot.check.rules.restrictions import judge_pod_security, judge_restricted, judge_values
 from bot.check.rules.roles import judge_grants
 from bot.check.usage import CHOICES, ClusterObjects, FileLine, Inventory
@@ -62,16 +62,16 @@ def judge(inventory: Inventory, upgrade: Upgrade) -> CheckReport:
 
 def _run_rules(inventory: Inventory, upgrade: Upgrade) -> Iterator[Finding]:
     """Of two equally severe findings on one usage the first is kept, so data comes before the wording of notes."""
-    flags, choices, mentions = with_real_names(inventory.of("flag"), upgrade), inventory.of(*CHOICES), Mentions(upgrade)
+    flags, choices, notes = with_real_names(inventory.of("flag"), upgrade), inventory.of(*CHOICES), NoteRules(upgrade)
     yield from judge_resources(inventory.of("api"), upgrade)
     yield from judge_switched(inventory.of("enabled api"), upgrade)
     yield from judge_values(flags, upgrade)
     yield from judge_flags(flags, upgrade)
-    yield from mentions.judge_flags(flags)
+    yield from notes.judge_flags(flags)
     yield from judge_restricted(choices, upgrade)
     yield from judge_pod_security(inventory, upgrade)
     yield from judge_grants(inventory.of("grant"), upgrade)
-    yield from mentions.judge_words(inventory.of("name"))
+    yield from notes.judge_names(inventory.of("name"))
     yield from judge_choices(choices, upgrade)
     yield from judge_unset(inventory, upgrade)
 

@@ -1,34 +1,24 @@
-"""`check`: pasted configuration against an upgrade.
-
-The part of a check that takes time, and where it runs.
-"""
+"""The `check` command: pasted configuration against an upgrade, and where in the bot that work runs."""
 
 import asyncio
-import base64
 import re
-import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
-
-import msgspec
-from msgspec import msgpack
 
 from bot.catalog.gaps import sync_gaps
 from bot.check.finding import CheckReport, Upgrade
 from bot.check.readers.files import File, read_files
 from bot.check.report import check, judge_files
 from bot.check.rules.notes import noted_names
-from bot.check.usage import Inventory
 from bot.commands.arguments import choose_version, names_version
 from bot.commands.channels import Refusal, ask
-from bot.commands.check_dialog import check_form
+from bot.commands.check_dialog import Pending, check_form
 from bot.commands.command import Command, Result
 from bot.commands.context import Context
-from bot.errors import BadInput, Unavailable
-from bot.model.catalog import Catalog
+from bot.errors import Unavailable
 from bot.model.chosen import ChosenVersion
 from bot.model.version import Version, split_range
 from bot.render.answer import Answer, code, notice
@@ -43,8 +33,21 @@ _ANCHOR = re.compile(rb"[:-]\s++&[\w-]|[\[{,]\s*+&[\w-]|\x00&")  # With aliases,
 # Each further thread would take a share of the interpreter from the one that acks.
 _LIGHT_WORK = ThreadPoolExecutor(1, "check")
 
+_NO_FIELDS = "The message is long, so its objects' fields were not checked. Post it as a snippet to check them too."
+_FIELDS_UNREAD = "The fields of its objects were not read."
+_VERSIONS_FIRST = re.compile(r"(\S{1,80}?)(?:\s++to\s++|\s*+(?:->|→|\.{2,3})\s*+|\s++)(\S{1,80})\s++(?=\S)")
+# Generous, since other text becomes a search, which repeats it in the answer and in its buttons.
+_CONFIGURATION = re.compile(
+    r"""\b(?:apiVersion"?|featureGates):  # An object,
+      | \A(?:\S*+\s++)?--[\w-]++=  # a command line,
+      | (?:\bkube[\w.-]{1,30}+|\d|\\)\s++--[\w-]++(?:=|\s++\S)
+      | \A(?:export\s++)?[\w-]++\+?= | \A[\[{]  # a variable, a unit or JSON,
+      | \n[^\n=:]*+[=:]  # or lines of settings.""",
+    re.X,
+)
 
-async def report_on_files(files: Sequence[File], start: Version, target: Version, context: Context) -> CheckReport:
+
+async def _check_files(files: Sequence[File], start: Version, target: Version, context: Context) -> CheckReport:
     """In the bot, a heavy check waits its turn for a process of its own."""
     size = sum(len(file.content) for file in files)
     if context.caller and (size > _LIGHT or any(_ANCHOR.search(file.content) for file in files)):
@@ -60,60 +63,17 @@ async def _say_queued(context: Context, ahead: int) -> None:
         await context.waiting(notice(f"{place} The answer follows here."))
 
 
-async def identifiers_of(files: Sequence[File], catalog: Catalog) -> tuple[str, str]:
-    """Their inventory, compressed: whole, and without its fields. It is for a message, which Slack keeps short."""
-
-    def pack(inventory: Inventory) -> str:
-        return base64.b64encode(zlib.compress(msgpack.encode(inventory), 9)).decode()
-
-    def read() -> tuple[str, str]:
-        inventory = read_files(files, noted_names(catalog, catalog.changes))
-        return pack(inventory), pack(replace(inventory, usages=inventory.usages | {"field": []}))
-
-    return await _in_thread(read)
-
-
-async def report_on_identifiers(identifiers: str, start: Version, target: Version, context: Context) -> CheckReport:
-    inventory = msgpack.decode(zlib.decompress(base64.b64decode(identifiers)), type=Inventory)
-    return await _in_thread(lambda: judge_files(inventory, Upgrade(context.catalog, start, target)))
+async def _check_pending(pending: Pending, start: Version, target: Version, context: Context) -> CheckReport:
+    report = await _in_thread(lambda: judge_files(pending.inventory(), Upgrade(context.catalog, start, target)))
+    if pending.lacks_fields:
+        return replace(
+            report, unchecked=[*report.unchecked, _NO_FIELDS], unverified=[*report.unverified, _FIELDS_UNREAD]
+        )
+    return report
 
 
 async def _in_thread(work: Callable[[], _T]) -> _T:
     return await asyncio.get_running_loop().run_in_executor(_LIGHT_WORK, work)
-
-
-_METADATA_LIMIT = 3000
-_NO_FIELDS = "The message is long, so its objects' fields were not checked. Post it as a snippet to check them too."
-_FIELDS_UNREAD = "The fields of its objects were not read."
-_VERSIONS_FIRST = re.compile(r"(\S{1,80}?)(?:\s++to\s++|\s*+(?:->|→|\.{2,3})\s*+|\s++)(\S{1,80})\s++(?=\S)")
-# Generous, since other text becomes a search, which repeats it in the answer and in its buttons.
-_CONFIGURATION = re.compile(
-    r"""\b(?:apiVersion"?|featureGates):  # An object,
-      | \A(?:\S*+\s++)?--[\w-]++=  # a command line,
-      | (?:\bkube[\w.-]{1,30}+|\d|\\)\s++--[\w-]++(?:=|\s++\S)
-      | \A(?:export\s++)?[\w-]++\+?= | \A[\[{]  # a variable, a unit or JSON,
-      | \n[^\n=:]*+[=:]  # or lines of settings.""",
-    re.X,
-)
-
-
-class Snippet(msgspec.Struct, frozen=True, array_like=True):
-    name: str
-    url: str
-
-
-class Pending(msgspec.Struct, frozen=True, omit_defaults=True):
-    """What a dialog carries until it is submitted. Slack holds it, so it has no text: only identifiers and lines."""
-
-    channel: str
-    response_url: str = ""
-    identifiers: str = ""  # An inventory, compressed.
-    snippets: tuple[Snippet, ...] = ()
-    lacks_fields: bool = False  # The inventory had no room for them.
-
-    @classmethod
-    def decode(cls, metadata: str) -> "Pending":
-        return msgspec.json.decode(metadata, type=cls)
 
 
 def choose_versions(start: str, target: str, context: Context) -> tuple[ChosenVersion, ChosenVersion]:
@@ -122,34 +82,20 @@ def choose_versions(start: str, target: str, context: Context) -> tuple[ChosenVe
     return chosen
 
 
-def with_freshness(report: CheckReport, context: Context) -> CheckReport:
-    return replace(report, gaps=report.gaps + sync_gaps(context.freshness, context.now, report.start.minor))
-
-
 def result_of_report(report: CheckReport, start: ChosenVersion, target: ChosenVersion, context: Context) -> Result:
     """What Slack, the console and the command line show. Only Slack has a long list cut short."""
-    report = with_freshness(report, context)
+    report = replace(report, gaps=report.gaps + sync_gaps(context.freshness, context.now, report.start.minor))
     return Result(lambda: check_answer(report, start, target, context.caller is None), lambda: [check_json(report)])
 
 
-async def _run_check(
-    subject: Iterable[File] | Pending, start: ChosenVersion, target: ChosenVersion, context: Context
+async def run_check(
+    subject: Sequence[File] | Pending, start: ChosenVersion, target: ChosenVersion, context: Context
 ) -> Result:
     if isinstance(subject, Pending):
-        report = await report_on_identifiers(subject.identifiers, start.version, target.version, context)
-        if subject.lacks_fields:
-            report = replace(
-                report, unchecked=[*report.unchecked, _NO_FIELDS], unverified=[*report.unverified, _FIELDS_UNREAD]
-            )
+        report = await _check_pending(subject, start.version, target.version, context)
     else:
-        report = await report_on_files(list(subject), start.version, target.version, context)
+        report = await _check_files(subject, start.version, target.version, context)
     return result_of_report(report, start, target, context)
-
-
-async def answer_check(
-    subject: Iterable[File] | Pending, start: ChosenVersion, target: ChosenVersion, context: Context
-) -> Answer:
-    return (await _run_check(subject, start, target, context)).answer()
 
 
 async def open_dialog(
@@ -159,20 +105,15 @@ async def open_dialog(
     assert context.caller
     subject = ", ".join(snippet.name for snippet in pending.snippets) or None
     if files:
-        whole, shorter = await identifiers_of(files, context.catalog)
-        pending, subject = msgspec.structs.replace(pending, identifiers=whole), "the text of that message"
-        if len(msgspec.json.encode(pending)) > _METADATA_LIMIT:
-            pending = msgspec.structs.replace(pending, identifiers=shorter, lacks_fields=True)
-    metadata = msgspec.json.encode(pending).decode()
-    if len(metadata) > _METADATA_LIMIT:
-        raise BadInput("That message holds too much to check. Post it as one snippet, and check that.")
+        catalog, subject = context.catalog, "the text of that message"
+        pending = pending.holding(await _in_thread(lambda: read_files(files, noted_names(catalog, catalog.changes))))
     start, target = [*words, "", ""][:2]
     if not start and len(context.watches) == 1:
         start = context.watches[0].name
     if not target and (watch := context.cluster(start)) and watch.version.minor + 1 in context.catalog.newest:
-        target = f"1.{watch.version.minor + 1}"
+        target = Version(watch.version.minor + 1).line
     clusters = [watch.name for watch in context.watches + context.shared_watches]
-    view = check_form(metadata, start, target, clusters, subject)
+    view = check_form(pending.encode(), start, target, clusters, subject)
     try:
         await ask(context.caller.slack.views_open(trigger_id=context.caller.trigger or "", view=view))
     except Refusal as refusal:  # Most often the trigger, which lasts three seconds, has expired.
@@ -194,7 +135,7 @@ async def _run(rest: str, context: Context) -> Result | Answer | None:
     words, text = _parse(rest, context) or ([], "")
     files = [File(PASTED, text.encode(errors="replace"))] if text else []
     if words and files:
-        return await _run_check(files, *choose_versions(words[0], words[1], context), context)
+        return await run_check(files, *choose_versions(words[0], words[1], context), context)
     if context.caller is None or not context.caller.trigger:
         return notice(
             ["Put two versions and then the text, as in ", code("check 1.34 1.35 kubelet --some-flag=1"), ". "],

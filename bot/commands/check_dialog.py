@@ -1,13 +1,62 @@
 """The dialog that asks what to check, and then shows the answer."""
 
+import base64
+import zlib
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
+import msgspec
+from msgspec import msgpack
+
+from bot.check.usage import Inventory
+from bot.errors import BadInput
 from bot.render.answer import Answer, Aside, Block, Text, code
 from bot.render.slack import Json, plain_text, to_blocks
 
 CHECK_DIALOG = "check"
 INPUT_LIMIT = 3000  # Slack's own.
+_METADATA_LIMIT = 3000  # Slack's own, too.
+
+
+class Snippet(msgspec.Struct, frozen=True, array_like=True):
+    name: str
+    url: str
+
+
+class Pending(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What a dialog carries until it is submitted. Slack holds it, so it has no text: only identifiers and lines."""
+
+    channel: str
+    response_url: str = ""
+    identifiers: str = ""  # An inventory, compressed.
+    snippets: tuple[Snippet, ...] = ()
+    lacks_fields: bool = False  # The inventory had no room for them.
+
+    @classmethod
+    def decode(cls, metadata: str) -> "Pending":
+        return msgspec.json.decode(metadata, type=cls)
+
+    def encode(self) -> str:
+        metadata = msgspec.json.encode(self).decode()
+        if len(metadata) > _METADATA_LIMIT:
+            raise BadInput("That message holds too much to check. Post it as one snippet, and check that.")
+        return metadata
+
+    def holding(self, inventory: Inventory) -> "Pending":
+        """With the inventory in it. Fields take the most room, so they are left out if it is too long."""
+        whole = msgspec.structs.replace(self, identifiers=_compressed(inventory))
+        if len(msgspec.json.encode(whole)) <= _METADATA_LIMIT:
+            return whole
+        shorter = replace(inventory, usages=inventory.usages | {"field": []})
+        return msgspec.structs.replace(self, identifiers=_compressed(shorter), lacks_fields=True)
+
+    def inventory(self) -> Inventory:
+        return msgpack.decode(zlib.decompress(base64.b64decode(self.identifiers)), type=Inventory)
+
+
+def _compressed(inventory: Inventory) -> str:
+    return base64.b64encode(zlib.compress(msgpack.encode(inventory), 9)).decode()
 
 
 def check_form(metadata: str, start: str, target: str, clusters: Sequence[str], subject: str | None = None) -> Json:

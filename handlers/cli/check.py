@@ -14,16 +14,17 @@ from bot.check.readers.programs import by_file
 from bot.check.usage import file_label
 from bot.errors import BadInput
 from bot.text import some
-from handlers.cli.gating import AsFormat, Format, Ignore, chosen_format, exit_with_verdict, print_report
-from handlers.cli.gating import FailOn as FailOn
+from handlers.cli.gating import AsFormat, FailOn, Format, Ignore, chosen_format, exit_with_verdict, print_report
 from handlers.cli.session import AsJson, load_context, warn
 
 if TYPE_CHECKING:
     from bot.check.finding import CheckReport
 
+# The files of a folder that are read.
 _SUFFIXES = {".yaml", ".yml", ".json", ".tpl", ".tmpl", ".gotmpl", ".j2", ".template", ".rules", ".manifest"}
 _SUFFIXES |= {".service", ".conf", ".cfg", ".config", ".env", ".sh", ".bash", ".ps1", ".args", ".flags", ".txt"}
 _SUFFIXES |= {".tf", ".tfvars", ".tofu", ".hcl", ".tftpl"}
+# Configuration that must be run before it can be checked.
 _PROGRAM_SUFFIXES = {".jsonnet", ".libsonnet", ".cue", ".dhall", ".pkl", ".bicep", ".nix"}
 _NAMES = {".env", "config", "kubeconfig", "user-data", "userdata"}
 _SKIPPED_FOLDERS = {".git", ".hg", ".svn", ".terraform", ".terragrunt-cache", ".venv", "node_modules", "__pycache__"}
@@ -47,7 +48,8 @@ def check(
     from bot.check.readers.files import File
     from bot.commands.check import choose_versions, result_of_report
 
-    form, (found, passed_over) = chosen_format(as_format, as_json), _find(paths)
+    form = chosen_format(as_format, as_json)
+    found, passed_over = _find(paths)
     context = load_context(start)
     versions = choose_versions(start, target, context)
     files = (File(name, _content(name), chosen) for name, chosen in found.items())
@@ -70,7 +72,7 @@ def check(
 
 
 def _with_passed_over(report: "CheckReport", files: list[Path]) -> "CheckReport":
-    """A README is no gap. Configuration in a language that must be run first is one."""
+    """Names the files that were not read. Those in a language such as Jsonnet fail `--strict`; a README does not."""
     programs = [str(file) for file in files if file.suffix.lower() in _PROGRAM_SUFFIXES]
     if programs:
         gap = f"Not read, since only their output can be checked: {_listed(programs)}."
@@ -100,7 +102,7 @@ def _find(paths: list[str]) -> tuple[dict[str, bool], list[Path]]:
         if not wanted:
             kinds = "YAML, JSON, Terraform, unit, environment or shell"
             raise BadInput(f"{file_label(name)} holds no {kinds} file, so nothing was checked.")
-        found = found | {str(file): found.get(str(file), False) for file in wanted}
+        found |= {str(file): found.get(str(file), False) for file in wanted}
         seen.update(files)
     return found, sorted(seen - set(map(Path, found)))
 

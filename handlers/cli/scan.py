@@ -16,7 +16,7 @@ from bot.model.inventory import ClusterInventory
 from bot.model.version import parse_version
 from bot.render.answer import notice
 from bot.settings import load_settings
-from handlers.cli.gating import AsFormat, FailOn, Format, Ignore, chosen_format, print_report
+from handlers.cli.gating import AsFormat, FailOn, Format, Ignore, chosen_format, exit_with_verdict, print_report
 from handlers.cli.session import AsJson, checked_store, context_from, load_context, print_answer, print_json, warn
 from handlers.cli.workspace import Team, check_ids, workspace_of
 
@@ -107,9 +107,7 @@ def _judge(cluster: ClusterInventory, to: str | None, ignore: list[str], fail_on
     if form != Format.TEXT:  # A pipeline may look only at the findings.
         for sentence in (*judgement.unverified, *judgement.unseen):
             warn(sentence)
-    if fail_on.fails(finding.severity for finding in judgement.findings):
-        raise typer.Exit(EXIT_STATUS["blocked"])
-    raise typer.Exit(EXIT_STATUS[judgement.verdict])
+    exit_with_verdict(judgement.verdict, fail_on.fails(finding.severity for finding in judgement.findings))
 
 
 def _send(address: str, context: str | None, helm: bool, as_json: bool) -> ClusterInventory:

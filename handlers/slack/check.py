@@ -12,8 +12,8 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.check.readers.files import File
 from bot.commands.arguments import choose_version
-from bot.commands.check import Pending, answer_check, choose_versions, open_dialog
-from bot.commands.check_dialog import CHECK_DIALOG, check_result, submitted
+from bot.commands.check import choose_versions, open_dialog, run_check
+from bot.commands.check_dialog import CHECK_DIALOG, Pending, check_result, submitted
 from bot.commands.context import Context
 from bot.commands.manifest import CHECK_MESSAGE
 from bot.commands.running import explain
@@ -99,7 +99,7 @@ async def _answer(
     try:
         files = [File(snippet.name, await download(snippet, slack)) for snippet in pending.snippets]
         subject = pending if pending.identifiers else files or [File(PASTED, text.encode(errors="replace"))]
-        return await answer_check(subject, *versions, context)
+        return (await run_check(subject, *versions, context)).answer()
     except Exception as error:
         return explain(error)
 

@@ -7,7 +7,7 @@ from functools import cache
 import httpx
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.commands.check import Snippet
+from bot.commands.check_dialog import Snippet
 from bot.errors import BadInput, Unavailable
 from bot.render.slack import Json
 

@@ -105,14 +105,14 @@ async def test_a_wrong_version_keeps_the_dialog_open(bot, slack, start, target, 
 
 
 async def test_a_slow_check_is_acknowledged_first(bot, slack, monkeypatch):
-    real = check.answer_check
+    real = check.run_check
 
     async def slow(*args):
         await asyncio.sleep(0.05)
         return await real(*args)
 
     monkeypatch.setattr(check, "_ACK_DEADLINE", 0)
-    monkeypatch.setattr(check, "answer_check", slow)
+    monkeypatch.setattr(check, "run_check", slow)
     await bot.command("check")
     ack = await bot.submit(slack.views[-1], typed(text=TEXT))
     assert "Checking…" in text_of(ack)

@@ -42,5 +42,5 @@ SCANNED_LINES = Limit(300_000, "is not valid YAML, and is past the limit of {} l
 HCL_TOKENS = Limit(80_000, "has a block past the limit of {} tokens. Split it into smaller blocks.")
 # A rule grants its groups, times its resources, times its verbs.
 GRANTS = Limit(200_000, "has a role whose rules multiply past the limit of {} permissions.")
-USAGES = Limit(250_000, "takes the check past the limit of {} objects, flags and names. Check less at a time.")
+USAGES = Limit(400_000, "takes the check past the limit of {} objects, flags and names. Check less at a time.")
 FINDINGS = Limit(50_000, "The input has more findings than the limit of {}. Check less at a time.")

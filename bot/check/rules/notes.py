@@ -1,7 +1,4 @@
-"""Notes on the path that change a name which the text uses.
-
-Findings that rest on a note's wording alone, and so are only for review.
-"""
+"""Notes on the path that change a name in use. These findings rest on wording alone, so none of them breaks."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,10 +13,23 @@ from bot.model.catalog import Catalog
 from bot.model.change import Change
 from bot.model.lifecycle import Category, Event
 
-READ_NOTE = "Read the note, and see whether it affects you."
+_READ_NOTE = "Read the note, and see whether it affects you."
+_NAMED_KINDS = ("metric", "label", "field", "flag")
+_STEP_WORDS = {
+    "removed": "removed",
+    "renamed": "renamed",
+    "deprecated": "deprecated",
+    "default-changed": "given a new default",
+}
+# Nearly every command line has these, and notes name them only to say how something else is set.
+_COMMON_FLAGS = ("--feature-gates", "--config", "--kubeconfig", "--runtime-config", "--enable-admission-plugins")
+# Nearly every object has these.
+_COMMON_KEYS = ("apiVersion", "kind", "metadata", "spec", "status", "name", "type", "annotations", "labels")
+_WORKLOADS = ("Pod", "Deployment", "DaemonSet", "StatefulSet", "ReplicaSet", "Job", "CronJob")
 
 
 def judge_choices(choices: Iterable[Usage], upgrade: Upgrade) -> Iterator[Finding]:
+    """For plugins, volume types and modes that a note names, where it was not understood as a restriction."""
     understood = {(each.name, each.change) for each in upgrade.catalog.restrictions}
     latest: dict[tuple[str, str], Change] = {}
     for change in sorted(upgrade.changes, key=lambda change: -_minor(change, upgrade)):
@@ -28,40 +38,30 @@ def judge_choices(choices: Iterable[Usage], upgrade: Upgrade) -> Iterator[Findin
                 latest.setdefault((mention.name, mention.kind), change)
     for choice in choices:
         if note := latest.get((choice.name.lower(), choice.kind)):
-            yield noted(choice.name, note, upgrade, f"this {choice.kind}").at(choice)
+            yield _may_change(choice.name, note, upgrade, f"this {choice.kind}").at(choice)
 
 
-def noted(name: str, change: Change, upgrade: Upgrade, what: str = "it") -> Finding:
+def _may_change(name: str, change: Change, upgrade: Upgrade, what: str = "it") -> Finding:
     minor = _minor(change, upgrade)
-    return Finding("review", name, minor, f"A note of 1.{minor} may change {what}.", READ_NOTE, change.url, change)
+    return Finding("review", name, minor, f"A note of 1.{minor} may change {what}.", _READ_NOTE, change.url, change)
 
 
 def _minor(change: Change, upgrade: Upgrade) -> int:
+    """The newest minor up to the target that has a note of the change."""
     return max(release.minor for release in change.releases if release.minor <= upgrade.target.minor)
-
-
-_NAMED_KINDS = ("metric", "label", "field", "flag")
-_TOLD = {
-    "removed": "removed",
-    "renamed": "renamed",
-    "deprecated": "deprecated",
-    "default-changed": "given a new default",
-}
-# Nearly every command line has these, and notes name them only to say how something else is set.
-_VEHICLES = ("--feature-gates", "--config", "--kubeconfig", "--runtime-config", "--enable-admission-plugins")
-_ENVELOPE = ("apiVersion", "kind", "metadata", "spec", "status", "name", "type", "annotations", "labels")
-_WORKLOADS = ("Pod", "Deployment", "DaemonSet", "StatefulSet", "ReplicaSet", "Job", "CronJob")
 
 
 def noted_names(catalog: Catalog, changes: Iterable[Change]) -> frozenset[str]:
     """The words of a text that a finding could be about, given these changes."""
-    names = {_as_written(event.name) for event in catalog.events if _is_told(event)}
+    names = {_as_written(event.name) for event in catalog.events if _is_judged_here(event)}
     names.update(retiring_metrics(catalog))
     names.update(event.name for event in catalog.events if event.category == "gate")
     return frozenset(names.union(name for change in changes for name, _ in _changed_names(change)))
 
 
-class Mentions:
+class NoteRules:
+    """Judges names and flags by what the notes of one upgrade say about them."""
+
     def __init__(self, upgrade: Upgrade) -> None:
         self._upgrade = upgrade
         self._metrics = Metrics(upgrade)
@@ -70,7 +70,7 @@ class Mentions:
         self._explained |= {(event.replacement, event.change) for event in upgrade.catalog.events if event.replacement}
         self._events: dict[str, list[Event]] = {}
         for event in upgrade.catalog.events:
-            if _is_told(event):
+            if _is_judged_here(event):
                 self._events.setdefault(_as_written(event.name), []).append(event)
         self._notes: dict[str, list[tuple[Mention, Change]]] = {}
         for change in upgrade.changes:
@@ -78,18 +78,20 @@ class Mentions:
                 for name, mention in _changed_names(change):
                     self._notes.setdefault(name, []).append((mention, change))
 
-    def judge_words(self, words: Iterable[Usage]) -> Iterator[Finding]:
-        finding = cache(self._word_finding)
-        for word in words:
-            if found := finding(word.name, word.object_kind, word.component, word.parent):
-                yield found.at(word)
+    def judge_names(self, names: Iterable[Usage]) -> Iterator[Finding]:
+        finding = cache(self._name_finding)
+        for usage in names:
+            if found := finding(usage.name, usage.object_kind, usage.component, usage.parent):
+                yield found.at(usage)
 
     def judge_flags(self, flags: Iterable[Usage]) -> Iterator[Finding]:
         """For flags of which nothing more exact is known."""
         for flag in flags:
-            for mention, change in self._notes.get(flag.name, ()) if flag.component not in WITH_SUBCOMMANDS else ():
+            if flag.component in WITH_SUBCOMMANDS:  # The note may be about another subcommand.
+                continue
+            for mention, change in self._notes.get(flag.name, ()):
                 if flag.component in change.analysis.components and self._may_concern(flag, mention, change):
-                    yield noted(flag.name, change, self._upgrade).at(flag)
+                    yield _may_change(flag.name, change, self._upgrade).at(flag)
                     break
 
     def _may_concern(self, flag: Usage, mention: Mention, change: Change) -> bool:
@@ -98,36 +100,44 @@ class Mentions:
             return False
         return flag.value is None or not mention.values or flag.value in mention.values
 
-    def _word_finding(self, name: str, kind: str, component: str, parent: str) -> Finding | None:
-        upgrade = self._upgrade
+    def _name_finding(self, name: str, kind: str, component: str, parent: str) -> Finding | None:
+        """The most exact thing that is known comes first, and what can wait comes last."""
         metric = self._metrics.finding(name)
         if metric and metric.severity != "later":
             return metric
-        events = [
-            event
-            for event in self._events.get(name, ())
-            if event.category != "field"
-            or (event.step != "default-changed" and self._owns(event, kind, component, parent))
-        ]
-        advice = self._successor(events)
-        if crossed := [event for event in events if upgrade.crosses(event)]:
-            event = max(crossed, key=lambda event: (event.step != "deprecated", event.version))
-            problem = f"{_noun(event.category)} {_TOLD[event.step]} in {event.version.line}."
-            source = event.url, upgrade.change(event.change)
-            return Finding("review", name, event.version.minor, problem, advice or READ_NOTE, *source)
+        events = [event for event in self._events.get(name, ()) if self._applies(event, kind, component, parent)]
+        return (
+            self._changed_on_the_way(name, events)
+            or self._mentioned(name, kind, component)
+            or self._deprecated_earlier(name, events)
+            or metric
+        )
+
+    def _changed_on_the_way(self, name: str, events: Sequence[Event]) -> Finding | None:
+        crossed = [event for event in events if self._upgrade.crosses(event)]
+        if not crossed:
+            return None
+        event = max(crossed, key=lambda event: (event.step != "deprecated", event.version))
+        problem = f"{_noun(event.category)} {_STEP_WORDS[event.step]} in {event.version.line}."
+        return self._upgrade.finding("review", event, problem, self._successor(events) or _READ_NOTE)._replace(
+            subject=name
+        )
+
+    def _mentioned(self, name: str, kind: str, component: str) -> Finding | None:
         for mention, change in reversed(self._notes.get(name, ())):
             if mention.kind == "metric" and self._metrics.is_current(name) and not mention.reshaped:
                 continue  # It is still there, so the note names it as a successor or in passing.
             if (mention.kind != "field" or _is_about(change, kind, component)) and not self._has_event(name, change):
-                return noted(name, change, upgrade)
-        past = [event for event in events if event.version <= upgrade.target.final]
-        if past and all(event.step == "deprecated" for event in past):
-            problem = (
-                f"{_noun(past[0].category)} deprecated {'since' if past[0].exact else 'by'} {past[0].version.line}."
-            )
-            source = past[0].url, upgrade.change(past[0].change)
-            return Finding("later", name, past[0].version.minor, problem, advice or "Plan to do without it.", *source)
-        return metric
+                return _may_change(name, change, self._upgrade)
+        return None
+
+    def _deprecated_earlier(self, name: str, events: Sequence[Event]) -> Finding | None:
+        past = [event for event in events if event.version <= self._upgrade.target.final]
+        if not past or any(event.step != "deprecated" for event in past):
+            return None
+        first, advice = past[0], self._successor(events) or "Plan to do without it."
+        problem = f"{_noun(first.category)} deprecated {'since' if first.exact else 'by'} {first.version.line}."
+        return self._upgrade.finding("later", first, problem, advice)._replace(subject=name)
 
     def _successor(self, events: Sequence[Event]) -> str | None:
         """Advice that follows a name through every rename up to the target."""
@@ -136,7 +146,13 @@ class Mentions:
                 return f"Use {replacement.name} instead."
         return None
 
-    def _owns(self, event: Event, kind: str, component: str, parent: str) -> bool:
+    def _applies(self, event: Event, kind: str, component: str, parent: str) -> bool:
+        """A label is the same anywhere. A field must be under the key, and in the kind or file, that the note names."""
+        if event.category != "field":
+            return True
+        if event.step == "default-changed":  # Whoever sets the field does not get its default.
+            return False
+        # The key above it: `volumes` of `spec.volumes[].gitRepo`.
         above = event.name.rpartition(".")[0].rpartition(".")[2].partition("[")[0].lower()
         if above and above not in (parent.lower(), kind.lower()):
             return False
@@ -150,15 +166,15 @@ class Mentions:
         return (name, change.id) in self._explained
 
 
-def _is_told(event: Event) -> bool:
+def _is_judged_here(event: Event) -> bool:
     """Metrics, and the fields that references cover, are judged elsewhere."""
-    return event.category in ("label", "field") and event.step in _TOLD and event.basis == "release note"
+    return event.category in ("label", "field") and event.step in _STEP_WORDS and event.basis == "release note"
 
 
 def _changed_names(change: Change) -> Iterator[tuple[str, Mention]]:
     for mention in change.analysis.mentions:
         name = _as_written(mention.name)
-        if mention.kind in _NAMED_KINDS and name not in _VEHICLES + _ENVELOPE:
+        if mention.kind in _NAMED_KINDS and name not in _COMMON_FLAGS + _COMMON_KEYS:
             yield name, mention
 
 

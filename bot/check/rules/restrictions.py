@@ -15,11 +15,9 @@ _HARMS = {
 }
 
 
-def _restrictions_on(topic: Topic, name: str, upgrade: Upgrade) -> list[Restriction]:
-    return [each for each in upgrade.catalog.restrictions if each.topic == topic and each.name == name]
-
-
-def ruled(severity: Severity, subject: str, rule: Restriction, problem: str, advice: str, upgrade: Upgrade) -> Finding:
+def restriction_finding(
+    severity: Severity, subject: str, rule: Restriction, problem: str, advice: str, upgrade: Upgrade
+) -> Finding:
     change = upgrade.catalog.by_id[rule.change]
     return Finding(severity, subject, rule.version.minor, problem, advice, change.url, change)
 
@@ -54,35 +52,46 @@ def judge_restricted(choices: Iterable[Usage], upgrade: Upgrade) -> Iterator[Fin
 
 
 def judge_values(flags: Iterable[Usage], upgrade: Upgrade) -> Iterator[Finding]:
-    named = {each.name for each in upgrade.catalog.restrictions if each.topic == "flag value"}
+    rules = [rule for rule in upgrade.catalog.restrictions if rule.topic == "flag value"]
     for flag in flags:
-        if flag.name in named and flag.component not in WITH_SUBCOMMANDS:
-            rules = _restrictions_on("flag value", flag.name, upgrade)
-            yield from (found.at(flag) for rule in rules if (found := _value_finding(flag, rule, upgrade)))
+        for rule in rules if flag.component not in WITH_SUBCOMMANDS else ():
+            if rule.name == flag.name and (found := _value_finding(flag, rule, upgrade)):
+                yield found.at(flag)
 
 
 def _value_finding(flag: Usage, rule: Restriction, upgrade: Upgrade) -> Finding | None:
-    line, own = rule.version.line, flag.component in rule.components
+    line, is_own = rule.version.line, flag.component in rule.components
     values = " or ".join(value or "nothing" for value in rule.values)
     if rule.outcome == "limited":
         problem = f"From {line}, {' and '.join(rule.components) or 'it'} takes only {values} for it."
-        hit, advice = flag.value not in rule.values, f"Set it to {values}, once you no longer need the old value."
+        is_affected, advice = (
+            flag.value not in rule.values,
+            f"Set it to {values}, once you no longer need the old value.",
+        )
     elif rule.outcome == "disabled":
         problem = f"From {line}, any value but {values} is off by default, and stops the program."
-        hit, advice = flag.value not in rule.values, f"Move to {values}, or see in the note how to turn yours on."
+        is_affected, advice = (
+            flag.value not in rule.values,
+            f"Move to {values}, or see in the note how to turn yours on.",
+        )
     else:
         problem = f"Its value {values} is {rule.outcome} from {line}."
-        hit, advice = flag.value in rule.values, "Choose another value, as the note describes."
-    if not hit:
+        is_affected, advice = flag.value in rule.values, "Choose another value, as the note describes."
+    if not is_affected:
         return None
-    if not flag.value:  # A variable supplies it.
-        crossed = own and upgrade.start.final < rule.version <= upgrade.target.final
-        return ruled("review", flag.name, rule, problem, "Compare yours.", upgrade) if crossed else None
-    if rule.version > upgrade.target.final or rule.outcome == "deprecated":
-        due = rule.outcome != "deprecated" or rule.version <= upgrade.target.final
-        return ruled("later", flag.name, rule, problem, advice, upgrade) if due and own else None
-    sure = own and rule.outcome != "disabled"
-    return ruled("breaks" if sure else "review", flag.name, rule, problem, advice, upgrade)
+    applies_at_target = rule.version <= upgrade.target.final
+    severity: Severity
+    if not flag.value:  # A variable supplies it, so only a rule that the upgrade brings is worth a look.
+        if not (is_own and applies_at_target and upgrade.start.final < rule.version):
+            return None
+        severity, advice = "review", "Compare yours."
+    elif applies_at_target and rule.outcome != "deprecated":
+        severity = "breaks" if is_own and rule.outcome != "disabled" else "review"
+    elif is_own and (applies_at_target or rule.outcome != "deprecated"):  # Deprecated now, or refused later.
+        severity = "later"
+    else:
+        return None
+    return restriction_finding(severity, flag.name, rule, problem, advice, upgrade)
 
 
 def judge_pod_security(inventory: Inventory, upgrade: Upgrade) -> Iterator[Finding]:
@@ -99,7 +108,9 @@ def judge_pod_security(inventory: Inventory, upgrade: Upgrade) -> Iterator[Findi
                 where = "as their namespace enforces that" if sure else "where that is enforced"
                 problem = f"From {rule.version.line}, Pod Security blocks it: pods are refused {where}."
                 severity: Severity = "breaks" if sure else "review"
-                yield ruled(severity, f"{field.object_kind}.{field.name}", rule, problem, advice, upgrade).at(field)
+                yield restriction_finding(
+                    severity, f"{field.object_kind}.{field.name}", rule, problem, advice, upgrade
+                ).at(field)
 
 
 def _files_enforcing(inventory: Inventory, minor: int) -> set[str]:
@@ -113,4 +124,7 @@ def _files_enforcing(inventory: Inventory, minor: int) -> set[str]:
 
 
 def _is_within(path: str, places: Sequence[str]) -> bool:
-    return any(place in path for place in places) if places else path.endswith("spec") or "containers" in path
+    """A note that names no place for the field means a Pod's spec or a container."""
+    if places:
+        return any(place in path for place in places)
+    return path.endswith("spec") or "containers" in path

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from msgspec.structs import replace
 
 from bot.check.finding import Finding, Upgrade
-from bot.check.rules.restrictions import ruled
+from bot.check.rules.restrictions import restriction_finding
 from bot.check.usage import ClusterObjects, Usage
 from bot.model.analysis import Restriction
 from bot.model.lifecycle import ApiRemoval, group_of
@@ -36,7 +36,7 @@ def _insufficient(grants: Sequence[Usage], upgrade: Upgrade) -> Iterator[Finding
             needs = "; or ".join(f"{' or '.join(rule.values)} on {rule.needed_on}" for rule in own)
             problem = f"From {own[0].version.line} this also needs {needs}, which the role lacks."
             advice = "Grant it if this access is meant, or requests will be forbidden."
-            yield ruled("review", grant.name, own[0], problem, advice, upgrade).at(lacking)
+            yield restriction_finding("review", grant.name, own[0], problem, advice, upgrade).at(lacking)
 
 
 def _is_enough(grant: Usage, rule: Restriction) -> bool:
@@ -97,17 +97,21 @@ def _gone_resources(upgrade: Upgrade) -> dict[tuple[str, str], ApiRemoval]:
     spec = specs[0] if specs else upgrade.spec
     served = {(group_of(kind.api_version), kind.kind) for kind in spec.kinds} if spec else set()
     last = {(group_of(each.api_version), each.kind): each for each in upgrade.catalog.api_removals if each.kind}
-    return {
-        (group, _plural(kind)): removal
-        for (group, kind), removal in last.items()
-        if group and removal.removed_in <= upgrade.target.minor and (group, kind) not in served
-        if (spec or removal.basis != "release note")  # A note may not name the version that follows.
-        and all(group_of(each.name) != group for each in removal.replacements)
-    }
+    gone = {}
+    for (group, kind), removal in last.items():
+        if not group or removal.removed_in > upgrade.target.minor or (group, kind) in served:
+            continue
+        if spec is None and removal.basis == "release note":  # A note may not name the version that follows.
+            continue
+        if all(group_of(each.name) != group for each in removal.replacements):
+            gone[group, _plural(kind)] = removal
+    return gone
 
 
 def _plural(kind: str) -> str:
     name = kind.lower()
     if name.endswith("parameters"):
         return name
-    return f"{name[:-1]}ies" if name.endswith("y") else f"{name}es" if name.endswith("s") else f"{name}s"
+    if name.endswith("y"):
+        return f"{name[:-1]}ies"
+    return f"{name}es" if name.endswith("s") else f"{name}s"
