@@ -10,7 +10,7 @@ from tests.servers import eventually
 @pytest.fixture
 async def run(runtime, monkeypatch, publish):
     """Runs the jobs at a quick pace, with the given work in place of the sync."""
-    monkeypatch.setattr(jobs, "_TICK", 0.02)
+    monkeypatch.setattr(jobs, "_TICK_SECONDS", 0.02)
 
     def run(work):
         monkeypatch.setattr(jobs, "_sync", lambda _: work())
