@@ -78,6 +78,10 @@ def judge_cluster(
     accepted_calls: Sequence[str] = (),
 ) -> Judgement:
     """A stored inventory comes with the time of its scan, and the API versions whose calls its channel accepts."""
+    start, target = upgrade.start, upgrade.target
+    if cluster.emulated_minor is not None and start == cluster.release:
+        # A watch holds the binary's version, but what the emulated minor still serves has yet to go.
+        upgrade = Upgrade(upgrade.catalog, cluster.effective_release, target)
     cluster, accepted = without_calls(cluster, accepted_calls)
     inventory = read_cluster(cluster, noted_names(upgrade.catalog, upgrade.changes))
     for gate in gates_set_on_server(cluster, upgrade):
@@ -93,7 +97,7 @@ def judge_cluster(
         else:
             found.append(outcome.at(Usage("version", outcome.subject, objects_of(use))))
     caveats = list(dict.fromkeys(caveats + report.unchecked + report.caveats))
-    start, target, unsettled = upgrade.start, upgrade.target, len(report.unsettled)
+    unsettled = len(report.unsettled)
     findings, unseen, seen = _merged(found), _unseen(cluster), _seen(cluster, inventory)
     judgement = Judgement(start, target, findings, unseen, caveats, report.gaps, unsettled, cluster, scanned)
     return replace(
@@ -171,7 +175,9 @@ def _unseen(cluster: ClusterInventory) -> list[str]:
 
 
 def _out_of_sight(cluster: ClusterInventory, upgrade: Upgrade) -> Iterator[str]:
-    if cluster.release.minor != upgrade.start.minor:
+    if cluster.emulated_minor is not None:
+        yield f"The API server is {cluster.release}, and emulates {cluster.effective_release.line}."
+    if cluster.effective_release.minor != upgrade.start.minor:
         yield f"The cluster ran {cluster.release} when it was scanned, so its nodes and settings may have changed."
     if HELM_RELEASES not in (*cluster.read, *(each.resource for each in cluster.unread)):
         yield "Helm releases' manifests were not read: that takes scan --helm."
