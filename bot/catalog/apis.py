@@ -36,8 +36,8 @@ def _served_kinds(specs: Sequence[ApiSpec]) -> _Served:
 def confirm_removals(removals: Sequence[ApiRemoval], specs: Sequence[ApiSpec]) -> tuple[ApiRemoval, ...]:
     """Oldest first. The guide is always believed. A note is believed only where the API specs do not cover it."""
     served = _served_kinds(specs)
-    guided = [_with_notice(removal) for removal in removals if removal.basis == "deprecation guide"]
-    noted = [removal for removal in removals if removal.basis == "release note"]
+    guided = [_with_notice(removal) for removal in removals if removal.source == "deprecation guide"]
+    noted = [removal for removal in removals if removal.source == "release note"]
     known = {(removal.api_version, removal.kind) for removal in guided}
     found = []
     for (api_version, kind), minors in served.items():
@@ -77,7 +77,7 @@ def deprecated_kinds(specs: Sequence[ApiSpec]) -> Iterator[Event]:
                     Version(min(stated, spec.minor) if stated else spec.minor),
                     spec.url,
                     replacement=_advised_kind(kind, spec),
-                    basis="API spec",
+                    source="API spec",
                     exact=bool(stated) or spec.minor - 1 in minors,
                 )
 
@@ -210,7 +210,7 @@ class _ApiSources:
         if replacement.since:
             return replacement
         # The guide says what to move to before the removal. A note may name a version that arrives with it.
-        minors = [named_by.removed_in - 1 if named_by.basis == "deprecation guide" else named_by.removed_in]
+        minors = [named_by.removed_in - 1 if named_by.source == "deprecation guide" else named_by.removed_in]
         for other in self._removals.values():
             if other.kind in (kind, "") and any(each.name == replacement.name for each in other.replacements):
                 minors.append(other.removed_in)
@@ -250,5 +250,5 @@ def _removal_event(removal: ApiRemoval) -> Event:
         removal.url,
         replacement=named,
         change=removal.change,
-        basis=removal.basis,
+        source=removal.source,
     )

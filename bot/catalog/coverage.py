@@ -30,7 +30,7 @@ def resolve(catalog: Catalog, typed: TypedVersion, role: Literal["start", "targe
 
 
 def unread_guide(catalog: Catalog) -> list[str]:
-    if any(removal.basis == "deprecation guide" for removal in catalog.api_removals):
+    if any(removal.source == "deprecation guide" for removal in catalog.api_removals):
         return []
     return ["The deprecation guide was not read, so removed APIs are known only from notes, which omit many."]
 

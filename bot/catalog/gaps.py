@@ -32,7 +32,7 @@ def guide_gaps(catalog: Catalog, start: int, target: int) -> list[str]:
     if not unspecified:
         return []
     last = max(
-        (removal.removed_in for removal in catalog.api_removals if removal.basis == "deprecation guide"), default=None
+        (removal.removed_in for removal in catalog.api_removals if removal.source == "deprecation guide"), default=None
     )
     if last is None:
         return unread_guide(catalog)

@@ -69,7 +69,7 @@ def list_events(gate_lists: Sequence[GateList]) -> Iterator[Event]:
         for name in sorted(last_specs.keys() - listed.gates.keys()):
             del last_specs[name]
             if last_minor == listed.minor - 1:  # Across a missing list, the minor of a removal is unknown.
-                yield Event(name, "gate", "removed", Version(listed.minor), url, basis="gate list")
+                yield Event(name, "gate", "removed", Version(listed.minor), url, source="gate list")
         for name, specs in listed.gates.items():
             unseen = [spec for spec in specs if spec.minor <= listed.minor]
             if name in last_specs and unseen:
@@ -80,7 +80,7 @@ def list_events(gate_lists: Sequence[GateList]) -> Iterator[Event]:
                 version = Version(spec.minor or listed.minor)
                 if spec.minor or len(unseen) == 1:
                     for step, value in _steps(last_specs.get(name), spec):
-                        yield Event(name, "gate", step, version, url, value=value, basis="gate list")
+                        yield Event(name, "gate", step, version, url, value=value, source="gate list")
                 last_specs[name] = spec
         last_minor = listed.minor
 
@@ -160,7 +160,7 @@ class _GateSources:
             return None  # 1.0 stands for the time before there was a gate.
         since = self._locked_since(gate_list) if spec.locked else spec.minor
         url = list_url(gate_list.minor)
-        return State("present", spec.default, spec.locked, spec.stage, since or None, url=url, basis="gate list")
+        return State("present", spec.default, spec.locked, spec.stage, since or None, url=url, source="gate list")
 
     def _locked_since(self, gate_list: GateList) -> int:
         """A list may backdate a lock, as 1.36's does for TopologyManagerPolicyOptions. Earlier lists know better."""
@@ -178,7 +178,7 @@ class _GateSources:
         since = minor
         while since - 1 in self._pages and self._pages[since - 1].gates.get(self._name) == gate:
             since -= 1
-        return State("present", gate.default, False, gate.stage, since, url=page.url, basis="flag reference")
+        return State("present", gate.default, False, gate.stage, since, url=page.url, source="flag reference")
 
     def _from_events(self, minor: int) -> State:
         state = State("unknown")
@@ -194,7 +194,7 @@ class _GateSources:
         if lacking is None or not (last_listed or self._ended_before(lacking)):
             return None
         return State(
-            "removed", since=lacking, exact=last_listed == lacking - 1, url=list_url(lacking), basis="gate list"
+            "removed", since=lacking, exact=last_listed == lacking - 1, url=list_url(lacking), source="gate list"
         )
 
     def _ended_before(self, minor: int) -> bool:

@@ -71,7 +71,7 @@ def _start_may_have(catalog: Catalog, gate: Lifecycle, start: int, removed: Stat
     """A removal is no news if the gate came and went on the way, or may have gone long before the start."""
     if listing := minors_listing(catalog, gate):
         return start in listing or all(each.minor != start for each in catalog.gate_lists)
-    return removed.exact or gate.state_at(Version(start)).basis == "flag reference"
+    return removed.exact or gate.state_at(Version(start)).source == "flag reference"
 
 
 def _kind_of_change(

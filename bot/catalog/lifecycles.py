@@ -10,12 +10,12 @@ from bot.catalog.gates import gate_pages
 from bot.model.catalog import Catalog
 from bot.model.lifecycle import (
     ANY_LATER_MINOR,
-    Basis,
     Category,
     Event,
     Lifecycle,
     Period,
     Replacement,
+    SourceKind,
     State,
     Step,
     in_order,
@@ -27,7 +27,7 @@ _VALUE_TOPICS = ("volume type", "admission plugin", "proxy mode")
 _STEP_OF_OUTCOME: dict[str, Step] = {"refused": "removed", "disabled": "default-changed", "deprecated": "deprecated"}
 
 _Key = tuple[Category, str, str]  # The category, the name and the component.
-_Listing = tuple[int, str, Basis]  # The minor, address and kind of a reference that lists something.
+_Listing = tuple[int, str, SourceKind]  # The minor, address and kind of a reference that lists something.
 
 
 def with_lifecycles(catalog: Catalog, events: Iterable[Event]) -> Catalog:
@@ -135,11 +135,11 @@ def _allowed_values(catalog: Catalog) -> Iterator[Lifecycle]:
 def _with_listings(lifecycle: Lifecycle, listings: Iterable[_Listing]) -> Lifecycle:
     """Marks it as present in the minors whose reference lists it, where its events do not say so already."""
     periods: list[Period] = []
-    for minor, url, basis in listings:
+    for minor, url, source in listings:
         status = lifecycle.state_at(Version(minor)).status
         # The API spec overrules any removal. Pages also list hidden metrics, and flags that the programs refuse.
         is_news = status == "unknown" or (status == "removed" and lifecycle.category == "api")
         if is_news and not any(event.version.minor == minor and event.version.patch for event in lifecycle.events):
             first = periods.pop().first if periods and periods[-1].last == minor - 1 else minor
-            periods.append(Period(first, minor, State("present", url=url, basis=basis)))
+            periods.append(Period(first, minor, State("present", url=url, source=source)))
     return replace(lifecycle, periods=tuple(periods)) if periods else lifecycle

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from bot.model.lifecycle import ENDINGS, Basis, Event, Lifecycle, maturity
+from bot.model.lifecycle import ENDINGS, Event, Lifecycle, SourceKind, maturity
 from bot.model.reference import ApiSpec, ConfigPage, Field, Flag, FlagPage, Metric, MetricsPage, Reference, Types
 from bot.model.version import Version
 
@@ -30,7 +30,7 @@ class Schema(NamedTuple):
     types: Types
     root: str
     url: str
-    basis: Basis
+    source: SourceKind
 
     def siblings(self, path: str) -> dict[str, Field] | None:
         """The fields at the last step of a path. None if it leads through a free-form value, or nowhere."""
@@ -66,7 +66,7 @@ def field_lifecycle(path: str, history: Sequence[Schema]) -> Lifecycle:
         if siblings is None:  # Its parent is missing too, and has a lifecycle of its own.
             continue
         field, exact = siblings.get(key), schema.minor == last_minor + 1
-        event = Event(path, "field", "added", Version(schema.minor), schema.url, basis=schema.basis, exact=exact)
+        event = Event(path, "field", "added", Version(schema.minor), schema.url, source=schema.source, exact=exact)
         if field and not before:
             events.append(event)
         if field and field.deprecated and not (before and before.deprecated):
@@ -102,10 +102,16 @@ def _field_key(event: Event) -> tuple[str, str, int]:
 
 def _field_differences(before: ApiSpec | ConfigPage, after: ApiSpec | ConfigPage) -> Iterator[Event]:
     template = Event(
-        "", "field", "removed", Version(after.minor), after.url, basis="API spec", exact=after.minor == before.minor + 1
-    )  # fmt: skip
+        "",
+        "field",
+        "removed",
+        Version(after.minor),
+        after.url,
+        source="API spec",
+        exact=after.minor == before.minor + 1,
+    )
     if isinstance(after, ConfigPage):
-        template = replace(template, components=(after.component,), basis="configuration reference")
+        template = replace(template, components=(after.component,), source="configuration reference")
     seen = set()  # Versions of one kind have types of their own, and paths in common.
     for type_name, prefix in _prefixes(after).items():
         for key, old in before.types.get(type_name, {}).items():
@@ -176,7 +182,7 @@ def _return_to_page(event: Event, pages: Sequence[FlagPage]) -> list[Event]:
     page = next((page for page in pages if page.minor > event.version.minor and event.name in page.flags), None)
     if page is None or not event.maybe_hidden:
         return []
-    return [Event(event.name, "flag", "added", Version(page.minor), page.url, event.components, basis=event.basis)]
+    return [Event(event.name, "flag", "added", Version(page.minor), page.url, event.components, source=event.source)]
 
 
 def _is_overruled(event: Event, same_name: Sequence[Event], pages: dict[str, list[FlagPage]]) -> bool:
@@ -193,9 +199,15 @@ def _is_overruled(event: Event, same_name: Sequence[Event], pages: dict[str, lis
 
 def _flag_differences(before: FlagPage, after: FlagPage) -> Iterator[Event]:
     template = Event(
-        "", "flag", "removed", Version(after.minor), after.url, (after.component,),
-        basis="flag reference", exact=after.minor == before.minor + 1,
-    )  # fmt: skip
+        "",
+        "flag",
+        "removed",
+        Version(after.minor),
+        after.url,
+        (after.component,),
+        source="flag reference",
+        exact=after.minor == before.minor + 1,
+    )
     generated = before.minor > _HANDWRITTEN_UNTIL.get(after.component, 0)
     for name, old in before.flags.items():
         new = after.flags.get(name)
@@ -294,7 +306,7 @@ def _deprecated_metrics(pages: Sequence[MetricsPage], known: dict[str, Metric]) 
             version, dated = Version(metric.deprecated_in or page.minor), metric.deprecated_in is not None
             yield Event(
                 name, "metric", "deprecated", version, page.url,
-                replacement=successor, basis="metrics reference", exact=dated,
+                replacement=successor, source="metrics reference", exact=dated,
             )  # fmt: skip
 
 
@@ -305,4 +317,4 @@ def _removed_metrics(pages: Sequence[MetricsPage]) -> Iterator[Event]:
         for name in before.metrics:
             if last[name] == before.minor and _METRIC_NAME.fullmatch(name):
                 version = Version(after.minor)
-                yield Event(name, "metric", "removed", version, after.url, basis="metrics reference", exact=exact)
+                yield Event(name, "metric", "removed", version, after.url, source="metrics reference", exact=exact)

@@ -12,7 +12,7 @@ from bot.check.verdict import Verdict, decide_verdict
 from bot.errors import BadInput
 from bot.model.catalog import Catalog
 from bot.model.change import Change
-from bot.model.lifecycle import Basis, Event
+from bot.model.lifecycle import Event, SourceKind
 from bot.model.reference import ApiSpec, FlagPage, Reference
 from bot.model.version import Version
 
@@ -32,7 +32,7 @@ class Finding(NamedTuple):
     advice: str  # Another, on what to do.
     url: str
     change: Change | None = None  # The note that says so, or that explains what the data shows.
-    source: Basis = "release note"  # The kind of source at `url`.
+    source: SourceKind = "release note"  # The kind of source at `url`.
     usages: tuple[Usage, ...] = ()  # In files, one for each finding. In a cluster, all that it touches.
 
     def at(self, usage: Usage, uncertainty: str = "") -> "Finding":
@@ -135,7 +135,7 @@ class Upgrade:
         return name.lower() in self._named_after[minor]
 
     def finding(self, severity: Severity, event: Event, problem: str, advice: str) -> Finding:
-        source = event.url, self.change(event.change), event.basis
+        source = event.url, self.change(event.change), event.source
         return Finding(severity, event.name, event.version.minor, problem, advice, *source)
 
     def events(self, name: str) -> list[Event]:

@@ -17,7 +17,7 @@ STEPS: tuple[Step, ...] = get_args(Step)  # In the order in which they happen wi
 ENDINGS: tuple[Step, ...] = ("removed", "renamed")
 STAGE_OF_STEP: dict[Step, str] = {"beta": "Beta", "ga": "GA", "deprecated": "Deprecated"}
 # The kind of source that a fact rests on. All but the first are upstream's data.
-Basis = Literal[
+SourceKind = Literal[
     "release note",
     "API spec",
     "flag reference",
@@ -100,7 +100,7 @@ class ApiRemoval(Struct, frozen=True, omit_defaults=True):
         return f"{self.api_version} {self.kind}".strip()
 
     @property
-    def basis(self) -> Basis:
+    def source(self) -> SourceKind:
         if self.in_spec:
             return "API spec"
         return "release note" if self.change else "deprecation guide"
@@ -124,7 +124,7 @@ class Event(Struct, frozen=True, omit_defaults=True, gc=False):
     change: str | None = None  # The id of the change that says so, or that explains what the data shows.
     commands: tuple[str, ...] = ()  # If set, only these lose or gain the flag: `kubectl run`, `kubeadm upgrade node`.
     due: int | None = None  # The minor in which a deprecation says that it will be removed.
-    basis: Basis = "release note"
+    source: SourceKind = "release note"
     maybe_hidden: bool = False  # The flag left its page, and no source says that the program refuses it.
     exact: bool = True  # False where the source dates it only to within a minor.
     was: str | None = None  # The default before.
@@ -156,14 +156,14 @@ class State(Struct, frozen=True, omit_defaults=True, gc=False):
     exact: bool = True  # False if it may have been removed before `since`.
     url: str = ""
     change: str | None = None  # The id of the change that says so, where a note does.
-    basis: Basis = "release note"
+    source: SourceKind = "release note"
     removal: Event | None = None  # The event that removed or renamed it.
     deprecation: Event | None = None  # The event that first deprecated it.
 
     def after(self, event: Event) -> "State":
         if self.status == "removed" and event.step != "added":
             return self
-        cited = State("present", since=event.version.minor, url=event.url, change=event.change, basis=event.basis)
+        cited = State("present", since=event.version.minor, url=event.url, change=event.change, source=event.source)
         if event.step in ENDINGS:
             return replace(cited, status="removed", exact=event.exact, removal=event)
         deprecation = None if event.step == "added" else self.deprecation

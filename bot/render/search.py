@@ -80,7 +80,7 @@ def results_json(typed: str, results: SearchResults) -> dict[str, Any]:
         "answers": [plain(explanation_block(explanation).body) for explanation in results.explanations],
         "timeline": [
             {"name": event.name, "step": event.step, "version": str(event.version), "url": event.url}
-            | {"basis": event.basis, "maybe_hidden": event.maybe_hidden}
+            | {"basis": event.source, "maybe_hidden": event.maybe_hidden}
             for event in results.timeline
         ],
         "gaps": _gaps(results),

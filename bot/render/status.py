@@ -88,7 +88,7 @@ def _gaps(catalog: Catalog) -> list[str]:
     last = max((*catalog.newest, *catalog.listed))
     absent = {
         "feature gate list": not catalog.gate_lists,
-        "deprecation guide": not any(removal.basis == "deprecation guide" for removal in catalog.api_removals),
+        "deprecation guide": not any(removal.source == "deprecation guide" for removal in catalog.api_removals),
         "API, flag or metric reference": not catalog.packed_references,
         "KEP": not catalog.keps,
         "support calendar": not catalog.calendars,

@@ -102,8 +102,8 @@ def _history(events: Sequence[Event]) -> Line:
 
 def _sourced(step: str, event: Event) -> Line:
     """A reference is named, as a link to it cannot point at the line."""
-    referenced = event.basis == "API spec" or event.basis.endswith("reference")
-    return [link(step, event.url), f" (by the {event.basis})" if referenced else ""]
+    referenced = event.source == "API spec" or event.source.endswith("reference")
+    return [link(step, event.url), f" (by the {event.source})" if referenced else ""]
 
 
 def _step(event: Event) -> str:
@@ -128,7 +128,7 @@ def _removals(removals: Sequence[RemovedApi]) -> list[Line]:
     lines: list[Line] = []
     for removal, replacement in removals[:_MOST_NAMES]:
         line: list[Line] = [code(removal.name), " is "]
-        line += [bold(f"not served from 1.{removal.removed_in} on"), " (", link(removal.basis, removal.url), ")."]
+        line += [bold(f"not served from 1.{removal.removed_in} on"), " (", link(removal.source, removal.url), ")."]
         if replacement:
             since = f", served since {minor_name(replacement.since)}" if replacement.since and replacement.exact else ""
             line += [" Use ", code(replacement.name), f"{since}."]
@@ -146,7 +146,7 @@ def _whose(*events: Event) -> str:
 
 
 def _source(event: Event) -> str:
-    return f"#{event.url.rpartition('/')[2]}" if "/pull/" in event.url else event.basis
+    return f"#{event.url.rpartition('/')[2]}" if "/pull/" in event.url else event.source
 
 
 def _when(event: Event) -> str:

@@ -132,7 +132,7 @@ def _notes_covered_by(about: object) -> Iterator[Change]:
 
 def _api_items(report: UpgradeReport, notes: list[Change]) -> Iterator[RankedItem]:
     """An API that only a note tells of keeps that note's own line."""
-    listed = [api for api in report.removed_apis if api.removal.basis != "release note"]
+    listed = [api for api in report.removed_apis if api.removal.source != "release note"]
     served = [api for api in listed if maturity(api.removal.api_version)[0] > 0]
     if served:
         yield RankedItem(_SERVED_APIS, Apis(served, [note for note in notes if _tells_of(served, note, report)]))
@@ -196,7 +196,7 @@ def _kind_of(event: Event) -> Kind | None:
     if event.step == "default-changed":
         return None if programs & {"kubectl", "kubeadm"} else "defaults"
     if event.category == "field":
-        return "settings" if programs & {"kubelet", "kube-proxy"} and event.basis != "release note" else "fields"
+        return "settings" if programs & {"kubelet", "kube-proxy"} and event.source != "release note" else "fields"
     if event.maybe_hidden:
         return "hidden-flags"
     return next((kind for names, kind in _FLAG_KINDS if programs.intersection(names)), "flags")

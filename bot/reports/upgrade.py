@@ -339,7 +339,7 @@ def _concerns(catalog: Catalog, report: UpgradeReport, event: Event) -> bool:
     if owners == {"kubeadm"} and "kubeadm" in report.unused:
         return False
     note = catalog.by_id.get(event.change or "")
-    return note is None or event.basis != "release note" or (report.shows(note) and not note.analysis.developer_only)
+    return note is None or event.source != "release note" or (report.shows(note) and not note.analysis.developer_only)
 
 
 def _arrival(catalog: Catalog, change: Change, hops: list[Hop]) -> Version:

@@ -71,7 +71,7 @@ class History:
     def retired(self, kinds: Sequence[str]) -> list[ApiRemoval]:
         """Those that nothing replaces, by the guide. A note may remove a version and not name its successor."""
         final = (
-            each for each in self._catalog.api_removals if not each.replacements and each.basis == "deprecation guide"
+            each for each in self._catalog.api_removals if not each.replacements and each.source == "deprecation guide"
         )
         return [each for each in final if any(_is_kind(kind, each.kind) for kind in kinds)]
 

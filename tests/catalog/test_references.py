@@ -8,7 +8,7 @@ from tests.references import world
 
 def life(catalog, name):
     return [
-        (event.step, event.version.minor, event.basis)
+        (event.step, event.version.minor, event.source)
         for event in catalog.events
         if event.name == name and event.components != ("kube-apiserver",)
     ]
@@ -31,7 +31,7 @@ def test_a_kind_goes_when_the_spec_says_and_the_note_explains():
 
 def test_a_note_stands_in_where_no_spec_reaches():
     removal = world((43, "Removed the `toys.k8s.io/v1beta2` API.")).api_removals[-1]
-    assert (removal.api_version, removal.removed_in, removal.basis) == ("toys.k8s.io/v1beta2", 43, "release note")
+    assert (removal.api_version, removal.removed_in, removal.source) == ("toys.k8s.io/v1beta2", 43, "release note")
 
 
 def test_a_betas_replacement_is_served_three_minors_before_it_goes():

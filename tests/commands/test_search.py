@@ -135,10 +135,10 @@ REFERENCED = catalog(
     change(1, "Pods are guarded."),
     events=(
         event("PodGuard", "gate", "removed", "1.33.0"),
-        event("--tide-port", "flag", "removed", "1.33.0", basis="flag reference", maybe_hidden=True),
-        event("tide_wait_seconds", "metric", "removed", "1.33.0", basis="metrics reference", exact=False),
-        event("Pod.spec.berths.source", "field", "removed", "1.34.0", basis="API spec"),
-        event("Pod.spec.tideLimit", "field", "default-changed", "1.34.0", basis="API spec", value="9", was="3"),
+        event("--tide-port", "flag", "removed", "1.33.0", source="flag reference", maybe_hidden=True),
+        event("tide_wait_seconds", "metric", "removed", "1.33.0", source="metrics reference", exact=False),
+        event("Pod.spec.berths.source", "field", "removed", "1.34.0", source="API spec"),
+        event("Pod.spec.tideLimit", "field", "default-changed", "1.34.0", source="API spec", value="9", was="3"),
     ),
 )
 

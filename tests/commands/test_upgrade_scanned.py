@@ -24,7 +24,7 @@ KNOWN = replace(
     changes=(*CHANGES, change(50, "Windows nodes need new oars.", "1.41.0", urgent=True)),
     api_removals=tuple(ApiRemoval("toys/v1beta1", kind, 41, GUIDE, (Replacement("toys/v1", 39),)) for kind in KINDS),
 )
-SAILS = Event("--sails", "flag", "removed", Version(41), GUIDE, ("kube-apiserver",), basis="flag reference")
+SAILS = Event("--sails", "flag", "removed", Version(41), GUIDE, ("kube-apiserver",), source="flag reference")
 KNOWN = with_lifecycles(KNOWN, (*(event for event in WORLD.events if event.category != "api"), SAILS))
 
 

@@ -144,7 +144,7 @@ def test_a_gate_with_no_kep_is_told_by_the_note_that_brought_it():
 
 def test_facts_from_the_references_need_no_note():
     def gone(name, category, component, **fields):
-        return Event(name, category, "removed", Version(41), PAGE, (component,), basis="flag reference", **fields)
+        return Event(name, category, "removed", Version(41), PAGE, (component,), source="flag reference", **fields)
 
     events = (
         gone("--oars", "flag", "kubelet"),

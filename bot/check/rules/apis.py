@@ -42,7 +42,7 @@ def judge_switched(switched: Iterable[Usage], upgrade: Upgrade) -> Iterator[Find
     for resource in switched:
         if (removal := last.get(resource.api_version)) and resource.api_version not in served:
             problem = f"{removal.kind or 'This version'} is removed in {minor_name(removal.removed_in)}."
-            source = removal.url, upgrade.change(removal.change), removal.basis
+            source = removal.url, upgrade.change(removal.change), removal.source
             yield Finding("review", removal.api_version, removal.removed_in, problem, advice, *source).at(resource)
 
 

@@ -52,7 +52,7 @@ def _history(known: dict[tuple[str, str], list[Schema]], api_version: str, kind:
     if not history or history[0].minor > upgrade.target.minor:
         return []
     spec = upgrade.spec
-    return [] if spec and history[-1].basis == "API spec" and history[-1].minor < spec.minor else history
+    return [] if spec and history[-1].source == "API spec" and history[-1].minor < spec.minor else history
 
 
 class _Path:
@@ -64,7 +64,7 @@ class _Path:
         # The target's schema, or else the newest before it.
         self._schema = next(schema for schema in reversed(history) if schema.minor <= upgrade.target.minor)
         self._siblings = self._schema.siblings(path) or {}
-        self._subject = f"{kind}.{path}" if self._schema.basis == "API spec" else path
+        self._subject = f"{kind}.{path}" if self._schema.source == "API spec" else path
 
     def finding(self) -> Finding | None:
         if not self._siblings or not _KEY.fullmatch(self._key) or self._path.partition(".")[0] == "status":
@@ -99,7 +99,7 @@ class _Path:
         *_, before, after = (schema.siblings(self._path) or {} for schema in schemas_so_far)
         new = [name for name in after if name not in before]
         advice = f"Delete it. New beside it in {line}: {', '.join(new[:3])}." if new else "Delete it."
-        if removal.basis == "API spec":
+        if removal.source == "API spec":
             problem += " kubectl refuses the object, and other clients lose the value."
             return self._finding("breaks", removal, problem, advice)
         # The kubelet and kube-proxy both ignore fields that they do not know.
@@ -113,7 +113,7 @@ class _Path:
         problem += f"; it first appears in {added.version.line}." if added else "."
         meant = None if added else nearest(self._key, self._siblings)
         advice = f"Did you mean {meant}?" if meant else "It is refused or ignored: see that it is in the right place."
-        return Finding("review", self._subject, schema.minor, problem, advice, schema.url, source=schema.basis)
+        return Finding("review", self._subject, schema.minor, problem, advice, schema.url, source=schema.source)
 
     def _finding(self, severity: Severity, event: Event, problem: str, advice: str) -> Finding:
         upgrade = self._upgrade
@@ -136,7 +136,7 @@ def judge_unset(inventory: Inventory, upgrade: Upgrade) -> Iterator[Finding]:
             if not (name in flags and (files or len(whole) == 1)) and not event.commands:
                 finding = _finding(event, component, upgrade)
                 # A page gives the flag's default, and a file's field may have another, under another name.
-                meant = [each for each in whole if not (each in files and event.basis == "flag reference")]
+                meant = [each for each in whole if not (each in files and event.source == "flag reference")]
                 yield from (finding.at(settings) for settings in meant if name not in settings.settings)
 
 

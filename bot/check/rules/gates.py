@@ -56,7 +56,7 @@ def judge_gates(inventory: Inventory, upgrade: Upgrade) -> tuple[list[Finding], 
 
 def _finding(use: Usage, before: State, after: State, upgrade: Upgrade) -> Finding | None:
     minor = after.since or upgrade.target.minor
-    source = after.url, upgrade.change(after.change), after.basis
+    source = after.url, upgrade.change(after.change), after.source
     already = upgrade.already(upgrade.start.minor)
     if after.status == "removed":
         problem = f"Gate removed {'in' if after.exact else 'by'} {minor_name(minor)}."
@@ -102,7 +102,7 @@ def _never_had(name: str, upgrade: Upgrade) -> Finding | None:
     meant = nearest(name, current)
     is_miscased = meant is not None and meant.lower() == name.lower()
     # Notes misspell gates, and name some that never shipped. No list has client-go's, though.
-    only_in_notes = state.basis == "release note" and not any("client-go" in each.components for each in gate.events)
+    only_in_notes = state.source == "release note" and not any("client-go" in each.components for each in gate.events)
     if state.status == "present" and not is_miscased and not (gate_list and only_in_notes):
         return None
     comes_later = any(name in each.gates for each in catalog.gate_lists if each.minor > target)
@@ -130,7 +130,7 @@ def _future_removal(use: Usage, after: State, gate: Lifecycle, upgrade: Upgrade)
     if last.status != "removed" or last.since is None:
         return None
     removed = f"removed {'in' if last.exact else 'by'} {minor_name(last.since)}."
-    source = last.url, upgrade.change(last.change), last.basis
+    source = last.url, upgrade.change(last.change), last.source
     if _is_off_unlisted(use, after) and last.since - upgrade.target.minor <= _LOCKED_FOR:
         return Finding("review", use.name, last.since, f"Gate {removed} {_MAYBE_LOCKED}", _PREPARE, *source)
     problem = f"Gate still accepted in {upgrade.target.line}, but {removed}"

@@ -168,7 +168,7 @@ class NoteRules:
 
 def _is_judged_here(event: Event) -> bool:
     """Metrics, and the fields that references cover, are judged elsewhere."""
-    return event.category in ("label", "field") and event.step in _STEP_WORDS and event.basis == "release note"
+    return event.category in ("label", "field") and event.step in _STEP_WORDS and event.source == "release note"
 
 
 def _changed_names(change: Change) -> Iterator[tuple[str, Mention]]:

@@ -65,7 +65,7 @@ def _on_gone_resources(grants: Sequence[Usage], upgrade: Upgrade) -> Iterator[Fi
                 advice,
                 removal.url,
                 upgrade.change(removal.change),
-                removal.basis,
+                removal.source,
             ).at(dead)
 
 
@@ -101,7 +101,7 @@ def _gone_resources(upgrade: Upgrade) -> dict[tuple[str, str], ApiRemoval]:
     for (group, kind), removal in last.items():
         if not group or removal.removed_in > upgrade.target.minor or (group, kind) in served:
             continue
-        if spec is None and removal.basis == "release note":  # A note may not name the version that follows.
+        if spec is None and removal.source == "release note":  # A note may not name the version that follows.
             continue
         if all(group_of(each.name) != group for each in removal.replacements):
             gone[group, _plural(kind)] = removal

@@ -88,7 +88,7 @@ def _api_json(api: RemovedApi) -> dict[str, Any]:
         "replacement": replacement.name if replacement else None,
         "advice": removal.advice,
         "url": removal.url,
-        "basis": removal.basis,
+        "basis": removal.source,
     }
 
 
@@ -115,7 +115,7 @@ def _departure_json(event: Event, note: Change | None) -> dict[str, Any]:
         "default": event.value,
         "default_was": event.was,
         "maybe_hidden": event.maybe_hidden,
-        "basis": event.basis,
+        "basis": event.source,
         "url": event.url,
     } | _cites(note)
 

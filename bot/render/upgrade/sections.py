@@ -204,7 +204,7 @@ def _row(report: UpgradeReport, events: Sequence[Event]) -> Line:
     step = "no longer documented" if first.maybe_hidden else _STEPS[first.step]
     when = f"{'in' if first.exact else 'in about'} {first.version.line}"
     note = report.explanations.get(first.change or "")
-    sources = [link(first.basis, first.url)]
+    sources = [link(first.source, first.url)]
     if note and note.url != first.url:
         sources.append(source_link(note))
     return [f"{what}, {step} {when}: ", *joined(map(_name, events), ", "), " (", *joined(sources, ", "), ")"]
