@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from importlib.metadata import version
 
 import pytest
@@ -24,3 +26,10 @@ def test_a_crash_does_not_exit_as_if_blocked(monkeypatch, capsys):
         app.main()
     assert raised.value.code == 3
     assert "ZeroDivisionError" in capsys.readouterr().err
+
+
+@pytest.mark.processes
+def test_the_command_line_starts_without_the_servers_libraries():
+    script = "import sys, handlers.cli.search; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    assert not loaded & {"slack_sdk", "slack_bolt", "aiohttp", "httpx", "apscheduler", "prometheus_client"}
