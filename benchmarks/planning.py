@@ -66,7 +66,7 @@ class Cost(NamedTuple):
 
 
 def _landed(catalog: Catalog, now: datetime) -> Snapshot:
-    *_, first, second, third, newest = catalog.newest.values()
+    *_, first, second, third, newest = catalog.notes_up_to.values()
     wave = {first, second, third, Version(newest.minor)}
     ledger = advance(None, catalog, now)
     ledger = replace(

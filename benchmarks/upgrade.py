@@ -53,7 +53,9 @@ def _milliseconds(work: Callable[[], None]) -> float:
 def main(mirror: Path) -> int:
     catalog, now = load_catalog(mirror), datetime.now(UTC)
     context = Context(Snapshot("benchmark", catalog, Ledger(), SearchIndex.open(catalog, None)), Freshness(now), now)
-    ranges = [f"1.{minor} 1.{minor + _MINORS}" for minor in catalog.newest if minor + _MINORS in catalog.newest]
+    ranges = [
+        f"1.{minor} 1.{minor + _MINORS}" for minor in catalog.notes_up_to if minor + _MINORS in catalog.notes_up_to
+    ]
     first = _milliseconds(partial(_screen, ranges[-1], context))
     searches: list[float] = []
     reports: dict[str, list[float]] = {words: [] for words in ranges}

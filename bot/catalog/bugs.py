@@ -129,7 +129,7 @@ def _is_other_bug(change: Change) -> bool:
 def later_on_line(catalog: Catalog, version: Version) -> list[Bug]:
     """Whatever later releases of the version's own line add to it."""
     found = []
-    for change in changes_between(catalog, version, catalog.newest.get(version.minor, version)):
+    for change in changes_between(catalog, version, catalog.notes_up_to.get(version.minor, version)):
         if change.known_issue or has(catalog, version, change) != "no":
             continue
         if fixed := first_with(catalog, version.minor, change):

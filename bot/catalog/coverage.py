@@ -16,16 +16,16 @@ _WITH_FLAG_PAGES = _WITH_CONFIG_PAGES | {"kube-apiserver", "kube-controller-mana
 
 def resolve(catalog: Catalog, typed: TypedVersion, role: Literal["start", "target"]) -> Version:
     """A bare minor means its `.0` as a start, and its newest known patch as a target."""
-    if not catalog.newest:
+    if not catalog.notes_up_to:
         raise Unavailable("No release notes have been read yet.")
     version = typed.version
-    oldest, latest = min(catalog.newest), max(catalog.newest)
+    oldest, latest = min(catalog.notes_up_to), max(catalog.notes_up_to)
     if version.minor not in catalog.listed and not oldest <= version.minor <= latest:
         name = version.line if typed.bare else version
         raise BadInput(
-            f"{name} is not a known release: the notes run from {minor_name(oldest)} to {catalog.newest[latest]}."
+            f"{name} is not a known release: the notes run from {minor_name(oldest)} to {catalog.notes_up_to[latest]}."
         )
-    newest = catalog.newest.get(version.minor, version)
+    newest = catalog.notes_up_to.get(version.minor, version)
     return newest if typed.bare and (role == "target" or newest.prerelease) else version
 
 
@@ -82,7 +82,7 @@ def gaps(catalog: Catalog, start: Version, target: Version) -> list[str]:
 
 def _gap_up_to(catalog: Catalog, needed: Version, needs_first_release: bool) -> str | None:
     minor, line = needed.minor, needed.line
-    newest = catalog.newest.get(minor)
+    newest = catalog.notes_up_to.get(minor)
     if newest is None:
         return f"No notes of {line} are available, so its changes were not checked."
     if newest.prerelease:

@@ -19,7 +19,7 @@ def patch_gaps(catalog: Catalog, minors: Iterable[int]) -> list[str]:
     """Later patches reveal the bugs of earlier ones, so their notes matter even to someone who never runs them."""
     short = []
     for minor in minors:
-        read, newest = catalog.newest.get(minor), newest_patch(catalog, minor)
+        read, newest = catalog.notes_up_to.get(minor), newest_patch(catalog, minor)
         if read and newest and read < newest:
             short.append(f"{read} (of {newest})")
     return [f"Notes stop at {', '.join(short)}, so faults fixed later were not checked."] if short else []

@@ -30,7 +30,7 @@ def first_with(catalog: Catalog, minor: int, change: Change) -> Version | None:
     """The first final release of that line that is known to have the change; a pre-release if it has no final."""
     candidates = [Version(minor), *(release.final for release in change.releases if release.minor == minor)]
     first = next((version for version in candidates if _is_in(version, change)), None)
-    newest = catalog.newest.get(minor)
+    newest = catalog.notes_up_to.get(minor)
     if first and newest and newest.prerelease:
         return next((release for release in (*change.releases, newest) if release.minor == minor), None)
     return first

@@ -31,7 +31,7 @@ def _kubernetes_lines(
 ) -> tuple[ReleaseLine, ...]:
     """Joins what all the sources say of each minor. Where they differ, the later date or patch is the newer fact."""
     lines = {typed.version.minor: line for line in calendar if (typed := parse_version(line.name))}
-    patches = list(catalog.newest.values())
+    patches = list(catalog.notes_up_to.values())
     patches += (row.newest_patch for row in schedule if row.newest_patch)
     patches += (typed.version for line in calendar if (typed := parse_version(line.latest)))
     for cve in catalog.cves:
@@ -69,7 +69,7 @@ def supported_minors(catalog: Catalog, today: date) -> list[int]:
 
     A minor that is newer than the schedule counts as supported.
     """
-    released = [minor for minor, newest in catalog.newest.items() if not newest.prerelease]
+    released = [minor for minor, newest in catalog.notes_up_to.items() if not newest.prerelease]
     ends = ends_of_life(catalog)
     if not ends:
         return released[-_SUPPORTED_AT_ONCE:]

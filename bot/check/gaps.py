@@ -71,7 +71,7 @@ def missing_sources(inventory: Inventory, upgrade: Upgrade) -> list[str]:
     """
     catalog, target = upgrade.catalog, upgrade.target
     missing = []
-    if target.minor not in catalog.newest:
+    if target.minor not in catalog.notes_up_to:
         missing.append("release notes")
     has_gate_list = any(gate_list.minor == target.minor for gate_list in catalog.gate_lists)
     if inventory.of("gate") and target.minor >= FIRST_GATE_LIST and not has_gate_list:

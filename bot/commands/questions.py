@@ -191,7 +191,7 @@ def _trouble_on_the_way(text: str, slots: Slots, said: str, context: LookupConte
         before = Version(ends[0][1].minor - 1)
         ends.insert(0, (before.line, before))
     # In "after upgrading istio to 1.24", and in a version whose notes were not read, there is no range to search.
-    if upgraded or len(ends) != 2 or any(version.minor not in context.catalog.newest for _, version in ends):
+    if upgraded or len(ends) != 2 or any(version.minor not in context.catalog.notes_up_to for _, version in ends):
         return None
     (start, earlier), (target, later) = ends
     if earlier >= later or not _topic(said, rf"{_MOVING}|{_HARM}|break\w*|broken?|chang\w+|wrong"):
@@ -241,14 +241,14 @@ def _start_for(target: Version, said: str, context: LookupContext) -> str:
     """The channel's own cluster if it has just one that is behind, else the newest patch of the minor before."""
     if len(context.watches) == 1 and context.watches[0].version.minor < target.minor and _OURS & set(said.split()):
         return context.watches[0].name
-    return str(context.catalog.newest.get(target.minor - 1) or minor_name(target.minor - 1))
+    return str(context.catalog.notes_up_to.get(target.minor - 1) or minor_name(target.minor - 1))
 
 
 def _risks(slots: Slots, said: str, context: LookupContext) -> str | None:
     moving = re.search(rf"{_MOVING}|@ to @|gotcha|pitfall|scary|surprise|caveat", said)
     if moving and "@" in slots.words and (len(slots.versions) != 1 or slots.clusters or _is_minor(slots)):
         return _upgrade(slots, said, context)
-    newest = context.catalog.newest
+    newest = context.catalog.notes_up_to
     # Whoever asks whether a minor is safe would install its newest patch.
     versions = [str(newest.get(t.version.minor, word)) if t.bare else word for word, t in slots.versions.items()]
     return _on(["risks", *slots.clusters, *versions], slots)

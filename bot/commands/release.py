@@ -35,7 +35,7 @@ def find_release(word: str, context: LookupContext) -> tuple[Highlights, list[st
     chosen, catalog = choose_version(word, context, "target"), context.catalog
     version = chosen.version
     if version not in catalog.origins:
-        newest = catalog.newest.get(version.minor)
+        newest = catalog.notes_up_to.get(version.minor)
         known = f"The newest of that line that was read is {newest}." if newest else "None of that line was read."
         raise BadInput(f"The notes of {version} were not read, so nothing was checked. {known}")
     remarks = [chosen.assumed or "", *_unread_patches(context, version.minor)] if chosen.assumed else []
@@ -46,8 +46,8 @@ def find_release(word: str, context: LookupContext) -> tuple[Highlights, list[st
 
 def newest_releases(context: LookupContext) -> list[Highlights]:
     catalog = context.catalog
-    minors = supported_minors(catalog, context.now.date()) or [max(catalog.newest)]
-    return [highlights(catalog, catalog.newest[minor]) for minor in reversed(minors)]
+    minors = supported_minors(catalog, context.now.date()) or [max(catalog.notes_up_to)]
+    return [highlights(catalog, catalog.notes_up_to[minor]) for minor in reversed(minors)]
 
 
 def release_result(rest: str, context: LookupContext) -> Result:

@@ -22,7 +22,7 @@ def judge_scan(cluster: ClusterInventory, word: str | None, context: LookupConte
     elif following := next_target(catalog, start):
         target = ChosenVersion(following)
     else:
-        newest = max(start, catalog.newest.get(start.minor, start))
+        newest = max(start, catalog.notes_up_to.get(start.minor, start))
         assumed = f"No release of {minor_name(start.minor + 1)} is known, so it was not checked."
         target = ChosenVersion(newest, assumed=assumed)
     judgement = judge_cluster(cluster, Upgrade(catalog, start, target.version), context.now)

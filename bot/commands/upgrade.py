@@ -62,7 +62,7 @@ def _ends(words: list[str], context: LookupContext) -> tuple[ChosenVersion, Chos
 
 def _next_minor(start: ChosenVersion, context: LookupContext) -> ChosenVersion:
     """Where a cluster goes next: the following minor if it has shipped, else its own line's newest patch."""
-    newest, minor = context.catalog.newest, start.version.minor
+    newest, minor = context.catalog.notes_up_to, start.version.minor
     following = newest.get(minor + 1, Version(minor + 1, stage=0))
     version = max(newest.get(minor, start.version), start.version) if following.prerelease else following
     return ChosenVersion(version, assumed=f"Took the target as {version}, the newest known patch of {version.line}.")

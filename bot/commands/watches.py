@@ -178,7 +178,9 @@ def _likely_versions(present: Sequence[Watch], catalog: Catalog) -> list[Version
     finals = [release.version for release in catalog.releases if not release.version.prerelease]
     own = [version for version in finals if version.minor == oldest.minor and version > oldest][-1:]
     patches = [version for version in finals if version.minor == oldest.minor + 1][-_PATCHES_OFFERED:]
-    later = [newest for minor, newest in catalog.newest.items() if minor > oldest.minor + 1 and not newest.prerelease]
+    later = [
+        newest for minor, newest in catalog.notes_up_to.items() if minor > oldest.minor + 1 and not newest.prerelease
+    ]
     return own + patches + later[:_PATCHES_OFFERED]
 
 

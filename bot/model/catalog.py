@@ -94,7 +94,7 @@ class Catalog(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     @property
     def newest_minor(self) -> int:
         """The newest minor that has been released, or 0 if no notes were read."""
-        return max((minor for minor, version in self.newest.items() if not version.prerelease), default=0)
+        return max((minor for minor, version in self.notes_up_to.items() if not version.prerelease), default=0)
 
     @property
     def reference_minors(self) -> list[int]:
@@ -165,7 +165,7 @@ class Catalog(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
         return {release.version: release.origin for release in self.releases}
 
     @cached_property
-    def newest(self) -> dict[int, Version]:
+    def notes_up_to(self) -> dict[int, Version]:
         """How far each minor's notes go. Upstream may have a newer patch, which `ReleaseLine.latest` names.
 
         A pre-release counts only in a minor that has no final release yet.

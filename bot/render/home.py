@@ -61,11 +61,11 @@ def home_view(
 
 
 def data_line(catalog: Catalog | None, freshness: Freshness, now: datetime) -> Line:
-    if catalog is None or not catalog.newest:
+    if catalog is None or not catalog.notes_up_to:
         return "No release notes have been read yet."
     failing = len(freshness.failures)
     warning = [f" ⚠️ {counted(failing, 'source')} could not be read: ", code("/k8snotes status")]
-    return [f"Notes up to {max(catalog.newest.values())}. {data_age(freshness, now)}", warning if failing else ""]
+    return [f"Notes up to {max(catalog.notes_up_to.values())}. {data_age(freshness, now)}", warning if failing else ""]
 
 
 def _channel(subscriber: Subscriber, pause: Pause | None) -> Block:

@@ -156,20 +156,20 @@ def _remarks(results: SearchResults, catalog: Catalog) -> Iterator[Line]:
     yield from (constraint.notice for constraint in results.constraints if constraint.notice)
     if gaps := _gaps(results):
         yield " ".join(f"⚠️ {gap}" for gap in gaps[:_MOST_NAMED]) + and_more(len(gaps) - _MOST_NAMED)
-    if not results.total and not results.emptied_by and catalog.newest:
+    if not results.total and not results.emptied_by and catalog.notes_up_to:
         yield _coverage(catalog)
         yield ["Try fewer or other words, a flag, a feature gate or a ", code("#PR"), "."]
 
 
 def _coverage(catalog: Catalog) -> str:
-    oldest, latest = min(catalog.newest), max(catalog.newest)
+    oldest, latest = min(catalog.notes_up_to), max(catalog.notes_up_to)
     partial = [
         f"1.{minor}"
         for minor in range(oldest, latest + 1)
-        if catalog.origins.get(Version(minor)) == "json" or minor not in catalog.newest
+        if catalog.origins.get(Version(minor)) == "json" or minor not in catalog.notes_up_to
     ]
     gap = f" The notes of {some(partial, _MOST_NAMED)} are incomplete or missing." if partial else ""
-    searched = f"Searched {counted(len(catalog.changes), 'change')} from 1.{oldest} to {catalog.newest[latest]}."
+    searched = f"Searched {counted(len(catalog.changes), 'change')} from 1.{oldest} to {catalog.notes_up_to[latest]}."
     return f"{searched}{gap} Not every change has a note."
 
 

@@ -29,7 +29,7 @@ def status_answer(catalog: Catalog | None, freshness: Freshness, now: datetime, 
     if catalog is None:
         waiting = "K8SNOTES_MIRROR can name a local copy." if freshness.attempted else "The first sync is running."
         return Answer("No release notes are stored yet", [*blocks, Text(f"No release notes are stored yet. {waiting}")])
-    first, newest = catalog.releases[0].version, catalog.newest
+    first, newest = catalog.releases[0].version, catalog.notes_up_to
     extent = f"{counted(len(catalog.changes), 'change')} in {counted(len(catalog.releases), 'release')}"
     blocks.append(Text([bold(extent), f", from {first.line} to {newest[max(newest)]}. {age}"]))
     blocks.append(Bullets(_sources(catalog)))
@@ -60,7 +60,7 @@ def status_json(catalog: Catalog, freshness: Freshness, outage: Outage | None = 
     return {
         "changes": len(catalog.changes),
         "releases": len(catalog.releases),
-        "newest": {version.line: str(version) for version in catalog.newest.values()},
+        "newest": {version.line: str(version) for version in catalog.notes_up_to.values()},
         "synced": freshness.synced and freshness.synced.isoformat(),
         "failures": freshness.failures,
         "gaps": _gaps(catalog),
@@ -73,7 +73,7 @@ def _sources(catalog: Catalog) -> list[str]:
     references = ", ".join(minor_name(minor) for minor in catalog.reference_minors)
     scheduled = max(ends_of_life(catalog), default=None)
     lines = [
-        "Notes up to: " + ", ".join(map(str, list(catalog.newest.values())[:-5:-1])),
+        "Notes up to: " + ", ".join(map(str, list(catalog.notes_up_to.values())[:-5:-1])),
         lists and f"Feature gate lists: {lists}",
         references and f"API, flag and metric references: {references}",
         counted(len(catalog.keps), "KEP") if catalog.keps else "",
@@ -85,7 +85,7 @@ def _sources(catalog: Catalog) -> list[str]:
 
 
 def _gaps(catalog: Catalog) -> list[str]:
-    last = max((*catalog.newest, *catalog.listed))
+    last = max((*catalog.notes_up_to, *catalog.listed))
     absent = {
         "feature gate list": not catalog.gate_lists,
         "deprecation guide": not any(removal.source == "deprecation guide" for removal in catalog.api_removals),
@@ -95,5 +95,7 @@ def _gaps(catalog: Catalog) -> list[str]:
         "release schedule": not ends_of_life(catalog),
         "CVE feed": catalog.cve_feed_date is None,
     }
-    notes = gaps(catalog, Version(min((*catalog.newest, *catalog.listed))), catalog.newest.get(last, Version(last)))
+    notes = gaps(
+        catalog, Version(min((*catalog.notes_up_to, *catalog.listed))), catalog.notes_up_to.get(last, Version(last))
+    )
     return notes + [f"No {source} has been read." for source, is_absent in absent.items() if is_absent]

@@ -37,7 +37,7 @@ def bundles(catalog: Catalog, version: Version) -> list[Bundle]:
             found.append(Bundle(project, str(bump), bump.url, "note", caveat))
         elif bump:
             caveat = f"That is as of the newest patch of {version.line}. An earlier patch may have an older one."
-            earlier = version < catalog.newest.get(version.minor, version)
+            earlier = version < catalog.notes_up_to.get(version.minor, version)
             found.append(Bundle(project, str(bump), bump.url, "dependencies", caveat if earlier else ""))
     return found
 

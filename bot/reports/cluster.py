@@ -66,7 +66,7 @@ class Judgement:
 
 def next_target(catalog: Catalog, start: Version) -> Version | None:
     """The newest release of the next minor, once that is out."""
-    newest = catalog.newest.get(start.minor + 1)
+    newest = catalog.notes_up_to.get(start.minor + 1)
     return newest if newest and not newest.prerelease else None
 
 

@@ -89,7 +89,7 @@ def summarise(catalog: Catalog, newest: Version, freshness: Freshness, now: date
     if newest.prerelease:
         gaps.insert(0, f"{newest.line} has not been released, so any of this may change.")
     upgrade = None
-    if start := catalog.newest.get(minor - 1):
+    if start := catalog.notes_up_to.get(minor - 1):
         upgrade = build_report(catalog, ChosenVersion(start), ChosenVersion(newest), freshness, now)
     else:
         gaps.append(f"No notes of {minor_name(minor - 1)} were read, so what goes was not checked.")

@@ -122,7 +122,7 @@ def assess_risks(
         folded=wanted.left_to_provider,
         out_of_scope=wanted.out_of_scope,
         life=life,
-        read_to=catalog.newest.get(version.minor),
+        read_to=catalog.notes_up_to.get(version.minor),
         synced=freshness.synced,
         feed_date=catalog.cve_feed_date,
         gaps=[

@@ -210,7 +210,7 @@ def build_report(
     """`unused` holds those of `topics.TOPICS` that the cluster is known not to use."""
     old, new = start.version, target.version
     if new < old:
-        known = f"{minor_name(min(catalog.newest))} to {max(catalog.newest.values())}"
+        known = f"{minor_name(min(catalog.notes_up_to))} to {max(catalog.notes_up_to.values())}"
         raise BadInput(
             f"{start} to {target} is a downgrade, which has no report. "
             f"For the other direction, use: upgrade {target.word} {start.word}. Known versions run from {known}."

@@ -129,7 +129,7 @@ class Filters:
         given = dict(ends)
         if len(given) < len(ends):
             raise BadInput("A search takes one from: and one to:.")
-        latest = self._catalog.newest[max(self._catalog.newest)]
+        latest = self._catalog.notes_up_to[max(self._catalog.notes_up_to)]
         target = self._end(given["to"], "target") if "to" in given else latest
         start = self._end(given["from"], "start") if "from" in given else Version(target.minor - 1)
         if start > target:

@@ -79,7 +79,7 @@ class SearchIndex:
         self.analyzer = Analyzer(lexicon.splits)
         self.speller = Speller(lexicon.spellings)
         self.vocabulary = Vocabulary(self.analyzer)
-        self.newest_minor = max(catalog.newest, default=0)
+        self.newest_minor = max(catalog.notes_up_to, default=0)
         self.announcements = lexicon.announcements
         self.history = History(catalog)
         self._upgrades: dict[tuple[Version, Version], Query] = {}

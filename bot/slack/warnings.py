@@ -211,5 +211,5 @@ class _Round:
 
     def _build_report(self, version: Version, provider: str | None, unused: frozenset[str]) -> UpgradeReport:
         catalog = self._snapshot.catalog
-        start, target = ChosenVersion(version, provider), ChosenVersion(catalog.newest[version.minor + 1])
+        start, target = ChosenVersion(version, provider), ChosenVersion(catalog.notes_up_to[version.minor + 1])
         return build_report(catalog, start, target, self._freshness, self._now, unused=unused)

@@ -76,7 +76,7 @@ async def json_of(command, here):
 
 
 def whole_range(known):
-    return Version(min(known.newest)), known.newest[known.newest_minor]
+    return Version(min(known.notes_up_to)), known.notes_up_to[known.newest_minor]
 
 
 async def test_upgrade_check_and_a_pasted_error_advise_the_same_api(here):
@@ -93,7 +93,7 @@ async def test_upgrade_check_and_a_pasted_error_advise_the_same_api(here):
 
 def test_no_upgrade_advises_what_it_removes(here):
     known = here.catalog
-    for target in known.newest.values():
+    for target in known.notes_up_to.values():
         apis = removed_apis(known, Version(2), target)
         for removal, replacement in apis:
             gone = {other.api_version for other, _ in apis if other.kind == removal.kind}

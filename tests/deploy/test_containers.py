@@ -117,8 +117,8 @@ def test_kustomize(rendered):
 
 
 def test_our_own_check_finds_nothing_in_our_own_manifests(rendered, real_catalog):
-    newest = max(real_catalog.newest.values())
-    start = real_catalog.newest[newest.minor - 4]
+    newest = max(real_catalog.notes_up_to.values())
+    start = real_catalog.notes_up_to[newest.minor - 4]
 
     def findings(text):
         return list(check(real_catalog, start, newest, [File("k8snotes.yaml", text.encode())]).findings)

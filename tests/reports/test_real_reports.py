@@ -42,7 +42,7 @@ def test_an_open_ended_advisory_reaches_lines_with_no_patch(real_catalog):
 
 @pytest.mark.parametrize("span", [0, 1, 2, 3, 4, 10, 40])
 def test_every_first_screen_is_one_message(real_catalog, span):
-    newest = real_catalog.newest
+    newest = real_catalog.notes_up_to
     for minor in newest:
         for patch in (0, 1):
             start, target = (
@@ -55,7 +55,7 @@ def test_every_first_screen_is_one_message(real_catalog, span):
 
 
 def test_every_versions_risks_are_one_message(real_catalog):
-    for minor in real_catalog.newest:
+    for minor in real_catalog.notes_up_to:
         answer = risks_screen(assess_risks(real_catalog, chosen(f"1.{minor}.0"), Freshness(NOW), NOW), NOW)
         assert len(to_messages(answer.summary, answer.blocks)) == 1, minor
 
