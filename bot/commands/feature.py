@@ -1,6 +1,7 @@
 """`feature`: how far a feature has got, by its gate, its KEP or a description."""
 
 import re
+from functools import partial
 
 from bot.catalog.features import feature_of_kep
 from bot.commands.command import Lookup, LookupContext, Result
@@ -8,7 +9,7 @@ from bot.errors import BadInput
 from bot.model.reference import Feature
 from bot.render.feature import feature_answer, feature_json
 from bot.reports.feature import tell
-from bot.search.described_features import matches
+from bot.search.described_features import matches, stems_of
 
 _KEP = re.compile(
     r"(?:kep[- ]?#?|(?:https?://)?(?:kep\.k8s\.io/|github\.com/kubernetes/enhancements/(?:issues/|\S{1,80}/)))"
@@ -48,7 +49,7 @@ def _find(words: str, context: LookupContext) -> tuple[Feature, list[Feature], s
 
 async def _feature(rest: str, context: LookupContext) -> Result:
     feature, alike, doubt = _find(rest, context)
-    story = tell(feature, context.snapshot.index, context.watches)
+    story = tell(feature, context.catalog, partial(stems_of, index=context.snapshot.index), context.watches)
     return Result(lambda: feature_answer(story, alike, doubt), lambda: [feature_json(story, alike)])
 
 

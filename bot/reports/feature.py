@@ -1,28 +1,31 @@
 """All that is known of one feature, with the notes that moved it from one stage to the next."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from bot.catalog.features import features_planned_by, gate_history
 from bot.catalog.gates import minors_listing
 from bot.catalog.presence import shipped_in
+from bot.model.catalog import Catalog
 from bot.model.change import Change
 from bot.model.lifecycle import Period, State
 from bot.model.reference import Feature
 from bot.model.version import Version, minor_name
 from bot.model.watch import Watch
-from bot.search.described_features import stems_of
-from bot.search.index import SearchIndex
+
+Stemmer = Callable[[str], frozenset[str]]  # Gives the stems of the telling words in a text, as search splits them.
 
 _OPENING = 160
 _GENERAL = "node pod kubelet support feature"  # A note on `NodeSwap` may say just "swap".
 _SAYING = {"Alpha": {"alpha", "added"}, "Beta": {"beta"}, "GA": {"ga"}, "Deprecated": {"deprecated"}}
 
 
-def moving_note(feature: Feature, period: Period, before: State | None, index: SearchIndex) -> Change | None:
+def moving_note(
+    feature: Feature, period: Period, before: State | None, catalog: Catalog, stems_of: Stemmer
+) -> Change | None:
     """The note of that minor which announces the step, if one does. The gate lists decide that it happened."""
-    catalog, steps = index.catalog, _steps(before, period.state)
+    steps = _steps(before, period.state)
     told = [
         catalog.by_id[event.change]
         for event in catalog.gate(feature.gate).events
@@ -36,7 +39,9 @@ def moving_note(feature: Feature, period: Period, before: State | None, index: S
             return note
     if before is None:  # Whatever first names a new gate introduces it.
         told += sorted(naming, key=lambda note: note.prs)
-    return next(iter(told), None) or _describing(feature, shipped, steps - {"added", "default-changed"}, index)
+    return next(iter(told), None) or _describing(
+        feature, shipped, steps - {"added", "default-changed"}, catalog, stems_of
+    )
 
 
 def _steps(before: State | None, after: State) -> set[str]:
@@ -47,16 +52,18 @@ def _steps(before: State | None, after: State) -> set[str]:
     return {"locked"} if after.locked else {"default-changed"}
 
 
-def _describing(feature: Feature, shipped: list[Change], steps: set[str], index: SearchIndex) -> Change | None:
+def _describing(
+    feature: Feature, shipped: list[Change], steps: set[str], catalog: Catalog, stems_of: Stemmer
+) -> Change | None:
     """The one note that takes the step in the words of the gate's name, or of its KEP's title."""
-    general = stems_of(_GENERAL, index)
-    others = {note_id for other in index.catalog.features if other.gate for note_id in other.note_ids}
+    general = stems_of(_GENERAL)
+    others = {note_id for other in catalog.features if other.gate for note_id in other.note_ids}
     announcing = [
-        (note, stems_of(note.text[:_OPENING], index))
+        (note, stems_of(note.text[:_OPENING]))
         for note in shipped
         if not note.known_issue and steps.intersection(note.analysis.announcement.opening.steps)
     ]
-    name, title = (stems_of(words, index) - general for words in (feature.gate, feature.title))
+    name, title = (stems_of(words) - general for words in (feature.gate, feature.title))
     for words in filter(None, (name, name | title, title)):
         found = [note for note, stems in announcing if words <= stems]
         if len(found) > 1 or words != name:  # A part of the feature has its words too, and a gate of its own.
@@ -84,18 +91,21 @@ class Story:
     listed: bool  # A gate list has its whole history. Notes only tell of single steps.
 
 
-def tell(feature: Feature, index: SearchIndex, watches: Sequence[Watch]) -> Story:
-    catalog, gate = index.catalog, index.catalog.gate(feature.gate)
+def tell(feature: Feature, catalog: Catalog, stems_of: Stemmer, watches: Sequence[Watch]) -> Story:
+    gate = catalog.gate(feature.gate)
     periods = gate_history(catalog, feature.gate)
     befores = [None, *(period.state for period in periods)]
-    steps = [Step(now, moving_note(feature, now, then, index)) for now, then in zip(periods, befores, strict=False)]
+    steps = [
+        Step(now, moving_note(feature, now, then, catalog, stems_of))
+        for now, then in zip(periods, befores, strict=False)
+    ]
     clusters = [
         (watch, gate.state_at(watch.version) if _could_have(watch, periods) else None) for watch in watches if periods
     ]
     planned = features_planned_by(catalog, feature.keps[0]) if feature.keps else []
     related = [other for other in planned if other.gate != feature.gate]
     listed = bool(minors_listing(catalog, gate))
-    plans, gaps = _plans(feature, periods), _gaps(feature, listed, index)
+    plans, gaps = _plans(feature, periods), _gaps(feature, listed, catalog)
     return Story(
         feature, catalog.notes_on(feature), steps, catalog.newest_minor, clusters, plans, related, gaps, listed
     )
@@ -117,8 +127,7 @@ def _plans(feature: Feature, periods: Sequence[Period]) -> dict[str, int]:
     return {stage: minor for stage, minor in feature.keps[0].milestones.items() if stage in order[reached + 1 :]}
 
 
-def _gaps(feature: Feature, listed: bool, index: SearchIndex) -> list[str]:
-    catalog = index.catalog
+def _gaps(feature: Feature, listed: bool, catalog: Catalog) -> list[str]:
     gaps = [] if catalog.keps else ["The list of KEPs was not read."]
     if feature.gate and not listed:
         gaps.append("No feature gate list that was read has this gate, so steps may be missing.")
