@@ -5,10 +5,10 @@ from datetime import datetime, timedelta
 
 from bot.catalog.coverage import unread_guide
 from bot.catalog.support import ends_of_life, newest_patch
+from bot.model import layout
 from bot.model.catalog import Catalog
 from bot.model.source import Freshness
 from bot.model.version import minor_name
-from bot.sources import layout
 from bot.text import some
 
 _STALE_FEED = timedelta(days=30)

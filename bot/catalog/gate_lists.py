@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
+from bot.model import layout
 from bot.model.change import REPOSITORY
 from bot.model.lifecycle import (
     ANY_LATER_MINOR,
@@ -19,7 +20,6 @@ from bot.model.lifecycle import (
 )
 from bot.model.reference import FlagPage
 from bot.model.version import Version, minor_name
-from bot.sources import layout
 
 _STEP_OF_STAGE = {stage: step for step, stage in STAGE_OF_STEP.items()}
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Literal
 
 from bot.model.catalog import Catalog
+from bot.model.layout import FIRST_GATE_LIST
 from bot.model.lifecycle import Event, GateChange, Lifecycle, State
 from bot.model.reference import FlagPage
 from bot.model.version import Version, minor_name
-from bot.sources.layout import FIRST_GATE_LIST
 
 _WORST_FIRST = ("removed", "locked", "default-changed", "new-on")
 

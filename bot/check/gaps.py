@@ -7,9 +7,9 @@ from bot.catalog.coverage import Part, gaps, reference_gaps, unread_guide
 from bot.catalog.gates import gate_gaps
 from bot.check.finding import Finding, Upgrade
 from bot.check.usage import SETTINGS, UNNAMED, Inventory, file_label, is_distinctive
+from bot.model.layout import FIRST_GATE_LIST, FIRST_REFERENCE
 from bot.model.lifecycle import is_custom_api
 from bot.model.reference import Reference
-from bot.sources.layout import FIRST_GATE_LIST, FIRST_REFERENCE
 from bot.text import counted, listed, some
 
 _NAMES_SHOWN = 10

@@ -22,8 +22,8 @@ import httpx
 from pydantic import SecretStr
 
 from bot.errors import BadInput, Unavailable
+from bot.model.layout import minor_of
 from bot.model.source import SourceState
-from bot.sources.layout import minor_of
 from bot.sources.polling import Wanted
 from bot.sources.table import CHANGELOGS, SIZE_CAP, find_file, live_address
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
+from bot.model import layout
 from bot.model.source import ChangelogListing, NotesIndex
 from bot.model.support import Schedule
 from bot.model.version import Version
-from bot.sources import layout
 from bot.sources.table import CHANGELOGS, DAILY, HOURLY, SOURCES, File, Round, Source, file_named
 
 Listing = ChangelogListing | NotesIndex | Schedule

@@ -11,10 +11,10 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from bot.errors import Unreadable
+from bot.model import layout
 from bot.model.projects import PROJECTS
 from bot.model.source import ChangelogListing, NotesIndex, ParsedFile
 from bot.model.version import MINOR_PATTERN, Version, parse_version
-from bot.sources import layout
 from bot.sources.calendars import read_calendar, read_schedule
 from bot.sources.changelog import read_changelog
 from bot.sources.cve_feed import read_cve_feed

@@ -10,9 +10,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
+from bot.model import layout
 from bot.model.source import SourceState
 from bot.settings import Settings
-from bot.sources import layout
 from bot.store import catalogs
 from bot.store.catalogs import Head
 from bot.store.connection import Store

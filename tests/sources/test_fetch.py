@@ -6,8 +6,9 @@ import httpx
 import pytest
 
 from bot.errors import BadInput
+from bot.model import layout
 from bot.model.source import SourceState
-from bot.sources import fetch, layout
+from bot.sources import fetch
 from bot.sources.fetch import FetchError, open_origin
 
 MIRROR = "https://me:hunter2@mirror.test/k8s/"

@@ -1,10 +1,10 @@
 from datetime import date
 
+from bot.model import layout
 from bot.model.change import Note, ReleaseNotes
 from bot.model.lifecycle import GateList
 from bot.model.support import Schedule, ScheduledMinor
 from bot.model.version import Version
-from bot.sources import layout
 from bot.sources.table import file_named
 
 GUARDS = {GateList: layout.gates_name(34), ReleaseNotes: layout.notes_name("1.34.0"), Schedule: layout.SCHEDULE}

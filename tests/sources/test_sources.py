@@ -3,8 +3,8 @@ import pytest
 from pydantic import SecretStr
 
 from bot.errors import BadInput
+from bot.model import layout
 from bot.model.source import SourceState
-from bot.sources import layout
 from bot.sources.fetch import FetchError, open_origin
 from bot.sources.table import SOURCES, find_file, live_address
 

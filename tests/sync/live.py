@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 
 import httpx
 
+from bot.model import layout
 from bot.model.catalog import Catalog
 from bot.model.packing import unpack
-from bot.sources import layout
 from bot.sources.fetch import open_origin
 from bot.sources.table import SOURCES, Round, live_address
 from bot.store import catalogs

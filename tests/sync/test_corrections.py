@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from bot.sources import layout
+from bot.model import layout
 from tests.builders import note, release
 from tests.sync.live import Live
 

@@ -3,7 +3,7 @@ import json
 import httpx
 import pytest
 
-from bot.sources import layout
+from bot.model import layout
 from bot.sources.fetch import open_origin
 from bot.sources.table import live_address
 from bot.sync.mirror import save_mirror

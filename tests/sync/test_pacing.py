@@ -1,7 +1,7 @@
 import asyncio
 from datetime import timedelta
 
-from bot.sources import layout
+from bot.model import layout
 from bot.sources.table import live_address
 from bot.store.catalogs import read_head
 from bot.sync import run as syncing

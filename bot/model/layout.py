@@ -1,4 +1,4 @@
-"""Names in the mirror layout that other code refers to. `table.py` has the table of them all."""
+"""Names in the mirror layout that other code refers to. `sources/table.py` has the table of them all."""
 
 import re
 
