@@ -2,7 +2,7 @@
 
 import re
 
-from bot.model.analysis import ENDINGS, Announced, Announcement, AnnouncementKind, Passage
+from bot.model.analysis import ENDINGS, Announced, Announcement, AnnouncementKind, Passage, excerpt_of
 from bot.model.change import Change
 from bot.text import leans_back, split_statements
 
@@ -60,12 +60,14 @@ def read_announcement(change: Change) -> Announcement:
     earlier = [statement for wording in change.wordings for statement in split_statements(wording)]
     steps = tuple(map(steps_announced, statements + earlier))
     text = _opening(statements)
-    opening = Passage(text, _subject(text), steps[0] if text == statements[0] else steps_announced(text))
+    subject = _subject(text)
+    opening_steps = steps[0] if text == statements[0] else steps_announced(text)
+    opening = Passage(excerpt_of(text, change.text), excerpt_of(subject, change.text), opening_steps)
     scope = _SCOPE.search(text[:_OPENING_WORDS].lower())
     return Announcement(
         kind=_kind(change, opening),
         opening=opening,
-        endings=_endings(opening, statements[1:], steps[1:]),
+        endings=_endings(subject, statements[1:], steps[1:]),
         steps=steps,
         scope=scope[0] if scope else "",
         guide_sections=tuple(int(minor) for minor in _GUIDE_SECTION.findall(change.text)),
@@ -101,19 +103,19 @@ def _subject(statement: str) -> str:
     return _SUBJECT_END.split(bare, 1)[0]
 
 
-def _endings(opening: Passage, statements: list[str], steps: tuple[tuple[Announced, ...], ...]) -> tuple[Passage, ...]:
+def _endings(topic: str, statements: list[str], steps: tuple[tuple[Announced, ...], ...]) -> tuple[Passage, ...]:
     endings = []
     for statement, announced in zip(statements, steps, strict=False):
         if ending_steps := tuple(step for step in announced if step in (*ENDINGS, "renamed")):
             text = statement[:_LONGEST_PASSAGE]
             # In a note about swap, "Support for cgroup v1 is removed" is about swap too.
-            subject = f"{opening.subject} {_subject(text)}" if leans_back(text) else _subject(text)
+            subject = f"{topic} {_subject(text)}" if leans_back(text) else _subject(text)
             endings.append(Passage(text, subject, ending_steps))
     return tuple(endings[:_MOST_ENDINGS])
 
 
 def _kind(change: Change, opening: Passage) -> AnnouncementKind:
-    text = _LABEL.sub("", opening.text).lower()
+    text = _LABEL.sub("", opening.text_in(change.text)).lower()
     if change.known_issue or _FIXES.match(text) or "revert" in text[:_LONGEST_TITLE]:
         return "fixes"
 

@@ -55,6 +55,8 @@ def prefix_component(text: str) -> str | None:
 
 def respell_components(text: str) -> str:
     """Names each program as its binary is named: "API server" becomes kube-apiserver."""
+    if not has_any(text.lower(), _CUES):
+        return text
     return _COMPONENT.sub(lambda match: name if (name := _name(match)) in PROGRAMS else match[0], text)
 
 

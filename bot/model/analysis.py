@@ -87,12 +87,31 @@ ENDINGS: tuple[Announced, ...] = ("removed", "deprecated")
 AnnouncementKind = Literal["adds", "promotes", "ends", "retires gate", "fixes", "instruments", "other"]
 
 
+# Some words of a note. Where its text has them verbatim, only their start and end are stored, which saves 2 MB.
+Excerpt = str | tuple[int, int]
+
+
+def excerpt_of(words: str, note_text: str) -> Excerpt:
+    start = note_text.find(words)
+    return words if start < 0 else (start, start + len(words))
+
+
+def _words_of(excerpt: Excerpt, note_text: str) -> str:
+    return excerpt if isinstance(excerpt, str) else note_text[excerpt[0] : excerpt[1]]
+
+
 class Passage(Struct, frozen=True, array_like=True, gc=False):
     """One statement of a note, and the steps that it announces."""
 
-    text: str = ""
-    subject: str = ""  # Its main clause.
+    text: Excerpt = ""
+    subject: Excerpt = ""  # Its main clause.
     steps: tuple[Announced, ...] = ()
+
+    def text_in(self, note_text: str) -> str:
+        return _words_of(self.text, note_text)
+
+    def subject_in(self, note_text: str) -> str:
+        return _words_of(self.subject, note_text)
 
 
 class Announcement(Struct, frozen=True, array_like=True, gc=False):

@@ -158,7 +158,7 @@ class Documents:
         for cve in change.cves:
             others.update(self._statement_terms(cve))
         for passage in self._guide_removals(change):
-            others.update(self._statement_terms(passage.text, passage.steps))
+            others.update(self._statement_terms(passage.text_in(change.text), passage.steps))
         yield from others - counts.keys()
         for term, count in counts.items():
             yield from [term] * min(count, _MOST_REPEATS)
@@ -203,21 +203,22 @@ class Documents:
 
     def _announcement_stems(self, change: Change) -> AnnouncementStems:
         announcement, aliases = change.analysis.announcement, self._aliases.get(change.id)
+        endings = (*announcement.endings, *self._guide_removals(change))
         return AnnouncementStems(
-            opening=self._passage_stems(announcement.opening, aliases.names if aliases else ()),
-            endings=tuple(map(self._passage_stems, (*announcement.endings, *self._guide_removals(change)))),
+            opening=self._passage_stems(change, announcement.opening, aliases.names if aliases else ()),
+            endings=tuple(self._passage_stems(change, ending) for ending in endings),
             scope=self._stems(announcement.scope)[-1] if announcement.scope else "",
             moves_feature=aliases is not None or announcement.kind == "promotes",
             kep=aliases.kep if aliases else "",
         )
 
-    def _passage_stems(self, passage: Passage, other_names: Sequence[str] = ()) -> PassageStems:
+    def _passage_stems(self, change: Change, passage: Passage, other_names: Sequence[str] = ()) -> PassageStems:
         subjects = []
-        for name in (passage.subject, *other_names):
+        for name in (passage.subject_in(change.text), *other_names):
             if telling := [each for each in self._stems(name) if not self._vocabulary.only_announces(each)]:
                 subjects.append(_joined(telling))
         return PassageStems(
-            passage.steps, _joined(self._stems(" ".join([passage.text, *other_names]))), tuple(subjects)
+            passage.steps, _joined(self._stems(" ".join([passage.text_in(change.text), *other_names]))), tuple(subjects)
         )
 
     def _stems(self, text: str) -> list[str]:
@@ -323,11 +324,12 @@ def _announcing_notes(catalog: Catalog, analyzer: Analyzer) -> dict[Feature, lis
 
 def _announces(note: Change, feature: Feature, first_minor: int | None) -> bool:
     kind, opening = note.analysis.announcement.kind, note.analysis.announcement.opening
+    opening_text = opening.text_in(note.text)
     if kind == "promotes":  # A note that promotes one gate may go on to name the gates that it depends on.
-        return feature.gate in opening.text or feature.gate not in note.text or "gate" not in opening.text
+        return feature.gate in opening_text or feature.gate not in note.text or "gate" not in opening_text
     if kind in ("adds", "other") and note.releases[0].minor == first_minor:
         return True
-    return kind == "adds" and bool(feature.gate and opening.steps) and feature.gate in opening.text
+    return kind == "adds" and bool(feature.gate and opening.steps) and feature.gate in opening_text
 
 
 def _promotions_in_words(catalog: Catalog, analyzer: Analyzer) -> dict[str, list[Change]]:
@@ -336,7 +338,7 @@ def _promotions_in_words(catalog: Catalog, analyzer: Analyzer) -> dict[str, list
     for change in catalog.changes:
         announcement = change.analysis.announcement
         if announcement.kind == "promotes":
-            stems = {each for word in analyzer.words(announcement.opening.text) for each in word.stems}
+            stems = {each for word in analyzer.words(announcement.opening.text_in(change.text)) for each in word.stems}
             for step in announcement.opening.steps:
                 candidates[change.releases[0].minor, step].append((change, stems))
 

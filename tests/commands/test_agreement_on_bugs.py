@@ -50,7 +50,7 @@ def test_upgrade_and_risks_list_the_same_known_issues(known, start, target):
 
 def test_upgrade_release_and_digests_order_breaking_changes_alike(known):
     release = Version(34)
-    everything = Subscription(Topic(ALL), Options(breaking=True))
+    everything = Subscription(Topic(ALL), Options(breaking=True), NOW, "U1")
     digest = preview(Selector(known), [release], [everything])
     orders = [
         [note.id for note in report("1.33.0", "1.34.0", known).breaking],
