@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from bot.commands import channels
 from bot.commands.arguments import split_subject
-from bot.commands.command import Command, Result
+from bot.commands.command import Command, LookupContext, Result
 from bot.commands.context import Context
 from bot.errors import BadInput
 from bot.model.catalog import Catalog
@@ -117,7 +117,7 @@ def _offered(rest: str) -> list[int | str]:
     return [name for name in names if name is not None]
 
 
-def _fits(rest: str, context: Context) -> bool:
+def _fits(rest: str, context: LookupContext) -> bool:
     """Notes speak of TCP's acks, and a bare number with more words may be a port."""
     name, others = split_subject(rest)
     if name is None:

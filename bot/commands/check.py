@@ -16,7 +16,7 @@ from bot.check.rules.notes import noted_names
 from bot.commands.arguments import choose_version, names_version
 from bot.commands.channels import Refusal, ask
 from bot.commands.check_dialog import Pending, check_form
-from bot.commands.command import Command, Result
+from bot.commands.command import Command, LookupContext, Result
 from bot.commands.context import Context
 from bot.errors import Unavailable
 from bot.model.chosen import ChosenVersion
@@ -120,7 +120,7 @@ async def open_dialog(
         raise Unavailable(f"The dialog did not open ({refusal.error}). Try again.") from None
 
 
-def _parse(rest: str, context: Context) -> tuple[list[str], str] | None:
+def _parse(rest: str, context: LookupContext) -> tuple[list[str], str] | None:
     """The versions and the text of `check`, `check prod`, `check 1.34 1.35 TEXT` or `check TEXT`."""
     words = split_range(rest)
     if len(words) <= 2 and all(names_version(word, context) for word in words):

@@ -162,7 +162,7 @@ class Command:
     # It is given the words after the name. None is no message at all, as when a dialog opens.
     run: Callable[[str, "Context"], Awaitable[Result | Answer | None]]
     # Whether those words are meant for this command. If not, the whole text is a search.
-    fits: Callable[[str, Any], bool] = _has_no_words
+    fits: Callable[[str, LookupContext], bool] = _has_no_words
     slow: bool = False  # It waits on Slack's API, so the command is acknowledged first.
 
 

@@ -7,7 +7,7 @@ from shlex import quote
 from msgspec.structs import replace
 
 from bot.commands import channels
-from bot.commands.command import Command
+from bot.commands.command import Command, LookupContext
 from bot.commands.context import Caller, Context
 from bot.errors import BadInput
 from bot.model.connection import ClusterConnection
@@ -113,7 +113,7 @@ def _named(rest: str, verb: str) -> str:
     return parse_name(rest)
 
 
-def _fits(rest: str, context: Context) -> bool:
+def _fits(rest: str, context: LookupContext) -> bool:
     return len(rest.split()) <= 1 and (rest.lower() not in _NETWORK_WORDS or context.cluster(rest) is not None)
 
 

@@ -4,7 +4,7 @@ import asyncio
 import re
 
 from bot.catalog.coverage import resolve
-from bot.commands.command import Command
+from bot.commands.command import Command, LookupContext
 from bot.commands.context import Context
 from bot.errors import BadInput
 from bot.model.subscription import ALL, Options, Subscriber, Subscription, Topic
@@ -61,7 +61,7 @@ def _latest(snapshot: Snapshot, prereleases: bool) -> list[Version]:
     return sorted(wave, reverse=True)[: digest.MAX_COUNTED_RELEASES] or [max(known)]
 
 
-def _fits(rest: str, _: Context) -> bool:
+def _fits(rest: str, _: LookupContext) -> bool:
     return all(map(parse_version, _LIST.sub("", " ".join(rest.lower().split())).split()))
 
 

@@ -31,10 +31,6 @@ def _with_acks(risks: Risks, acks: Sequence[Ack], context: LookupContext) -> Ris
     return without_accepted(risks, Accepted(context.catalog, acks, risks.chosen))
 
 
-async def channel_acks(context: LookupContext) -> tuple[Ack, ...]:
-    return await context.acks()
-
-
 def risks_result(rest: str, context: LookupContext, acks: Sequence[Ack] = ()) -> Result:
     question = read_question(rest, context)
     versions, refused = chosen_versions(question.words, context, "risks 1.34.2")

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from msgspec.structs import replace
 
 from bot.commands import channels, undo
-from bot.commands.command import Command
+from bot.commands.command import Command, LookupContext
 from bot.commands.context import Caller, Context
 from bot.commands.subscribe_dialog import Mistakes, subscribe_dialog
 from bot.errors import BadInput
@@ -121,7 +121,7 @@ async def _list(_: str, context: Context, lead: str = "") -> Answer:
     return subscriptions_answer(read.subscriber, await outbox.paused(caller.store, caller.team, caller.channel), lead)
 
 
-def _fits(rest: str, _: Context) -> bool:
+def _fits(rest: str, _: LookupContext) -> bool:
     return is_request(rest)
 
 

@@ -8,9 +8,8 @@ from msgspec.structs import replace
 
 from bot.catalog.coverage import resolve
 from bot.commands import channels, undo
-from bot.commands.command import Command
+from bot.commands.command import Command, LookupContext
 from bot.commands.context import Context
-from bot.commands.risks import channel_acks
 from bot.errors import BadInput
 from bot.model.backup import Removal
 from bot.model.catalog import Catalog
@@ -112,7 +111,7 @@ async def _watch(rest: str, context: Context) -> Answer:
     if not named:
         return await _list("", context, "Updated.")
     pause = await outbox.paused(caller.store, caller.team, caller.channel)
-    risks = await asyncio.to_thread(_risks, named, await channel_acks(context), context)
+    risks = await asyncio.to_thread(_risks, named, await context.acks(), context)
     return watched_answer(named, assumptions(request, named), pause, risks, context.catalog)
 
 
@@ -207,11 +206,11 @@ async def _list(pattern: str, context: Context, lead: str = "") -> Answer:
     return watches_answer(fleet, context.shared_watches, catalog, context.now, pause, lead, connections)
 
 
-def _fits_list(rest: str, context: Context) -> bool:
+def _fits_list(rest: str, context: LookupContext) -> bool:
     return not rest or bool(matching(rest, [watch.name for watch in context.watches]))
 
 
-def _fits_watch(rest: str, context: Context) -> bool:
+def _fits_watch(rest: str, context: LookupContext) -> bool:
     return is_watch_request(rest, [watch.name for watch in context.watches])
 
 
