@@ -8,6 +8,7 @@ import pytest
 from bot.commands import channels
 from bot.commands.backups import back_up, restore
 from bot.errors import BadInput
+from bot.model.components import RunningComponent
 from bot.model.connection import ClusterConnection, UpgradeReadiness
 from bot.model.inventory import ClusterInventory, FlagUse
 from bot.model.subscription import MAX_SUBSCRIPTIONS, Group
@@ -103,6 +104,7 @@ async def test_exports_from_before_and_after_a_move_make_one_channel_in_either_o
 async def test_every_field_of_a_watch_a_fleet_and_a_cluster_comes_back(store, redis_server):
     then, version = datetime(2026, 1, 1, tzinfo=UTC), Version(34, 1)
     watch = Watch("C1", "prod", version, then, "AKS", date(2031, 3, 31), Group("S1", "team"), Group("S2", "oncall"))
+    watch = msgspec.structs.replace(watch, components=(RunningComponent("kubelet", Version(33, 2), 1, ("Node a",)),))
     fleet = Fleet("T1", "C1", (watch,), True, (Ack("CVE-2020-8554", "U1", then, "No tenants"),), watch.page, watch.ping)
     for value in (watch, fleet):  # A new field must be given a value here.
         assert all(msgspec.structs.astuple(value))
