@@ -7,6 +7,17 @@ from msgspec import Struct
 
 from bot.check.readers import limits
 
+COMPONENTS = (
+    "kube-apiserver",
+    "kube-controller-manager",
+    "cloud-controller-manager",
+    "kube-scheduler",
+    "kube-proxy",
+    "kubelet",
+    "kubeadm",
+    "kubectl",
+)
+WITH_SUBCOMMANDS = ("kubeadm", "kubectl")
 UNNAMED = ""  # The component of a flag or gate where the text names no program.
 NO_PROGRAM = "the text does not say which program gets it"
 GUARDED = "the template may leave it out for this version"

@@ -18,7 +18,7 @@ from bot.check.readers.files import File, read_files
 from bot.check.readers.limits import MAX_BYTES
 from bot.check.readers.shell import statements
 from bot.check.readers.tree import Scalar
-from bot.check.usage import SETTINGS, Inventory
+from bot.check.usage import COMPONENTS, SETTINGS, Inventory
 from bot.cluster.api import NotRead, decoded
 from bot.cluster.fields import uses_in_tree
 from bot.errors import BadInput
@@ -142,7 +142,7 @@ def _read(text: str) -> Inventory:
 def _settings_in(text: str) -> tuple[Use, ...]:
     """Whatever the readers are unsure of stood inside some value, which may be a secret, and so is dropped."""
     read = _read(text)
-    components = set(programs.COMPONENTS) - {"kubectl"}
+    components = set(COMPONENTS) - {"kubectl"}
     uses: list[Use] = []
     for flag in read.of("flag"):
         if flag.component in components and not flag.uncertainty:

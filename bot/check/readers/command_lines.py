@@ -12,7 +12,17 @@ from bot.check.readers.outline import PLACEHOLDER
 from bot.check.readers.programs import OTHER
 from bot.check.readers.shell import statements
 from bot.check.readers.tree import Items, Mapping, Node, Scalar, scalars
-from bot.check.usage import GUARDED, NO_PROGRAM, UNNAMED, FileLine, Inventory, Usage, UsageKind, setting_name
+from bot.check.usage import (
+    GUARDED,
+    NO_PROGRAM,
+    UNNAMED,
+    WITH_SUBCOMMANDS,
+    FileLine,
+    Inventory,
+    Usage,
+    UsageKind,
+    setting_name,
+)
 
 GATE_NAME = re.compile(r"[A-Z][A-Za-z0-9]{2,79}")
 # The value is a boolean or stands for one. Base64 ends in `=` too, and an unknown gate's name is repeated.
@@ -114,7 +124,7 @@ class CommandReader:
     def arguments(self, words: Sequence[Scalar], component: str, line: int | None = None) -> None:
         """Reads a program's arguments. They are its whole command line if that is said to start on `line`."""
         subcommand: tuple[str, ...] = ()
-        if component in programs.WITH_SUBCOMMANDS:
+        if component in WITH_SUBCOMMANDS:
             words = list(takewhile(lambda word: word.text != "--", words))  # The rest is a container's command.
             subcommand = _subcommand(words)
         names = set()
@@ -258,7 +268,7 @@ def _is_run(component: str, words: Sequence[Scalar], index: int) -> bool:
     is_folder = word.startswith(_DATA_FOLDERS) and "bin" not in word  # As `/var/lib/kubelet` is.
     if is_value or is_folder or index + 1 == len(words):
         return False
-    return component in programs.WITH_SUBCOMMANDS or words[index + 1].text.startswith(("-", "$"))
+    return component in WITH_SUBCOMMANDS or words[index + 1].text.startswith(("-", "$"))
 
 
 def _basename(path: str) -> str:

@@ -2,18 +2,9 @@
 
 import re
 
+from bot.check.usage import COMPONENTS
+
 OTHER = "other"
-COMPONENTS = (
-    "kube-apiserver",
-    "kube-controller-manager",
-    "cloud-controller-manager",
-    "kube-scheduler",
-    "kube-proxy",
-    "kubelet",
-    "kubeadm",
-    "kubectl",
-)
-WITH_SUBCOMMANDS = ("kubeadm", "kubectl")
 
 _BY_LETTERS = {name.replace("-", ""): name for name in COMPONENTS} | {
     "kubeapi": "kube-apiserver",

@@ -6,9 +6,8 @@ from functools import cache
 
 from bot.catalog.references import Schema, field_lifecycle, schemas
 from bot.check.finding import Finding, Severity, Upgrade
-from bot.check.readers.programs import WITH_SUBCOMMANDS
 from bot.check.rules.nearest import nearest
-from bot.check.usage import SETTINGS, Inventory, Usage, setting_name
+from bot.check.usage import SETTINGS, WITH_SUBCOMMANDS, Inventory, Usage, setting_name
 from bot.model.lifecycle import Event, maturity
 from bot.model.version import minor_name
 

@@ -7,9 +7,8 @@ from msgspec.structs import replace
 
 from bot.catalog.references import advised_flag, is_going
 from bot.check.finding import Finding, Upgrade
-from bot.check.readers.programs import COMPONENTS, WITH_SUBCOMMANDS
 from bot.check.rules.nearest import nearest
-from bot.check.usage import NO_PROGRAM, UNNAMED, Usage, setting_name
+from bot.check.usage import COMPONENTS, NO_PROGRAM, UNNAMED, WITH_SUBCOMMANDS, Usage, setting_name
 from bot.model.lifecycle import ENDINGS, Event, Lifecycle
 from bot.model.reference import FlagPage
 from bot.model.version import minor_name

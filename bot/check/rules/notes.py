@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from bot.check.finding import Finding, Upgrade
-from bot.check.readers.programs import COMPONENTS, WITH_SUBCOMMANDS
 from bot.check.rules.metrics import Metrics, retiring_metrics
-from bot.check.usage import Usage
+from bot.check.usage import COMPONENTS, WITH_SUBCOMMANDS, Usage
 from bot.model.analysis import Mention
 from bot.model.catalog import Catalog
 from bot.model.change import Change

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from bot.check.finding import Finding, Severity, Upgrade
-from bot.check.readers.programs import WITH_SUBCOMMANDS
-from bot.check.usage import Inventory, Usage
+from bot.check.usage import WITH_SUBCOMMANDS, Inventory, Usage
 from bot.model.analysis import Restriction, Topic
 
 _HARMS = {
