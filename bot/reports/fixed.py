@@ -94,11 +94,11 @@ def _state_of(subject: Subject, version: Version, verdict: FixStatus) -> State:
 def _change_verdict(catalog: Catalog, change: Change, version: Version) -> FixStatus:
     answer = has(catalog, version, change)
     minors = dict.fromkeys(release.minor for release in change.releases)
+    # The first release with the change, on each line that has it.
     firsts = [first for minor in minors if (first := first_with(catalog, minor, change))]
     if answer == "yes":
-        own = [first for first in firsts if first.minor == version.minor and first.patch]
-        first = next(iter(own or [first for first in firsts if first.patch == 0] or firsts), version)
-        return FixStatus("yes", min(first, version), f"It shipped in {min(first, version)}.")
+        shipped = min(_shipped_in(version, firsts), version)
+        return FixStatus("yes", shipped, f"It shipped in {shipped}.")
     if not firsts:
         return FixStatus(answer, None, f"It was reverted before {minor_name(change.reverted[0])}.0 was released.")
     if answer == "no":
@@ -112,6 +112,13 @@ def _change_verdict(catalog: Catalog, change: Change, version: Version) -> FixSt
     return FixStatus("unknown", None, f"{seen}, but no note of {version.line} mentions it.")
 
 
+def _shipped_in(version: Version, firsts: list[Version]) -> Version:
+    """The release through which the version got a change: a backport to its own line, or else a `.0`."""
+    backports = [first for first in firsts if first.minor == version.minor and first.patch]
+    mainline = [first for first in firsts if first.patch == 0]
+    return [*backports, *mainline, *firsts, version][0]
+
+
 def _lacking(change: Change, version: Version, fixed: Version | None) -> FixStatus:
     if fixed is None:
         reason = f"It was reverted before {version.line}.0 was released."
@@ -120,5 +127,5 @@ def _lacking(change: Change, version: Version, fixed: Version | None) -> FixStat
     else:
         reason = f"It first shipped in {fixed}, and no backport to {version.line} is known."
     if predates_bug(version, change):
-        reason += f" Its note says that the fault began later, in {max(change.analysis.introduced_in)}."
+        reason += f" Its note says that the bug began later, in {max(change.analysis.introduced_in)}."
     return FixStatus("no", fixed, reason)
