@@ -1,20 +1,12 @@
-"""Which installation serves a workspace: the one bot token's, or one that came by OAuth.
-
-Those that came by OAuth are encrypted, so that Redis and its backups hold no usable token.
-"""
+"""Which installation serves a workspace: the one bot token's, or one that came by OAuth."""
 
 import asyncio
 import logging
 import time
-from base64 import urlsafe_b64encode
 from collections.abc import Collection
 from contextlib import suppress
 
 import aiohttp
-import msgspec
-from cryptography.fernet import Fernet, InvalidToken, MultiFernet
-from cryptography.hazmat.primitives.hashes import SHA256
-from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from msgspec.structs import replace
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
@@ -69,6 +61,8 @@ class ManyWorkspaces:
 
     def __init__(self, settings: Settings, store: Store, slack: AsyncWebClient, *, hurried: bool = False) -> None:
         """Unless `hurried`, it waits for each refresh: a process that ended during one would lose the new token."""
+        from bot.slack.vault import Vault  # Its library takes 7 MB, which a bot for one workspace is spared.
+
         self._settings, self._store, self._slack, self._vault = settings, store, slack, Vault(settings)
         self._cached: dict[str, tuple[float, Installation]] = {}
         self._rotations: dict[str, tuple[asyncio.Task[None], float]] = {}  # Each with the end of the wait for it.
@@ -205,26 +199,3 @@ def open_workspaces(settings: Settings, store: Store, slack: AsyncWebClient) -> 
 
 def _expires_within(installation: Installation, seconds: float) -> bool:
     return installation.expires is not None and installation.expires < time.time() + seconds
-
-
-class Vault:
-    """Encrypts with the first key, and reads with any. The client secret is always the last."""
-
-    def __init__(self, settings: Settings) -> None:
-        secrets = settings.token_key.get_secret_value().replace(",", " ").split() if settings.token_key else []
-        secrets += [settings.slack_client_secret.get_secret_value()] if settings.slack_client_secret else []
-        self._keys = MultiFernet(map(_key, secrets))
-
-    def seal(self, installation: Installation) -> bytes:
-        return self._keys.encrypt(msgspec.json.encode(installation))
-
-    def open(self, sealed: bytes) -> Installation | None:
-        """None if no key fits."""
-        try:
-            return msgspec.json.decode(self._keys.decrypt(sealed), type=Installation)
-        except InvalidToken:
-            return None
-
-
-def _key(secret: str) -> Fernet:
-    return Fernet(urlsafe_b64encode(HKDF(SHA256(), 32, None, b"k8snotes installations").derive(secret.encode())))
