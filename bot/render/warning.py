@@ -43,7 +43,7 @@ from bot.text import and_more, counted, listed, some
 
 _URGENT_NOTE_LENGTH = 2400
 _FIX_LENGTH = 500
-_NAMED_BY_VERSION = 6
+_NAMED_BY_VERSION = 6  # More clusters than this get one range of versions.
 _BREAKS_SHOWN = 5
 
 _Warning = tuple[Notice, Sequence[Watch]]
@@ -59,8 +59,8 @@ def warning_answer(
     head = _mentions(warnings, today, scans.newly_blocked if scans else set())
     details: list[Block] = []
     for alike in topics.values():
-        notice, watches = alike[0][0], [watch for _, clusters in alike for watch in clusters]
-        head.append(Text([_headline(notice, today), "\n", _clusters(alike)]))
+        notice, watches = alike[0][0], _watches_of(alike)
+        head.append(Text([_headline(notice, today), "\n", _affected_clusters(alike)]))
         if scans and isinstance(notice, Patch | NextMinor):
             head += release_verdicts(scans, watches, notice.release)
         elif scans and isinstance(notice, Cleared):
@@ -69,12 +69,16 @@ def warning_answer(
     providers = [watch.provider for watch in watches_warned_of(warnings, Patch, Advisory)]
     caveats = list(small_print(provider_caveat(*providers)))
     first = next(iter(topics.values()))
-    names = few([watch.name for _, clusters in first for watch in clusters])
+    names = few([watch.name for watch in _watches_of(first)])
     more = f" ({len(topics)} warnings in all)" if len(topics) > 1 else ""
-    summary = f"{names}: {plain(_headline(first[0][0], today).news)}{_breaking(first, scans)}{more}"
+    summary = f"{names}: {plain(_headline(first[0][0], today).news)}{_worst_break(first, scans)}{more}"
     if len(topics) == 1:  # Its buttons come after what there is to read.
         return Answer(summary, [*head, *details, *caveats, *warning_controls(warnings)])
     return Answer(summary, [*head, *caveats, *warning_controls(warnings), *details])
+
+
+def _watches_of(warnings: Sequence[_Warning]) -> list[Watch]:
+    return [watch for _, watches in warnings for watch in watches]
 
 
 def _topic(notice: Notice) -> object:
@@ -101,12 +105,12 @@ def _mentions(warnings: Sequence[_Warning], today: date, newly_blocked: set[str]
     return [Text([[Span(f"@{group.handle}", "group", group.id), " "] for group in groups.values()])] if groups else []
 
 
-def _breaking(alike: Sequence[_Warning], scans: ScanResults | None) -> str:
+def _worst_break(alike: Sequence[_Warning], scans: ScanResults | None) -> str:
     """For the notification, which may be all that is read."""
     notice = alike[0][0]
     if scans is None or not isinstance(notice, Patch | NextMinor):
         return ""
-    for watch in (watch for _, watches in alike for watch in watches):
+    for watch in _watches_of(alike):
         if (judged := scans.judgements.get((watch.name, notice.release.minor))) and judged.breaks:
             worst = judged.breaks[0]
             return f", and it breaks {some(worst.objects, 1) or worst.subject} in {watch.name}"
@@ -124,7 +128,9 @@ def _headline(notice: Notice, today: date) -> _Headline:
         case Patch():
             return _patch_headline(notice)
         case Advisory(exposure, update, lapsed):
-            opening = f"No longer accepted, as {lapsed}:" if lapsed else "More is known:" if update else "New advisory:"
+            opening = "More is known:" if update else "New advisory:"
+            if lapsed:
+                opening = f"No longer accepted, as {lapsed}:"
             return _Headline("🔒 ", [bold(opening), " ", cve_line(exposure.cve)])
         case NextMinor(release):
             source = link("changelog", release_url(release))
@@ -161,7 +167,10 @@ def _patch_headline(patch: Patch) -> _Headline:
 
 def _end_headline(end: EndOfLife, today: date) -> _Headline:
     days, day = (end.day - today).days, end.day
-    when = f"in {counted(days, 'day')}, on {day}" if days > 0 else f"on {day}" if days else f"today, {day}"
+    if days > 0:
+        when = f"in {counted(days, 'day')}, on {day}"
+    else:
+        when = f"today, {day}" if days == 0 else f"on {day}"
     source = link("calendar", end.calendar) if end.calendar else link("schedule", SCHEDULE)
     if end.provider is None:
         text = bold(f"{minor_name(end.minor)} {'reaches' if days >= 0 else 'reached'} end of life {when}")
@@ -176,7 +185,7 @@ def _without_cves(fixes: Sequence[Change]) -> list[Change]:
     return [change for change in fixes if not change.cves]
 
 
-def _clusters(alike: Sequence[_Warning]) -> str:
+def _affected_clusters(alike: Sequence[_Warning]) -> str:
     """Whom it is for and, for a CVE, what each can do."""
     rows: dict[tuple[str, str], list[Watch]] = {}
     for notice, watches in alike:
@@ -210,7 +219,7 @@ def _details(alike: Sequence[_Warning], reports: Mapping[str, UpgradeReport], ti
     notice, watches = alike[0]
     match notice:
         case Patch():
-            yield from _patch([patch for patch, _ in alike if isinstance(patch, Patch)], titled)
+            yield from _patch_details([patch for patch, _ in alike if isinstance(patch, Patch)], titled)
         case Advisory(exposure):
             cve = exposure.cve
             if cve.summary:
@@ -226,7 +235,7 @@ def _details(alike: Sequence[_Warning], reports: Mapping[str, UpgradeReport], ti
             yield from _next_minor(watches, reports)
 
 
-def _patch(alike: Sequence[Patch], titled: bool) -> Iterator[Block]:
+def _patch_details(alike: Sequence[Patch], titled: bool) -> Iterator[Block]:
     """One release's notes, each once, though clusters that differ in version or provider may lack different ones."""
     release = alike[0].release
     cves = {cve.id: cve for patch in alike for cve in patch.cves}.values()
@@ -234,17 +243,12 @@ def _patch(alike: Sequence[Patch], titled: bool) -> Iterator[Block]:
     fixes = list({change.id: change for patch in alike for change in patch.fixes}.values())
     if titled:
         yield Text(bold(f"In {release}"))
-    yield Bullets(
-        [
-            *(["🔒 ", cve_line(cve)] for cve in cves),
-            *(["🔒 ", _note(change, release, _FIX_LENGTH)] for change in fixes if change.cves),
-            *(["🚨 ", _note(change, release, _URGENT_NOTE_LENGTH)] for change in urgent),
-            *(
-                [_note(change, release, _FIX_LENGTH), " · ", italic(change.analysis.serious or "regression")]
-                for change in _without_cves(fixes)
-            ),
-        ]
-    )
+    lines: list[Line] = [["🔒 ", cve_line(cve)] for cve in cves]
+    lines += [["🔒 ", _note(change, release, _FIX_LENGTH)] for change in fixes if change.cves]
+    lines += [["🚨 ", _note(change, release, _URGENT_NOTE_LENGTH)] for change in urgent]
+    for change in _without_cves(fixes):
+        lines.append([_note(change, release, _FIX_LENGTH), " · ", italic(change.analysis.serious or "regression")])
+    yield Bullets(lines)
     folded, accepted = min(patch.folded for patch in alike), min(patch.accepted for patch in alike)
     yield from small_print(
         f"Folded away: {counted(folded, 'note')} on kubeadm and control-plane flags." if folded else "",

@@ -105,27 +105,38 @@ def watched_answer(
 ) -> Answer:
     """What was recorded, and then those clusters' risks today."""
     summary = f"Watching {few([str(ChosenVersion.of(watch)) for watch in watches])}."
-    dated = {watch.end_of_life: None for watch in watches if watch.end_of_life}
-    notes = [
-        *assumed,
-        *(f"{few([w.name for w in watches if w.end_of_life == day])}: own end of life {day}." for day in dated),
-        *{f"Pages @{watch.page.handle} for {_WHAT_PAGES}.": None for watch in watches if watch.page},
-        *{f"Warnings ping @{watch.ping.handle}.": None for watch in watches if watch.ping},
-    ]
-    managed = [watch for watch in watches if watch.provider and not watch.end_of_life]
-    lives = ((each, life_of(catalog or Catalog(), ChosenVersion.of(each), each.updated.date())) for each in managed)
-    if undated := [watch.name for watch, life in lives if life.provider is None]:
-        example = f"watch {undated[0]} eol YYYY-MM-DD"
-        notes.append(
-            f"No end-of-life warnings for {few(undated)} until the provider's date is known, or you say: {example}"
-        )
+    notes = [*assumed, *_option_notes(watches), *_missing_date_notes(watches, catalog or Catalog())]
     opening = Text([bold(summary), " Warnings come to the channel as releases land."])
     return Answer(summary, [opening, *pause_blocks(pause), *([Aside(" ".join(notes))] if notes else []), *risks.blocks])
 
 
+def _option_notes(watches: Sequence[Watch]) -> list[str]:
+    notes = []
+    for day in dict.fromkeys(watch.end_of_life for watch in watches if watch.end_of_life):
+        names = [watch.name for watch in watches if watch.end_of_life == day]
+        notes.append(f"{few(names)}: own end of life {day}.")
+    notes += [f"Pages @{watch.page.handle} for {_WHAT_PAGES}." for watch in watches if watch.page]
+    notes += [f"Warnings ping @{watch.ping.handle}." for watch in watches if watch.ping]
+    return list(dict.fromkeys(notes))
+
+
+def _missing_date_notes(watches: Sequence[Watch], catalog: Catalog) -> list[str]:
+    """A provider sets its own dates, so upstream's never stand in for them."""
+    undated = []
+    for watch in watches:
+        if watch.provider and not watch.end_of_life:
+            support = life_of(catalog, ChosenVersion.of(watch), watch.updated.date())
+            if support.provider is None:
+                undated.append(watch.name)
+    if not undated:
+        return []
+    example = f"watch {undated[0]} eol YYYY-MM-DD"
+    return [f"No end-of-life warnings for {few(undated)} until the provider's date is known, or you say: {example}"]
+
+
 def announcement(user: str | None, before: Fleet, after: Fleet) -> Answer | None:
     """A pipeline's routine update of a version is no news to the channel, and nor is a change of nothing."""
-    actions = list(_actions(before, after, versions=user is not None))
+    actions = list(_actions(before, after, by_person=user is not None))
     if not actions:
         return None
     who: Line = Span("Someone", "user", user) if user else "The command line"
@@ -141,7 +152,8 @@ def which_version(names: Sequence[str], choices: Sequence[Version]) -> Answer:
 
 def which_clusters(watches: Sequence[Watch], catalog: Catalog) -> Answer:
     """For each line, a button for its newest patch and a menu for one cluster."""
-    question, lines = "Which clusters have been upgraded?", dict[int, list[Watch]]()
+    question = "Which clusters have been upgraded?"
+    lines: dict[int, list[Watch]] = {}
     for watch in sorted(watches, key=lambda watch: (watch.version.minor, watch.name)):
         lines.setdefault(watch.version.minor, []).append(watch)
     blocks: list[Block] = [Text(bold(question))]
@@ -198,21 +210,36 @@ def _entries(watches: Sequence[Watch], now: datetime) -> Line:
     return joined(([joined(names, ", "), f" ({particulars})"] for particulars, names in alike.items()), "; ")
 
 
-def _actions(before: Fleet, after: Fleet, versions: bool) -> Iterator[str]:
-    old, new = ({watch.name: watch for watch in fleet.watches} for fleet in (before, after))
-    kept = [(old[name], watch) for name, watch in new.items() if name in old]
-    parts = {
-        "started watching {}": [f"{name} ({running(watch)})" for name, watch in new.items() if name not in old],
-        "stopped watching {}": [name for name in old if name not in new],
-        "recorded {}": [f"{b.name} at {running(b)}" for a, b in kept if versions and running(a) != running(b)],
-        "changed the support date of {}": [
-            b.name for a, b in kept if a.end_of_life != b.end_of_life and a.version.minor == b.version.minor
-        ],
-        "changed the provider of {}": [b.name for a, b in kept if not versions and a.provider != b.provider],
-        "turned off pages for {}": [b.name for a, b in kept if a.page and not b.page],
-        "turned off pings for {}": [b.name for a, b in kept if a.ping and not b.ping],
-    }
-    yield from (action.format(few(names)) for action, names in parts.items() if names)
+def _changes_to(old: Watch, new: Watch, by_person: bool) -> Iterator[tuple[str, str]]:
+    """Each change as a phrase, and the words for this cluster that go into it."""
+    if by_person and running(old) != running(new):
+        yield "recorded {}", f"{new.name} at {running(new)}"
+    # An upgrade to another minor drops the date by itself.
+    if old.end_of_life != new.end_of_life and old.version.minor == new.version.minor:
+        yield "changed the support date of {}", new.name
+    if not by_person and old.provider != new.provider:
+        yield "changed the provider of {}", new.name
+    if old.page and not new.page:
+        yield "turned off pages for {}", new.name
+    if old.ping and not new.ping:
+        yield "turned off pings for {}", new.name
+
+
+def _actions(before: Fleet, after: Fleet, by_person: bool) -> Iterator[str]:
+    """What was done, in phrases such as `stopped watching eu and us`."""
+    old = {watch.name: watch for watch in before.watches}
+    new = {watch.name: watch for watch in after.watches}
+    if started := [f"{name} ({running(watch)})" for name, watch in new.items() if name not in old]:
+        yield f"started watching {few(started)}"
+    if stopped := [name for name in old if name not in new]:
+        yield f"stopped watching {few(stopped)}"
+    changed: dict[str, list[str]] = {}
+    for name, watch in new.items():
+        if name in old:
+            for phrase, words in _changes_to(old[name], watch, by_person):
+                changed.setdefault(phrase, []).append(words)
+    for phrase, clusters in changed.items():
+        yield phrase.format(few(clusters))
     for verb in ("page", "ping"):
         groups = {name: getattr(watch, verb) for name, watch in new.items()}
         if named := [name for name, group in groups.items() if group and group != getattr(old.get(name), verb, None)]:
