@@ -167,10 +167,9 @@ def _patch_headline(patch: Patch) -> _Headline:
 
 def _end_headline(end: EndOfLife, today: date) -> _Headline:
     days, day = (end.day - today).days, end.day
+    when = f"today, {day}" if days == 0 else f"on {day}"
     if days > 0:
-        when = f"in {counted(days, 'day')}, on {day}"
-    else:
-        when = f"today, {day}" if days == 0 else f"on {day}"
+        when = f"in {counted(days, 'day')}, {when}"
     source = link("calendar", end.calendar) if end.calendar else link("schedule", SCHEDULE)
     if end.provider is None:
         text = bold(f"{minor_name(end.minor)} {'reaches' if days >= 0 else 'reached'} end of life {when}")

@@ -240,6 +240,12 @@ def _actions(before: Fleet, after: Fleet, by_person: bool) -> Iterator[str]:
                 changed.setdefault(phrase, []).append(words)
     for phrase, clusters in changed.items():
         yield phrase.format(few(clusters))
+    yield from _option_actions(before, after)
+
+
+def _option_actions(before: Fleet, after: Fleet) -> Iterator[str]:
+    old = {watch.name: watch for watch in before.watches}
+    new = {watch.name: watch for watch in after.watches}
     for verb in ("page", "ping"):
         groups = {name: getattr(watch, verb) for name, watch in new.items()}
         if named := [name for name, group in groups.items() if group and group != getattr(old.get(name), verb, None)]:

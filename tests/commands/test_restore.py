@@ -125,7 +125,7 @@ async def test_every_field_of_a_watch_a_fleet_and_a_cluster_comes_back(store, re
     assert await inventories.load_inventory(store, "T1", "C1", "prod") == inventory
     assert await inventories.token_owner(store, "0b" * 32) == ("T1", "C2", "unwatched")
 
-    await inventories.save(store, await inventories.load(store, "T1", "C1"), {"prod": ClusterConnection(received=then)})
+    await inventories.save(store, await inventories.load(store, "T1", "C1"), {"prod": ClusterConnection(scanned=then)})
     await restore(store, backup)
     assert await inventories.token_owner(store, "0a" * 32) is None
 

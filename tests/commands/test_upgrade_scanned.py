@@ -44,7 +44,7 @@ def ask(store):
         writes.append(inventories.inventory_write(store, "T1", "C1", "prod", inventory))
         await outbox.enqueue(store, "T1", "C1", (), writes=writes)
         watches = tuple(Watch("C1", name, Version(40, 3), NOW) for name in ("prod", "lab"))
-        asked = context(KNOWN, caller=SimpleNamespace(team="T1", store=store), watches=watches)
+        asked = context(KNOWN, caller=SimpleNamespace(team="T1", channel="C1", store=store), watches=watches)
         (message,) = to_messages("", (await run_command(f"upgrade {words}", asked)).blocks)
         return message
 
