@@ -47,7 +47,7 @@ _CHECKSUMS = "checksums.json"
 _LEXICON = "lexicon.msgpack"
 _LONGEST_PLAIN_WORD = 40  # Tantivy's default tokenizer drops longer ones.
 _FEW_NUMBERS = 100
-_UPGRADES_KEPT = 128
+_UPGRADES_KEPT = 128  # Listing what an upgrade brings takes longer than a search, so recent ones are remembered.
 _WRITER_BYTES = 40_000_000
 
 
@@ -65,6 +65,8 @@ class Unfixed(NamedTuple):
 
 
 class _Lexicon(msgspec.Struct):
+    """What indexing learns besides the Tantivy index. It is cached beside that."""
+
     splits: Mapping[str, str]
     spellings: Mapping[str, int]
     announcements: Sequence[AnnouncementStems]
@@ -89,7 +91,7 @@ class SearchIndex:
 
     @classmethod
     def open(cls, catalog: Catalog, folder: Path | None) -> "SearchIndex":
-        """Reuses the index in that generation's folder, or builds it there. With no folder it is kept in memory."""
+        """Reuses the index in that folder, or builds it there. With no folder it is kept in memory."""
         if folder is not None:
             try:
                 with _cached_folder(folder, _fingerprint(catalog), lambda empty: _save(catalog, empty)) as built:
