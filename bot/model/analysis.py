@@ -124,9 +124,9 @@ class Announcement(Struct, frozen=True, array_like=True, gc=False):
     scope: str = ""  # A tool or platform that alone is concerned, such as kubeadm or Windows.
     guide_sections: tuple[int, ...] = ()  # The minors whose part of the deprecation guide it links to.
 
-    def announces(self, *steps: str) -> bool:
-        """Whether any statement announces one of those steps."""
-        return any(step in announced for announced in self.steps for step in steps)
+    def announces(self, *steps: str, within: int | None = None) -> bool:
+        """Whether a statement announces one of those steps. `within` counts only so many from the start."""
+        return any(step in announced for announced in self.steps[:within] for step in steps)
 
 
 class NoteAnalysis(Struct, frozen=True, omit_defaults=True, gc=False):

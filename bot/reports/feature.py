@@ -17,6 +17,9 @@ from bot.model.watch import Watch
 Stemmer = Callable[[str], frozenset[str]]  # Gives the stems of the telling words in a text, as search splits them.
 
 _OPENING = 160
+# A step that a note announces later than this is probably another feature's.
+_STATEMENTS_IF_NAMED = 3
+_STATEMENTS_IF_DESCRIBED = 2
 _GENERAL = "node pod kubelet support feature"  # A note on `NodeSwap` may say just "swap".
 _SAYING = {"Alpha": {"alpha", "added"}, "Beta": {"beta"}, "GA": {"ga"}, "Deprecated": {"deprecated"}}
 
@@ -35,7 +38,7 @@ def moving_note(
     ids = {change.id for change in shipped}
     naming = [note for note in catalog.notes_on(feature) if note.id in ids]
     for note in (*told, *naming):
-        if note.analysis.announcement.announces(*steps):
+        if note.analysis.announcement.announces(*steps, within=_STATEMENTS_IF_NAMED):
             return note
     if before is None:  # Whatever first names a new gate introduces it.
         told += sorted(naming, key=lambda note: note.prs)
@@ -61,7 +64,7 @@ def _describing(
     announcing = [
         (note, stems_of(note.text[:_OPENING]))
         for note in shipped
-        if not note.known_issue and steps.intersection(note.analysis.announcement.opening.steps)
+        if not note.known_issue and note.analysis.announcement.announces(*steps, within=_STATEMENTS_IF_DESCRIBED)
     ]
     name, title = (stems_of(words) - general for words in (feature.gate, feature.title))
     for words in filter(None, (name, name | title, title)):
