@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from bot.catalog.coverage import Part, gaps, reference_gaps, unread_guide
 from bot.catalog.gates import gate_gaps
-from bot.check.finding import Finding, Upgrade
+from bot.check.finding import Finding
+from bot.check.upgrade import Upgrade
 from bot.check.usage import SETTINGS, UNNAMED, Inventory, file_label, is_distinctive
 from bot.model.layout import FIRST_GATE_LIST, FIRST_REFERENCE
 from bot.model.lifecycle import is_custom_api

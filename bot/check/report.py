@@ -7,7 +7,7 @@ from itertools import islice
 from msgspec import structs
 
 from bot.check import gaps
-from bot.check.finding import WORST_FIRST, CheckReport, Finding, Upgrade
+from bot.check.finding import WORST_FIRST, CheckReport, Finding
 from bot.check.ignoring import ignoring
 from bot.check.readers import limits
 from bot.check.readers.files import File, read_files
@@ -18,6 +18,7 @@ from bot.check.rules.gates import judge_gates
 from bot.check.rules.notes import NoteRules, judge_choices, noted_names
 from bot.check.rules.restrictions import judge_pod_security, judge_restricted, judge_values
 from bot.check.rules.roles import judge_grants
+from bot.check.upgrade import Upgrade
 from bot.check.usage import CHOICES, ClusterObjects, FileLine, Inventory
 from bot.model.catalog import Catalog
 from bot.model.version import Version

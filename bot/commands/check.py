@@ -9,10 +9,11 @@ from functools import partial
 from typing import TypeVar
 
 from bot.catalog.gaps import sync_gaps
-from bot.check.finding import CheckReport, Upgrade
+from bot.check.finding import CheckReport
 from bot.check.readers.files import File, read_files
 from bot.check.report import check, judge_files
 from bot.check.rules.notes import noted_names
+from bot.check.upgrade import Upgrade
 from bot.commands.arguments import choose_version, names_version
 from bot.commands.channels import Refusal, ask
 from bot.commands.check_dialog import Pending, check_form

@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import replace
 
 from bot.catalog.gaps import sync_gaps
-from bot.check.finding import Upgrade
+from bot.check.upgrade import Upgrade
 from bot.commands.arguments import choose_version
 from bot.commands.command import LookupContext
 from bot.model.chosen import ChosenVersion

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from bot.check.finding import WORST_FIRST, Finding, Severity, Upgrade
+from bot.check.finding import WORST_FIRST, Finding, Severity
 from bot.check.ignoring import names_subject
 from bot.check.readers.cluster import objects_of, read_cluster
 from bot.check.report import judge
 from bot.check.rules.gates import gates_set_on_server
 from bot.check.rules.notes import noted_names
 from bot.check.rules.versions import judge_versions
+from bot.check.upgrade import Upgrade
 from bot.check.usage import Inventory, Usage, api_usage
 from bot.check.verdict import Verdict, decide_verdict
 from bot.model.catalog import Catalog

@@ -9,7 +9,7 @@ from datetime import datetime
 from functools import cache, partial
 from typing import NamedTuple
 
-from bot.check.finding import Upgrade
+from bot.check.upgrade import Upgrade
 from bot.errors import Unavailable
 from bot.model.catalog import Catalog
 from bot.model.inventory import ClusterInventory

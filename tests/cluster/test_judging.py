@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from bot.catalog.lifecycles import with_lifecycles
-from bot.check.finding import Upgrade
 from bot.check.rules.gates import gates_set_on_server
+from bot.check.upgrade import Upgrade
 from bot.model.catalog import pack_references
 from bot.model.connection import ClusterConnection
 from bot.model.inventory import (

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from bot.check.finding import Finding, Upgrade
-from bot.check.rules.nearest import nearest
+from bot.check.finding import Finding
+from bot.check.upgrade import Upgrade, nearest
 from bot.check.usage import ClusterObjects, Usage
 from bot.model.lifecycle import ApiRemoval, Lifecycle, group_of, maturity
 from bot.model.version import Version, minor_name

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from bot.catalog.references import Schema, field_lifecycle, schemas
-from bot.check.finding import Finding, Severity, Upgrade
-from bot.check.rules.nearest import nearest
+from bot.check.finding import Finding, Severity
+from bot.check.upgrade import Upgrade, nearest
 from bot.check.usage import SETTINGS, WITH_SUBCOMMANDS, Inventory, Usage, setting_name
 from bot.model.lifecycle import Event, maturity
 from bot.model.version import minor_name

@@ -6,8 +6,8 @@ from functools import cache
 from msgspec.structs import replace
 
 from bot.catalog.references import advised_flag, is_going
-from bot.check.finding import Finding, Upgrade
-from bot.check.rules.nearest import nearest
+from bot.check.finding import Finding
+from bot.check.upgrade import Upgrade, nearest
 from bot.check.usage import COMPONENTS, NO_PROGRAM, UNNAMED, WITH_SUBCOMMANDS, Usage, setting_name
 from bot.model.lifecycle import ENDINGS, Event, Lifecycle
 from bot.model.reference import FlagPage

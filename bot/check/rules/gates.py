@@ -5,8 +5,8 @@ from functools import cache
 
 from bot.catalog.gate_lists import list_url
 from bot.catalog.gates import gate_pages
-from bot.check.finding import Finding, Upgrade
-from bot.check.rules.nearest import nearest
+from bot.check.finding import Finding
+from bot.check.upgrade import Upgrade, nearest
 from bot.check.usage import UNNAMED, ClusterObjects, Inventory, Usage
 from bot.model.inventory import API_SERVER, ClusterInventory
 from bot.model.lifecycle import ANY_LATER_MINOR, GateList, Lifecycle, State

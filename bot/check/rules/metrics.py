@@ -2,8 +2,8 @@
 
 from msgspec.structs import replace
 
-from bot.check.finding import Finding, Severity, Upgrade
-from bot.check.rules.nearest import nearest
+from bot.check.finding import Finding, Severity
+from bot.check.upgrade import Upgrade, nearest
 from bot.model.catalog import Catalog
 from bot.model.lifecycle import ENDINGS, Event, Lifecycle, in_order
 from bot.text import listed

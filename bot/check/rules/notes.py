@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
-from bot.check.finding import Finding, Upgrade
+from bot.check.finding import Finding
 from bot.check.rules.metrics import Metrics, retiring_metrics
+from bot.check.upgrade import Upgrade
 from bot.check.usage import COMPONENTS, WITH_SUBCOMMANDS, Usage
 from bot.model.analysis import Mention
 from bot.model.catalog import Catalog

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
-from bot.check.finding import Finding, Severity, Upgrade
+from bot.check.finding import Finding, Severity
+from bot.check.upgrade import Upgrade
 from bot.check.usage import WITH_SUBCOMMANDS, Inventory, Usage
 from bot.model.analysis import Restriction, Topic
 

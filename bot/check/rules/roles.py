@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from bot.check.finding import Finding, Upgrade
+from bot.check.finding import Finding
 from bot.check.rules.restrictions import restriction_finding
+from bot.check.upgrade import Upgrade
 from bot.check.usage import ClusterObjects, Usage
 from bot.model.analysis import Restriction
 from bot.model.lifecycle import ApiRemoval, group_of

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 
-from bot.check.finding import Finding, Severity, Upgrade
+from bot.check.finding import Finding, Severity
+from bot.check.upgrade import Upgrade
 from bot.model.inventory import AddOn, ClusterInventory, NodeGroup, Use
 from bot.model.projects import Project, project_named
 from bot.model.support import ReleaseLine

@@ -1,0 +1,112 @@
+"""The upgrade that is being judged, with what the rules look up about it."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from rapidfuzz import fuzz, process
+
+from bot.catalog.presence import brings
+from bot.catalog.references import flag_pages
+from bot.check.finding import Finding, Severity
+from bot.errors import BadInput
+from bot.model.catalog import Catalog
+from bot.model.change import Change
+from bot.model.lifecycle import Event
+from bot.model.reference import ApiSpec, FlagPage, Reference
+from bot.model.version import Version
+
+_NAME = re.compile(r"[\w-]+")
+_GENERATED_SINCE = 19  # The minor from which a `.0` lists nearly all that its pre-releases did.
+_CLOSE = 80  # Of 100: a slip or two, or one word of several.
+
+
+@dataclass(frozen=True)
+class Upgrade:
+    catalog: Catalog
+    start: Version
+    target: Version
+
+    def __post_init__(self) -> None:
+        if self.target.minor < self.start.minor:
+            raise BadInput(f"{self.target} is older than {self.start}. Give the version that you run now first.")
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        """Those that the target has, and the start is not known to have."""
+        return brings(self.catalog, self.start, self.target)
+
+    @cached_property
+    def references(self) -> list[Reference]:
+        return list(self.catalog.references.values())
+
+    @cached_property
+    def spec(self) -> ApiSpec | None:
+        """The target's, or else the newest before it."""
+        return next((r.api for r in reversed(self.references) if r.api and r.minor <= self.target.minor), None)
+
+    @cached_property
+    def flag_pages(self) -> dict[str, list[FlagPage]]:
+        return flag_pages(self.references)
+
+    def is_named_after(self, minor: int, name: str) -> bool:
+        """Whether a note names it between a reference that is older than the target, and the target."""
+        if minor not in self._named_after:
+            notes = brings(self.catalog, Version(minor), self.target) if minor < self.target.minor else []
+            self._named_after[minor] = {word for change in notes for word in _NAME.findall(change.text.lower())}
+        return name.lower() in self._named_after[minor]
+
+    def finding(self, severity: Severity, event: Event, problem: str, advice: str) -> Finding:
+        source = event.url, self.change(event.change), event.source
+        return Finding(severity, event.name, event.version.minor, problem, advice, *source)
+
+    def events(self, name: str) -> list[Event]:
+        return self._events.get(name, [])
+
+    def crosses(self, event: Event) -> bool:
+        """Whether the upgrade brings the event, be it through a backport of its note."""
+        return self.start.final < event.version <= self.target.final or event.change in self._change_ids
+
+    def change(self, change_id: str | None) -> Change | None:
+        return self.catalog.by_id.get(change_id or "")
+
+    def unless_withdrawn(self, finding: Finding) -> Finding:
+        """A removal may be reverted with no note, and then the `.0` leaves it out."""
+        releases, final = finding.change.releases if finding.change else (), Version(finding.minor)
+        complete = finding.minor >= _GENERATED_SINCE and self.catalog.origins.get(final) == "changelog"
+        if finding.severity == "breaks" and complete and releases and all(each.prerelease for each in releases):
+            problem = f"A pre-release's note removes it, but {final}'s notes do not, so that may have been reverted."
+            return finding._replace(
+                severity="review", problem=problem, advice="See whether the target's --help has it."
+            )
+        return finding
+
+    def already(self, minor: int) -> str:
+        """A sentence to append, if the start is no better off than the target."""
+        return f" {self.start.line} already rejects it." if minor <= self.start.minor else ""
+
+    @cached_property
+    def _events(self) -> dict[str, list[Event]]:
+        found: dict[str, list[Event]] = {}
+        for event in self.catalog.events:
+            found.setdefault(event.name, []).append(event)
+        return found
+
+    @cached_property
+    def _named_after(self) -> dict[int, set[str]]:
+        return {}
+
+    @cached_property
+    def _change_ids(self) -> set[str]:
+        return {change.id for change in self.changes}
+
+
+def nearest(name: str, names: Iterable[str]) -> str | None:
+    """The name that was probably meant. Letter case and the dashes that start a flag do not count."""
+    found = process.extractOne(name, sorted(names), scorer=fuzz.ratio, processor=_compared, score_cutoff=_CLOSE)
+    return found[0] if found else None
+
+
+def _compared(name: str) -> str:
+    return name.lstrip("-").lower()
