@@ -101,7 +101,7 @@ def _judge(cluster: ClusterInventory, to: str | None, ignore: list[str], fail_on
     from bot.render.scan import scan_answer
     from bot.reports.cluster import ignoring
 
-    whole, target = judge_scan(cluster, to, load_context(str(cluster.release)))
+    whole, target = judge_scan(cluster, to, load_context(str(cluster.effective_release)))
     judgement = ignoring(whole, ignore)
     print_report(Result(lambda: scan_answer(judgement, target), lambda: [judgement_json(judgement)]), form)
     if form != Format.TEXT:  # A pipeline may look only at the findings.
