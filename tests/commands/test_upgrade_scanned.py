@@ -74,7 +74,7 @@ async def test_only_what_the_scan_saw_unused_is_folded(ask):
     assert 50 in cited(await ask("prod 1.41 section:folded", unused=("windows",)))
     unseen = await ask("prod 1.41", unread=(Unread("nodes", "forbidden"),))
     assert 50 in cited(unseen)
-    assert "part of it could not be read" in text_of([unseen])
+    assert "unverified: the nodes were not read" in text_of([unseen])
 
 
 async def test_it_does_not_ask_to_unset_what_the_scan_saw_unset(ask):
