@@ -37,12 +37,12 @@ def catalog(*changes, releases="", references=(), support=(), calendars=(), even
     return with_features(with_lifecycles(with_release_lines(known, support, calendars), events))
 
 
-def snapshot(catalog, ledger=None):
-    return Snapshot("test", catalog, ledger or Ledger(), SearchIndex.open(catalog, None))
+def snapshot(catalog, ledger=None, index=None):
+    return Snapshot("test", catalog, ledger or Ledger(), index or SearchIndex.open(catalog, None))
 
 
-def context(catalog, **fields):
-    return Context(snapshot(catalog), **{"freshness": Freshness(NOW), "now": NOW} | fields)
+def context(catalog, index=None, **fields):
+    return Context(snapshot(catalog, index=index), **{"freshness": Freshness(NOW), "now": NOW} | fields)
 
 
 def note(pr, text, sigs="Node"):

@@ -58,7 +58,10 @@ INVENTED = catalog(
 
 @pytest.fixture(scope="module", params=["invented", "real"])
 def here(request):
-    return context(INVENTED if request.param == "invented" else request.getfixturevalue("real_catalog"))
+    if request.param == "invented":
+        return context(INVENTED)
+    index = request.getfixturevalue("real_index")
+    return context(index.catalog, index)
 
 
 def findings(known, start, target, texts):
