@@ -20,6 +20,7 @@ from bot.model.catalog import Catalog
 
 OUT_OF_MEMORY = 12  # An exit status.
 _PARENT_POLL_SECONDS = 0.2
+_CPU_GRACE_SECONDS = 10  # So that the parent's own timeout, which has a message, comes first.
 _CHECK_NICENESS = 10  # On a single core, acks come first.
 
 
@@ -28,6 +29,7 @@ class Job(NamedTuple):
     arguments: tuple[object, ...]
     has_stream: bool
     memory_mib: int | None
+    seconds: float
 
 
 def call_with_catalog(function: Callable[..., Any], inputs: Iterator[Any]) -> Any:
@@ -60,6 +62,9 @@ def _run(job: Job) -> tuple[object, Exception | None]:
     if job.memory_mib:
         with suppress(ValueError):  # The limit is lower already, or the system, such as macOS, has none.
             resource.setrlimit(resource.RLIMIT_DATA, (job.memory_mib * 2**20,) * 2)
+            # With no memory left, Python may spin while it handles the error, and then no thread of ours runs.
+            # The parent ends such a child. Should the parent be gone too, the kernel does.
+            resource.setrlimit(resource.RLIMIT_CPU, (int(job.seconds) + _CPU_GRACE_SECONDS,) * 2)
     arguments = (*job.arguments, _read_stream()) if job.has_stream else job.arguments
     try:
         return job.function(*arguments), None

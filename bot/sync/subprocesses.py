@@ -57,7 +57,7 @@ async def run_in_subprocess(
     A `stream` is sent item by item, and the function gets an iterator over it as its last argument.
     Raises the function's own `Failure`, or `SubprocessFailed`.
     """
-    job = child.Job(function, arguments, stream is not None, memory_mib)
+    job = child.Job(function, arguments, stream is not None, memory_mib, seconds)
     async with _queue_of(asyncio.get_running_loop()).turn:
         process = await _start()
         try:
