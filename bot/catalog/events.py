@@ -15,6 +15,8 @@ from bot.model.change import Change
 from bot.model.lifecycle import ENDINGS, Category, Event, GateList, in_order
 from bot.model.reference import Reference
 
+_Owner = tuple[tuple[str, ...], tuple[str, ...]]  # The components and the commands that have a flag.
+
 
 def find_events(
     changes: Sequence[Change],
@@ -60,7 +62,7 @@ def _note_events(changes: Sequence[Change], gate_lists: Sequence[GateList]) -> I
     stated = [(change, statement) for change in changes for statement in change.analysis.statements]
     gates = {name for listed in gate_lists for name in listed.gates}
     gates.update(statement.name for _, statement in stated if _names_gate(statement))
-    spellings = {name.lower(): name for name in sorted(gates, reverse=True)}  # Notes slip in their capitals.
+    spellings = {name.lower(): name for name in sorted(gates, reverse=True)}  # Notes often get the case wrong.
     spellings |= {name.lower(): name for listed in respelled(gate_lists) for name in listed.gates}
     spellings |= {old.lower(): new for old, new in respellings(gate_lists).items()}
     for change, found in stated:
@@ -94,21 +96,21 @@ def _confirm_guess(statement: Statement, gates: set[str]) -> Statement | None:
 
 def _inherit_owners(events: list[Event]) -> list[Event]:
     """A note may remove flags without naming their program. If other notes name just one, it is that one."""
-    owners: dict[str, set[tuple[tuple[str, ...], tuple[str, ...]]]] = {}
+    owners: dict[str, set[_Owner]] = {}
     for event in events:
-        if event.components and event.category == "flag":
+        if event.category == "flag" and event.components:
             owners.setdefault(event.name, set()).add((event.components, event.commands))
-    unowned = [
-        event for event in events if event.category == "flag" and event.step == "removed" and not event.components
-    ]
-    by_note: dict[str | None, set[tuple[tuple[str, ...], tuple[str, ...]]]] = {}
-    for event in unowned:
-        by_note.setdefault(event.change, set()).update(owners.get(event.name, ()))
+
+    def is_unowned(event: Event) -> bool:
+        return event.category == "flag" and event.step == "removed" and not event.components
+
+    owners_by_note: dict[str | None, set[_Owner]] = {}
+    for event in filter(is_unowned, events):
+        owners_by_note.setdefault(event.change, set()).update(owners.get(event.name, ()))
     inherited = []
     for event in events:
-        known = by_note.get(event.change, set())
-        if len(known) == 1 and event in unowned:
-            components, commands = next(iter(known))
+        if is_unowned(event) and len(owners_by_note[event.change]) == 1:
+            [(components, commands)] = owners_by_note[event.change]
             event = replace(event, components=components, commands=commands)
         inherited.append(event)
     return inherited
@@ -171,22 +173,21 @@ def _merge_order(event: Event) -> tuple[int, bool, int]:
 
 
 def _gate_events(noted: list[Event], gate_lists: Sequence[GateList]) -> Iterator[Event]:
-    """The lists' events, each citing the note that agrees with it, and the notes' events where no list speaks."""
+    """Yields the gate lists' events, each citing the note that agrees. Notes count only where no list speaks."""
     notes = {(event.name, event.step, event.version.minor): event for event in noted if not event.components}
-    listed = list(list_events(gate_lists))
-    for event in listed:
+    for event in list_events(gate_lists):
         note = notes.get((event.name, event.step, event.version.minor))
         yield replace(event, url=note.url, change=note.change) if note else event
-    last_listed = {name: gates.minor for gates in respelled(gate_lists) for name in gates.gates}
-    minors = {gates.minor for gates in gate_lists}
-    defaults = {name: specs[-1].default for gates in respelled(gate_lists) for name, specs in gates.gates.items()}
+    last_list = {name: gate_list for gate_list in respelled(gate_lists) for name in gate_list.gates}
+    listed_minors = {gate_list.minor for gate_list in gate_lists}
     for event in noted:
-        last = last_listed.get(event.name)
-        if last is None or (event.version.minor > last and last + 1 not in minors and not event.components):
-            if event.step == "locked" and event.value is None:
-                yield replace(event, value=_locked_value(event, noted, defaults.get(event.name)))
-            else:
-                yield event
+        last = last_list.get(event.name)
+        if last and (event.version.minor <= last.minor or last.minor + 1 in listed_minors or event.components):
+            continue
+        if event.step == "locked" and event.value is None:
+            listed_default = last.gates[event.name][-1].default if last else None
+            event = replace(event, value=_locked_value(event, noted, listed_default))
+        yield event
 
 
 def _locked_value(event: Event, noted: Sequence[Event], listed: bool | None) -> str | None:

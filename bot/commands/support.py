@@ -6,7 +6,7 @@ from bot.model.chosen import ChosenVersion
 from bot.render.answer import Answer, Block, Bullets, Button, Controls, Line, Text, bold, plain
 from bot.render.sections import Depth, not_checked
 from bot.render.support import support_line
-from bot.reports.support import SupportStatus, life_of
+from bot.reports.support import SupportStatus, support_status
 from bot.text import some
 
 _NAMED = 6
@@ -14,16 +14,16 @@ _NAMED = 6
 
 async def _support(rest: str, context: LookupContext) -> Result:
     versions, refused = chosen_versions(read_question(rest, context).words, context, "support 1.33 on eks")
-    lives = [(chosen, life_of(context.catalog, chosen, context.now.date())) for chosen in versions]
+    statuses = [(chosen, support_status(context.catalog, chosen, context.now.date())) for chosen in versions]
     gaps = [f"{name}: {why}" for name, why in refused.items()]
-    return Result(lambda: _answer(lives, gaps, rest), lambda: [_json(*each) | {"gaps": gaps} for each in lives])
+    return Result(lambda: _answer(statuses, gaps, rest), lambda: [_json(*each) | {"gaps": gaps} for each in statuses])
 
 
-def _answer(lives: list[tuple[ChosenVersion, SupportStatus]], gaps: list[str], rest: str) -> Answer:
+def _answer(statuses: list[tuple[ChosenVersion, SupportStatus]], gaps: list[str], rest: str) -> Answer:
     """The soonest first. Clusters with the same dates share a line."""
     alike: dict[str, tuple[Line, list[str]]] = {}
-    for chosen, life in sorted(lives, key=lambda pair: (pair[1].days_left is None, pair[1].days_left)):
-        line = support_line(life, chosen, chosen.provider)
+    for chosen, support in sorted(statuses, key=lambda pair: (pair[1].days_left is None, pair[1].days_left)):
+        line = support_line(support, chosen, chosen.provider)
         names = alike.setdefault(plain(line), (line, []))[1]
         if chosen.cluster:
             names.append(chosen.cluster)
@@ -33,13 +33,13 @@ def _answer(lives: list[tuple[ChosenVersion, SupportStatus]], gaps: list[str], r
     return Answer(plain(lines[:1]) or "Nothing was checked.", [*blocks, Controls(buttons)])
 
 
-def _json(chosen: ChosenVersion, life: SupportStatus) -> Json:
+def _json(chosen: ChosenVersion, support: SupportStatus) -> Json:
     return {
         "version": chosen.version.line,
         "provider": chosen.provider,
-        "end_of_life": life.end and life.end.isoformat(),
-        "days_left": life.days_left,
-        "summary": plain(support_line(life, chosen, chosen.provider)),
+        "end_of_life": support.end and support.end.isoformat(),
+        "days_left": support.days_left,
+        "summary": plain(support_line(support, chosen, chosen.provider)),
     }
 
 

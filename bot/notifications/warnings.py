@@ -23,7 +23,7 @@ from bot.notifications import cve_news, notices
 from bot.notifications.notices import Advisory, EndOfLife, NextMinor, Notice, Patch
 from bot.reports.accepted import Accepted
 from bot.reports.risks import exposure_of
-from bot.reports.support import life_of
+from bot.reports.support import support_status
 
 REMINDERS = (0, 7, 30, 90)  # Days before an end of life.
 _KEPT_REMINDERS = 8
@@ -202,14 +202,14 @@ class WarningPlanner:
 
     def _read_end(self, minor: int, provider: str | None, own: date | None) -> EndOfLife | None:
         """The one date that matters now, so that a cluster whose dates have just become known hears once."""
-        life = life_of(self._catalog, ChosenVersion(Version(minor), provider, end_of_life=own), self._today)
+        support = support_status(self._catalog, ChosenVersion(Version(minor), provider, end_of_life=own), self._today)
         # A provider sets its own dates, so upstream's would be a false alarm.
-        if life.end is None or (provider and not (life.own or life.provider)):
+        if support.end is None or (provider and not (support.own or support.provider)):
             return None
-        day, extended = life.end, life.extended_end
+        day, extended = support.end, support.extended_end
         if extended and day < self._today and _reminder(extended, self._today) is not None:
             day = extended
-        return EndOfLife(minor, day, life.own, life.provider, extended, life.calendar)
+        return EndOfLife(minor, day, support.own, support.provider, extended, support.calendar)
 
     def _after_sending(self, notice: Notice, cluster: ChosenVersion, log: WarningLog) -> WarningLog:
         keys = []

@@ -68,8 +68,8 @@ def _worst(exposures: Sequence[Exposure]) -> str:
 def risks_screen(risks: Risks, now: datetime, acceptable: bool = False) -> Answer:
     """`acceptable` is whether the cluster is the channel's own."""
     share = sections.share(risks_command(risks))
-    word, newest = risks.chosen.word, risks.life.newest
-    behind = risks.life.patches_behind and risks.chosen.picks_patch
+    word, newest = risks.chosen.word, risks.support.newest
+    behind = risks.support.patches_behind and risks.chosen.picks_patch
     upgrade = [Button(f"Upgrade to {newest}", f"upgrade {word} {newest}")] if behind else []
     subjects = [exposure.cve.id for exposure in risks.cves_open]
     subjects += [f"#{fault.change.prs[0]}" for fault in risks.known_issues if fault.change.prs]
@@ -96,8 +96,8 @@ def risks_shared(risks: Risks, now: datetime) -> Answer:
 def support_answer(fleet: Sequence[Risks]) -> Answer:
     """The dates alone, for someone who asked only when support ends."""
     alike: dict[str, tuple[Line, list[str]]] = {}
-    for risks in sorted(fleet, key=lambda risks: risks.life.end or date.max):
-        line = support_line(risks.life, risks.chosen, risks.chosen.provider)
+    for risks in sorted(fleet, key=lambda risks: risks.support.end or date.max):
+        line = support_line(risks.support, risks.chosen, risks.chosen.provider)
         names = alike.setdefault(plain(line), (line, []))[1]
         names += [risks.chosen.cluster] if risks.chosen.cluster else []
     lines = [[bold(f"{some(names, _NAMES_SHOWN)}:"), " ", line] if names else line for line, names in alike.values()]
@@ -125,7 +125,9 @@ def fleet_risks(
     for risks in sorted(fleet, key=_exposure_order):
         chosen = risks.chosen
         lagging = frozenset((part.name, part.version) for part in chosen.components if part.version != chosen.version)
-        groups.setdefault((chosen.version, lagging, chosen.provider, risks.life.end, risks.accepted), []).append(risks)
+        groups.setdefault((chosen.version, lagging, chosen.provider, risks.support.end, risks.accepted), []).append(
+            risks
+        )
     last = max(-(-len(groups) // _FLEET_PAGE), 1)
     number = min(number, last)
     title = f"Risks of {counted(len(fleet) + len(refused), 'cluster')}"
@@ -151,7 +153,7 @@ def fleet_risks(
 
 
 def risks_json(risks: Risks) -> dict[str, Any]:
-    life = risks.life
+    support = risks.support
     return {
         "version": str(risks.chosen.version),
         "provider": risks.chosen.provider,
@@ -164,11 +166,11 @@ def risks_json(risks: Risks) -> dict[str, Any]:
         "known_issues": [fault_json(fault) for fault in risks.known_issues],
         "possible_issues": [fault_json(fault) for fault in risks.maybe_issues],
         "serious_fixes": [fault_json(fault) for fault in risks.serious_fixes],
-        "newest_patch": str(life.newest),
-        "patches_behind": life.patches_behind,
-        "end_of_life": str(life.end) if life.end else None,
-        "extended_support_end": str(life.extended_end) if life.extended_end else None,
-        "days_left": life.days_left,
+        "newest_patch": str(support.newest),
+        "patches_behind": support.patches_behind,
+        "end_of_life": str(support.end) if support.end else None,
+        "extended_support_end": str(support.extended_end) if support.extended_end else None,
+        "days_left": support.days_left,
         "synced": risks.synced.isoformat() if risks.synced else None,
         "cve_feed_date": str(risks.feed_date) if risks.feed_date else None,
         "gaps": risks.gaps,
@@ -208,7 +210,7 @@ def _opening(risks: Risks, now: datetime, depth: Depth) -> Iterator[Block]:
     counts = " and ".join(counted(len(items), noun) for items, noun in doubts if items)
     unknown = f" {counts} could not be determined." if counts else ""
     headline = [bold(f"{figures[0].upper()}{figures[1:]}."), unknown]
-    yield Text([headline, f"\n{_behind(risks)} ", support_line(risks.life, chosen, chosen.provider)])
+    yield Text([headline, f"\n{_behind(risks)} ", support_line(risks.support, chosen, chosen.provider)])
     yield from small_print(
         chosen.assumed,
         *(f"{subject} was accepted, but {why}." for subject, why in risks.lapsed),
@@ -227,10 +229,10 @@ def _closing(risks: Risks, now: datetime, depth: Depth) -> Iterator[Block]:
 
 
 def _behind(risks: Risks) -> str:
-    life = risks.life
-    if life.patches_behind:
-        return f"At least {counted(life.patches_behind, 'patch', 'patches')} behind {life.newest}."
-    return f"No newer patch of {life.newest.line} is known."
+    support = risks.support
+    if support.patches_behind:
+        return f"At least {counted(support.patches_behind, 'patch', 'patches')} behind {support.newest}."
+    return f"No newer patch of {support.newest.line} is known."
 
 
 def _sources(risks: Risks, now: datetime, one_line: bool) -> str:
@@ -247,9 +249,9 @@ def _exposure_order(risks: Risks) -> tuple[object, ...]:
 
 def _fleet_line(group: Sequence[Risks]) -> Line:
     risks = group[0]
-    chosen, life = risks.chosen, risks.life
+    chosen, support = risks.chosen, risks.support
     names = [member.chosen.cluster for member in group if member.chosen.cluster]
-    behind = f"{counted(life.patches_behind, 'patch', 'patches')} behind" if life.patches_behind else ""
+    behind = f"{counted(support.patches_behind, 'patch', 'patches')} behind" if support.patches_behind else ""
     unknown = f"{counted(len(risks.cves_unknown), 'CVE')} undetermined" if risks.cves_unknown else ""
     name = [bold(some(names, _NAMES_SHOWN)), f" {chosen.running}"] if names else bold(chosen.running)
-    return [name, "\n", joined([risk_figures(risks), unknown, behind, support_phrase(life, chosen.provider)])]
+    return [name, "\n", joined([risk_figures(risks), unknown, behind, support_phrase(support, chosen.provider)])]

@@ -9,7 +9,7 @@ from bot.catalog.cves import fixes_cve, worst_first
 from bot.model.catalog import Catalog
 from bot.model.change import Change
 from bot.model.sig import sig_title
-from bot.model.version import Version
+from bot.model.version import Version, minor_name
 from bot.model.watch import Watch
 from bot.render.answer import Answer, Aside, Block, Button, Controls, Line, Menu, Text, bold, code, joined, plain
 from bot.render.change import badges, change_json, change_line, shipped, sig_names
@@ -151,7 +151,7 @@ def _remarks(results: SearchResults, catalog: Catalog) -> Iterator[Line]:
         yield ["No note has ", joined(map(code, absent[:_MOST_NAMED]), " or "), "."]
     yield from _why_empty(results)
     if results.preferred_minors:
-        lines = ", ".join(f"1.{minor}" for minor in results.preferred_minors[-8:])
+        lines = ", ".join(minor_name(minor) for minor in results.preferred_minors[-8:])
         yield f"Notes of {lines} are preferred, for this channel's watched clusters."
     yield from (constraint.notice for constraint in results.constraints if constraint.notice)
     if gaps := _gaps(results):
@@ -164,12 +164,13 @@ def _remarks(results: SearchResults, catalog: Catalog) -> Iterator[Line]:
 def _coverage(catalog: Catalog) -> str:
     oldest, latest = min(catalog.notes_up_to), max(catalog.notes_up_to)
     partial = [
-        f"1.{minor}"
+        minor_name(minor)
         for minor in range(oldest, latest + 1)
         if catalog.origins.get(Version(minor)) == "json" or minor not in catalog.notes_up_to
     ]
     gap = f" The notes of {some(partial, _MOST_NAMED)} are incomplete or missing." if partial else ""
-    searched = f"Searched {counted(len(catalog.changes), 'change')} from 1.{oldest} to {catalog.notes_up_to[latest]}."
+    changes = counted(len(catalog.changes), "change")
+    searched = f"Searched {changes} from {minor_name(oldest)} to {catalog.notes_up_to[latest]}."
     return f"{searched}{gap} Not every change has a note."
 
 
@@ -254,7 +255,9 @@ def _menus(results: SearchResults, most: int) -> Iterator[Menu]:
         yield Menu("Kind", command, [(kind, f"kind:{kind}") for kind in kinds])
     minors = sorted({release.minor for change in changes for release in change.releases}, reverse=True)
     if "v" not in used and len(minors) > 1:
-        yield Menu("Version", command, [(f"1.{minor}", f"v:1.{minor}") for minor in minors[: most + most // 2]])
+        yield Menu(
+            "Version", command, [(minor_name(minor), f"v:{minor_name(minor)}") for minor in minors[: most + most // 2]]
+        )
 
 
 def _commonest(values: list[str], most: int) -> list[str]:

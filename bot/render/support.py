@@ -11,38 +11,39 @@ SCHEDULE = "https://kubernetes.io/releases/patch-releases/"
 _SOON = 90
 
 
-def support_line(life: SupportStatus, chosen: ChosenVersion, provider: str | None) -> Line:
+def support_line(support: SupportStatus, chosen: ChosenVersion, provider: str | None) -> Line:
     line = chosen.version.line
-    if life.end is None or life.days_left is None:
-        whose = f"{line} is supported, but its " if life.newer_than_schedule else f"{line}'s "
+    if support.end is None or support.days_left is None:
+        whose = f"{line} is supported, but its " if support.newer_than_schedule else f"{line}'s "
         return [whose, link("end of life", SCHEDULE), " is unknown."]
-    ends = _ends(life.end, life.days_left)
-    if life.own:
-        return _stressed(f"Your own support for {line} {ends}.", life.days_left)
-    source = link("calendar", life.calendar) if life.calendar else link("schedule", SCHEDULE)
-    if life.provider:
-        standard = _stressed(f"{life.provider} standard support for {line} {ends}", life.days_left)
-        return [standard, _extension(life, life.end - timedelta(life.days_left)), " (", source, ")."]
+    ends = _ends(support.end, support.days_left)
+    if support.own:
+        return _stressed(f"Your own support for {line} {ends}.", support.days_left)
+    source = link("calendar", support.calendar) if support.calendar else link("schedule", SCHEDULE)
+    if support.provider:
+        standard = _stressed(f"{support.provider} standard support for {line} {ends}", support.days_left)
+        return [standard, _extension(support, support.end - timedelta(support.days_left)), " (", source, ")."]
     if provider:
         return [f"{provider}'s dates for {line} are not known. Upstream's support {ends} (", source, ")."]
-    text = f"{line} {'reaches' if life.days_left >= 0 else 'reached'} end of life {_when(life.end, life.days_left)}"
-    return [_stressed(text, life.days_left), " (", source, ")."]
+    verb = "reaches" if support.days_left >= 0 else "reached"
+    text = f"{line} {verb} end of life {_when(support.end, support.days_left)}"
+    return [_stressed(text, support.days_left), " (", source, ")."]
 
 
-def support_phrase(life: SupportStatus, provider: str | None) -> Line:
+def support_phrase(support: SupportStatus, provider: str | None) -> Line:
     """For a row of a table."""
-    if provider and not (life.own or life.provider):
+    if provider and not (support.own or support.provider):
         return f"{provider}'s end of life unknown"
-    if life.end is None or life.days_left is None:
+    if support.end is None or support.days_left is None:
         return "end of life unknown"
-    if not life.provider:
-        text = f"past end of life ({life.end})" if life.days_left <= 0 else f"end of life {life.end}"
-        return _stressed(text, life.days_left)
-    standard = _stressed(f"standard support {_until(life.days_left)} {life.end}", life.days_left)
-    if life.extended_end is None:
+    if not support.provider:
+        text = f"past end of life ({support.end})" if support.days_left <= 0 else f"end of life {support.end}"
+        return _stressed(text, support.days_left)
+    standard = _stressed(f"standard support {_until(support.days_left)} {support.end}", support.days_left)
+    if support.extended_end is None:
         return standard
-    left = life.days_left + (life.extended_end - life.end).days
-    return [standard, ", ", _stressed(f"extended {_until(left)} {life.extended_end}", left)]
+    left = support.days_left + (support.extended_end - support.end).days
+    return [standard, ", ", _stressed(f"extended {_until(left)} {support.extended_end}", left)]
 
 
 def provider_caveat(*providers: str | None) -> str:
@@ -52,11 +53,11 @@ def provider_caveat(*providers: str | None) -> str:
     return f"{picks} the patch, and may have backported a fix that upstream's release lacks." if names else ""
 
 
-def _extension(life: SupportStatus, today: date) -> Line:
-    if life.extended_end is None:
+def _extension(support: SupportStatus, today: date) -> Line:
+    if support.extended_end is None:
         return ""
-    left = (life.extended_end - today).days
-    return ["; ", _stressed(f"paid extended support {_ends(life.extended_end, left)}", left)]
+    left = (support.extended_end - today).days
+    return ["; ", _stressed(f"paid extended support {_ends(support.extended_end, left)}", left)]
 
 
 def _ends(day: date, left: int) -> str:

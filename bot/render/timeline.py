@@ -56,7 +56,7 @@ def explanation_block(explanation: Explanation) -> Text:
     if explanation.namesake:
         sentence.append(" Other programs and commands may have a flag of this name.")
     if first.due and first.step == "deprecated":
-        sentence.append(f" Its removal is planned for 1.{first.due}.")
+        sentence.append(f" Its removal is planned for {minor_name(first.due)}.")
     # The events are latest first, so of a step that was announced several times this keeps the earliest.
     others = {(event.step, _whose(event)): event for event in explanation.events if event not in alike}
     if rest := sorted(others.values(), key=lambda event: event.version)[-3:]:
@@ -128,7 +128,12 @@ def _removals(removals: Sequence[RemovedApi]) -> list[Line]:
     lines: list[Line] = []
     for removal, replacement in removals[:_MOST_NAMES]:
         line: list[Line] = [code(removal.name), " is "]
-        line += [bold(f"not served from 1.{removal.removed_in} on"), " (", link(removal.source, removal.url), ")."]
+        line += [
+            bold(f"not served from {minor_name(removal.removed_in)} on"),
+            " (",
+            link(removal.source, removal.url),
+            ").",
+        ]
         if replacement:
             since = f", served since {minor_name(replacement.since)}" if replacement.since and replacement.exact else ""
             line += [" Use ", code(replacement.name), f"{since}."]

@@ -33,7 +33,7 @@ from bot.render.fleet import few
 from bot.render.subscriptions import paused_line
 from bot.render.support import support_phrase
 from bot.reports.cluster import stored_verdict
-from bot.reports.support import life_of
+from bot.reports.support import support_status
 from bot.text import ago, counted, some
 
 _NAMES_IN_A_ROW = 12
@@ -125,7 +125,7 @@ def _missing_date_notes(watches: Sequence[Watch], catalog: Catalog) -> list[str]
     undated = []
     for watch in watches:
         if watch.provider and not watch.end_of_life:
-            support = life_of(catalog, ChosenVersion.of(watch), watch.updated.date())
+            support = support_status(catalog, ChosenVersion.of(watch), watch.updated.date())
             if support.provider is None:
                 undated.append(watch.name)
     if not undated:
@@ -191,9 +191,13 @@ def _rows(watches: Sequence[Watch], catalog: Catalog, now: datetime) -> list[Lin
 
 
 def _state(watch: Watch, catalog: Catalog, now: datetime) -> Line:
-    life = life_of(catalog, ChosenVersion.of(watch), now.date())
-    behind = f"{counted(life.patches_behind, 'patch', 'patches')} behind {life.newest}" if life.patches_behind else ""
-    return joined([bold(running(watch)), behind, support_phrase(life, watch.provider)])
+    support = support_status(catalog, ChosenVersion.of(watch), now.date())
+    behind = (
+        f"{counted(support.patches_behind, 'patch', 'patches')} behind {support.newest}"
+        if support.patches_behind
+        else ""
+    )
+    return joined([bold(running(watch)), behind, support_phrase(support, watch.provider)])
 
 
 def _entries(watches: Sequence[Watch], now: datetime) -> Line:

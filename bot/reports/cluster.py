@@ -18,7 +18,7 @@ from bot.model.catalog import Catalog
 from bot.model.connection import ClusterConnection, UpgradeReadiness
 from bot.model.inventory import HELM_RELEASES, ClusterInventory
 from bot.model.topics import TOPICS
-from bot.model.version import Version
+from bot.model.version import Version, minor_name
 from bot.reports.scan_sources import kept_caveats, stale_reasons, unverified_reasons, without_calls
 from bot.reports.upgrade import Seen
 from bot.text import listed, some
@@ -147,7 +147,7 @@ def _announced(cluster: ClusterInventory, upgrade: Upgrade, judged: set[str]) ->
     for use in cluster.apis:
         subject = f"{use.api_version} {use.kind}"
         if use.due and subject not in judged:
-            problem = f"The API server plans its removal for 1.{use.due}."
+            problem = f"The API server plans its removal for {minor_name(use.due)}."
             severity: Severity = "review" if use.due <= upgrade.target.minor else "later"
             finding = Finding(severity, subject, use.due, problem, advice, _DEPRECATION_POLICY, source="API server")
             yield finding.at(api_usage(use.api_version, use.kind, objects_of(use)))

@@ -166,7 +166,7 @@ def _name_items(report: UpgradeReport, notes: list[Change]) -> Iterator[RankedIt
 
 def _settings(report: UpgradeReport, notes: list[Change]) -> Iterator[tuple[Kind, bool, Named]]:
     """The flags, fields and metrics that go or change, each with its kind and whether a scan found it unset."""
-    for event in report.departures:
+    for event in report.setting_changes:
         kind = _kind_of(event)
         # A new default is left to the note that tells of it, since the note says what follows from it.
         if kind is None or (kind == "defaults" and any(_tells_of_default(note, event) for note in notes)):

@@ -19,7 +19,7 @@ from bot.model.version import Version
 from bot.model.watch import Ack
 from bot.reports.accepted import Accepted
 from bot.reports.filters import ChangeFilter, Scope
-from bot.reports.support import SupportStatus, life_of
+from bot.reports.support import SupportStatus, support_status
 
 
 class Exposure(NamedTuple):
@@ -81,7 +81,7 @@ class Risks:
     serious_fixes: list[Bug]  # Those that later patches of the line have, besides CVEs and regressions.
     folded: list[Change]
     out_of_scope: int
-    life: SupportStatus
+    support: SupportStatus
     read_to: Version | None  # The newest release of the line whose notes were read.
     synced: datetime | None
     feed_date: date | None
@@ -110,7 +110,7 @@ def assess_risks(
     issues = _bugs_of(chosen, lambda version: known_issues(catalog, version)[0])
     maybe_issues = _bugs_of(chosen, lambda version: known_issues(catalog, version)[1])
     later = _bugs_of(chosen, lambda version: _serious_bugs(catalog, version))
-    life = life_of(catalog, chosen, now.date())
+    support = support_status(catalog, chosen, now.date())
     return Risks(
         chosen,
         scope,
@@ -121,15 +121,15 @@ def assess_risks(
         serious_fixes=worst_bugs_first([bug for bug in later if wanted.keeps(bug.change)]),
         folded=wanted.left_to_provider,
         out_of_scope=wanted.out_of_scope,
-        life=life,
+        support=support,
         read_to=catalog.notes_up_to.get(version.minor),
         synced=freshness.synced,
         feed_date=catalog.cve_feed_date,
         gaps=[
             *sync_gaps(freshness, now, version.minor),
-            *gaps(catalog, version, life.newest),
+            *gaps(catalog, version, support.newest),
             *feed_gaps(catalog, now),
-            *([] if life.own or life.provider else schedule_gaps(catalog, version.minor)),
+            *([] if support.own or support.provider else schedule_gaps(catalog, version.minor)),
         ],
     )
 

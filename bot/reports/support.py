@@ -23,7 +23,7 @@ class SupportStatus(NamedTuple):
     calendar: str | None = None  # The address of the calendar that gave the dates, unless the schedule did.
 
 
-def life_of(catalog: Catalog, chosen: ChosenVersion, today: date) -> SupportStatus:
+def support_status(catalog: Catalog, chosen: ChosenVersion, today: date) -> SupportStatus:
     version = chosen.version
     line, provider = _dated_line(catalog, chosen)
     end = line.end_of_life

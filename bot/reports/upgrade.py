@@ -48,7 +48,7 @@ from bot.reports.bundles import EtcdStep, etcd_steps
 from bot.reports.enabled_by_default import Announced, EnabledGate, announced, enabled_gates
 from bot.reports.filters import ChangeFilter, HiddenNote, Scope, gate_only_notes, hide, old_cves, unused_topic
 from bot.reports.risks import Exposure, cves_fixed_by, exposure_of, exposures
-from bot.reports.support import SupportStatus, life_of
+from bot.reports.support import SupportStatus, support_status
 
 
 def by_version(apis: Iterable[RemovedApi]) -> list[list[RemovedApi]]:
@@ -165,15 +165,17 @@ class UpgradeReport:
     gained: list[Change]  # The serious fixes that a newer patch of the same line brings.
     folded: list[Change]  # kubeadm's and control-plane flags' notes, where a provider runs the control plane.
     out_of_scope: int
-    life: SupportStatus
+    support: SupportStatus
     gaps: list[str]
-    departures: list[Event] = field(default_factory=list)  # Of flags, fields and metrics.
+    setting_changes: list[Event] = field(default_factory=list)  # Of flags, fields and metrics.
     enabled_gates: list[EnabledGate] = field(default_factory=list)
     announced: list[Announced] = field(default_factory=list)  # Turned on, though no gate is known to flip.
     etcd_steps: list[EtcdStep] = field(default_factory=list)
     hidden: dict[str, HiddenNote] = field(default_factory=dict)  # By id. They stay in the lists above.
     cves_old: frozenset[str] = frozenset()  # From years before the start, and listed only for an unreadable range.
-    explanations: dict[str, Change] = field(default_factory=dict)  # By id, the notes of departures and gates.
+    explanations: dict[str, Change] = field(
+        default_factory=dict
+    )  # By id, the notes that explain changes to settings and gates.
     lesser_bugs: list[Bug] = field(default_factory=list)  # Fixed after the target, and only counted.
     unused: frozenset[str] = frozenset()  # Those of `topics.TOPICS` that a scan saw the cluster not to use.
     renown: dict[str, int] = field(default_factory=dict)  # How many notes name each gate.
@@ -230,7 +232,7 @@ def build_report(
     issues, maybe_issues = known_issues(catalog, new)
     bugs, lesser_bugs = other_bugs(catalog, new)
     cves_open = exposures(catalog, ChosenVersion(new), "no")
-    life = life_of(catalog, _with_own_date(target, start), now.date())
+    support = support_status(catalog, _with_own_date(target, start), now.date())
     # The filter gives a change to the first list that asks for it, so the order of these arguments matters.
     report = UpgradeReport(
         start,
@@ -260,7 +262,7 @@ def build_report(
         gained=[change for change in _gained(catalog, old, new) if wanted.keeps(change)],
         folded=wanted.left_to_provider,
         out_of_scope=wanted.out_of_scope,
-        life=life,
+        support=support,
         gaps=[
             *sync_gaps(freshness, now, old.minor),
             *gaps(catalog, old, new),
@@ -269,7 +271,7 @@ def build_report(
             *(reference_gaps(catalog, old, new) if old.minor < new.minor else ()),
             *guide_gaps(catalog, old.minor, new.minor),
             *feed_gaps(catalog, now),
-            *([] if life.own or life.provider else schedule_gaps(catalog, new.minor)),
+            *([] if support.own or support.provider else schedule_gaps(catalog, new.minor)),
         ],
         etcd_steps=[] if managed else etcd_steps(catalog, [old, *(hop.version for hop in hops)]),
         cves_old=old_cves(catalog, old),
@@ -314,7 +316,7 @@ def _with_facts(catalog: Catalog, report: UpgradeReport) -> UpgradeReport:
     told = {gate.note.id for gate in turned_on if gate.note} | report.arrivals.keys()
     return dataclasses.replace(
         report,
-        departures=events,
+        setting_changes=events,
         enabled_gates=turned_on,
         announced=[
             each

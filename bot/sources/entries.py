@@ -1,6 +1,4 @@
-"""Where one note ends and the next begins, within a section of a changelog.
-
-A release's Markdown as sections of paragraphs and list items.
+"""Splits a release's Markdown into sections, and finds where one note ends and the next begins.
 
 This goes by lines, not by CommonMark, because upstream pastes authors' text into its lists as it is. A CommonMark
 parser nests urgent notes under one another, and lets one unclosed code fence swallow the rest of a list.
@@ -18,9 +16,27 @@ from bot.sources.headings import names_a_group
 from bot.sources.notes import is_cited
 
 _HEADING = re.compile(r"(#{1,6}) +(\S.*)")
-_LINK = re.compile(rf"^\[({CVE_PATTERN})\]\([^()]{{1,300}}\)")
+_LINKED_CVE = re.compile(rf"^\[({CVE_PATTERN})\]\([^()]{{1,300}}\)")
 _BULLET = re.compile(r"( {0,24})[-*+] +(?=\S)")  # The limit bounds how deep lists can nest.
-_RULE = re.compile(r" *([-*_=])(?: ?\1){2,}")
+_HORIZONTAL_RULE = re.compile(r" *([-*_=])(?: ?\1){2,}")
+
+_BULLET_MARKER = re.compile(r" *[-*+] +")
+_BARE_NAME_ITEM = re.compile(r" *[-*] +`[^`]+`(?: -> `[^`]+`)?")
+_GENERIC_LABEL = re.compile(
+    r"(?:new )?features?|bug ?fix(?:es)?|changes(?:/deprecations)?|enhancements?|others?|general", re.I
+)
+_CLOSING_REMARK = re.compile(r"\W*(?:for more|for details|to (?:mitigate|work|avoid)|workaround|mitigation|see )", re.I)
+_LABEL_WORDS = 6  # A longer bullet is a note, and not the label of those under it.
+_LONGEST_INTRODUCTION = 200  # In characters. A longer paragraph is a note, though it ends with a colon.
+_BOILERPLATE = re.compile(
+    r"\W*(?:no notable changes|nothing has changed|there (?:are|is) no (?:urgent|known)|no known issues"
+    r"|\[documentation\]\(|a complete changelog for|this release contains changes that address"
+    r"|no major (?:changes|themes)|see also the \[|please see the \[releases|release notes of older releases"
+    r"|this section (?:contains|provides)|check the \[release notes website|features for this release were tracked"
+    r"|populated via \[|there are a number of known issues"
+    r"|more instructions coming|\[(?:CHANGELOG-|v)1\.\d[^\]]*\]\([^)]*\)$)",
+    re.I,
+)
 
 
 @dataclass
@@ -46,7 +62,10 @@ def sections(text: str) -> Iterator[Section]:
         if line.startswith("#") and not is_code and (heading := _HEADING.match(line)):
             yield section
             level = len(heading[1])
-            path = [*(outer for outer in path if outer[0] < level), (level, _LINK.sub(r"\1", heading[2]).strip("*: "))]
+            path = [
+                *(outer for outer in path if outer[0] < level),
+                (level, _LINKED_CVE.sub(r"\1", heading[2]).strip("*: ")),
+            ]
             section = Section(tuple(title for depth, title in path if depth > 1))
         else:
             section.lines.append(line.rstrip())
@@ -58,7 +77,7 @@ def blocks(lines: list[str]) -> list[Block]:
     after_blank = True
     for line, is_code in zip(lines, _code_lines(lines), strict=True):
         last = found[-1] if found else None
-        if not is_code and (not line or _RULE.fullmatch(line)):
+        if not is_code and (not line or _HORIZONTAL_RULE.fullmatch(line)):
             if last:
                 last.lines.append("")
             after_blank = True
@@ -81,7 +100,7 @@ def _nests(item: Block, indent: int) -> bool:
 
 
 def _code_lines(lines: list[str]) -> list[bool]:
-    """Which lines are in a code fence. A fence that is still open at a citation was never one."""
+    """Marks the lines in a code fence. A fence that is still open at a citation was a typo, and is ignored."""
     code = [False] * len(lines)
     opened = None
     for number, line in enumerate(lines):
@@ -98,24 +117,6 @@ def _code_lines(lines: list[str]) -> list[bool]:
     return code
 
 
-_MARKER = re.compile(r" *[-*+] +")
-_NAME = re.compile(r" *[-*] +`[^`]+`(?: -> `[^`]+`)?")
-_GENERIC = re.compile(
-    r"(?:new )?features?|bug ?fix(?:es)?|changes(?:/deprecations)?|enhancements?|others?|general", re.I
-)
-_AFTERTHOUGHT = re.compile(r"\W*(?:for more|for details|to (?:mitigate|work|avoid)|workaround|mitigation|see )", re.I)
-_LABEL_WORDS = 6
-_BOILERPLATE = re.compile(
-    r"\W*(?:no notable changes|nothing has changed|there (?:are|is) no (?:urgent|known)|no known issues"
-    r"|\[documentation\]\(|a complete changelog for|this release contains changes that address"
-    r"|no major (?:changes|themes)|see also the \[|please see the \[releases|release notes of older releases"
-    r"|this section (?:contains|provides)|check the \[release notes website|features for this release were tracked"
-    r"|populated via \[|there are a number of known issues"
-    r"|more instructions coming|\[(?:CHANGELOG-|v)1\.\d[^\]]*\]\([^)]*\)$)",
-    re.I,
-)
-
-
 class RawNote(NamedTuple):
     markdown: str
     labels: tuple[str, ...] = ()  # The bullets above it that serve as headings.
@@ -127,7 +128,7 @@ def raw_notes(lines: list[str], title: str, story: bool) -> Iterator[RawNote]:
     if not found:
         return
     is_prose = story and found[0].indent is None and sum(map(_cites, found)) <= 1
-    if is_prose or all(_NAME.fullmatch(block.lines[0]) for block in found):
+    if is_prose or all(_BARE_NAME_ITEM.fullmatch(block.lines[0]) for block in found):
         whole = "\n".join(line for block in found for line in block.lines)
         yield RawNote(f"**{title}**\n\n{whole}" if title else whole)
         return
@@ -159,16 +160,17 @@ def _rejoined(found: list[Block]) -> list[Block]:
 
 
 def _continues(note: Block, paragraph: Block) -> bool:
-    return note.indent is None or _cites(paragraph) or _AFTERTHOUGHT.match(paragraph.lines[0]) is not None
+    return note.indent is None or _cites(paragraph) or _CLOSING_REMARK.match(paragraph.lines[0]) is not None
 
 
 def _introduces(paragraph: Block, following: list[Block]) -> bool:
     text = " ".join(paragraph.lines).strip()
-    short = len(text) < 200 and not is_cited(text)
+    short = len(text) < _LONGEST_INTRODUCTION and not is_cited(text)
     return short and all(block.indent is not None for block in following) and text.rstrip("*").endswith(":")
 
 
 def _from_item(item: Block, labels: tuple[str, ...] = (), lead: str = "") -> Iterator[RawNote]:
+    """Splits a list item by where its citations stand. `lead` is text from an outer bullet, to start each note."""
     if len(item.bullets) == 1:
         yield RawNote(lead + _markdown(item.lines), labels)
         return
@@ -178,9 +180,9 @@ def _from_item(item: Block, labels: tuple[str, ...] = (), lead: str = "") -> Ite
     label = head.strip("*: ")
     children = _children(item)
     urgent_list = item.lines[0].startswith(" - ")  # The generator indents all but its first note as if nested.
-    if not cited[0] and not urgent_list and _is_label(head) and _stand_alone(label, children):
+    if not cited[0] and not urgent_list and _is_label(head) and _are_separate_notes(label, children):
         for child in children:
-            yield from _from_item(child, (*labels, label), lead if _GENERIC.fullmatch(label) else f"{label}: ")
+            yield from _from_item(child, (*labels, label), lead if _GENERIC_LABEL.fullmatch(label) else f"{label}: ")
     elif sum(cited) <= 1:
         yield RawNote(lead + _markdown(item.lines), labels)
     elif urgent_list or (item.lines[0].startswith("- ") and (cited[0] or "[SIG " in "".join(parts[-1]))):
@@ -188,7 +190,7 @@ def _from_item(item: Block, labels: tuple[str, ...] = (), lead: str = "") -> Ite
     elif cited[0]:
         yield from (RawNote(lead + _markdown(run), labels) for run in _begun_by_citations(parts, cited))
     else:
-        yield from _under_sentence(head, children, labels, lead)
+        yield from _from_summary(head, children, labels, lead)
 
 
 def _children(item: Block) -> list[Block]:
@@ -211,15 +213,15 @@ def _is_label(head: str) -> bool:
     return len(words.split()) <= _LABEL_WORDS and not words.endswith(".") and "\n" not in words
 
 
-def _stand_alone(label: str, children: list[Block]) -> bool:
+def _are_separate_notes(label: str, children: list[Block]) -> bool:
     """False where the bullets are the parts of one note, whose citation follows the last of them."""
     cited = [_cites(child) for child in children]
     if any(cited):
         return any(cited[:-1]) or len(children) == 1
-    return names_a_group(label) or _GENERIC.fullmatch(label) is not None
+    return names_a_group(label) or _GENERIC_LABEL.fullmatch(label) is not None
 
 
-def _under_sentence(head: str, children: list[Block], labels: tuple[str, ...], lead: str) -> Iterator[RawNote]:
+def _from_summary(head: str, children: list[Block], labels: tuple[str, ...], lead: str) -> Iterator[RawNote]:
     """A hand-written summary, whose bullets cite PRs of their own."""
     plain = [line for child in children if not _cites(child) for line in child.lines]
     opens_list = head.endswith(":")
@@ -253,7 +255,7 @@ def _begun_by_citations(parts: list[list[str]], cited: list[bool]) -> list[list[
 
 def _markdown(lines: list[str]) -> str:
     """A list item's content, without its bullet and its indentation."""
-    first = _MARKER.sub("", lines[0], count=1)
+    first = _BULLET_MARKER.sub("", lines[0], count=1)
     if not any(lines[1:]):
         return first
     rest = _unwrapped(lines) if lines[0].startswith("* ") and is_cited(first) else lines[1:]

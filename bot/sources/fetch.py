@@ -1,7 +1,4 @@
-"""Getting upstream's files from their live addresses, a web mirror or a folder.
-
-GitHub's hosts, and the token that is for them alone.
-"""
+"""Fetches upstream's files from their live addresses, a web mirror or a folder."""
 
 import asyncio
 import io
@@ -29,12 +26,20 @@ from bot.sources.table import CHANGELOGS, SIZE_CAP, find_file, live_address
 
 log = logging.getLogger(__name__)
 
-_HOSTS = frozenset({"github.com", "api.github.com", "raw.githubusercontent.com"})
+_GITHUB_HOSTS = frozenset({"github.com", "api.github.com", "raw.githubusercontent.com"})
+
+_CONCURRENCY = 4
+_BACKOFF = (0.5, 2.0)  # The seconds to wait before each retry. The times below are in seconds too.
+_LONGEST_WAIT = 30  # A longer `Retry-After` is kept for a later sync.
+_LONGEST_RETRY_AFTER = 86_400
+_FILE_DEADLINE = 120
+_RATE_LIMIT_WAIT = 60  # The least to wait when GitHub says that no requests are left.
+_FAILURES_IN_A_ROW = 8  # After these, the rest of that folder waits for the next sync.
 
 
 def is_github(address: httpx.URL | str) -> bool:
     url = httpx.URL(address)
-    return url.scheme == "https" and url.host in _HOSTS and url.port is None
+    return url.scheme == "https" and url.host in _GITHUB_HOSTS and url.port is None
 
 
 class TokenHolder:
@@ -50,28 +55,20 @@ class TokenHolder:
     async def stream(
         self, client: httpx.AsyncClient, url: httpx.URL, headers: dict[str, str]
     ) -> AsyncIterator[httpx.Response]:
-        """GitHub refuses a bad token even for a public file, and may do so with a 404, so that is tried without."""
-        doubted = False
+        """GitHub refuses a bad token even for a public file, with a 401 or a 404. That is retried without it."""
+        maybe_refused = False
         if self._token and is_github(url) and not url.userinfo:
             async with client.stream("GET", url, headers=headers | {"Authorization": f"Bearer {self._token}"}) as reply:
                 self._accepted |= reply.status_code in (200, 304)
-                doubted = reply.status_code in (401, 404) and not self._accepted
-                if not doubted:
+                maybe_refused = reply.status_code in (401, 404) and not self._accepted
+                if not maybe_refused:
                     yield reply
                     return
         async with client.stream("GET", url, headers=headers) as reply:
-            if doubted and self._token and reply.status_code in (200, 304):
+            if maybe_refused and self._token and reply.status_code in (200, 304):
                 log.warning("GitHub refuses GITHUB_TOKEN, so this sync goes on without it.")
                 self._token = ""
             yield reply
-
-
-_CONCURRENCY = 4
-_BACKOFF = (0.5, 2.0)
-_LONGEST_WAIT = 30  # A longer `Retry-After` is kept for a later sync.
-_LONGEST_RETRY_AFTER = 86_400
-_FILE_DEADLINE = 120
-_FAILURES_IN_A_ROW = 8  # After these, the rest of that folder waits for the next sync.
 
 
 class FetchError(Unavailable):
@@ -91,6 +88,8 @@ class Fetched:
 
 
 class Origin(Protocol):
+    """Where files come from: upstream itself, or a mirror."""
+
     live: bool  # Upstream itself, which limits anonymous requests.
 
     async def fetch(self, name: str, known: SourceState, indexed: str = "") -> Fetched: ...
@@ -170,7 +169,7 @@ class _Folder:
         return Fetched(content, modified=formatdate(written, usegmt=True))
 
 
-class _Transient(Exception):
+class _TemporaryFailure(Exception):
     def __init__(self, reason: str, *, whole_host: bool = False, wait: float | None = None) -> None:
         super().__init__(reason)
         self.whole_host = whole_host
@@ -204,23 +203,23 @@ class _Web:
                     fetched = await self._get(url, known, _cap(name))
                     self._failures[folder] = 0
                     return fetched
-                except _Transient as trouble:
-                    if not backoff or (trouble.wait or 0) > _LONGEST_WAIT:
-                        raise self._give_up(host, folder, trouble) from None
-                    if trouble.wait:
-                        self._quiet_until[host] = clock() + trouble.wait
+                except _TemporaryFailure as failure:
+                    if not backoff or (failure.wait or 0) > _LONGEST_WAIT:
+                        raise self._give_up(host, folder, failure) from None
+                    if failure.wait:
+                        self._quiet_until[host] = clock() + failure.wait
                     await asyncio.sleep(backoff.pop(0))
         raise error
 
-    def _give_up(self, host: str, folder: str, trouble: _Transient) -> FetchError:
-        retry_at = datetime.now(UTC) + timedelta(seconds=trouble.wait) if trouble.wait else None
-        error = FetchError(str(trouble), retry_at=retry_at)
+    def _give_up(self, host: str, folder: str, failure: _TemporaryFailure) -> FetchError:
+        retry_at = datetime.now(UTC) + timedelta(seconds=failure.wait) if failure.wait else None
+        error = FetchError(str(failure), retry_at=retry_at)
         self._failures[folder] += 1
-        if trouble.whole_host:
+        if failure.whole_host:
             self._given_up[host] = error
         elif self._failures[folder] >= _FAILURES_IN_A_ROW:
             self._given_up[folder] = FetchError(
-                f"it was not asked for, since the files before it failed ({trouble})", retry_at=retry_at
+                f"it was not asked for, since the files before it failed ({failure})", retry_at=retry_at
             )
         return error
 
@@ -239,11 +238,11 @@ class _Web:
                         raise _too_large(cap)
                 return Fetched(content.getvalue(), response.headers.get("ETag"), response.headers.get("Last-Modified"))
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError):
-            raise _Transient("its host cannot be reached", whole_host=True) from None
+            raise _TemporaryFailure("its host cannot be reached", whole_host=True) from None
         except (httpx.TimeoutException, TimeoutError):
-            raise _Transient("it timed out") from None
+            raise _TemporaryFailure("it timed out") from None
         except httpx.TransportError:
-            raise _Transient("the connection broke off") from None
+            raise _TemporaryFailure("the connection broke off") from None
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise FetchError(f"the reply cannot be used ({type(error).__name__})") from None
 
@@ -259,24 +258,22 @@ def _too_large(cap: int) -> FetchError:
 
 def _check_status(response: httpx.Response, live: bool) -> None:
     status = response.status_code
-    wait = _seconds(response.headers.get("Retry-After", ""))
+    wait = _retry_after_seconds(response.headers.get("Retry-After", ""))
     if response.headers.get("X-RateLimit-Remaining") == "0" and not wait:  # GitHub's way, with a 403 or a 429.
         reset = response.headers.get("X-RateLimit-Reset", "")
-        wait = min(
-            max(int(reset) - time.time() if reset.isdecimal() and len(reset) < 12 else 0, 60), _LONGEST_RETRY_AFTER
-        )
+        until_reset = int(reset) - time.time() if reset.isdecimal() and len(reset) < 12 else 0
+        wait = min(max(until_reset, _RATE_LIMIT_WAIT), _LONGEST_RETRY_AFTER)
     if status in (408, 429) or status >= 500 or (status == 403 and wait):
-        raise _Transient(f"HTTP {status}", whole_host=status in (403, 429), wait=wait)
+        raise _TemporaryFailure(f"HTTP {status}", whole_host=status in (403, 429), wait=wait)
     if status != 200:
         # A mirror in an S3 bucket answers 403 for a file that it does not have.
         raise FetchError(f"HTTP {status}", absent=status in (404, 410) or (status == 403 and not live))
 
 
-def _seconds(retry_after: str) -> float | None:
+def _retry_after_seconds(retry_after: str) -> float | None:
     with suppress(ValueError, TypeError, OverflowError):
         if retry_after.isdecimal():
             return min(int(retry_after), _LONGEST_RETRY_AFTER)
-        return min(
-            max((parsedate_to_datetime(retry_after) - datetime.now(UTC)).total_seconds(), 0), _LONGEST_RETRY_AFTER
-        )
+        wait = parsedate_to_datetime(retry_after) - datetime.now(UTC)
+        return min(max(wait.total_seconds(), 0), _LONGEST_RETRY_AFTER)
     return None

@@ -1,8 +1,7 @@
-"""One note's raw Markdown into a Note: its text apart from its citation and SIG suffix, and the markers in it.
+"""Makes a `Note` from one entry of a changelog, or of a release's `release-notes.json`.
 
-Clears a note's text of what came along from a PR's template, a YAML file or hand-written HTML.
-
-Reads a release's `release-notes.json`.
+It separates the text from its citation and SIG suffix, and removes what was left in it by a pull request's template,
+by YAML quoting or by hand-written HTML.
 """
 
 import re
@@ -26,7 +25,34 @@ _HTML = {"<code>": "`", "</code>": "`", "<strong>": "**", "</strong>": "**", "<e
 _HTML_TAG = re.compile("|".join(_HTML) + r"|<img [^<>]{0,500}>|<!--[^<>]{0,500}-->")
 _BLANK_LINES = re.compile(r"\n{3,}")
 _ESCAPED_BREAK = re.compile(r"`[^`]{0,500}`|(?<![\w\\\"'])((?:\\n)+)")
+# What authors write where they have no note: `NONE`, `N/A`, `TBD` and the like.
 _PLACEHOLDER = re.compile(r"(?:non[ew]|no[et]?|note|na|tbd|todo|nil|releasenotes?)*")
+
+_T = TypeVar("_T")
+
+# Hand-written citations have stray spaces, misspelt hosts and missing brackets.
+_NUMBERED = r"\[ ?#?\d\w{0,8}\] ?\( ?https?://[^()\s]{1,200}\)"
+_PERSON = (
+    r"\[ ?@?[\w-]{1,45}(?:\[bot\])?\s?\]\( ?https://[\w.]{1,20}/(?:apps/)?[\w-]{1,45}/?\)"
+    r"|\[@[\w.-]{1,45}\]\([^()\s]{1,200}\)"
+)
+_LINKED = (
+    rf"(?:\( ?|(?<=\. )){_NUMBERED}(?>[,;\s()]{{0,12}}(?:and |by )?(?:{_NUMBERED}|{_PERSON}|@[\w-]{{1,40}})){{0,60}}"
+    r"(?:,? ?\)|,?(?= ?\[SIG |$))"
+)
+_BARE = r"\(#\d{1,9}, @[\w-]{1,40}\)"  # Some patch releases of 1.18 to 1.22 have no links.
+_CITATION = re.compile(f"(?=[(\\[])(?:{_LINKED}|{_BARE})", re.M)
+_PR = re.compile(r"(?:/kubernetes/kubernetes/pull/|\(#)(\d{1,9})")
+_OTHER_LINK = re.compile(r"\[ ?#?\d+\]\(https://github\.com/(?!kubernetes/kubernetes/pull/)[\w-]+/[^()\s]+\)")
+_HANDLE = re.compile(r"@([\w-]+)")
+_SIG_SUFFIX = re.compile(r"\[SIG ([\w ,-]{1,400})\](?![(\[:])\)?|Courtesy of SIG ([\w ,-]{1,200})$", re.M)
+_SIG_JOINER = re.compile(r",|\band\b")
+_ACTION = re.compile(
+    r"(?<!\bno )(?<!no user )(?<!no further )(?<!see )\baction[ _-]required\b(?! (?:to|by|is|from|section)\b)", re.I
+)
+_DEPRECATION = re.compile(
+    r"\W{0,4}(?:action required\W{1,5})?(?:deprecation(?: notice| warning)?|deprecated)\*{0,2}[:\]]", re.I
+)
 
 
 def is_placeholder(text: str) -> bool:
@@ -66,33 +92,6 @@ def _unquoted(text: str) -> str:
     return inner.replace(escaped, quote).strip()
 
 
-_T = TypeVar("_T")
-
-# Hand-written citations have stray spaces, misspelt hosts and missing brackets.
-_NUMBERED = r"\[ ?#?\d\w{0,8}\] ?\( ?https?://[^()\s]{1,200}\)"
-_PERSON = (
-    r"\[ ?@?[\w-]{1,45}(?:\[bot\])?\s?\]\( ?https://[\w.]{1,20}/(?:apps/)?[\w-]{1,45}/?\)"
-    r"|\[@[\w.-]{1,45}\]\([^()\s]{1,200}\)"
-)
-_LINKED = (
-    rf"(?:\( ?|(?<=\. )){_NUMBERED}(?>[,;\s()]{{0,12}}(?:and |by )?(?:{_NUMBERED}|{_PERSON}|@[\w-]{{1,40}})){{0,60}}"
-    r"(?:,? ?\)|,?(?= ?\[SIG |$))"
-)
-_BARE = r"\(#\d{1,9}, @[\w-]{1,40}\)"  # Some patch releases of 1.18 to 1.22 have no links.
-_CITATION = re.compile(f"(?=[(\\[])(?:{_LINKED}|{_BARE})", re.M)
-_PR = re.compile(r"(?:/kubernetes/kubernetes/pull/|\(#)(\d{1,9})")
-_OTHER_LINK = re.compile(r"\[ ?#?\d+\]\(https://github\.com/(?!kubernetes/kubernetes/pull/)[\w-]+/[^()\s]+\)")
-_HANDLE = re.compile(r"@([\w-]+)")
-_SIG_SUFFIX = re.compile(r"\[SIG ([\w ,-]{1,400})\](?![(\[:])\)?|Courtesy of SIG ([\w ,-]{1,200})$", re.M)
-_SIG_JOINER = re.compile(r",|\band\b")
-_ACTION = re.compile(
-    r"(?<!\bno )(?<!no user )(?<!no further )(?<!see )\baction[ _-]required\b(?! (?:to|by|is|from|section)\b)", re.I
-)
-_DEPRECATION = re.compile(
-    r"\W{0,4}(?:action required\W{1,5})?(?:deprecation(?: notice| warning)?|deprecated)\*{0,2}[:\]]", re.I
-)
-
-
 def is_cited(text: str) -> bool:
     return ("://" in text or "(#" in text) and _CITATION.search(text) is not None
 
@@ -101,7 +100,8 @@ def make_note(markdown: str, labels: Note) -> Note | None:
     """The note, with the labels that its heading or its JSON entry gives it. None for a placeholder."""
     citations = list(_CITATION.finditer(markdown)) if "](" in markdown or "(#" in markdown else []
     # Beside a citation with an author, a link with none only mentions another PR or issue.
-    citations = [found for found in citations if "@" in found[0]] or [c for c in citations if _PR.search(c[0])]
+    with_author = [citation for citation in citations if "@" in citation[0]]
+    citations = with_author or [citation for citation in citations if _PR.search(citation[0])]
     # The generator's link comes first, since a bare number that the author typed before it is often an issue.
     cited = " ".join(sorted((citation[0] for citation in citations), key=lambda found: "](" not in found))
     text, sigs = _without_sigs(_without(markdown, citations))
@@ -127,7 +127,7 @@ def _unique(values: Iterable[_T]) -> tuple[_T, ...]:
 
 
 def _without(text: str, matches: list[re.Match[str]]) -> str:
-    """Cuts the matches out, but for their links to issues and other repositories, which nothing else would show."""
+    """Cuts the matches out. Their links to issues and other repositories stay, as nothing else would show them."""
     pieces, position = [], 0
     for match in matches:
         pieces.append(text[position : match.start()].rstrip(" "))

@@ -1,8 +1,7 @@
-"""Reads a minor's `swagger.json`.
+"""Reads a minor's generated references.
 
-Reads the website's generated pages of flags, configuration fields and metrics: HTML within Markdown.
-
-Reads a minor's `dependencies.yaml`.
+They are its API spec, its `dependencies.yaml`, and the website's pages of flags, configuration fields and metrics,
+which are HTML within Markdown.
 """
 
 import re
@@ -24,11 +23,26 @@ from bot.model.reference import (
     PageGate,
     Types,
 )
-from bot.model.version import MINOR_PATTERN, minor_name
+from bot.model.version import MINOR_PATTERN, first_minor_in, minor_name
 from bot.sources.formats import deprecation, load_json, load_yaml, mappings, scalar
 
+_Rows = list[tuple[LexborNode, LexborNode]]
 
-class _Gvk(Struct, frozen=True):
+_FLAG = re.compile(r"(?:-\w, )?(--\w[\w.-]*)>?(.*)", re.S)
+_GATE = re.compile(r"([A-Za-z][A-Za-z0-9]*) ?= ?true\|false ?\( ?(ALPHA|BETA)[ -]*default ?= ?(true|false)", re.I)
+_PACKAGE = re.compile(r"^package: *(\S+)", re.M)
+_SECTION = re.compile(r"^## `(\w+)`\s*\{#([\w-]+)\}", re.M)
+_DEFAULT = re.compile(r"\bDefaults?:\s*(.+?)\s*(?:\n\n|\n(?:Note|Deprecated)\b|\Z)", re.S)
+_REMARK = re.compile(r" \([a-z ]+\)$")  # `0 (disabled)`.
+_METRIC = re.compile(r"[a-zA-Z_:][a-zA-Z0-9_:]*")
+_OWN_MINOR = re.compile(rf"^## Metrics \({MINOR_PATTERN}", re.M)
+
+# The file also has `etcd-image` and `coredns-kube-up`, but kubeadm does not install those.
+_DEPENDENCY_ENTRIES = {"etcd": "etcd", "CoreDNS": "coredns-kubeadm", "CNI plugins": "cni", "crictl": "crictl"}
+_PAUSE = "registry.k8s.io/pause"
+
+
+class _GroupVersionKind(Struct, frozen=True):
     group: str
     version: str
     kind: str
@@ -40,11 +54,11 @@ class _Schema(Struct):
     items: "_Schema | None" = None
     values: "_Schema | bool | None" = field(default=None, name="additionalProperties")
     properties: "dict[str, _Schema]" = {}
-    kinds: list[_Gvk] = field(default=[], name="x-kubernetes-group-version-kind")
+    kinds: list[_GroupVersionKind] = field(default=[], name="x-kubernetes-group-version-kind")
 
 
 class _Operation(Struct):
-    kind: _Gvk | None = field(default=None, name="x-kubernetes-group-version-kind")
+    kind: _GroupVersionKind | None = field(default=None, name="x-kubernetes-group-version-kind")
 
 
 class _Path(Struct):
@@ -61,13 +75,13 @@ def read_api_spec(text: str, minor: int) -> ApiSpec:
     """A kind is one that a path serves: the definitions also hold lists and options, under every API version."""
     spec = load_json(text, _Spec, "an API spec")
     defined = {gvk: name for name, schema in spec.definitions.items() for gvk in schema.kinds}
-    served: dict[_Gvk, tuple[str, bool]] = {}
+    served: dict[_GroupVersionKind, tuple[str, bool]] = {}
     subresources = set()
     for path, methods in sorted(spec.paths.items()):
         operation = methods.post or methods.get
         if not (operation and (gvk := operation.kind)) or "/watch/" in path:
             continue
-        api_version, resource, namespaced = _place(path)
+        api_version, resource, namespaced = _split_path(path)
         if "/" in resource:
             subresources.add((api_version, resource))
         known, was_namespaced = served.get(gvk, (resource, False))
@@ -77,12 +91,12 @@ def read_api_spec(text: str, minor: int) -> ApiSpec:
         raise Unreadable("it serves no API kind")
     kinds = [
         Kind(
-            f"{gvk.group}/{gvk.version}".lstrip("/"), gvk.kind, resource, _key(defined[gvk]), namespaced,
+            f"{gvk.group}/{gvk.version}".lstrip("/"), gvk.kind, resource, _type_key(defined[gvk]), namespaced,
             deprecation(spec.definitions[defined[gvk]].description),
         )
         for gvk, (resource, namespaced) in served.items()
     ]  # fmt: skip
-    schemas = {_key(name): schema for name, schema in spec.definitions.items() if schema.properties}
+    schemas = {_type_key(name): schema for name, schema in spec.definitions.items() if schema.properties}
     types = {
         name: {key: _field(value, schemas) for key, value in schema.properties.items()}
         for name, schema in schemas.items()
@@ -91,7 +105,7 @@ def read_api_spec(text: str, minor: int) -> ApiSpec:
     return ApiSpec(minor, tuple(kinds), _reachable(types, kinds), tuple(sorted(subresources)), url)
 
 
-def _place(path: str) -> tuple[str, str, bool]:
+def _split_path(path: str) -> tuple[str, str, bool]:
     """The API version, the resource, and whether it is in a namespace."""
     root, *steps = path.replace("/namespaces/{namespace}", "").strip("/").split("/")
     split = 2 if root == "apis" else 1
@@ -99,8 +113,8 @@ def _place(path: str) -> tuple[str, str, bool]:
     return "/".join(steps[:split]), resource, "{namespace}" in path
 
 
-def _key(name: str) -> str:
-    """`core.v1.Pod`."""
+def _type_key(name: str) -> str:
+    """Shortens a definition's name or reference to its last three parts, such as `core.v1.Pod`."""
     return ".".join(name.rpartition("/")[2].split(".")[-3:])
 
 
@@ -110,7 +124,7 @@ def _field(schema: _Schema, schemas: dict[str, _Schema]) -> Field:
         shape, value = "list", schema.items
     elif isinstance(schema.values, _Schema):
         shape, value = "map", schema.values
-    key = _key(value.ref) if value.ref else ""
+    key = _type_key(value.ref) if value.ref else ""
     return Field(key if key in schemas else "", shape, None, deprecation(schema.description))
 
 
@@ -121,19 +135,6 @@ def _reachable(types: Types, kinds: list[Kind]) -> Types:
             found.add(name)
             waiting += (each.type for each in types[name].values() if each.type)
     return {name: fields for name, fields in types.items() if name in found}
-
-
-_Rows = list[tuple[LexborNode, LexborNode]]
-
-_FLAG = re.compile(r"(?:-\w, )?(--\w[\w.-]*)>?(.*)", re.S)
-_GATE = re.compile(r"([A-Za-z][A-Za-z0-9]*) ?= ?true\|false ?\( ?(ALPHA|BETA)[ -]*default ?= ?(true|false)", re.I)
-_PACKAGE = re.compile(r"^package: *(\S+)", re.M)
-_SECTION = re.compile(r"^## `(\w+)`\s*\{#([\w-]+)\}", re.M)
-_DEFAULT = re.compile(r"\bDefaults?:\s*(.+?)\s*(?:\n\n|\n(?:Note|Deprecated)\b|\Z)", re.S)
-_REMARK = re.compile(r" \([a-z ]+\)$")  # `0 (disabled)`.
-_METRIC = re.compile(r"[a-zA-Z_:][a-zA-Z0-9_:]*")
-_OWN_MINOR = re.compile(rf"^## Metrics \({MINOR_PATTERN}", re.M)
-_MINOR = re.compile(MINOR_PATTERN)
 
 
 def read_flags(text: str, minor: int, component: str) -> FlagPage:
@@ -177,7 +178,7 @@ def read_config(text: str, minor: int, component: str) -> ConfigPage:
 
 
 def _fields(name: str, tables: dict[str, _Rows], anchors: dict[str, str], within: tuple[str, ...]) -> dict[str, Field]:
-    """Not a closure: its cycle would keep every parsed table alive in the compiler, which collects no garbage."""
+    """Reads one type's table. As a closure it would form a cycle, and the sync's child collects no garbage."""
     found: dict[str, Field] = {}
     for left, right in tables[name]:
         codes = [code.text().strip() for code in left.css("code")]
@@ -201,14 +202,14 @@ def read_metrics(text: str, minor: int) -> MetricsPage:
         name = _part(entry, ".metric_name")
         if not _METRIC.fullmatch(name):
             continue
-        since = _MINOR.search(_part(entry, ".metric_deprecated_version"))
+        since = first_minor_in(_part(entry, ".metric_deprecated_version"))
         about = _part(entry, ".metric_help, .metric_description")
-        said = since or deprecation(about) or about.lower().startswith(("(deprecated", "deprecated"))
+        is_deprecated = since or deprecation(about) or about.lower().startswith(("(deprecated", "deprecated"))
         metric = Metric(
             _part(entry, ".metric_type"),
             _part(entry, ".metric_stability_level"),
-            int(since[1]) if since else None,
-            about if said else "",
+            since,
+            about if is_deprecated else "",
         )
         metrics.setdefault(name, metric)
     if not metrics:
@@ -218,7 +219,7 @@ def read_metrics(text: str, minor: int) -> MetricsPage:
 
 
 def _html(text: str, tag: str) -> LexborHTMLParser:
-    """An HTML parser closes whatever is open, so what a cut took would read as removed."""
+    """Refuses a page that is cut off. The parser would accept it, and all that is missing would seem removed."""
     if text.count(f"<{tag}") > text.count(f"</{tag}>"):
         raise Unreadable(f"it is cut off: a {tag} is not closed")
     return LexborHTMLParser(text)
@@ -230,7 +231,7 @@ def _rows(body: str) -> _Rows:
 
 
 def _text(cell: LexborNode) -> str:
-    """With paragraphs and line breaks kept apart."""
+    """The cell's text, with a newline after each paragraph and line break."""
     for paragraph in cell.css("p"):
         paragraph.insert_after("\n")
     for line_break in cell.css("br"):
@@ -252,11 +253,6 @@ def _url(minor: int, page: str) -> str:
     return f"https://github.com/kubernetes/website/blob/release-{minor_name(minor)}/content/en/docs/reference/{page}.md"
 
 
-# Not `etcd-image` or `coredns-kube-up`, which kubeadm does not install.
-_ENTRIES = {"etcd": "etcd", "CoreDNS": "coredns-kubeadm", "CNI plugins": "cni", "crictl": "crictl"}
-_PAUSE = "registry.k8s.io/pause"
-
-
 def read_dependencies(text: str, minor: int) -> Dependencies:
     listed = {
         scalar(entry, "name"): scalar(entry, "version").removeprefix("v")
@@ -265,7 +261,7 @@ def read_dependencies(text: str, minor: int) -> Dependencies:
     # The image is built before its dependents take it up, and they may name 3.10 for 3.10.1.
     built, used = listed.get(_PAUSE, ""), listed.get(f"{_PAUSE}: dependents", "")
     go = re.search(r"-go([0-9.]+)-", listed.get("registry.k8s.io/kube-cross: dependents", ""))
-    found = {name: listed.get(entry) for name, entry in _ENTRIES.items()} | {
+    found = {name: listed.get(entry) for name, entry in _DEPENDENCY_ENTRIES.items()} | {
         "pause": built if not used or built.startswith(f"{used}.") else used,
         "Go": go[1] if go else listed.get("golang: upstream version"),
     }

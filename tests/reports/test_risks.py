@@ -16,7 +16,7 @@ def test_what_a_version_is_exposed_to():
     found = risks("1.41.1")
     assert (ids(found.cves_open), ids(found.cves_unknown)) == (["CVE-2031-0001"], ["CVE-2031-0002"])
     assert (prs(found.known_issues), prs(found.serious_fixes)) == ([8, 9, 10], [6])
-    assert (found.life.patches_behind, found.life.days_left) == (5, 30)
+    assert (found.support.patches_behind, found.support.days_left) == (5, 30)
 
 
 def test_a_fault_of_a_later_patch_is_no_risk():
@@ -26,10 +26,10 @@ def test_a_fault_of_a_later_patch_is_no_risk():
 
 def test_a_patch_newer_than_the_notes_is_a_gap():
     found = risks("1.41.9")
-    assert found.life.patches_behind == 0
+    assert found.support.patches_behind == 0
     assert "1.41.7 to 1.41.9" in found.gaps[0]
 
 
 def test_the_users_own_date_replaces_upstreams():
     found = risks("1.43.1", end_of_life=date(2026, 3, 12))
-    assert (found.life.days_left, found.life.own, found.gaps) == (10, True, [])
+    assert (found.support.days_left, found.support.own, found.gaps) == (10, True, [])

@@ -12,6 +12,7 @@ from bot.model.analysis import Mention
 from bot.model.catalog import Catalog
 from bot.model.change import Change
 from bot.model.lifecycle import Category, Event
+from bot.model.version import minor_name
 
 _READ_NOTE = "Read the note, and see whether it affects you."
 _NAMED_KINDS = ("metric", "label", "field", "flag")
@@ -43,7 +44,9 @@ def judge_choices(choices: Iterable[Usage], upgrade: Upgrade) -> Iterator[Findin
 
 def _may_change(name: str, change: Change, upgrade: Upgrade, what: str = "it") -> Finding:
     minor = _minor(change, upgrade)
-    return Finding("review", name, minor, f"A note of 1.{minor} may change {what}.", _READ_NOTE, change.url, change)
+    return Finding(
+        "review", name, minor, f"A note of {minor_name(minor)} may change {what}.", _READ_NOTE, change.url, change
+    )
 
 
 def _minor(change: Change, upgrade: Upgrade) -> int:

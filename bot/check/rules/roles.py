@@ -11,6 +11,7 @@ from bot.check.upgrade import Upgrade
 from bot.check.usage import ClusterObjects, Usage
 from bot.model.analysis import Restriction
 from bot.model.lifecycle import ApiRemoval, group_of
+from bot.model.version import minor_name
 
 _WRITES = frozenset({"update", "patch"})
 
@@ -62,7 +63,8 @@ def _on_gone_resources(grants: Sequence[Usage], upgrade: Upgrade) -> Iterator[Fi
                 "review" if minor > upgrade.start.minor else "later",
                 f"{grant.group} {grant.name}",
                 minor,
-                f"No version of {grant.group} serves {removal.kind} from 1.{minor} on, so this rule grants nothing.",
+                f"No version of {grant.group} serves {removal.kind} from {minor_name(minor)} on, "
+                "so this rule grants nothing.",
                 advice,
                 removal.url,
                 upgrade.change(removal.change),

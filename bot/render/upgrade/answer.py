@@ -206,7 +206,9 @@ def _assumptions(report: UpgradeReport, now: datetime, scanned: bool = False) ->
 
 
 def _closing(report: UpgradeReport, depth: Depth) -> Block:
-    return Aside([support_line(report.life, report.target, report.provider), " ", order_of_components(report, depth)])
+    return Aside(
+        [support_line(report.support, report.target, report.provider), " ", order_of_components(report, depth)]
+    )
 
 
 def _narrowing_controls(report: UpgradeReport, menu: bool) -> list[Button | Menu]:

@@ -28,7 +28,9 @@ def report_json(report: UpgradeReport) -> dict[str, Any]:
         "hops": [_hop_json(hop, report) for hop in report.hops],
         "urgent": [change_json(change) for change in report.urgent],
         "removed_apis": [_api_json(api) for api in report.removed_apis],
-        "departures": [_departure_json(e, report.explanations.get(e.change or "")) for e in report.departures],
+        "departures": [
+            _setting_change_json(e, report.explanations.get(e.change or "")) for e in report.setting_changes
+        ],
         "gates": [_gate_json(gate, turned_on.get(gate)) for gate in report.gates],
         "turned_on": [change_json(each.note) for each in report.announced],
         "bundled": [_move_json(move) for move in report.bundled],
@@ -50,8 +52,8 @@ def report_json(report: UpgradeReport) -> dict[str, Any]:
         "set_aside": [
             change_json(note.change) | {"why": note.why, "topic": note.topic or None} for note in report.hidden.values()
         ],
-        "extended_support_end": str(report.life.extended_end) if report.life.extended_end else None,
-        "end_of_life": str(report.life.end) if report.life.end else None,
+        "extended_support_end": str(report.support.extended_end) if report.support.extended_end else None,
+        "end_of_life": str(report.support.end) if report.support.end else None,
         "gaps": report.gaps,
     }
 
@@ -103,7 +105,7 @@ def _gate_json(gate: GateChange, enabled: EnabledGate | None) -> dict[str, Any]:
     } | _cites(enabled.note if enabled else None)
 
 
-def _departure_json(event: Event, note: Change | None) -> dict[str, Any]:
+def _setting_change_json(event: Event, note: Change | None) -> dict[str, Any]:
     return {
         "category": event.category,
         "name": event.name,

@@ -181,13 +181,13 @@ _STEPS = {"removed": "removed", "renamed": "renamed", "default-changed": "new de
 
 
 def removed_section(report: UpgradeReport) -> Section:
-    events = [event for event in report.departures if event.step != "deprecated"]
+    events = [event for event in report.setting_changes if event.step != "deprecated"]
     caveat = "A flag that only left its reference page may be hidden, and still be taken."
     title = "✂️ Flags, fields and metrics that go or change their default"
-    return Section("removed", "Settings", title, departure_rows(report, events), len(events), caveat)
+    return Section("removed", "Settings", title, setting_change_rows(report, events), len(events), caveat)
 
 
-def departure_rows(report: UpgradeReport, events: Iterable[Event]) -> list[Row]:
+def setting_change_rows(report: UpgradeReport, events: Iterable[Event]) -> list[Row]:
     """One row for what the same source says of the same program."""
     groups: dict[tuple[object, ...], list[Event]] = {}
     for e in events:
@@ -289,7 +289,7 @@ def _other_bugs(report: UpgradeReport, depth: Depth) -> Section:
 
 
 def later_bugs_search(report: UpgradeReport) -> str:
-    return f"from:{report.target.version} to:{report.life.newest} kind:bug"
+    return f"from:{report.target.version} to:{report.support.newest} kind:bug"
 
 
 def _dated_line(change: Change, depth: Depth, report: UpgradeReport) -> Line:
@@ -368,6 +368,6 @@ def _deprecations(report: UpgradeReport, depth: Depth) -> Section:
 
     notes = [*report.deprecations, *report.inferred_deprecations]
     told = {note.id for note in (*notes, *report.urgent, *report.breaking)}
-    listed_only = (event for event in report.departures if event.step == "deprecated" and event.change not in told)
-    rows = rows_of(line, filter(report.shows, notes), depth) + departure_rows(report, listed_only)
+    listed_only = (event for event in report.setting_changes if event.step == "deprecated" and event.change not in told)
+    rows = rows_of(line, filter(report.shows, notes), depth) + setting_change_rows(report, listed_only)
     return Section("deprecations", "Deprecations", "⏳ Deprecations, for later", rows, len(rows), upfront=False)
