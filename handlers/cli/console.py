@@ -58,7 +58,7 @@ class _Prompt:
         self._shows_buttons = buttons
         self._example = False
         try:
-            self._context: Context = load_context()
+            self._context: Context = load_context(as_a_bot=True)
         except NothingStored as error:
             from bot.commands.example import example_context
 

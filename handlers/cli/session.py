@@ -35,10 +35,11 @@ class NothingStored(Unavailable):
     """Upstream gave no notes, and none were cached."""
 
 
-def load_context(words: str = "", *, only_notes: bool = False, refresh: bool = True) -> Context:
+def load_context(words: str = "", *, only_notes: bool = False, refresh: bool = True, as_a_bot: bool = False) -> Context:
     """The catalog, after a sync if there is none, if it is old, or if upstream now has a source that it lacks.
 
-    The versions among `words` tell which sources matter. Redis is let go of before this returns.
+    The versions among `words` tell which sources matter. `as_a_bot` syncs as often as a serving process would.
+    Redis is let go of before this returns.
     """
 
     async def load() -> Context:
@@ -47,6 +48,8 @@ def load_context(words: str = "", *, only_notes: bool = False, refresh: bool = T
             head = await read_head(store)
             if head.freshness.loading and not only_notes:
                 await sync_with_progress(store, settings)
+            elif head.version and as_a_bot:
+                await sync_with_progress(store, settings, interval=settings.sync_interval)
             elif head.version and refresh:
                 await _refresh(store, settings, _first_minor(words, only_notes))
             return await context_from(store, settings, only_notes)
@@ -99,7 +102,11 @@ def nothing_stored(settings: Settings, freshness: Freshness) -> NothingStored:
 
 
 async def sync_with_progress(
-    store: Store, settings: Settings, notes_suffice: bool = False, ask_for: Sequence[str] = ()
+    store: Store,
+    settings: Settings,
+    notes_suffice: bool = False,
+    ask_for: Sequence[str] = (),
+    interval: float | None = None,
 ) -> None:
     # Imported here, since most calls find the store filled.
     from rich.progress import Progress
@@ -123,7 +130,7 @@ async def sync_with_progress(
             bar.update(task, completed=done, total=total or None)
 
         async with open_origin(settings.mirror_address, github_token=settings.github_token) as origin:
-            await sync(store, origin, show, notes_suffice=notes_suffice, ask_for=ask_for)
+            await sync(store, origin, show, interval, notes_suffice, ask_for)
 
 
 def run_lookup(command: Command, rest: str, as_json: bool, as_markdown: bool = False) -> None:
