@@ -15,7 +15,7 @@ from bot.check.rules.apis import judge_resources, judge_switched
 from bot.check.rules.fields import judge_fields, judge_unset
 from bot.check.rules.flags import judge_flags, with_real_names
 from bot.check.rules.gates import judge_gates
-from bot.check.rules.notes import NoteRules, judge_choices, noted_names
+from bot.check.rules.notes import NoteRules, noted_names
 from bot.check.rules.restrictions import judge_pod_security, judge_restricted, judge_values
 from bot.check.rules.roles import judge_grants
 from bot.check.upgrade import Upgrade
@@ -73,7 +73,7 @@ def _run_rules(inventory: Inventory, upgrade: Upgrade) -> Iterator[Finding]:
     yield from judge_pod_security(inventory, upgrade)
     yield from judge_grants(inventory.of("grant"), upgrade)
     yield from notes.judge_names(inventory.of("name"))
-    yield from judge_choices(choices, upgrade)
+    yield from notes.judge_choices(choices)
     yield from judge_unset(inventory, upgrade)
 
 

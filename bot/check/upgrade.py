@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from rapidfuzz import fuzz, process
@@ -13,7 +13,7 @@ from bot.check.finding import Finding, Severity
 from bot.errors import BadInput
 from bot.model.catalog import Catalog
 from bot.model.change import Change
-from bot.model.lifecycle import Event
+from bot.model.lifecycle import ApiRemoval, Event, State
 from bot.model.reference import ApiSpec, FlagPage, Reference
 from bot.model.version import Version
 
@@ -27,6 +27,7 @@ class Upgrade:
     catalog: Catalog
     start: Version
     target: Version
+    _named_after: dict[int, set[str]] = field(default_factory=dict, compare=False)  # The notes' words, by minor.
 
     def __post_init__(self) -> None:
         if self.target.minor < self.start.minor:
@@ -57,12 +58,18 @@ class Upgrade:
             self._named_after[minor] = {word for change in notes for word in _NAME.findall(change.text.lower())}
         return name.lower() in self._named_after[minor]
 
-    def finding(self, severity: Severity, event: Event, problem: str, advice: str) -> Finding:
-        source = event.url, self.change(event.change), event.source
-        return Finding(severity, event.name, event.version.minor, problem, advice, *source)
+    def flag_page(self, component: str) -> FlagPage | None:
+        """The target's, or else the newest before it."""
+        return next((p for p in reversed(self.flag_pages.get(component, ())) if p.minor <= self.target.minor), None)
 
-    def events(self, name: str) -> list[Event]:
-        return self._events.get(name, [])
+    def finding(self, severity: Severity, event: Event, problem: str, advice: str, subject: str = "") -> Finding:
+        """Its subject is the event's name, unless the input spells that differently."""
+        return self.citing(event, severity, subject or event.name, event.version.minor, problem, advice)
+
+    def citing(
+        self, fact: Event | State | ApiRemoval, severity: Severity, subject: str, minor: int, problem: str, advice: str
+    ) -> Finding:
+        return Finding(severity, subject, minor, problem, advice, fact.url, self.change(fact.change), fact.source)
 
     def crosses(self, event: Event) -> bool:
         """Whether the upgrade brings the event, be it through a backport of its note."""
@@ -77,9 +84,8 @@ class Upgrade:
         complete = finding.minor >= _GENERATED_SINCE and self.catalog.origins.get(final) == "changelog"
         if finding.severity == "breaks" and complete and releases and all(each.prerelease for each in releases):
             problem = f"A pre-release's note removes it, but {final}'s notes do not, so that may have been reverted."
-            return finding._replace(
-                severity="review", problem=problem, advice="See whether the target's --help has it."
-            )
+            advice = "See whether the target's --help has it."
+            return finding._replace(severity="review", problem=problem, advice=advice)
         return finding
 
     def already(self, minor: int) -> str:
@@ -87,19 +93,13 @@ class Upgrade:
         return f" {self.start.line} already rejects it." if minor <= self.start.minor else ""
 
     @cached_property
-    def _events(self) -> dict[str, list[Event]]:
-        found: dict[str, list[Event]] = {}
-        for event in self.catalog.events:
-            found.setdefault(event.name, []).append(event)
-        return found
-
-    @cached_property
-    def _named_after(self) -> dict[int, set[str]]:
-        return {}
-
-    @cached_property
     def _change_ids(self) -> set[str]:
         return {change.id for change in self.changes}
+
+
+def since(deprecation: Event) -> str:
+    """As "since 1.30", or "by 1.30" if it may have been earlier."""
+    return f"{'since' if deprecation.exact else 'by'} {deprecation.version.line}"
 
 
 def nearest(name: str, names: Iterable[str]) -> str | None:

@@ -18,6 +18,7 @@ COMPONENTS = (
     "kubectl",
 )
 WITH_SUBCOMMANDS = ("kubeadm", "kubectl")
+WORKLOADS = ("Pod", "Deployment", "DaemonSet", "StatefulSet", "ReplicaSet", "ReplicationController", "Job", "CronJob")
 UNNAMED = ""  # The component of a flag or gate where the text names no program.
 NO_PROGRAM = "the text does not say which program gets it"
 GUARDED = "the template may leave it out for this version"
@@ -131,6 +132,16 @@ def is_distinctive(name: str) -> bool:
 def setting_name(name: str) -> str:
     """The same for a flag and its field: `--fail-cgroupv1` and `failCgroupV1`."""
     return name.rpartition(".")[2].replace("-", "").lower()
+
+
+def plural_of(kind: str) -> str:
+    """A kind as paths and RBAC rules name it: `ingresses`, `networkpolicies`."""
+    name = kind.lower()
+    if name.endswith("parameters"):
+        return name
+    if name.endswith("y"):
+        return f"{name[:-1]}ies"
+    return f"{name}es" if name.endswith("s") else f"{name}s"
 
 
 def file_label(file: str) -> str:

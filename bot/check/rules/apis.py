@@ -1,36 +1,34 @@
 """Objects of API versions that are no longer served."""
 
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, partial
 
 from bot.check.finding import Finding
-from bot.check.upgrade import Upgrade, nearest
+from bot.check.upgrade import Upgrade, nearest, since
 from bot.check.usage import ClusterObjects, Usage
 from bot.model.lifecycle import ApiRemoval, Lifecycle, group_of, maturity
 from bot.model.version import Version, minor_name
 
 
 def judge_resources(resources: Iterable[Usage], upgrade: Upgrade) -> Iterator[Finding]:
-    @cache
-    def finding(api_version: str, kind: str) -> Finding | None:
-        return _finding(api_version, kind, upgrade)
-
+    finding = cache(partial(_finding, upgrade=upgrade))
     previous = None
     for resource in resources:
+        # An object's last-applied annotation comes right after the object, and most often names the same version.
+        is_repeat = previous == (resource.name, resource.origin)
+        previous = resource.name, resource.origin
         found = finding(resource.api_version, resource.object_kind)
-        if found and resource.last_applied and isinstance(resource.location, ClusterObjects):
-            if found.severity == "breaks" and found.minor <= upgrade.start.minor:
-                # The cluster already rejects the version and the object lives on, so the upgrade changes nothing.
-                problem = f"{found.problem} Only an old last-applied annotation names it."
-                found = found._replace(severity="review", problem=problem)
-            yield found.at(resource)
-        elif found and resource.last_applied:
-            if previous != (resource.api_version, resource.object_kind, resource.origin):
-                problem = f"{found.problem} The object was last applied with it."
-                yield found._replace(problem=problem).at(resource)
-        elif found:
-            yield found.at(resource)
-        previous = resource.api_version, resource.object_kind, resource.origin
+        if found is None:
+            continue
+        if resource.last_applied and not isinstance(resource.location, ClusterObjects):
+            if is_repeat:
+                continue
+            found = found._replace(problem=f"{found.problem} The object was last applied with it.")
+        elif resource.last_applied and found.severity == "breaks" and found.minor <= upgrade.start.minor:
+            # The cluster already rejects the version and the object lives on, so the upgrade changes nothing.
+            problem = f"{found.problem} Only an old last-applied annotation names it."
+            found = found._replace(severity="review", problem=problem)
+        yield found.at(resource)
 
 
 def judge_switched(switched: Iterable[Usage], upgrade: Upgrade) -> Iterator[Finding]:
@@ -42,8 +40,8 @@ def judge_switched(switched: Iterable[Usage], upgrade: Upgrade) -> Iterator[Find
     for resource in switched:
         if (removal := last.get(resource.api_version)) and resource.api_version not in served:
             problem = f"{removal.kind or 'This version'} is removed in {minor_name(removal.removed_in)}."
-            source = removal.url, upgrade.change(removal.change), removal.source
-            yield Finding("review", removal.api_version, removal.removed_in, problem, advice, *source).at(resource)
+            finding = upgrade.citing(removal, "review", removal.api_version, removal.removed_in, problem, advice)
+            yield finding.at(resource)
 
 
 def _finding(api_version: str, kind: str, upgrade: Upgrade) -> Finding | None:
@@ -57,20 +55,15 @@ def _finding(api_version: str, kind: str, upgrade: Upgrade) -> Finding | None:
             problem = f"Removed in {removal.version.line}.{upgrade.already(removal.version.minor)}"
         else:
             problem = f"Still served in {upgrade.target.line}, but removed in {removal.version.line}."
-        return upgrade.finding("breaks" if state.removal else "later", removal, problem, advice)._replace(
-            subject=subject
-        )
+        return upgrade.finding("breaks" if state.removal else "later", removal, problem, advice, subject)
     if deprecation := state.deprecation:
         replacement = api.replacement(upgrade.target, upgrade.start)
-        advice = (
-            f"Move to {replacement.name}."
-            if replacement and replacement.is_in(upgrade.target.minor)
-            else "Plan to move off it."
-        )
+        advice = "Plan to move off it."
+        if replacement and replacement.is_in(upgrade.target.minor):
+            advice = f"Move to {replacement.name}."
         if is_kubeadm:
             advice += " kubeadm config migrate converts the file."
-        problem = f"Deprecated {'since' if deprecation.exact else 'by'} {deprecation.version.line}."
-        return upgrade.finding("later", deprecation, problem, advice)._replace(subject=subject)
+        return upgrade.finding("later", deprecation, f"Deprecated {since(deprecation)}.", advice, subject)
     if (api_version, kind) in _served(upgrade, upgrade.target.minor):
         return None
     return _unserved(api_version, kind, upgrade)
@@ -94,13 +87,12 @@ def _unserved(api_version: str, kind: str, upgrade: Upgrade) -> Finding | None:
         advice = f"Use {versions[-1]}."
     elif first:
         advice = f"Apply it once you run {minor_name(first)}."
-    elif meant := nearest(kind, (each.kind for each in peers if len(kind) - len(each.kind) in (-1, 0, 1))):
+    elif meant := nearest(kind, (each.kind for each in peers if abs(len(kind) - len(each.kind)) <= 1)):
         advice = f"Did you mean {meant}?"
     else:
         return None
-    problem = f"{upgrade.target.line} does not serve it" + (
-        f"; it first appears in {minor_name(first)}." if first else "."
-    )
+    problem = f"{upgrade.target.line} does not serve it"
+    problem += f"; it first appears in {minor_name(first)}." if first else "."
     return Finding("review", f"{api_version} {kind}", spec.minor, problem, advice, spec.url, source="API spec")
 
 
@@ -110,19 +102,19 @@ def _advice(api: Lifecycle, removal: ApiRemoval, kind: str, upgrade: Upgrade) ->
     replacement = api.replacement(upgrade.target, start)
     if replacement is None:
         return _without_replacement(api, removal, kind, upgrade)
-    name, since = replacement.name, minor_name(replacement.since or removal.removed_in)
+    name, first = replacement.name, minor_name(replacement.since or removal.removed_in)
     if replacement.is_in(start.minor):
         if "alpha" in name and not replacement.until and not removal.in_spec:
-            return f"{name} replaced it by {since}. An alpha may go without a note: see that the target serves it."
+            return f"{name} replaced it by {first}. An alpha may go without a note: see that the target serves it."
         until = f" (until {minor_name(replacement.until)} removes it)" if replacement.until else ""
         return f"Use {name}, which {start.line} already serves{until}.{_opt_in(name, removal)}"
     # No version is served all the way, so a long upgrade needs one for its first hops.
     interim = api.replacement(Version(removal.removed_in), start)
     if interim and interim.until and interim.is_in(start.minor):
-        then = f"{name} (from {since}) for {minor_name(interim.until)}"
+        then = f"{name} (from {first}) for {minor_name(interim.until)}"
         return f"Use {interim.name}, which {start.line} already serves, then {then}."
     lacks = "does not serve" if removal.in_spec and _served(upgrade, start.minor) else "is not known to serve"
-    return f"Use {name} from {since} on; {start.line} {lacks} it.{_opt_in(name, removal)}"
+    return f"Use {name} from {first} on; {start.line} {lacks} it.{_opt_in(name, removal)}"
 
 
 def _without_replacement(api: Lifecycle, removal: ApiRemoval, kind: str, upgrade: Upgrade) -> str:
@@ -131,14 +123,11 @@ def _without_replacement(api: Lifecycle, removal: ApiRemoval, kind: str, upgrade
     # The removal of its last version may say what to do instead.
     later = (upgrade.catalog.api(each.name, kind).api_removal for each in api.replacements)
     advice = next((each.advice for each in (removal, *later) if each and each.advice), "")
-    return _sentence(advice) or "Move to a version of it that the target serves; the source names none."
+    advice = advice or "move to a version of it that the target serves; the source names none"
+    return f"{advice[0].upper()}{advice[1:].rstrip('.')}."
 
 
 def _opt_in(api_version: str, removal: ApiRemoval) -> str:
     """The spec lists alphas and new betas, which are off by default."""
     is_stable = "alpha" not in api_version and "beta" not in api_version
     return " It may need turning on in --runtime-config." if removal.in_spec and not is_stable else ""
-
-
-def _sentence(text: str) -> str:
-    return text and f"{text[0].upper()}{text[1:].rstrip('.')}."

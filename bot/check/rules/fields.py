@@ -6,7 +6,7 @@ from functools import cache
 
 from bot.catalog.references import Schema, field_lifecycle, schemas
 from bot.check.finding import Finding, Severity
-from bot.check.upgrade import Upgrade, nearest
+from bot.check.upgrade import Upgrade, nearest, since
 from bot.check.usage import SETTINGS, WITH_SUBCOMMANDS, Inventory, Usage, setting_name
 from bot.model.lifecycle import Event, maturity
 from bot.model.version import minor_name
@@ -31,7 +31,7 @@ def judge_fields(fields: Sequence[Usage], upgrade: Upgrade) -> Iterator[Finding]
         history = _history(known, api_version, kind, upgrade)
         if not history:
             return None, None
-        field = _Path(kind, path, history, notes, upgrade)
+        field = _FieldRules(kind, path, history, notes, upgrade)
         return field.finding(), field.alias_for()
 
     for field in fields:
@@ -54,7 +54,7 @@ def _history(known: dict[tuple[str, str], list[Schema]], api_version: str, kind:
     return [] if spec and history[-1].source == "API spec" and history[-1].minor < spec.minor else history
 
 
-class _Path:
+class _FieldRules:
     """Judges one field of one kind."""
 
     def __init__(self, kind: str, path: str, history: Sequence[Schema], notes: _Notes, upgrade: Upgrade) -> None:
@@ -77,12 +77,9 @@ class _Path:
         if coming := lifecycle.removal_after(target):
             problem = f"Field still accepted in {target.line}, but removed in {coming.version.line}."
             return self._finding("later", coming, problem, "Plan to delete it.")
-        words = _MARKER.sub("", self._siblings[self._key].deprecated).rstrip(".")
-        if state.deprecation and self._siblings[self._key].deprecated:
-            problem = (
-                f"Field deprecated {'since' if state.deprecation.exact else 'by'} {state.deprecation.version.line}."
-            )
-            return self._finding("later", state.deprecation, problem, f"The reference says: “{words}”.")
+        if state.deprecation and (words := self._siblings[self._key].deprecated):
+            advice = f"The reference says: “{_MARKER.sub('', words).rstrip('.')}”."
+            return self._finding("later", state.deprecation, f"Field deprecated {since(state.deprecation)}.", advice)
         return None
 
     def alias_for(self) -> str | None:
@@ -120,7 +117,7 @@ class _Path:
         if note and (replacement := upgrade.catalog.lifecycle_of(note).replacement(upgrade.target)):
             advice = f"Use {replacement.name} instead."
         change = upgrade.change(note.change if note else None)
-        return upgrade.finding(severity, event, problem, advice)._replace(subject=self._subject, change=change)
+        return upgrade.finding(severity, event, problem, advice, self._subject)._replace(change=change)
 
 
 def judge_unset(inventory: Inventory, upgrade: Upgrade) -> Iterator[Finding]:
@@ -132,11 +129,12 @@ def judge_unset(inventory: Inventory, upgrade: Upgrade) -> Iterator[Finding]:
         # A command line with `--config` is only part of the settings.
         whole = files or [each for each in own if "config" not in each.settings and component not in WITH_SUBCOMMANDS]
         for name, event in _new_defaults(component, upgrade).items():
-            if not (name in flags and (files or len(whole) == 1)) and not event.commands:
-                finding = _finding(event, component, upgrade)
-                # A page gives the flag's default, and a file's field may have another, under another name.
-                meant = [each for each in whole if not (each in files and event.source == "flag reference")]
-                yield from (finding.at(settings) for settings in meant if name not in settings.settings)
+            is_set_by_flag = name in flags and (files or len(whole) == 1)
+            # A page gives the flag's default, and a file's field may have another, under another name.
+            if is_set_by_flag or event.commands or (files and event.source == "flag reference"):
+                continue
+            finding = _new_default_finding(event, component, upgrade)
+            yield from (finding.at(settings) for settings in whole if name not in settings.settings)
 
 
 def _new_defaults(component: str, upgrade: Upgrade) -> dict[str, Event]:
@@ -150,10 +148,9 @@ def _new_defaults(component: str, upgrade: Upgrade) -> dict[str, Event]:
     return {setting_name(event.name): event for event in sorted(events, key=lambda event: event.category == "field")}
 
 
-def _finding(event: Event, component: str, upgrade: Upgrade) -> Finding:
+def _new_default_finding(event: Event, component: str, upgrade: Upgrade) -> Finding:
     now = f"becomes {event.value}" if event.value else "changes"
     if event.value and event.was:
         now = f"goes from {event.was} to {event.value}"
     problem = f"Not set for {component}, and its default {now} in {event.version.line}."
-    advice = "Set it yourself if you rely on the old default."
-    return upgrade.finding("review", event, problem, advice)
+    return upgrade.finding("review", event, problem, "Set it yourself if you rely on the old default.")

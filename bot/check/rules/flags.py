@@ -10,21 +10,18 @@ from bot.check.finding import Finding
 from bot.check.upgrade import Upgrade, nearest
 from bot.check.usage import COMPONENTS, NO_PROGRAM, UNNAMED, WITH_SUBCOMMANDS, Usage, setting_name
 from bot.model.lifecycle import ENDINGS, Event, Lifecycle
-from bot.model.reference import FlagPage
 from bot.model.version import minor_name
 
 _AS_FIELD = "it is given as a field, which the tool may not pass on"
 
 
-def with_real_names(flags: Iterable[Usage], upgrade: Upgrade) -> list[Usage]:
+def with_real_names(flags: list[Usage], upgrade: Upgrade) -> list[Usage]:
     """A field such as kOps' `podCIDR` does not show where its flag has dashes. One that is no flag is left out."""
-    names: dict[str, str] = {}
+    listed = (name for pages in upgrade.flag_pages.values() for page in pages for name in page.flags)
+    noted = (event.name for event in upgrade.catalog.events if event.category == "flag")
+    names = {setting_name(name): name for name in (*noted, *listed)} if any(each.as_field for each in flags) else {}
     named = []
     for flag in flags:
-        if flag.as_field and not names:
-            listed = (name for pages in upgrade.flag_pages.values() for page in pages for name in page.flags)
-            noted = (event.name for event in upgrade.catalog.events if event.category == "flag")
-            names = {setting_name(name): name for name in (*noted, *listed)}
         if not flag.as_field:
             named.append(flag)
         elif name := names.get(setting_name(flag.name)):
@@ -63,23 +60,25 @@ def _for_component(flag: Lifecycle, value_is_kept: bool, upgrade: Upgrade) -> Fi
         state, fate = ("listed", "hidden or removed") if coming.maybe_hidden else ("accepted", "removed")
         problem = f"Still {state} in {upgrade.target.line}, but {fate} from {_whose(coming, component)}"
         return upgrade.finding("later", coming, f"{problem} in {coming.version.line}.", advice or "Plan to delete it.")
-    deprecated = on_target.deprecation
-    if deprecated is None or value_is_kept:  # If its value is kept, what upstream deprecated was the other values.
-        return None
-    problem = f"Deprecated in {_whose(deprecated, component)} since {deprecated.version.line}"
-    due = max(
-        (e.due for e in flag.events if e.due and deprecated.version <= e.version <= upgrade.target.final), default=None
-    )
-    page = _page(component, upgrade)
-    unlisted = page and deprecated.name not in page.flags and deprecated.version.minor < page.minor
-    if page and unlisted and not _was_put_back(deprecated.name, upgrade):
+    if on_target.deprecation and not value_is_kept:  # If its value is kept, upstream deprecated the other values.
+        return _deprecated(flag, on_target.deprecation, advice, upgrade)
+    return None
+
+
+def _deprecated(flag: Lifecycle, event: Event, advice: str | None, upgrade: Upgrade) -> Finding:
+    """It is for review if it may be gone though no note says so."""
+    component, target, page = flag.component, upgrade.target, upgrade.flag_page(flag.component)
+    problem = f"Deprecated in {_whose(event, component)} since {event.version.line}"
+    due = max((e.due for e in flag.events if e.due and event.version <= e.version <= target.final), default=0)
+    left_page = page and event.name not in page.flags and event.version.minor < page.minor
+    if page and left_page and not _was_put_back(event.name, upgrade):
         problem += f", and not in the {minor_name(page.minor)} reference: it is hidden or refused."
-        return upgrade.finding("review", deprecated, problem, advice or _try_it(component, upgrade))
-    if due and upgrade.start.minor < due <= upgrade.target.minor and not (page and page.minor >= due):
+    elif upgrade.start.minor < due <= target.minor and not (page and page.minor >= due):
         problem += f", and due for removal in {minor_name(due)}; no note says that it went."
-        return upgrade.finding("review", deprecated, problem, advice or _try_it(component, upgrade))
-    problem += f", and due for removal in {minor_name(due)}." if due and due > upgrade.target.minor else "."
-    return upgrade.finding("later", deprecated, problem, advice or "Plan to do without it.")
+    else:
+        problem += f", and due for removal in {minor_name(due)}." if due > target.minor else "."
+        return upgrade.finding("later", event, problem, advice or "Plan to do without it.")
+    return upgrade.finding("review", event, problem, advice or _try_it(component, upgrade))
 
 
 def _was_put_back(name: str, upgrade: Upgrade) -> bool:
@@ -103,7 +102,7 @@ def _gone(event: Event, component: str, advice: str | None, upgrade: Upgrade) ->
 
 def _by_page(name: str, component: str, upgrade: Upgrade) -> Finding | None:
     """For a flag with no event to go by. Pages omit hidden flags, so one that is on none is only for review."""
-    page = _page(component, upgrade)
+    page = upgrade.flag_page(component)
     if page is None:
         return None
     pages = upgrade.flag_pages[component]
@@ -124,28 +123,21 @@ def _by_page(name: str, component: str, upgrade: Upgrade) -> Finding | None:
     return Finding("review", name, page.minor, problem, advice, page.url, source="flag reference")
 
 
-def _page(component: str, upgrade: Upgrade) -> FlagPage | None:
-    """The target's, or else the newest before it."""
-    return next((p for p in reversed(upgrade.flag_pages.get(component, ())) if p.minor <= upgrade.target.minor), None)
-
-
 def _try_it(component: str, upgrade: Upgrade) -> str:
     return f"Try it on {component} {upgrade.target.line} before you upgrade."
 
 
 def _for_any_component(name: str, value_is_kept: bool, upgrade: Upgrade) -> Finding | None:
-    findings = [
-        finding
-        for component in COMPONENTS
-        if component not in WITH_SUBCOMMANDS
-        if (finding := _for_component(upgrade.catalog.lifecycle("flag", name, component), value_is_kept, upgrade))
-    ]
+    """For a flag whose program is not named: the worst that befalls a flag of this name."""
+    lifecycles = (upgrade.catalog.lifecycle("flag", name, each) for each in COMPONENTS if each not in WITH_SUBCOMMANDS)
+    findings = filter(None, (_for_component(flag, value_is_kept, upgrade) for flag in lifecycles))
     worst = max(findings, key=lambda finding: (finding.severity == "breaks", finding.minor), default=None)
     return worst or _unattributed(name, "your program", upgrade)
 
 
 def _unattributed(name: str, component: str, upgrade: Upgrade) -> Finding | None:
-    page = _page(component, upgrade)
+    """A removal whose note names no program, unless this program's page still lists the flag afterwards."""
+    page = upgrade.flag_page(component)
     for event in upgrade.catalog.lifecycle("flag", name).events:
         if event.step in ENDINGS and upgrade.crosses(event):
             if page and page.minor >= event.version.minor and event.name in page.flags:

@@ -1,11 +1,11 @@
 """Feature gates that are removed, locked, deprecated or unknown."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 
 from bot.catalog.gate_lists import list_url
 from bot.catalog.gates import gate_pages
-from bot.check.finding import Finding
+from bot.check.finding import Finding, Severity
 from bot.check.upgrade import Upgrade, nearest
 from bot.check.usage import UNNAMED, ClusterObjects, Inventory, Usage
 from bot.model.inventory import API_SERVER, ClusterInventory
@@ -25,64 +25,63 @@ _LOCKED_FOR = 2  # Minors between a gate's GA and its removal, as a rule.
 def judge_gates(inventory: Inventory, upgrade: Upgrade) -> tuple[list[Finding], list[str]]:
     """The findings, and the names of the gates of which nothing is known in the target."""
     emulating = {(flag.origin, flag.component) for flag in inventory.of("flag") if flag.name == "--emulated-version"}
-
-    @cache
-    def lifecycle(name: str, component: str) -> Lifecycle:
-        gate = upgrade.catalog.gate(name, kubeadm=component == "kubeadm")
-        if component == UNNAMED and gate.state_at(upgrade.target).status == "unknown":
-            kubeadms = upgrade.catalog.gate(name, kubeadm=True)  # A fragment may come from kubeadm's file.
-            return gate if kubeadms.state_at(upgrade.target).status == "unknown" else kubeadms
-        return gate
-
-    never_had = cache(lambda name: _never_had(name, upgrade))
-    findings = []
-    unknown: dict[str, None] = {}
+    lifecycle = cache(partial(_lifecycle, upgrade=upgrade))
+    never_had = cache(partial(_never_had, upgrade=upgrade))
+    findings, unknown = [], []
     for use in inventory.of("gate"):
+        if use.name in _SWITCHES:
+            continue
         gate = lifecycle(use.name, use.component)
-        before, after = gate.state_at(upgrade.start), gate.state_at(upgrade.target)
-        kubeadm = gate.component == "kubeadm"
-        is_sure = not (kubeadm or use.uncertainty or use.name in _SWITCHES)
-        if is_sure and (unlisted := never_had(use.name)):
+        status, is_kubeadms = gate.state_at(upgrade.target).status, gate.component == "kubeadm"
+        if not (is_kubeadms or use.uncertainty) and (unlisted := never_had(use.name)):
             findings.append(unlisted.at(use))
-        elif after.status == "unknown":
-            if use.name not in _SWITCHES:
-                unknown[use.name] = None
-        elif finding := _finding(use, before, after, upgrade) or _future_removal(use, after, gate, upgrade):
-            finding = upgrade.unless_withdrawn(finding) if kubeadm else finding  # No list confirms kubeadm's.
-            unlocked = after.status != "removed" and (use.origin, use.component) in emulating
-            findings.append(finding.at(use, _EMULATED if unlocked else ""))
-    return findings, list(unknown)
+        elif status == "unknown":
+            unknown.append(use.name)
+        elif finding := _on_target(use, gate, upgrade) or _future_removal(use, gate, upgrade):
+            if is_kubeadms:  # No list confirms what the notes say of kubeadm's gates.
+                finding = upgrade.unless_withdrawn(finding)
+            may_be_unlocked = status != "removed" and (use.origin, use.component) in emulating
+            findings.append(finding.at(use, _EMULATED if may_be_unlocked else ""))
+    return findings, list(dict.fromkeys(unknown))
 
 
-def _finding(use: Usage, before: State, after: State, upgrade: Upgrade) -> Finding | None:
-    minor = after.since or upgrade.target.minor
-    source = after.url, upgrade.change(after.change), after.source
-    already = upgrade.already(upgrade.start.minor)
+def _lifecycle(name: str, component: str, upgrade: Upgrade) -> Lifecycle:
+    gate = upgrade.catalog.gate(name, kubeadm=component == "kubeadm")
+    if component == UNNAMED and gate.state_at(upgrade.target).status == "unknown":
+        kubeadms = upgrade.catalog.gate(name, kubeadm=True)  # A fragment may come from kubeadm's file.
+        if kubeadms.state_at(upgrade.target).status != "unknown":
+            return kubeadms
+    return gate
+
+
+def _on_target(use: Usage, gate: Lifecycle, upgrade: Upgrade) -> Finding | None:
+    before, after = gate.state_at(upgrade.start), gate.state_at(upgrade.target)
+    minor, already = after.since or upgrade.target.minor, upgrade.already(upgrade.start.minor)
+
+    def finding(severity: Severity, problem: str, advice: str) -> Finding:
+        return upgrade.citing(after, severity, use.name, minor, problem, advice)
+
     if after.status == "removed":
         problem = f"Gate removed {'in' if after.exact else 'by'} {minor_name(minor)}."
-        if before.status == "removed":
-            problem += already
         advice = f"Delete it, or {use.component or 'the component'} will refuse to run."
         if before.default is not None and use.enabled is (not before.default) and not before.locked:
             advice += " The behaviour that you chose with it may go too."
-        return Finding("breaks", use.name, minor, problem, advice, *source)
+        return finding("breaks", problem + already if before.status == "removed" else problem, advice)
     if after.locked and after.default is not None:
         value = str(after.default).lower()
         problem = f"Gate locked to {value} since {minor_name(minor)}."
         if use.enabled is None:
-            return Finding("review", use.name, minor, problem, f"Make sure that it is {value}, or delete it.", *source)
-        if use.enabled != after.default:
-            if before.locked and before.default == after.default:
-                problem += already
-            advice = f"Delete it, and prepare for the feature to be {'on' if after.default else 'off'}."
-            return Finding("breaks", use.name, minor, problem, advice, *source)
-        return Finding("later", use.name, minor, problem, "It has no effect; delete it before it is removed.", *source)
-    if after.stage == "GA" and _is_off_unlisted(use, after):
-        return Finding("review", use.name, minor, f"Its feature is GA. {_MAYBE_LOCKED}", _PREPARE, *source)
+            return finding("review", problem, f"Make sure that it is {value}, or delete it.")
+        if use.enabled == after.default:
+            return finding("later", problem, "It has no effect; delete it before it is removed.")
+        if before.locked and before.default == after.default:
+            problem += already
+        advice = f"Delete it, and prepare for the feature to be {'on' if after.default else 'off'}."
+        return finding("breaks", problem, advice)
+    if after.stage == "GA" and _may_miss_lock(use, after):
+        return finding("review", f"Its feature is GA. {_MAYBE_LOCKED}", _PREPARE)
     if after.stage == "Deprecated":
-        return Finding(
-            "later", use.name, minor, f"Gate deprecated since {minor_name(minor)}.", "Plan to do without it.", *source
-        )
+        return finding("later", f"Gate deprecated since {minor_name(minor)}.", "Plan to do without it.")
     return None
 
 
@@ -109,9 +108,9 @@ def _never_had(name: str, upgrade: Upgrade) -> Finding | None:
     if not (gate_list or meant or comes_later):
         return None
     ending = "; it comes in a later minor." if comes_later else "."
-    advice = (
-        f"Did you mean {meant}?" if meant and not comes_later else "A component refuses a gate that it does not know."
-    )
+    advice = "A component refuses a gate that it does not know."
+    if meant and not comes_later:
+        advice = f"Did you mean {meant}?"
     minor = sources[0].minor
     if gate_list:
         problem = f"Not in the gate list of {minor_name(minor)}{ending}"
@@ -120,44 +119,43 @@ def _never_had(name: str, upgrade: Upgrade) -> Finding | None:
     return Finding("review", name, minor, problem, advice, pages[-1].url, source="flag reference")
 
 
-def _is_off_unlisted(use: Usage, state: State) -> bool:
-    """A state that rests on a note, and not on a list, may miss a lock."""
+def _may_miss_lock(use: Usage, state: State) -> bool:
+    """Whether it is turned off, and only a note tells of its state. Unlike a list, a note may omit a lock."""
     return use.enabled is False and state.change is not None
 
 
-def _future_removal(use: Usage, after: State, gate: Lifecycle, upgrade: Upgrade) -> Finding | None:
+def _future_removal(use: Usage, gate: Lifecycle, upgrade: Upgrade) -> Finding | None:
     last = gate.state_at(Version(ANY_LATER_MINOR))
     if last.status != "removed" or last.since is None:
         return None
     removed = f"removed {'in' if last.exact else 'by'} {minor_name(last.since)}."
-    source = last.url, upgrade.change(last.change), last.source
-    if _is_off_unlisted(use, after) and last.since - upgrade.target.minor <= _LOCKED_FOR:
-        return Finding("review", use.name, last.since, f"Gate {removed} {_MAYBE_LOCKED}", _PREPARE, *source)
+    if _may_miss_lock(use, gate.state_at(upgrade.target)) and last.since - upgrade.target.minor <= _LOCKED_FOR:
+        return upgrade.citing(last, "review", use.name, last.since, f"Gate {removed} {_MAYBE_LOCKED}", _PREPARE)
     problem = f"Gate still accepted in {upgrade.target.line}, but {removed}"
-    return Finding("later", use.name, last.since, problem, "Plan to delete it.", *source)
+    return upgrade.citing(last, "later", use.name, last.since, problem, "Plan to delete it.")
 
 
 def gates_set_on_server(cluster: ClusterInventory, upgrade: Upgrade) -> Iterator[Usage]:
     """The API server reports every gate. One that is off its default was set, though no flag may be visible."""
     flagged = {use.name for use in cluster.gates if use.component == _SERVER}
-    if not cluster.server_gates or not flagged.isdisjoint(("AllAlpha", "AllBeta")):
+    if not flagged.isdisjoint(_SWITCHES):
         return
-    release = cluster.effective_release
+    release, uncertainty = cluster.effective_release, _PROVIDERS_OWN if cluster.provider else ""
     reference = upgrade.catalog.references.get(release.minor)
     page = reference.flags.get(_SERVER) if reference else None
     for gate in cluster.server_gates:
-        state = upgrade.catalog.gate(gate.name).state_at(release)
+        lifecycle = upgrade.catalog.gate(gate.name)
+        state = lifecycle.state_at(release)
+        # Lists and pages show a minor's last patch, so they say nothing of a default that a later patch changed.
+        is_patched_later = any(e.version.minor == release.minor and e.version > release for e in lifecycle.events)
+        if gate.name in flagged or state.status != "present" or is_patched_later:
+            continue
         # A note may be wrong about a default, and a distribution's list may differ from upstream's page.
         defaults = {
             None if state.change else state.default,
             page.gates[gate.name].default if page and gate.name in page.gates else None,
             False if gate.stage == "ALPHA" else None,
         }
-        # Both show the line's last patch.
-        patched = any(
-            e.version.minor == release.minor and e.version > release for e in upgrade.catalog.gate(gate.name).events
-        )
-        is_set = defaults - {None} == {not gate.enabled} and not patched
-        if is_set and state.status == "present" and gate.name not in flagged:
-            value, uncertainty = str(gate.enabled).lower(), _PROVIDERS_OWN if cluster.provider else ""
+        if defaults - {None} == {not gate.enabled}:
+            value = str(gate.enabled).lower()
             yield Usage("gate", gate.name, ClusterObjects((API_SERVER,), 1), _SERVER, value, uncertainty)

@@ -14,15 +14,15 @@ _SUBSYSTEMS = ("apiserver_", "scheduler_", "kubelet_", "kubeproxy_")
 
 def retiring_metrics(catalog: Catalog) -> dict[str, Lifecycle]:
     """The metrics that are ever deprecated or removed, under each name that their series may have."""
-    listed = {name for each in catalog.references.values() if each.metrics for name in each.metrics.metrics}
+    on_pages = {name for each in catalog.references.values() if each.metrics for name in each.metrics.metrics}
     metrics = (each for each in catalog.lifecycles if each.category == "metric")
     retiring = [each for each in metrics if any(event.step in (*ENDINGS, "deprecated") for event in each.events)]
     found = {metric.name: metric for metric in retiring}
     for metric in retiring:
-        if metric.name in listed or metric.name.startswith(_SUBSYSTEMS) or metric.name.count("_") < 2:
+        if metric.name in on_pages or metric.name.startswith(_SUBSYSTEMS) or metric.name.count("_") < 2:
             continue
         for name in (prefix + metric.name for prefix in _SUBSYSTEMS):
-            if name in listed:
+            if name in on_pages:
                 continue
             # Other notes may speak of the same metric by its full name.
             own = found.get(name, metric)
@@ -30,7 +30,7 @@ def retiring_metrics(catalog: Catalog) -> dict[str, Lifecycle]:
     return found
 
 
-class Metrics:
+class MetricRules:
     def __init__(self, upgrade: Upgrade) -> None:
         self._upgrade = upgrade
         self._pages = [each.metrics for each in upgrade.references if each.metrics]
@@ -70,10 +70,10 @@ class Metrics:
 
     def _finding(self, severity: Severity, name: str, event: Event, problem: str) -> Finding:
         replacement = self._retiring[name].replacement(self._upgrade.target)
-        advice = f"Use {replacement.name} instead." if replacement else self._guess(name, event)
-        return self._upgrade.finding(severity, event, problem, advice)._replace(subject=name)
+        advice = f"Use {replacement.name} instead." if replacement else self._advice_without_successor(name, event)
+        return self._upgrade.finding(severity, event, problem, advice, name)
 
-    def _guess(self, name: str, event: Event) -> str:
+    def _advice_without_successor(self, name: str, event: Event) -> str:
         pages = {page.minor: page.metrics.keys() for page in self._pages}
         before, after = pages.get(event.version.minor - 1), pages.get(event.version.minor)
         if before and after and event.step in ENDINGS and (like := nearest(name, after - before)):

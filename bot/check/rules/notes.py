@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from bot.check.finding import Finding
-from bot.check.rules.metrics import Metrics, retiring_metrics
-from bot.check.upgrade import Upgrade
-from bot.check.usage import COMPONENTS, WITH_SUBCOMMANDS, Usage
+from bot.check.rules.metrics import MetricRules, retiring_metrics
+from bot.check.upgrade import Upgrade, since
+from bot.check.usage import COMPONENTS, WITH_SUBCOMMANDS, WORKLOADS, Usage
 from bot.model.analysis import Mention
 from bot.model.catalog import Catalog
 from bot.model.change import Change
@@ -26,32 +26,6 @@ _STEP_WORDS = {
 _COMMON_FLAGS = ("--feature-gates", "--config", "--kubeconfig", "--runtime-config", "--enable-admission-plugins")
 # Nearly every object has these.
 _COMMON_KEYS = ("apiVersion", "kind", "metadata", "spec", "status", "name", "type", "annotations", "labels")
-_WORKLOADS = ("Pod", "Deployment", "DaemonSet", "StatefulSet", "ReplicaSet", "Job", "CronJob")
-
-
-def judge_choices(choices: Iterable[Usage], upgrade: Upgrade) -> Iterator[Finding]:
-    """For plugins, volume types and modes that a note names, where it was not understood as a restriction."""
-    understood = {(each.name, each.change) for each in upgrade.catalog.restrictions}
-    latest: dict[tuple[str, str], Change] = {}
-    for change in sorted(upgrade.changes, key=lambda change: -_minor(change, upgrade)):
-        for mention in change.analysis.mentions:
-            if (mention.name, change.id) not in understood:
-                latest.setdefault((mention.name, mention.kind), change)
-    for choice in choices:
-        if note := latest.get((choice.name.lower(), choice.kind)):
-            yield _may_change(choice.name, note, upgrade, f"this {choice.kind}").at(choice)
-
-
-def _may_change(name: str, change: Change, upgrade: Upgrade, what: str = "it") -> Finding:
-    minor = _minor(change, upgrade)
-    return Finding(
-        "review", name, minor, f"A note of {minor_name(minor)} may change {what}.", _READ_NOTE, change.url, change
-    )
-
-
-def _minor(change: Change, upgrade: Upgrade) -> int:
-    """The newest minor up to the target that has a note of the change."""
-    return max(release.minor for release in change.releases if release.minor <= upgrade.target.minor)
 
 
 def noted_names(catalog: Catalog, changes: Iterable[Change]) -> frozenset[str]:
@@ -67,7 +41,7 @@ class NoteRules:
 
     def __init__(self, upgrade: Upgrade) -> None:
         self._upgrade = upgrade
-        self._metrics = Metrics(upgrade)
+        self._metrics = MetricRules(upgrade)
         self._restricted = {(each.name, each.change) for each in upgrade.catalog.restrictions}
         self._explained = {(_as_written(event.name), event.change) for event in upgrade.catalog.events}
         self._explained |= {(event.replacement, event.change) for event in upgrade.catalog.events if event.replacement}
@@ -94,8 +68,28 @@ class NoteRules:
                 continue
             for mention, change in self._notes.get(flag.name, ()):
                 if flag.component in change.analysis.components and self._may_concern(flag, mention, change):
-                    yield _may_change(flag.name, change, self._upgrade).at(flag)
+                    yield self._may_change(flag.name, change).at(flag)
                     break
+
+    def judge_choices(self, choices: Iterable[Usage]) -> Iterator[Finding]:
+        """For plugins, volume types and modes that a note names, where it was not understood as a restriction."""
+        latest: dict[tuple[str, str], Change] = {}
+        for change in sorted(self._upgrade.changes, key=self._minor, reverse=True):
+            for mention in change.analysis.mentions:
+                if (mention.name, change.id) not in self._restricted:
+                    latest.setdefault((mention.name, mention.kind), change)
+        for choice in choices:
+            if note := latest.get((choice.name.lower(), choice.kind)):
+                yield self._may_change(choice.name, note, f"this {choice.kind}").at(choice)
+
+    def _may_change(self, name: str, change: Change, what: str = "it") -> Finding:
+        minor = self._minor(change)
+        problem = f"A note of {minor_name(minor)} may change {what}."
+        return Finding("review", name, minor, problem, _READ_NOTE, change.url, change)
+
+    def _minor(self, change: Change) -> int:
+        """The newest minor up to the target that has a note of the change."""
+        return max(release.minor for release in change.releases if release.minor <= self._upgrade.target.minor)
 
     def _may_concern(self, flag: Usage, mention: Mention, change: Change) -> bool:
         """A note that was understood is judged elsewhere, and one about another value is not about this flag."""
@@ -122,16 +116,14 @@ class NoteRules:
             return None
         event = max(crossed, key=lambda event: (event.step != "deprecated", event.version))
         problem = f"{_noun(event.category)} {_STEP_WORDS[event.step]} in {event.version.line}."
-        return self._upgrade.finding("review", event, problem, self._successor(events) or _READ_NOTE)._replace(
-            subject=name
-        )
+        return self._upgrade.finding("review", event, problem, self._successor(events) or _READ_NOTE, name)
 
     def _mentioned(self, name: str, kind: str, component: str) -> Finding | None:
         for mention, change in reversed(self._notes.get(name, ())):
             if mention.kind == "metric" and self._metrics.is_current(name) and not mention.reshaped:
                 continue  # It is still there, so the note names it as a successor or in passing.
             if (mention.kind != "field" or _is_about(change, kind, component)) and not self._has_event(name, change):
-                return _may_change(name, change, self._upgrade)
+                return self._may_change(name, change)
         return None
 
     def _deprecated_earlier(self, name: str, events: Sequence[Event]) -> Finding | None:
@@ -139,8 +131,9 @@ class NoteRules:
         if not past or any(event.step != "deprecated" for event in past):
             return None
         first, advice = past[0], self._successor(events) or "Plan to do without it."
-        problem = f"{_noun(first.category)} deprecated {'since' if first.exact else 'by'} {first.version.line}."
-        return self._upgrade.finding("later", first, problem, advice)._replace(subject=name)
+        return self._upgrade.finding(
+            "later", first, f"{_noun(first.category)} deprecated {since(first)}.", advice, name
+        )
 
     def _successor(self, events: Sequence[Event]) -> str | None:
         """Advice that follows a name through every rename up to the target."""
@@ -192,7 +185,7 @@ def _is_about(change: Change, kind: str, component: str) -> bool:
         return component in change.analysis.components
     if kind and re.search(rf"\b{re.escape(kind)}(?:s|Spec)?\b", change.text, re.I):
         return True
-    return kind in _WORKLOADS and bool(re.search(r"\b(?:pod|container|volume)(?:s|spec)?\b", change.text, re.I))
+    return kind in WORKLOADS and bool(re.search(r"\b(?:pod|container|volume)(?:s|spec)?\b", change.text, re.I))
 
 
 def _noun(category: Category) -> str:

@@ -1,7 +1,7 @@
 """Values and fields that a note rules out, though the flag or the object that holds them stays."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 
 from bot.check.finding import Finding, Severity
 from bot.check.upgrade import Upgrade
@@ -28,24 +28,21 @@ def _choice_finding(name: str, topic: Topic, upgrade: Upgrade) -> Finding | None
     fate = f" It goes for good in {coming.version.line}." if coming else ""
     if state.removal:
         problem = f"{noun} gone since {state.removal.version.line}, and it cannot be turned back on."
-        finding = upgrade.finding("breaks", state.removal, problem, _HARMS[topic])
-    elif state.default is False:
+        return upgrade.finding("breaks", state.removal, problem, _HARMS[topic], name)
+    if state.default is False:
         turned_off = next(event for event in value.events if event.step == "default-changed")
         problem = f"{noun} off by default since {turned_off.version.line}.{fate}"
-        finding = upgrade.finding("review", turned_off, problem, "Move off it, or see that it is turned on.")
-    elif state.deprecation:
-        problem = f"{noun} deprecated since {state.deprecation.version.line}.{fate}"
-        finding = upgrade.finding("later", coming or state.deprecation, problem, "Plan to move off it.")
-    elif coming:
-        problem = f"{noun} still works in {upgrade.target.line}.{fate}"
-        finding = upgrade.finding("later", coming, problem, "Plan to move off it.")
-    else:
-        return None
-    return finding._replace(subject=name)
+        return upgrade.finding("review", turned_off, problem, "Move off it, or see that it is turned on.", name)
+    if event := coming or state.deprecation:
+        standing = f"still works in {upgrade.target.line}"
+        if state.deprecation:
+            standing = f"deprecated since {state.deprecation.version.line}"
+        return upgrade.finding("later", event, f"{noun} {standing}.{fate}", "Plan to move off it.", name)
+    return None
 
 
 def judge_restricted(choices: Iterable[Usage], upgrade: Upgrade) -> Iterator[Finding]:
-    finding = cache(lambda name, topic: _choice_finding(name, topic, upgrade))
+    finding = cache(partial(_choice_finding, upgrade=upgrade))
     for choice in choices:
         if found := finding(choice.name, choice.kind):
             yield found.at(choice)
@@ -54,9 +51,17 @@ def judge_restricted(choices: Iterable[Usage], upgrade: Upgrade) -> Iterator[Fin
 def judge_values(flags: Iterable[Usage], upgrade: Upgrade) -> Iterator[Finding]:
     rules = [rule for rule in upgrade.catalog.restrictions if rule.topic == "flag value"]
     for flag in flags:
-        for rule in rules if flag.component not in WITH_SUBCOMMANDS else ():
-            if rule.name == flag.name and (found := _value_finding(flag, rule, upgrade)):
+        for rule in rules:
+            if _rules_out(rule, flag) and (found := _value_finding(flag, rule, upgrade)):
                 yield found.at(flag)
+
+
+def _rules_out(rule: Restriction, flag: Usage) -> bool:
+    if rule.name != flag.name or flag.component in WITH_SUBCOMMANDS:
+        return False
+    if rule.outcome in ("limited", "disabled"):  # These list the values that stay, and the others those that go.
+        return flag.value not in rule.values
+    return flag.value in rule.values
 
 
 def _value_finding(flag: Usage, rule: Restriction, upgrade: Upgrade) -> Finding | None:
@@ -64,21 +69,13 @@ def _value_finding(flag: Usage, rule: Restriction, upgrade: Upgrade) -> Finding 
     values = " or ".join(value or "nothing" for value in rule.values)
     if rule.outcome == "limited":
         problem = f"From {line}, {' and '.join(rule.components) or 'it'} takes only {values} for it."
-        is_affected, advice = (
-            flag.value not in rule.values,
-            f"Set it to {values}, once you no longer need the old value.",
-        )
+        advice = f"Set it to {values}, once you no longer need the old value."
     elif rule.outcome == "disabled":
         problem = f"From {line}, any value but {values} is off by default, and stops the program."
-        is_affected, advice = (
-            flag.value not in rule.values,
-            f"Move to {values}, or see in the note how to turn yours on.",
-        )
+        advice = f"Move to {values}, or see in the note how to turn yours on."
     else:
         problem = f"Its value {values} is {rule.outcome} from {line}."
-        is_affected, advice = flag.value in rule.values, "Choose another value, as the note describes."
-    if not is_affected:
-        return None
+        advice = "Choose another value, as the note describes."
     applies_at_target = rule.version <= upgrade.target.final
     severity: Severity
     if not flag.value:  # A variable supplies it, so only a rule that the upgrade brings is worth a look.
@@ -108,9 +105,8 @@ def judge_pod_security(inventory: Inventory, upgrade: Upgrade) -> Iterator[Findi
                 where = "as their namespace enforces that" if sure else "where that is enforced"
                 problem = f"From {rule.version.line}, Pod Security blocks it: pods are refused {where}."
                 severity: Severity = "breaks" if sure else "review"
-                yield restriction_finding(
-                    severity, f"{field.object_kind}.{field.name}", rule, problem, advice, upgrade
-                ).at(field)
+                subject = f"{field.object_kind}.{field.name}"
+                yield restriction_finding(severity, subject, rule, problem, advice, upgrade).at(field)
 
 
 def _files_enforcing(inventory: Inventory, minor: int) -> set[str]:

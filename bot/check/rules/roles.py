@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from bot.check.finding import Finding
+from bot.check.finding import Finding, Severity
 from bot.check.rules.restrictions import restriction_finding
 from bot.check.upgrade import Upgrade
-from bot.check.usage import ClusterObjects, Usage
+from bot.check.usage import ClusterObjects, Usage, plural_of
 from bot.model.analysis import Restriction
 from bot.model.lifecycle import ApiRemoval, group_of
 from bot.model.version import minor_name
@@ -57,19 +57,12 @@ def _on_gone_resources(grants: Sequence[Usage], upgrade: Upgrade) -> Iterator[Fi
         if removal and (dead := _outside(grant, [live[grant.name]])):
             minor = removal.removed_in
             moved = {group_of(each.name) for each in removal.replacements} - {grant.group}
-            groups = [group for group in sorted(moved) if (group, _plural(removal.kind)) not in gone]
+            groups = [group for group in sorted(moved) if (group, plural_of(removal.kind)) not in gone]
             advice = f"Name the group {groups[0]} instead." if groups else "Delete it, and see what relied on it."
-            yield Finding(
-                "review" if minor > upgrade.start.minor else "later",
-                f"{grant.group} {grant.name}",
-                minor,
-                f"No version of {grant.group} serves {removal.kind} from {minor_name(minor)} on, "
-                "so this rule grants nothing.",
-                advice,
-                removal.url,
-                upgrade.change(removal.change),
-                removal.source,
-            ).at(dead)
+            gone_since = f"No version of {grant.group} serves {removal.kind} from {minor_name(minor)} on"
+            problem = f"{gone_since}, so this rule grants nothing."
+            severity: Severity = "review" if minor > upgrade.start.minor else "later"
+            yield upgrade.citing(removal, severity, f"{grant.group} {grant.name}", minor, problem, advice).at(dead)
 
 
 def _roles_by_resource(grants: Iterable[Usage]) -> defaultdict[str, set[str]]:
@@ -107,14 +100,5 @@ def _gone_resources(upgrade: Upgrade) -> dict[tuple[str, str], ApiRemoval]:
         if spec is None and removal.source == "release note":  # A note may not name the version that follows.
             continue
         if all(group_of(each.name) != group for each in removal.replacements):
-            gone[group, _plural(kind)] = removal
+            gone[group, plural_of(kind)] = removal
     return gone
-
-
-def _plural(kind: str) -> str:
-    name = kind.lower()
-    if name.endswith("parameters"):
-        return name
-    if name.endswith("y"):
-        return f"{name[:-1]}ies"
-    return f"{name}es" if name.endswith("s") else f"{name}s"
