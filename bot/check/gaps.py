@@ -28,7 +28,7 @@ def unjudged(inventory: Inventory, findings: list[Finding], unknown_gates: list[
     if unknown_gates:
         sentences.append(f"In no list or note for {line}, so not checked: {some(unknown_gates, 30)}.")
     judged = {finding.subject for finding in findings}
-    used = {r.name for r in inventory.of("api") if _is_own_alpha(r.api_version)}
+    used = {use.name for use in inventory.of("api") if _is_own_alpha(use.api_version)}
     has_spec = upgrade.spec is not None and upgrade.spec.minor == upgrade.target.minor
     if has_spec:  # The spec settles every alpha API but the formats of files.
         used = {name for name in used if not _is_served(name.partition(" ")[0])}
@@ -42,7 +42,7 @@ def data_gaps(inventory: Inventory, upgrade: Upgrade) -> list[str]:
     catalog, start, target = upgrade.catalog, upgrade.start, upgrade.target
     sentences = gaps(catalog, start, target)
     if inventory.count("gate"):
-        sentences += gate_gaps(upgrade.catalog, start.minor, target.minor)
+        sentences += gate_gaps(catalog, start.minor, target.minor)
     is_needed: dict[Part, bool] = {
         "API kinds": bool(inventory.count("api")),
         "flags": any(flag.component not in _UNLISTED for flag in inventory.of("flag")),
@@ -169,7 +169,7 @@ def caveats(inventory: Inventory) -> list[str]:
     reading_a_file = {usage.component for usage in inventory.of(*SETTINGS) if "config" in usage.settings}
     for component in sorted(reading_a_file - _with_files(inventory) - {"kubectl"}):
         sentences.append(f"The file that {component} reads with --config was not given, so it was not checked.")
-    if custom := {r.object_kind for r in inventory.of("api") if is_custom_api(r.api_version)}:
+    if custom := {use.object_kind for use in inventory.of("api") if is_custom_api(use.api_version)}:
         sentences.append(f"The versions of custom resources ({counted(len(custom), 'kind')}) were not checked.")
     return sentences
 

@@ -19,6 +19,7 @@ COMPONENTS = (
 )
 WITH_SUBCOMMANDS = ("kubeadm", "kubectl")
 WORKLOADS = ("Pod", "Deployment", "DaemonSet", "StatefulSet", "ReplicaSet", "ReplicationController", "Job", "CronJob")
+LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 UNNAMED = ""  # The component of a flag or gate where the text names no program.
 NO_PROGRAM = "the text does not say which program gets it"
 GUARDED = "the template may leave it out for this version"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from bot.check.readers.fields import FIELDS, FREE_FORM, kept_value
+from bot.check.readers.fields import FIELDS, FREE_FORM, NO_VOLUME_TYPE, kept_value
 from bot.model.inventory import MAX_TEXT, ChoiceUse, FieldUse, NameUse, Use
 
 _FIELD = re.compile(r"[a-zA-Z][a-zA-Z0-9]{0,62}")
@@ -30,9 +30,8 @@ _DEFAULTS = {
     "terminationMessagePath": "/dev/termination-log",
     "terminationMessagePolicy": "File",
 }
-# Where a key names a volume type, by kind and path, and the keys there that name none.
+# Where a key names a volume type, by kind and path.
 _VOLUMES = {("Pod", "spec.volumes"), ("PersistentVolume", "spec")}
-_NO_VOLUME_TYPE = ("csi", "capacity", "nodeAffinity")
 
 
 def uses_in_tree(api_version: str, kind: str, tree: dict[str, Any]) -> set[Use]:
@@ -58,7 +57,7 @@ def uses_in_tree(api_version: str, kind: str, tree: dict[str, Any]) -> set[Use]:
                 found.update(label_uses(value, kind))
             elif isinstance(value, dict | list):
                 pending.append((path, value))
-                if (kind, parent) in _VOLUMES and isinstance(value, dict) and key not in _NO_VOLUME_TYPE:
+                if (kind, parent) in _VOLUMES and isinstance(value, dict) and key not in NO_VOLUME_TYPE:
                     found.add(ChoiceUse(key, "volume type"))
     return found
 

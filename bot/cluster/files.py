@@ -108,12 +108,11 @@ def release_uses(stored: str, in_secret: bool) -> Iterator[ApiUse]:
         raise NotRead("not in Helm's format") from None
     manifest = decoded(body, _Release).manifest
     for resource in _read(manifest).of("api") if manifest.strip() else ():
+        api_version, kind = resource.api_version, resource.object_kind
         # A file inside a Secret or a ConfigMap is one of its values.
-        is_file = (
-            programs.by_object(resource.api_version, resource.object_kind) or resource.object_kind == "ExecCredential"
-        )
-        if not (resource.uncertainty or is_file or is_custom_api(resource.api_version)):
-            yield ApiUse(resource.api_version, resource.object_kind, "helm")
+        is_file = programs.by_object(api_version, kind) or kind == "ExecCredential"
+        if not (resource.uncertainty or is_file or is_custom_api(api_version)):
+            yield ApiUse(api_version, kind, "helm")
 
 
 def _as_one_word(value: str) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from bot.check.readers.names import metric_names
+from bot.check.usage import LAST_APPLIED
 from bot.cluster.api import NotRead
 from bot.cluster.fields import label_uses, uses_in_tree
 from bot.cluster.files import container_uses, role_uses
@@ -19,7 +20,6 @@ from bot.model.version import parse_project_version
 
 _Object = dict[str, Any]
 
-_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _MIRROR_POD = "kubernetes.io/config.mirror"
 _APPARMOR = "container.apparmor.security.beta.kubernetes.io/"
 _BUILT_IN_API_VERSION = re.compile(
@@ -66,9 +66,8 @@ def uses_of(scanned: ScannedKind, item: _Object) -> Iterator[Use]:
 def _node_uses(node: _Object) -> Iterator[NodeGroup]:
     """A virtual node runs no kubelet and no container runtime, so it has no versions to judge."""
     labels, taints = node["metadata"].get("labels", {}), node.get("spec", {}).get("taints") or ()
-    if labels.get("type") == "virtual-kubelet" or any(
-        each.get("key") == "virtual-kubelet.io/provider" for each in taints
-    ):
+    has_taint = any(taint.get("key") == "virtual-kubelet.io/provider" for taint in taints)
+    if has_taint or labels.get("type") == "virtual-kubelet":
         return
     facts = node.get("status", {}).get("nodeInfo", {})
     yield NodeGroup(*(tidy(facts.get(key, "")) for key in _NODE_FACTS))
@@ -79,7 +78,7 @@ def _api_versions_written(kind: str, metadata: _Object) -> Iterator[ApiUse]:
         version = entry.get("apiVersion", "")
         if _BUILT_IN_API_VERSION.fullmatch(version) and not _CONTROL_PLANE_MANAGER.fullmatch(entry.get("manager", "")):
             yield ApiUse(version, kind, "managed")
-    if applied := (metadata.get("annotations") or {}).get(_LAST_APPLIED):
+    if applied := (metadata.get("annotations") or {}).get(LAST_APPLIED):
         with suppress(msgspec.DecodeError, RecursionError):
             version = msgspec.json.decode(applied, type=_Applied).api_version
             if _BUILT_IN_API_VERSION.fullmatch(version):

@@ -3,7 +3,7 @@
 from collections.abc import Container
 from typing import Any
 
-_WORKLOADS = ("Deployment", "StatefulSet", "DaemonSet", "CronJob", "Job", "ReplicaSet", "ReplicationController", "Pod")
+from bot.check.usage import WORKLOADS
 
 
 def name_of(kind: str, metadata: dict[str, Any], name: str = "") -> str:
@@ -12,7 +12,7 @@ def name_of(kind: str, metadata: dict[str, Any], name: str = "") -> str:
     return f"{kind} {namespace}/{name}" if namespace else f"{kind} {name}"
 
 
-def controller_of(metadata: dict[str, Any]) -> dict[str, Any] | None:
+def _controller_of(metadata: dict[str, Any]) -> dict[str, Any] | None:
     """The reference to the object that manages this one. A mirror Pod's Node does not count."""
     for owner in metadata.get("ownerReferences") or ():
         if owner.get("controller") and owner["kind"] != "Node":
@@ -36,9 +36,9 @@ class Owners:
         """None for an object that runs nothing and never will."""
         metadata = item["metadata"]
         own_name = name_of(kind, metadata)
-        if kind not in _WORKLOADS:
+        if kind not in WORKLOADS:
             return own_name
-        owner = controller_of(metadata)
+        owner = _controller_of(metadata)
         name = own_name
         if owner:
             owners_name = name_of(owner["kind"], metadata, owner["name"])

@@ -18,21 +18,14 @@ def read_cluster(cluster: ClusterInventory, wanted: Container[str]) -> Inventory
     inventory = Inventory(rules=cluster.read.get("prometheusrules.monitoring.coreos.com", 0))
     for usage in (*_apis(cluster), *_settings(cluster)):
         inventory.add(usage)
-    for grant in cluster.grants:
-        inventory.add(
-            Usage("grant", grant.resource, objects_of(grant), group=grant.group, verbs=frozenset(grant.verbs))
-        )
     for name in cluster.names:
-        _words(inventory, name, wanted).value(Scalar(name.name, 0), name.kind, UNNAMED)
+        _name_reader(inventory, name, wanted).value(Scalar(name.name, 0), name.kind, UNNAMED)
     for use in cluster.fields:
-        inventory.add(
-            Usage(
-                "field", use.path, objects_of(use), value=use.value, api_version=use.api_version, object_kind=use.kind
-            )
-        )
+        field = Usage("field", use.path, objects_of(use), api_version=use.api_version, object_kind=use.kind)
+        inventory.add(replace(field, value=use.value))
         *_, parent, key = ["", *use.path.split(".")]
         component = programs.by_object(use.api_version, use.kind) or programs.OTHER
-        _words(inventory, use, wanted).key(Scalar(key, 0), parent, use.kind, component)
+        _name_reader(inventory, use, wanted).key(Scalar(key, 0), parent, use.kind, component)
     return inventory
 
 
@@ -40,7 +33,7 @@ def objects_of(use: Use) -> ClusterObjects:
     return ClusterObjects(use.objects, use.count, use.source)
 
 
-def _words(inventory: Inventory, use: Use, wanted: Container[str]) -> NameReader:
+def _name_reader(inventory: Inventory, use: Use, wanted: Container[str]) -> NameReader:
     return NameReader(inventory, lambda _line: objects_of(use), wanted)
 
 
@@ -56,6 +49,8 @@ def _apis(cluster: ClusterInventory) -> Iterator[Usage]:
 
 
 def _settings(cluster: ClusterInventory) -> Iterator[Usage]:
+    for grant in cluster.grants:
+        yield Usage("grant", grant.resource, objects_of(grant), group=grant.group, verbs=frozenset(grant.verbs))
     for choice in cluster.choices:
         yield Usage(choice.topic, choice.name, objects_of(choice))
     for flag in cluster.flags:

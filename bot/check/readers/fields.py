@@ -28,6 +28,8 @@ FREE_FORM = {
     *("evictionHard", "evictionSoft", "evictionSoftGracePeriod", "evictionMinimumReclaim", "qosReserved"),
     *("cpuManagerPolicyOptions", "topologyManagerPolicyOptions", "managedFields", "deprecatedTopology"),
 }
+# The keys that name no volume type, among those of a volume or of a PersistentVolume's spec that hold a mapping.
+NO_VOLUME_TYPE = ("csi", "capacity", "nodeAffinity", "claimRef")
 _PLAIN_VALUE = re.compile(r"[A-Za-z0-9.,/-]{0,100}")
 _NAME = re.compile(r"[A-Za-z][\w-]{0,62}", re.ASCII)
 _NOT_CONFIGURATION = ("apiVersion", "kind", "status")
@@ -63,17 +65,15 @@ class FieldReader:
     """Records the fields of one file's objects. Those of one kind share their usages, since paths repeat."""
 
     def __init__(self, inventory: Inventory, file: str, uncertainty: str = "") -> None:
-        self._doubt = uncertainty
+        self._uncertainty = uncertainty
         self._inventory = inventory
         self._file = file
         self._roots: dict[tuple[str, str], _Path] = {}
 
-    def read(
-        self, root: Mapping, api_version: str, kind: str, uncertainty: str = "", guarded: frozenset[int] = frozenset()
-    ) -> None:
+    def read(self, root: Mapping, api_version: str, kind: str, uncertainty: str, guarded: frozenset[int]) -> None:
         if (api_version, kind) not in self._roots:
             self._roots[api_version, kind] = _Path("", below=dict.fromkeys(_NOT_CONFIGURATION))
-        uncertainty = uncertainty or self._doubt
+        uncertainty = uncertainty or self._uncertainty
         pending: list[tuple[Node, _Path]] = [(root, self._roots[api_version, kind])]
         for node, parent in pending:  # The list grows as the walk goes deeper.
             if type(node) is Items:

@@ -5,14 +5,15 @@ from itertools import product
 
 from bot.check.readers import limits
 from bot.check.readers.command_lines import CommandReader
+from bot.check.readers.fields import NO_VOLUME_TYPE
 from bot.check.readers.names import NameReader, spelled_out
 from bot.check.readers.tree import Items, Mapping, Scalar, scalars
+from bot.check.usage import WORKLOADS
 
 _BUILT_IN = re.compile(r"kubernetes\.io/([a-z-]{1,40})")
 _RBAC_NAME = re.compile(r"[a-z0-9.*/:-]{0,253}")
 _ENFORCE = "pod-security.kubernetes.io/enforce"
 _ENFORCED_VERSION = re.compile(r"latest|v1\.(\d{1,3})")
-_WITH_PODS = ("Pod", "Deployment", "DaemonSet", "StatefulSet", "ReplicaSet", "ReplicationController", "Job", "CronJob")
 
 
 def read_grants(role: Mapping, commands: CommandReader) -> None:
@@ -46,7 +47,7 @@ def read_namespace(root: Mapping, kind: str, commands: CommandReader) -> None:
     if not isinstance(metadata, Mapping):
         metadata = Mapping([])
     labels, name = metadata.get("labels"), metadata.text("name")
-    if kind in _WITH_PODS:
+    if kind in WORKLOADS:
         commands.add("pod namespace", metadata.text("namespace"), line)
     elif kind == "Namespace" and name and isinstance(labels, Mapping) and not commands.uncertainty:
         version = _ENFORCED_VERSION.fullmatch(labels.text(f"{_ENFORCE}-version") or "latest")
@@ -57,7 +58,7 @@ def read_namespace(root: Mapping, kind: str, commands: CommandReader) -> None:
 def read_volume(volume: Mapping, commands: CommandReader) -> None:
     """A volume's type is the name of the field that describes it."""
     for key, value in volume.pairs:
-        if isinstance(value, Mapping) and key.text.isalnum() and key.text not in ("csi", "capacity"):
+        if isinstance(value, Mapping) and key.text.isalnum() and key.text not in NO_VOLUME_TYPE:
             commands.add("volume type", key.text, key.line)
 
 

@@ -9,23 +9,16 @@ from typing import NamedTuple
 
 from bot.check.readers import limits, programs
 from bot.check.readers.command_lines import GATE_NAME, CommandReader, read_container
-from bot.check.readers.components import (
-    KOPS_GROUPS,
-    field_names,
-    read_arguments,
-    read_gates,
-    read_kops,
-)
+from bot.check.readers.components import KOPS_GROUPS, field_names, read_arguments, read_gates, read_kops
 from bot.check.readers.fields import FieldReader
 from bot.check.readers.kinds import read_grants, read_namespace, read_provisioner, read_relabelling, read_volume
 from bot.check.readers.names import NameReader
 from bot.check.readers.programs import OTHER
 from bot.check.readers.text import clean, decode
 from bot.check.readers.tree import Items, Mapping, Node, Scalar, scalars
-from bot.check.usage import UNNAMED, FileLine
+from bot.check.usage import LAST_APPLIED, UNNAMED, FileLine
 from bot.model.lifecycle import is_custom_api
 
-_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _API_VERSION = re.compile(r"(?:[a-z0-9.-]{1,253}/)?v\d[a-z0-9]{0,20}")
 _KIND = re.compile(r"[A-Z][A-Za-z0-9]{0,62}")
 _ARGUMENT_KEYS = {"extraArgs", "extra_args", "flags", "arguments", "args"}
@@ -44,7 +37,7 @@ _RUN_KEY = re.compile(
     r"contents?|inline|script|run|shell|(?:run|boot)?cmd|\w{0,30}user_?[dD]ata\w{0,10}|\w{0,30}[cC]ommands?"
     r"|args|bootstrap_extra_args|-"
 )
-# Where a short name such as `scheduler` means Kubernetes' own: kubeadm, Cluster API, Talos and k0s.
+# In the files of Talos, kubeadm, kind and k0s, a short name such as `scheduler` means Kubernetes' own.
 _TALOS_KEYS = {"version", "debug", "persist", "machine", "cluster"}
 _KUBEADM_KEYS = {"apiServer", "controllerManager", "scheduler", "etcd", "networking", "kubernetesVersion", "dns"}
 _KUBEADM_KEYS |= {"featureGates", "controlPlaneEndpoint", "clusterName", "certificatesDir", "imageRepository"}
@@ -80,9 +73,9 @@ class ObjectReader:
         names: NameReader,
         embedded: Callable[[Scalar, str], None],
         ordinary: set[str],
-        paths: FieldReader | None = None,
+        fields: FieldReader | None,
     ) -> None:
-        self._fields = paths
+        self._fields = fields
         self._ordinary = ordinary  # Keys that need no reading. Most are such, and they repeat.
         self._commands = commands
         self._inventory = commands.inventory
@@ -127,7 +120,7 @@ class ObjectReader:
 
     def _scalar(self, scalar: Scalar, key: str, scope: _Scope) -> None:
         text = scalar.text
-        if key == _LAST_APPLIED:
+        if key == LAST_APPLIED:
             self._last_applied(scalar)
         elif key in _QUERY_KEYS:
             self._names.query(scalar, scope.kind)
@@ -141,18 +134,18 @@ class ObjectReader:
             self._names.value(scalar, scope.kind, scope.owner)
 
     def _mapping(self, mapping: Mapping, parent: str, scope: _Scope) -> None:
-        fields = {key.text for key, _ in mapping.pairs}
-        if "kind" in fields or "apiVersion" in fields or scope.listed:
+        keys = {key.text for key, _ in mapping.pairs}
+        if "kind" in keys or "apiVersion" in keys or scope.listed:
             scope = self._object(mapping, parent, scope)
             if self._commands.uncertainty != _IN_POLICY and _POLICY_GROUP.search(mapping.text("apiVersion")):
                 self._policy(mapping, scope.kind)
                 return
-        if not fields.isdisjoint(_INDIRECT_KEYS) and self._indirect(mapping, scope):
+        if not keys.isdisjoint(_INDIRECT_KEYS) and self._indirect(mapping, scope):
             return
-        if "cluster" in fields and fields <= _TALOS_KEYS and "patch" in parent.lower():  # A patch for Talos.
+        if "cluster" in keys and keys <= _TALOS_KEYS and "patch" in parent.lower():  # A patch for Talos.
             scope = scope._replace(cluster=True)
-        self._known_parts(mapping, fields, parent, scope)
-        self._children(mapping, fields, parent, scope)
+        self._known_parts(mapping, keys, parent, scope)
+        self._children(mapping, keys, parent, scope)
 
     def _indirect(self, mapping: Mapping, scope: _Scope) -> bool:
         """Reads a mapping that does not use the names in it as they stand. Returns whether it is one."""
@@ -171,18 +164,18 @@ class ObjectReader:
             return True
         return read_relabelling(mapping, scope.kind, self._names)
 
-    def _known_parts(self, mapping: Mapping, fields: set[str], parent: str, scope: _Scope) -> None:
+    def _known_parts(self, mapping: Mapping, keys: set[str], parent: str, scope: _Scope) -> None:
         """Reads a container, a Prometheus rule or a volume."""
-        if "command" in fields or ("args" in fields and (scope.owner in (UNNAMED, OTHER) or "image" in fields)):
+        if "command" in keys or ("args" in keys and (scope.owner in (UNNAMED, OTHER) or "image" in keys)):
             # Deep in a fragment, as in a chart's values, arguments with no program are seldom a component's.
             sure = scope.owner or parent in ("", "-", "containers")
             read_container(mapping, scope.owner, self._commands if sure else self._commands.maybe_foreign())
-        if "expr" in fields and ("alert" in fields or "record" in fields):
+        if "expr" in keys and ("alert" in keys or "record" in keys):
             self._inventory.rules += 1
         if parent == "volumes" or (parent == "spec" and scope.kind == "PersistentVolume"):
             read_volume(mapping, self._commands)
 
-    def _children(self, mapping: Mapping, fields: set[str], parent: str, scope: _Scope) -> None:
+    def _children(self, mapping: Mapping, keys: set[str], parent: str, scope: _Scope) -> None:
         """Reads the keys that may mean something, and queues the values that are left to walk."""
         inner = scope
         if scope.top or scope.cluster or scope.listed:
@@ -191,7 +184,7 @@ class ObjectReader:
         children: list[tuple[Node, str, _Scope]] = []
         for key, value in mapping.pairs:
             if key.text not in ordinary:
-                if below := self._field(key, value, fields, parent, scope, inner):
+                if below := self._field(key, value, keys, parent, scope, inner):
                     children.append((value, key.text, below))
             elif type(value) is not Scalar:
                 children.append((value, key.text, inner))
@@ -271,12 +264,7 @@ class ObjectReader:
             uncertainty = _SEVERAL_VERSIONS
         for version in versions:
             self._api(version.text, kind, version.line, uncertainty)
-        self._contents(
-            mapping,
-            api_version,
-            kind,
-            replace(self._commands, uncertainty=uncertainty) if uncertainty else self._commands,
-        )
+        self._contents(mapping, api_version, kind, uncertainty)
         if component and kind.endswith("Configuration"):  # Its group also has a credential provider's file.
             line, names = mapping.pairs[0][0].line, field_names(mapping)
             self._commands.add("configuration file", component, line, component=component, settings=names)
@@ -287,7 +275,9 @@ class ObjectReader:
             return _Scope(kind, UNNAMED, cluster=True)
         return _Scope(kind, OTHER)
 
-    def _contents(self, mapping: Mapping, api_version: str, kind: str, commands: CommandReader) -> None:
+    def _contents(self, mapping: Mapping, api_version: str, kind: str, uncertainty: str) -> None:
+        """Reads an object's fields, and what only its kind has."""
+        commands = replace(self._commands, uncertainty=uncertainty) if uncertainty else self._commands
         if api_version.startswith(KOPS_GROUPS):
             read_kops(mapping, self._commands)
         elif kind in ("Role", "ClusterRole") and not is_custom_api(api_version):

@@ -116,10 +116,8 @@ def _render(text: str, first_line: int, guarded: set[int], open_blocks: list[boo
 
 def _value(text: str, line: int, trees: TreeBuilder) -> Node:
     if text[0] in "[{":
-        try:
+        with suppress(NotYaml):
             return trees.compose(text, line, spread=False) or Scalar("", line)
-        except NotYaml:
-            pass
     return Scalar(text[1:-1] if text[0] in "\"'" and text[-1] == text[0] else text, line)
 
 
