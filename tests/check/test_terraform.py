@@ -135,3 +135,17 @@ def test_nested_blocks_and_variables_are_read_in_json():
     file = {"resource": {"kubernetes_pod_v1": {"a": pod}}, "variable": {"kubelet_extra_args": {"default": "--old"}}}
     inventory = read(json.dumps(file), "main.tf.json")
     assert [usage.name for usage in inventory.of("volume type", "flag")] == ["gitRepo", "--old"]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        'yamldecode(file("${path.module}/web.yaml"))',
+        'yamldecode(templatefile("web.yaml", { name = "web" }))',
+        "merge(local.base, { metadata = {} })",
+        "each.value",
+    ],
+)
+def test_a_manifest_that_comes_from_elsewhere_is_named_as_unread(value):
+    text = f'resource "kubernetes_manifest" "web" {{\n  manifest = {value}\n}}\n{MANIFESTS}'
+    assert [place.line for place in read(text).untyped] == [1]

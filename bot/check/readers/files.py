@@ -154,11 +154,16 @@ class _Reader:
     def _terraform(self, file: "Block") -> None:
         from bot.check.readers.terraform import read_terraform
 
-        for tree, renamed in read_terraform(file):
+        inventory = self._commands.inventory
+        for tree, renamed, manifest_line in read_terraform(file):
+            before = inventory.count("api"), len(inventory.untyped)
             if isinstance(tree, Scalar):
                 self.text(tree, _Place(OTHER, 1))
             else:
                 self._objects(tree, self._commands, _Place(OTHER), None if renamed else self._fields)
+            if manifest_line and (inventory.count("api"), len(inventory.untyped)) == before:
+                # It comes from a file or a variable, as in `yamldecode(file("web.yaml"))`.
+                inventory.untyped.append(FileLine(self._commands.file, manifest_line))
 
     def _is_terraform_json(self, root: Mapping) -> bool:
         """A paste has no name, so there its keys must tell."""

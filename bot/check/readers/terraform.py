@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from bot.check.readers.fields import FREE_FORM
 from bot.check.readers.hcl import Block, parse_template
@@ -37,25 +38,28 @@ _LABELS = {"resource": 2, "data": 2, "ephemeral": 2, "module": 1, "provider": 1,
 _UNDERSCORE = re.compile(r"_([a-z])")
 
 
-def read_terraform(file: Block) -> Iterator[tuple[Node, bool]]:
-    """Trees, each with whether the provider's schema names its fields, not Kubernetes'.
+class TerraformPart(NamedTuple):
+    tree: Node  # A manifest comes as a tree of its own, or as its text.
+    renamed: bool = False  # The provider's schema names its fields, not Kubernetes'.
+    manifest_line: int = 0  # Set if it has to hold an object.
 
-    A manifest comes as a tree of its own, or as its text.
-    """
-    yield file.attributes, False
+
+def read_terraform(file: Block) -> Iterator[TerraformPart]:
+    yield TerraformPart(file.attributes)
     for block in file.blocks:
         label = block.labels[0] if block.labels else ""
         resource = label if block.type.text == "resource" else ""
         if manifest := block.attributes.get(_MANIFESTS.get(resource, "")):
-            yield manifest, False
+            yield TerraformPart(manifest, manifest_line=block.type.line)
         elif known := _kind(resource):
             line, (api_version, kind) = block.type.line, known
             head = [(Scalar("apiVersion", line), Scalar(api_version, line)), (Scalar("kind", line), Scalar(kind, line))]
-            yield Mapping([*head, *_mapping(block, camel=True).pairs]), True
+            yield TerraformPart(Mapping([*head, *_mapping(block, camel=True).pairs]), renamed=True)
         elif block.type.text == "variable":
-            yield Mapping([(Scalar(label, block.type.line), block.attributes.get("default") or Items([]))]), False
+            default = block.attributes.get("default") or Items([])
+            yield TerraformPart(Mapping([(Scalar(label, block.type.line), default)]))
         else:
-            yield Mapping([(block.type, _mapping(block, camel=False))]), False
+            yield TerraformPart(Mapping([(block.type, _mapping(block, camel=False))]))
 
 
 def _kind(resource: str) -> tuple[str, str] | None:
