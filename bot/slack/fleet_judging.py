@@ -58,9 +58,8 @@ async def _outcomes(
     catalog: Catalog, packed: dict[ClusterUpgrade, bytes | None], now: datetime
 ) -> dict[ClusterUpgrade, Judgement | str]:
     if len(packed) > _JUDGED_IN_PROCESS:
-        size = sum(len(inventory or b"") for inventory in packed.values())
         try:
-            return await check_in_subprocess(_judge_all, catalog, packed, now, size=size)
+            return await check_in_subprocess(_judge_all, catalog, packed, now)
         except Unavailable as error:  # Slower acks are better than warnings that never go out.
             log.warning("Inventories are judged in the serving process: %s", error)
     return await asyncio.to_thread(_judge_all, catalog, packed, now)

@@ -22,11 +22,11 @@ from bot.sync import child
 
 _T = TypeVar("_T")
 
-# The bot must stay under 450 MiB: 200 for itself, 40 for the queue, and 210 for a check with its shared libraries.
+# The bot must stay under 450 MiB: 200 for itself, 40 for snippets, and 210 for a check with its shared libraries.
 CHECK_MEMORY_MIB = 190
-_MOST_QUEUED_BYTES = 40 * 2**20
 _MOST_QUEUED_CHECKS = 50
 _CHECK_SECONDS = 120
+TOO_BUSY = "The bot has too much heavy work waiting, so nothing was checked. Try again in a few minutes."
 
 
 class SubprocessFailed(Unavailable):
@@ -37,7 +37,7 @@ class SubprocessFailed(Unavailable):
 class _Queue:
     # One child at a time bounds the memory, and leaves the other cores to those who are searching.
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
-    check_sizes: list[int] = field(default_factory=list)  # The bytes of the check that runs, and of those that wait.
+    checks: int = 0  # The one that runs, and those that wait.
 
 
 @lru_cache(maxsize=1)
@@ -105,34 +105,37 @@ async def check_in_subprocess(
     function: Callable[..., _T],
     catalog: Catalog,
     *arguments: object,
-    size: int = 0,
+    stream: Iterable[object] | None = None,
     on_queued: Callable[[int], Awaitable[object]] | None = None,
 ) -> _T:
     """Runs `function(catalog, *arguments)` on users' input, within limits on the queue, the time and the memory.
 
-    `size` is the bytes that the arguments hold while they wait. `on_queued` is told how many checks are ahead.
+    A `stream` becomes a last argument, and is never copied whole. `on_queued` is told how many checks are ahead.
     """
 
     def inputs() -> Iterator[object]:
         yield msgpack.encode(catalog)  # Only now, so that a check that waits holds no copy of the catalog.
-        yield from arguments
+        yield from stream or ()
 
-    sizes = _queue_of(asyncio.get_running_loop()).check_sizes
-    ahead = len(sizes)
-    if ahead >= _MOST_QUEUED_CHECKS or (ahead and sum(sizes) + size > _MOST_QUEUED_BYTES):
-        raise Unavailable(
-            "The bot has too much heavy work waiting, so nothing was checked. Try again in a few minutes."
-        )
-    sizes.append(size)
+    queue = _queue_of(asyncio.get_running_loop())
+    if queue.checks >= _MOST_QUEUED_CHECKS:
+        raise Unavailable(TOO_BUSY)
+    queue.checks += 1
     try:
         if on_queued:
-            await on_queued(ahead)
+            await on_queued(queue.checks - 1)
         result: _T = await run_in_subprocess(
-            child.call_with_catalog, function, stream=inputs(), seconds=_CHECK_SECONDS, memory_mib=CHECK_MEMORY_MIB
+            child.call_with_catalog,
+            function,
+            arguments,
+            stream is not None,
+            stream=inputs(),
+            seconds=_CHECK_SECONDS,
+            memory_mib=CHECK_MEMORY_MIB,
         )
         return result
     except SubprocessFailed as failure:
         advice = "Split the input, or use k8snotes in a terminal."
         raise Unavailable(f"The process that did the work {failure}, so nothing was checked. {advice}") from None
     finally:
-        sizes.remove(size)
+        queue.checks -= 1

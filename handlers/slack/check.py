@@ -26,7 +26,7 @@ from bot.render.message_text import message_text
 from bot.render.slack import Json
 from bot.search.query import undo_formatting
 from handlers.slack.replies import context_of, fits_ack, let_ack_arrive, messages_of, reply_privately, respond
-from handlers.slack.snippets import download, snippets_of
+from handlers.slack.snippets import downloaded, snippets_of
 
 _ACK_DEADLINE = 1.0  # Looking up the channel's clusters may have taken half of Slack's three seconds.
 _SLACK_FAULTS = (SlackApiError, aiohttp.ClientError, TimeoutError)
@@ -97,9 +97,9 @@ async def _answer(
     pending: Pending, text: str, versions: tuple[ChosenVersion, ChosenVersion], context: Context, slack: AsyncWebClient
 ) -> Answer:
     try:
-        files = [File(snippet.name, await download(snippet, slack)) for snippet in pending.snippets]
-        subject = pending if pending.identifiers else files or [File(PASTED, text.encode(errors="replace"))]
-        return (await run_check(subject, *versions, context)).answer()
+        async with downloaded(pending.snippets, slack) as files:
+            subject = pending if pending.identifiers else files or [File(PASTED, text.encode(errors="replace"))]
+            return (await run_check(subject, *versions, context)).answer()
     except Exception as error:
         return explain(error)
 

@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from bot.commands import check as work
-from handlers.slack import check
+from handlers.slack import check, snippets
 from tests.builders import snapshot
 from tests.check.test_report import CATALOG
 from tests.slack import BOT_TOKEN
@@ -225,3 +225,13 @@ async def test_a_dialog_that_comes_too_late_says_to_try_again(bot, slack, error)
     slack.trouble["views.open"] += [error] * 2
     assert "Try again" in text_of(await bot.command("check"))
     assert "Try again" in text_of(await bot.shortcut("check_message", {"text": TEXT}))
+
+
+async def test_all_snippets_in_hand_count_against_one_limit(bot, slack, share, monkeypatch):
+    monkeypatch.setattr(snippets, "_MOST_SNIPPETS", 1)
+    await bot.shortcut("check_message", share(lambda _: httpx.Response(200, text=TEXT.ljust(3 * 2**20, "#"))))
+    form = slack.views[-1]
+    await asyncio.gather(*(bot.submit(form, typed()) for _ in range(2)))
+    assert text_of(slack.views).count("too much heavy work") == 1
+    assert "Removed from kubelet" in text_of(slack.views[-1])
+    assert not snippets._bytes_held

@@ -49,13 +49,6 @@ async def test_jobs_wait_their_turn_in_other_processes_until_the_queue_is_full(m
     assert isinstance(third, Unavailable)
 
 
-async def test_the_bytes_in_the_queue_are_bounded():
-    jobs = (check_in_subprocess(_job, CATALOG, size=40 * 2**20) for _ in range(2))
-    first, second = await asyncio.gather(*jobs, return_exceptions=True)
-    assert first[1] == (33, 34)
-    assert "too much heavy work" in str(second)
-
-
 @pytest.mark.parametrize(
     ("how", "error", "words"),
     [("refuse", BadInput, "It is empty"), ("fault", RuntimeError, "KeyError"), ("die", Unavailable, "status 7")],
