@@ -57,6 +57,16 @@ def choose_version(word: str, context: LookupContext, role: Literal["start", "ta
     raise BadInput(f"{problem}, and no cluster is watched here." if context.in_slack else f"{problem}.")
 
 
+def choose_start(word: str, context: LookupContext) -> ChosenVersion:
+    """Where an upgrade starts, which for a server that emulates an older minor is that minor."""
+    chosen = choose_version(word, context)
+    watch = context.cluster(chosen.cluster or "")
+    if watch is None or watch.emulated_minor is None:
+        return chosen
+    assumed = f"{watch.name} runs {watch.version} and emulates {watch.upgrade_start.line}, so the upgrade starts there."
+    return replace(chosen, version=watch.upgrade_start, assumed=assumed)
+
+
 def expand(word: str, context: LookupContext) -> list[str]:
     """The clusters that a pattern such as `eks-prod-*` matches. Any other word stands for itself."""
     if not is_pattern(word) or looks_like_version(word):

@@ -14,7 +14,7 @@ from bot.check.readers.files import File, read_files
 from bot.check.report import check, judge_files
 from bot.check.rules.notes import noted_names
 from bot.check.upgrade import Upgrade
-from bot.commands.arguments import choose_version, names_version
+from bot.commands.arguments import choose_start, choose_version, names_version
 from bot.commands.channels import Refusal, ask
 from bot.commands.check_dialog import Pending, check_form
 from bot.commands.command import Command, LookupContext, Result
@@ -52,9 +52,8 @@ async def _check_files(files: Sequence[File], start: Version, target: Version, c
     """In the bot, a heavy check waits its turn for a process of its own."""
     size = sum(len(file.content) for file in files)
     if context.caller and (size > _LIGHT or any(_ANCHOR.search(file.content) for file in files)):
-        return await check_in_subprocess(
-            check, context.catalog, start, target, files, size=size, on_queued=partial(_say_queued, context)
-        )
+        on_queued = partial(_say_queued, context)
+        return await check_in_subprocess(check, context.catalog, start, target, stream=files, on_queued=on_queued)
     return await _in_thread(lambda: check(context.catalog, start, target, files))
 
 
@@ -78,7 +77,7 @@ async def _in_thread(work: Callable[[], _T]) -> _T:
 
 
 def choose_versions(start: str, target: str, context: Context) -> tuple[ChosenVersion, ChosenVersion]:
-    chosen = choose_version(start, context, "start"), choose_version(target, context, "target")
+    chosen = choose_start(start, context), choose_version(target, context, "target")
     Upgrade(context.catalog, chosen[0].version, chosen[1].version)  # Refuses a downgrade.
     return chosen
 
@@ -111,8 +110,12 @@ async def open_dialog(
     start, target = [*words, "", ""][:2]
     if not start and len(context.watches) == 1:
         start = context.watches[0].name
-    if not target and (watch := context.cluster(start)) and watch.version.minor + 1 in context.catalog.notes_up_to:
-        target = Version(watch.version.minor + 1).line
+    if (
+        not target
+        and (watch := context.cluster(start))
+        and watch.upgrade_start.minor + 1 in context.catalog.notes_up_to
+    ):
+        target = Version(watch.upgrade_start.minor + 1).line
     clusters = [watch.name for watch in context.watches + context.shared_watches]
     view = check_form(pending.encode(), start, target, clusters, subject)
     try:

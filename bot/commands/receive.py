@@ -108,7 +108,9 @@ def _with_scan(
     if stored and stored.provider and not inventory.provider:
         cluster = cluster._replace(provider="off")
     fleet = with_request(fleet, WatchRequest((cluster,)), context.catalog, context.now)
-    scanned = replace(find_watch(fleet, name), components=running_components(inventory))
+    scanned = replace(
+        find_watch(fleet, name), components=running_components(inventory), emulated_minor=inventory.emulated_minor
+    )
     return replace(fleet, watches=tuple(scanned if watch.name == name else watch for watch in fleet.watches))
 
 

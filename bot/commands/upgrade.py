@@ -4,7 +4,7 @@ import dataclasses
 
 from msgspec.structs import replace
 
-from bot.commands.arguments import Question, asks_about_versions, choose_version, read_question
+from bot.commands.arguments import Question, asks_about_versions, choose_start, choose_version, read_question
 from bot.commands.command import Lookup, LookupContext, Result
 from bot.commands.scan import judge_stored
 from bot.errors import BadInput
@@ -44,13 +44,13 @@ def _answer(report: UpgradeReport, question: Question, context: LookupContext, s
 
 def _ends(words: list[str], context: LookupContext) -> tuple[ChosenVersion, ChosenVersion]:
     if len(words) == 1 and context.cluster(words[0]):
-        start = choose_version(words[0], context)
+        start = choose_start(words[0], context)
         return start, _next_minor(start, context)
     if len(words) != 2:
         for word in words:
             choose_version(word, context)  # A mistyped word is the likelier fault, and this names it.
         raise BadInput("Give the version that you run and the one that you want, as in: upgrade 1.33.8 1.34")
-    start, target = choose_version(words[0], context), choose_version(words[1], context, "target")
+    start, target = choose_start(words[0], context), choose_version(words[1], context, "target")
     if start.cluster and target.cluster:  # The second only lends its version, and says nothing of who runs the first.
         target = replace(target, provider=None, end_of_life=None)
     typed = parse_version(words[1])

@@ -28,6 +28,7 @@ class SavedWatch(Struct, frozen=True, omit_defaults=True):
     log: watch.WarningLog = field(default=watch.WarningLog(), name="position")
     page: subscription.Group | None = None
     components: tuple[RunningComponent, ...] = ()
+    emulated_minor: int | None = None
 
 
 class SavedChannel(Struct, frozen=True, omit_defaults=True):

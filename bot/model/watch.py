@@ -29,6 +29,12 @@ class Watch(Struct, frozen=True, omit_defaults=True):
     ping: Group | None = None  # Mentioned with every warning.
     page: Group | None = None  # Mentioned only for what needs someone now.
     components: tuple[RunningComponent, ...] = ()  # As its last scan showed them.
+    emulated_minor: int | None = None  # Likewise.
+
+    @property
+    def upgrade_start(self) -> Version:
+        """What an emulated minor still serves has yet to go. Bugs and CVEs go by `version`, which is the binary's."""
+        return self.version if self.emulated_minor is None else Version(self.emulated_minor)
 
 
 class Ack(Struct, frozen=True, omit_defaults=True):

@@ -295,5 +295,6 @@ def _updated(old: Watch | None, cluster: Cluster, fleet: Fleet, catalog: Catalog
 
 def _at_version(watch: Watch, version: Version, now: datetime) -> Watch:
     """The user's own end of life is for one minor, so it is dropped when the cluster leaves that minor."""
-    own_date = watch.end_of_life if version.minor == watch.version.minor else None
-    return replace(watch, version=version, updated=now, end_of_life=own_date)
+    if version.minor != watch.version.minor:
+        watch = replace(watch, end_of_life=None, emulated_minor=None)
+    return replace(watch, version=version, updated=now)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from bot.model.chosen import ChosenVersion
+from bot.model.components import running_components
 from bot.model.connection import ClusterConnection
 from bot.model.message import Message
 from bot.model.source import Freshness
@@ -53,6 +54,7 @@ class WarningQueuer:
             return 0
         this_round = _Round(store, snapshot, freshness, now)
         connections = await inventories.load_all(store)
+        await this_round.add_missing_components(connections)
         channels = await asyncio.to_thread(this_round.plan, await watches.load_all(store), connections)
         queued = 0
         for batch in _batches(channels):
@@ -100,6 +102,21 @@ class _Round:
         self._store, self._snapshot, self._freshness, self._now = store, snapshot, freshness, now
         self._report = cache(self._build_report)
 
+    async def add_missing_components(self, connections: list[ChannelConnections]) -> None:
+        """An earlier k8snotes kept the nodes' versions only in the inventory, in its store and in its exports."""
+        for team, channel, connected, _ in connections:
+            watched = await watches.load(self._store, team, channel)
+            completed = []
+            for watch in watched.fleet.watches:
+                is_missing = watch.name in connected and not watch.components
+                if is_missing and (scan := await inventories.load_inventory(self._store, team, channel, watch.name)):
+                    watch = replace(watch, components=running_components(scan))
+                completed.append(watch)
+            fleet = replace(watched.fleet, watches=tuple(completed))
+            if fleet != watched.fleet:
+                planner = WarningPlanner(self._snapshot.catalog, self._snapshot.ledger, self._now)
+                await watches.save(self._store, watched, fleet, planner.starting(watched.fleet, fleet, watched.logs))
+
     def plan(self, fleets: list[watches.StoredFleet], connections: list[ChannelConnections]) -> list[_PlannedChannel]:
         planner = WarningPlanner(self._snapshot.catalog, self._snapshot.ledger, self._now)
         by_channel = {(each.team, each.channel): each for each in connections}
@@ -126,16 +143,17 @@ class _Round:
                 continue
             notices = plan.notices_for(watch)
             targets = []
-            is_outdated = scan_news.needs_judging(connection, watch.version, self._snapshot.version, calls)
-            next_minor = next_target(self._snapshot.catalog, watch.version)
+            is_outdated = scan_news.needs_judging(connection, watch.upgrade_start, self._snapshot.version, calls)
+            next_minor = next_target(self._snapshot.catalog, watch.upgrade_start)
             if next_minor and (is_outdated or _announces_minor(notices)):
                 targets.append(next_minor)
             patches = [each.release for each in notices if isinstance(each, Patch) and not each.late]
-            if patches and max(patches) > watch.version:  # A patch may be for its nodes alone.
+            # A patch may be for its nodes alone. One of a server that emulates a minor changes no API in force.
+            if patches and max(patches) > watch.version and watch.emulated_minor is None:
                 targets.append(max(patches))
             for target in targets:
                 owner = fleet.team, fleet.channel, watch.name
-                yield ClusterUpgrade(*owner, watch.version, target, connection.scanned, calls)
+                yield ClusterUpgrade(*owner, watch.upgrade_start, target, connection.scanned, calls)
 
     async def warn(self, channel: _PlannedChannel, judged: dict[ClusterUpgrade, Judgement]) -> bool:
         """If another write comes first, it changes a revision, and so the channel is planned again."""
@@ -173,19 +191,20 @@ class _Round:
         catalog, acks = self._snapshot.catalog, channel.watched.fleet.acks
         connection, silence = scan_news.with_silence(connection, self._now)
         notices: list[Notice | None] = [silence]
-        if connection.readiness and next_target(catalog, watch.version) is None:
+        if connection.readiness and next_target(catalog, watch.upgrade_start) is None:
             connection = replace(connection, readiness=None, known_blockers=())
         for judgement in judgements:
             accepted = Accepted(catalog, acks, ChosenVersion.of(watch))
             scans.judgements[watch.name, judgement.target.minor] = judgement
-            if judgement.target.minor == watch.version.minor:
+            if judgement.target.minor == judgement.start.minor:
                 if scan_news.has_new_blocker(connection, judgement, accepted):
                     scans.newly_blocked.add(watch.name)
                 connection = scan_news.with_known_blockers(connection, judgement)
                 continue
             readiness = readiness_of(judgement, self._snapshot.version, accepted_calls(acks))
             connection, breaks, cleared = scan_news.with_readiness(connection, readiness, judgement, accepted)
-            if breaks and _announces_minor(channel.plan.notices_for(watch)):  # That warning opens with them.
+            if breaks and NextMinor(Version(judgement.target.minor)) in channel.plan.notices_for(watch):
+                # That warning opens with them.
                 scans.newly_blocked.add(watch.name)
             else:
                 notices += breaks, cleared

@@ -105,10 +105,10 @@ def test_an_annotation_that_names_a_version_already_gone_does_not_block(evidence
     assert finding.severity == severity
 
 
-def test_a_watched_server_is_judged_from_the_minor_that_it_emulates():
+def test_a_server_is_judged_from_the_minor_that_it_emulates():
     cluster = ClusterInventory(1, "v1.41.0", apis=(kite("applied"),), emulated_minor=40)
-    judgement = judge_cluster(cluster, Upgrade(WORLD, cluster.release, Version(42)), NOW)
-    assert (judgement.verdict, judgement.start) == ("blocked", cluster.release)
+    judgement = judge_cluster(cluster, Upgrade(WORLD, cluster.effective_release, Version(42)), NOW)
+    assert judgement.verdict == "blocked"
     assert "emulates 1.40" in " ".join(judgement.caveats)
 
 

@@ -8,6 +8,8 @@ import sys
 import msgspec
 import pytest
 import yaml
+from aiohttp import web
+from aiohttp.test_utils import RawTestServer
 
 from bot.cluster import kubeconfig
 from bot.cluster.api import Api
@@ -221,5 +223,17 @@ async def test_the_command_judges_prints_and_stores(kube, site, upstream, store)
     assert (partial.returncode, json.loads(partial.stdout)["verdict"]) == (3, "unverified")
     partial = await site.run("scan", "--inventory", KUBECONFIG=narrow)
     assert (partial.returncode, list(parse_inventory(partial.stdout.encode()).read)) == (3, ["services"])
+    received = []
+
+    async def take(request):
+        received.append(parse_inventory(await request.read()))
+        return web.Response(text="Stored.")
+
+    async with RawTestServer(take) as bot:
+        for config, status in ((narrow, 3), (str(kube.kubeconfig), 0)):
+            url = str(bot.make_url("/"))
+            sent = await site.run("scan", "--send", url, KUBECONFIG=config, K8SNOTES_CLUSTER_TOKEN="k8sn_test")
+            assert (sent.returncode, sent.stdout.strip()) == (status, "Stored.")
+    assert ["nodes" in each.read for each in received] == [False, True]
     nobody = await site.run("scan", KUBECONFIG=str(kube.config_for("nobody", {"token": "nobody"})))
     assert (nobody.returncode, nobody.stdout) == (3, "")

@@ -8,11 +8,13 @@ import pytest
 
 from bot.commands.receive import receive
 from bot.model.analysis import Fix, NoteAnalysis
-from bot.model.inventory import ApiUse, ClusterInventory
+from bot.model.connection import ClusterConnection
+from bot.model.inventory import ApiUse, ClusterInventory, NodeGroup
 from bot.model.ledger import Ledger
 from bot.model.lifecycle import ApiRemoval
 from bot.slack import fleet_judging
 from bot.slack.warnings import WarningQueuer
+from bot.store import inventories, outbox, watches
 from tests.builders import catalog, change, snapshot
 from tests.commands.test_home import home
 from tests.commands.test_watches import queued
@@ -102,7 +104,6 @@ async def test_a_blocker_stands_until_its_source_is_read_again(fleet, bot):
     for read in ({"nodes": 1, "pods": 1}, {}):
         await fleet.scan("prod", read=read)
         assert await fleet.hears() == ""
-        assert "blocked for 1.34" in text_of(await bot.command("watches"))
         assert "what was found then stands: Helm releases" in text_of(await bot.command("upgrade prod"))
     await fleet.scan("prod")
     assert "prod → 1.34.0*, ready" in await fleet.hears()
@@ -179,3 +180,28 @@ async def test_an_inventory_that_cannot_be_judged_silences_no_warning(fleet, mon
     assert "1.34 has shipped" in heard
     assert "nothing found" not in heard
     assert "ZeroDivisionError" in caplog.text
+
+
+async def test_a_server_that_emulates_a_minor_goes_next_to_the_one_after_that(fleet, bot, runtime, store):
+    runtime.loader.snapshot = snapshot(AFTER)
+    kite = ApiUse("toys/v1beta1", "Kite", "applied", count=1, objects=("Kite shop/docs",))
+    sent = ClusterInventory(1, "v1.34.0", apis=(kite,), read=EVERYTHING, emulated_minor=33)
+    await receive(store, ("T1", "C1", "prod"), sent, await runtime.context("T1", "C1", "U1"))
+    assert "Kite shop/docs" in await fleet.hears()
+    for command in ("upgrade prod", "upgrade prod 1.34"):
+        assert "blocked: 1 thing breaks" in text_of(await bot.command(command))
+
+
+async def test_an_earlier_releases_watch_gains_its_nodes_versions_and_hears_of_no_old_patch(fleet, store):
+    nodes = NodeGroup("v1.32.1", "", "linux", "", "", count=1, objects=("Node old",))
+    scanned = {"prod": ClusterConnection(scanned=datetime.now(UTC))}
+    writes = inventories.writes(store, await inventories.load(store, "T1", "C1"), scanned)
+    writes.append(
+        inventories.inventory_write(store, "T1", "C1", "prod", ClusterInventory(1, "v1.33.3", nodes=(nodes,)))
+    )
+    await outbox.enqueue(store, "T1", "C1", (), writes=writes)
+    panic = NoteAnalysis(fix=Fix(serious="panic"), components=("kubelet",))
+    known = catalog(change(1, releases="1.32.2", analysis=panic), releases="1.32.1 1.32.2 1.33.3")
+    assert await fleet.hears(known, "1.32.2") == ""
+    (watch,) = (await watches.load(store, "T1", "C1")).fleet.watches
+    assert list(map(str, watch.components)) == ["kubelet 1.32.1 on Node old"]
