@@ -54,6 +54,11 @@ def some(names: Sequence[str], most: int) -> str:
     return ", ".join(names[:most]) + and_more(len(names) - most)
 
 
+def few(names: Sequence[str], most: int = 6) -> str:
+    """`a, b and c`, or the first few and a count."""
+    return listed(names) if len(names) <= most else some(names, most - 1)
+
+
 def split_sentences(text: str) -> list[str]:
     """The one rule for where a sentence ends. The next may start in lower case, as a program's name does."""
     return _SENTENCE_END.split(text)

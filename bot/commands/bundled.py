@@ -5,9 +5,8 @@ from bot.commands.command import Lookup, LookupContext, Result
 from bot.errors import BadInput
 from bot.model.chosen import ChosenVersion
 from bot.render.answer import Answer, Block, Button, Controls, Line, Text, bold, joined, link, plain
-from bot.render.findings import small_print
-from bot.render.sections import Depth, not_checked
-from bot.reports.bundles import Bundle, bundles
+from bot.render.sections import Depth, not_checked, small_print
+from bot.reports.bundled import Bundle, bundles
 
 _PROJECTS = {
     "etcd": "etcd",

@@ -14,10 +14,9 @@ from bot.model.connection import ClusterConnection
 from bot.model.watch import MAX_WATCHES, is_pattern, matching
 from bot.notifications.watches import parse_name
 from bot.render.answer import Answer, Aside, Block, Span, Text, bold, code, notice
-from bot.render.fleet import few
 from bot.render.thread import to_thread
 from bot.store import inventories, outbox
-from bot.text import some
+from bot.text import few, some
 
 _SENDER = "k8snotes-scan"  # The name of the namespace, the Secret and the CronJob in deploy/scan.
 _UNKNOWN_ADDRESS = "https://k8snotes.example.com"

@@ -8,7 +8,7 @@ from bot.commands.command import Lookup, LookupContext, Result
 from bot.errors import BadInput
 from bot.model.reference import Feature
 from bot.render.feature import feature_answer, feature_json
-from bot.reports.feature import tell
+from bot.reports.feature import feature_history
 from bot.search.described_features import matches, stems_of
 
 _KEP = re.compile(
@@ -49,7 +49,7 @@ def _find(words: str, context: LookupContext) -> tuple[Feature, list[Feature], s
 
 async def _feature(rest: str, context: LookupContext) -> Result:
     feature, alike, doubt = _find(rest, context)
-    story = tell(feature, context.catalog, partial(stems_of, index=context.snapshot.index), context.watches)
+    story = feature_history(feature, context.catalog, partial(stems_of, index=context.snapshot.index), context.watches)
     return Result(lambda: feature_answer(story, alike, doubt), lambda: [feature_json(story, alike)])
 
 

@@ -11,7 +11,7 @@ from bot.model.change import Change
 from bot.model.support import Cve, cve_id
 from bot.render.answer import Answer
 from bot.render.change import change_json
-from bot.render.fleet import by_state
+from bot.render.fixed import states_line
 from bot.render.show import mentions_answer, show_answer, show_json
 from bot.reports import fixed
 
@@ -53,7 +53,7 @@ def answer_subject(subject: Subject, context: LookupContext) -> Answer:
     if subject.only_mentioned:
         return mentions_answer(subject.name, subject.changes)
     about = fixed.Subject(subject.name, [], subject.cve) if subject.cve else fixed.Subject(0, subject.changes[:1])
-    clusters = by_state(context.catalog, about, context.watches)
+    clusters = states_line(context.catalog, about, context.watches)
     fixes = (likely_fix(context.catalog, change) for change in subject.changes if change.advisory)
     return show_answer(subject.name, subject.changes, subject.cve, next(fixes, None), clusters)
 

@@ -22,7 +22,6 @@ from bot.notifications.backups import fleet_of
 from bot.notifications.warnings import WarningPlanner
 from bot.notifications.watches import WatchRequest, is_watch_request, parse_cluster_version, parse_watch, split_words
 from bot.render.answer import Answer
-from bot.render.fleet import few
 from bot.render.risks import fleet_risks, risks_blocks
 from bot.render.thread import to_thread
 from bot.render.watches import announcement, watched_answer, watches_answer, which_clusters, which_version
@@ -30,6 +29,7 @@ from bot.reports.accepted import Accepted
 from bot.reports.risks import assess_risks, without_accepted
 from bot.store import backups, inventories, outbox, watches
 from bot.store.connection import Store
+from bot.text import few
 
 if TYPE_CHECKING:
     from slack_sdk.web.async_client import AsyncWebClient

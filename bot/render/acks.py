@@ -26,7 +26,7 @@ from bot.render.answer import (
 )
 from bot.render.cve import cve_line
 from bot.render.markdown import excerpt
-from bot.render.sections import pager
+from bot.render.sections import paged
 from bot.reports.accepted import lapse, subject_of
 from bot.reports.fixed import Subject
 from bot.text import counted
@@ -58,29 +58,24 @@ def acks_answer(fleet: Fleet, catalog: Catalog, page: int = 1, lead: str = "") -
         title = "No risk is accepted here."
         how = Text([title, " To accept a CVE or a PR: ", code("ack CVE-2020-8554 no untrusted tenants")])
         return Answer(f"{lead} {title}".strip(), [*blocks, how, Aside(_RETURNS)])
-    title, last = f"{counted(len(fleet.acks), 'risk')} accepted here", -(-len(fleet.acks) // _PAGE)
-    page = min(page, last)
-    shown = sorted(fleet.acks, key=lambda ack: ack.at, reverse=True)[(page - 1) * _PAGE : page * _PAGE]
-    blocks += [Heading(title), Bullets([_row(ack, fleet, catalog) for ack in shown]), *pager("acks", page, last)]
+    title = f"{counted(len(fleet.acks), 'risk')} accepted here"
+    shown, pager = paged(sorted(fleet.acks, key=lambda ack: ack.at, reverse=True), _PAGE, page, "acks")
+    blocks += [Heading(title), Bullets([_row(ack, fleet, catalog) for ack in shown]), *pager]
     undo = Menu("Stop accepting…", "unack", [(ack.subject, ack.subject) for ack in shown])
     return Answer(f"{lead} {title}".strip(), [*blocks, Aside(_RETURNS), Controls([undo])])
 
 
 def ack_announcement(user: str, subject: Subject, ack: Ack | None) -> Answer:
     """`ack` is None where an acceptance has ended."""
-    deed = "accepted" if ack else "no longer accepts"
+    verb = "accepted" if ack else "no longer accepts"
     why = f"\nReason: {ack.reason}" if ack and ack.reason else ""
-    line = [Span("Someone", "user", user), f" {deed}, for this channel's clusters: ", _subject_line(subject), why]
-    return Answer(f"This channel {'has accepted' if ack else deed} {subject.label}", [Text(line)])
+    line = [Span("Someone", "user", user), f" {verb}, for this channel's clusters: ", _subject_line(subject), why]
+    return Answer(f"This channel {'has accepted' if ack else verb} {subject.label}", [Text(line)])
 
 
 def acceptance(ack: Ack) -> Line:
-    return [
-        "accepted by ",
-        Span("someone", "user", ack.by),
-        f" on {ack.at.date()}",
-        f": {ack.reason}" if ack.reason else "",
-    ]
+    reason = f": {ack.reason}" if ack.reason else ""
+    return ["accepted by ", Span("someone", "user", ack.by), f" on {ack.at.date()}{reason}"]
 
 
 def ack_json(ack: Ack) -> dict[str, Any]:
@@ -99,5 +94,5 @@ def _subject_line(subject: Subject) -> Line:
         return cve_line(subject.cve)
     if API_VERSION.fullmatch(subject.label):
         return f"calls to {subject.label}"
-    gist = f" {plain(excerpt(subject.changes[0].text, 140))}" if subject.changes else ""
-    return [link(subject.label, pr_url(subject.name)) if isinstance(subject.name, int) else subject.label, gist]
+    summary = f" {plain(excerpt(subject.changes[0].text, 140))}" if subject.changes else ""
+    return [link(subject.label, pr_url(subject.name)) if isinstance(subject.name, int) else subject.label, summary]

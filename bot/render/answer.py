@@ -115,8 +115,4 @@ def spans(line: Line) -> list[Span]:
 
 
 def plain(line: Line) -> str:
-    if isinstance(line, str):
-        return line
-    if isinstance(line, Span):
-        return line.text
-    return "".join(map(plain, line))
+    return "".join(span.text for span in spans(line))

@@ -1,15 +1,16 @@
 """The parts from which every answer shows a change."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import Any
 
-from bot.model.change import Change, Cited, Undoing, release_url
+from bot.model.change import Change, Undoing, release_url
 from bot.model.sig import sig_title
 from bot.model.version import Version, minor_name
 from bot.render.answer import Line, Span, bold, link
 from bot.render.markdown import excerpt
 from bot.text import some
+
+_LINES_NAMED = 5
 
 
 def change_line(change: Change, limit: int = 240, around: Iterable[str] = ()) -> Line:
@@ -25,20 +26,22 @@ def undone_mark(change: Change) -> Line:
         return ""
     if undone.how == "reversed" and undone.by:
         verb = "Partly reversed" if undone.partly else "Reversed"
-        mark: Line = [bold(f"{verb} in {undone.by.release}"), " by ", _link(undone.by)]
+        mark: Line = [bold(f"{verb} in {undone.by.release}"), " by ", citation(undone.by.url)]
     elif undone.by:
-        mark = [bold(f"Reverted before {minor_name(change.reverted[0])}.0"), " by ", _link(undone.by)]
+        mark = [bold(f"Reverted before {minor_name(change.reverted[0])}.0"), " by ", citation(undone.by.url)]
     elif undone.again:
         mark = bold(f"Did not ship in {minor_name(change.reverted[0])}.0")
     else:
         final = Version(change.reverted[0])
         mark = [bold("Likely reverted"), ", as ", link(f"the notes of {final}", release_url(final)), " leave it out"]
-    again = [f", then done in {undone.again.release} by ", _link(undone.again)] if undone.again else ""
+    again = [f", then done in {undone.again.release} by ", citation(undone.again.url)] if undone.again else ""
     return ["↩️ ", mark, again, ":"]
 
 
-def _link(cited: Cited) -> Span:
-    return link(f"#{cited.url.rpartition('/')[2]}", cited.url)
+def citation(url: str, otherwise: str = "changelog") -> Span:
+    """A link that is named after its pull request, if it leads to one."""
+    _, pull, number = url.rpartition("/pull/")
+    return link(f"#{number}" if pull else otherwise, url)
 
 
 def source_link(change: Change) -> Span:
@@ -63,26 +66,21 @@ def sig_names(change: Change, most: int = 3) -> str:
     return f"SIG {some([sig_title(sig) for sig in change.sigs], most)}"
 
 
-def shipped(change: Change, most: int = 5) -> str:
+def shipped(change: Change) -> str:
     """The first release of each line that has it, newest line first: `1.35.1 · also 1.34.4, 1.33.8`."""
-    return _shipped(change.releases, change.reverted, most)
-
-
-@lru_cache(maxsize=4096)  # Most changes share their releases with others.
-def _shipped(releases: tuple[Version, ...], reverted: tuple[int, ...], most: int) -> str:
     first: dict[int, Version] = {}
-    mainline = next((r.minor for r in releases if r.patch == 0 and r.minor not in reverted), None)
-    for release in releases:
+    mainline = next((r.minor for r in change.releases if r.patch == 0 and r.minor not in change.reverted), None)
+    for release in change.releases:
         if mainline and release.minor > mainline and release.patch == 0:
             continue  # A later minor inherits it, though its first alpha may list it again.
         seen = first.get(release.minor)
         if seen is None or (seen.prerelease and release.final == seen.final and not release.prerelease):
             first[release.minor] = release
     newest, *others = (
-        f"{release} (reverted)" if release.minor in reverted and release.patch == 0 else str(release)
+        f"{release} (reverted)" if release.minor in change.reverted and release.patch == 0 else str(release)
         for release in reversed(first.values())
     )
-    return f"{newest} · also {some(others, most)}" if others else newest
+    return f"{newest} · also {some(others, _LINES_NAMED)}" if others else newest
 
 
 def change_json(change: Change) -> dict[str, Any]:

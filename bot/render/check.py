@@ -1,4 +1,4 @@
-"""A check's report, as an answer and as JSON."""
+"""The reports of `check` and of `scan`."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -6,22 +6,24 @@ from typing import Any
 from bot.check.finding import WORST_FIRST, CheckReport, Finding, Severity
 from bot.check.usage import file_label
 from bot.model.chosen import ChosenVersion
-from bot.model.version import minor_name
-from bot.render.answer import Answer, Aside, Block, Bullets, Button, Heading, Line, Text, bold, code, joined
-from bot.render.cluster import finding_source
+from bot.model.inventory import HELM_CONFIG_MAPS, HELM_RELEASES, ClusterInventory
+from bot.render.answer import Answer, Aside, Block, Bullets, Button, Heading, Line, Text, bold, code
+from bot.render.cluster import SEVERITY_LABELS, finding_json, finding_sections, finding_source, outcome, outcome_words
 from bot.render.markdown import excerpt
+from bot.render.sections import small_print
+from bot.reports.cluster import Judgement
 from bot.text import and_more, counted, some
 
 PASTED = "the text"  # The name of input that is no file.
 
-_HEADINGS: dict[Severity, str] = {"breaks": "🛑 Breaks", "review": "🔎 Review", "later": "⏳ Later"}
 _SUBJECTS_IN_SLACK = 20  # Of each severity, which keeps an answer within the five messages of a response address.
 _PLACES_IN_SLACK = 6
+_OBJECTS_SHOWN = 10  # The JSON has all.
 
 
 def check_answer(report: CheckReport, start: ChosenVersion, target: ChosenVersion, whole: bool = False) -> Answer:
     """Unless it is `whole`, a very long list is cut short, and says so."""
-    summary = f"{start} → {target}, {report.verdict}: {_outcome(report)}"
+    summary = f"{start} → {target}, {report.verdict}: {_check_outcome(report)}"
     blocks: list[Block] = [Text(bold(summary))]
     for severity in WORST_FIRST:
         blocks += _section(severity, report.findings, whole)
@@ -35,9 +37,7 @@ def check_answer(report: CheckReport, start: ChosenVersion, target: ChosenVersio
         command = f"upgrade {start.word} {target.word}"
         button = Button("Upgrade report", command)
         blocks.append(Text([_unsettled(len(report.unsettled)), " See ", code(command), "."], button))
-    if assumed := joined((start.assumed or "", target.assumed or ""), " "):
-        blocks.append(Aside(assumed))
-    return Answer(summary, blocks)
+    return Answer(summary, [*blocks, *small_print(start.assumed, target.assumed)])
 
 
 def check_json(report: CheckReport) -> dict[str, Any]:
@@ -47,42 +47,20 @@ def check_json(report: CheckReport) -> dict[str, Any]:
         "verdict": report.verdict,
         "unverified": report.unverified,
         "gaps": report.not_checked,
-        "findings": [_finding_json(finding) for finding in report.findings],
-        "ignored": [_finding_json(finding) for finding in report.ignored],
+        "findings": [finding_json(finding) for finding in report.findings],
+        "ignored": [finding_json(finding) for finding in report.ignored],
         "unread": report.unread,
         "recognised": report.recognised,
         "urgent_unsettled": len(report.unsettled),
     }
 
 
-def _finding_json(finding: Finding) -> dict[str, Any]:
-    return {
-        "severity": finding.severity,
-        "subject": finding.subject,
-        "file": finding.file,
-        "line": finding.line,
-        "version": minor_name(finding.minor),
-        "message": f"{finding.problem} {finding.advice}",
-        "prs": list(finding.change.prs) if finding.change else [],
-        "url": finding.url,
-        "basis": finding.source,
-    }
-
-
-def _outcome(report: CheckReport) -> str:
-    """What follows the verdict in the first line: why it is so, and then what else was found."""
+def _check_outcome(report: CheckReport) -> str:
     breaks, review, later = map(report.count, WORST_FIRST)
-    if breaks:
-        parts = [counted(breaks, "thing breaks", "things break")]
-    elif report.unverified:
-        parts = ["; ".join(reason[0].lower() + reason[1:].removesuffix(".") for reason in report.unverified)]
-    else:
-        parts = ["nothing found that breaks"]
-    for count, label in (review, "to review"), (later, "for later"), (len(report.ignored), "ignored"):
-        if count:
-            parts.append(f"{count:,} {label}")
+    why_unverified = "; ".join(reason[0].lower() + reason[1:].removesuffix(".") for reason in report.unverified)
+    others = {"to review": review, "for later": later, "ignored": len(report.ignored)}
     is_partial = report.unchecked and report.verdict != "unverified"
-    return ", ".join(parts) + ("; part of it was not checked" if is_partial else "")
+    return outcome_words(breaks, why_unverified, others) + ("; part of it was not checked" if is_partial else "")
 
 
 def _section(severity: Severity, findings: Sequence[Finding], whole: bool) -> Iterator[Block]:
@@ -92,7 +70,7 @@ def _section(severity: Severity, findings: Sequence[Finding], whole: bool) -> It
             groups.setdefault((finding.subject, finding.problem), []).append(finding)
     if groups:
         shown = list(groups.values())[: None if whole else _SUBJECTS_IN_SLACK]
-        yield Heading(_HEADINGS[severity])
+        yield Heading(SEVERITY_LABELS[severity])
         yield Bullets([_item(group, whole) for group in shown])
         if len(groups) > len(shown):
             yield Aside([f"…{and_more(len(groups) - len(shown))}, which ", code("k8snotes check"), " lists in full."])
@@ -119,3 +97,29 @@ def _unsettled(count: int) -> str:
         return "No other urgent note is known on this path, but not every change shows in configuration."
     notes = "note on this path is" if count == 1 else "notes on this path are"
     return f"{count} urgent {notes} beyond what any text can settle."
+
+
+def scan_answer(judgement: Judgement, target: ChosenVersion) -> Answer:
+    start = ChosenVersion(judgement.start, judgement.inventory.provider)
+    summary = f"{start} → {target}, {outcome(judgement)}"
+    blocks: list[Block] = [Text(bold(summary)), *finding_sections(judgement.findings, _OBJECTS_SHOWN)]
+    if judgement.ignored:
+        blocks.append(Text([bold("Ignored: "), ", ".join(each.subject for each in judgement.ignored), "."]))
+    blocks.append(Text([bold("Read: "), "; ".join(_what_was_read(judgement.inventory)), "."]))
+    blocks += Text(bold("Not checked")), Bullets(judgement.unseen + judgement.caveats + judgement.gaps)
+    if judgement.unsettled:
+        notes = counted(judgement.unsettled, "urgent note on this path is", "urgent notes on this path are")
+        command = code(f"upgrade {start.word} {target.word}")
+        blocks.append(Text([notes, " beyond what a scan can settle. See ", command, "."]))
+    return Answer(summary, [*blocks, *small_print(target.assumed)])
+
+
+def _what_was_read(cluster: ClusterInventory) -> Iterator[str]:
+    releases = [cluster.read[name] for name in (HELM_RELEASES, HELM_CONFIG_MAPS) if name in cluster.read]
+    yield counted(sum(cluster.read.values()) - sum(releases), "object")
+    if releases:
+        yield counted(sum(releases), "Helm release")
+    if components := sorted({use.component for use in cluster.settings}):
+        yield f"the settings of {', '.join(components)}"
+    if add_ons := sorted({f"{use.product} {use.version}".strip() for use in cluster.add_ons}):
+        yield ", ".join(add_ons)

@@ -1,4 +1,4 @@
-"""The verdict on a scanned cluster, as reports, warnings and the fleet's table show it."""
+"""Findings and verdicts, as checks, scans, reports, warnings and the fleet's table show them."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -13,17 +13,17 @@ from bot.render.change import source_link
 from bot.reports.cluster import Judgement, stored_reasons, stored_verdict
 from bot.text import ago, and_more, counted, some
 
+SEVERITY_LABELS: dict[Severity, str] = {"breaks": "🛑 Breaks", "review": "🔎 Review", "later": "⏳ Later"}
+_HEADINGS: dict[Severity, str] = SEVERITY_LABELS | {"breaks": "🛑 Breaks here"}
+_OBJECTS_SHOWN = 3
+_BLOCKERS_SHOWN = 3
+_CAVEATS_SHOWN = 8
+
 
 def finding_source(finding: Finding) -> Span:
     if finding.change and finding.url == finding.change.url:
         return source_link(finding.change)
     return link(finding.source, finding.url)
-
-
-_HEADINGS: dict[Severity, str] = {"breaks": "🛑 Breaks here", "review": "🔎 Review", "later": "⏳ Later"}
-_OBJECTS_SHOWN = 3
-_BLOCKERS_SHOWN = 3
-_CAVEATS_SHOWN = 8
 
 
 def verdict_mark(verdict: Verdict, open_points: int) -> str:
@@ -35,19 +35,16 @@ def verdict_mark(verdict: Verdict, open_points: int) -> str:
 
 def outcome(judgement: Judgement) -> str:
     """The verdict's word first, as in `blocked: 2 things break, 1 to review`."""
-    if judgement.verdict == "blocked":
-        parts = [counted(len(judgement.breaks), "thing breaks", "things break")]
-    elif judgement.verdict == "unverified":
-        parts = [_as_clause(judgement.unverified)]
-    else:
-        parts = ["nothing found that breaks"]
-    if judgement.to_review:
-        parts.append(f"{judgement.to_review:,} to review")
-    if judgement.ignored:
-        parts.append(f"{len(judgement.ignored):,} ignored")
-    if judgement.unseen and judgement.verdict != "unverified":
-        parts.append("part of it could not be read")
-    return f"{judgement.verdict}: {', '.join(parts)}"
+    others = {"to review": judgement.to_review, "ignored": len(judgement.ignored)}
+    words = outcome_words(len(judgement.breaks), _as_clause(judgement.unverified), others)
+    is_partial = judgement.unseen and judgement.verdict != "unverified"
+    return f"{judgement.verdict}: {words}" + (", part of it could not be read" if is_partial else "")
+
+
+def outcome_words(breaks: int, why_unverified: str, others: dict[str, int]) -> str:
+    """Why the verdict is what it is, and then the counts of what else was found."""
+    why = counted(breaks, "thing breaks", "things break") if breaks else why_unverified or "nothing found that breaks"
+    return ", ".join([why, *(f"{count:,} {label}" for label, count in others.items() if count)])
 
 
 def _as_clause(sentences: Sequence[str]) -> str:
@@ -58,11 +55,11 @@ def verdict_blocks(judgement: Judgement, name: str, now: datetime, most: int = 8
     """Spells out `most` findings, the worst first, and names the rest. What was not seen is always there."""
     mark = verdict_mark(judgement.verdict, judgement.to_review + len(judgement.unseen))
     headline = bold(f"{name} → {judgement.target}, {outcome(judgement)}")
-    blocks: list[Block] = [Text(joined(([f"{mark} ", headline], scan_age(judgement.scanned, now))))]
+    blocks: list[Block] = [Text(joined(([f"{mark} ", headline], _scan_age(judgement.scanned, now))))]
     shown = [finding for finding in judgement.findings if finding.severity != "later"][:most]
     blocks += finding_sections(shown, _OBJECTS_SHOWN)
     for severity in WORST_FIRST:
-        if rest := [_in_short(c) for c in judgement.findings[len(shown) :] if c.severity == severity]:
+        if rest := [_in_short(each) for each in judgement.findings[len(shown) :] if each.severity == severity]:
             blocks.append(Aside(f"{_HEADINGS[severity]}{', too' if severity != 'later' else ''}: {some(rest, 10)}."))
     if judgement.unseen:
         blocks.append(Text(["⚠️ ", " ".join(judgement.unseen)]))
@@ -91,7 +88,7 @@ def readiness_line(connection: ClusterConnection | None, version: Version, now: 
     """The cell in a fleet's table of a cluster that runs that version."""
     if connection is None or connection.scanned is None:
         return "not scanned yet" if connection and connection.token_hash else "not scanned"
-    readiness, age = connection.readiness, scan_age(connection.scanned, now)
+    readiness, age = connection.readiness, _scan_age(connection.scanned, now)
     verdict = stored_verdict(connection, version, now)
     if readiness is None or verdict is None:
         return age
@@ -108,15 +105,14 @@ def readiness_line(connection: ClusterConnection | None, version: Version, now: 
 
 
 def judgement_json(judgement: Judgement) -> dict[str, Any]:
-    """As `check`'s. A finding stands in no file, so `file` is its first object and `line` is 0."""
     return {
         "from": str(judgement.start),
         "to": str(judgement.target),
         "verdict": judgement.verdict,
         "unverified": list(judgement.unverified),
         "gaps": judgement.unseen + judgement.caveats + judgement.gaps,
-        "findings": [*map(_finding_json, judgement.findings)],
-        "ignored": [*map(_finding_json, judgement.ignored)],
+        "findings": [*map(_cluster_finding_json, judgement.findings)],
+        "ignored": [*map(_cluster_finding_json, judgement.ignored)],
         "provider": judgement.inventory.provider,
         "read": judgement.inventory.read,
         "unused": sorted(judgement.unused),
@@ -125,20 +121,24 @@ def judgement_json(judgement: Judgement) -> dict[str, Any]:
     }
 
 
-def _finding_json(finding: Finding) -> dict[str, Any]:
+def finding_json(finding: Finding) -> dict[str, Any]:
     return {
         "severity": finding.severity,
         "subject": finding.subject,
-        "file": next(iter(finding.objects), ""),
-        "line": 0,
+        "file": finding.file,
+        "line": finding.line,
         "version": minor_name(finding.minor),
         "message": f"{finding.problem} {finding.advice}",
         "prs": list(finding.change.prs) if finding.change else [],
         "url": finding.url,
         "basis": finding.source,
-        "objects": list(finding.objects),
-        "count": finding.total,
     }
+
+
+def _cluster_finding_json(finding: Finding) -> dict[str, Any]:
+    """It stands in no file, so `file` is its first object and `line` is 0."""
+    objects = list(finding.objects)
+    return finding_json(finding) | {"file": next(iter(objects), ""), "objects": objects, "count": finding.total}
 
 
 def _in_short(finding: Finding) -> str:
@@ -147,7 +147,7 @@ def _in_short(finding: Finding) -> str:
     return f"{finding.subject} in {objects[0]}" if objects and finding.severity == "breaks" else finding.subject
 
 
-def scan_age(scanned: datetime | None, now: datetime) -> str:
+def _scan_age(scanned: datetime | None, now: datetime) -> str:
     if scanned is None:
         return ""
     return f"⚠️ last scanned {ago(scanned, now)}" if is_stale(scanned, now) else f"scanned {ago(scanned, now)}"

@@ -29,16 +29,14 @@ from bot.render.answer import (
 from bot.render.change import change_line, sig_names, source_link
 from bot.render.cve import cve_facts
 from bot.render.markdown import excerpt
-from bot.render.sections import pager
+from bot.render.sections import paged
 from bot.render.slack import to_messages
 from bot.render.thread import details
-from bot.text import counted, listed, some
+from bot.text import counted, few, listed, some
 
-PAGE = 15
-
+_PAGE = 15
 _WHOLE_NOTE = 2400  # Nearly every note is shorter, and the action to take often stands at the end.
 _ADVISORY = 900
-_NAMED_RELEASES = 6
 _SECTIONS = {  # The heading, and what one and several are called.
     Reason.SECURITY: ("🔒 Security, of any SIG", "security note", "security notes"),
     Reason.URGENT: ("🚨 Urgent: read before you upgrade", "urgent note", "urgent notes"),
@@ -61,27 +59,18 @@ def topic_names(topics: Sequence[Topic], most: int = 50) -> str:
     return some(names, most) if len(names) > most else listed(names)
 
 
-def digest_answer(digest: Digest) -> Answer:
-    return _laid_out(digest)[0]
-
-
 def digest_thread(digest: Digest) -> list[Message]:
-    answer, messages = _laid_out(digest)
-    return [*messages, *details(answer)]
-
-
-def _laid_out(digest: Digest) -> tuple[Answer, list[Message]]:
-    """Its layout depends on how many messages it takes, so those come with it."""
+    """The parent message, and then its replies."""
     summary, head, body = _parts(digest)
-    foot, thread = _footer(digest), _folded_blocks(digest)
+    foot, thread = _footer(digest), _already_shipped_blocks(digest)
     if thread:
-        foot.insert(0, Text(f"{_folded_count(digest)}: see the thread."))
-    blocks = head + body + foot
-    if len(messages := to_messages(summary, blocks)) > 1:
+        foot.insert(0, Text(f"{_already_shipped_count(digest)}: see the thread."))
+    messages = to_messages(summary, head + body + foot)
+    if len(messages) > 1:
         # The counts belong in the parent, whose end is not known until the messages are cut.
-        blocks = [*head, *foot, Aside("Too long for one message: the rest is in the thread."), *body]
-        messages = to_messages(summary, blocks)
-    return Answer(summary, blocks, thread), messages
+        too_long = Aside("Too long for one message: the rest is in the thread.")
+        messages = to_messages(summary, [*head, *foot, too_long, *body])
+    return [*messages, *details(summary, thread)]
 
 
 def preview_answer(digest: Digest, prereleases: bool) -> Answer:
@@ -95,15 +84,15 @@ def preview_answer(digest: Digest, prereleases: bool) -> Answer:
     summary, head, body = _parts(digest._replace(pings=()))
     ping = f", with a ping for {listed([f'@{group.handle}' for group in digest.pings])}" if digest.pings else ""
     note = Aside(f"Preview: what {names} would have posted here{ping}.")
-    return Answer(f"Preview: {summary}", [note, *head, *body, *_folded_blocks(digest), *_footer(digest)])
+    return Answer(f"Preview: {summary}", [note, *head, *body, *_already_shipped_blocks(digest), *_footer(digest)])
 
 
 def _parts(digest: Digest) -> tuple[str, list[Block], list[Block]]:
     """The summary, the opening, and the notes."""
-    shown = (item for item in digest.items if not _is_folded(item))
+    shown = (item for item in digest.items if not _is_already_shipped_fix(item))
     sections = {section: list(items) for section, items in groupby(shown, _section)}
     counts = ", ".join(counted(len(items), *_SECTIONS[section][1:]) for section, items in sections.items())
-    counts = counts or _folded_count(digest)
+    counts = counts or _already_shipped_count(digest)
     pings = [[Span(f"@{group.handle}", "group", group.id), " "] for group in digest.pings]
     subscribed = f" · subscribed to {topic_names(digest.topics, 6)}"
     title = _title(digest)
@@ -114,29 +103,28 @@ def _parts(digest: Digest) -> tuple[str, list[Block], list[Block]]:
     return f"{title}: {counts}", head, body
 
 
-def _is_folded(item: DigestItem) -> bool:
+def _is_already_shipped_fix(item: DigestItem) -> bool:
     return item.shipped is not None and item.reason == Reason.FIX and not item.terms
 
 
-def _folded_count(digest: Digest) -> str:
-    count = sum(map(_is_folded, digest.items))
+def _already_shipped_count(digest: Digest) -> str:
+    count = sum(map(_is_already_shipped_fix, digest.items))
     return f"{counted(count, 'serious fix', 'serious fixes')} that earlier patches already shipped"
 
 
-def _folded_blocks(digest: Digest) -> list[Block]:
-    lines = [_item(item, digest) for item in digest.items if _is_folded(item)]
-    return [Heading(_folded_count(digest)), Bullets(lines)] if lines else []
+def _already_shipped_blocks(digest: Digest) -> list[Block]:
+    lines = [_item(item, digest) for item in digest.items if _is_already_shipped_fix(item)]
+    return [Heading(_already_shipped_count(digest)), Bullets(lines)] if lines else []
 
 
 def leftovers_answer(releases: Sequence[Version], changes: Sequence[Change], urgent: bool, page: int) -> Answer:
     summary = f"{_leftovers(len(changes), urgent)} in {_releases(releases)}"
-    pages = max(1, -(-len(changes) // PAGE))
-    page = min(page, pages)
+    shown, pager = paged(changes, _PAGE, page, _command(releases, urgent))
     lines = [
         joined([change_line(change, 500 if urgent else 240), italic(sigs) if (sigs := sig_names(change)) else ""])
-        for change in changes[(page - 1) * PAGE : page * PAGE]
+        for change in shown
     ]
-    return Answer(summary, [Text(bold(summary)), Bullets(lines), *pager(_command(releases, urgent), page, pages)])
+    return Answer(summary, [Text(bold(summary)), Bullets(lines), *pager])
 
 
 def _title(digest: Digest) -> str:
@@ -147,8 +135,7 @@ def _title(digest: Digest) -> str:
 
 
 def _releases(releases: Sequence[Version]) -> str:
-    names = [str(release) for release in releases]
-    return some(names, _NAMED_RELEASES - 1) if len(names) > _NAMED_RELEASES else listed(names)
+    return few([str(release) for release in releases])
 
 
 def _section(item: DigestItem) -> Reason | None:
@@ -156,10 +143,6 @@ def _section(item: DigestItem) -> Reason | None:
 
 
 def _item(item: DigestItem, digest: Digest) -> Line:
-    return _line(item, len(digest.releases) > 1)
-
-
-def _line(item: DigestItem, among_releases: bool) -> Line:
     change = item.change
     if change.advisory:
         title, _, rest = change.text.partition("\n")
@@ -171,7 +154,7 @@ def _line(item: DigestItem, among_releases: bool) -> Line:
             return [text, cve_facts(item.cve)]
     else:
         text = excerpt(change.text, _WHOLE_NOTE, item.terms)
-    where = _releases(item.releases) if among_releases else ""
+    where = _releases(item.releases) if len(digest.releases) > 1 else ""
     why = " · ".join(filter(None, (*_reasons(item), where)))
     return [text, " ", _sources(item), [" · ", italic(why)] if why else ""]
 
@@ -216,11 +199,8 @@ def _footer(digest: Digest) -> list[Block]:
     if digest.others:
         line = f"{_leftovers(digest.others, urgent=False)} in {where}."
         blocks.append(Text(line, Button("Show other notes", _command(releases, urgent=False))))
-    return [*blocks, Aside(_changelogs(releases[:12]))]
-
-
-def _changelogs(releases: tuple[Version, ...]) -> Line:
-    return ["Changelog: ", joined(link(str(each), release_url(each)) for each in releases)]
+    changelogs = joined(link(str(release), release_url(release)) for release in releases[:12])
+    return [*blocks, Aside(["Changelog: ", changelogs])]
 
 
 def _leftovers(count: int, urgent: bool) -> str:

@@ -1,7 +1,8 @@
 """The lines and sections that upgrade reports and risks have in common."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from bot.catalog.bugs import Bug
@@ -9,7 +10,7 @@ from bot.model.change import Change, pr_url
 from bot.model.chosen import ChosenVersion
 from bot.model.components import describe
 from bot.model.version import Version
-from bot.render.answer import Aside, Block, Line, Span, bold, link
+from bot.render.answer import Line, Span, bold, link
 from bot.render.change import change_json, change_line, source_link
 from bot.render.cve import exposure_line
 from bot.render.markdown import excerpt
@@ -23,67 +24,67 @@ def note_line(change: Change, depth: Depth) -> Line:
     return change_line(change, depth.value)
 
 
-def fix_line(fault: Bug, limit: int) -> Line:
+def fix_line(bug: Bug, limit: int) -> Line:
     """The fix's note, linked to the PR that brought it to that very line."""
-    change = fault.change
+    change = bug.change
     if change.advisory:
         return [*excerpt(change.text.partition("\n")[0], limit), " ", source_link(change)]
     # A `.0` may reword a fix and leave out the regression that its backport's note names.
     text = next((text for text in (change.text, *change.wordings) if "regression" in text.lower()), change.text)
-    return [*excerpt(text, limit), " ", fix_link(fault)]
+    return [*excerpt(text, limit), " ", fix_link(bug)]
 
 
-def fix_pr(fault: Bug) -> int | None:
-    return next((entry.prs[0] for entry in fault.change.entries if entry.release == fault.fixed and entry.prs), None)
+def fix_pr(bug: Bug) -> int | None:
+    return next((entry.prs[0] for entry in bug.change.entries if entry.release == bug.fixed and entry.prs), None)
 
 
-def fix_link(fault: Bug) -> Span:
-    pr = fix_pr(fault)
-    return link(f"#{pr}", pr_url(pr)) if pr else source_link(fault.change)
+def fix_link(bug: Bug) -> Span:
+    pr = fix_pr(bug)
+    return link(f"#{pr}", pr_url(pr)) if pr else source_link(bug.change)
 
 
-def fault_line(fault: Bug, depth: Depth, version: Version) -> Line:
+def bug_line(bug: Bug, depth: Depth, version: Version) -> Line:
     """Opens with when the fix comes, as the note itself reads as if all were well."""
-    version = fault.on[0].version if fault.on else version
-    if fault.fixed is None:
-        status = f"Known issue of {fault.since}" if fault.change.known_issue else "No released fix"
-    elif fault.fixed.minor == version.minor:
-        status = f"Needs {fault.fixed}"
+    version = bug.on[0].version if bug.on else version
+    if bug.fixed is None:
+        status = f"Known issue of {bug.since}" if bug.change.known_issue else "No released fix"
+    elif bug.fixed.minor == version.minor:
+        status = f"Needs {bug.fixed}"
     else:
-        status = f"No fix known before {fault.fixed}"
-    return [bold(f"{status}:"), " ", fix_line(fault, depth.value), f" · in {describe(fault.on)}" if fault.on else ""]
+        status = f"No fix known before {bug.fixed}"
+    return [bold(f"{status}:"), " ", fix_line(bug, depth.value), f" · in {describe(bug.on)}" if bug.on else ""]
 
 
-def fault_json(fault: Bug) -> dict[str, Any]:
-    since, fixed = (str(version) if version else None for version in (fault.since, fault.fixed))
-    return change_json(fault.change) | {"since": since, "first_fixed": fixed, "on": [str(part) for part in fault.on]}
+def bug_json(bug: Bug) -> dict[str, Any]:
+    since, fixed = (str(version) if version else None for version in (bug.since, bug.fixed))
+    return change_json(bug.change) | {"since": since, "first_fixed": fixed, "on": [str(part) for part in bug.on]}
 
 
-def issues_section(faults: Sequence[Bug], version: Version, depth: Depth) -> Section:
-    rows = rows_of(lambda fault, depth: fault_line(fault, depth, version), faults, depth)
+def issues_section(bugs: Sequence[Bug], version: Version, depth: Depth) -> Section:
+    rows = rows_of(partial(bug_line, version=version), bugs, depth)
     caveat = (
         f"At least these. Most are known from the note of a fix that {version} lacks. "
         "Where that note blames no version, the fault may have begun in a later patch."
     )
     title = f"🐞 Known issues and regressions in {version}"
-    return Section("issues", "Regressions", title, rows, len(faults), caveat, finds="regressions")
+    return Section("issues", "Regressions", title, rows, caveat, finds="regressions")
 
 
-def maybe_issues_section(faults: Sequence[Bug], version: Version, depth: Depth) -> Section:
-    rows = rows_of(lambda fault, depth: fix_line(fault, depth.value), faults, depth)
+def maybe_issues_section(bugs: Sequence[Bug], version: Version, depth: Depth) -> Section:
+    rows = rows_of(lambda bug, depth: fix_line(bug, depth.value), bugs, depth)
     caveat = f"They began at or before {version}, and the notes read do not say whether it has their fixes."
-    return Section("maybe-issues", "Possible regressions", "Possible regressions", rows, len(faults), caveat, False)
+    return Section("maybe-issues", "Possible regressions", "Possible regressions", rows, caveat, upfront=False)
 
 
 def undetermined_section(exposures: Sequence[Exposure], version: Version, depth: Depth) -> Section:
     rows = rows_of(lambda exposure, _: exposure_line(exposure), exposures, depth)
     title = f"CVEs that could not be determined for {version}"
-    return Section("undetermined", "Undetermined CVEs", title, rows, len(rows), upfront=False, page_size=15)
+    return Section("undetermined", "Undetermined CVEs", title, rows, upfront=False, page_size=15)
 
 
-def folded_section(changes: Sequence[Change], provider: str | None, depth: Depth) -> Section:
+def managed_section(changes: Sequence[Change], provider: str | None, depth: Depth) -> Section:
     title = f"Notes on kubeadm and control-plane flags, which {provider or 'a provider'} looks after"
-    return Section("managed", "Provider's", title, rows_of(note_line, changes, depth), len(changes), "", False)
+    return Section("managed", "Provider's", title, rows_of(note_line, changes, depth), upfront=False)
 
 
 def recorded(chosen: ChosenVersion, now: datetime) -> str:
@@ -94,15 +95,3 @@ def recorded(chosen: ChosenVersion, now: datetime) -> str:
 
 def narrowing(scope: Scope, left_out: int, exempt: str) -> str:
     return f"Narrowed to {scope}, which leaves out {counted(left_out, 'note')}. {exempt}" if scope else ""
-
-
-def folding(changes: Sequence[Change], depth: Depth) -> str:
-    if not changes:
-        return ""
-    way_in = " (see section:managed)" if depth is Depth.WHOLE else ""
-    return f"Folded away: {counted(len(changes), 'note')} on kubeadm and control-plane flags{way_in}."
-
-
-def small_print(*sentences: str | None) -> Iterator[Block]:
-    if said := [sentence for sentence in sentences if sentence]:
-        yield Aside(" ".join(said))

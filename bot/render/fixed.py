@@ -4,27 +4,31 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
+from bot.model.catalog import Catalog
 from bot.model.change import pr_url
+from bot.model.chosen import ChosenVersion
 from bot.model.components import describe
+from bot.model.watch import Watch
 from bot.render.answer import Answer, Aside, Block, Bullets, Button, Controls, Line, Text, bold, link
 from bot.render.change import change_line, shipped
 from bot.render.cve import cve_facts, cve_line
-from bot.render.findings import recorded, small_print
-from bot.render.fleet import STATES
-from bot.render.sections import Depth, not_checked
+from bot.render.findings import recorded
+from bot.render.sections import Depth, not_checked, small_print
 from bot.render.support import provider_caveat
-from bot.reports.fixed import ClusterFix, State, Subject
-from bot.text import counted, some
+from bot.reports.fixed import ClusterFix, FixState, Subject, bug_began, cluster_fix
+from bot.text import counted, few, some
 
-_SENTENCES: dict[State, str] = {
-    "affected": "Affected: {version} lacks {fix}.",
-    "lacks": "No: {version} lacks {name}.",
-    "unknown": "Unknown: {version} may or may not have {fix}.",
-    "fixed": "Fixed: {version} has {fix}.",
-    "has": "Yes: {version} has {name}.",
-    "never": "Not affected: {version} never had this bug.",
-}
 _NAMES_SHOWN = 6
+_NAMES_IN_A_LINE = 4
+# Each state's mark, its words in a list, and its sentence for one version. The worst comes first.
+_STATES: dict[FixState, tuple[str, str, str]] = {
+    "affected": ("❌", "affected", "Affected: {version} lacks {fix}."),
+    "lacks": ("❌", "lacks it", "No: {version} lacks {name}."),
+    "unknown": ("❓", "unknown", "Unknown: {version} may or may not have {fix}."),
+    "fixed": ("✅", "fixed", "Fixed: {version} has {fix}."),
+    "has": ("✅", "has it", "Yes: {version} has {name}."),
+    "never": ("➖", "never had this bug", "Not affected: {version} never had this bug."),
+}
 
 
 def fixed_answer(
@@ -43,13 +47,12 @@ def fixed_answer(
     blocks: list[Block]
     if len(verdicts) == 1 and not refused:
         fix = name if isinstance(subject.name, int) else f"the fix for {name}"
-        summary = (
-            f"{STATES[states[0]][0]} {_SENTENCES[states[0]].format(version=verdicts[0].chosen, name=name, fix=fix)}"
-        )
+        mark, _, sentence = _STATES[states[0]]
+        summary = f"{mark} {sentence.format(version=verdicts[0].chosen, name=name, fix=fix)}"
         blocks = [Text([bold(summary), f" {next(iter(groups))[1]}"])]
     else:
         every = states + ["unknown" for _ in refused]
-        counts = ", ".join(f"{every.count(state)} {words}" for state, (_, words) in STATES.items() if state in every)
+        counts = ", ".join(f"{every.count(state)} {_STATES[state][1]}" for state in _STATES if state in every)
         noun = "cluster" if refused or verdicts[0].chosen.cluster else "version"
         summary = f"{name} in {counted(len(every), noun)}: {counts}"
         rows = [
@@ -85,25 +88,24 @@ def fixed_json(subject: Subject, fix: ClusterFix) -> dict[str, Any]:
     }
 
 
-def _label(state: State) -> Line:
-    mark, words = STATES[state]
+def _label(state: FixState) -> Line:
+    mark, words, _ = _STATES[state]
     return bold(f"{mark} {words.capitalize()}:")
 
 
-def _grouped(subject: Subject, verdicts: Sequence[ClusterFix]) -> dict[tuple[State, str], list[str]]:
+def _grouped(subject: Subject, verdicts: Sequence[ClusterFix]) -> dict[tuple[FixState, str], list[str]]:
     """The names for each state and reason, the worst first."""
-    groups: dict[tuple[State, str], list[str]] = {}
-    for fix in sorted(verdicts, key=lambda fix: (list(STATES).index(fix.state), fix.version)):
+    groups: dict[tuple[FixState, str], list[str]] = {}
+    for fix in sorted(verdicts, key=lambda fix: (list(_STATES).index(fix.state), fix.version)):
         groups.setdefault((fix.state, _reason(subject, fix)), []).append(str(fix.chosen))
     return groups
 
 
 def _reason(subject: Subject, fix: ClusterFix) -> str:
-    began = [version for change in subject.changes for version in change.analysis.introduced_in]
+    began = bug_began(subject.changes, fix.version)
     reason = fix.verdict.reason
     if fix.state == "never" and began:
-        on_own_line = [version for version in began if version.minor == fix.version.minor]
-        reason = f"Its note says that the fault began later, in {min(on_own_line or began)}."
+        reason = f"Its note says that the fault began later, in {began}."
     elif fix.state == "affected" and not subject.cve and not began:
         reason += " Its note does not say when the fault began."
     return f"It runs {describe(fix.on)}. {reason}" if fix.on else reason
@@ -130,3 +132,15 @@ def _controls(command: str, verdicts: Sequence[ClusterFix], lacking: bool, short
     if shortened:
         buttons.append(Button("All names", f"{command} section:all", "replace"))
     return [Controls(buttons)]
+
+
+def states_line(catalog: Catalog, subject: Subject, watches: Sequence[Watch]) -> str:
+    """The clusters in each state, the worst first: `❌ affected: eu and us (until 1.33.4) · ✅ fixed: dev`."""
+    fixes = {watch.name: cluster_fix(catalog, subject, ChosenVersion.of(watch)) for watch in watches}
+    groups = []
+    for state, (mark, words, _) in _STATES.items():
+        if names := [name for name, fix in fixes.items() if fix.state == state]:
+            patch, *others = {fixes[name].verdict.first_fixed for name in names}
+            until = f" (until {patch})" if state in ("affected", "lacks") and patch and not others else ""
+            groups.append(f"{mark} {words}: {few(names, _NAMES_IN_A_LINE)}{until}")
+    return " · ".join(groups)

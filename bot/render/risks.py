@@ -27,9 +27,9 @@ from bot.render.answer import (
     plain,
 )
 from bot.render.cve import exposure_json, exposure_line
-from bot.render.findings import fault_json, fault_line, small_print
-from bot.render.sections import Depth, Row, Section, rows_of
-from bot.render.support import provider_caveat, support_line, support_phrase
+from bot.render.findings import bug_json, bug_line
+from bot.render.sections import Depth, Row, Section, rows_of, small_print
+from bot.render.support import patches_behind, provider_caveat, support_line, support_phrase
 from bot.reports.risks import Exposure, Risks
 from bot.text import ago, counted, some
 
@@ -38,11 +38,11 @@ _NAMES_SHOWN = 8
 _OWN_BUTTONS = 3
 
 
-def risks_command(risks: Risks) -> str:
+def _command(risks: Risks) -> str:
     return f"risks {risks.chosen.word} {risks.scope}".strip()
 
 
-def risk_figures(risks: Risks) -> str:
+def _figures(risks: Risks) -> str:
     """The counts as lower bounds: `at least 3 open CVEs (worst: High) and 2 known regressions`.
 
     CVEs that no upgrade would fix follow apart, so that a new one that an upgrade would fix stands out.
@@ -50,10 +50,10 @@ def risk_figures(risks: Risks) -> str:
     fixable, unpatched = risks.cves_fixable, risks.cves_unpatched
     figures = []
     if fixable:
-        figures.append(f"{counted(len(fixable), 'open CVE')} that an upgrade would fix (worst: {_worst(fixable)})")
+        figures.append(f"{counted(len(fixable), 'open CVE')} that an upgrade would fix (worst: {_severity(fixable)})")
     if risks.known_issues:
         figures.append(counted(len(risks.known_issues), "known regression"))
-    apart = f"{counted(len(unpatched), 'CVE')} with no patch anywhere ({_worst(unpatched)})" if unpatched else ""
+    apart = f"{counted(len(unpatched), 'CVE')} with no patch anywhere ({_severity(unpatched)})" if unpatched else ""
     if figures:
         return "; ".join(filter(None, (f"at least {' and '.join(figures)}", apart)))
     if apart:
@@ -61,18 +61,19 @@ def risk_figures(risks: Risks) -> str:
     return f"nothing {'unaccepted ' if risks.accepted else ''}in the sources read, which is not an all-clear"
 
 
-def _worst(exposures: Sequence[Exposure]) -> str:
+def _severity(exposures: Sequence[Exposure]) -> str:
+    """That of the worst."""
     return min(exposures, key=lambda exposure: exposure.cve.rank).cve.severity or "unrated"
 
 
 def risks_screen(risks: Risks, now: datetime, acceptable: bool = False) -> Answer:
     """`acceptable` is whether the cluster is the channel's own."""
-    share = sections.share(risks_command(risks))
+    share = sections.share(_command(risks))
     word, newest = risks.chosen.word, risks.support.newest
     behind = risks.support.patches_behind and risks.chosen.picks_patch
     upgrade = [Button(f"Upgrade to {newest}", f"upgrade {word} {newest}")] if behind else []
     subjects = [exposure.cve.id for exposure in risks.cves_open]
-    subjects += [f"#{fault.change.prs[0]}" for fault in risks.known_issues if fault.change.prs]
+    subjects += [f"#{bug.change.prs[0]}" for bug in risks.known_issues if bug.change.prs]
     accept = accept_button(subjects if acceptable else [])
     return Answer(_summary(risks), [*risks_blocks(risks, now), Controls([share, *upgrade, *accept])])
 
@@ -82,7 +83,7 @@ def risks_blocks(risks: Risks, now: datetime, items: int = sections.SCREEN_ITEMS
     every = _sections(risks, Depth.SCREEN)
     return [
         *_opening(risks, now, Depth.SCREEN),
-        *sections.screen(every, risks_command(risks), items),
+        *sections.screen(every, _command(risks), items),
         *sections.nothing_found([] if risks.accepted else every),
         *_closing(risks, now, Depth.SCREEN),
     ]
@@ -90,7 +91,7 @@ def risks_blocks(risks: Risks, now: datetime, items: int = sections.SCREEN_ITEMS
 
 def risks_shared(risks: Risks, now: datetime) -> Answer:
     details = [section for section in _sections(risks, Depth.PAGE) if section.upfront]
-    return replace(risks_screen(risks, now), thread=list(sections.thread(details, risks_command(risks))))
+    return replace(risks_screen(risks, now), thread=list(sections.thread(details, _command(risks))))
 
 
 def support_answer(fleet: Sequence[Risks]) -> Answer:
@@ -107,7 +108,7 @@ def support_answer(fleet: Sequence[Risks]) -> Answer:
 def risks_page(risks: Risks, name: str, number: int | None) -> Answer:
     """One page of a section, or all of it if there is no number."""
     section = sections.named(_sections(risks, Depth.PAGE if number else Depth.WHOLE), name)
-    body = sections.page(section, number, risks_command(risks)) if number else sections.whole([section], empty=True)
+    body = sections.page(section, number, _command(risks))
     title = f"Risks of {risks.chosen} {risks.scope}".strip()
     return Answer(f"{title}: {section.label}", [Aside(title), *body])
 
@@ -125,26 +126,23 @@ def fleet_risks(
     for risks in sorted(fleet, key=_exposure_order):
         chosen = risks.chosen
         lagging = frozenset((part.name, part.version) for part in chosen.components if part.version != chosen.version)
-        groups.setdefault((chosen.version, lagging, chosen.provider, risks.support.end, risks.accepted), []).append(
-            risks
-        )
-    last = max(-(-len(groups) // _FLEET_PAGE), 1)
-    number = min(number, last)
+        key = chosen.version, lagging, chosen.provider, risks.support.end, risks.accepted
+        groups.setdefault(key, []).append(risks)
     title = f"Risks of {counted(len(fleet) + len(refused), 'cluster')}"
     blocks: list[Block] = [Heading(title)]
     if refused:
         blocks.append(Bullets([[bold(name), f" was not checked: {why}"] for name, why in refused.items()]))
-    shown = list(groups.values())[(number - 1) * _FLEET_PAGE : number * _FLEET_PAGE]
+    shown, pager = sections.paged(list(groups.values()), _FLEET_PAGE, number, command)
     controls: list[Button | Menu] = [Button("Share to channel", f"{command} page:{number}", "share")]
     if len(shown) <= _OWN_BUTTONS:
-        blocks += [Text(_fleet_line(group), Button("Details", risks_command(group[0]))) for group in shown]
+        blocks += [Text(_fleet_line(group), Button("Details", _command(group[0]))) for group in shown]
     else:
         blocks += [Text(_fleet_line(group)) for group in shown]
         options = [(str(group[0].chosen), group[0].chosen.word) for group in shown]
         controls.insert(0, Menu("Details of…", f"risks {fleet[0].scope}".strip(), options))
     if accepted := {ack for risks in fleet for _, ack in risks.accepted}:
         controls.append(Button(f"Accepted ({len(accepted)})", "acks"))
-    blocks += sections.pager(command, number, last)
+    blocks += pager
     blocks += small_print(provider_caveat(*(risks.chosen.provider for risks in fleet)))
     if fleet:
         blocks.append(Aside(_sources(fleet[0], now, one_line=False)))
@@ -163,9 +161,9 @@ def risks_json(risks: Risks) -> dict[str, Any]:
         "accepted": [ack_json(ack) for _, ack in risks.accepted],
         "cves_unknown": [exposure.cve.id for exposure in risks.cves_unknown],
         "cves": [exposure_json(exposure) for exposure in (*risks.cves_open, *risks.cves_unknown)],
-        "known_issues": [fault_json(fault) for fault in risks.known_issues],
-        "possible_issues": [fault_json(fault) for fault in risks.maybe_issues],
-        "serious_fixes": [fault_json(fault) for fault in risks.serious_fixes],
+        "known_issues": [bug_json(bug) for bug in risks.known_issues],
+        "possible_issues": [bug_json(bug) for bug in risks.maybe_issues],
+        "serious_fixes": [bug_json(bug) for bug in risks.serious_fixes],
         "newest_patch": str(support.newest),
         "patches_behind": support.patches_behind,
         "end_of_life": str(support.end) if support.end else None,
@@ -178,45 +176,49 @@ def risks_json(risks: Risks) -> dict[str, Any]:
 
 
 def _summary(risks: Risks) -> str:
-    return f"Risks of {risks.chosen}: {risk_figures(risks)}"
+    return f"Risks of {risks.chosen}: {_figures(risks)}"
 
 
 def _sections(risks: Risks, depth: Depth) -> list[Section]:
     version = risks.chosen.version
     affected = risks.chosen.cluster if any(exposure.on for exposure in risks.cves_open) else version
     cves: list[Row] = [partial(exposure_line, exposure) for exposure in risks.cves_open]
-    fixes = rows_of(partial(fault_line, version=version), risks.serious_fixes, depth)
+    fixes = rows_of(partial(bug_line, version=version), risks.serious_fixes, depth)
     accepted: list[Row] = [partial(_accepted_line, risk, ack, version) for risk, ack in risks.accepted]
     return [
-        Section("cves", "CVEs", f"🔒 CVEs that affect {affected}", cves, len(cves), page_size=15, finds="CVEs"),
+        Section("cves", "CVEs", f"🔒 CVEs that affect {affected}", cves, page_size=15, finds="CVEs"),
         findings.issues_section(risks.known_issues, version, depth),
         findings.maybe_issues_section(risks.maybe_issues, version, depth),
-        Section("fixes", "Serious fixes", "🩹 Other serious fixes in later patches", fixes, len(fixes)),
+        Section("fixes", "Serious fixes", "🩹 Other serious fixes in later patches", fixes),
         findings.undetermined_section(risks.cves_unknown, version, depth),
-        findings.folded_section(risks.folded, risks.chosen.provider, depth),
-        Section("accepted", "Accepted", "Risks that this channel has accepted", accepted, len(accepted), upfront=False),
+        findings.managed_section(risks.left_to_provider, risks.chosen.provider, depth),
+        Section("accepted", "Accepted", "Risks that this channel has accepted", accepted, upfront=False),
     ]
 
 
 def _accepted_line(risk: Exposure | Bug, ack: Ack, version: Version) -> Line:
-    line = exposure_line(risk) if isinstance(risk, Exposure) else fault_line(risk, Depth.SCREEN, version)
+    line = exposure_line(risk) if isinstance(risk, Exposure) else bug_line(risk, Depth.SCREEN, version)
     return [line, "\n     ", acceptance(ack)]
 
 
 def _opening(risks: Risks, now: datetime, depth: Depth) -> Iterator[Block]:
-    chosen, figures = risks.chosen, risk_figures(risks)
+    chosen, figures = risks.chosen, _figures(risks)
     yield Heading(f"Risks of {chosen}")
-    doubts = ((risks.cves_unknown, "CVE"), (risks.maybe_issues, "regression"))
-    counts = " and ".join(counted(len(items), noun) for items, noun in doubts if items)
+    undetermined = ((risks.cves_unknown, "CVE"), (risks.maybe_issues, "regression"))
+    counts = " and ".join(counted(len(items), noun) for items, noun in undetermined if items)
     unknown = f" {counts} could not be determined." if counts else ""
     headline = [bold(f"{figures[0].upper()}{figures[1:]}."), unknown]
-    yield Text([headline, f"\n{_behind(risks)} ", support_line(risks.support, chosen, chosen.provider)])
+    behind, newest = patches_behind(risks.support), risks.support.newest
+    patches = f"At least {behind} {newest}." if behind else f"No newer patch of {newest.line} is known."
+    yield Text([headline, f"\n{patches} ", support_line(risks.support, chosen, chosen.provider)])
+    managed = counted(len(risks.left_to_provider), "note")
+    way_in = " (see section:managed)" if depth is Depth.WHOLE else ""
     yield from small_print(
         chosen.assumed,
         *(f"{subject} was accepted, but {why}." for subject, why in risks.lapsed),
         findings.recorded(chosen, now),
         provider_caveat(chosen.provider),
-        findings.folding(risks.folded, depth),
+        f"Folded away: {managed} on kubeadm and control-plane flags{way_in}." if risks.left_to_provider else "",
         findings.narrowing(risks.scope, risks.out_of_scope, "CVEs are never narrowed."),
     )
 
@@ -226,13 +228,6 @@ def _closing(risks: Risks, now: datetime, depth: Depth) -> Iterator[Block]:
         yield Heading("Sources")
     yield Aside(_sources(risks, now, one_line=True))
     yield from sections.not_checked(risks.gaps, depth)
-
-
-def _behind(risks: Risks) -> str:
-    support = risks.support
-    if support.patches_behind:
-        return f"At least {counted(support.patches_behind, 'patch', 'patches')} behind {support.newest}."
-    return f"No newer patch of {support.newest.line} is known."
 
 
 def _sources(risks: Risks, now: datetime, one_line: bool) -> str:
@@ -251,7 +246,10 @@ def _fleet_line(group: Sequence[Risks]) -> Line:
     risks = group[0]
     chosen, support = risks.chosen, risks.support
     names = [member.chosen.cluster for member in group if member.chosen.cluster]
-    behind = f"{counted(support.patches_behind, 'patch', 'patches')} behind" if support.patches_behind else ""
     unknown = f"{counted(len(risks.cves_unknown), 'CVE')} undetermined" if risks.cves_unknown else ""
     name = [bold(some(names, _NAMES_SHOWN)), f" {chosen.running}"] if names else bold(chosen.running)
-    return [name, "\n", joined([risk_figures(risks), unknown, behind, support_phrase(support, chosen.provider)])]
+    return [
+        name,
+        "\n",
+        joined([_figures(risks), unknown, patches_behind(support), support_phrase(support, chosen.provider)]),
+    ]

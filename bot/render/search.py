@@ -1,5 +1,6 @@
 """A page of search results."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -13,7 +14,7 @@ from bot.model.version import Version, minor_name
 from bot.model.watch import Watch
 from bot.render.answer import Answer, Aside, Block, Button, Controls, Line, Menu, Text, bold, code, joined, plain
 from bot.render.change import badges, change_json, change_line, shipped, sig_names
-from bot.render.fleet import by_state, states_line
+from bot.render.fixed import states_line
 from bot.render.slack import MESSAGE_SIZE, to_blocks
 from bot.render.timeline import explanation_block, timeline_blocks
 from bot.reports.fixed import Subject
@@ -114,9 +115,9 @@ def _retried(strict: SearchResults, retry: Retry) -> Line:
 
 def _headline(results: SearchResults) -> Line:
     asked = str(results.request)
-    subject: Line = (
-        "that text" if results.condensed else code(asked if len(asked) <= _SHOWN_QUERY else asked[:_SHOWN_QUERY] + "…")
-    )
+    if len(asked) > _SHOWN_QUERY:
+        asked = asked[:_SHOWN_QUERY] + "…"
+    subject = "that text" if results.condensed else code(asked)
     total = results.total
     if not total:
         return [bold("No release note matches"), " ", subject]
@@ -128,14 +129,9 @@ def _headline(results: SearchResults) -> Line:
         return [bold("The closest changes" if total > 1 else "The closest change"), " to ", subject, place]
     partial = sum(change.id in results.missing_words for change in results.ranked)
     count = f"{total - partial:,} changes match" if total - partial > 1 else "1 change matches"
-    return [
-        bold(count),
-        " ",
-        subject,
-        f", and {partial} in part" if partial else "",
-        ", newest first" if results.order == "newest" else "",
-        place,
-    ]
+    in_part = f", and {partial} in part" if partial else ""
+    order = ", newest first" if results.order == "newest" else ""
+    return [bold(count), " ", subject, in_part, order, place]
 
 
 def _remarks(results: SearchResults, catalog: Catalog) -> Iterator[Line]:
@@ -177,21 +173,15 @@ def _coverage(catalog: Catalog) -> str:
 def _why_empty(results: SearchResults) -> Iterator[Line]:
     match = "full match" if results.total else "match"
     if results.emptied_by and not results.emptied_by[0][1]:
-        yield [
-            joined((code(str(each)) for each, _ in results.emptied_by), " and "),
-            f" together exclude every {match}.",
-        ]
+        filters = joined((code(str(each)) for each, _ in results.emptied_by), " and ")
+        yield [filters, f" together exclude every {match}."]
         return
     for constraint, count in results.emptied_by[:_MOST_NAMED]:
         found = "" if results.query.is_sentence else f": {count:,} without it"
         if constraint.phrase:
             yield ["None has the exact phrase ", code(str(constraint)), "."]
         else:
-            yield [
-                "The filter ",
-                code(str(constraint)),
-                f" excludes every {match}{found}.",
-            ]
+            yield ["The filter ", code(str(constraint)), f" excludes every {match}{found}."]
 
 
 def _gaps(results: SearchResults) -> list[str]:
@@ -213,7 +203,7 @@ def _in_clusters(change: Change, catalog: Catalog, watches: Sequence[Watch]) -> 
     """As `fixed` would answer."""
     fixed = (cve for cve in catalog.cves if cve.id in change.cves and fixes_cve(change, cve.id)) if change.cves else ()
     cve = min(fixed, key=worst_first, default=None)
-    return states_line(by_state(catalog, Subject(cve.id, [], cve) if cve else Subject(0, [change]), watches))
+    return states_line(catalog, Subject(cve.id, [], cve) if cve else Subject(0, [change]), watches)
 
 
 def _buttons(results: SearchResults) -> Iterator[Button]:
@@ -228,9 +218,8 @@ def _buttons(results: SearchResults) -> Iterator[Button]:
     undoable += (each for each in results.constraints if each not in undoable and _has_menu(each))
     for constraint in undoable[:_MOST_NAMED]:
         if wider := str(without(request, [constraint])):
-            yield Button(
-                "Without quotes" if constraint.phrase else f"Without {constraint}", f"search {wider}", "replace"
-            )
+            label = "Without quotes" if constraint.phrase else f"Without {constraint}"
+            yield Button(label, f"search {wider}", "replace")
     if results.preferred_minors:
         yield Button("All versions", f"search {ALL_VERSIONS} {request}", "replace")
     if results.total or results.explanations or results.timeline:
@@ -255,10 +244,9 @@ def _menus(results: SearchResults, most: int) -> Iterator[Menu]:
         yield Menu("Kind", command, [(kind, f"kind:{kind}") for kind in kinds])
     minors = sorted({release.minor for change in changes for release in change.releases}, reverse=True)
     if "v" not in used and len(minors) > 1:
-        yield Menu(
-            "Version", command, [(minor_name(minor), f"v:{minor_name(minor)}") for minor in minors[: most + most // 2]]
-        )
+        names = map(minor_name, minors[: most + most // 2])
+        yield Menu("Version", command, [(name, f"v:{name}") for name in names])
 
 
 def _commonest(values: list[str], most: int) -> list[str]:
-    return sorted(dict.fromkeys(values), key=values.count, reverse=True)[:most]
+    return [value for value, _ in Counter(values).most_common(most)]

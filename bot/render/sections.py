@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import Enum
 from functools import partial
 from itertools import accumulate
+from math import ceil
 from typing import TypeVar
 
 from bot.errors import BadInput
@@ -32,16 +33,19 @@ class Section:
     label: str  # For its button.
     title: str
     rows: Sequence[Row]
-    count: int
     caveat: str = ""
     upfront: bool = True  # If not, the first screen has only its button.
     page_size: int = 8
-    shows_count: bool = True  # If not, the title has its own figures.
     finds: str = ""  # What it holds, if it is worth saying that none were found.
+    total: int | None = None  # How many things it holds, unless each has a row of its own.
+
+    @property
+    def count(self) -> int:
+        return len(self.rows) if self.total is None else self.total
 
     @property
     def heading(self) -> str:
-        return f"{self.title} ({self.count})" if self.shows_count else self.title
+        return f"{self.title} ({self.count})"
 
 
 def rows_of(render: Callable[[_Item, Depth], Line], items: Iterable[_Item], depth: Depth) -> list[Row]:
@@ -52,16 +56,15 @@ def screen(sections: Sequence[Section], command: str, items: int = SCREEN_ITEMS)
     upfront = [section for section in sections if section.rows and section.upfront]
     for section, shown in zip(upfront, _allot([len(section.rows) for section in upfront], items), strict=True):
         label = f"All {section.count}" if shown < len(section.rows) else "Details"
-        yield Text(bold(section.heading), Button(label, _opening(section, command)))
+        yield Text(bold(section.heading), Button(label, _section_command(section, command)))
         yield Bullets([row() for row in section.rows[:shown]])
     if others := [section for section in sections if section.rows and not section.upfront]:
-        yield Controls([Button(f"{other.label} ({other.count})", _opening(other, command)) for other in others])
+        yield Controls([Button(f"{other.label} ({other.count})", _section_command(other, command)) for other in others])
 
 
-def whole(sections: Iterable[Section], empty: bool = False) -> Iterator[Block]:
-    """`empty` keeps the sections with nothing in them."""
+def whole(sections: Iterable[Section]) -> Iterator[Block]:
     for section in sections:
-        if section.rows or empty:
+        if section.rows:
             yield from _listing(section, section.rows)
 
 
@@ -73,25 +76,26 @@ def thread(sections: Iterable[Section], command: str) -> Iterator[Block]:
             shown = section.rows[: pages * section.page_size]
             yield from _listing(section, shown)
             if left := len(section.rows) - len(shown):
-                yield Controls([Button(f"{left} more", f"{_opening(section, command)} page:{pages + 1}")])
+                yield Controls([Button(f"{left} more", f"{_section_command(section, command)} page:{pages + 1}")])
 
 
-def page(section: Section, number: int, command: str) -> Iterator[Block]:
-    """A number past the end gives the last page: the data may have changed since the button was made."""
-    size = section.page_size
-    last = max(-(-len(section.rows) // size), 1)
-    number = min(number, last)
-    yield from _listing(section, section.rows[(number - 1) * size : number * size])
-    yield from pager(_opening(section, command), number, last)
+def page(section: Section, number: int | None, command: str) -> list[Block]:
+    """One page of a section, or all of it if there is no number."""
+    if number is None:
+        return list(_listing(section, section.rows))
+    rows, pager = paged(section.rows, section.page_size, number, _section_command(section, command))
+    return [*_listing(section, rows), *pager]
 
 
-def pager(command: str, number: int, last: int) -> Iterator[Block]:
-    if last > 1:
-        yield Aside(f"Page {number} of {last}")
-        steps = {"Previous": number - 1, "Next": number + 1}
-        yield Controls(
-            [Button(label, f"{command} page:{to}", "replace") for label, to in steps.items() if 0 < to <= last]
-        )
+def paged(items: Sequence[_Item], size: int, number: int, command: str) -> tuple[Sequence[_Item], list[Block]]:
+    """The items of one page, and the blocks that lead to the other pages."""
+    last = ceil(len(items) / size)
+    if last <= 1:
+        return items, []
+    number = min(max(number, 1), last)  # The data may have changed since the button was made.
+    steps = {"Previous": number - 1, "Next": number + 1}
+    buttons = [Button(label, f"{command} page:{to}", "replace") for label, to in steps.items() if 0 < to <= last]
+    return items[(number - 1) * size : number * size], [Aside(f"Page {number} of {last}"), Controls(buttons)]
 
 
 def share(command: str) -> Button:
@@ -126,7 +130,7 @@ def not_checked(gaps: Sequence[str], depth: Depth, words: int | None = None) -> 
 
 def gaps_section(gaps: Sequence[str]) -> Section:
     rows: list[Row] = [partial(str, gap) for gap in gaps]
-    return Section("gaps", "Gaps", "Not checked", rows, len(rows), upfront=False, page_size=20)
+    return Section("gaps", "Gaps", "Not checked", rows, upfront=False, page_size=20)
 
 
 def word_count(blocks: Iterable[Block]) -> int:
@@ -171,5 +175,10 @@ def _listing(section: Section, rows: Sequence[Row]) -> Iterator[Block]:
     yield Bullets([row() for row in rows]) if rows else Text("Nothing in the sources read. That is not an all-clear.")
 
 
-def _opening(section: Section, command: str) -> str:
+def _section_command(section: Section, command: str) -> str:
     return f"{command} section:{section.name}"
+
+
+def small_print(*sentences: str | None) -> Iterator[Block]:
+    if said := [sentence for sentence in sentences if sentence]:
+        yield Aside(" ".join(said))

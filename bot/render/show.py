@@ -22,28 +22,22 @@ from bot.render.answer import (
 )
 from bot.render.change import badges, change_json, change_line, shipped, sig_names, source_link, undone_mark
 from bot.render.cve import cve_facts
-from bot.render.fleet import STATES, states_line
 from bot.render.markdown import excerpt, note_spans
-from bot.reports.fixed import State
 from bot.text import and_more
 
 _MOST_RELATED = 8
 _MOST_LINKS = 25
 
-_STATES: dict[str, State] = {"yes": "has", "no": "lacks", **{state: state for state in STATES}}
 
-
-def show_answer(
-    subject: str, changes: Sequence[Change], cve: Cve | None, fix: Change | None, clusters: Sequence[tuple[str, str]]
-) -> Answer:
+def show_answer(subject: str, changes: Sequence[Change], cve: Cve | None, fix: Change | None, clusters: str) -> Answer:
     """The first change in full, and the others that name the subject in short.
 
-    `fix` is an advisory's likely fix. `clusters` has watched clusters' names, with their state or a plain yes or no.
+    `fix` is an advisory's likely fix. `clusters` says how the watched clusters stand with it.
     """
     blocks: list[Block] = []
     if cve:
         blocks += [Heading([link(cve.id, cve.url), f": {cve.title}"]), Text(cve_facts(cve))]
-    fleet = [Aside(states_line([(names, _STATES[state]) for names, state in clusters]))] if clusters else []
+    fleet = [Aside(clusters)] if clusters else []
     if cve and changes and changes[0].advisory:  # What is above is its title, and its releases.
         blocks += fleet
         blocks += [Text([bold("Likely fix"), " (inferred): ", change_line(fix)])] if fix else []

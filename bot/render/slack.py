@@ -1,30 +1,14 @@
-"""Answers as Block Kit messages that are within Slack's limits.
-
-Spans as Slack's mrkdwn, in which only what we mean as markup is markup.
-"""
+"""Answers as Block Kit messages that are within Slack's limits, in which only what we mean as markup is markup."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
 from typing import Any
 from urllib.parse import quote
 
 from msgspec import json
 
 from bot.model.message import Message
-from bot.render.answer import (
-    Aside,
-    Block,
-    Bullets,
-    Button,
-    Controls,
-    Heading,
-    Line,
-    Menu,
-    Span,
-    Text,
-    spans,
-)
+from bot.render.answer import Aside, Block, Bullets, Button, Controls, Heading, Line, Menu, Span, Text, spans
 from bot.text import printable
 
 _MENTIONS = {"user": "<@{}>", "group": "<!subteam^{}>", "channel": "<#{}>"}
@@ -32,6 +16,15 @@ _MARKS = {"bold": "*", "italic": "_", "code": "`"}
 _OPENER = re.compile(r"(?<![^\W_])[*_~](?=\S)")
 _UNSAFE_IN_ADDRESS = re.compile(r"[^!#-;=?-_a-{}~]")
 _LONGEST_ADDRESS = 1000
+Json = dict[str, Any]
+MESSAGE_SIZE = 10_000  # Slack documents no limit, but has refused blocks of 11,341 characters.
+MESSAGE_BLOCKS = 50
+_TEXT = 3000
+_SUMMARY = 300
+_LABEL = 75
+_BUTTON_VALUE = 2000
+_ACTION_ID = 255
+_MENU_OPTIONS = 30  # Slack takes 100, which would fill a message by themselves.
 
 
 def escape(text: str) -> str:
@@ -39,14 +32,10 @@ def escape(text: str) -> str:
 
 
 def mrkdwn(line: Line) -> str:
-    if isinstance(line, str):
-        return _literal(line)
-    if isinstance(line, Span):
-        return _mrkdwn_render(line)
-    return "".join(map(mrkdwn, line))
+    return "".join(map(_span_mrkdwn, spans(line)))
 
 
-def mrkdwn_parts(line: Line, limit: int) -> list[str]:
+def _mrkdwn_parts(line: Line, limit: int) -> list[str]:
     """The whole line, in parts of at most `limit` characters that are each well formed and not blank."""
     whole = mrkdwn(line)
     if len(whole) <= limit:
@@ -61,7 +50,7 @@ def mrkdwn_parts(line: Line, limit: int) -> list[str]:
 
 
 def _pieces(span: Span, limit: int) -> Iterator[str]:
-    rendered, text = _mrkdwn_render(span), span.text
+    rendered, text = _span_mrkdwn(span), span.text
     if len(rendered) <= limit // 2 or len(text) <= 1 or (len(rendered) <= limit and span.style != "plain"):
         yield rendered
         return
@@ -71,7 +60,7 @@ def _pieces(span: Span, limit: int) -> Iterator[str]:
     yield from _pieces(span._replace(text=text[cut:]), limit)
 
 
-def _mrkdwn_render(span: Span) -> str:
+def _span_mrkdwn(span: Span) -> str:
     text, style, target = span
     if style == "plain":
         return _literal(text)
@@ -104,18 +93,6 @@ def _address(url: str) -> str:
     return _UNSAFE_IN_ADDRESS.sub(lambda found: quote(found[0], errors="replace"), url).replace("&", "&amp;")
 
 
-Json = dict[str, Any]
-
-MESSAGE_SIZE = 10_000  # Slack documents no limit, but has refused blocks of 11,341 characters.
-MESSAGE_BLOCKS = 50
-_TEXT = 3000
-_SUMMARY = 300
-_LABEL = 75
-_BUTTON_VALUE = 2000
-_ACTION_ID = 255
-_MENU_OPTIONS = 30  # Slack takes 100, which would fill a message by themselves.
-
-
 def to_messages(summary: str, blocks: Sequence[Block]) -> list[Message]:
     """As many messages as it takes to drop nothing."""
     rendered = to_blocks(blocks)
@@ -134,12 +111,7 @@ def to_blocks(blocks: Iterable[Block]) -> list[Json]:
 
 
 def plain_text(text: str, limit: int = _LABEL) -> Json:
-    return {"type": "plain_text", "text": _label(text, limit)}
-
-
-@lru_cache(maxsize=256)  # The same few stand in every answer.
-def _label(text: str, limit: int) -> str:
-    return _clip(printable(text), limit).strip() or "…"
+    return {"type": "plain_text", "text": _clip(printable(text), limit).strip() or "…"}
 
 
 def _clip(text: str, limit: int) -> str:
@@ -162,25 +134,21 @@ def _pages(blocks: list[Json]) -> list[list[Json]]:
 
 
 def _render(block: Block) -> list[Json]:
-    match block:  # The commonest take nothing by position, which costs as much as rendering a short line.
+    match block:
         case Text():
-            sections = [_section(part) for part in mrkdwn_parts(block.body, _TEXT)]
+            sections = [_section(part) for part in _mrkdwn_parts(block.body, _TEXT)]
             if sections and block.button and (element := _button(block.button, 0)):
                 sections[-1]["accessory"] = element
             return sections
         case Aside():
-            return [{"type": "context", "elements": [_text(part)]} for part in mrkdwn_parts(block.body, _TEXT)]
-        case Heading(text):
-            return _heading(text)
-        case Bullets(items):
-            return [_section(part) for part in _bullets(items)]
+            return [{"type": "context", "elements": [_text(part)]} for part in _mrkdwn_parts(block.body, _TEXT)]
+        case Heading():
+            return _heading(block.text)
+        case Bullets():
+            return [_section(part) for part in _bullets(block.items)]
         case Controls(items):
-            elements = [
-                element
-                for index, item in enumerate(items)
-                if (element := _button(item, index) if isinstance(item, Button) else _menu(item, index))
-            ]
-            return [{"type": "actions", "elements": row} for row in _rows(elements)]
+            made = [_button(item, at) if isinstance(item, Button) else _menu(item, at) for at, item in enumerate(items)]
+            return [{"type": "actions", "elements": row} for row in _rows(list(filter(None, made)))]
 
 
 def _text(text: str) -> Json:
@@ -195,18 +163,15 @@ def _heading(text: Line) -> list[Json]:
     """A header block holds no links or styles, so a heading that has some is a section."""
     if isinstance(text, str) and 0 < len(text.strip()) <= 150:
         return [{"type": "header", "text": plain_text(text, 150)}]
-    line = text if isinstance(text, str) else [_emphasised(span) for span in spans(text)]
-    return [_section(part) for part in mrkdwn_parts(line, _TEXT)]
-
-
-def _emphasised(span: Span) -> Span:
-    return span._replace(style="bold") if span.style == "plain" else span
+    if not isinstance(text, str):
+        text = [span._replace(style="bold") if span.style == "plain" else span for span in spans(text)]
+    return [_section(part) for part in _mrkdwn_parts(text, _TEXT)]
 
 
 def _bullets(items: Sequence[Line]) -> Iterator[str]:
     text = ""
     for item in items:
-        for part in mrkdwn_parts(["• ", item], _TEXT):
+        for part in _mrkdwn_parts(["• ", item], _TEXT):
             if len(text) + len(part) >= _TEXT and text:
                 yield text
                 text = ""
@@ -232,23 +197,13 @@ def _button(button: Button, index: int) -> Json | None:
     return {"type": "button", "text": plain_text(button.label), "action_id": f"{button.mode}:{index}", "value": value}
 
 
-@lru_cache(maxsize=256)
-def _option(label: str, words: str) -> Json:
-    return {"text": plain_text(label), "value": words}
-
-
 def _menu(menu: Menu, index: int) -> Json | None:
     action = f"menu:{index}:{printable(menu.command)}"
-    options = [_option(label, words) for label, words in menu.options if 0 < len(words) <= _LABEL]
+    options = [{"text": plain_text(label), "value": words} for label, words in menu.options if 0 < len(words) <= _LABEL]
     if len(action) > _ACTION_ID or not options:
         return None
-    placeholder = plain_text(menu.label)
-    return {
-        "type": "static_select",
-        "placeholder": placeholder,
-        "action_id": action,
-        "options": options[:_MENU_OPTIONS],
-    }
+    placeholder, options = plain_text(menu.label), options[:_MENU_OPTIONS]
+    return {"type": "static_select", "placeholder": placeholder, "action_id": action, "options": options}
 
 
 def read_control(action: Json) -> tuple[str, str]:

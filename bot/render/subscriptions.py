@@ -1,7 +1,6 @@
 """A channel's subscriptions: the list, and announcements of changes to it."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from bot.model.message import Pause
@@ -17,7 +16,7 @@ _PAUSES = {
 }
 
 
-def describe(options: Options) -> str:
+def _describe(options: Options) -> str:
     """Names the group without pinging it."""
     parts = [
         _schedule(options.timetable),
@@ -39,15 +38,15 @@ def subscribed(user: str, topics: Sequence[Topic], options: Options, updated: bo
     names = topic_names(topics)
     line: Line = [Span("Someone", "user", user), f" {did} ", bold(names), "."]
     summary = f"{'Subscription updated' if updated else 'Subscribed'}: {names}"
-    return Answer(summary, [Text(line), Aside(_capitalised(describe(options)))])
+    described = _describe(options)
+    return Answer(summary, [Text(line), Aside(described[0].upper() + described[1:])])
 
 
 def unsubscribed(user: str, topics: Sequence[Topic], left: Sequence[Subscription]) -> Answer:
     names = topic_names(topics)
     line: Line = [Span("Someone", "user", user), " unsubscribed this channel from ", bold(names), "."]
-    rest = (
-        f"Still subscribed to {topic_names([each.topic for each in left])}." if left else "No more digests come here."
-    )
+    kept = topic_names([each.topic for each in left])
+    rest = f"Still subscribed to {kept}." if left else "No more digests come here."
     return Answer(f"Unsubscribed: {names}", [Text(line), Aside(rest)])
 
 
@@ -76,8 +75,9 @@ def subscription_lines(subscriber: Subscriber) -> list[Line]:
     lines: list[Line] = []
     for options, group in alike.items():
         due = min((moment for each in group if (moment := next_due(each, subscriber.log))), default=None)
-        following = _local(due, options.timetable) if due and options.timetable else ""
-        lines.append(joined([bold(topic_names([each.topic for each in group])), describe(options), following]))
+        timetable = options.timetable
+        following = f"next on {due.astimezone(ZoneInfo(timetable.zone)):%Y-%m-%d}" if due and timetable else ""
+        lines.append(joined([bold(topic_names([each.topic for each in group])), _describe(options), following]))
     return lines
 
 
@@ -92,11 +92,3 @@ def _schedule(timetable: Timetable | None) -> str:
         return "as releases land"
     days = "daily" if timetable.weekday is None else f"weekly on {WEEKDAYS[timetable.weekday]}"
     return f"{days} at {timetable.at:%H:%M} {timetable.zone}"
-
-
-def _local(due: datetime, timetable: Timetable) -> str:
-    return f"next on {due.astimezone(ZoneInfo(timetable.zone)):%Y-%m-%d}"
-
-
-def _capitalised(text: str) -> str:
-    return text[0].upper() + text[1:]

@@ -46,6 +46,10 @@ def support_phrase(support: SupportStatus, provider: str | None) -> Line:
     return [standard, ", ", _stressed(f"extended {_until(left)} {support.extended_end}", left)]
 
 
+def patches_behind(support: SupportStatus) -> str:
+    return f"{counted(support.patches_behind, 'patch', 'patches')} behind" if support.patches_behind else ""
+
+
 def provider_caveat(*providers: str | None) -> str:
     """Empty where no version is managed."""
     names = sorted(set(filter(None, providers)))

@@ -1,9 +1,6 @@
-"""An answer as messages for a channel, and simpler forms for a message that Slack refuses.
+"""An answer as messages for a whole channel, and simpler forms for a message that Slack refuses."""
 
-A private answer, made fit for a whole channel.
-"""
-
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from bot.model.message import Message
@@ -15,11 +12,11 @@ _PLAIN_SIZE = 3900  # Slack splits longer text where it likes.
 
 def to_thread(answer: Answer) -> list[Message]:
     """The parent, then its replies: whatever did not fit it, and the details."""
-    return [*to_messages(answer.summary, answer.blocks), *details(answer)]
+    return [*to_messages(answer.summary, answer.blocks), *details(answer.summary, answer.thread)]
 
 
-def details(answer: Answer) -> list[Message]:
-    return to_messages(f"Details: {answer.summary}", answer.thread) if answer.thread else []
+def details(summary: str, blocks: Sequence[Block]) -> list[Message]:
+    return to_messages(f"Details: {summary}", blocks) if blocks else []
 
 
 def halved(message: Message) -> list[Message]:

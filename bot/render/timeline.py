@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from bot.catalog.removals import RemovedApi
-from bot.model.lifecycle import Event
-from bot.model.version import Version, minor_name
+from bot.model.lifecycle import Event, Replacement
+from bot.model.version import minor_name
 from bot.render.answer import Block, Line, Text, bold, code, joined, link
+from bot.render.change import citation
 from bot.search.explanations import Explanation
 from bot.text import and_more, some
 
@@ -35,17 +36,12 @@ def explanation_block(explanation: Explanation) -> Text:
     if explanation.removals:
         return Text(["💡 ", joined(_removals(explanation.removals), "\n")])
     if not explanation.events:
-        return Text(
-            [
-                "❔ The removal data has nothing on ",
-                code(explanation.name),
-                ". It may be misspelt, newer than the cluster or not Kubernetes' own, or have gone with no note.",
-            ]
-        )
+        causes = "It may be misspelt, newer than the cluster or not Kubernetes' own, or have gone with no note."
+        return Text(["❔ The removal data has nothing on ", code(explanation.name), f". {causes}"])
     first = explanation.events[0]
     alike = [event for event in explanation.events if (event.step, event.version) == (first.step, first.version)]
     sentence: list[Line] = ["💡 ", code(first.name), _whose(*alike), " was "]
-    sentence += [bold(f"{_verb(first)} in {_when(first)}"), " (", link(_source(first), first.url), ")."]
+    sentence += [bold(f"{_verb(first)} in {_when(first)}"), " (", citation(first.url, first.source), ")."]
     if explanation.replacements:
         *between, latest = map(code, explanation.replacements)
         sentence += [" Use ", latest, " instead", [", which has since replaced ", between[-1]] if between else "", "."]
@@ -60,14 +56,15 @@ def explanation_block(explanation: Explanation) -> Text:
     # The events are latest first, so of a step that was announced several times this keeps the earliest.
     others = {(event.step, _whose(event)): event for event in explanation.events if event not in alike}
     if rest := sorted(others.values(), key=lambda event: event.version)[-3:]:
-        sentence += [
-            " Also ",
-            joined((_other_step(event, _whose(*alike)) for event in rest), "; "),
-            ".",
-        ]
+        sentence += [" Also ", joined((_other_step(event, _whose(*alike)) for event in rest), "; "), "."]
     if explanation.unexplained:
         sentence.append(" No removal of it is on record, but not every removal has a note.")
     return Text(sentence)
+
+
+def use_instead(api: Replacement) -> Line:
+    since = f", served since {minor_name(api.since)}" if api.since and api.exact else ""
+    return ["Use ", code(api.name), f"{since}."]
 
 
 def _other_step(event: Event, owners_said: str) -> Line:
@@ -92,12 +89,8 @@ def _history(events: Sequence[Event]) -> Line:
         steps.append([bold(when), " ", joined((_sourced(step, event) for step, event in described.items()), ", ")])
     shown = steps if len(steps) <= _MOST_STEPS else [steps[0], "…", *steps[2 - _MOST_STEPS :]]
     owner = "" if several or first.category == "gate" else "".join(owners)
-    return [
-        "🕓 ",
-        code(first.name),
-        f" {_CATEGORIES.get(first.category, first.category)}{owner}\n",
-        joined(shown, " → "),
-    ]
+    category = _CATEGORIES.get(first.category, first.category)
+    return ["🕓 ", code(first.name), f" {category}{owner}\n", joined(shown, " → ")]
 
 
 def _sourced(step: str, event: Event) -> Line:
@@ -127,16 +120,10 @@ def _verb(event: Event) -> str:
 def _removals(removals: Sequence[RemovedApi]) -> list[Line]:
     lines: list[Line] = []
     for removal, replacement in removals[:_MOST_NAMES]:
-        line: list[Line] = [code(removal.name), " is "]
-        line += [
-            bold(f"not served from {minor_name(removal.removed_in)} on"),
-            " (",
-            link(removal.source, removal.url),
-            ").",
-        ]
+        gone = bold(f"not served from {minor_name(removal.removed_in)} on")
+        line: list[Line] = [code(removal.name), " is ", gone, " (", link(removal.source, removal.url), ")."]
         if replacement:
-            since = f", served since {minor_name(replacement.since)}" if replacement.since and replacement.exact else ""
-            line += [" Use ", code(replacement.name), f"{since}."]
+            line += [" ", use_instead(replacement)]
         elif removal.advice:
             line.append(f" {removal.advice[:300]}")
         lines.append(line)
@@ -150,13 +137,7 @@ def _whose(*events: Event) -> str:
     return f" ({some(owners, _MOST_OWNERS)})" if owners else ""
 
 
-def _source(event: Event) -> str:
-    return f"#{event.url.rpartition('/')[2]}" if "/pull/" in event.url else event.source
-
-
 def _when(event: Event) -> str:
-    return _version(event.version) if event.exact else f"about {event.version.line}"
-
-
-def _version(version: Version) -> str:
-    return str(version) if version.patch else version.line
+    if not event.exact:
+        return f"about {event.version.line}"
+    return str(event.version) if event.version.patch else event.version.line

@@ -6,17 +6,21 @@ from typing import NamedTuple
 
 from bot.catalog.bugs import Bug
 from bot.model.change import Change, release_url
+from bot.model.chosen import ChosenVersion
 from bot.model.components import describe
 from bot.model.version import Version, minor_name
 from bot.model.watch import Watch
 from bot.notifications.notices import Advisory, Breaks, Cleared, EndOfLife, NextMinor, Notice, Patch, Silence, pages
+from bot.render.acks import accept_button
 from bot.render.answer import (
     Answer,
     Aside,
     Block,
     Bullets,
     Button,
+    Controls,
     Line,
+    Menu,
     Span,
     Text,
     bold,
@@ -28,18 +32,16 @@ from bot.render.answer import (
 )
 from bot.render.cluster import finding_line
 from bot.render.cve import cve_facts, cve_line, remedy
-from bot.render.findings import fix_line, small_print
-from bot.render.fleet import few
+from bot.render.findings import fix_line
 from bot.render.markdown import excerpt
-from bot.render.sections import Depth, not_checked
+from bot.render.sections import Depth, not_checked, small_print
 from bot.render.support import SCHEDULE, provider_caveat
 from bot.render.upgrade.answer import report_command, report_summary
-from bot.render.upgrade.worst import worst_lines
-from bot.render.warning_controls import warning_controls, watches_warned_of
+from bot.render.upgrade.priority import priority_lines
 from bot.render.warning_scans import ScanResults, release_verdicts, verdict_rows
-from bot.render.watches import running
+from bot.render.watches import running, upgraded_command
 from bot.reports.upgrade import UpgradeReport
-from bot.text import and_more, counted, listed, some
+from bot.text import and_more, counted, few, listed, some
 
 _URGENT_NOTE_LENGTH = 2400
 _FIX_LENGTH = 500
@@ -47,6 +49,7 @@ _NAMED_BY_VERSION = 6  # More clusters than this get one range of versions.
 _BREAKS_SHOWN = 5
 
 _Warning = tuple[Notice, Sequence[Watch]]
+_NAMES_FOR_A_BUTTON = 1900  # Characters. Slack takes 2,000 for its command.
 
 
 def warning_answer(
@@ -66,15 +69,15 @@ def warning_answer(
         elif scans and isinstance(notice, Cleared):
             head.append(verdict_rows(scans, watches, notice.target))
         details += _details(alike, reports, titled=len(topics) > 1)
-    providers = [watch.provider for watch in watches_warned_of(warnings, Patch, Advisory)]
+    providers = [watch.provider for watch in _warned_of(warnings, Patch, Advisory)]
     caveats = list(small_print(provider_caveat(*providers)))
     first = next(iter(topics.values()))
     names = few([watch.name for watch in _watches_of(first)])
     more = f" ({len(topics)} warnings in all)" if len(topics) > 1 else ""
     summary = f"{names}: {plain(_headline(first[0][0], today).news)}{_worst_break(first, scans)}{more}"
     if len(topics) == 1:  # Its buttons come after what there is to read.
-        return Answer(summary, [*head, *details, *caveats, *warning_controls(warnings)])
-    return Answer(summary, [*head, *caveats, *warning_controls(warnings), *details])
+        return Answer(summary, [*head, *details, *caveats, *_controls(warnings)])
+    return Answer(summary, [*head, *caveats, *_controls(warnings), *details])
 
 
 def _watches_of(warnings: Sequence[_Warning]) -> list[Watch]:
@@ -264,5 +267,69 @@ def _next_minor(watches: Sequence[Watch], reports: Mapping[str, UpgradeReport]) 
     report = min((reports[watch.name] for watch in watches), key=lambda report: report.start.version)
     command = f"upgrade {watches[0].name} {report.target.word}" if len(watches) == 1 else report_command(report)
     yield Text(report_summary(report), Button("Upgrade report", command))
-    yield Bullets(worst_lines(report))
+    yield Bullets(priority_lines(report))
     yield from not_checked(report.gaps, Depth.SCREEN)
+
+
+def _controls(warnings: Sequence[_Warning]) -> list[Block]:
+    controls = [*_upgraded(warnings), *_next_step(warnings), *accept_button(list(dict.fromkeys(_risks(warnings))))]
+    return [Controls(controls)] if controls else []
+
+
+def _warned_of(warnings: Sequence[_Warning], *kinds: type[Notice]) -> list[Watch]:
+    """The clusters that have a notice of one of those kinds, each once."""
+    found: dict[str, Watch] = {}
+    for notice, watches in warnings:
+        if isinstance(notice, kinds):
+            found |= {watch.name: watch for watch in watches}
+    return list(found.values())
+
+
+def _upgraded(warnings: Sequence[_Warning]) -> Iterator[Button | Menu]:
+    """After a minor's warning the new version is anyone's guess, so the button's answer asks for it."""
+    behind = [(notice, watches) for notice, watches in warnings if not _is_for_nodes_alone(notice, watches)]
+    watches = _warned_of(behind, Patch, Advisory, NextMinor, EndOfLife)
+    if not watches:
+        return
+    if len({watch.version.minor for watch in watches}) > 1:
+        yield Button("Already upgraded…", upgraded_command([]))
+        return
+    names = sorted(watch.name for watch in watches)
+    release = max(filter(None, (_fixing_patch(notice) for notice, _ in behind)), default=None)
+    who = {1: "", 2: ": both"}.get(len(names), f": all {len(names)}")
+    if len(" ".join(names)) <= _NAMES_FOR_A_BUTTON:
+        yield Button(f"Already upgraded{who}", upgraded_command(names, release))
+    else:
+        yield Button(f"Already upgraded{who}", upgraded_command(["all"], release) if release else upgraded_command([]))
+    if len(names) > 1:
+        options = [(name, f"{name} {release or ''}".strip()) for name in names]
+        yield Menu("Only one…", upgraded_command([]), options)
+
+
+def _fixing_patch(notice: Notice) -> Version | None:
+    if isinstance(notice, Advisory):
+        return notice.exposure.patch
+    return notice.release if isinstance(notice, Patch) else None
+
+
+def _is_for_nodes_alone(notice: Notice, watches: Sequence[Watch]) -> bool:
+    """The button records the control plane's version. Only a scan can tell that nodes were upgraded."""
+    patch = _fixing_patch(notice)
+    return patch is not None and all(patch <= watch.version for watch in watches)
+
+
+def _next_step(warnings: Sequence[_Warning]) -> Iterator[Button]:
+    if exposed := _warned_of(warnings, Patch, Advisory):
+        yield Button("Risks", f"risks {exposed[0].name}" if len(exposed) == 1 else "risks")
+    if must_upgrade := _warned_of(warnings, EndOfLife, Breaks):
+        oldest = ChosenVersion.of(min(must_upgrade, key=lambda watch: watch.version))
+        yield Button("Plan the upgrade", f"upgrade {oldest.word}")
+
+
+def _risks(warnings: Sequence[_Warning]) -> Iterator[str]:
+    for notice, _ in warnings:
+        if isinstance(notice, Advisory):
+            yield notice.exposure.cve.id
+        elif isinstance(notice, Patch):
+            yield from (cve.id for cve in notice.cves)
+            yield from (f"#{each.prs[0]}" for each in (*notice.urgent, *notice.fixes) if each.prs and not each.cves)

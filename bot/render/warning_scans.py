@@ -9,9 +9,8 @@ from bot.model.version import Version
 from bot.model.watch import Watch
 from bot.render.answer import Block, Bullets, Line, bold
 from bot.render.cluster import finding_line, outcome, verdict_blocks, verdict_mark
-from bot.render.fleet import few
 from bot.reports.cluster import Judgement
-from bot.text import ago, and_more
+from bot.text import ago, and_more, few
 
 _FINDINGS_SHOWN = 5
 _ROWS_WITH_A_FINDING = 6

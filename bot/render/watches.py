@@ -29,12 +29,11 @@ from bot.render.answer import (
     plain,
 )
 from bot.render.cluster import readiness_line
-from bot.render.fleet import few
 from bot.render.subscriptions import paused_line
-from bot.render.support import support_phrase
+from bot.render.support import patches_behind, support_phrase
 from bot.reports.cluster import stored_verdict
 from bot.reports.support import support_status
-from bot.text import ago, counted, some
+from bot.text import ago, counted, few, some
 
 _NAMES_IN_A_ROW = 12
 _WHAT_PAGES = "High and Critical CVEs, urgent notes in patches, what newly breaks, and the last week of support"
@@ -101,11 +100,11 @@ def pause_blocks(pause: Pause | None) -> list[Block]:
 
 
 def watched_answer(
-    watches: Sequence[Watch], assumed: Sequence[str], pause: Pause | None, risks: Answer, catalog: Catalog | None = None
+    watches: Sequence[Watch], assumed: Sequence[str], pause: Pause | None, risks: Answer, catalog: Catalog
 ) -> Answer:
     """What was recorded, and then those clusters' risks today."""
     summary = f"Watching {few([str(ChosenVersion.of(watch)) for watch in watches])}."
-    notes = [*assumed, *_option_notes(watches), *_missing_date_notes(watches, catalog or Catalog())]
+    notes = [*assumed, *_option_notes(watches), *_missing_date_notes(watches, catalog)]
     opening = Text([bold(summary), " Warnings come to the channel as releases land."])
     return Answer(summary, [opening, *pause_blocks(pause), *([Aside(" ".join(notes))] if notes else []), *risks.blocks])
 
@@ -192,11 +191,7 @@ def _rows(watches: Sequence[Watch], catalog: Catalog, now: datetime) -> list[Lin
 
 def _state(watch: Watch, catalog: Catalog, now: datetime) -> Line:
     support = support_status(catalog, ChosenVersion.of(watch), now.date())
-    behind = (
-        f"{counted(support.patches_behind, 'patch', 'patches')} behind {support.newest}"
-        if support.patches_behind
-        else ""
-    )
+    behind = f"{patches_behind(support)} {support.newest}" if support.patches_behind else ""
     return joined([bold(running(watch)), behind, support_phrase(support, watch.provider)])
 
 

@@ -1,7 +1,8 @@
-"""The versions of what Kubernetes ships with, such as etcd, from its list of dependencies and its notes."""
+"""What Kubernetes ships with, such as etcd, from its list of dependencies and its notes."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import Literal, NamedTuple
 
 from bot.catalog.presence import has
 from bot.model.catalog import Catalog
@@ -31,7 +32,26 @@ class Move(NamedTuple):
     after: Bump
 
 
-def find_bumps(changes: Iterable[Change]) -> dict[str, list[Bump]]:
+class Bundle(NamedTuple):
+    project: str
+    version: str
+    url: str
+    source: Literal["dependencies", "note"]
+    caveat: str
+
+
+class EtcdStep(NamedTuple):
+    minor: int  # Of Kubernetes.
+    before: Bump
+    after: Bump
+
+    @property
+    def guide(self) -> str:
+        major, minor = self.after.number[:2]
+        return f"https://etcd.io/docs/v{major}.{minor}/upgrades/upgrade_{major}_{minor}/"
+
+
+def _find_bumps(changes: Iterable[Change]) -> dict[str, list[Bump]]:
     """Each project's bumps, the highest version first."""
     bumps: dict[str, list[Bump]] = {project: [] for project in _PROJECTS}
     for change in changes:
@@ -43,14 +63,14 @@ def find_bumps(changes: Iterable[Change]) -> dict[str, list[Bump]]:
 def moves(catalog: Catalog, start: Version, target: Version) -> list[Move]:
     """Only moves up: a lower version at the target more often means a silent bump than a step back."""
     found = []
-    for project, known in find_bumps(catalog.changes).items():
-        before, after = (bundled_at(catalog, project, known, version) for version in (start, target))
+    for project, known in _find_bumps(catalog.changes).items():
+        before, after = (_bundled_at(catalog, project, known, version) for version in (start, target))
         if after and (before is None or after.number > before.number):
             found.append(Move(project, before if before and _is_current(before, start) else None, after))
     return found
 
 
-def bundled_at(catalog: Catalog, project: str, bumps: list[Bump], version: Version) -> Bump | None:
+def _bundled_at(catalog: Catalog, project: str, bumps: list[Bump], version: Version) -> Bump | None:
     """The list shows the head of the minor's branch, so it holds unless a note dates its version to a later patch."""
     noted = next((bump for bump in bumps if _has(catalog, version, bump)), None)
     listed = _listed(catalog, project, version.minor)
@@ -74,3 +94,27 @@ def _is_current(bump: Bump, version: Version) -> bool:
 def _has(catalog: Catalog, version: Version, bump: Bump) -> bool:
     change = bump.change
     return change is not None and change.releases[0] <= version and has(catalog, version, change) == "yes"
+
+
+def bundles(catalog: Catalog, version: Version) -> list[Bundle]:
+    found = []
+    for project, bumps in _find_bumps(catalog.changes).items():
+        bump = _bundled_at(catalog, project, bumps, version)
+        if bump and bump.change:
+            caveat = "That is the highest that a note names. Some updates have no note."
+            found.append(Bundle(project, str(bump), bump.url, "note", caveat))
+        elif bump:
+            caveat = f"That is as of the newest patch of {version.line}. An earlier patch may have an older one."
+            earlier = version < catalog.notes_up_to.get(version.minor, version)
+            found.append(Bundle(project, str(bump), bump.url, "dependencies", caveat if earlier else ""))
+    return found
+
+
+def etcd_steps(catalog: Catalog, stops: Sequence[Version]) -> list[EtcdStep]:
+    bumps = _find_bumps(catalog.changes)["etcd"]
+    known = [(stop, bump) for stop in stops if (bump := _bundled_at(catalog, "etcd", bumps, stop))]
+    return [
+        EtcdStep(stop.minor, before, after)
+        for (_, before), (stop, after) in pairwise(known)
+        if after.number[:2] > before.number[:2]
+    ]

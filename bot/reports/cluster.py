@@ -98,20 +98,25 @@ def judge_cluster(
         else:
             found.append(outcome.at(Usage("version", outcome.subject, objects_of(use))))
     caveats = list(dict.fromkeys(caveats + report.unchecked + report.caveats))
-    unsettled = len(report.unsettled)
-    findings, unseen, seen = _merged(found), _unseen(cluster), _seen(cluster, inventory)
-    judgement = Judgement(start, target, findings, unseen, caveats, report.gaps, unsettled, cluster, scanned)
-    return replace(
-        judgement,
-        seen=seen,
+    return Judgement(
+        start,
+        target,
+        findings=_merged(found),
+        unseen=_unseen(cluster),
+        caveats=caveats,
+        gaps=report.gaps,
+        unsettled=len(report.unsettled),
+        inventory=cluster,
+        scanned=scanned,
+        seen=_seen(cluster, inventory),
         kept=kept,
         unverified=unverified_reasons(cluster) + stale_reasons(scanned, now) + report.unverified,
     )
 
 
 def ignoring(judgement: Judgement, patterns: Sequence[str]) -> Judgement:
-    ignored = [c for c in judgement.findings if any(names_subject(each, c.subject) for each in patterns)]
-    return replace(judgement, findings=[c for c in judgement.findings if c not in ignored], ignored=ignored)
+    ignored = [each for each in judgement.findings if any(names_subject(name, each.subject) for name in patterns)]
+    return replace(judgement, findings=[each for each in judgement.findings if each not in ignored], ignored=ignored)
 
 
 def readiness_of(judgement: Judgement, catalog_version: str, accepted_calls: tuple[str, ...] = ()) -> UpgradeReadiness:

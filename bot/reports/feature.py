@@ -21,15 +21,15 @@ _OPENING = 160
 _STATEMENTS_IF_NAMED = 3
 _STATEMENTS_IF_DESCRIBED = 2
 _GENERAL = "node pod kubelet support feature"  # A note on `NodeSwap` may say just "swap".
-_SAYING = {"Alpha": {"alpha", "added"}, "Beta": {"beta"}, "GA": {"ga"}, "Deprecated": {"deprecated"}}
+_STEPS_INTO_STAGE = {"Alpha": {"alpha", "added"}, "Beta": {"beta"}, "GA": {"ga"}, "Deprecated": {"deprecated"}}
 
 
-def moving_note(
+def _announcing_note(
     feature: Feature, period: Period, before: State | None, catalog: Catalog, stems_of: Stemmer
 ) -> Change | None:
     """The note of that minor which announces the step, if one does. The gate lists decide that it happened."""
     steps = _steps(before, period.state)
-    told = [
+    cited = [
         catalog.by_id[event.change]
         for event in catalog.gate(feature.gate).events
         if event.version.minor == period.first and event.change in catalog.by_id
@@ -37,21 +37,21 @@ def moving_note(
     shipped = shipped_in(catalog, Version(period.first))
     ids = {change.id for change in shipped}
     naming = [note for note in catalog.notes_on(feature) if note.id in ids]
-    for note in (*told, *naming):
+    for note in (*cited, *naming):
         if note.analysis.announcement.announces(*steps, within=_STATEMENTS_IF_NAMED):
             return note
     if before is None:  # Whatever first names a new gate introduces it.
-        told += sorted(naming, key=lambda note: note.prs)
-    return next(iter(told), None) or _describing(
-        feature, shipped, steps - {"added", "default-changed"}, catalog, stems_of
-    )
+        cited += sorted(naming, key=lambda note: note.prs)
+    if cited:
+        return cited[0]
+    return _describing(feature, shipped, steps - {"added", "default-changed"}, catalog, stems_of)
 
 
 def _steps(before: State | None, after: State) -> set[str]:
     if after.status == "removed":
         return {"removed"}
     if before is None or before.stage != after.stage:
-        return _SAYING.get(after.stage, {"alpha", "added"})
+        return _STEPS_INTO_STAGE.get(after.stage, {"alpha", "added"})
     return {"locked"} if after.locked else {"default-changed"}
 
 
@@ -82,11 +82,10 @@ class Step(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Story:
+class FeatureHistory:
     feature: Feature
     notes: Sequence[Change]  # All that name its gate or its KEP, oldest first.
     steps: Sequence[Step]  # Oldest first.
-    newest: int  # The newest minor that has shipped.
     clusters: Sequence[tuple[Watch, State | None]]  # None before the gate's first minor.
     plans: dict[str, int]  # The KEP's milestones that no gate list bears out.
     related: Sequence[Feature]  # The other gates of its KEP.
@@ -94,12 +93,12 @@ class Story:
     listed: bool  # A gate list has its whole history. Notes only tell of single steps.
 
 
-def tell(feature: Feature, catalog: Catalog, stems_of: Stemmer, watches: Sequence[Watch]) -> Story:
+def feature_history(feature: Feature, catalog: Catalog, stems_of: Stemmer, watches: Sequence[Watch]) -> FeatureHistory:
     gate = catalog.gate(feature.gate)
     periods = gate_history(catalog, feature.gate)
     befores = [None, *(period.state for period in periods)]
     steps = [
-        Step(now, moving_note(feature, now, then, catalog, stems_of))
+        Step(now, _announcing_note(feature, now, then, catalog, stems_of))
         for now, then in zip(periods, befores, strict=False)
     ]
     clusters = [
@@ -109,9 +108,7 @@ def tell(feature: Feature, catalog: Catalog, stems_of: Stemmer, watches: Sequenc
     related = [other for other in planned if other.gate != feature.gate]
     listed = bool(minors_listing(catalog, gate))
     plans, gaps = _plans(feature, periods), _gaps(feature, listed, catalog)
-    return Story(
-        feature, catalog.notes_on(feature), steps, catalog.newest_minor, clusters, plans, related, gaps, listed
-    )
+    return FeatureHistory(feature, catalog.notes_on(feature), steps, clusters, plans, related, gaps, listed)
 
 
 def _could_have(watch: Watch, periods: Sequence[Period]) -> bool:
@@ -120,13 +117,11 @@ def _could_have(watch: Watch, periods: Sequence[Period]) -> bool:
 
 
 def _plans(feature: Feature, periods: Sequence[Period]) -> dict[str, int]:
-    if not feature.title:
+    if not feature.title or (periods and periods[-1].state.status == "removed"):
         return {}
     order = ("alpha", "beta", "stable")
     stages = {period.state.stage for period in periods}
     reached = max((at for at, stage in enumerate(("Alpha", "Beta", "GA")) if stage in stages), default=-1)
-    if periods and periods[-1].state.status == "removed":
-        return {}
     return {stage: minor for stage, minor in feature.keps[0].milestones.items() if stage in order[reached + 1 :]}
 
 

@@ -15,8 +15,8 @@ from bot.model.version import Version, minor_name
 
 _LINES_NAMED = 5
 
-State = Literal["affected", "fixed", "never", "unknown", "has", "lacks"]  # The last two are for what fixes no bug.
-_WORST_FIRST: tuple[State, ...] = ("affected", "lacks", "unknown", "fixed", "has", "never")
+FixState = Literal["affected", "fixed", "never", "unknown", "has", "lacks"]  # The last two are for what fixes no bug.
+_WORST_FIRST: tuple[FixState, ...] = ("affected", "lacks", "unknown", "fixed", "has", "never")
 
 
 class Subject(NamedTuple):
@@ -41,7 +41,7 @@ class ClusterFix(NamedTuple):
     """How one version or cluster stands with a subject."""
 
     chosen: ChosenVersion
-    state: State
+    state: FixState
     version: Version  # That of the component which is worst off.
     verdict: FixStatus
     on: tuple[RunningComponent, ...]  # All that are in that state, unless that is just the control plane.
@@ -78,7 +78,13 @@ def fix_verdict(catalog: Catalog, subject: Subject, version: Version) -> FixStat
     return min(verdicts, key=lambda verdict: ("yes", "unknown", "no").index(verdict.answer))
 
 
-def _state_of(subject: Subject, version: Version, verdict: FixStatus) -> State:
+def bug_began(changes: list[Change], version: Version) -> Version | None:
+    """When their notes say that the bug began: on the version's own line if they name that, or else at the earliest."""
+    began = [each for change in changes for each in change.analysis.introduced_in]
+    return min([each for each in began if each.minor == version.minor] or began, default=None)
+
+
+def _state_of(subject: Subject, version: Version, verdict: FixStatus) -> FixState:
     """What the verdict means for a cluster. To lack a fix is no harm to a version from before the bug."""
     if verdict.answer != "yes" and subject.changes and all(predates_bug(version, change) for change in subject.changes):
         return "never"
@@ -106,10 +112,10 @@ def _change_verdict(catalog: Catalog, change: Change, version: Version) -> FixSt
     seen = f"It is in {', '.join(map(str, firsts[-_LINES_NAMED:]))}"
     if not covered(catalog, version):
         return FixStatus("unknown", None, f"{seen}, but the notes of {version.line} up to {version} were not all read.")
+    reason = f"{seen}, but no note of {version.line} mentions it."
     if firsts[-1].minor < version.minor:
-        why = "Fixes usually reach newer minors first, but a .0's notes may leave one out."
-        return FixStatus("unknown", None, f"{seen}, but no note of {version.line} mentions it. {why}")
-    return FixStatus("unknown", None, f"{seen}, but no note of {version.line} mentions it.")
+        reason += " Fixes usually reach newer minors first, but a .0's notes may leave one out."
+    return FixStatus("unknown", None, reason)
 
 
 def _shipped_in(version: Version, firsts: list[Version]) -> Version:
@@ -127,5 +133,5 @@ def _lacking(change: Change, version: Version, fixed: Version | None) -> FixStat
     else:
         reason = f"It first shipped in {fixed}, and no backport to {version.line} is known."
     if predates_bug(version, change):
-        reason += f" Its note says that the bug began later, in {max(change.analysis.introduced_in)}."
+        reason += f" Its note says that the bug began later, in {bug_began([change], version)}."
     return FixStatus("no", fixed, reason)

@@ -204,7 +204,7 @@ def _kind_of(event: Event) -> Kind | None:
 
 def _ended_gates(report: UpgradeReport) -> Iterator[tuple[Kind, bool, Named]]:
     """The gates that most notes name come first, as the likeliest to be set, and kubeadm's own come last."""
-    for gate in sorted(report.gates, key=lambda gate: (gate.kubeadm, -report.renown.get(gate.name, 0))):
+    for gate in sorted(report.gates, key=lambda gate: (gate.kubeadm, -report.notes_per_gate.get(gate.name, 0))):
         if gate.event in ("removed", "locked"):
             unset = report.seen.gates and gate.name not in report.seen.names
             named = Named(gate.name, gate.url, gate.minor, report.explanations.get(gate.change or ""))

@@ -79,7 +79,7 @@ class Risks:
     known_issues: list[Bug]
     maybe_issues: list[Bug]
     serious_fixes: list[Bug]  # Those that later patches of the line have, besides CVEs and regressions.
-    folded: list[Change]
+    left_to_provider: list[Change]
     out_of_scope: int
     support: SupportStatus
     read_to: Version | None  # The newest release of the line whose notes were read.
@@ -119,7 +119,7 @@ def assess_risks(
         known_issues=[bug for bug in issues if wanted.keeps(bug.change)],
         maybe_issues=[bug for bug in maybe_issues if wanted.keeps(bug.change)],
         serious_fixes=worst_bugs_first([bug for bug in later if wanted.keeps(bug.change)]),
-        folded=wanted.left_to_provider,
+        left_to_provider=wanted.left_to_provider,
         out_of_scope=wanted.out_of_scope,
         support=support,
         read_to=catalog.notes_up_to.get(version.minor),

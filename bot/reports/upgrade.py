@@ -1,11 +1,4 @@
-"""What an upgrade brings, and what it takes away.
-
-The APIs that an upgrade stops serving, with a replacement that the target serves.
-
-The releases to run on the way, since no minor may be skipped.
-
-Which flags and gates a scan could see, so that a report does not ask to unset what is not set.
-"""
+"""What an upgrade brings and takes away, and the releases to run on the way, since no minor may be skipped."""
 
 import dataclasses
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -43,8 +36,7 @@ from bot.model.lifecycle import Event, GateChange
 from bot.model.source import Freshness
 from bot.model.topics import CONTROL_PLANE
 from bot.model.version import Version, minor_name
-from bot.reports.bundled import Move, moves
-from bot.reports.bundles import EtcdStep, etcd_steps
+from bot.reports.bundled import EtcdStep, Move, etcd_steps, moves
 from bot.reports.enabled_by_default import Announced, EnabledGate, announced, enabled_gates
 from bot.reports.filters import ChangeFilter, HiddenNote, Scope, gate_only_notes, hide, old_cves, unused_topic
 from bot.reports.risks import Exposure, cves_fixed_by, exposure_of, exposures
@@ -163,7 +155,7 @@ class UpgradeReport:
     deprecations: list[Change]
     inferred_deprecations: list[Change]  # Their text announces one, though upstream files them elsewhere.
     gained: list[Change]  # The serious fixes that a newer patch of the same line brings.
-    folded: list[Change]  # kubeadm's and control-plane flags' notes, where a provider runs the control plane.
+    left_to_provider: list[Change]  # kubeadm's and control-plane flags' notes, where a provider runs the control plane.
     out_of_scope: int
     support: SupportStatus
     gaps: list[str]
@@ -173,12 +165,10 @@ class UpgradeReport:
     etcd_steps: list[EtcdStep] = field(default_factory=list)
     hidden: dict[str, HiddenNote] = field(default_factory=dict)  # By id. They stay in the lists above.
     cves_old: frozenset[str] = frozenset()  # From years before the start, and listed only for an unreadable range.
-    explanations: dict[str, Change] = field(
-        default_factory=dict
-    )  # By id, the notes that explain changes to settings and gates.
+    explanations: dict[str, Change] = field(default_factory=dict)  # By id, the notes on settings and gates.
     lesser_bugs: list[Bug] = field(default_factory=list)  # Fixed after the target, and only counted.
     unused: frozenset[str] = frozenset()  # Those of `topics.TOPICS` that a scan saw the cluster not to use.
-    renown: dict[str, int] = field(default_factory=dict)  # How many notes name each gate.
+    notes_per_gate: dict[str, int] = field(default_factory=dict)  # How many notes name each gate.
     seen: Seen = field(default_factory=Seen)
 
     def shows(self, change: Change) -> bool:
@@ -260,7 +250,7 @@ def build_report(
             change for change in brought if change.analysis.role == "deprecates" and wanted.keeps(change)
         ],
         gained=[change for change in _gained(catalog, old, new) if wanted.keeps(change)],
-        folded=wanted.left_to_provider,
+        left_to_provider=wanted.left_to_provider,
         out_of_scope=wanted.out_of_scope,
         support=support,
         gaps=[
@@ -324,7 +314,7 @@ def _with_facts(catalog: Catalog, report: UpgradeReport) -> UpgradeReport:
             if each.note.id not in told and _is_theirs(report, each.note)
         ],
         explanations={name: catalog.by_id[name] for name in cited if name in catalog.by_id},
-        renown={feature.gate: len(feature.note_ids) for feature in features if feature},
+        notes_per_gate={feature.gate: len(feature.note_ids) for feature in features if feature},
     )
 
 

@@ -97,8 +97,8 @@ def _fail_if_unverified(cluster: ClusterInventory) -> None:
 
 def _judge(cluster: ClusterInventory, to: str | None, ignore: list[str], fail_on: FailOn, form: Format) -> None:
     from bot.commands.scan import judge_scan
+    from bot.render.check import scan_answer
     from bot.render.cluster import judgement_json
-    from bot.render.scan import scan_answer
     from bot.reports.cluster import ignoring
 
     whole, target = judge_scan(cluster, to, load_context(str(cluster.effective_release)))

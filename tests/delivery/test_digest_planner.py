@@ -14,7 +14,7 @@ from bot.model.subscription import Options, Subscription, Topic
 from bot.model.version import Version
 from bot.notifications.digest import Digest, DigestItem, preview
 from bot.notifications.selection import Reason, Selector
-from bot.render.digest import digest_answer
+from bot.render.digest import digest_thread
 from bot.render.thread import to_thread
 from bot.slack.digests import DigestQueuer
 from tests.builders import NOW, catalog, change, context, note, release
@@ -195,7 +195,7 @@ async def test_the_console_previews_all_sigs():
 def test_any_note_makes_a_message_that_slack_takes(text, reason, advisory):
     releases = (Version(34, 1),)
     item = DigestItem(node(1, text, advisory=advisory), reason, releases)
-    messages = to_thread(digest_answer(Digest(releases, (item,), (Topic("node"),))))
+    messages = digest_thread(Digest(releases, (item,), (Topic("node"),)))
     assert not any(map(message_faults, messages))
     assert cited(messages) == {1}
     assert "<!" not in json.dumps(messages)
@@ -205,7 +205,7 @@ def test_every_real_release_makes_a_whole_digest(real_catalog):
     selector, subscriptions = Selector(real_catalog), [Subscription(Topic("all"), Options(breaking=True), NOW, "U1")]
     for version in (each.version for each in real_catalog.releases if not each.version.prerelease):
         digest = preview(selector, [version], subscriptions)
-        messages = to_thread(digest_answer(digest)) if digest.items else []
+        messages = digest_thread(digest) if digest.items else []
         assert not any(map(message_faults, messages))
         links = cited(messages)
         assert all(links & set(item.change.prs) for item in digest.items if item.change.prs)

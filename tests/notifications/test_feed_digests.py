@@ -8,8 +8,7 @@ from msgspec.structs import replace
 from bot.model.support import Cve
 from bot.model.version import Version
 from bot.notifications.ledger import advance
-from bot.render.digest import digest_answer
-from bot.render.thread import to_thread
+from bot.render.digest import digest_thread
 from tests.builders import catalog
 from tests.notifications import test_planning
 from tests.notifications.test_planning import PANIC, note
@@ -35,7 +34,7 @@ def test_a_new_item_is_posted_once_with_its_ping_and_source():
     channel = Channel("node ping S012AB3CD")
     channel.feed = (OLD, NEW)
     channel.sync()
-    [message] = to_thread(digest_answer(channel.digest()))
+    [message] = digest_thread(channel.digest())
     assert not message_faults(message)
     assert all(words in text_of(message) for words in (NEW.id, "High", "Bad.", "fixed in 1.34.1", NEW.url, "subteam"))
     assert OLD.id not in text_of(message)
@@ -98,7 +97,7 @@ def test_a_new_minor_folds_the_fixes_that_patches_shipped():
     channel.sync(note(1, "1.34.1", analysis=PANIC))
     channel.subscribe("node")
     channel.sync(note(1, "1.34.1 1.35.0", analysis=PANIC), note(2, "1.35.0", analysis=PANIC))
-    parent, reply = to_thread(digest_answer(channel.digest()))
+    parent, reply = digest_thread(channel.digest())
     assert (cited(parent), cited(reply)) == ({2}, {1})
     assert "1 serious fix that earlier patches already shipped" in text_of(parent)
     assert "already shipped in 1.34.1" in text_of(reply)

@@ -94,7 +94,7 @@ def test_gates_and_bundled_versions_show_their_net_change():
 
 def test_a_provider_takes_kubeadms_notes_away():
     found = report("1.40.3-eks-1a2b", "1.41.6")
-    assert (prs(found.urgent), prs(found.folded), found.provider) == ([1], [5], "EKS")
+    assert (prs(found.urgent), prs(found.left_to_provider), found.provider) == ([1], [5], "EKS")
 
 
 def test_narrowing_counts_what_it_leaves_out_and_spares_the_route():

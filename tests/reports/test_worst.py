@@ -12,7 +12,7 @@ from bot.render.answer import plain
 from bot.render.slack import to_messages
 from bot.render.upgrade.answer import report_page, report_screen
 from bot.render.upgrade.as_json import report_json
-from bot.render.upgrade.worst import worst_json, worst_lines
+from bot.render.upgrade.priority import priority_json, priority_lines
 from tests.builders import NOW, catalog, change
 from tests.reports.world import prs, report
 from tests.user import text_of
@@ -33,7 +33,7 @@ def upgrade(*changes, start="1.40.0", target="1.41.1", unused=(), **fields):
 
 
 def order(found):
-    return [pr for item in worst_json(found) for pr in item["prs"]]
+    return [pr for item in priority_json(found) for pr in item["prs"]]
 
 
 def text(answer):
@@ -94,7 +94,7 @@ def test_a_provider_folds_its_flags_and_not_its_users_kubeconfigs():
     flags = note(1, "kube-apiserver: the `--tide-table` flag is removed.", urgent=True)
     held = note(2, "kube-apiserver: the `--legacy-auth` flag is removed, so update your kubeconfig.", urgent=True)
     found = upgrade(flags, held, start="1.40.0-eks")
-    assert (prs(found.folded), prs(found.urgent)) == ([1], [2])
+    assert (prs(found.left_to_provider), prs(found.urgent)) == ([1], [2])
 
 
 def test_only_a_note_that_is_wholly_about_something_unused_folds():
@@ -106,7 +106,7 @@ def test_only_a_note_that_is_wholly_about_something_unused_folds():
 def test_a_note_that_is_reversed_later_is_marked_and_then_folded():
     undone = Undoing("reversed", Cited("2", "https://example.com/pull/2", Version(42)))
     notes = note(1, "Nodes no longer fly flags.", urgent=True, undone=undone), note(2, "Flags fly again.", "1.42.0")
-    assert "Reversed in 1.42.0" in plain(worst_lines(upgrade(*notes)))
+    assert "Reversed in 1.42.0" in plain(priority_lines(upgrade(*notes)))
     assert upgrade(*notes, target="1.42.0").hidden["1"].why == "undone"
 
 
@@ -123,14 +123,14 @@ def test_a_gate_that_turns_on_is_told_by_what_it_changes():
     kep = Kep(7, "Reject unsigned hulls", PAGE, gates=("HullCheck",))
     graduation = note(1, "Graduated the hull check feature to beta and enabled it by default.")
     found = upgrade(graduation, gate_lists=gates, events=find_events((), gates, ()), keps=(kep,))
-    (item,) = (item for item in worst_json(found) if item["kind"] == "switches")
+    (item,) = (item for item in priority_json(found) if item["kind"] == "switches")
     assert (item["text"], item["prs"]) == ("Now on by default: Reject unsigned hulls; Anchor Lights.", [1])
 
 
 def test_a_long_list_opens_with_its_count_and_what_to_do():
     on = GateSpec(39, True, False, "Beta")
     gates = GateList(40, dict.fromkeys(("OarA", "OarB", "OarC", "OarD", "Keel"), (on,))), GateList(41, {"Keel": (on,)})
-    (item,) = worst_json(upgrade(gate_lists=gates, events=find_events((), gates, ())))
+    (item,) = priority_json(upgrade(gate_lists=gates, events=find_events((), gates, ())))
     assert item["text"] == "4 gates go. Unset them, or components will not start: OarA, OarB, OarC, OarD."
 
 
@@ -152,7 +152,7 @@ def test_facts_from_the_references_need_no_note():
         gone("--keel", "flag", "kubelet", maybe_hidden=True),
         gone("tides_total", "metric", "kube-apiserver", replacement="waves_total"),
     )
-    assert [plain(line) for line in worst_lines(upgrade(events=events))] == [
+    assert [plain(line) for line in priority_lines(upgrade(events=events))] == [
         "The kubelet loses --oars. Remove it first, or nodes will not start.",
         "The control plane loses --sails. Remove it first.",
         "Metrics go: tides_total (use waves_total). Update alerts.",

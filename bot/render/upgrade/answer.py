@@ -1,7 +1,4 @@
-"""The upgrade report, in each of its forms.
-
-What an upgrade report says of a cluster that was scanned.
-"""
+"""The upgrade report, in each of its forms."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -15,13 +12,19 @@ from bot.model.analysis import SEVERE
 from bot.model.sig import sig_title
 from bot.render import sections
 from bot.render.answer import Answer, Aside, Block, Bullets, Button, Controls, Heading, Line, Menu, Text, bold
-from bot.render.cluster import finding_line, outcome, verdict_blocks
-from bot.render.findings import narrowing, recorded, small_print
-from bot.render.sections import Depth, Row, Section, link_length, word_count
+from bot.render.cluster import SEVERITY_LABELS, finding_line, outcome, verdict_blocks
+from bot.render.findings import narrowing, recorded
+from bot.render.sections import Depth, Row, Section, link_length, small_print, word_count
 from bot.render.support import provider_caveat, support_line
+from bot.render.upgrade.priority import fitted, priority_lines
 from bot.render.upgrade.route import order_of_components, reasons_on_screen, route_on_screen, route_section, whole_route
-from bot.render.upgrade.sections import bundled_line, cves_on_screen, folded_away, later_bugs_search, report_sections
-from bot.render.upgrade.worst import fitted, worst_lines
+from bot.render.upgrade.sections import (
+    bundled_line,
+    cves_on_screen,
+    hidden_notes_sentence,
+    later_bugs_search,
+    report_sections,
+)
 from bot.reports.cluster import Judgement
 from bot.reports.filters import Scope
 from bot.reports.priority import Issue, ranked
@@ -30,32 +33,6 @@ from bot.text import counted
 
 _SPELLED_OUT = 8
 _OBJECTS = 10
-_MARKS = {"breaks": "🛑 Breaks", "review": "🔎 Review", "later": "⏳ Later"}
-
-
-def cluster_on_screen(judgement: Judgement, name: str, now: datetime, words: int) -> list[Block]:
-    """Spells out as many findings as fit, and those to review only where little breaks."""
-    limits = f"A scan cannot see everything: {counted(len(judgement.caveats), 'limit')} under This cluster."
-    brief = replace(judgement, caveats=[limits] if judgement.caveats else [])
-    for most in range(min(max(len(judgement.breaks), 3), _SPELLED_OUT), 0, -1):
-        blocks = verdict_blocks(brief, name, now, most)
-        if word_count(blocks) <= words:
-            break
-    return blocks
-
-
-def cluster_section(judgement: Judgement) -> Section:
-    rows: list[Row] = [partial(_line, finding) for finding in judgement.findings]
-    rows += [partial(_limit, sentence) for sentence in (*judgement.unseen, *judgement.caveats)]
-    return Section("cluster", "This cluster", "What the scan found", rows, len(judgement.findings), page_size=12)
-
-
-def _line(finding: Finding) -> Line:
-    return [f"{_MARKS[finding.severity]}: ", finding_line(finding, _OBJECTS)]
-
-
-def _limit(sentence: str) -> Line:
-    return [bold("Not checked:"), f" {sentence}"]
 
 
 _WORDS = 445  # Of a first message, its buttons and its menu too.
@@ -108,10 +85,10 @@ def report_page(report: UpgradeReport, name: str, number: int | None, scan: Judg
     """One page of a section, or all of it if there is no number."""
     depth = Depth.PAGE if number else Depth.WHOLE
     section = sections.named(_sections(report, depth, scan), name)
-    body = sections.page(section, number, report_command(report)) if number else sections.whole([section], empty=True)
+    body = sections.page(section, number, report_command(report))
     blocks = [Aside(f"{_title(report)} {report.scope}".strip()), *body]
     if name == "route" and report.bundled:
-        blocks.append(Aside(bundled_line(report.bundled, linked=True)))
+        blocks.append(Aside(bundled_line(report.bundled)))
     if name == "cves" and report.cves_unknown and number:
         label = f"Undetermined ({len(report.cves_unknown)})"
         blocks.append(Controls([Button(label, f"{report_command(report)} section:undetermined")]))
@@ -126,14 +103,14 @@ def report_whole(report: UpgradeReport, now: datetime) -> Answer:
     """Everything but what is folded away, for a terminal or a ticket."""
     every = report_sections(report, Depth.WHOLE)
     blocks = [Heading(_title(report)), *_assumptions(report, now)]
-    if worst := worst_lines(report, _ITEMS_IN_TICKET, words=_WORDS):
+    if worst := priority_lines(report, _ITEMS_IN_TICKET, words=_WORDS):
         blocks += [Heading("Worst first"), Bullets(worst)]
     blocks += whole_route(report)
     if report.bundled:
-        blocks.append(Text(bundled_line(report.bundled, linked=True)))
+        blocks.append(Text(bundled_line(report.bundled)))
     blocks += sections.whole(section for section in every if section.name not in ("managed", "folded"))
     blocks += [Heading("Support and order"), _closing(report, Depth.WHOLE), *sections.nothing_found(every)]
-    blocks += small_print(folded_away(report, Depth.WHOLE))
+    blocks += small_print(hidden_notes_sentence(report, Depth.WHOLE))
     return Answer(report_summary(report), [*blocks, *sections.not_checked(report.gaps, Depth.WHOLE)])
 
 
@@ -148,7 +125,7 @@ def _summary(report: UpgradeReport, scan: Judgement | None) -> str:
 
 
 def _sections(report: UpgradeReport, depth: Depth, scan: Judgement | None) -> list[Section]:
-    here = [cluster_section(scan)] if scan else []
+    here = [_cluster_section(scan)] if scan else []
     return [*here, route_section(report, depth), *report_sections(report, depth), sections.gaps_section(report.gaps)]
 
 
@@ -161,7 +138,7 @@ def _screen(report: UpgradeReport, now: datetime, scan: Judgement | None, contro
         *cves_on_screen(report),
         _buttons(report, every, command),
         *_assumptions(report, now, scanned=scan is not None),
-        *small_print(folded_away(report, Depth.SCREEN)),
+        *small_print(hidden_notes_sentence(report, Depth.SCREEN)),
         _closing(report, Depth.SCREEN),
         *sections.nothing_found(every),
         *sections.not_checked(report.gaps, Depth.SCREEN, 0 if brief else _GAP_WORDS),
@@ -170,17 +147,17 @@ def _screen(report: UpgradeReport, now: datetime, scan: Judgement | None, contro
     title = Text(bold("In the notes, worst first" if scan else "Worst first"))
     room = _WORDS - word_count([*head, title, *route_on_screen(report, command, brief=brief), *tail])
     if scan:
-        here = cluster_on_screen(scan, report.start.word, now, room)
+        here = _cluster_on_screen(scan, report.start.word, now, room)
         head, room = head + here, room - word_count(here)
     reasons = reasons_on_screen(report, brief)
-    items = [item for item in ranked(report) if item.priority >= SEVERE or _fault_of(item.about) not in reasons]
+    items = [item for item in ranked(report) if item.priority >= SEVERE or _bug_of(item.about) not in reasons]
     shown = fitted(report, items[:_ITEMS], room, _CHARACTERS - link_length([*head, *tail]))
-    told = [fault for item, _ in shown if (fault := _fault_of(item.about))]
+    listed = [bug for item, _ in shown if (bug := _bug_of(item.about))]
     worst: list[Block] = [title, Bullets([line for _, line in shown])] if shown else []
-    return [*head, *worst, *route_on_screen(report, command, told, brief), *tail]
+    return [*head, *worst, *route_on_screen(report, command, listed, brief), *tail]
 
 
-def _fault_of(about: object) -> Bug | None:
+def _bug_of(about: object) -> Bug | None:
     return about.bug if isinstance(about, Issue) else None
 
 
@@ -206,17 +183,41 @@ def _assumptions(report: UpgradeReport, now: datetime, scanned: bool = False) ->
 
 
 def _closing(report: UpgradeReport, depth: Depth) -> Block:
-    return Aside(
-        [support_line(report.support, report.target, report.provider), " ", order_of_components(report, depth)]
-    )
+    support = support_line(report.support, report.target, report.provider)
+    return Aside([support, " ", order_of_components(report, depth)])
 
 
 def _narrowing_controls(report: UpgradeReport, menu: bool) -> list[Button | Menu]:
     if report.scope:
         everything = report_command(replace(report, scope=Scope()))
         return [Button("Show everything", everything, "replace")]
-    faults = (fault.change for fault in (*report.lost, *report.known_issues, *report.other_bugs))
-    changes = filter(report.shows, (*report.urgent, *report.breaking, *faults, *report.deprecations))
+    bugs = (bug.change for bug in (*report.lost, *report.known_issues, *report.other_bugs))
+    changes = filter(report.shows, (*report.urgent, *report.breaking, *bugs, *report.deprecations))
     counts = Counter(sig for change in changes for sig in change.sigs if sig != "testing")
     options = [(sig_title(sig), f"sig:{sig}") for sig, _ in counts.most_common(_SIGS_IN_MENU)]
     return [Menu("Narrow to a SIG", report_command(report), options)] if menu and len(options) > 1 else []
+
+
+def _cluster_on_screen(judgement: Judgement, name: str, now: datetime, words: int) -> list[Block]:
+    """Spells out as many findings as fit, and those to review only where little breaks."""
+    limits = f"A scan cannot see everything: {counted(len(judgement.caveats), 'limit')} under This cluster."
+    brief = replace(judgement, caveats=[limits] if judgement.caveats else [])
+    for most in range(min(max(len(judgement.breaks), 3), _SPELLED_OUT), 0, -1):
+        blocks = verdict_blocks(brief, name, now, most)
+        if word_count(blocks) <= words:
+            break
+    return blocks
+
+
+def _cluster_section(judgement: Judgement) -> Section:
+    rows: list[Row] = [partial(_finding_row, finding) for finding in judgement.findings]
+    rows += [partial(_limit_row, sentence) for sentence in (*judgement.unseen, *judgement.caveats)]
+    return Section("cluster", "This cluster", "What the scan found", rows, page_size=12, total=len(judgement.findings))
+
+
+def _finding_row(finding: Finding) -> Line:
+    return [f"{SEVERITY_LABELS[finding.severity]}: ", finding_line(finding, _OBJECTS)]
+
+
+def _limit_row(sentence: str) -> Line:
+    return [bold("Not checked:"), f" {sentence}"]

@@ -9,8 +9,8 @@ from bot.model.lifecycle import Event, GateChange
 from bot.model.version import minor_name
 from bot.render.change import change_json
 from bot.render.cve import exposure_json
-from bot.render.findings import fault_json, fix_pr
-from bot.render.upgrade.worst import worst_json
+from bot.render.findings import bug_json, fix_pr
+from bot.render.upgrade.priority import priority_json
 from bot.reports.bundled import Move
 from bot.reports.enabled_by_default import EnabledGate
 from bot.reports.upgrade import Hop, UpgradeReport
@@ -23,7 +23,7 @@ def report_json(report: UpgradeReport) -> dict[str, Any]:
         "to": str(report.target.version),
         "provider": report.provider,
         "assumed": [end.assumed for end in (report.start, report.target) if end.assumed],
-        "worst": worst_json(report),
+        "worst": priority_json(report),
         "picks_patch": report.picks_patch,
         "hops": [_hop_json(hop, report) for hop in report.hops],
         "urgent": [change_json(change) for change in report.urgent],
@@ -35,20 +35,20 @@ def report_json(report: UpgradeReport) -> dict[str, Any]:
         "turned_on": [change_json(each.note) for each in report.announced],
         "bundled": [_move_json(move) for move in report.bundled],
         "breaking": [change_json(change) for change in report.breaking],
-        "fixes_lost": [fault_json(fault) for fault in report.lost],
+        "fixes_lost": [bug_json(bug) for bug in report.lost],
         "fixes_unknown": [change_json(change) for change in report.maybe_lost],
         "fixes_gained": [change_json(change) for change in report.gained],
-        "known_issues": [fault_json(fault) for fault in report.known_issues],
+        "known_issues": [bug_json(bug) for bug in report.known_issues],
         "other_bugs": [_other_bug_json(bug) for bug in report.other_bugs],
         "lesser_bugs": len(report.lesser_bugs),
-        "possible_issues": [fault_json(fault) for fault in report.maybe_issues],
+        "possible_issues": [bug_json(bug) for bug in report.maybe_issues],
         "cves_fixed": [exposure.cve.id for exposure in report.cves_fixed],
         "cves_open": [exposure.cve.id for exposure in report.cves_open],
         "cves_unknown": [exposure.cve.id for exposure in report.cves_unknown],
         "cves": [exposure_json(exposure) for exposure in (*report.cves_open, *report.cves_fixed, *report.cves_unknown)],
         "deprecations": [change_json(change) for change in report.deprecations],
         "inferred_deprecations": [change_json(change) for change in report.inferred_deprecations],
-        "folded": [change_json(change) for change in report.folded],
+        "folded": [change_json(change) for change in report.left_to_provider],
         "set_aside": [
             change_json(note.change) | {"why": note.why, "topic": note.topic or None} for note in report.hidden.values()
         ],
@@ -61,7 +61,7 @@ def report_json(report: UpgradeReport) -> dict[str, Any]:
 def _other_bug_json(bug: Bug) -> dict[str, Any]:
     """Such a bug is known only from its fix on the target's line, so that is the pull request to cite."""
     pr = fix_pr(bug)
-    return fault_json(bug) | ({"prs": [pr], "url": pr_url(pr)} if pr else {})
+    return bug_json(bug) | ({"prs": [pr], "url": pr_url(pr)} if pr else {})
 
 
 def _hop_json(hop: Hop, report: UpgradeReport) -> dict[str, Any]:
@@ -69,7 +69,7 @@ def _hop_json(hop: Hop, report: UpgradeReport) -> dict[str, Any]:
     return {
         "version": str(hop.version),
         "at_least": str(hop.at_least),
-        "reasons": [fault_json(fault) for fault in hop.reasons],
+        "reasons": [bug_json(bug) for bug in hop.reasons],
         "read_to": str(hop.read_to) if hop.read_to else None,
         "etcd": {"from": str(etcd.before), "to": str(etcd.after), "url": etcd.guide} if etcd else None,
     }
@@ -77,8 +77,7 @@ def _hop_json(hop: Hop, report: UpgradeReport) -> dict[str, Any]:
 
 def _move_json(move: Move) -> dict[str, Any]:
     project, before, after = move
-    versions = {"from": str(before) if before else None, "to": str(after)}
-    return {"name": project, **versions, "url": after.url}
+    return {"name": project, "from": str(before) if before else None, "to": str(after), "url": after.url}
 
 
 def _api_json(api: RemovedApi) -> dict[str, Any]:

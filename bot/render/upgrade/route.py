@@ -9,7 +9,7 @@ from bot.model.version import minor_name
 from bot.render.answer import Block, Bullets, Button, Heading, Line, Text, bold, joined, link
 from bot.render.findings import fix_line, fix_link
 from bot.render.sections import Depth, Row, Section
-from bot.reports.bundles import EtcdStep
+from bot.reports.bundled import EtcdStep
 from bot.reports.upgrade import Hop, UpgradeReport
 
 _SKEW_POLICY = "https://kubernetes.io/releases/version-skew-policy/"
@@ -19,13 +19,13 @@ _REASON = 160  # Characters.
 
 
 def route_on_screen(
-    report: UpgradeReport, command: str, told: Sequence[Bug] = (), brief: bool = False
+    report: UpgradeReport, command: str, listed: Sequence[Bug] = (), brief: bool = False
 ) -> Iterator[Block]:
-    """A reason that is `told` above gets only its link."""
+    """A reason that is `listed` above gets only its link."""
     detailed = report.bundled or any(hop.reasons for hop in report.hops)
     button = Button("Details", f"{command} section:route") if detailed else None
     if brief or len(report.hops) > _HOPS_EXPLAINED:
-        stops = [[_stop(report, hop), " (", _floor(report, hop), ")"] for hop in report.hops]
+        stops = [[_stop(report, hop), " (", _safe_from(report, hop), ")"] for hop in report.hops]
         yield Text([bold("Route:"), " ", *joined([str(report.start.version), *stops], " → ")], button)
         lines = [_hop_line(report, hop) for hop in report.hops[-1:] if hop.at_least > hop.version]
         lines += map(_etcd_line, report.etcd_steps)
@@ -33,8 +33,8 @@ def route_on_screen(
         yield Text([bold("Route:"), f" {_chain(report)}"], button)
         lines = []
         for hop in report.hops:
-            lines += _steps(report, hop)
-            lines.append([_hop_line(report, hop), [_short_reason(fault, told) for fault in _given(report, hop)]])
+            lines += _etcd_lines(report, hop)
+            lines.append([_hop_line(report, hop), [_short_reason(bug, listed) for bug in _main_reasons(report, hop)]])
     if lines:
         yield Bullets(lines)
 
@@ -42,31 +42,31 @@ def route_on_screen(
 def reasons_on_screen(report: UpgradeReport, brief: bool = False) -> list[Bug]:
     """So that the rest of the screen need not repeat them."""
     hops = [] if brief or len(report.hops) > _HOPS_EXPLAINED else report.hops
-    return [fault for hop in hops for fault in _given(report, hop)]
+    return [bug for hop in hops for bug in _main_reasons(report, hop)]
 
 
 def whole_route(report: UpgradeReport) -> Iterator[Block]:
     """Each hop's main reasons, and those that no other part of the report gives."""
-    told = {bug.change.id for bug in (*report.lost, *report.known_issues, *report.other_bugs)}
-    told |= {change.id for change in report.maybe_lost}
+    listed = {bug.change.id for bug in (*report.lost, *report.known_issues, *report.other_bugs)}
+    listed |= {change.id for change in report.maybe_lost}
     yield Heading(f"Route: {_chain(report)}")
     lines: list[Line] = []
     for hop in report.hops:
-        given = _given(report, hop)
-        others = [fault for fault in _pending(hop) if fault not in given] if _warns(report, hop) else []
-        shown = given + [fault for fault in others if fault.change.id not in told]
-        elsewhere = len(given) + len(others) - len(shown)
-        line = [_hop_line(report, hop), *(["\n    ", _reason(fault, Depth.PAGE)] for fault in shown)]
-        lines += _steps(report, hop)
+        main = _main_reasons(report, hop)
+        others = [bug for bug in _pending(hop) if bug not in main] if _warns(report, hop) else []
+        shown = main + [bug for bug in others if bug.change.id not in listed]
+        elsewhere = len(main) + len(others) - len(shown)
+        line = [_hop_line(report, hop), *(["\n    ", _reason(bug, Depth.PAGE)] for bug in shown)]
+        lines += _etcd_lines(report, hop)
         lines.append([line, f"\n    Other reasons are elsewhere in this report ({elsewhere})." if elsewhere else ""])
-        told.update(fault.change.id for fault in shown)
+        listed.update(bug.change.id for bug in shown)
     yield Bullets(lines)
 
 
 def route_section(report: UpgradeReport, depth: Depth) -> Section:
-    rows: list[Row] = [partial(_reason, fault, depth) for hop in report.hops for fault in hop.reasons]
+    rows: list[Row] = [partial(_reason, bug, depth) for hop in report.hops for bug in hop.reasons]
     caveat = f"Failures of the upgrade itself, and serious faults that {report.start.version} is free of."
-    return Section("route", "Route", "Why the route avoids early patches", rows, len(rows), caveat, upfront=False)
+    return Section("route", "Route", "Why the route avoids early patches", rows, caveat, upfront=False)
 
 
 def order_of_components(report: UpgradeReport, depth: Depth) -> Line:
@@ -75,10 +75,8 @@ def order_of_components(report: UpgradeReport, depth: Depth) -> Line:
         return [order, ": control plane, then nodes."]
     control_plane = "control plane" if report.provider else "API server, then controller managers and scheduler"
     lag = "three" if report.start.version.minor >= _WIDER_SKEW_FROM - 3 else "two"
-    return [
-        order,
-        f": {control_plane}, then kubelets and kube-proxy. Kubelets may lag by {lag} minors, but never lead.",
-    ]
+    skew = f"Kubelets may lag by {lag} minors, but never lead."
+    return [order, f": {control_plane}, then kubelets and kube-proxy. {skew}"]
 
 
 def _chain(report: UpgradeReport) -> str:
@@ -89,14 +87,14 @@ def _stop(report: UpgradeReport, hop: Hop) -> str:
     return str(hop.version) if report.picks_patch else hop.version.line
 
 
-def _floor(report: UpgradeReport, hop: Hop) -> Line:
+def _safe_from(report: UpgradeReport, hop: Hop) -> Line:
     if hop.reasons:
         floor = f"safe from {'.' if report.picks_patch else f'{hop.version.line}.'}{hop.at_least.patch}"
         return link(floor, fix_link(_deciding(hop)).target)
     return "unchecked" if hop.read_to is None else "any patch"
 
 
-def _steps(report: UpgradeReport, hop: Hop) -> list[Line]:
+def _etcd_lines(report: UpgradeReport, hop: Hop) -> list[Line]:
     return [_etcd_line(step) for step in report.etcd_steps if step.minor == hop.version.minor]
 
 
@@ -115,30 +113,28 @@ def _hop_line(report: UpgradeReport, hop: Hop) -> Line:
     if hop.read_to is None:
         return f"{line}: its patches' notes are missing, so none is known to be safe."
     if not hop.reasons:
-        return f"{line}: its notes, read up to {hop.read_to}, give no reason to avoid {_which(report, hop)}."
+        which = hop.version if hop is report.hops[-1] and report.picks_patch else "any patch"
+        return f"{line}: its notes, read up to {hop.read_to}, give no reason to avoid {which}."
     floor = f"The lowest safe patch is {hop.at_least}."
     return [f"{line}: run {hop.version}. ", floor if hop is report.hops[-1] else bold(floor)]
 
 
-def _which(report: UpgradeReport, hop: Hop) -> str:
-    return str(hop.version) if hop is report.hops[-1] and report.picks_patch else "any patch"
-
-
 def _warns(report: UpgradeReport, hop: Hop) -> bool:
+    """Whether the cluster could end up on a patch of this hop that is not safe."""
     is_open = hop is not report.hops[-1] or not report.picks_patch
     return bool(hop.reasons) and (is_open or hop.at_least > hop.version)
 
 
 def _pending(hop: Hop) -> list[Bug]:
     """The reasons that the hop's own patch does not settle, or else all of them."""
-    return [fault for fault in hop.reasons if fault.fixed and fault.fixed > hop.version] or hop.reasons
+    return [bug for bug in hop.reasons if bug.fixed and bug.fixed > hop.version] or hop.reasons
 
 
 def _deciding(hop: Hop) -> Bug:
-    return next((fault for fault in hop.reasons if fault.fixed == hop.at_least), hop.reasons[0])
+    return next((bug for bug in hop.reasons if bug.fixed == hop.at_least), hop.reasons[0])
 
 
-def _given(report: UpgradeReport, hop: Hop) -> list[Bug]:
+def _main_reasons(report: UpgradeReport, hop: Hop) -> list[Bug]:
     """The reason that sets the lowest safe patch, after a worse one that an earlier patch has."""
     if not hop.reasons:
         return []
@@ -147,10 +143,10 @@ def _given(report: UpgradeReport, hop: Hop) -> list[Bug]:
     return [worst, deciding] if is_worse and _warns(report, hop) else [deciding]
 
 
-def _short_reason(fault: Bug, told: Sequence[Bug]) -> Line:
-    is_told = any(other.change is fault.change for other in told)
-    return [f"\n    {fault.fixed}: ", [fix_link(fault), ", above"] if is_told else fix_line(fault, _REASON)]
+def _short_reason(bug: Bug, listed: Sequence[Bug]) -> Line:
+    is_listed = any(other.change is bug.change for other in listed)
+    return [f"\n    {bug.fixed}: ", [fix_link(bug), ", above"] if is_listed else fix_line(bug, _REASON)]
 
 
-def _reason(fault: Bug, depth: Depth) -> Line:
-    return [f"Needs {fault.fixed}: ", fix_line(fault, depth.value)]
+def _reason(bug: Bug, depth: Depth) -> Line:
+    return [f"Needs {bug.fixed}: ", fix_line(bug, depth.value)]

@@ -1,11 +1,4 @@
-"""The sections of an upgrade report, the worst first.
-
-The flags, fields and metrics that an upgrade removes, deprecates or gives a new default.
-
-The sections of an upgrade report on removed APIs, feature gates and bundled versions.
-
-The CVEs in an upgrade report.
-"""
+"""The sections of an upgrade report."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,18 +11,19 @@ from bot.model.change import Change
 from bot.model.lifecycle import Event, GateChange
 from bot.model.version import minor_name
 from bot.render.answer import Block, Line, Text, bold, code, italic, joined, link
-from bot.render.change import change_line, source_link
+from bot.render.change import change_line, citation, source_link
 from bot.render.cve import exposure_line
 from bot.render.findings import (
-    fault_line,
-    folded_section,
+    bug_line,
     issues_section,
+    managed_section,
     maybe_issues_section,
     note_line,
     undetermined_section,
 )
 from bot.render.markdown import excerpt
 from bot.render.sections import Depth, Row, Section, rows_of
+from bot.render.timeline import use_instead
 from bot.reports.bundled import Bump, Move
 from bot.reports.enabled_by_default import EnabledGate
 from bot.reports.filters import HiddenNote, WhyHidden
@@ -38,6 +32,50 @@ from bot.reports.upgrade import UpgradeReport, by_version
 from bot.text import and_more, counted, listed
 
 _ON_SCREEN = 2
+_PER_ROW = 8
+_STEPS = {"removed": "removed", "renamed": "renamed", "default-changed": "new default", "deprecated": "deprecated"}
+_WHY_HIDDEN: dict[WhyHidden, str] = {
+    "developers": "for Go developers",
+    "alpha": "on disabled alpha features",
+    "undone": "undone since",
+    "misfiled": "deprecating nothing",
+}
+_TOPICS = {"windows": "Windows", "ipvs": "IPVS", "dra": "DRA", "kubeadm": "kubeadm"}
+
+
+def report_sections(report: UpgradeReport, depth: Depth) -> list[Section]:
+    target = report.target.version
+    return [
+        _urgent(report, depth),
+        _apis(report, depth),
+        _settings(report),
+        _gates(report, depth),
+        _breaking(report, depth),
+        _lost(report, depth),
+        _maybe_lost(report, depth),
+        _issues(report, depth),
+        _other_bugs(report, depth),
+        maybe_issues_section(_shown(report, report.maybe_issues), target, depth),
+        _cves(report),
+        undetermined_section(report.cves_unknown, target, depth),
+        _gained(report, depth),
+        _deprecations(report, depth),
+        _hidden(report, depth),
+        managed_section(report.left_to_provider, report.provider, depth),
+    ]
+
+
+def hidden_notes_sentence(report: UpgradeReport, depth: Depth) -> str:
+    """A sentence that counts what the sections leave out, or nothing."""
+    counts = Counter(note.why for note in report.hidden.values())
+    topics = sorted({_TOPICS[note.topic] for note in report.hidden.values() if note.topic})
+    parts = [f"{counts['unused']} on {listed(topics)}, which {report.start.cluster} does not use"] if topics else []
+    parts += [f"{counts[why]} {words}" for why, words in _WHY_HIDDEN.items() if counts[why]]
+    if report.left_to_provider:
+        parts.append(f"{len(report.left_to_provider)} on kubeadm and control-plane flags")
+    ways = [f"section:{name}" for name, held in (("folded", counts), ("managed", report.left_to_provider)) if held]
+    way_in = f" (see {listed(ways)})" if depth is Depth.WHOLE else ""
+    return f"Notes folded away: {'; '.join(parts)}{way_in}." if parts else ""
 
 
 def cves_on_screen(report: UpgradeReport) -> Iterator[Block]:
@@ -54,19 +92,19 @@ def cves_on_screen(report: UpgradeReport) -> Iterator[Block]:
         yield Text([bold("🔒 CVEs:"), " ", *joined(parts, "; "), "."])
 
 
-def cves_section(report: UpgradeReport) -> Section:
+def _cves(report: UpgradeReport) -> Section:
     still_open = [exposure for exposure in report.cves_open if exposure.cve.id not in report.cves_lost]
     rows: list[Row] = [
-        *(partial(_line, "Still open", item) for item in still_open if item.verdict.first_fixed),
-        *(partial(_line, "Fixed", item) for item in report.recent(report.cves_fixed)),
-        *(partial(_line, "Still open", item) for item in still_open if not item.verdict.first_fixed),
-        *(partial(_line, "Fixed long before", item) for item in report.cves_fixed if item.cve.id in report.cves_old),
+        *(partial(_cve_row, "Still open", item) for item in still_open if item.verdict.first_fixed),
+        *(partial(_cve_row, "Fixed", item) for item in report.recent(report.cves_fixed)),
+        *(partial(_cve_row, "Still open", item) for item in still_open if not item.verdict.first_fixed),
+        *(partial(_cve_row, "Fixed long before", item) for item in report.cves_fixed if item.cve.id in report.cves_old),
     ]
     finds = "" if report.cves_open or report.cves_unknown else "CVEs"
-    return Section("cves", "CVEs", "🔒 CVEs, fixed and still open", rows, len(rows), page_size=15, finds=finds)
+    return Section("cves", "CVEs", "🔒 CVEs, fixed and still open", rows, page_size=15, finds=finds)
 
 
-def _line(status: str, exposure: Exposure) -> Line:
+def _cve_row(status: str, exposure: Exposure) -> Line:
     return [bold(f"{status}:"), " ", exposure_line(exposure)]
 
 
@@ -75,22 +113,22 @@ def _ids(exposures: list[Exposure]) -> Line:
     return [*joined(shown, ", "), and_more(len(exposures) - len(shown))]
 
 
-def apis_section(report: UpgradeReport, depth: Depth) -> Section:
+def _apis(report: UpgradeReport, depth: Depth) -> Section:
     rows = rows_of(_api_line, by_version(report.removed_apis), depth)
     caveat = "Move manifests, charts and clients before the hop that removes the API. The check command finds them."
     count = len(report.removed_apis)
     finds = "removed APIs" if report.crosses_minors else ""
-    return Section("apis", "APIs", "🛑 APIs no longer served", rows, count, caveat, page_size=15, finds=finds)
+    return Section("apis", "APIs", "🛑 APIs no longer served", rows, caveat, page_size=15, finds=finds, total=count)
 
 
-def gates_section(report: UpgradeReport, depth: Depth) -> Section:
+def _gates(report: UpgradeReport, depth: Depth) -> Section:
     """A page lists each gate with its source. Elsewhere only those that turn on have a line each."""
     turned_on = {enabled.gate: enabled for enabled in report.enabled_gates}
     rows: list[Row]
     if depth is Depth.WHOLE:
         ended = [gate for gate in report.gates if gate.event in ("removed", "locked")]
         flipped = [gate for gate in report.gates if gate not in ended and gate not in turned_on]
-        rows = [partial(_together, gates) for gates in (ended, flipped) if gates]
+        rows = [partial(_gates_by_event, gates) for gates in (ended, flipped) if gates]
     else:
         rows = [partial(_gate_line, gate) for gate in report.gates if gate not in turned_on]
     rows += [partial(_enabled_line, enabled) for enabled in report.enabled_gates]
@@ -100,26 +138,21 @@ def gates_section(report: UpgradeReport, depth: Depth) -> Section:
         "Each list shows its minor's last patch, so an earlier patch may differ."
     )
     count, finds = len(report.gates) + len(report.announced), "gate changes" if report.crosses_minors else ""
-    return Section("gates", "Gates", "🚦 Feature gates", rows, count, caveat, page_size=20, finds=finds)
+    return Section("gates", "Gates", "🚦 Feature gates", rows, caveat, page_size=20, finds=finds, total=count)
 
 
-def bundled_line(moves: Sequence[Move], linked: bool) -> Line:
-    """Without links, it gives only the new versions."""
-    if not linked:
-        return f"Bundled versions move to {', '.join(f'{move.project} {move.after}' for move in moves)}"
-    parts = [
-        [f"{move.project} {f'{move.before} ' if move.before else ''}→ ", link(str(move.after), move.after.url)]
-        for move in moves
-    ]
-    return ["Bundled: ", *joined(parts)]
+def bundled_line(moves: Sequence[Move]) -> Line:
+    parts = []
+    for project, before, after in moves:
+        parts.append([f"{project} {before} → " if before else f"{project} → ", link(str(after), after.url)])
+    return ["Bundled: ", joined(parts)]
 
 
 def _api_line(group: Sequence[RemovedApi], depth: Depth) -> Line:
     removal, replacement = group[0]
     kinds = ", ".join(api.removal.kind for api in group if api.removal.kind)
     if replacement:
-        since = f", served since {minor_name(replacement.since)}" if replacement.since and replacement.exact else ""
-        advice: Line = ["Use ", code(replacement.name), f"{since}."]
+        advice = use_instead(replacement)
     else:
         advice = excerpt(removal.advice, depth.value) if removal.advice else "No replacement is named."
     gone = link(f"removed in {minor_name(removal.removed_in)}", removal.url)
@@ -127,41 +160,34 @@ def _api_line(group: Sequence[RemovedApi], depth: Depth) -> Line:
 
 
 def _gate_line(gate: GateChange) -> Line:
-    return [_lifecycle_name(gate), " ", link(_event(gate), gate.url) if gate.url else _event(gate)]
+    return [_gate_name(gate), " ", link(_gate_event(gate), gate.url) if gate.url else _gate_event(gate)]
 
 
 def _enabled_line(enabled: EnabledGate) -> Line:
-    event = link(_event(enabled.gate), enabled.url)
-    return [excerpt(enabled.does.rstrip("."), Depth.SCREEN.value), " (", _lifecycle_name(enabled.gate), "): ", event]
+    event = link(_gate_event(enabled.gate), enabled.url)
+    return [excerpt(enabled.does.rstrip("."), Depth.SCREEN.value), " (", _gate_name(enabled.gate), "): ", event]
 
 
 def _announced_line(note: Change, depth: Depth) -> Line:
     return [change_line(note, depth.value), " ", italic("(known only from this note)")]
 
 
-def _together(gates: Sequence[GateChange]) -> Line:
+def _gates_by_event(gates: Sequence[GateChange]) -> Line:
     groups: dict[tuple[object, ...], list[GateChange]] = {}
     for gate in sorted(gates, key=lambda gate: (gate.minor, gate.event != "removed")):
         groups.setdefault((gate.minor, gate.event, gate.event != "removed" and gate.value), []).append(gate)
-    return joined((_group(_event(group[0]), group) for group in groups.values()), ". ")
+    return joined((_gate_group(_gate_event(group[0]), group) for group in groups.values()), ". ")
 
 
-def _group(event: str, gates: Sequence[GateChange]) -> Line:
+def _gate_group(event: str, gates: Sequence[GateChange]) -> Line:
     """A gate that a note tells of has that link. The others share the link to their list."""
-    names = [
-        [_lifecycle_name(gate), [" ", link(_citation(gate.url), gate.url)] if gate.change else ""] for gate in gates
-    ]
+    names = [[_gate_name(gate), [" ", citation(gate.url)] if gate.change else ""] for gate in gates]
     source = next((gate.url for gate in gates if not gate.change), "")
     label = event.capitalize()
     return [link(label, source) if source else label, ": ", *joined(names, ", ")]
 
 
-def _citation(url: str) -> str:
-    _, pull, number = url.rpartition("/pull/")
-    return f"#{number}" if pull else "changelog"
-
-
-def _event(gate: GateChange) -> str:
+def _gate_event(gate: GateChange) -> str:
     state = {True: "on", False: "off", None: "flipped"}[gate.value]
     event = {
         "removed": "removed",
@@ -172,19 +198,15 @@ def _event(gate: GateChange) -> str:
     return f"{event} in {minor_name(gate.minor)}"
 
 
-def _lifecycle_name(gate: GateChange) -> Line:
+def _gate_name(gate: GateChange) -> Line:
     return ["kubeadm's " if gate.kubeadm else "", code(gate.name)]
 
 
-_PER_ROW = 8
-_STEPS = {"removed": "removed", "renamed": "renamed", "default-changed": "new default", "deprecated": "deprecated"}
-
-
-def removed_section(report: UpgradeReport) -> Section:
+def _settings(report: UpgradeReport) -> Section:
     events = [event for event in report.setting_changes if event.step != "deprecated"]
     caveat = "A flag that only left its reference page may be hidden, and still be taken."
     title = "✂️ Flags, fields and metrics that go or change their default"
-    return Section("removed", "Settings", title, setting_change_rows(report, events), len(events), caveat)
+    return Section("removed", "Settings", title, setting_change_rows(report, events), caveat, total=len(events))
 
 
 def setting_change_rows(report: UpgradeReport, events: Iterable[Event]) -> list[Row]:
@@ -194,10 +216,10 @@ def setting_change_rows(report: UpgradeReport, events: Iterable[Event]) -> list[
         key = e.step, e.category, e.version, e.components, e.commands, e.url, e.change, e.maybe_hidden, e.exact
         groups.setdefault(key, []).append(e)
     chunks = (group[at : at + _PER_ROW] for group in groups.values() for at in range(0, len(group), _PER_ROW))
-    return [partial(_row, report, chunk) for chunk in chunks]
+    return [partial(_setting_line, report, chunk) for chunk in chunks]
 
 
-def _row(report: UpgradeReport, events: Sequence[Event]) -> Line:
+def _setting_line(report: UpgradeReport, events: Sequence[Event]) -> Line:
     first = events[0]
     owner = ", ".join(first.commands or first.components)
     what = f"{owner} {first.category}{'s' if len(events) > 1 else ''}".strip()
@@ -207,69 +229,25 @@ def _row(report: UpgradeReport, events: Sequence[Event]) -> Line:
     sources = [link(first.source, first.url)]
     if note and note.url != first.url:
         sources.append(source_link(note))
-    return [f"{what}, {step} {when}: ", *joined(map(_name, events), ", "), " (", *joined(sources, ", "), ")"]
+    return [f"{what}, {step} {when}: ", *joined(map(_setting_name, events), ", "), " (", *joined(sources, ", "), ")"]
 
 
-def _name(event: Event) -> Line:
+def _setting_name(event: Event) -> Line:
     if event.step == "default-changed" and event.value:
         return [code(event.name), [" from ", code(event.was)] if event.was else "", " to ", code(event.value)]
     return [code(event.name), [" → ", code(event.replacement)] if event.replacement else ""]
 
 
-_WHY_HIDDEN: dict[WhyHidden, str] = {
-    "developers": "for Go developers",
-    "alpha": "on disabled alpha features",
-    "undone": "undone since",
-    "misfiled": "deprecating nothing",
-}
-_TOPICS = {"windows": "Windows", "ipvs": "IPVS", "dra": "DRA", "kubeadm": "kubeadm"}
+def _shown(report: UpgradeReport, bugs: Sequence[Bug]) -> list[Bug]:
+    return [bug for bug in bugs if report.shows(bug.change)]
 
 
-def report_sections(report: UpgradeReport, depth: Depth) -> list[Section]:
-    target = report.target.version
-    return [
-        _urgent(report, depth),
-        apis_section(report, depth),
-        removed_section(report),
-        gates_section(report, depth),
-        _breaking(report, depth),
-        _lost(report, depth),
-        _maybe_lost(report, depth),
-        _issues(report, depth),
-        _other_bugs(report, depth),
-        maybe_issues_section(_shown(report, report.maybe_issues), target, depth),
-        cves_section(report),
-        undetermined_section(report.cves_unknown, target, depth),
-        _gained(report, depth),
-        _deprecations(report, depth),
-        _folded(report, depth),
-        folded_section(report.folded, report.provider, depth),
-    ]
-
-
-def folded_away(report: UpgradeReport, depth: Depth) -> str:
-    """A sentence that counts what the sections leave out, or nothing."""
-    counts = Counter(note.why for note in report.hidden.values())
-    topics = sorted({_TOPICS[note.topic] for note in report.hidden.values() if note.topic})
-    parts = [f"{counts['unused']} on {listed(topics)}, which {report.start.cluster} does not use"] if topics else []
-    parts += [f"{counts[why]} {words}" for why, words in _WHY_HIDDEN.items() if counts[why]]
-    if report.folded:
-        parts.append(f"{len(report.folded)} on kubeadm and control-plane flags")
-    ways = [f"section:{name}" for name, held in (("folded", counts), ("managed", report.folded)) if held]
-    way_in = f" (see {listed(ways)})" if depth is Depth.WHOLE else ""
-    return f"Notes folded away: {'; '.join(parts)}{way_in}." if parts else ""
-
-
-def _shown(report: UpgradeReport, faults: Sequence[Bug]) -> list[Bug]:
-    return [fault for fault in faults if report.shows(fault.change)]
-
-
-def _folded(report: UpgradeReport, depth: Depth) -> Section:
+def _hidden(report: UpgradeReport, depth: Depth) -> Section:
     def line(note: HiddenNote, depth: Depth) -> Line:
         return [note_line(note.change, depth), " ", italic(f"({_TOPICS.get(note.topic) or _WHY_HIDDEN[note.why]})")]
 
     rows = rows_of(line, report.hidden.values(), depth)
-    return Section("folded", "Folded", "Notes that were folded away", rows, len(rows), upfront=False)
+    return Section("folded", "Folded", "Notes that were folded away", rows, upfront=False)
 
 
 def _issues(report: UpgradeReport, depth: Depth) -> Section:
@@ -280,12 +258,12 @@ def _issues(report: UpgradeReport, depth: Depth) -> Section:
 
 def _other_bugs(report: UpgradeReport, depth: Depth) -> Section:
     target = report.target.version
-    rows = rows_of(partial(fault_line, version=target), _shown(report, report.other_bugs), depth)
+    rows = rows_of(partial(bug_line, version=target), _shown(report, report.other_bugs), depth)
     caveat = f"Their notes do not say when they began, so some may be newer than {target}."
     if report.lesser_bugs:
         lesser = counted(len(report.lesser_bugs), "more bug")
         caveat += f" Later patches fix {lesser}, milder by their notes. To list all: search {later_bugs_search(report)}"
-    return Section("bugs", "Bugs", f"🐛 Other bugs that patches after {target} fix", rows, len(rows), caveat)
+    return Section("bugs", "Bugs", f"🐛 Other bugs that patches after {target} fix", rows, caveat)
 
 
 def later_bugs_search(report: UpgradeReport) -> str:
@@ -302,7 +280,7 @@ def _dated_line(change: Change, depth: Depth, report: UpgradeReport) -> Line:
 def _urgent(report: UpgradeReport, depth: Depth) -> Section:
     rows = rows_of(partial(_dated_line, report=report), filter(report.shows, report.urgent), depth)
     finds = "" if report.urgent else "urgent notes"
-    return Section("urgent", "Urgent", "🚨 Urgent notes", rows, len(rows), finds=finds)
+    return Section("urgent", "Urgent", "🚨 Urgent notes", rows, finds=finds)
 
 
 def _breaking(report: UpgradeReport, depth: Depth) -> Section:
@@ -320,29 +298,29 @@ def _breaking(report: UpgradeReport, depth: Depth) -> Section:
     rows = rows_of(line, by_text.values(), depth)
     caveat = "Upstream did not mark these as urgent. They were picked by their wording, so some will be harmless."
     title = "⚠️ Likely breaking, by our inference"
-    return Section("breaking", "Breaking", title, rows, len(rows), caveat)
+    return Section("breaking", "Breaking", title, rows, caveat)
 
 
 def _lost(report: UpgradeReport, depth: Depth) -> Section:
     start, target = report.start.version, report.target.version
     cves = [exposure for exposure in report.cves_open if exposure.cve.id in report.cves_lost]
     lost = _shown(report, report.lost)
-    go = [fault for fault in lost if fault.change.analysis.chore == "go"]
-    fixes = [fault for fault in lost if fault not in go and not report.cves_lost.intersection(fault.change.cves)]
+    go = [bug for bug in lost if bug.change.analysis.chore == "go"]
+    fixes = [bug for bug in lost if bug not in go and not report.cves_lost.intersection(bug.change.cves)]
     rows: list[Row] = [partial(exposure_line, exposure) for exposure in cves]
-    rows += rows_of(partial(fault_line, version=target), fixes, depth)
+    rows += rows_of(partial(bug_line, version=target), fixes, depth)
     if go:
         rows.append(partial(_go_line, go))
     caveat = f"{start} has these, but {target.line} got them only after {target}."
     finds = "lost fixes" if report.crosses_minors and start.patch and not (report.lost or report.maybe_lost) else ""
-    return Section("lost", "Lost fixes", "↩️ Fixes that you would lose", rows, len(rows), caveat, finds=finds)
+    return Section("lost", "Lost fixes", "↩️ Fixes that you would lose", rows, caveat, finds=finds)
 
 
-def _go_line(faults: Sequence[Bug]) -> Line:
-    updates = [(fault.change, fault.change.analysis.update) for fault in faults]
+def _go_line(bugs: Sequence[Bug]) -> Line:
+    updates = [(bug.change, bug.change.analysis.update) for bug in bugs]
     bumps = [Bump(update.number if update else (), change) for change, update in updates]
     links = [link(str(bump) or "another", bump.url) for bump in sorted(bumps, key=lambda bump: bump.number)]
-    last = max(fault.fixed for fault in faults if fault.fixed)
+    last = max(bug.fixed for bug in bugs if bug.fixed)
     return [bold(f"Needs {last}:"), " builds with newer Go: ", *joined(links, ", ")]
 
 
@@ -352,14 +330,12 @@ def _maybe_lost(report: UpgradeReport, depth: Depth) -> Section:
         f"{report.start.version} has these, and no note says whether {report.target.version} does. "
         "Most will be there, as fixes usually reach newer minors first."
     )
-    return Section(
-        "maybe-lost", "Unconfirmed fixes", "Fixes that could not be confirmed", rows, len(rows), caveat, False
-    )
+    return Section("maybe-lost", "Unconfirmed fixes", "Fixes that could not be confirmed", rows, caveat, upfront=False)
 
 
 def _gained(report: UpgradeReport, depth: Depth) -> Section:
     rows = rows_of(note_line, filter(report.shows, report.gained), depth)
-    return Section("fixes", "Serious fixes", "🩹 Serious fixes that you gain", rows, len(rows))
+    return Section("fixes", "Serious fixes", "🩹 Serious fixes that you gain", rows)
 
 
 def _deprecations(report: UpgradeReport, depth: Depth) -> Section:
@@ -367,7 +343,9 @@ def _deprecations(report: UpgradeReport, depth: Depth) -> Section:
         return [_dated_line(change, depth, report), "" if change.deprecation else [" ", italic("(inferred)")]]
 
     notes = [*report.deprecations, *report.inferred_deprecations]
-    told = {note.id for note in (*notes, *report.urgent, *report.breaking)}
-    listed_only = (event for event in report.setting_changes if event.step == "deprecated" and event.change not in told)
+    noted = {note.id for note in (*notes, *report.urgent, *report.breaking)}
+    listed_only = (
+        event for event in report.setting_changes if event.step == "deprecated" and event.change not in noted
+    )
     rows = rows_of(line, filter(report.shows, notes), depth) + setting_change_rows(report, listed_only)
-    return Section("deprecations", "Deprecations", "⏳ Deprecations, for later", rows, len(rows), upfront=False)
+    return Section("deprecations", "Deprecations", "⏳ Deprecations, for later", rows, upfront=False)

@@ -9,7 +9,7 @@ from bot.model.version import minor_name
 from bot.render.answer import Bullets, Line, bold, code, joined, link, plain, spans
 from bot.render.change import source_link, undone_mark
 from bot.render.cve import exposure_line
-from bot.render.findings import fault_line, fix_line
+from bot.render.findings import bug_line, fix_line
 from bot.render.markdown import excerpt
 from bot.render.sections import Depth, link_length, word_count
 from bot.reports.priority import Apis, Issue, Kind, Named, Names, RankedItem, ranked
@@ -23,39 +23,39 @@ _READ_THROUGH = 3  # Names.
 _CHARACTERS = 6000  # With their addresses, so that the rest of a report fits in the same Slack message.
 
 
-class _Frame(NamedTuple):
+class _ListWording(NamedTuple):
     opening: str
     advice: str
     most: int
     counted: str = ""  # Opens a list too long to be read through, after its count. The advice then comes first.
 
 
-_FRAMES: dict[Kind, _Frame] = {
-    "kubelet-flags": _Frame("The kubelet loses", "Remove them first, or nodes will not start.", 6),
-    "control-plane-flags": _Frame("The control plane loses", "Remove them first.", 6),
-    "proxy-flags": _Frame("kube-proxy loses", "Remove them first.", 4),
-    "flags": _Frame("Flags go:", "Remove them first.", 4),
-    "hidden-flags": _Frame("Flags leave the reference, and may be refused:", "", 3),
-    "kubectl-flags": _Frame("kubectl loses", "Update scripts.", 4),
-    "kubeadm-flags": _Frame("kubeadm loses", "Update scripts.", 3),
-    "gates": _Frame("Gates go:", "Unset them, or components will not start.", 10, "gates go"),
-    "locks": _Frame("Gates lock:", "Stop overriding them.", 5, "gates lock"),
-    "switches": _Frame("Now on by default:", "", 5, "features turn on"),
-    "metrics": _Frame("Metrics go:", "Update alerts.", 5),
-    "settings": _Frame("Configuration fields go:", "Remove them.", 4),
-    "fields": _Frame("Fields go:", "Update manifests.", 3),
-    "defaults": _Frame("Defaults change:", "Set them to keep the old ones.", 4),
+_WORDINGS: dict[Kind, _ListWording] = {
+    "kubelet-flags": _ListWording("The kubelet loses", "Remove them first, or nodes will not start.", 6),
+    "control-plane-flags": _ListWording("The control plane loses", "Remove them first.", 6),
+    "proxy-flags": _ListWording("kube-proxy loses", "Remove them first.", 4),
+    "flags": _ListWording("Flags go:", "Remove them first.", 4),
+    "hidden-flags": _ListWording("Flags leave the reference, and may be refused:", "", 3),
+    "kubectl-flags": _ListWording("kubectl loses", "Update scripts.", 4),
+    "kubeadm-flags": _ListWording("kubeadm loses", "Update scripts.", 3),
+    "gates": _ListWording("Gates go:", "Unset them, or components will not start.", 10, "gates go"),
+    "locks": _ListWording("Gates lock:", "Stop overriding them.", 5, "gates lock"),
+    "switches": _ListWording("Now on by default:", "", 5, "features turn on"),
+    "metrics": _ListWording("Metrics go:", "Update alerts.", 5),
+    "settings": _ListWording("Configuration fields go:", "Remove them.", 4),
+    "fields": _ListWording("Fields go:", "Update manifests.", 3),
+    "defaults": _ListWording("Defaults change:", "Set them to keep the old ones.", 4),
 }
 
 
-def worst_lines(report: UpgradeReport, most: int = 5, *, words: int = 200, faults: bool = True) -> list[Line]:
-    """The worst first, across the report's sections. `faults` adds the target's own bugs and lost fixes."""
-    items = ranked(report, faults)[:most]
+def priority_lines(report: UpgradeReport, most: int = 5, *, words: int = 200, bugs: bool = True) -> list[Line]:
+    """The worst first, across the report's sections. `bugs` adds the target's own bugs and lost fixes."""
+    items = ranked(report, bugs)[:most]
     return [line for _, line in fitted(report, items, words)] or [_item_line(report, item) for item in items[:1]]
 
 
-def worst_json(report: UpgradeReport, most: int = 30, *, faults: bool = True) -> list[dict[str, Any]]:
-    return [_item_json(report, item) for item in ranked(report, faults)[:most]]
+def priority_json(report: UpgradeReport, most: int = 30, *, bugs: bool = True) -> list[dict[str, Any]]:
+    return [_item_json(report, item) for item in ranked(report, bugs)[:most]]
 
 
 def fitted(
@@ -78,13 +78,13 @@ def _item_line(report: UpgradeReport, item: RankedItem) -> Line:
         case Change() as change:
             return _note_line(report, change, change.urgent or item.priority >= _WORTH_ADVICE)
         case Names(kind, names, unset):
-            return _names_line(kind, names, _unset_frame(report, kind) if unset else _FRAMES[kind])
+            return _names_line(kind, names, _unset_wording(report, kind) if unset else _WORDINGS[kind])
         case Apis(removed, notes):
             return _apis_line(removed, notes)
-        case Issue(fault, "gained"):
-            return [bold("You gain:"), " ", fix_line(fault, Depth.SCREEN.value)]
-        case Issue(fault, kind):
-            line = fault_line(fault, Depth.SCREEN, report.target.version)
+        case Issue(bug, "gained"):
+            return [bold("You gain:"), " ", fix_line(bug, Depth.SCREEN.value)]
+        case Issue(bug, kind):
+            line = bug_line(bug, Depth.SCREEN, report.target.version)
             return ["↩️ You lose a fix. " if kind == "lost" else "🐞 ", line]
         case exposure:
             return ["🔒 You lose the fix for ", exposure_line(exposure)]
@@ -92,20 +92,20 @@ def _item_line(report: UpgradeReport, item: RankedItem) -> Line:
 
 def _note_line(report: UpgradeReport, change: Change, severe: bool) -> Line:
     summary, advice = change.analysis.summary or change.text, change.analysis.advice
-    told = excerpt(advice, _ADVICE) if advice else []
-    parts = [excerpt(summary, _SUMMARY), told if severe or not plain(told).endswith("…") else ""]
+    shown_advice = excerpt(advice, _ADVICE) if advice else []
+    parts = [excerpt(summary, _SUMMARY), shown_advice if severe or not plain(shown_advice).endswith("…") else ""]
     hop = f"{report.arrivals[change.id].line}: " if len(report.hops) > 1 else ""
     marks = ["🚨 " if change.urgent else "", hop, [undone_mark(change), " "] if change.undone else ""]
     return [marks, *joined(parts, " "), " ", source_link(change)]
 
 
-def _unset_frame(report: UpgradeReport, kind: Kind) -> _Frame:
+def _unset_wording(report: UpgradeReport, kind: Kind) -> _ListWording:
     hidden = "nodes' own" if report.provider or report.seen.control_plane else "control-plane and node"
-    return _FRAMES[kind]._replace(advice=f"Not seen set here; check {hidden} flags.", most=5)
+    return _WORDINGS[kind]._replace(advice=f"Not seen set here; check {hidden} flags.", most=5)
 
 
-def _names_line(kind: Kind, names: Sequence[Named], frame: _Frame) -> Line:
-    opening, advice, most, counted = frame
+def _names_line(kind: Kind, names: Sequence[Named], wording: _ListWording) -> Line:
+    opening, advice, most, counted = wording
     separator = "; " if kind == "switches" else ", "
     shown = joined((_name(kind, named, alone=len(names) <= 2) for named in names[:most]), separator)
     advice = advice if len(names) > 1 else advice.replace("them", "it").replace("ones", "one")
@@ -151,8 +151,8 @@ def _item_json(report: UpgradeReport, item: RankedItem) -> dict[str, Any]:
             notes, version = [named.change for named in names if named.change], min(named.minor for named in names)
         case Apis(removed, notes):
             kind, version = "apis", removed[0].removal.removed_in
-        case Issue(fault, kind):
-            notes = [fault.change]
+        case Issue(bug, kind):
+            notes = [bug.change]
         case _:
             kind, notes = "cve", []
     return {
