@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from bot.check.usage import plural_of
 from bot.cluster.api import Api, NotRead, decoded
 from bot.model.lifecycle import is_custom_api
 
@@ -137,19 +138,14 @@ class Discovery:
 
     def resource_of(self, scanned: ScannedKind) -> ApiResource | None:
         """None if it is not served. Asking for it anyway would look forbidden, because RBAC comes before routing."""
-        for resource in self.listable:
-            if (resource.api_version, self.kinds[resource]) == (scanned.api_version, scanned.kind):
-                return resource
-        return guess_resource(scanned) if self.failure else None
+        resource = resource_for(scanned)
+        return resource if resource in self.listable or self.failure else None  # If in doubt, it is tried.
 
     def is_stable(self, resource: ApiResource) -> bool:
         """Whether the server also has it in a version that is neither alpha nor beta."""
         return any(other.name == resource.name and other.version[1:].isdigit() for other in self.kinds)
 
 
-def guess_resource(scanned: ScannedKind) -> ApiResource:
-    """Stands in when discovery fails, so that the kind is still tried, and is named if it cannot be read."""
+def resource_for(scanned: ScannedKind) -> ApiResource:
     group, _, version = scanned.api_version.rpartition("/")
-    name = scanned.kind.lower()
-    ending = {"y": "ies", "s": "ses"}.get(name[-1], name[-1] + "s")
-    return ApiResource(group, version, name[:-1] + ending)
+    return ApiResource(group, version, plural_of(scanned.kind))

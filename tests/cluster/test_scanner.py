@@ -13,7 +13,7 @@ from aiohttp.test_utils import RawTestServer
 
 from bot.cluster import kubeconfig
 from bot.cluster.api import Api
-from bot.cluster.resources import CONFIG_MAPS, SCANNED_KINDS, Discovery, guess_resource
+from bot.cluster.resources import CONFIG_MAPS, SCANNED_KINDS, Discovery, resource_for
 from bot.cluster.scanner import scan_cluster
 from bot.commands.connect import install_commands
 from bot.errors import Unavailable
@@ -129,7 +129,7 @@ def test_the_role_grants_only_what_is_read():
     roles = {each["kind"]: each for each in yaml.safe_load_all((ROOT / "deploy/scan/access.yaml").read_text())}
     *listing, identity, metrics = roles["ClusterRole"]["rules"]
     granted = {(*rule["apiGroups"], name, *rule["verbs"]) for rule in listing for name in rule["resources"]}
-    assert granted == {(each.group, each.plural, "list") for each in map(guess_resource, SCANNED_KINDS)}
+    assert granted == {(each.group, each.plural, "list") for each in map(resource_for, SCANNED_KINDS)}
     assert (identity["resourceNames"], identity["verbs"]) == (["kube-system"], ["get"])
     assert metrics == {"nonResourceURLs": ["/metrics"], "verbs": ["get"]}
     assert [rule["resourceNames"] for rule in roles["Role"]["rules"]] == [list(CONFIG_MAPS)]
@@ -137,7 +137,7 @@ def test_the_role_grants_only_what_is_read():
 
 def test_the_roles_plurals_are_the_servers(kube, found):
     served = {(kind, resource.name) for resource, kind in Discovery(Api()).kinds.items()}
-    unknown = {each.kind for each in SCANNED_KINDS if (each.kind, guess_resource(each).name) not in served}
+    unknown = {each.kind for each in SCANNED_KINDS if (each.kind, resource_for(each).name) not in served}
     assert unknown <= {"MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding"}  # Alphas in 1.33.
     assert found.read["servicecidrs.networking.k8s.io"] == 1
 

@@ -1,10 +1,10 @@
 """From a file's text to what it uses, whatever its format."""
 
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from bot.check.ignoring import ignored_by_comments
 from bot.check.readers import limits, programs
@@ -20,11 +20,7 @@ from bot.check.readers.tree import Items, Mapping, Node, NotYaml, Scalar, TreeBu
 from bot.check.usage import GUARDED, SETTINGS, UNNAMED, FileLine, Inventory, file_label, is_distinctive
 from bot.errors import BadInput
 
-if TYPE_CHECKING:
-    from bot.check.readers.hcl import Block
-
 _TERRAFORM_SUFFIXES = (".tf", ".tfvars", ".tofu", ".hcl")
-
 _LONG = 2**20  # Characters from which a list is read item by item. Nobody types curly quotes into so long a text.
 _STARTS_HCL_BLOCK = re.compile(
     r'^(?:(?:resource|data|module|variable|provider)(?: "[\w-]++"){1,2}|locals|terraform) \{', re.M
@@ -86,7 +82,7 @@ def _read_file(name: str, text: str, wanted: Container[str], inventory: Inventor
     if is_terraform and len(text) > limits.MAX_HCL:
         raise limits.too_large(limits.MAX_HCL)
     may_be_hcl = is_terraform or (len(text) <= limits.MAX_HCL and _STARTS_HCL_BLOCK.search(text))
-    if not (may_be_hcl and reader.hcl(text)):
+    if not (may_be_hcl and reader.terraform(text if '"' in text else straighten(text))):
         reader.text(Scalar(text, 1, True), _Place(programs.by_file(name) or UNNAMED))
         if is_terraform:
             inventory.unparsed.append(name)
@@ -139,31 +135,26 @@ class _Reader:
                 is_stray = not is_json and len(part) < len(document) and not _HOLDS_OBJECTS.search(part)
                 self.scanned |= scanned and place.applied and not is_stray
 
-    def hcl(self, text: str) -> bool:
-        """Returns whether it is HCL."""
+    def terraform(self, source: str | Mapping) -> bool:
+        """Reads HCL text, or the tree of a `.tf.json` file. Returns False if the text is not HCL."""
         # Imported here, since loading the grammar takes longer than most checks.
-        from bot.check.readers.hcl import NotHcl, parse_hcl
-
-        try:
-            for part in parse_hcl(straighten(text) if '"' not in text else text):
-                self._terraform(part)
-        except NotHcl:
-            return False
-        return True
-
-    def _terraform(self, file: "Block") -> None:
+        from bot.check.readers.hcl import NotHcl
         from bot.check.readers.terraform import read_terraform
 
         inventory = self._commands.inventory
-        for tree, renamed, manifest_line in read_terraform(file):
-            before = inventory.count("api"), len(inventory.untyped)
-            if isinstance(tree, Scalar):
-                self.text(tree, _Place(OTHER, 1))
-            else:
-                self._objects(tree, self._commands, _Place(OTHER), None if renamed else self._fields)
-            if manifest_line and (inventory.count("api"), len(inventory.untyped)) == before:
-                # It comes from a file or a variable, as in `yamldecode(file("web.yaml"))`.
-                inventory.untyped.append(FileLine(self._commands.file, manifest_line))
+        try:
+            for tree, renamed, manifest_line in read_terraform(source):
+                before = inventory.count("api"), len(inventory.untyped)
+                if isinstance(tree, Scalar):
+                    self.text(tree, _Place(OTHER, 1))
+                else:
+                    self._objects(tree, self._commands, _Place(OTHER), None if renamed else self._fields)
+                if manifest_line and (inventory.count("api"), len(inventory.untyped)) == before:
+                    # It comes from a file or a variable, as in `yamldecode(file("web.yaml"))`.
+                    inventory.untyped.append(FileLine(self._commands.file, manifest_line))
+        except NotHcl:
+            return False
+        return True
 
     def _is_terraform_json(self, root: Mapping) -> bool:
         """A paste has no name, so there its keys must tell."""
@@ -182,18 +173,13 @@ class _Reader:
             self._objects(single, commands, place, self._fields)
 
         try:
-            if len(source.text) > _LONG:
-                root = self._trees.compose(source.text, source.line, source.spread, take)
-            else:
-                root = self._compose(source)
+            root = self._compose(source, take)
             if _is_script(root):
                 raise NotYaml
         except NotYaml:
             return self._scan(source, place, taken)
         if isinstance(root, Mapping) and not place.depth and self._is_terraform_json(root):
-            from bot.check.readers.terraform import from_json
-
-            self._terraform(from_json(root))
+            self.terraform(root)
         elif root is not None:
             self._objects(root, commands, place, self._fields)
         return False
@@ -216,7 +202,9 @@ class _Reader:
                 self._names.prose(rest)
         return bool(scan.root.pairs or _TEMPLATED.search(source.text))
 
-    def _compose(self, source: Scalar) -> Node | None:
+    def _compose(self, source: Scalar, take: Callable[[Node], None]) -> Node | None:
+        if len(source.text) > _LONG:
+            return self._trees.compose(source.text, source.line, source.spread, take)
         straight = straighten(source.text)
         try:
             return self._trees.compose(straight, source.line, source.spread)
@@ -226,7 +214,7 @@ class _Reader:
             # The curly quotes were inside a quoted string.
             return self._trees.compose(source.text, source.line, source.spread)
 
-    def _objects(self, root: Node, commands: CommandReader, place: _Place, paths: FieldReader | None) -> None:
+    def _objects(self, root: Node, commands: CommandReader, place: _Place, fields: FieldReader | None) -> None:
         def embedded(text: Scalar, uncertainty: str) -> None:
             """A file inside a string, as a ConfigMap holds the kubelet's configuration."""
             if _HOLDS_OBJECTS.search(text.text):
@@ -234,7 +222,8 @@ class _Reader:
             else:
                 self._script(text, OTHER, uncertainty)
 
-        ObjectReader(commands, self._names, embedded, self._ordinary_keys, paths).read(root, place.owner, place.applied)
+        reader = ObjectReader(commands, self._names, embedded, self._ordinary_keys, fields)
+        reader.read(root, place.owner, place.applied)
 
     def _script(self, script: Scalar, owner: str, uncertainty: str) -> None:
         replace(self._commands, uncertainty=uncertainty).script(script, owner)
@@ -255,6 +244,4 @@ def _is_script(root: Node | None) -> bool:
         if len(root.pairs) == 1 and " " in root.pairs[0][0].text and isinstance(root.pairs[0][1], Scalar):
             return True
         return bool(_SHELL_KEY.search(" ".join([key.text for key, _ in root.pairs])))
-    if isinstance(root, Items):
-        return False
-    return root is not None and bool(root.text)
+    return isinstance(root, Scalar) and bool(root.text)

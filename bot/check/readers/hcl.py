@@ -35,14 +35,14 @@ class NotHcl(Exception):
     """Carries nothing, since the parser's own message quotes the input."""
 
 
-class Block(NamedTuple):
+class HclBlock(NamedTuple):
     type: Scalar
     labels: list[str]
     attributes: Mapping
-    blocks: list["Block"]
+    blocks: list["HclBlock"]
 
 
-def parse_hcl(text: str) -> Iterator[Block]:
+def parse_hcl(text: str) -> Iterator[HclBlock]:
     """The file, a few blocks at a time so that no large tree is held. Each part is a block with no type."""
     lines_before = 0
     for piece in _pieces(text):
@@ -77,7 +77,7 @@ def _pieces(text: str) -> Iterator[str]:
     yield text[start:]
 
 
-def _parse(text: str, lines_before: int) -> Block:
+def _parse(text: str, lines_before: int) -> HclBlock:
     try:
         tree = hcl2.parses_to_tree(text)
         for subtree in tree.iter_subtrees() if lines_before else ():
@@ -94,8 +94,8 @@ def _parts(tree: _Tree) -> list[_Tree]:
     return [child for child in tree.children if isinstance(child, Tree) and child.data != "new_line_or_comment"]
 
 
-def _block(name: Scalar, labels: list[str], body: _Tree) -> Block:
-    block = Block(name, labels, Mapping([]), [])
+def _block(name: Scalar, labels: list[str], body: _Tree) -> HclBlock:
+    block = HclBlock(name, labels, Mapping([]), [])
     for entry in _parts(body):
         first, *middle, last = _parts(entry)
         if entry.data == "attribute":

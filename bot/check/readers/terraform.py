@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bot.check.readers.fields import FREE_FORM
-from bot.check.readers.hcl import Block, parse_template
+from bot.check.readers.hcl import HclBlock, parse_hcl, parse_template
 from bot.check.readers.tree import Items, Mapping, Node, Scalar
 
 # Resources that hold a whole manifest, with the attribute that has it.
@@ -44,7 +44,13 @@ class TerraformPart(NamedTuple):
     manifest_line: int = 0  # Set if it has to hold an object.
 
 
-def read_terraform(file: Block) -> Iterator[TerraformPart]:
+def read_terraform(source: str | Mapping) -> Iterator[TerraformPart]:
+    """Takes HCL text, or the tree of a `.tf.json` file."""
+    for file in parse_hcl(source) if isinstance(source, str) else [_from_json(source)]:
+        yield from _parts(file)
+
+
+def _parts(file: HclBlock) -> Iterator[TerraformPart]:
     yield TerraformPart(file.attributes)
     for block in file.blocks:
         label = block.labels[0] if block.labels else ""
@@ -69,7 +75,7 @@ def _kind(resource: str) -> tuple[str, str] | None:
     return _PINNED.get(name) or _BY_LETTERS.get(name.removesuffix("_v1").replace("_", ""))
 
 
-def _mapping(block: Block, camel: bool) -> Mapping:
+def _mapping(block: HclBlock, camel: bool) -> Mapping:
     """With `camel`, keys are spelt as in a manifest."""
     pairs: list[tuple[Scalar, Node]] = [(_spelt(key, camel), value) for key, value in block.attributes.pairs]
     lists: dict[str, Items] = {}
@@ -91,9 +97,9 @@ def _spelt(key: Scalar, camel: bool) -> Scalar:
     return Scalar(_UNDERSCORE.sub(lambda letter: letter[1].upper(), key.text), key.line) if camel else key
 
 
-def from_json(root: Mapping) -> Block:
+def _from_json(root: Mapping) -> HclBlock:
     """A `.tf.json` file as the blocks that it would have in HCL."""
-    file = Block(Scalar("", 1), [], Mapping([]), [])
+    file = HclBlock(Scalar("", 1), [], Mapping([]), [])
     for key, value in root.pairs:
         for labels, body in _labelled(value, _LABELS.get(key.text, 0)):
             names = [label.text for label in labels]
@@ -117,8 +123,8 @@ def _labelled(node: Node, count: int) -> Iterator[tuple[list[Scalar], Mapping]]:
                 yield [key, *labels], body
 
 
-def _json_block(block_type: Scalar, labels: list[str], body: Mapping, has_blocks: bool) -> Block:
-    block = Block(block_type, labels, Mapping([]), [])
+def _json_block(block_type: Scalar, labels: list[str], body: Mapping, has_blocks: bool) -> HclBlock:
+    block = HclBlock(block_type, labels, Mapping([]), [])
     for key, value in body.pairs:
         may_be_block = has_blocks and _spelt(key, camel=True).text not in FREE_FORM
         nested = list(_labelled(value, 1 if key.text == "dynamic" else 0)) if may_be_block else []

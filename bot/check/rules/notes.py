@@ -131,9 +131,8 @@ class NoteRules:
         if not past or any(event.step != "deprecated" for event in past):
             return None
         first, advice = past[0], self._successor(events) or "Plan to do without it."
-        return self._upgrade.finding(
-            "later", first, f"{_noun(first.category)} deprecated {since(first)}.", advice, name
-        )
+        problem = f"{_noun(first.category)} deprecated {since(first)}."
+        return self._upgrade.finding("later", first, problem, advice, name)
 
     def _successor(self, events: Sequence[Event]) -> str | None:
         """Advice that follows a name through every rename up to the target."""
