@@ -1,27 +1,20 @@
-"""The memory of a check on the costliest inputs: `python -m benchmarks.check_memory MIRROR [MIB]`.
+"""The bot's memory, child included, under the costliest snippets: `python -m benchmarks.check_memory MIRROR`."""
 
-Each input is as large as a Slack snippet may be, unless MIB says otherwise. It is checked in a new process with no
-cap on its memory, so the figures show what the readers' own limits allow. In the bot, the cap stops a process that
-would take more than the bot can spare.
-"""
-
+import asyncio
+import json
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 
-from msgspec import msgpack
+from aiohttp import web
+from aiohttp.test_utils import RawTestServer
 
 from benchmarks.check import manifests
-from benchmarks.data import load_catalog
-from bot.check.readers.files import File
-from bot.check.report import check
-from bot.errors import BadInput
-from bot.model.catalog import Catalog
-from bot.model.version import Version
-from bot.sync.subprocesses import CHECK_MEMORY_MIB
+from benchmarks.harness import PROGRAM, Server, installation
+from benchmarks.serving import memory_samples
+from bot.commands.check_dialog import CHECK_DIALOG, Pending, Snippet
 
+_LIMIT_MIB = 450
 _RESOURCE = """\
 resource "kubernetes_manifest" "web" {
   manifest = {
@@ -47,28 +40,57 @@ _INPUTS = {
     "flags.sh": ("", "kubelet --feature-gates=PodIndexLabel=true\n", ""),
     "words.sh": ("echo --a", " bc", ""),
 }
+# The file's name and MiB, how many of them a message has, and how many people check it at once.
+_CASES = [
+    ("resources.tf", 0.06, 1, 1),  # So short a text is checked in the serving process.
+    ("numbers.json", 4, 10, 1),
+    ("numbers.json", 4, 10, 40),
+    ("resources.tf", 1.5, 1, 1),
+    *((name, 4, 1, 1) for name in _INPUTS),
+]
 
 
-def _measure(packed_catalog: bytes, name: str, size: int) -> str:
-    catalog = msgpack.decode(packed_catalog, type=Catalog)
+def _content(name: str, mib: float) -> bytes:
     start, repeated, end = (part.encode() for part in _INPUTS[name])
-    file = File(name, start + repeated * ((size - len(start) - len(end)) // len(repeated)) + end)
-    try:
-        outcome = f"{len(check(catalog, Version(34), Version(35), [file]).findings):,} findings"
-    except BadInput as error:
-        outcome = f"refused: {error}"
-    status = Path("/proc/self/status").read_text()  # `ru_maxrss` would start from the parent's peak.
-    peak = int(status.partition("VmHWM:")[2].split()[0]) / 1024
-    return f"{name:<15} {peak:4.0f} MiB {time.process_time():5.1f} s  {outcome}"
+    return start + repeated * ((int(mib * 2**20) - len(start) - len(end)) // len(repeated)) + end
 
 
-def main(mirror: Path, mib: float) -> None:
-    packed_catalog = msgpack.encode(load_catalog(mirror))
-    print(f"Inputs of {mib:g} MiB. In the bot, a check's process is capped at {CHECK_MEMORY_MIB} MiB.")
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        for name in _INPUTS:
-            print(pool.submit(_measure, packed_catalog, name, int(mib * 2**20)).result(), flush=True)
+async def _submit(bot: Server, snippets: tuple[Snippet, ...], user: str) -> None:
+    values = {name: {name: {"value": version}} for name, version in (("from", "1.34"), ("to", "1.35"))}
+    view = {"type": "modal", "callback_id": CHECK_DIALOG, "state": {"values": values}}
+    view["private_metadata"] = Pending("C1", snippets=snippets).encode()
+    payload = {"type": "view_submission", "team": {"id": "T1"}, "user": {"id": user}, "view": view}
+    await bot.post({"payload": json.dumps(payload)})
+
+
+async def main(mirror: Path) -> None:
+    content = b""
+    answers: dict[str, str] = {}  # The first line of each, by who asked.
+
+    async def answer_as_slack(request: web.BaseRequest) -> web.Response:
+        if request.path == "/snippet":
+            return web.Response(body=content)
+        if request.path == "/chat.postEphemeral":
+            message = await request.json()
+            answers[message["user"]] = message["text"]
+        return web.json_response({"ok": True, "team_id": "T1", "user_id": "UBOT", "bot_id": "B1"})
+
+    async with RawTestServer(answer_as_slack) as slack, installation(mirror) as site:
+        bot = await site.start(PROGRAM, "serve", SLACK_API_URL=str(slack.make_url("/")))
+        await bot.answers("/readyz")
+        await bot.ask("upgrade 1.24 1.34")  # Its tables take memory too.
+        for name, mib, files, people in _CASES:
+            content, started = _content(name, mib), time.monotonic()
+            snippets = (Snippet(name, str(slack.make_url("/snippet"))),) * files
+            answers.clear()
+            with memory_samples(bot) as megabytes:
+                await asyncio.gather(*(_submit(bot, snippets, f"U{person}") for person in range(people)))
+                while len(answers) < people and bot.process.poll() is None:  # noqa: ASYNC110
+                    await asyncio.sleep(0.1)
+            peak, seconds = max(megabytes) * 1e6 / 2**20, time.monotonic() - started
+            print(f"{people} at once, {files} of {name}, {mib} MiB: {peak:.0f} MiB of {_LIMIT_MIB}, {seconds:.0f} s")
+            print(*(f"  {answer[:110]}" for answer in set(answers.values())), sep="\n", flush=True)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), float(sys.argv[2]) if len(sys.argv) > 2 else 4)
+    asyncio.run(main(Path(sys.argv[1]).resolve()))

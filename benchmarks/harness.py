@@ -47,6 +47,9 @@ class Server:
     async def ask(self, text: str) -> tuple[float, bytes]:
         """The seconds until the ack, and its body."""
         form = {"command": "/k8snotes", "text": text, "team_id": "T1", "channel_id": "C1", "user_id": "U1"}
+        return await self.post(form)
+
+    async def post(self, form: dict[str, str]) -> tuple[float, bytes]:
         body, now = urlencode(form), str(int(time.time()))
         headers = {
             "Content-Type": "application/x-www-form-urlencoded",
