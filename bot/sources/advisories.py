@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 from cvss.parser import parse_cvss_from_text
 
@@ -42,79 +43,93 @@ _AND_OLDER = re.compile(r" (?:and|or) (?:earlier|older|below|prior)", re.I)
 _AND_NEWER = re.compile(r"\+| (?:and|or) (?:later|newer|above)", re.I)
 _OTHER_VERSION = re.compile(r"(?<![\w.])v?[02-9]\d?\.\d+\.\d+")
 # What may stand before a Kubernetes version. Any other word names a project with versions of its own.
-_PLAIN_WORDS = re.compile(
+_KUBERNETES_WORDS = re.compile(
     r"kubernetes|k8s|all|versions?|prior|to|before|earlier|than|up|since|fixed|in|api|server|apiserver"
     r"|controller|manager|scheduler|windows|linux|nodes?|on|io|control|plane|clusters?|core|kube|aggregator|of|are|affected"
 )
 _PROJECT = re.compile(r"[\W_]*([A-Za-z][\w./-]{1,40}(?: [A-Za-z][\w-]+){0,4}?)[*_]*(?::| ?[<≤>]| *$)")
 
 
+@dataclass
+class _VersionLists:
+    """What stands under "Affected Versions" and "Fixed Versions"."""
+
+    affected: list[Affected] = field(default_factory=list)
+    fixed: list[Version] = field(default_factory=list)
+    upper_bounds: list[Version] = field(default_factory=list)
+    components: list[str] = field(default_factory=list)
+    other_projects: list[str] = field(default_factory=list)  # One for each line about another, empty if it is unnamed.
+
+
 def read_advisory(cve_id: str, title: str, url: str, body: str, unfixed: bool = False) -> Cve:
-    """`unfixed` is the feed's word that no fix exists, so that an upper bound cannot be one."""
+    """`unfixed` means that the feed says no fix exists, so that an upper bound cannot be one."""
     lines = [_clean(line) for line in body.splitlines()]
-    affected: list[Affected] = []
-    fixed: list[Version] = []
-    bounds: list[Version] = []
-    components: dict[str, None] = {}
-    foreign: list[str] = []
-    for listed, line in _listed_lines(lines):
-        first = _VERSION.search(line) or _OTHER_VERSION.search(line)
-        if first is None:
-            if listed == "affected" and _is_every_version(line):
-                affected.append(Affected(None, None))
-                components |= dict.fromkeys(COMPONENT.findall(line.lower()))
-            continue
-        subject = line[: first.start()]
-        named = COMPONENT.findall(subject.lower())
-        plain = _is_plain(subject)
-        if first.re is _OTHER_VERSION or not (named or plain):
-            project = None if plain or named else _PROJECT.match(subject)
-            foreign.append(project[1] if project else "")
-            continue
-        components |= dict.fromkeys(named)
-        if listed == "fixed":
-            fixed += _fixed_versions(line)
-        else:
-            ranges, *fixes = _FIXED_IN.split(line, maxsplit=1)
-            ranges = ranges[: first.start()] + ranges[first.start() :].partition("(")[0]
-            affected += _affected_ranges(ranges)
-            bounds += _upper_bounds(ranges)
-            fixed += [version for fix in fixes for version in _fixed_versions(fix)]
-    if not fixed and not unfixed:  # Where components of one line differ, the last fix completes it.
-        fixed = list({version.minor: version for version in sorted(bounds)}.values())
-    if not fixed and not foreign:  # Older advisories say it in prose.
-        claims = (claim for line in lines for claim in _FIX_IN_PROSE.split(line[:_LONGEST_LINE])[1:])
-        fixed = [version for claim in claims for version in _fixed_versions(claim)]
+    lists = _VersionLists()
+    for heading, line in _listed_lines(lines):
+        _read_listed_line(heading, line, lists)
+    affected, fixed = lists.affected, lists.fixed
+    if not fixed and not unfixed:  # Where components have different bounds in one minor, the last one fixes all.
+        fixed = list({version.minor: version for version in sorted(lists.upper_bounds)}.values())
+    if not fixed and not lists.other_projects:  # Older advisories say it in prose.
+        for line in lines:
+            for claim in _FIX_IN_PROSE.split(line[:_LONGEST_LINE])[1:]:
+                fixed += _fixed_versions(claim)
     if not affected and _EVERY_VERSION.search(body):
         affected = [Affected(None, None)]
     elif not affected and fixed and (before := _AFFECTED_IN_PROSE.search(body)):
         affected = _affected_ranges(f"before {before[1]}")
-    separate = bool(foreign) and not affected and not fixed
+    separate = bool(lists.other_projects) and not affected and not fixed
     return Cve(
         cve_id,
         title,
         url,
-        severity=_stated_severity("\n".join(lines)) or _vector_severity(body),
+        severity=_severity("\n".join(lines), body),
         fixed=first_of_each_line(fixed),
-        affected=_settle_open_starts(affected),
-        components=tuple(components),
+        affected=_with_starts(affected),
+        components=tuple(dict.fromkeys(lists.components)),
         separate=separate,
-        project=next(filter(None, foreign), "") if separate else "",
+        project=next(filter(None, lists.other_projects), "") if separate else "",
     )
+
+
+def _read_listed_line(heading: str, line: str, lists: _VersionLists) -> None:
+    version = _VERSION.search(line) or _OTHER_VERSION.search(line)
+    if version is None:
+        if heading == "affected" and _is_every_version(line):
+            lists.affected.append(Affected(None, None))
+            lists.components += COMPONENT.findall(line.lower())
+        return
+    subject = line[: version.start()]
+    components = COMPONENT.findall(subject.lower())
+    is_ours = components or _names_no_project(subject)
+    if not is_ours or version.re is _OTHER_VERSION:
+        project = None if is_ours else _PROJECT.match(subject)
+        lists.other_projects.append(project[1] if project else "")
+        return
+    lists.components += components
+    if heading == "fixed":
+        lists.fixed += _fixed_versions(line)
+        return
+    ranges, *fixes = _FIXED_IN.split(line, maxsplit=1)
+    ranges = ranges[: len(subject)] + ranges[len(subject) :].partition("(")[0]  # A remark may follow in brackets.
+    lists.affected += _affected_ranges(ranges)
+    lists.upper_bounds += _upper_bounds(ranges)
+    for fix in fixes:
+        lists.fixed += _fixed_versions(fix)
 
 
 def first_of_each_line(versions: list[Version]) -> tuple[Version, ...]:
     return tuple(sorted({version.minor: version for version in sorted(versions, reverse=True)}.values()))
 
 
-def _is_plain(text: str) -> bool:
-    return all(map(_PLAIN_WORDS.fullmatch, re.findall(r"k8s|[a-z]+", text.lower())))
+def _names_no_project(text: str) -> bool:
+    return all(map(_KUBERNETES_WORDS.fullmatch, re.findall(r"k8s|[a-z]+", text.lower())))
 
 
 def _is_every_version(line: str) -> bool:
     """A bare "all versions" may be another project's."""
     ours = COMPONENT.search(line) or "kubernetes" in line.lower()
-    return bool(ours and re.search(r"\ball\b", line, re.I)) and _is_plain(COMPONENT.sub("", line))
+    return bool(ours and re.search(r"\ball\b", line, re.I)) and _names_no_project(COMPONENT.sub("", line))
 
 
 def _clean(line: str) -> str:
@@ -122,38 +137,31 @@ def _clean(line: str) -> str:
     return " ".join(text.replace("`", "").replace("&lt;", "<").replace("&gt;", ">").replace("\\", "").split())
 
 
-def _stated_severity(text: str) -> str | None:
-    rating = _RATING.search(text)
-    if rating:
+def _severity(cleaned: str, body: str) -> str | None:
+    """By the stated rating, else the stated score, else the first CVSS vector, which is for typical clusters."""
+    if rating := _RATING.search(cleaned):
         return (rating[1] or rating[2]).title()
-    return _score_severity(float(score[1])) if (score := _SCORE.search(text)) else None
-
-
-def _vector_severity(text: str) -> str | None:
-    """For an advisory that gives a CVSS vector and no rating. Of several, the first is for typical clusters."""
-    for written in _VECTOR.findall(text):
-        for vector in parse_cvss_from_text(written):
-            return _score_severity(float(vector.base_score))
-    return None
-
-
-def _score_severity(score: float) -> str | None:
+    score = float(stated[1]) if (stated := _SCORE.search(cleaned)) else 0
+    if not score:
+        vectors = (vector for written in _VECTOR.findall(body) for vector in parse_cvss_from_text(written))
+        score = next((float(vector.base_score) for vector in vectors), 0)
     return next((severity for severity, lowest in _LOWEST_SCORES.items() if score >= lowest), None)
 
 
 def _listed_lines(lines: list[str]) -> Iterator[tuple[str, str]]:
     """Each line under "Affected Versions" or "Fixed Versions", with which of the two it is under."""
-    listed = None
-    for line in lines:
-        if heading := _LIST_HEADING.match(line[:_LONGEST_LINE]):
-            listed = "fixed" if heading[1].lower() in ("fixed", "patched") else "affected"
-            yield listed, line[heading.end() : _LONGEST_LINE]
-        elif _PROSE_HEADING.search(line[:_LONGEST_LINE]) and listed != "fixed":
-            listed = "fixed"
-        elif _OTHER_HEADING.match(line):
-            listed = None
-        elif listed:
-            yield listed, line[:_LONGEST_LINE]
+    under = None
+    for whole in lines:
+        line = whole[:_LONGEST_LINE]
+        if heading := _LIST_HEADING.match(line):
+            under = "fixed" if heading[1].lower() in ("fixed", "patched") else "affected"
+            yield under, line[heading.end() :]
+        elif _PROSE_HEADING.search(line) and under != "fixed":
+            under = "fixed"
+        elif _OTHER_HEADING.match(whole):
+            under = None
+        elif under:
+            yield under, line
 
 
 def _start(match: re.Match[str]) -> Version:
@@ -207,7 +215,7 @@ def _affected_ranges(line: str) -> list[Affected]:
     return ranges
 
 
-def _settle_open_starts(ranges: list[Affected]) -> tuple[Affected, ...]:
+def _with_starts(ranges: list[Affected]) -> tuple[Affected, ...]:
     """One `<=` among closed ranges means "and all before". A `<=` for each line speaks of that line alone."""
     if len({span.last and span.last.minor for span in ranges if span.first is None}) > 1:
         ranges = [

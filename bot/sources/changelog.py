@@ -10,7 +10,7 @@ from bot.model.change import Changelog, Note, ReleaseNotes
 from bot.model.support import CVE_ID
 from bot.model.version import RELEASE_PATTERN, Version, minor_name
 from bot.sources.entries import Section, raw_notes, sections
-from bot.sources.headings import labels_under, lists_dependencies, lists_downloads, tells_a_story
+from bot.sources.headings import is_title_of_prose, labels_under, lists_dependencies, lists_downloads
 from bot.sources.notes import is_cited, make_note
 
 _NAME = rf"v?({RELEASE_PATTERN})"
@@ -56,7 +56,7 @@ def _section_notes(section: Section) -> Iterator[Note]:
     only_updates = lists_dependencies(headings)
     if only_updates and not any("/pull/" in line for line in section.lines):
         return
-    for raw in raw_notes(section.lines, headings[-1] if headings else "", tells_a_story(headings)):
+    for raw in raw_notes(section.lines, headings[-1] if headings else "", is_title_of_prose(headings)):
         note = make_note(raw.markdown, labels_under(headings + raw.labels))
         if note and len(headings) > 2 and note.text.count(" ") < 2:  # A bare name means little without its heading.
             note = replace(note, text=f"{headings[-1]}: {note.text}")

@@ -8,24 +8,26 @@ import re
 from collections.abc import Collection
 from datetime import date
 
-import msgspec
 from msgspec import Struct, field
 from msgspec.structs import replace
 
 from bot.errors import Unreadable
-from bot.model.support import CVE_ID, CVE_PATTERN, Cve, CveFeed
-from bot.model.support import cve_id as spelled
+from bot.model.support import CVE_ID, CVE_PATTERN, Cve, CveFeed, cve_id
 from bot.sources.advisories import COMPONENT, read_advisory
+from bot.sources.formats import load_json
 
 _HEADING = re.compile(r"#+ .*|\*\*[^*]+\*\*[: ]*")
 _HEADING_OPENS_WITH_ID = re.compile(rf"^(?:#+ +|\*\*)[\[*]*({CVE_PATTERN})", re.M | re.I)
 _ID_IN_HEADING = re.compile(rf"[\[(]?{CVE_PATTERN}(?:\]\([^()]*\)|[\])])?", re.I)
 _COMMENT = re.compile(r"<!--.*?(?:-->|$)", re.S)
 _FORM_FIELD = re.compile(r"CVSS|^ISSUE TITLE")
-_READ_FOR_OPENING = 6000
-_OPENING = 1200
+_END_OF_LIST = "\n# \n"  # An empty heading, so that a list of versions does not run on into the text after it.
+# These are lengths in characters. Only the start of a body is searched, since anyone may have written it.
+_SEARCHED = 6000
+_SEARCHED_FOR_PROJECT = 2000
+_LONGEST_SUMMARY = 1200
 
-_NAMED = re.compile(
+_PROJECT_NAME = re.compile(
     r"\b(?:ingress[- ]nginx|nginx[- ]ingress|image[- ]builder|minikube|kops|kubespray|cluster[- ]api|gateway[- ]api"
     r"|aws-iam-authenticator|aws-load-balancer-controller|cluster[- ]autoscaler|kube-state-metrics|metrics-server"
     r"|external-(?:dns|snapshotter|provisioner|resizer|attacher)|snapshot-controller|secrets-store-sync-controller"
@@ -39,9 +41,7 @@ _DISCOVERED_IN = re.compile(
     r"\b(?:discovered|found|reported|identified) in ([^.\n]{1,80}?)(?: where|,|\.| that| which|$)", re.M
 )
 _AFFECTS = re.compile(r"\bThis (?:issue|bug|vulnerability) (?:only )?affects ([^.,\n]{1,40})")
-_WITH_VERSION = re.compile(rf"^[-* `]{{0,6}}({_NAMED.pattern})\W{{1,6}}v?\d+\.\d", re.I | re.M)
-_PROJECTS_OPENING = 2000
-_LISTS = 6000
+_PROJECT_WITH_VERSION = re.compile(rf"^[-* `]{{0,6}}({_PROJECT_NAME.pattern})\W{{1,6}}v?\d+\.\d", re.I | re.M)
 
 
 class _Item(Struct):
@@ -63,52 +63,45 @@ class _Feed(Struct):
 
 
 def read_cve_feed(text: str) -> CveFeed:
-    try:
-        feed = msgspec.json.decode(text, type=_Feed)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise Unreadable(f"The CVE feed is not a JSON Feed: {error}.") from error
+    feed = load_json(text, _Feed, "a CVE feed")
     ids_by_text: dict[str | None, set[str]] = {}
     for item in feed.items:
         ids_by_text.setdefault(item.content_text, set()).update(_ids_in(item.id))
     cves = []
     for item in feed.items:
-        cves += [_read_cve(cve_id, item, ids_by_text[item.content_text]) for cve_id in _ids_in(item.id)]
+        cves += [_read_cve(own_id, item, ids_by_text[item.content_text]) for own_id in _ids_in(item.id)]
     if not cves:
         raise Unreadable("The CVE feed names no CVE.")
     published = [day for item in feed.items if (day := _day(item.date_published))]
-    return CveFeed(
-        tuple(cves), _day(feed.extension.updated_at if feed.extension else None) or max(published, default=None)
-    )
-
-
-def record_url(cve_id: str) -> str:
-    return f"https://www.cve.org/CVERecord?id={cve_id}"
+    updated = _day(feed.extension.updated_at) if feed.extension else None
+    return CveFeed(tuple(cves), updated or max(published, default=None))
 
 
 def _ids_in(text: str) -> list[str]:
-    return [spelled(name) for name in CVE_ID.findall(text)]
+    return [cve_id(name) for name in CVE_ID.findall(text)]
 
 
-def _read_cve(cve_id: str, item: _Item, ids_of_issue: set[str]) -> Cve:
+def _read_cve(own_id: str, item: _Item, ids_of_issue: set[str]) -> Cve:
     body = (item.content_text or "").replace("\r\n", "\n")
-    title, text = _own_part(cve_id, body, ids_of_issue.union(map(spelled, _HEADING_OPENS_WITH_ID.findall(body))))
+    title, text = _own_part(own_id, body, ids_of_issue.union(map(cve_id, _HEADING_OPENS_WITH_ID.findall(body))))
     status = (item.status or "").strip().lower() or None
-    url = item.url if item.url and item.url.startswith("https://") else record_url(cve_id)
-    cve = read_advisory(cve_id, (title or item.summary or "").strip(), url, text, unfixed=status == "unfixed")
+    url = item.url if item.url and item.url.startswith("https://") else f"https://www.cve.org/CVERecord?id={own_id}"
+    cve = read_advisory(own_id, (title or item.summary or "").strip(), url, text, unfixed=status == "unfixed")
     if text != body and not (cve.affected or cve.fixed or cve.separate):
         # An issue may list the versions once, for all of its CVEs.
-        whole = read_advisory(cve_id, cve.title, url, body, unfixed=status == "unfixed")
+        whole = read_advisory(own_id, cve.title, url, body, unfixed=status == "unfixed")
         cve = replace(whole, severity=cve.severity)
     # A list that names a component of Kubernetes outweighs a title.
     project = "" if cve.components else _other_project(cve.title, text)
     if not (project or cve.fixed or cve.affected or COMPONENT.search(cve.title)):
-        project = _listed_project(text)
+        listed = _PROJECT_WITH_VERSION.search(text[:_SEARCHED])
+        project = listed[1] if listed else ""
     if project or _versions_predate(cve, _day(item.date_published)):
         cve = replace(cve, fixed=(), affected=(), separate=True, project=cve.project or project)
-    return replace(cve, in_feed=True, status=status, summary=_opening(text))
+    return replace(cve, in_feed=True, status=status, summary=_summary(text))
 
 
-def _own_part(cve_id: str, body: str, ids_of_issue: Collection[str]) -> tuple[str, str]:
+def _own_part(own_id: str, body: str, ids_of_issue: Collection[str]) -> tuple[str, str]:
     """The title and the text of one CVE of an issue. The title is empty unless a heading gives it one.
 
     A heading that names a CVE opens that CVE's section. What stands above the first section is about all of them,
@@ -124,21 +117,21 @@ def _own_part(cve_id: str, body: str, ids_of_issue: Collection[str]) -> tuple[st
         if named and _HEADING.fullmatch(line):
             # A title may name another CVE, as in "CVE-B: Incomplete fix for CVE-A".
             section_ids = _ids_in(line.partition(":")[0]) or named
-            if cve_id in section_ids:
+            if own_id in section_ids:
                 title = title or _ID_IN_HEADING.sub("", line, count=len(section_ids)).strip("#*:,-– ")
-                own_lines.append("# \n")  # Any list of versions above has ended.
-        elif cve_id in section_ids:
+                own_lines.append(_END_OF_LIST)
+        elif own_id in section_ids:
             own_lines.append(line)
-        elif not section_ids and (not named or cve_id in named):
+        elif not section_ids and (not named or own_id in named):
             common_lines.append(line)
-    return title, "\n".join([*own_lines, "\n# \n", *common_lines])
+    return title, "\n".join([*own_lines, _END_OF_LIST, *common_lines])
 
 
-def _opening(body: str) -> str:
+def _summary(body: str) -> str:
     """The first paragraph that describes the flaw, as opposed to a rating, a heading or a list."""
-    paragraphs = (paragraph.strip() for paragraph in _COMMENT.sub("", body[:_READ_FOR_OPENING]).split("\n\n"))
+    paragraphs = (paragraph.strip() for paragraph in _COMMENT.sub("", body[:_SEARCHED]).split("\n\n"))
     prose = (text for text in paragraphs if text[:1].isalpha() and not _FORM_FIELD.search(text[:60]))
-    return next(prose, "")[:_OPENING]
+    return next(prose, "")[:_LONGEST_SUMMARY]
 
 
 def _versions_predate(cve: Cve, published: date | None) -> bool:
@@ -157,16 +150,11 @@ def _day(timestamp: str | None) -> date | None:
 
 def _other_project(title: str, body: str) -> str:
     """The project that the title names, or that the opening says the flaw was found in. Empty if there is none."""
-    found_in = _DISCOVERED_IN.search(body[:_PROJECTS_OPENING])
-    for text in (title[:_PROJECTS_OPENING], found_in[1] if found_in else ""):
+    found_in = _DISCOVERED_IN.search(body[:_SEARCHED_FOR_PROJECT])
+    for text in (title[:_SEARCHED_FOR_PROJECT], found_in[1] if found_in else ""):
         if COMPONENT.search(text) or "in-tree" in text.lower():
             return ""
-        if named := _NAMED.search(text) or _DRIVER.search(text):
+        if named := _PROJECT_NAME.search(text) or _DRIVER.search(text):
             return named[0]
-    affects = _AFFECTS.search(body[:_PROJECTS_OPENING])
-    return named[0] if affects and (named := _NAMED.match(affects[1])) else ""
-
-
-def _listed_project(body: str) -> str:
-    """The first project that opens a line with its version. Empty if there is none."""
-    return found[1] if (found := _WITH_VERSION.search(body[:_LISTS])) else ""
+    affects = _AFFECTS.search(body[:_SEARCHED_FOR_PROJECT])
+    return named[0] if affects and (named := _PROJECT_NAME.match(affects[1])) else ""

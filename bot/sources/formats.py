@@ -36,10 +36,8 @@ def load_yaml(text: str, what: str = "it") -> Any:
 def load_json(text: str, shape: type[_T], what: str) -> _T:
     try:
         return msgspec.json.decode(text, type=shape)
-    except msgspec.ValidationError as error:
-        raise Unreadable(f"it is not {what} ({error})") from None
-    except (msgspec.DecodeError, RecursionError):
-        raise Unreadable("it is not valid JSON") from None
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise Unreadable(f"it is not {what} in JSON ({error})") from None
 
 
 def mappings(parent: object, key: str) -> list[dict[str, Any]]:

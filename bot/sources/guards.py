@@ -55,9 +55,8 @@ def keep_stored(old: Changelog, new: Changelog) -> tuple[Changelog, str | None]:
         return new, None
     releases = sorted((fresh | kept).values(), key=lambda release: release.version, reverse=True)
     unread = sorted(missing - kept.keys())
-    return Changelog(new.minor, tuple(releases), tuple(reversed(unread)), new.contents or old.contents), _warning(
-        sorted(kept), unread
-    )
+    restored = Changelog(new.minor, tuple(releases), tuple(reversed(unread)), new.contents or old.contents)
+    return restored, _warning(sorted(kept), unread)
 
 
 def _lost(stored: ReleaseNotes, fresh: ReleaseNotes | None) -> bool:
@@ -146,8 +145,8 @@ def newest_release_gone(old: Changelog, new: Changelog) -> MissingRelease | None
     if old.contents and not new.contents:  # Its head is missing.
         return None
     rest = tuple(release for release in old.releases if release.version != newest)
-    without, fault = keep_releases(replace(old, releases=rest, withdrawn=(*old.withdrawn, newest)), new)
-    return None if fault else MissingRelease(newest, without)
+    without, warning = keep_releases(replace(old, releases=rest, withdrawn=(*old.withdrawn, newest)), new)
+    return None if warning else MissingRelease(newest, without)
 
 
 def indexed_release_gone(old: NotesIndex, new: NotesIndex) -> MissingRelease | None:

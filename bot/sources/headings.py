@@ -14,30 +14,20 @@ _URGENT = re.compile(r"urgent upgrade|action required|before upgrading|no, reall
 _DEPRECATION = re.compile(
     r"(?:\w+ )?deprecations?(?: and removals| of .*)?|(?:removed and )?deprecated(?:/changed)? metrics"
 )
-_STORIES = re.compile(r"major themes|what.s new|release themes|known issues|existing behavior|^warning:|^introduction")
-_KINDS = {
-    "api change": "api-change",
-    "api changes": "api-change",
-    "changes to api resources": "api-change",
-    "bug fixes": "bug",
-    "bug or regression": "bug",
-    "dependencies": "dependency",
-    "dependency": "dependency",
-    "external dependencies": "dependency",
+_PROSE = re.compile(r"major themes|what.s new|release themes|known issues|existing behavior|^warning:|^introduction")
+_TITLES_BY_KIND = {
+    "api-change": "api changes?|changes to api resources",
+    "bug": "bug fixes|bug or regression",
+    "cleanup": r"other \(cleanup or flake\)",
+    "dependency": "dependency|(?:external )?dependencies",
     "design": "design",
     "documentation": "documentation",
-    "experimental features": "feature",
-    "failing test": "failing-test",
-    "feature": "feature",
-    "features": "feature",
-    "new alpha features": "feature",
-    "new features": "feature",
-    "notable features": "feature",
-    "other (cleanup or flake)": "cleanup",
+    "failing-test": "failing test",
+    "feature": "feature|(?:new |new alpha |notable |experimental )?features",
     "regression": "regression",
 }
 # Older headings name a SIG by its subject, or name one that has since joined SIG Cloud Provider.
-_SIGS_BY_SUBJECT = {
+_TITLES_BY_SIG = {
     "cloud-provider": "aws|azure|gce|gcp|gke|openstack|vsphere|vmware|ibm ?cloud|cloud providers?(?: \\w+)?",
     "multicluster": "(?:cluster )?federation|kubefed|multi cluster.*",
     "cluster-lifecycle": "lifecycle|kubeadm",
@@ -49,7 +39,6 @@ _SIGS_BY_SUBJECT = {
     "autoscaling": "(?:application|cluster) autoscal(?:ing|er)",
     "apps": "application deployment|workloads api.*",
 }
-_SUBJECTS = {sig: re.compile(f"(?:sig )?(?:{subjects})") for sig, subjects in _SIGS_BY_SUBJECT.items()}
 _COMPONENTS = {
     "api server": "apiserver",
     "client-go": "client-go",
@@ -73,14 +62,11 @@ def lists_dependencies(headings: tuple[str, ...]) -> bool:
     return any(_DEPENDENCIES.fullmatch(heading.lower()) for heading in headings[-2:])
 
 
-def tells_a_story(headings: tuple[str, ...]) -> bool:
+def is_title_of_prose(headings: tuple[str, ...]) -> bool:
     """Whether a heading is the title of one prose note, such as a major theme or a known issue."""
     titles = [heading.lower() for heading in headings]
-    return (
-        not titles
-        or any(_STORIES.search(title) for title in titles[:-1])
-        or any(t.startswith("warning:") for t in titles)
-    )
+    is_warning = any(title.startswith("warning:") for title in titles)
+    return not titles or is_warning or any(_PROSE.search(title) for title in titles[:-1])
 
 
 def names_a_group(label: str) -> bool:
@@ -93,29 +79,30 @@ def labels_under(headings: tuple[str, ...]) -> Note:
     """A note with no text, which holds the labels that these headings give."""
     titles = [heading.lower() for heading in headings]
     deprecation = any(_DEPRECATION.fullmatch(title) for title in titles)
-    kinds = ["deprecation"] if deprecation else [_KINDS[title] for title in titles if title in _KINDS][-1:]
+    kinds = [kind for title in titles if (kind := _look_up(title, _TITLES_BY_KIND))]
+    # 1.11 files its deprecations and graduations under "Before Upgrading", though they need no action.
+    urgent = any(map(_URGENT.search, titles)) and not titles[-1].startswith(("graduated to", "new alpha"))
     return Note(
         text="",
         sigs=_sigs(titles),
-        kinds=tuple(kinds),
+        kinds=("deprecation",) if deprecation else tuple(kinds[-1:]),
         areas=tuple(_COMPONENTS[title] for title in titles if title in _COMPONENTS),
-        # 1.11 files its deprecations and graduations under "Before Upgrading", a level apart.
-        urgent=any(_URGENT.search(title) for title in titles) and not deprecation and not _is_news(titles),
+        urgent=urgent and not deprecation,
         deprecation=deprecation,
         known_issue=any("known issues" in title for title in titles),
     )
 
 
-def _is_news(titles: list[str]) -> bool:
-    return titles[-1].startswith(("graduated to", "new alpha"))
-
-
 def _sigs(titles: list[str]) -> tuple[str, ...]:
     """The innermost SIG, since hand-written headings are often a level off (1.7 has all features under "Kubefed")."""
     named = [sig for title in titles[1:] or titles if (sig := _sig(title))]
-    return tuple(dict.fromkeys(named[-2:] if named[-1:] == ["cloud-provider"] else named[-1:]))
+    depth = 2 if named[-1:] == ["cloud-provider"] else 1  # "AWS" under "Storage" belongs to both SIGs.
+    return tuple(dict.fromkeys(named[-depth:]))
 
 
 def _sig(title: str) -> str | None:
-    words = title.replace("-", " ")
-    return parse_sig(title) or next((sig for sig, subjects in _SUBJECTS.items() if subjects.fullmatch(words)), None)
+    return parse_sig(title) or _look_up(title.replace("-", " ").removeprefix("sig "), _TITLES_BY_SIG)
+
+
+def _look_up(title: str, patterns: dict[str, str]) -> str | None:
+    return next((label for label, pattern in patterns.items() if re.fullmatch(pattern, title)), None)

@@ -10,10 +10,10 @@ from typing import TypeVar
 
 import msgspec
 
-from bot.errors import Unreadable
 from bot.model.change import Note, ReleaseNotes
 from bot.model.sig import parse_sig
 from bot.model.version import Version
+from bot.sources.formats import load_json
 
 _TEMPLATE = re.compile(
     r"(?:^[ *-]{0,12}(?:#{1,4} |\*\*)?|#{2,4} )"
@@ -55,11 +55,11 @@ _DEPRECATION = re.compile(
 )
 
 
-def is_placeholder(text: str) -> bool:
+def _is_placeholder(text: str) -> bool:
     return len(text) < 40 and _PLACEHOLDER.fullmatch(re.sub(r"[\W_]", "", text.lower())) is not None
 
 
-def tidy(text: str) -> str:
+def _tidy(text: str) -> str:
     if "<" in text or "&#" in text:
         text = _HTML_TAG.sub(lambda tag: _HTML.get(tag[0], ""), text.replace(" </code>", "</code> "))
     if ("\n" in text or "##" in text or "<!--" in text) and (template := _TEMPLATE.search(text)):
@@ -105,20 +105,17 @@ def make_note(markdown: str, labels: Note) -> Note | None:
     # The generator's link comes first, since a bare number that the author typed before it is often an issue.
     cited = " ".join(sorted((citation[0] for citation in citations), key=lambda found: "](" not in found))
     text, sigs = _without_sigs(_without(markdown, citations))
-    text = tidy(text)
-    if is_placeholder(text):
+    text = _tidy(text)
+    if _is_placeholder(text):
         return None
-    return Note(
+    return msgspec.structs.replace(
+        labels,
         text=text,
         prs=_unique([*labels.prs, *map(int, _PR.findall(cited))]),
         authors=_unique([*labels.authors, *_HANDLE.findall(cited)]),
         sigs=_unique([*sigs, *labels.sigs]),
-        kinds=labels.kinds,
-        areas=labels.areas,
         urgent=labels.urgent or ("required" in text.lower() and _ACTION.search(text) is not None),
         deprecation=labels.deprecation or _DEPRECATION.match(text) is not None,
-        known_issue=labels.known_issue,
-        unpublished=labels.unpublished,
     )
 
 
@@ -157,11 +154,7 @@ class _Entry(msgspec.Struct):
 
 
 def read_notes(text: str, version: Version) -> ReleaseNotes:
-    """Raises Unreadable if the text is not JSON in upstream's format."""
-    try:
-        entries = msgspec.json.decode(text, type=dict[str, _Entry])
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise Unreadable(f"it is not release notes in JSON ({error})") from None
+    entries = load_json(text, dict[str, _Entry], "release notes")
     notes = (make_note(entry.text.replace("\r\n", "\n"), _labels(entry)) for entry in entries.values())
     return ReleaseNotes(version, tuple(note for note in notes if note))
 

@@ -1,6 +1,5 @@
 """The table of upstream's files. Syncing, `mirror` and `doctor` know a file only by its row here."""
 
-import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,6 +19,7 @@ from bot.sources.changelog import read_changelog
 from bot.sources.cve_feed import read_cve_feed
 from bot.sources.deprecation_guide import read_guide
 from bot.sources.features import read_gates, read_keps
+from bot.sources.formats import load_json
 from bot.sources.guards import (
     Guard,
     MissingRelease,
@@ -75,9 +75,8 @@ class Source:
     since: int = 0  # The first minor that has it.
     newest: str = ""  # Where the newest released minor's file is while `address` has none.
     checkout: str = ""  # Its path in a checkout of kubernetes/kubernetes that is used as a mirror.
-    missing_release: Callable[[Any, Any], MissingRelease | None] | None = (
-        None  # Whether a release may have been withdrawn from it.
-    )
+    # Finds a release that may have been withdrawn from it.
+    missing_release: Callable[[Any, Any], MissingRelease | None] | None = None
     cap: int = SIZE_CAP
 
     @property
@@ -130,15 +129,10 @@ def read_listing(text: str) -> ChangelogListing:
 
 
 def read_index(text: str) -> NotesIndex:
-    try:
-        index = json.loads(text)
-    except (ValueError, RecursionError):
-        raise Unreadable("it is not valid JSON") from None
-    addresses = {
-        str(typed.version): address
-        for name, address in (index.items() if isinstance(index, dict) else ())
-        if isinstance(address, str) and (typed := parse_version(name)) and not typed.bare
-    }
+    addresses = {}
+    for name, address in load_json(text, dict[str, Any], "an index of release notes").items():
+        if isinstance(address, str) and (typed := parse_version(name)) and not typed.bare:
+            addresses[str(typed.version)] = address
     if not addresses:
         raise Unreadable("it names no release")
     return NotesIndex(addresses)
