@@ -7,15 +7,7 @@ from bot.commands.command import Lookup, LookupContext, Result
 from bot.model.chosen import ChosenVersion
 from bot.model.watch import Ack
 from bot.render.answer import Answer
-from bot.render.risks import (
-    fleet_risks,
-    risks_json,
-    risks_page,
-    risks_screen,
-    risks_shared,
-    risks_whole,
-    support_answer,
-)
+from bot.render.risks import fleet_risks, risks_json, risks_page, risks_screen, risks_shared, risks_whole
 from bot.reports.accepted import Accepted
 from bot.reports.risks import Risks, assess_risks, without_accepted
 
@@ -39,8 +31,6 @@ def risks_result(rest: str, context: LookupContext, acks: Sequence[Ack] = ()) ->
 
 
 def _answer(fleet: list[Risks], refused: dict[str, str], question: Question, context: LookupContext) -> Answer:
-    if question.section == "support" and fleet:
-        return support_answer(fleet)
     if len(fleet) != 1 or refused:
         command = " ".join(["risks", *question.words, str(question.scope)]).strip()
         return fleet_risks(fleet, context.now, command, question.page, refused)

@@ -1,10 +1,11 @@
-"""The parts from which every answer shows a change."""
+"""The parts from which answers show a change, link to its source and mention those whom it concerns."""
 
 from collections.abc import Iterable
 from typing import Any
 
-from bot.model.change import Change, Undoing, release_url
+from bot.model.change import Change, Undoing, pr_url, release_url
 from bot.model.sig import sig_title
+from bot.model.subscription import Group
 from bot.model.version import Version, minor_name
 from bot.render.answer import Line, Span, bold, link
 from bot.render.markdown import excerpt
@@ -33,7 +34,7 @@ def undone_mark(change: Change) -> Line:
         mark = bold(f"Did not ship in {minor_name(change.reverted[0])}.0")
     else:
         final = Version(change.reverted[0])
-        mark = [bold("Likely reverted"), ", as ", link(f"the notes of {final}", release_url(final)), " leave it out"]
+        mark = [bold("Likely reverted"), ", as ", release_link(final, f"the notes of {final}"), " leave it out"]
     again = [f", then done in {undone.again.release} by ", citation(undone.again.url)] if undone.again else ""
     return ["↩️ ", mark, again, ":"]
 
@@ -44,8 +45,20 @@ def citation(url: str, otherwise: str = "changelog") -> Span:
     return link(f"#{number}" if pull else otherwise, url)
 
 
+def pr_link(pr: int) -> Span:
+    return link(f"#{pr}", pr_url(pr))
+
+
+def release_link(release: Version, label: str = "") -> Span:
+    return link(label or str(release), release_url(release))
+
+
 def source_link(change: Change) -> Span:
     return link(f"#{change.prs[0]}" if change.prs else "changelog", change.url)
+
+
+def mentions(groups: Iterable[Group]) -> Line:
+    return [[Span(f"@{group.handle}", "group", group.id), " "] for group in groups]
 
 
 def badges(change: Change) -> list[str]:

@@ -2,22 +2,25 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from bot.check.finding import WORST_FIRST, Finding, Severity
 from bot.check.verdict import Verdict
 from bot.model.connection import ClusterConnection, is_stale
 from bot.model.version import Version, minor_name
+from bot.model.watch import Watch
 from bot.render.answer import Aside, Block, Bullets, Heading, Line, Span, Text, bold, code, joined, link
 from bot.render.change import source_link
 from bot.reports.cluster import Judgement, stored_reasons, stored_verdict
-from bot.text import ago, and_more, counted, some
+from bot.text import ago, and_more, counted, few, some
 
 SEVERITY_LABELS: dict[Severity, str] = {"breaks": "🛑 Breaks", "review": "🔎 Review", "later": "⏳ Later"}
 _HEADINGS: dict[Severity, str] = SEVERITY_LABELS | {"breaks": "🛑 Breaks here"}
 _OBJECTS_SHOWN = 3
 _BLOCKERS_SHOWN = 3
 _CAVEATS_SHOWN = 8
+_FINDINGS_SHOWN = 5
+_ROWS_WITH_A_FINDING = 6
 
 
 def finding_source(finding: Finding) -> Span:
@@ -26,7 +29,7 @@ def finding_source(finding: Finding) -> Span:
     return link(finding.source, finding.url)
 
 
-def verdict_mark(verdict: Verdict, open_points: int) -> str:
+def _verdict_mark(verdict: Verdict, open_points: int) -> str:
     """A ready cluster gets the green tick only if nothing is left to review, and nothing was refused to the scan."""
     if verdict == "ready":
         return "🔎" if open_points else "✅"
@@ -53,7 +56,7 @@ def _as_clause(sentences: Sequence[str]) -> str:
 
 def verdict_blocks(judgement: Judgement, name: str, now: datetime, most: int = 8) -> list[Block]:
     """Spells out `most` findings, the worst first, and names the rest. What was not seen is always there."""
-    mark = verdict_mark(judgement.verdict, judgement.to_review + len(judgement.unseen))
+    mark = _verdict_mark(judgement.verdict, judgement.to_review + len(judgement.unseen))
     headline = bold(f"{name} → {judgement.target}, {outcome(judgement)}")
     blocks: list[Block] = [Text(joined(([f"{mark} ", headline], _scan_age(judgement.scanned, now))))]
     shown = [finding for finding in judgement.findings if finding.severity != "later"][:most]
@@ -92,7 +95,7 @@ def readiness_line(connection: ClusterConnection | None, version: Version, now: 
     verdict = stored_verdict(connection, version, now)
     if readiness is None or verdict is None:
         return age
-    cell = f"{verdict_mark(verdict, readiness.review + readiness.unread)} {verdict} for {readiness.target.line}"
+    cell = f"{_verdict_mark(verdict, readiness.review + readiness.unread)} {verdict} for {readiness.target.line}"
     if verdict == "blocked":
         cell += f" by {some(readiness.blockers, _BLOCKERS_SHOWN)}"
     elif verdict == "unverified":
@@ -151,3 +154,50 @@ def _scan_age(scanned: datetime | None, now: datetime) -> str:
     if scanned is None:
         return ""
     return f"⚠️ last scanned {ago(scanned, now)}" if is_stale(scanned, now) else f"scanned {ago(scanned, now)}"
+
+
+class ScanResults(NamedTuple):
+    now: datetime
+    judgements: dict[tuple[str, int], Judgement]  # By cluster name and the target's minor.
+    newly_blocked: set[str]  # The clusters in which a release breaks something that the channel has not heard of.
+
+
+def release_verdicts(scans: ScanResults, watches: Sequence[Watch], release: Version) -> list[Block]:
+    """One cluster's findings, or a fleet's table. Empty if none of them was scanned."""
+    judged = {}
+    for watch in watches:
+        judgement = scans.judgements.get((watch.name, release.minor))
+        # Of several patches that land together, only the newest was judged.
+        if judgement and (judgement.target == release or not release.patch):
+            judged[watch.name] = judgement
+    if not judged:
+        return []
+    name, first = next(iter(judged.items()))
+    if len(watches) == 1 and (first.breaks or first.target.minor > first.start.minor):
+        return verdict_blocks(first, name, scans.now, _FINDINGS_SHOWN)
+    rows = list(_fleet_rows(judged, scans.now))
+    if unscanned := [watch.name for watch in watches if watch.name not in judged]:
+        rows.append(["❔ ", bold(few(unscanned)), ": not scanned"])
+    return [Bullets(rows)]
+
+
+def verdict_rows(scans: ScanResults, watches: Sequence[Watch], target: Version) -> Block:
+    """How clusters that were all judged against the target now stand."""
+    judged = {watch.name: scans.judgements[watch.name, target.minor] for watch in watches}
+    return Bullets(list(_fleet_rows(judged, scans.now)))
+
+
+def _fleet_rows(judged: dict[str, Judgement], now: datetime) -> Iterator[Line]:
+    """The most blocked first. Clusters that stand alike share a row."""
+    alike: dict[tuple[Version, str, object], list[str]] = {}
+    for name in sorted(judged, key=lambda name: (-len(judged[name].breaks), not judged[name].unverified, name)):
+        each = judged[name]
+        age = f", last scanned {ago(each.scanned, now)}" if each.scanned and is_stale(each.scanned, now) else ""
+        alike.setdefault((each.target, outcome(each) + age, tuple(each.breaks[:1])), []).append(name)
+    for row, ((target, words, _), names) in enumerate(alike.items()):
+        each = judged[names[0]]
+        mark = _verdict_mark(each.verdict, each.to_review + len(each.unseen))
+        line: list[Line] = [f"{mark} ", bold(f"{few(names)} → {target}"), f", {words}"]
+        if each.breaks and row < _ROWS_WITH_A_FINDING:
+            line += ["\n", finding_line(each.breaks[0]), and_more(len(each.breaks) - 1)]
+        yield line

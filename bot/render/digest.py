@@ -3,30 +3,15 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from bot.model.change import Change, pr_url, release_url
+from bot.model.change import Change
 from bot.model.message import Message
 from bot.model.sig import sig_title
 from bot.model.subscription import ALL, Topic
 from bot.model.version import Version
 from bot.notifications.digest import MAX_COUNTED_RELEASES, Digest, DigestItem
 from bot.notifications.selection import Reason
-from bot.render.answer import (
-    Answer,
-    Aside,
-    Block,
-    Bullets,
-    Button,
-    Heading,
-    Line,
-    Span,
-    Text,
-    bold,
-    code,
-    italic,
-    joined,
-    link,
-)
-from bot.render.change import change_line, sig_names, source_link
+from bot.render.answer import Answer, Aside, Block, Bullets, Button, Heading, Line, Text, bold, code, italic, joined
+from bot.render.change import change_line, mentions, pr_link, release_link, sig_names, source_link
 from bot.render.cve import cve_facts
 from bot.render.markdown import excerpt
 from bot.render.sections import paged
@@ -93,10 +78,9 @@ def _parts(digest: Digest) -> tuple[str, list[Block], list[Block]]:
     sections = {section: list(items) for section, items in groupby(shown, _section)}
     counts = ", ".join(counted(len(items), *_SECTIONS[section][1:]) for section, items in sections.items())
     counts = counts or _already_shipped_count(digest)
-    pings = [[Span(f"@{group.handle}", "group", group.id), " "] for group in digest.pings]
     subscribed = f" · subscribed to {topic_names(digest.topics, 6)}"
     title = _title(digest)
-    head: list[Block] = [Heading(title), Text([pings, bold(counts), subscribed])]
+    head: list[Block] = [Heading(title), Text([mentions(digest.pings), bold(counts), subscribed])]
     body: list[Block] = []
     for section, items in sections.items():
         body += [Heading(_SECTIONS[section][0]), Bullets([_item(item, digest) for item in items])]
@@ -183,8 +167,8 @@ def _sources(item: DigestItem) -> Line:
     for release in item.releases:
         entries = [entry for entry in change.entries if release in (entry.release, entry.release.final)]
         if prs := dict.fromkeys(pr for entry in entries for pr in entry.prs):
-            return joined([link(f"#{pr}", pr_url(pr)) for pr in prs], ", ")
-    return source_link(change) if change.prs else link("changelog", release_url(item.releases[0]))
+            return joined([pr_link(pr) for pr in prs], ", ")
+    return source_link(change) if change.prs else release_link(item.releases[0], "changelog")
 
 
 def _footer(digest: Digest) -> list[Block]:
@@ -199,7 +183,7 @@ def _footer(digest: Digest) -> list[Block]:
     if digest.others:
         line = f"{_leftovers(digest.others, urgent=False)} in {where}."
         blocks.append(Text(line, Button("Show other notes", _command(releases, urgent=False))))
-    changelogs = joined(link(str(release), release_url(release)) for release in releases[:12])
+    changelogs = joined(release_link(release) for release in releases[:12])
     return [*blocks, Aside(["Changelog: ", changelogs])]
 
 

@@ -6,23 +6,9 @@ from bot.model.lifecycle import Period, State
 from bot.model.reference import Feature
 from bot.model.sig import sig_title
 from bot.model.version import minor_name
-from bot.render.answer import (
-    Answer,
-    Aside,
-    Block,
-    Bullets,
-    Button,
-    Controls,
-    Line,
-    Text,
-    bold,
-    code,
-    joined,
-    link,
-    plain,
-)
+from bot.render.answer import Answer, Aside, Block, Bullets, Button, Line, Text, bold, code, joined, link, plain
 from bot.render.change import change_json, change_line, shipped, source_link
-from bot.render.sections import Depth, not_checked
+from bot.render.sections import Depth, not_checked, share_row
 from bot.render.slack import Json
 from bot.reports.feature import FeatureHistory, Step
 from bot.text import listed, some
@@ -53,7 +39,7 @@ def feature_answer(history: FeatureHistory, alike: Sequence[Feature] = (), uncer
         blocks.append(Aside(["See also ", joined([code(other.name) for other in others], ", "), "."]))
     buttons = [Button("All its notes", f"search {feature.gate or feature.title}")]
     buttons += [Button(other.name, f"feature {other.name}") for other in others]
-    return Answer(plain(opening), [*blocks, Controls([*buttons, Button("Share", f"feature {feature.name}", "share")])])
+    return Answer(plain(opening), [*blocks, share_row(f"feature {feature.name}", buttons)])
 
 
 def feature_json(history: FeatureHistory, alike: Sequence[Feature] = ()) -> Json:

@@ -6,12 +6,12 @@ from functools import partial
 from typing import Any
 
 from bot.catalog.bugs import Bug
-from bot.model.change import Change, pr_url
+from bot.model.change import Change
 from bot.model.chosen import ChosenVersion
 from bot.model.components import describe
 from bot.model.version import Version
-from bot.render.answer import Line, Span, bold, link
-from bot.render.change import change_json, change_line, source_link
+from bot.render.answer import Line, Span, bold
+from bot.render.change import change_json, change_line, pr_link, source_link
 from bot.render.cve import exposure_line
 from bot.render.markdown import excerpt
 from bot.render.sections import Depth, Section, rows_of
@@ -40,7 +40,7 @@ def fix_pr(bug: Bug) -> int | None:
 
 def fix_link(bug: Bug) -> Span:
     pr = fix_pr(bug)
-    return link(f"#{pr}", pr_url(pr)) if pr else source_link(bug.change)
+    return pr_link(pr) if pr else source_link(bug.change)
 
 
 def bug_line(bug: Bug, depth: Depth, version: Version) -> Line:

@@ -3,24 +3,10 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from bot.model.change import Change, release_url
-from bot.render.answer import (
-    Answer,
-    Aside,
-    Block,
-    Bullets,
-    Button,
-    Controls,
-    Heading,
-    Line,
-    Text,
-    bold,
-    italic,
-    joined,
-    link,
-)
-from bot.render.change import change_json, change_line
-from bot.render.sections import Depth, Section, not_checked, page, paged
+from bot.model.change import Change
+from bot.render.answer import Answer, Aside, Block, Bullets, Button, Heading, Line, Text, bold, italic, joined, link
+from bot.render.change import change_json, change_line, release_link
+from bot.render.sections import Depth, Section, not_checked, page, paged, share_row
 from bot.render.slack import Json
 from bot.render.upgrade.priority import priority_json, priority_lines
 from bot.reports.release import Arrival, Highlights, Minor
@@ -61,8 +47,8 @@ def release_answer(found: Highlights, remarks: Sequence[str], whole: bool) -> An
             buttons.append(Button(_title(group, changes), f"release {version} section:{group}"))
     if not found.total:
         blocks.append(Text("Upstream published no notes for this release."))
-    blocks.append(Aside(joined([link("Changelog", release_url(version)), *remarks])))
-    blocks.append(Controls([*buttons, Button("Share", f"release {version}", "share")]))
+    blocks.append(Aside(joined([release_link(version, "Changelog"), *remarks])))
+    blocks.append(share_row(f"release {version}", buttons))
     return Answer(f"Kubernetes {version}: {_tally(found)}", blocks)
 
 
@@ -77,11 +63,11 @@ def newest_answer(releases: Sequence[Highlights], remarks: Sequence[str]) -> Ans
     blocks: list[Block] = [Heading(title)]
     for found in releases:
         blocks += [_release_row(found), Bullets(_notable_lines(found, whole=False))]
-    return Answer(title, [*blocks, Aside(joined(remarks)), Controls([Button("Share", "release", "share")])])
+    return Answer(title, [*blocks, Aside(joined(remarks)), share_row("release")])
 
 
 def _release_row(found: Highlights, opening: Line = "") -> Block:
-    line = [opening, link(str(found.version), release_url(found.version)), "  ", _tally(found)]
+    line = [opening, release_link(found.version), "  ", _tally(found)]
     return Text(line, Button("Details", f"release {found.version}"))
 
 
@@ -128,8 +114,7 @@ def minor_answer(minor: Minor, patch: Highlights, remarks: Sequence[str], whole:
         blocks.append(Aside(f"That is not all: “{command}” has the rest."))
     blocks.append(_release_row(patch, bold("Newest known release: ")))
     blocks.append(Bullets(_notable_lines(patch, whole) if patch.version.patch else []))  # A `.0` is summed up above.
-    blocks += [Aside(joined(remarks)), *not_checked(minor.gaps, Depth.SCREEN)]
-    blocks.append(Controls([Button("Share", f"release {line}", "share")]))
+    blocks += [Aside(joined(remarks)), *not_checked(minor.gaps, Depth.SCREEN), share_row(f"release {line}")]
     figures = f"{counted(len(minor.stable), 'feature')} became stable, {len(minor.newly_on)} newly on by default"
     return Answer(f"Kubernetes {line}: {figures}; the newest known release is {minor.version}", blocks)
 

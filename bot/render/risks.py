@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import date, datetime
+from datetime import datetime
 from functools import partial
 from typing import Any
 
@@ -11,21 +11,7 @@ from bot.model.version import Version
 from bot.model.watch import Ack
 from bot.render import findings, sections
 from bot.render.acks import accept_button, acceptance, ack_json
-from bot.render.answer import (
-    Answer,
-    Aside,
-    Block,
-    Bullets,
-    Button,
-    Controls,
-    Heading,
-    Line,
-    Menu,
-    Text,
-    bold,
-    joined,
-    plain,
-)
+from bot.render.answer import Answer, Aside, Block, Bullets, Button, Controls, Heading, Line, Menu, Text, bold, joined
 from bot.render.cve import exposure_json, exposure_line
 from bot.render.findings import bug_json, bug_line
 from bot.render.sections import Depth, Row, Section, rows_of, small_print
@@ -68,7 +54,7 @@ def _severity(exposures: Sequence[Exposure]) -> str:
 
 def risks_screen(risks: Risks, now: datetime, acceptable: bool = False) -> Answer:
     """`acceptable` is whether the cluster is the channel's own."""
-    share = sections.share(_command(risks))
+    share = sections.share_with_thread(_command(risks))
     word, newest = risks.chosen.word, risks.support.newest
     behind = risks.support.patches_behind and risks.chosen.picks_patch
     upgrade = [Button(f"Upgrade to {newest}", f"upgrade {word} {newest}")] if behind else []
@@ -92,17 +78,6 @@ def risks_blocks(risks: Risks, now: datetime, items: int = sections.SCREEN_ITEMS
 def risks_shared(risks: Risks, now: datetime) -> Answer:
     details = [section for section in _sections(risks, Depth.PAGE) if section.upfront]
     return replace(risks_screen(risks, now), thread=list(sections.thread(details, _command(risks))))
-
-
-def support_answer(fleet: Sequence[Risks]) -> Answer:
-    """The dates alone, for someone who asked only when support ends."""
-    alike: dict[str, tuple[Line, list[str]]] = {}
-    for risks in sorted(fleet, key=lambda risks: risks.support.end or date.max):
-        line = support_line(risks.support, risks.chosen, risks.chosen.provider)
-        names = alike.setdefault(plain(line), (line, []))[1]
-        names += [risks.chosen.cluster] if risks.chosen.cluster else []
-    lines = [[bold(f"{some(names, _NAMES_SHOWN)}:"), " ", line] if names else line for line, names in alike.values()]
-    return Answer(plain(lines[0]), [Text(lines[0]) if len(lines) == 1 else Bullets(lines)])
 
 
 def risks_page(risks: Risks, name: str, number: int | None) -> Answer:

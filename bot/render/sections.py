@@ -98,7 +98,11 @@ def paged(items: Sequence[_Item], size: int, number: int, command: str) -> tuple
     return items[(number - 1) * size : number * size], [Aside(f"Page {number} of {last}"), Controls(buttons)]
 
 
-def share(command: str) -> Button:
+def share_row(command: str, buttons: Sequence[Button] = ()) -> Controls:
+    return Controls([*buttons, Button("Share", command, "share")])
+
+
+def share_with_thread(command: str) -> Button:
     """The thread is costly to render, so only this button's command asks for it."""
     return Button("Share to channel", f"{command} view:shared", "share")
 

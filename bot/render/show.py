@@ -3,26 +3,23 @@
 from collections.abc import Sequence
 from typing import Any
 
-from bot.model.change import Change, pr_url, release_url
+from bot.model.change import Change
 from bot.model.support import Cve
-from bot.render.answer import (
-    Answer,
-    Aside,
-    Block,
-    Bullets,
-    Button,
-    Controls,
-    Heading,
-    Line,
-    Text,
-    bold,
-    joined,
-    link,
-    plain,
+from bot.render.answer import Answer, Aside, Block, Bullets, Heading, Line, Text, bold, joined, link, plain
+from bot.render.change import (
+    badges,
+    change_json,
+    change_line,
+    pr_link,
+    release_link,
+    shipped,
+    sig_names,
+    source_link,
+    undone_mark,
 )
-from bot.render.change import badges, change_json, change_line, shipped, sig_names, source_link, undone_mark
 from bot.render.cve import cve_facts
 from bot.render.markdown import excerpt, note_spans
+from bot.render.sections import share_row
 from bot.text import and_more
 
 _MOST_RELATED = 8
@@ -46,15 +43,14 @@ def show_answer(subject: str, changes: Sequence[Change], cve: Cve | None, fix: C
         blocks += [*(_in_full(changes[0]) if changes else ()), *fleet]
     if others := changes[1:]:
         blocks += [Text(bold("Other notes that name it")), *_in_short(others)]
-    blocks.append(Controls([Button("Share", f"show {subject}", "share")]))
+    blocks.append(share_row(f"show {subject}"))
     title = cve.title if cve else plain(excerpt(changes[0].text, 120))
     return Answer(f"{subject}: {title}" if subject.startswith(("#", "CVE")) else title, blocks)
 
 
 def mentions_answer(subject: str, changes: Sequence[Change]) -> Answer:
     summary = f"{subject} has no release note of its own, but these name it"
-    share = Controls([Button("Share", f"show {subject}", "share")])
-    return Answer(summary, [Text(bold(summary)), *_in_short(changes), share])
+    return Answer(summary, [Text(bold(summary)), *_in_short(changes), share_row(f"show {subject}")])
 
 
 def show_json(changes: Sequence[Change], cve: Cve | None) -> dict[str, Any]:
@@ -73,9 +69,9 @@ def _in_short(changes: Sequence[Change]) -> list[Block]:
 
 
 def _in_full(change: Change) -> list[Block]:
-    releases = [link(str(release), release_url(release)) for release in reversed(change.releases)]
+    releases = [release_link(release) for release in reversed(change.releases)]
     facts: list[Line] = [
-        joined([link(f"#{pr}", pr_url(pr)) for pr in change.prs[:_MOST_LINKS]] or [source_link(change)], ", "),
+        joined([pr_link(pr) for pr in change.prs[:_MOST_LINKS]] or [source_link(change)], ", "),
         sig_names(change, len(change.sigs)),
         ", ".join(change.kinds),
         ", ".join(change.analysis.components),

@@ -5,7 +5,7 @@ from datetime import date
 from typing import NamedTuple
 
 from bot.catalog.bugs import Bug
-from bot.model.change import Change, release_url
+from bot.model.change import Change
 from bot.model.chosen import ChosenVersion
 from bot.model.components import describe
 from bot.model.version import Version, minor_name
@@ -21,7 +21,6 @@ from bot.render.answer import (
     Controls,
     Line,
     Menu,
-    Span,
     Text,
     bold,
     code,
@@ -30,7 +29,8 @@ from bot.render.answer import (
     link,
     plain,
 )
-from bot.render.cluster import finding_line
+from bot.render.change import mentions, release_link
+from bot.render.cluster import ScanResults, finding_line, release_verdicts, verdict_rows
 from bot.render.cve import cve_facts, cve_line, remedy
 from bot.render.findings import fix_line
 from bot.render.markdown import excerpt
@@ -38,7 +38,6 @@ from bot.render.sections import Depth, not_checked, small_print
 from bot.render.support import SCHEDULE, provider_caveat
 from bot.render.upgrade.answer import report_command, report_summary
 from bot.render.upgrade.priority import priority_lines
-from bot.render.warning_scans import ScanResults, release_verdicts, verdict_rows
 from bot.render.watches import running, upgraded_command
 from bot.reports.upgrade import UpgradeReport
 from bot.text import and_more, counted, few, listed, some
@@ -105,7 +104,7 @@ def _mentions(warnings: Sequence[_Warning], today: date, newly_blocked: set[str]
                 groups[watch.page.id] = watch.page
             if watch.ping:
                 groups[watch.ping.id] = watch.ping
-    return [Text([[Span(f"@{group.handle}", "group", group.id), " "] for group in groups.values()])] if groups else []
+    return [Text(mentions(groups.values()))] if groups else []
 
 
 def _worst_break(alike: Sequence[_Warning], scans: ScanResults | None) -> str:
@@ -136,7 +135,7 @@ def _headline(notice: Notice, today: date) -> _Headline:
                 opening = f"No longer accepted, as {lapsed}:"
             return _Headline("🔒 ", [bold(opening), " ", cve_line(exposure.cve)])
         case NextMinor(release):
-            source = link("changelog", release_url(release))
+            source = release_link(release, "changelog")
             return _Headline("📦 ", bold(f"Kubernetes {release.line} has shipped"), [" · ", source])
         case Breaks(target, findings, occasion):
             things = counted(len(findings), "new thing" if occasion == "new" else "thing")
@@ -163,7 +162,7 @@ def _patch_headline(patch: Patch) -> _Headline:
     if other_fixes := _without_cves(patch.fixes):
         counts.append(counted(len(other_fixes), "serious fix", "serious fixes"))
     icon = "🔒 " if cves else "🚨 " if patch.urgent else "🩹 "
-    release = link(str(patch.release), release_url(patch.release))
+    release = release_link(patch.release)
     late = ", made known since its release" if patch.late else ""
     return _Headline(icon, [release, " has ", bold(listed(counts) or "a security note"), late])
 

@@ -1,33 +1,19 @@
-"""What an upgrade brings and takes away, and the releases to run on the way, since no minor may be skipped."""
+"""What an upgrade brings, and what it takes away."""
 
 import dataclasses
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from bot.catalog.bugs import (
-    Bug,
-    began_in,
-    is_cosmetic,
-    is_serious,
-    is_set_off_by_upgrade,
-    known_issues,
-    later_on_line,
-    nearest_fix,
-    other_bugs,
-    predates_bug,
-    worst_bugs_first,
-)
+from bot.catalog.bugs import Bug, is_serious, known_issues, later_on_line, other_bugs, worst_bugs_first
 from bot.catalog.coverage import gaps, reference_gaps
-from bot.catalog.cves import cve_verdict, fixes_cve
 from bot.catalog.gaps import feed_gaps, guide_gaps, patch_gaps, schedule_gaps, sync_gaps
 from bot.catalog.gates import gate_changes, gate_gaps
 from bot.catalog.presence import brings, changes_between, has
 from bot.catalog.removals import RemovedApi, events_between, removed_apis
-from bot.catalog.support import newest_patch
 from bot.errors import BadInput
 from bot.model.catalog import Catalog
 from bot.model.change import Change, note_order
@@ -40,6 +26,7 @@ from bot.reports.bundled import EtcdStep, Move, etcd_steps, moves
 from bot.reports.enabled_by_default import Announced, EnabledGate, announced, enabled_gates
 from bot.reports.filters import ChangeFilter, HiddenNote, Scope, gate_only_notes, hide, old_cves, unused_topic
 from bot.reports.risks import Exposure, cves_fixed_by, exposure_of, exposures
+from bot.reports.route import Hop, plan_route
 from bot.reports.support import SupportStatus, support_status
 
 
@@ -50,65 +37,6 @@ def by_version(apis: Iterable[RemovedApi]) -> list[list[RemovedApi]]:
         removal, successor = api.removal, api.replacement.name if api.replacement else None
         groups.setdefault((removal.removed_in, removal.api_version, successor, removal.advice), []).append(api)
     return list(groups.values())
-
-
-class Hop(NamedTuple):
-    version: Version  # The newest patch of a minor on the way, or the target itself.
-    at_least: Version  # From this patch on, the line has no known serious bug that is new to the cluster.
-    reasons: list[Bug]  # The worst first.
-    read_to: Version | None  # The newest release of the line whose notes were read; None without its changelog.
-
-
-def plan_route(catalog: Catalog, start: Version, target: Version, matters: Callable[[Change], bool]) -> list[Hop]:
-    """The last hop is the target. `matters` leaves out bugs that cannot touch this cluster."""
-    stops = [newest_patch(catalog, minor) or Version(minor) for minor in range(start.minor + 1, target.minor)]
-    return [_hop(catalog, start, stop, matters) for stop in [*stops, target]]
-
-
-def _hop(catalog: Catalog, start: Version, stop: Version, matters: Callable[[Change], bool]) -> Hop:
-    read = [r.version for r in catalog.releases if r.version.minor == stop.minor and r.origin == "changelog"]
-    lowest = start if start.minor == stop.minor else min(Version(stop.minor), stop)
-    reasons = {bug.change.id: bug for bug in _lost_cve_fixes(catalog, start, stop.minor)}
-    for change in changes_between(catalog, Version(stop.minor, 1), read[-1]) if read else ():
-        if _harms_cluster(change) and matters(change) and _is_new_bug(catalog, change, start):
-            fixed = nearest_fix(catalog, change, stop)
-            if fixed and fixed > lowest and _reaches(change, stop, fixed):
-                reasons[change.id] = Bug(change, began_in(change, fixed), fixed)
-    # With no notes, nothing vouches for a patch before the stop.
-    at_least = max([lowest if read else stop, *(bug.fixed for bug in reasons.values() if bug.fixed)])
-    return Hop(stop, at_least, worst_bugs_first(list(reasons.values())), read[-1] if read else None)
-
-
-def _harms_cluster(change: Change) -> bool:
-    """kubectl's version is chosen apart from the cluster's, so its bugs rule out no patch."""
-    serious = is_serious(change) or is_set_off_by_upgrade(change)
-    return serious and not is_cosmetic(change) and change.analysis.components != ("kubectl",)
-
-
-def _lost_cve_fixes(catalog: Catalog, start: Version, minor: int) -> Iterator[Bug]:
-    """An advisory names the fixed patch of every line, even one whose notes are missing."""
-    notes = [change for change in catalog.changes if change.cves] if minor > start.minor else []
-    for cve in catalog.cves:
-        fixed = next((fixed for fixed in cve.fixed if fixed.minor == minor and fixed.patch), None)
-        if fixed and cve_verdict(cve, start).answer == "yes":
-            fixes = [note for note in notes if cve.id in note.cves and fixes_cve(note, cve.id)]
-            if fixes:  # The advisory says most, and otherwise the latest note does.
-                yield Bug(max(reversed(fixes), key=lambda note: note.advisory), fixed=fixed)
-
-
-def _is_new_bug(catalog: Catalog, change: Change, start: Version) -> bool:
-    """Whether the start is free of the bug, as it has the fix or is older, or as only an upgrade sets it off."""
-    if has(catalog, start, change) == "yes" or (is_set_off_by_upgrade(change) and not change.analysis.introduced_in):
-        return True
-    if change.analysis.introduced_in:
-        return predates_bug(start, change)
-    return change.analysis.regression and all(release.minor != start.minor for release in change.releases)
-
-
-def _reaches(change: Change, stop: Version, fixed: Version) -> bool:
-    """A regression that begins in a patch after the stop is no reason to go further."""
-    since = began_in(change, fixed)
-    return since is None or since <= stop
 
 
 class Seen(NamedTuple):
@@ -303,7 +231,7 @@ def _with_facts(catalog: Catalog, report: UpgradeReport) -> UpgradeReport:
     cited = {event.change for event in events} | {gate.change for gate in report.gates}
     features = (catalog.feature(gate.name) for gate in report.gates)
     turned_on = enabled_gates(catalog, report.gates, old, new)
-    told = {gate.note.id for gate in turned_on if gate.note} | report.arrivals.keys()
+    cited_already = {gate.note.id for gate in turned_on if gate.note} | report.arrivals.keys()
     return dataclasses.replace(
         report,
         setting_changes=events,
@@ -311,7 +239,7 @@ def _with_facts(catalog: Catalog, report: UpgradeReport) -> UpgradeReport:
         announced=[
             each
             for each in announced(catalog, report.gates, old, new)
-            if each.note.id not in told and _is_theirs(report, each.note)
+            if each.note.id not in cited_already and _is_theirs(report, each.note)
         ],
         explanations={name: catalog.by_id[name] for name in cited if name in catalog.by_id},
         notes_per_gate={feature.gate: len(feature.note_ids) for feature in features if feature},

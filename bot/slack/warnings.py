@@ -20,9 +20,9 @@ from bot.model.watch import Fleet, Watch
 from bot.notifications import scan_news
 from bot.notifications.notices import NextMinor, Notice, Patch
 from bot.notifications.warnings import WarningPlan, WarningPlanner, group_by_notice
+from bot.render.cluster import ScanResults
 from bot.render.thread import to_thread
 from bot.render.warning import warning_answer
-from bot.render.warning_scans import ScanResults
 from bot.reports.accepted import Accepted
 from bot.reports.cluster import Judgement, next_target, readiness_of
 from bot.reports.scan_sources import accepted_calls

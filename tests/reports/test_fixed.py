@@ -39,3 +39,8 @@ def test_any_backports_number_will_do():
 def test_a_reverted_change_never_shipped():
     known = catalog(change(1, releases="1.41.0-alpha.1", reverted=(41,)), releases="1.41.2")
     assert ask(1, "1.41.2", known) == ("no", None, "It was reverted before 1.41.0 was released.")
+
+
+def test_a_bug_began_on_the_versions_own_line_if_its_note_names_that():
+    known = catalog(change(1, "Fixed a regression in 1.40.3 and 1.41.2 that lost secrets.", "1.40.5 1.41.4"))
+    assert ask(1, "1.40.1", known).reason.endswith("began later, in 1.40.3.")

@@ -68,8 +68,8 @@ def report_summary(report: UpgradeReport) -> str:
 
 def report_screen(report: UpgradeReport, now: datetime, scan: Judgement | None = None) -> Answer:
     """One Slack message: a scan's verdict, the worst items, the route, and a button for each section."""
-    controls = Controls([sections.share(report_command(report)), *_narrowing_controls(report, menu=scan is None)])
-    return Answer(_summary(report, scan), _screen(report, now, scan, controls))
+    controls = [sections.share_with_thread(report_command(report)), *_narrowing_controls(report, menu=scan is None)]
+    return Answer(_summary(report, scan), _screen(report, now, scan, Controls(controls)))
 
 
 def report_shared(report: UpgradeReport, now: datetime, scan: Judgement | None = None) -> Answer:
@@ -77,7 +77,7 @@ def report_shared(report: UpgradeReport, now: datetime, scan: Judgement | None =
     details = _sections(report, Depth.PAGE, scan)
     wanted = [section for section in details if section.upfront or section.name in ("route", "deprecations")]
     command = report_command(report)
-    blocks = _screen(report, now, scan, Controls([sections.share(command)]))
+    blocks = _screen(report, now, scan, Controls([sections.share_with_thread(command)]))
     return Answer(_summary(report, scan), blocks, list(sections.thread(wanted, command)))
 
 

@@ -13,7 +13,8 @@ from bot.render.findings import bug_json, fix_pr
 from bot.render.upgrade.priority import priority_json
 from bot.reports.bundled import Move
 from bot.reports.enabled_by_default import EnabledGate
-from bot.reports.upgrade import Hop, UpgradeReport
+from bot.reports.route import Hop
+from bot.reports.upgrade import UpgradeReport
 
 
 def report_json(report: UpgradeReport) -> dict[str, Any]:

@@ -10,7 +10,8 @@ from bot.render.answer import Block, Bullets, Button, Heading, Line, Text, bold,
 from bot.render.findings import fix_line, fix_link
 from bot.render.sections import Depth, Row, Section
 from bot.reports.bundled import EtcdStep
-from bot.reports.upgrade import Hop, UpgradeReport
+from bot.reports.route import Hop
+from bot.reports.upgrade import UpgradeReport
 
 _SKEW_POLICY = "https://kubernetes.io/releases/version-skew-policy/"
 _HOPS_EXPLAINED = 3  # A longer route has room on the first screen for its versions alone.
