@@ -14,6 +14,7 @@ from bot.model.reference import Reference
 from bot.text import counted, listed, some
 
 _NAMES_SHOWN = 10
+_KUSTOMIZE = "kustomize.config.k8s.io/"  # Its files only say where the objects are.
 # Upstream publishes no page of flags that is read for these.
 _UNLISTED = ("kubeadm", "kubectl", "cloud-controller-manager")
 # These have a page on the fields of their configuration file.
@@ -113,7 +114,8 @@ def _is_own_alpha(api_version: str) -> bool:
 
 def recognised(inventory: Inventory) -> list[str]:
     """Counts such as "3 objects" and "2 kubelet flags"."""
-    counts = Counter({"object": sum(not resource.last_applied for resource in inventory.of("api"))})
+    objects = [use for use in inventory.of("api") if not (use.last_applied or use.api_version.startswith(_KUSTOMIZE))]
+    counts = Counter({"object": len(objects)})
     counts.update(f"{settings.component} configuration" for settings in inventory.of("configuration file"))
     counts.update(f"{flag.component} flag".strip() for flag in inventory.of("flag"))
     counts["feature gate"] = inventory.count("gate")
@@ -169,6 +171,8 @@ def caveats(inventory: Inventory) -> list[str]:
     reading_a_file = {usage.component for usage in inventory.of(*SETTINGS) if "config" in usage.settings}
     for component in sorted(reading_a_file - _with_files(inventory) - {"kubectl"}):
         sentences.append(f"The file that {component} reads with --config was not given, so it was not checked.")
+    if any(use.api_version.startswith(_KUSTOMIZE) for use in inventory.of("api")):
+        sentences.append("What a Kustomization refers to was not followed. Check the output of kustomize build.")
     if custom := {use.object_kind for use in inventory.of("api") if is_custom_api(use.api_version)}:
         sentences.append(f"The versions of custom resources ({counted(len(custom), 'kind')}) were not checked.")
     return sentences

@@ -38,3 +38,14 @@ def test_a_gate_needs_the_gate_list_of_the_target():
     unlisted = replace(CATALOG, gate_lists=())
     assert report("featureGates: {Any: true}", 41, unlisted).verdict == "unverified"
     assert report(pod("{}"), 41, unlisted).verdict == "ready"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Failure", "code": 403}',
+        "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nresources: [../base]",
+    ],
+)
+def test_a_document_that_stands_in_for_the_objects_is_no_pass(text):
+    assert report(text, 41).is_empty

@@ -255,6 +255,8 @@ class ObjectReader:
         is_whole = mapping.get("metadata") or (not parent and not mapping.get("name"))
         if not kind or not (applied or (versions and is_whole)):
             return scope
+        if (api_version, kind) == ("v1", "Status"):  # The API server's error, in place of what was asked for.
+            return scope
         if kind.endswith("List") and mapping.get("items"):
             return _Scope(top=scope.top, listed=(api_version, kind[:-4]) if kind != "List" else None)
         uncertainty = ""
