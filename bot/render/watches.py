@@ -85,12 +85,12 @@ def readiness_rows(watches: Sequence[Watch], connections: Mapping[str, ClusterCo
 
     def worst_first(watch: Watch) -> tuple[int, Version, str]:
         connection = connections.get(watch.name, ClusterConnection())
-        verdict = stored_verdict(connection, watch.version, now)
+        verdict = stored_verdict(connection, watch.upgrade_start, now)
         return ("blocked", "unverified", "ready", None).index(verdict), watch.version, watch.name
 
     rows: dict[str, list[str]] = {}
     for watch in sorted(watches, key=worst_first):
-        cell = plain(readiness_line(connections.get(watch.name), watch.version, now))
+        cell = plain(readiness_line(connections.get(watch.name), watch.upgrade_start, now))
         rows.setdefault(cell, []).append(watch.name)
     return [[bold(some(names, _NAMES_IN_A_ROW)), f": {cell}"] for cell, names in rows.items()]
 

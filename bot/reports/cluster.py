@@ -80,9 +80,6 @@ def judge_cluster(
 ) -> Judgement:
     """A stored inventory comes with the time of its scan, and the API versions whose calls its channel accepts."""
     start, target = upgrade.start, upgrade.target
-    if cluster.emulated_minor is not None and start == cluster.release:
-        # A watch holds the binary's version, but what the emulated minor still serves has yet to go.
-        upgrade = Upgrade(upgrade.catalog, cluster.effective_release, target)
     cluster, accepted = without_calls(cluster, accepted_calls)
     inventory = read_cluster(cluster, noted_names(upgrade.catalog, upgrade.changes))
     for gate in gates_set_on_server(cluster, upgrade):

@@ -188,6 +188,7 @@ async def test_a_server_that_emulates_a_minor_goes_next_to_the_one_after_that(fl
     sent = ClusterInventory(1, "v1.34.0", apis=(kite,), read=EVERYTHING, emulated_minor=33)
     await receive(store, ("T1", "C1", "prod"), sent, await runtime.context("T1", "C1", "U1"))
     assert "Kite shop/docs" in await fleet.hears()
+    assert "blocked for 1.34" in text_of(await bot.command("watches"))
     for command in ("upgrade prod", "upgrade prod 1.34"):
         assert "blocked: 1 thing breaks" in text_of(await bot.command(command))
 
