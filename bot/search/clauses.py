@@ -1,5 +1,6 @@
 """A query's words as clauses: each thing asked for, the forms in which a note may have it, and its weight."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -24,13 +25,10 @@ _FAINT_SCALE = 0.3  # The vocabulary says that the word tells little.
 _ERROR_SUBJECT_SCALE = 1.2  # What a pasted error names matters most,
 _ERROR_CONTEXT_SCALE = 0.6  # and the words around the error matter least.
 _IDENTIFIER_SCALE = 1.2  # In a sentence, an identifier was copied, while the other words were chosen.
-_NAME_PARTS_SCALE = 0.7  # The parts of a flag's or metric's name are less sure than the whole name.
-_MOST_FAINT_RARITY = 4
 _MOST_PLAIN_RARITY = 6.5  # In a sentence, a word that is rare in the notes is often just an everyday one.
 _LEAST_PROGRAM_RARITY = 3.0  # Many notes name a program, yet a note about another program is no answer.
 
 _PROGRAMS = frozenset({"kubelet", "kubeadm", "kubectl", "scheduler", "apiserver"})
-_FLAG_OR_METRIC = re.compile(r"^--|_")
 _ALTERNATIVES = re.compile(r"[a-z]+/[a-z]+")  # As in "cpu/memory".
 _PR_OR_CVE = re.compile(rf"#\d{{1,9}}|{CVE_PATTERN}", re.I)
 _MINOR = re.compile(r"1\.\d+(?:\.\d+)?")
@@ -122,16 +120,9 @@ def _add_word(query: ParsedQuery, word: Word, scale: float, index: SearchIndex) 
     if word.is_identifier and len(pieces) > path_length:
         query.unknown_names.append(word.text)
     query.words += pieces
-    if not query.is_sentence:
-        return [scale] * len(pieces)
-
-    scales = [scale * len(pieces) ** -0.5 for _ in pieces]  # One long path must not outweigh the rest of a sentence.
-    if len(pieces) == 1 and len(word.parts) > 1 and _FLAG_OR_METRIC.search(word.text):
-        # The note that removes a flag or a metric may describe it, or name it without its prefix.
-        parts = word.split()
-        query.words += parts
-        scales += [scale * _NAME_PARTS_SCALE * len(parts) ** -0.5] * len(parts)
-    return scales
+    if query.is_sentence and pieces:  # One long path must not outweigh the rest of a sentence.
+        scale /= math.sqrt(len(pieces))
+    return [scale] * len(pieces)
 
 
 def _distinct_clauses(query: ParsedQuery, index: SearchIndex) -> Iterable[Clause]:
@@ -203,7 +194,7 @@ def _add_clause(query: ParsedQuery, clause: Clause, scale: float, index: SearchI
         rarity = max(rarity, _LEAST_PROGRAM_RARITY)
     clause.weight = scale * rarity
     if is_faint:
-        clause.weight = _FAINT_SCALE * min(clause.weight, _MOST_FAINT_RARITY)
+        clause.weight *= _FAINT_SCALE
     else:  # The stem of "policy" is "polici", which the note's text does not have.
         query.highlights.append(word.text if len(word.parts) > 1 else word.stems[0].removesuffix("i"))
     query.clauses.append(clause)

@@ -46,7 +46,7 @@ def matches(text: str, index: SearchIndex) -> list[FeatureMatch]:
     words = [word for word in words if word.stems[0] not in padding] or words
     if not words:
         return []
-    described = describe_features(index)
+    described = _descriptions_of(index)
     synonyms = [(span, frozenset(name)) for span, names in index.vocabulary.synonyms(words) for name in names]
     stems = [word.stems[0] for word in words]
     weights = [math.log(1 + len(described) / (1 + sum(stem in each.strengths for each in described))) for stem in stems]
@@ -62,7 +62,7 @@ def stems_of(text: str, index: SearchIndex) -> frozenset[str]:
     return frozenset(stem for word in _content(text, index) for stem in word.stems)
 
 
-def describe_features(index: SearchIndex) -> list[_Description]:
+def _descriptions_of(index: SearchIndex) -> list[_Description]:
     if index not in _descriptions:
         _descriptions[index] = [_describe(feature, index) for feature in index.catalog.features]
     return _descriptions[index]
@@ -99,6 +99,5 @@ def _match(
     feature = described.feature
     prominence = 1 + _NOTES_BONUS * math.log1p(len(feature.note_ids)) + (_GATE_BONUS if feature.gate else 0)
     whole = min(strengths) >= _ENOUGH
-    return FeatureMatch(
-        feature, covered**2 * (1 + named) * prominence, whole, whole and (len(stems) > 1 or named >= _ENOUGH)
-    )
+    plain = whole and (len(stems) > 1 or named >= _ENOUGH)
+    return FeatureMatch(feature, covered**2 * (1 + named) * prominence, whole, plain)

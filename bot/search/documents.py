@@ -51,7 +51,7 @@ class PassageStems(Struct, frozen=True, array_like=True, gc=False):
 
 
 class AnnouncementStems(Struct, frozen=True, array_like=True, gc=False):
-    """A `Announcement` as stems, with its feature's aliases. The reranker reads it."""
+    """An `Announcement` as stems, with its feature's aliases. The reranker reads it."""
 
     opening: PassageStems
     endings: tuple[PassageStems, ...]

@@ -41,17 +41,15 @@ class CitedChanges(NamedTuple):
 
     answers: set[str]  # Ids of the changes that say what was asked.
     history: set[str]  # Of those that tell other steps.
-    minors: set[int]  # Where it happened, if no change is known to say so.
 
 
 def cited_changes(explanations: Sequence[Explanation], history: Sequence[Event], steps: set[str]) -> CitedChanges:
     answers = [event for event in history if event.step in steps]
-    cited = CitedChanges(set(), {event.change for event in history if event.change}, set())
+    cited = CitedChanges(set(), {event.change for event in history if event.change})
     for explanation in explanations:
         answers += [event for event in explanation.events if event.step == explanation.events[0].step]
         cited.history.update(event.change for event in explanation.events if event.change)
         cited.answers.update(removal.change for removal, _ in explanation.removals if removal.change)
-        cited.minors.update(removal.removed_in for removal, _ in explanation.removals)
     cited.answers.update(event.change for event in answers if event.change)
     return cited
 

@@ -192,9 +192,8 @@ class _Search:
 
     def rank(self) -> None:
         results = self._results
-        ranking = Ranking(
-            self._index, self._query, cited_changes(results.explanations, results.timeline, self._query.steps)
-        )
+        cited = cited_changes(results.explanations, results.timeline, self._query.steps)
+        ranking = Ranking(self._index, self._query, cited)
         reranker = Reranker(self._index, self._query)
         if self._query.is_sentence:
             self._rank_sentence(ranking, reranker)
@@ -216,9 +215,7 @@ class _Search:
 
         limit = PAGE if full and is_pair else _MOST_PARTIAL
         scores = _near_best(index.best(ranking.any_word(self._within), limit, self._weight).scores)
-        # Half of a query is a weak match whatever the note announces, so reranking would only add noise.
-        is_even_pair = is_pair and max(clause.weight for clause in clauses) < _ENOUGH_OF_WORDS * ranking.weight
-        partial = list(scores) if is_even_pair else reranker.ordered(scores)
+        partial = reranker.ordered(scores)
         if full:
             ranked = _distinct(full + partial)[:PAGE] if is_pair else _distinct(partial[:PAGE] + full)
             self._record_missing_words(ranking, [number for number in ranked if number not in hits.scores])

@@ -8,8 +8,7 @@ import math
 import re
 import shutil
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -94,7 +93,12 @@ class SearchIndex:
         """Reuses the index in that folder, or builds it there. With no folder it is kept in memory."""
         if folder is not None:
             try:
-                with _cached_folder(folder, _fingerprint(catalog), lambda empty: _save(catalog, empty)) as built:
+                folder.mkdir(parents=True, exist_ok=True)
+                with (folder / "lock").open("a") as lock:
+                    fcntl.flock(lock, fcntl.LOCK_EX)  # So it is built once, however many processes ask for it.
+                    built = folder / _fingerprint(catalog)
+                    if not _is_intact(built):
+                        _save(catalog, built)
                     lexicon = msgspec.msgpack.decode((built / _LEXICON).read_bytes(), type=_Lexicon)
                     return cls(catalog, tantivy.Index.open(str(built)), lexicon)
             except (OSError, ValueError) as error:  # Tantivy reports a full disk as a ValueError.
@@ -206,8 +210,12 @@ def _fingerprint(catalog: Catalog) -> str:
 
 
 def _save(catalog: Catalog, folder: Path) -> None:
+    """Writes the checksums last, so that what a crash leaves is not intact and is built again."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
     lexicon = _fill(tantivy.Index(schema(), str(folder)), catalog)
     (folder / _LEXICON).write_bytes(msgspec.msgpack.encode(lexicon))
+    (folder / _CHECKSUMS).write_text(json.dumps(_checksums(folder)))
 
 
 def _fill(index: tantivy.Index, catalog: Catalog) -> _Lexicon:
@@ -218,27 +226,6 @@ def _fill(index: tantivy.Index, catalog: Catalog) -> _Lexicon:
     writer.commit()
     writer.wait_merging_threads()
     return _Lexicon(documents.analyzer.splits, dict(documents.spellings), documents.announcements)
-
-
-@contextmanager
-def _cached_folder(parent: Path, name: str, build: Callable[[Path], None]) -> Iterator[Path]:
-    """Yields `parent/name`, which no other process changes until the block ends.
-
-    It is built once, however many processes ask for it, and built again if it is damaged.
-    """
-    parent.mkdir(parents=True, exist_ok=True)
-    folder = parent / name
-    with (parent / "lock").open("a") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not _is_intact(folder):
-            building = parent / "building"  # A crash may have left one.
-            shutil.rmtree(building, ignore_errors=True)
-            building.mkdir()
-            build(building)
-            (building / _CHECKSUMS).write_text(json.dumps(_checksums(building)))
-            shutil.rmtree(folder, ignore_errors=True)
-            building.rename(folder)
-        yield folder
 
 
 def _is_intact(folder: Path) -> bool:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from bot.search.index import SearchIndex
-from bot.search.terms import Word, name_term, pair_term, tokens
+from bot.search.terms import Word, name_term, tokens
 
 LONGEST_KEPT = 180  # With its filters, it still fits in a Slack menu's id.
 
@@ -108,7 +108,6 @@ _KNOWN_SHARE = 0.25  # If notes have fewer of the words than this, those that th
 _MOST_WORD_RARITY = 6  # A plain word that is rarer still is usually the name of one of the user's own things.
 _MOST_NAME_RARITY = 9
 _NAME_SCALE = 1.3  # An identifier that a note has whole is seldom there by chance.
-_PAIR_BONUS = 2  # Some note has it after the same word, as a quoted error message would.
 _FAINT_SCALE = 0.2  # It is said of any failure.
 
 
@@ -232,23 +231,20 @@ def _classify_lines(text: str) -> tuple[list[str], list[str], list[str]]:
 def _candidates(lines: list[str], index: SearchIndex) -> list[_Candidate]:
     """The words that some note has, in their order."""
     found: dict[str, _Candidate] = {}
-    previous_stem, unknown = "", 0
+    unknown = 0
     for word in _words(lines, index):
         if frequency := index.frequency(name_term(word.letters) if len(word.parts) > 1 else word.stems[0]):
-            found.setdefault(word.letters, _Candidate(_worth(word, frequency, previous_stem, index), word))
+            found.setdefault(word.letters, _Candidate(_worth(word, frequency, index), word))
         elif not index.vocabulary.is_faint(word):
             unknown += 1
-        previous_stem = word.stems[-1]
     if len(found) < _KNOWN_SHARE * (len(found) + unknown):
         return [each for each in found.values() if len(each.word.parts) > 1]
     return list(found.values())
 
 
-def _worth(word: Word, frequency: int, previous_stem: str, index: SearchIndex) -> float:
+def _worth(word: Word, frequency: int, index: SearchIndex) -> float:
     rarity = math.log((len(index.catalog.changes) + 1) / frequency)
     worth = _NAME_SCALE * min(rarity, _MOST_NAME_RARITY) if len(word.parts) > 1 else min(rarity, _MOST_WORD_RARITY)
-    if index.frequency(pair_term(previous_stem, word.stems[0])):
-        worth += _PAIR_BONUS
     return worth * _FAINT_SCALE if index.vocabulary.is_faint(word) else worth
 
 

@@ -14,11 +14,9 @@ from bot.search.terms import flag_term, name_term, pair_term, phrase_terms, step
 _PRESENCE_SHARE = 0.6  # For having the word at all, so that a long note is not buried.
 _BM25_SHARE = 0.4  # For having it often, or in few words.
 _ADJACENT_SHARE = 0.2  # For having it beside its neighbour in the query.
-_REVERSED_SCALE = 0.6  # "Rotation of certificates" is nearly "certificate rotation".
 _WHOLE_NAME_SHARE = 0.45  # For having an identifier whole, and not just its parts.
 _FLAG_SHARE = 0.4  # For having a flag with its dashes.
 _SPELT_OUT_SHARE = 0.3  # For having the identifier that several words spell, as "node swap" does `NodeSwap`.
-_SPELT_OUT_CAP = 1.5  # Those words together count for at most this many times the identifier's rarity.
 _STEP_SHARE = 0.5  # For having the word in a statement that announces the step that was asked about.
 _STEP_SHARE_IN_SENTENCE = 0.2  # A sentence may say "removed" without asking about a removal.
 
@@ -26,10 +24,8 @@ _STEP_SHARE_IN_SENTENCE = 0.2  # A sentence may say "removed" without asking abo
 _EVERY_WORD_SHARE = 0.3  # For having every word of a short query.
 _CITED_ANSWER_SHARE = 0.8  # The lifecycle data cites it for the step that was asked about.
 _CITED_STEP_SHARE = 0.15  # The data cites it for another step of the same thing.
-_CITED_MINOR_SHARE = 0.4  # It is in the minor in which the data says that the step happened.
 
 _MOST_NAME_WORDS = 7  # So many neighbouring words may spell one identifier.
-_MOST_NAME_WORDS_IN_SENTENCE = 4
 
 
 class Ranking:
@@ -43,8 +39,6 @@ class Ranking:
         self._bonuses = [*self._adjacent_words(), *self._whole_names(), *self._spelt_out_names(), *self._steps()]
         if cited.history:
             self._bonuses.append(self._flat(index.numbered(index.numbers(cited.history)), _CITED_STEP_SHARE))
-        if cited.minors:
-            self._bonuses.append(self._flat(index.on_lines(cited.minors), _CITED_MINOR_SHARE))
 
     def every_word(self, within: Sequence[Query]) -> Query:
         presence = self._flat(Query.all_query(), _PRESENCE_SHARE)
@@ -93,11 +87,8 @@ class Ranking:
             pairs: dict[str, float] = {}
             for one, other in product(first.forms, second.forms):
                 weight = pair_weight * first.forms[one] * second.forms[other]
-                # A form that both have, such as `hpa` for "pod autoscaler", stands for the two together.
-                term = phrase_terms(one)[0] if one == other else pair_term(one[-1], other[0])
+                term = pair_term(one[-1], other[0])
                 pairs[term] = max(pairs.get(term, 0), weight)
-                if not self._query.is_sentence:
-                    pairs.setdefault(pair_term(other[-1], one[0]), weight * _REVERSED_SCALE)
             yield from self._bonus(pairs)
 
     def _whole_names(self) -> Iterator[Query]:
@@ -109,16 +100,15 @@ class Ranking:
                 yield from self._bonus({term: _FLAG_SHARE * self._index.rarity(self._index.frequency(term))})
 
     def _spelt_out_names(self) -> Iterator[Query]:
-        index, words = self._index, self._query.words
+        words = self._query.words
         weights = {clause.place: clause.weight for clause in self._query.clauses}
-        most = _MOST_NAME_WORDS_IN_SENTENCE if self._query.is_sentence else _MOST_NAME_WORDS
         share = _ADJACENT_SHARE if self._query.is_sentence else _SPELT_OUT_SHARE
         for start, first in enumerate(words):
             letters, weight = first.letters, weights.get(start, 0)
-            for end in range(start + 1, min(start + most, len(words))):
+            for end in range(start + 1, min(start + _MOST_NAME_WORDS, len(words))):
                 letters, weight = letters + words[end].letters, weight + weights.get(end, 0)
-                if end in weights and (count := index.frequency(name_term(letters))):
-                    yield self._terms([name_term(letters)], share * min(weight, _SPELT_OUT_CAP * index.rarity(count)))
+                if end in weights:
+                    yield from self._bonus({name_term(letters): share * weight})
 
     def _steps(self) -> Iterator[Query]:
         share = _STEP_SHARE_IN_SENTENCE if self._query.is_sentence else _STEP_SHARE

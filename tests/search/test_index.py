@@ -32,8 +32,6 @@ def test_many_openers_share_one_build(tmp_path, builds):
 def test_a_damaged_cache_is_built_again(tmp_path, builds, pattern, damage):
     first(tmp_path)
     damage(next(tmp_path.glob(f"*/{pattern}")))
-    (tmp_path / "building").mkdir()
-    (tmp_path / "building/meta.json").write_text("half")
     assert first(tmp_path) == first(tmp_path) == "4"
     assert len(builds) == 2
 

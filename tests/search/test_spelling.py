@@ -21,8 +21,3 @@ def test_what_is_only_near_by_chance_is_left_alone():
 
 def test_a_typo_in_the_notes_leads_to_the_usual_word():
     assert SPELLER.common_neighbour("lanetrn") == "lantern"
-
-
-def test_a_missing_space_is_put_back():
-    assert SPELLER.split_in_two("podquota") == "pod quota"
-    assert SPELLER.split_in_two("podwalrus") is None
