@@ -4,7 +4,7 @@ from pathlib import Path
 
 from bot.catalog.build import build_catalog
 from bot.model.catalog import Catalog
-from bot.sources.table import find_file, read_source
+from bot.sources.table import find_file, parse_file
 
 
 def known_files(mirror: Path) -> dict[str, Path]:
@@ -14,4 +14,4 @@ def known_files(mirror: Path) -> dict[str, Path]:
 
 
 def load_catalog(mirror: Path) -> Catalog:
-    return build_catalog(read_source(name, file.read_bytes()) for name, file in known_files(mirror).items())
+    return build_catalog(parse_file(name, file.read_bytes()) for name, file in known_files(mirror).items())

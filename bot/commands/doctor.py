@@ -13,7 +13,7 @@ from bot.render.answer import Answer, Bullets, Text, bold
 from bot.settings import Settings
 from bot.sources.fetch import FetchError, Origin, open_origin
 from bot.sources.polling import Listing, Wanted, first_round, samples
-from bot.sources.table import read_source
+from bot.sources.table import parse_file
 from bot.store import catalogs, health, outbox
 from bot.store.connection import StoreError, describe, open_store
 from bot.text import ago, counted
@@ -90,7 +90,7 @@ async def probe_sources(origin: Origin) -> list[Diagnosis]:
     async def probe(source: Wanted) -> Diagnosis | None:
         try:
             fetched = await origin.fetch(source.name, SourceState(), source.indexed)
-            parsed = await asyncio.to_thread(read_source, source.name, fetched.content or b"")
+            parsed = await asyncio.to_thread(parse_file, source.name, fetched.content or b"")
         except (FetchError, Unreadable) as error:
             if isinstance(error, FetchError) and error.absent and source.optional:
                 return Diagnosis("warning", source.name, f"It is absent, so answers will report a gap. {mend}")

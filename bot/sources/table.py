@@ -251,7 +251,7 @@ def live_address(name: str, indexed: str = "") -> str:
     return indexed if indexed and (indexed == file.source.newest or _OWN_ADDRESS.match(indexed)) else file.address
 
 
-def read_source(name: str, content: bytes) -> ParsedFile:
+def parse_file(name: str, content: bytes) -> ParsedFile:
     """Raises Unreadable, with the cause, if the content is not what the name promises."""
     text = decode(content).replace("\r\n", "\n").replace("\xa0", " ")
     if "\n" not in text:

@@ -13,7 +13,7 @@ from bot.model.ledger import Ledger
 from bot.model.packing import PackedCatalog, pack, unpack
 from bot.model.source import ParsedFile
 from bot.notifications.ledger import advance
-from bot.sources.table import file_named, read_source
+from bot.sources.table import file_named, parse_file
 
 
 @dataclass
@@ -57,7 +57,7 @@ def compile_catalog(stored: CompileInput, changed_files: Iterable[tuple[str, byt
 
 def _parse(name: str, content: bytes, old: ParsedFile | None, is_confirmed: bool, result: CompileResult) -> ParsedFile:
     """What to keep of a file, given its earlier copy. Anything wrong with it is recorded in `result`."""
-    source, new = file_named(name).source, read_source(name, content)
+    source, new = file_named(name).source, parse_file(name, content)
     missing_release = source.missing_release(old, new) if source.missing_release and old else None
     kept: ParsedFile
     if old is None or missing_release is None:

@@ -13,7 +13,7 @@ from bot.model.source import ParsedFile, SourceState
 from bot.sources.fetch import FetchError, Origin, fetch_wanted
 from bot.sources.guards import CACHED_FOR
 from bot.sources.polling import Listing, Wanted, first_round, later_round, second_round
-from bot.sources.table import Round, file_named, read_source
+from bot.sources.table import Round, file_named, parse_file
 
 _AT_ONCE = 4
 
@@ -107,7 +107,7 @@ def _age(path: Path) -> timedelta:
 
 def _judge(name: str, path: Path, old: bytes | None, new: bytes, live: bool) -> tuple[ParsedFile, str | None]:
     """Raises Unreadable if the old file is the better one. A first copy that is cut off is better than none."""
-    parsed = read_source(name, new)
+    parsed = parse_file(name, new)
     before = _parse_if_possible(name, old) if old != new else None
     source = file_named(name).source
     if missing := source.missing_release(before, parsed) if source.missing_release and before else None:
@@ -125,7 +125,7 @@ def _judge(name: str, path: Path, old: bytes | None, new: bytes, live: bool) -> 
 
 def _parse_if_possible(name: str, content: bytes | None) -> ParsedFile | None:
     try:
-        return read_source(name, content) if content else None
+        return parse_file(name, content) if content else None
     except Unreadable:
         return None
 

@@ -14,7 +14,7 @@ from bot.model.packing import unpack
 from bot.model.source import Freshness, ParsedFile
 from bot.sources.fetch import Origin
 from bot.sources.polling import Listing, first_round, later_round, second_round
-from bot.sources.table import CHANGELOGS, SOURCES, read_source
+from bot.sources.table import CHANGELOGS, SOURCES, parse_file
 from bot.store import catalogs
 from bot.store.catalogs import Head
 from bot.store.connection import Store, StoreError
@@ -181,5 +181,5 @@ async def _fetched_listings(files: dict[str, bytes]) -> list[Listing]:
     parsed = []
     for name in files.keys() & _LISTINGS:
         with suppress(Unreadable):  # The compiler reads it again, and reports that.
-            parsed.append(await asyncio.to_thread(read_source, name, files[name]))
+            parsed.append(await asyncio.to_thread(parse_file, name, files[name]))
     return [file for file in parsed if isinstance(file, Listing)]

@@ -15,7 +15,7 @@ from bot.model.subscription import Options, Subscriber, Topic
 from bot.notifications.ledger import advance
 from bot.notifications.planning import News, plan
 from bot.notifications.subscriptions import with_topics
-from bot.sources.table import read_source
+from bot.sources.table import parse_file
 from tests.builders import NOW
 
 JSON, CHANGELOG, LISTING = "release-notes/release-notes-1.35.0.json", "changelogs/CHANGELOG-1.35.md", "listing"
@@ -25,7 +25,7 @@ JSON, CHANGELOG, LISTING = "release-notes/release-notes-1.35.0.json", "changelog
 def catalog_with(mirror, arrived):
     names = ["changelogs/CHANGELOG-1.34.md", *sorted(arrived - {LISTING})]
     listing = ChangelogListing((34, 35) if LISTING in arrived else (34,))
-    return build_catalog([listing, *(read_source(name, (mirror / name).read_bytes()) for name in names)])
+    return build_catalog([listing, *(parse_file(name, (mirror / name).read_bytes()) for name in names)])
 
 
 @pytest.mark.parametrize("order", list(permutations((JSON, CHANGELOG, LISTING))))

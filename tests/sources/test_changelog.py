@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from bot.errors import Unreadable
 from bot.model.version import Version
 from bot.sources.changelog import read_changelog
-from bot.sources.table import read_source
+from bot.sources.table import parse_file
 from tests.sources.changelogs import cite, notes_of
 
 
@@ -188,4 +188,4 @@ def test_an_advisory_takes_in_neither_the_next_one_nor_a_list_of_notes():
 @pytest.mark.parametrize(("usual", "odd"), [("\n", "\r"), ("\n", "\r\n"), (" ", "\xa0")])
 def test_other_line_ends_and_spaces_change_nothing(usual, odd):
     text = f"# v1.40.0\n\n### Feature\n\n- Tides turn. {cite(1)} [SIG Node]\n"
-    assert read_source("changelogs/CHANGELOG-1.40.md", text.replace(usual, odd).encode()) == read_changelog(text, 40)
+    assert parse_file("changelogs/CHANGELOG-1.40.md", text.replace(usual, odd).encode()) == read_changelog(text, 40)

@@ -9,7 +9,7 @@ from bot.errors import Unreadable
 from bot.model.packing import pack, unpack
 from bot.model.reference import Field, Flag, PageGate
 from bot.model.source import ParsedFile
-from bot.sources.table import SOURCES, Round, file_named, read_source
+from bot.sources.table import SOURCES, Round, file_named, parse_file
 from tests.sources.pages import (
     CALENDAR,
     DEPENDENCIES,
@@ -25,7 +25,7 @@ NAMES = [source.name.format(minor=34) for source in SOURCES if source.round is R
 
 
 def read(file, text):
-    return read_source(file if "/" in file else f"reference/1.34/{file}", text.encode())
+    return parse_file(file if "/" in file else f"reference/1.34/{file}", text.encode())
 
 
 def test_flags_with_their_defaults_deprecations_and_gates():
@@ -96,7 +96,7 @@ def test_a_calendar_keeps_an_unquoted_version_whole():
 def test_the_way_a_file_was_saved_changes_nothing(name):
     text = later_file(name)
     for saved in (text.replace("\n", "\r\n").encode("utf-8-sig"), text.encode("utf-16")):
-        assert read_source(name, saved) == read(name, text)
+        assert parse_file(name, saved) == read(name, text)
 
 
 @pytest.mark.parametrize("name", NAMES)
