@@ -8,13 +8,14 @@ from bot.render.answer import Line, bold, joined, link
 from bot.render.markdown import excerpt
 from bot.reports.risks import Exposure
 
-_TITLE = 110
+_TITLE_LENGTH = 110
 
 
 def cve_line(cve: Cve) -> Line:
     """Its linked id, severity and title."""
     whose = f", {_project_of(cve)}" if cve.separate else ""
-    return [link(cve.id, cve.url), f" ({cve.severity or 'unrated'}{whose}) ", *excerpt(cve.title.rstrip(". "), _TITLE)]
+    title = excerpt(cve.title.rstrip(". "), _TITLE_LENGTH)
+    return [link(cve.id, cve.url), f" ({cve.severity or 'unrated'}{whose}) ", title]
 
 
 def _project_of(cve: Cve) -> str:
@@ -23,7 +24,7 @@ def _project_of(cve: Cve) -> str:
 
 def cve_facts(cve: Cve) -> Line:
     """Its severity, and the affected and the fixed versions."""
-    affected = ", ".join(map(_span, reversed(cve.affected)))
+    affected = ", ".join(map(_affected_range, reversed(cve.affected)))
     components = f"{', '.join(cve.components)} " if cve.components else ""
     fixed = ", ".join(map(str, reversed(cve.fixed)))
     return joined(
@@ -31,7 +32,7 @@ def cve_facts(cve: Cve) -> Line:
             bold(f"{cve.severity} severity") if cve.severity else "Severity not stated",
             f"{_project_of(cve)}, with versions of its own" if cve.separate else "",
             f"affects {components}{affected}" if affected else "",
-            f"fixed in {fixed}" if fixed else "" if cve.separate else _no_fix(cve),
+            f"fixed in {fixed}" if fixed else _no_fix(cve),
             link("advisory" if cve.announced else "source", cve.url),
         ]
     )
@@ -75,10 +76,10 @@ def exposure_json(exposure: Exposure) -> dict[str, Any]:
 
 def _no_fix(cve: Cve) -> str:
     said = {"fixed": "fixed, though no release is named", "unfixed": "unfixed", "open": "still open, with no fix named"}
-    return said.get(cve.status or "", "no fixed release is named")
+    return "" if cve.separate else said.get(cve.status or "", "no fixed release is named")
 
 
-def _span(span: Affected) -> str:
+def _affected_range(span: Affected) -> str:
     first, last = span.first, span.last
     if last is None:
         return f"{first} and later" if first else "every version"

@@ -20,8 +20,8 @@ from bot.render.thread import details
 from bot.text import counted, few, listed, some
 
 _PAGE = 15
-_WHOLE_NOTE = 2400  # Nearly every note is shorter, and the action to take often stands at the end.
-_ADVISORY = 900
+_NOTE_LENGTH = 2400  # Nearly every note is shorter, and the action to take often stands at the end.
+_ADVISORY_LENGTH = 900
 _SECTIONS = {  # The heading, and what one and several are called.
     Reason.SECURITY: ("🔒 Security, of any SIG", "security note", "security notes"),
     Reason.URGENT: ("🚨 Urgent: read before you upgrade", "urgent note", "urgent notes"),
@@ -132,12 +132,11 @@ def _item(item: DigestItem, digest: Digest) -> Line:
         title, _, rest = change.text.partition("\n")
         rating = f" ({item.cve.severity})" if item.cve and item.cve.severity else ""
         opening = rest.strip().partition("\n\n")[0]  # Lists of versions and credits follow.
-        text: Line = [bold(title.strip("#* ") + rating), "\n", excerpt(opening, _ADVISORY)]
-        if item.cve and not item.releases:
-            text = [bold(title + rating), "\n", [excerpt(opening, _ADVISORY), "\n"] if opening else ""]
-            return [text, cve_facts(item.cve)]
+        if item.cve and not item.releases:  # It is known only from the CVE feed.
+            return joined([bold(title + rating), excerpt(opening, _ADVISORY_LENGTH), cve_facts(item.cve)], "\n")
+        text: Line = [bold(title.strip("#* ") + rating), "\n", excerpt(opening, _ADVISORY_LENGTH)]
     else:
-        text = excerpt(change.text, _WHOLE_NOTE, item.terms)
+        text = excerpt(change.text, _NOTE_LENGTH, item.terms)
     where = _releases(item.releases) if len(digest.releases) > 1 else ""
     why = " · ".join(filter(None, (*_reasons(item), where)))
     return [text, " ", _sources(item), [" · ", italic(why)] if why else ""]

@@ -17,7 +17,7 @@ _STAGES = {"Alpha": "alpha", "Beta": "beta", "GA": "stable (GA)", "Deprecated": 
 _NOTES_SHOWN = 4
 _CLUSTERS_NAMED = 6
 _OTHERS_OFFERED = 4
-_NOTE = 200
+_NOTE_LENGTH = 200
 
 
 def feature_answer(history: FeatureHistory, alike: Sequence[Feature] = (), uncertainty: str = "") -> Answer:
@@ -29,8 +29,9 @@ def feature_answer(history: FeatureHistory, alike: Sequence[Feature] = (), uncer
         blocks.append(Text([bold("Here: "), "; ".join(_on_clusters(history)), "."]))
     if history.steps:
         blocks.append(Bullets([_step(step, history.listed) for step in reversed(history.steps)]))
-    elif notes := history.notes[: -_NOTES_SHOWN - 1 : -1]:
-        blocks.append(Bullets([[bold(shipped(note)), " ", change_line(note, _NOTE)] for note in notes]))
+    elif notes := history.notes[-_NOTES_SHOWN:]:
+        lines = [[bold(shipped(note)), " ", change_line(note, _NOTE_LENGTH)] for note in reversed(notes)]
+        blocks.append(Bullets(lines))
     if feature.keps:
         blocks.append(Aside(_kep_line(history)))
     blocks += not_checked(history.gaps, Depth.SCREEN)
@@ -126,7 +127,7 @@ def _is_stable(step: Step) -> bool:
 
 
 def _step(step: Step, in_lists: bool) -> Line:
-    note = change_line(step.note, _NOTE) if step.note else link("source", step.period.state.url)
+    note = change_line(step.note, _NOTE_LENGTH) if step.note else link("source", step.period.state.url)
     return [bold(_minors(step.period, in_lists)), f" {_state_words(step.period.state)} · ", note]
 
 

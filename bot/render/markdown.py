@@ -19,7 +19,7 @@ _MARKS = ("[", "*", "\\", "<", "&", "\0", "\r", "\n", "\t", "``")
 _PADDED_CODE = re.compile(r"`\s[^`]*\s`")
 _EMPHASIS = re.compile(r"_(?<![^\W_]_)")
 _PLAIN_START = re.compile(r"[A-Za-z`]|\Z")
-_SLACK = 20  # Characters that a cut at the end of a word may cost.
+_WORD_ROOM = 20  # Characters that a cut at the end of a word may cost.
 
 
 def note_spans(markdown: str) -> Sequence[Span]:
@@ -52,40 +52,40 @@ def excerpt(markdown: str, limit: int, around: Iterable[str] = ()) -> list[Span]
     if len(text) <= limit:
         return line
     shown: list[Span] = []
-    stretches = _stretches(text, limit, [word.lower() for word in around if word])
-    for start, end in stretches:
+    ranges = _ranges_to_show(text, limit, [word.lower() for word in around if word])
+    for start, end in ranges:
         shown += [Span(" … "), *_between(line, start, end)] if start else _between(line, start, end)
-    return [*shown, Span("…")] if stretches[-1][1] < len(text) else shown
+    return [*shown, Span("…")] if ranges[-1][1] < len(text) else shown
 
 
-def _stretches(text: str, limit: int, words: list[str]) -> list[tuple[int, int]]:
+def _ranges_to_show(text: str, limit: int, words: list[str]) -> list[tuple[int, int]]:
     """The opening alone, unless a later sentence has more of the words that it lacks."""
     opening = [(0, _word_end(text, limit))]
-    unseen = [word for word in words if word not in text[: limit - _SLACK].lower()]
+    unseen = [word for word in words if word not in text[: limit - _WORD_ROOM].lower()]
     if not unseen:
         return opening
     first, *others = split_sentences(text)
     kept = _word_end(text, min(len(first), limit // 2))
     unseen = [word for word in words if word not in text[:kept].lower()]
-    best, most, start = opening, sum(word in text[kept : limit - _SLACK].lower() for word in unseen), 0
+    best, most, start = opening, sum(word in text[kept : limit - _WORD_ROOM].lower() for word in unseen), 0
     for sentence in (first, *others):
         start = text.index(sentence, start)
         places = [at for word in unseen if (at := sentence.lower().find(word)) >= 0]
         if len(places) > most and not (start and leans_back(sentence)):
-            best, most = _reaching(text, limit, kept, start, start + min(places)), len(places)
+            best, most = _opening_and_match(text, limit, kept, start, start + min(places)), len(places)
         start += len(sentence)
     return best
 
 
-def _reaching(text: str, limit: int, kept: int, sentence: int, match: int) -> list[tuple[int, int]]:
+def _opening_and_match(text: str, limit: int, kept: int, sentence: int, match: int) -> list[tuple[int, int]]:
     """The first `kept` characters, then the match with the start of its sentence."""
     room = limit - kept - 2 * len(" … ")
-    if sentence > kept and match - sentence < room - 2 * _SLACK:
+    if sentence > kept and match - sentence < room - 2 * _WORD_ROOM:
         return [(0, kept), (sentence, _word_end(text, sentence + room))]
     head = [(sentence, _word_end(text, sentence + room // 2))] if sentence > kept else []
     room -= sum(end - start for start, end in head)
     shown = head[-1][1] if head else kept
-    start = text.rfind(" ", shown, max(shown, match - _SLACK)) + 1 or max(shown, match)
+    start = text.rfind(" ", shown, max(shown, match - _WORD_ROOM)) + 1 or max(shown, match)
     return [(0, kept), *head, (start, _word_end(text, start + room))]
 
 

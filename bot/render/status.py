@@ -14,6 +14,7 @@ from bot.render.answer import Answer, Block, Bullets, Heading, Line, Text, bold,
 from bot.text import ago, and_more, counted
 
 _MOST_FAILURES = 8
+_LINES_NAMED = 4
 
 
 def status_answer(catalog: Catalog | None, freshness: Freshness, now: datetime, delivery: Sequence[Line]) -> Answer:
@@ -71,9 +72,10 @@ def status_json(catalog: Catalog, freshness: Freshness, outage: Outage | None = 
 def _sources(catalog: Catalog) -> list[str]:
     lists = ", ".join(minor_name(gates.minor) for gates in catalog.gate_lists)
     references = ", ".join(minor_name(minor) for minor in catalog.reference_minors)
+    newest = sorted(catalog.notes_up_to.values(), reverse=True)
     scheduled = max(ends_of_life(catalog), default=None)
     lines = [
-        "Notes up to: " + ", ".join(map(str, list(catalog.notes_up_to.values())[:-5:-1])),
+        "Notes up to: " + ", ".join(map(str, newest[:_LINES_NAMED])),
         lists and f"Feature gate lists: {lists}",
         references and f"API, flag and metric references: {references}",
         counted(len(catalog.keps), "KEP") if catalog.keps else "",
@@ -85,7 +87,7 @@ def _sources(catalog: Catalog) -> list[str]:
 
 
 def _gaps(catalog: Catalog) -> list[str]:
-    last = max((*catalog.notes_up_to, *catalog.listed))
+    first, last = min((*catalog.notes_up_to, *catalog.listed)), max((*catalog.notes_up_to, *catalog.listed))
     absent = {
         "feature gate list": not catalog.gate_lists,
         "deprecation guide": not any(removal.source == "deprecation guide" for removal in catalog.api_removals),
@@ -95,7 +97,5 @@ def _gaps(catalog: Catalog) -> list[str]:
         "release schedule": not ends_of_life(catalog),
         "CVE feed": catalog.cve_feed_date is None,
     }
-    notes = gaps(
-        catalog, Version(min((*catalog.notes_up_to, *catalog.listed))), catalog.notes_up_to.get(last, Version(last))
-    )
+    notes = gaps(catalog, Version(first), catalog.notes_up_to.get(last, Version(last)))
     return notes + [f"No {source} has been read." for source, is_absent in absent.items() if is_absent]

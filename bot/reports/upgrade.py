@@ -30,15 +30,6 @@ from bot.reports.route import Hop, plan_route
 from bot.reports.support import SupportStatus, support_status
 
 
-def by_version(apis: Iterable[RemovedApi]) -> list[list[RemovedApi]]:
-    """The kinds that leave one API version together, for the same replacement."""
-    groups: dict[tuple[object, ...], list[RemovedApi]] = {}
-    for api in apis:
-        removal, successor = api.removal, api.replacement.name if api.replacement else None
-        groups.setdefault((removal.removed_in, removal.api_version, successor, removal.advice), []).append(api)
-    return list(groups.values())
-
-
 class Seen(NamedTuple):
     """The default is a cluster of which nothing is known."""
 
@@ -141,8 +132,7 @@ def build_report(
     brought = sorted((change for change in warning if not (change.known_issue or change.advisory)), key=note_order)
 
     def matters(change: Change) -> bool:
-        is_providers = managed and change.analysis.self_hosted_only
-        return bool(change.cves or change.advisory) or not (is_providers or unused_topic(change, unused))
+        return bool(change.cves or change.advisory) or _applies(change, managed, unused)
 
     hops = plan_route(catalog, old, new, matters)
     has_kubeadm = not managed and "kubeadm" not in unused
@@ -232,23 +222,21 @@ def _with_facts(catalog: Catalog, report: UpgradeReport) -> UpgradeReport:
     features = (catalog.feature(gate.name) for gate in report.gates)
     turned_on = enabled_gates(catalog, report.gates, old, new)
     cited_already = {gate.note.id for gate in turned_on if gate.note} | report.arrivals.keys()
+    others = [each for each in announced(catalog, report.gates, old, new) if each.note.id not in cited_already]
+    scope, managed = report.scope, bool(report.provider)
     return dataclasses.replace(
         report,
         setting_changes=events,
         enabled_gates=turned_on,
-        announced=[
-            each
-            for each in announced(catalog, report.gates, old, new)
-            if each.note.id not in cited_already and _is_theirs(report, each.note)
-        ],
+        announced=[each for each in others if scope.holds(each.note) and _applies(each.note, managed, report.unused)],
         explanations={name: catalog.by_id[name] for name in cited if name in catalog.by_id},
         notes_per_gate={feature.gate: len(feature.note_ids) for feature in features if feature},
     )
 
 
-def _is_theirs(report: UpgradeReport, note: Change) -> bool:
-    is_providers = report.provider and note.analysis.self_hosted_only
-    return report.scope.holds(note) and not (is_providers or unused_topic(note, report.unused))
+def _applies(note: Change, managed: bool, unused: Collection[str]) -> bool:
+    """Whether it is about something that the cluster uses, and that no provider looks after."""
+    return not (managed and note.analysis.self_hosted_only) and not unused_topic(note, unused)
 
 
 def _concerns(catalog: Catalog, report: UpgradeReport, event: Event) -> bool:
@@ -294,3 +282,12 @@ def _with_own_date(target: ChosenVersion, start: ChosenVersion) -> ChosenVersion
     if target.end_of_life is None and target.version.minor == start.version.minor:
         return replace(target, end_of_life=start.end_of_life)
     return target
+
+
+def group_removed_apis(apis: Iterable[RemovedApi]) -> list[list[RemovedApi]]:
+    """The kinds that leave one API version together, for the same replacement."""
+    groups: dict[tuple[object, ...], list[RemovedApi]] = {}
+    for api in apis:
+        removal, successor = api.removal, api.replacement.name if api.replacement else None
+        groups.setdefault((removal.removed_in, removal.api_version, successor, removal.advice), []).append(api)
+    return list(groups.values())

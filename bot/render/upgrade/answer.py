@@ -31,13 +31,13 @@ from bot.reports.priority import Issue, ranked
 from bot.reports.upgrade import UpgradeReport
 from bot.text import counted
 
-_SPELLED_OUT = 8
-_OBJECTS = 10
+_FINDINGS_ON_SCREEN = 8
+_OBJECTS_ON_A_PAGE = 10
 
 
 _WORDS = 445  # Of a first message, its buttons and its menu too.
 _CHARACTERS = 7500  # With their addresses, so that the route and the buttons fit in the same Slack message.
-_ITEMS, _ITEMS_IN_TICKET = 16, 10
+_ITEMS_ON_SCREEN, _ITEMS_IN_TICKET = 16, 10
 _GAP_WORDS = 32
 _SIGS_IN_MENU = 6
 _FIGURES = {
@@ -151,7 +151,7 @@ def _screen(report: UpgradeReport, now: datetime, scan: Judgement | None, contro
         head, room = head + here, room - word_count(here)
     reasons = reasons_on_screen(report, brief)
     items = [item for item in ranked(report) if item.priority >= SEVERE or _bug_of(item.about) not in reasons]
-    shown = fitted(report, items[:_ITEMS], room, _CHARACTERS - link_length([*head, *tail]))
+    shown = fitted(report, items[:_ITEMS_ON_SCREEN], room, _CHARACTERS - link_length([*head, *tail]))
     listed = [bug for item, _ in shown if (bug := _bug_of(item.about))]
     worst: list[Block] = [title, Bullets([line for _, line in shown])] if shown else []
     return [*head, *worst, *route_on_screen(report, command, listed, brief), *tail]
@@ -202,7 +202,7 @@ def _cluster_on_screen(judgement: Judgement, name: str, now: datetime, words: in
     """Spells out as many findings as fit, and those to review only where little breaks."""
     limits = f"A scan cannot see everything: {counted(len(judgement.caveats), 'limit')} under This cluster."
     brief = replace(judgement, caveats=[limits] if judgement.caveats else [])
-    for most in range(min(max(len(judgement.breaks), 3), _SPELLED_OUT), 0, -1):
+    for most in range(min(max(len(judgement.breaks), 3), _FINDINGS_ON_SCREEN), 0, -1):
         blocks = verdict_blocks(brief, name, now, most)
         if word_count(blocks) <= words:
             break
@@ -216,7 +216,7 @@ def _cluster_section(judgement: Judgement) -> Section:
 
 
 def _finding_row(finding: Finding) -> Line:
-    return [f"{SEVERITY_LABELS[finding.severity]}: ", finding_line(finding, _OBJECTS)]
+    return [f"{SEVERITY_LABELS[finding.severity]}: ", finding_line(finding, _OBJECTS_ON_A_PAGE)]
 
 
 def _limit_row(sentence: str) -> Line:

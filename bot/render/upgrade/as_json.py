@@ -29,9 +29,7 @@ def report_json(report: UpgradeReport) -> dict[str, Any]:
         "hops": [_hop_json(hop, report) for hop in report.hops],
         "urgent": [change_json(change) for change in report.urgent],
         "removed_apis": [_api_json(api) for api in report.removed_apis],
-        "departures": [
-            _setting_change_json(e, report.explanations.get(e.change or "")) for e in report.setting_changes
-        ],
+        "departures": [_setting_change_json(event, report) for event in report.setting_changes],
         "gates": [_gate_json(gate, turned_on.get(gate)) for gate in report.gates],
         "turned_on": [change_json(each.note) for each in report.announced],
         "bundled": [_move_json(move) for move in report.bundled],
@@ -105,7 +103,7 @@ def _gate_json(gate: GateChange, enabled: EnabledGate | None) -> dict[str, Any]:
     } | _cites(enabled.note if enabled else None)
 
 
-def _setting_change_json(event: Event, note: Change | None) -> dict[str, Any]:
+def _setting_change_json(event: Event, report: UpgradeReport) -> dict[str, Any]:
     return {
         "category": event.category,
         "name": event.name,
@@ -119,7 +117,7 @@ def _setting_change_json(event: Event, note: Change | None) -> dict[str, Any]:
         "maybe_hidden": event.maybe_hidden,
         "basis": event.source,
         "url": event.url,
-    } | _cites(note)
+    } | _cites(report.explanations.get(event.change or ""))
 
 
 def _cites(note: Change | None) -> dict[str, list[int]]:

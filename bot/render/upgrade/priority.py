@@ -13,21 +13,21 @@ from bot.render.findings import bug_line, fix_line
 from bot.render.markdown import excerpt
 from bot.render.sections import Depth, link_length, word_count
 from bot.reports.priority import Apis, Issue, Kind, Named, Names, RankedItem, ranked
-from bot.reports.upgrade import UpgradeReport, by_version
+from bot.reports.upgrade import UpgradeReport, group_removed_apis
 from bot.text import and_more, some
 
 _SUMMARY, _ADVICE, _TITLE = 190, 150, 80  # Characters.
 _WORTH_ADVICE = 70  # The priority from which advice is shown even if it must be cut.
 _API_VERSIONS, _KINDS, _API_NOTES = 6, 2, 4
-_READ_THROUGH = 3  # Names.
+_SHORT_LIST = 3  # A list of more names than this opens with their count.
 _CHARACTERS = 6000  # With their addresses, so that the rest of a report fits in the same Slack message.
 
 
 class _ListWording(NamedTuple):
     opening: str
     advice: str
-    most: int
-    counted: str = ""  # Opens a list too long to be read through, after its count. The advice then comes first.
+    most: int  # The names shown.
+    counted: str = ""  # Follows the count that opens a long list. The advice then comes first.
 
 
 _WORDINGS: dict[Kind, _ListWording] = {
@@ -111,7 +111,7 @@ def _names_line(kind: Kind, names: Sequence[Named], wording: _ListWording) -> Li
     advice = advice if len(names) > 1 else advice.replace("them", "it").replace("ones", "one")
     urgent = kind != "switches" and any(named.change and named.change.urgent for named in names)
     mark, more = "🚨 " if urgent else "", and_more(len(names) - most)
-    if counted and len(names) > _READ_THROUGH:
+    if counted and len(names) > _SHORT_LIST:
         lead = f". {advice.removesuffix('.')}" if advice else ""
         return [mark, bold(f"{len(names)} {counted}"), f"{lead}: ", *shown, f"{more}."]
     return [mark, bold(opening), " ", *shown, f"{more}. {advice}".rstrip()]
@@ -126,7 +126,7 @@ def _name(kind: Kind, named: Named, alone: bool) -> Line:
 
 
 def _apis_line(removed: Sequence[RemovedApi], notes: Sequence[Change]) -> Line:
-    groups = by_version(removed)
+    groups = group_removed_apis(removed)
     shown = [_api(group) for group in groups[:_API_VERSIONS]]
     left = sum(map(len, groups[_API_VERSIONS:]))
     sources = [[" ", source_link(note)] for note in notes[:_API_NOTES]]

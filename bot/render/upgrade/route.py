@@ -54,7 +54,7 @@ def whole_route(report: UpgradeReport) -> Iterator[Block]:
     lines: list[Line] = []
     for hop in report.hops:
         main = _main_reasons(report, hop)
-        others = [bug for bug in _pending(hop) if bug not in main] if _warns(report, hop) else []
+        others = [bug for bug in _unsettled_reasons(hop) if bug not in main] if _may_be_unsafe(report, hop) else []
         shown = main + [bug for bug in others if bug.change.id not in listed]
         elsewhere = len(main) + len(others) - len(shown)
         line = [_hop_line(report, hop), *(["\n    ", _reason(bug, Depth.PAGE)] for bug in shown)]
@@ -91,7 +91,7 @@ def _stop(report: UpgradeReport, hop: Hop) -> str:
 def _safe_from(report: UpgradeReport, hop: Hop) -> Line:
     if hop.reasons:
         floor = f"safe from {'.' if report.picks_patch else f'{hop.version.line}.'}{hop.at_least.patch}"
-        return link(floor, fix_link(_deciding(hop)).target)
+        return link(floor, fix_link(_deciding_reason(hop)).target)
     return "unchecked" if hop.read_to is None else "any patch"
 
 
@@ -120,18 +120,18 @@ def _hop_line(report: UpgradeReport, hop: Hop) -> Line:
     return [f"{line}: run {hop.version}. ", floor if hop is report.hops[-1] else bold(floor)]
 
 
-def _warns(report: UpgradeReport, hop: Hop) -> bool:
+def _may_be_unsafe(report: UpgradeReport, hop: Hop) -> bool:
     """Whether the cluster could end up on a patch of this hop that is not safe."""
     is_open = hop is not report.hops[-1] or not report.picks_patch
     return bool(hop.reasons) and (is_open or hop.at_least > hop.version)
 
 
-def _pending(hop: Hop) -> list[Bug]:
+def _unsettled_reasons(hop: Hop) -> list[Bug]:
     """The reasons that the hop's own patch does not settle, or else all of them."""
     return [bug for bug in hop.reasons if bug.fixed and bug.fixed > hop.version] or hop.reasons
 
 
-def _deciding(hop: Hop) -> Bug:
+def _deciding_reason(hop: Hop) -> Bug:
     return next((bug for bug in hop.reasons if bug.fixed == hop.at_least), hop.reasons[0])
 
 
@@ -139,9 +139,9 @@ def _main_reasons(report: UpgradeReport, hop: Hop) -> list[Bug]:
     """The reason that sets the lowest safe patch, after a worse one that an earlier patch has."""
     if not hop.reasons:
         return []
-    deciding, worst = _deciding(hop), _pending(hop)[0]
+    deciding, worst = _deciding_reason(hop), _unsettled_reasons(hop)[0]
     is_worse = bug_priority(worst.change) > max(bug_priority(deciding.change), SEVERE)
-    return [worst, deciding] if is_worse and _warns(report, hop) else [deciding]
+    return [worst, deciding] if is_worse and _may_be_unsafe(report, hop) else [deciding]
 
 
 def _short_reason(bug: Bug, listed: Sequence[Bug]) -> Line:

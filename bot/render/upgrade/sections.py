@@ -28,10 +28,10 @@ from bot.reports.bundled import Bump, Move
 from bot.reports.enabled_by_default import EnabledGate
 from bot.reports.filters import HiddenNote, WhyHidden
 from bot.reports.risks import Exposure
-from bot.reports.upgrade import UpgradeReport, by_version
+from bot.reports.upgrade import UpgradeReport, group_removed_apis
 from bot.text import and_more, counted, listed
 
-_ON_SCREEN = 2
+_CVES_ON_SCREEN = 2
 _PER_ROW = 8
 _STEPS = {"removed": "removed", "renamed": "renamed", "default-changed": "new default", "deprecated": "deprecated"}
 _WHY_HIDDEN: dict[WhyHidden, str] = {
@@ -84,8 +84,8 @@ def cves_on_screen(report: UpgradeReport) -> Iterator[Block]:
     fixable = [exposure for exposure in report.cves_open if exposure.verdict.first_fixed]
     unfixable = len(report.cves_open) - len(fixable)
     parts = [
-        ["fixes ", _ids(fixed)] if fixed else "",
-        ["leaves ", _ids(fixable), " open"] if fixable else "",
+        ["fixes ", _cve_links(fixed)] if fixed else "",
+        ["leaves ", _cve_links(fixable), " open"] if fixable else "",
         f"{unfixable} with no patch anywhere" if unfixable else "",
     ]
     if any(parts):
@@ -108,13 +108,14 @@ def _cve_row(status: str, exposure: Exposure) -> Line:
     return [bold(f"{status}:"), " ", exposure_line(exposure)]
 
 
-def _ids(exposures: list[Exposure]) -> Line:
-    shown = [[link(e.cve.id, e.cve.url), f" ({e.cve.severity or 'unrated'})"] for e in exposures[:_ON_SCREEN]]
+def _cve_links(exposures: list[Exposure]) -> Line:
+    cves = [exposure.cve for exposure in exposures[:_CVES_ON_SCREEN]]
+    shown = [[link(cve.id, cve.url), f" ({cve.severity or 'unrated'})"] for cve in cves]
     return [*joined(shown, ", "), and_more(len(exposures) - len(shown))]
 
 
 def _apis(report: UpgradeReport, depth: Depth) -> Section:
-    rows = rows_of(_api_line, by_version(report.removed_apis), depth)
+    rows = rows_of(_api_line, group_removed_apis(report.removed_apis), depth)
     caveat = "Move manifests, charts and clients before the hop that removes the API. The check command finds them."
     count = len(report.removed_apis)
     finds = "removed APIs" if report.crosses_minors else ""
@@ -206,15 +207,15 @@ def _settings(report: UpgradeReport) -> Section:
     events = [event for event in report.setting_changes if event.step != "deprecated"]
     caveat = "A flag that only left its reference page may be hidden, and still be taken."
     title = "✂️ Flags, fields and metrics that go or change their default"
-    return Section("removed", "Settings", title, setting_change_rows(report, events), caveat, total=len(events))
+    return Section("removed", "Settings", title, _setting_rows(report, events), caveat, total=len(events))
 
 
-def setting_change_rows(report: UpgradeReport, events: Iterable[Event]) -> list[Row]:
+def _setting_rows(report: UpgradeReport, events: Iterable[Event]) -> list[Row]:
     """One row for what the same source says of the same program."""
-    groups: dict[tuple[object, ...], list[Event]] = {}
-    for e in events:
-        key = e.step, e.category, e.version, e.components, e.commands, e.url, e.change, e.maybe_hidden, e.exact
-        groups.setdefault(key, []).append(e)
+    groups: dict[object, list[Event]] = {}
+    for event in events:
+        what = event.step, event.category, event.version, event.exact, event.maybe_hidden
+        groups.setdefault((what, event.components, event.commands, event.url, event.change), []).append(event)
     chunks = (group[at : at + _PER_ROW] for group in groups.values() for at in range(0, len(group), _PER_ROW))
     return [partial(_setting_line, report, chunk) for chunk in chunks]
 
@@ -347,5 +348,5 @@ def _deprecations(report: UpgradeReport, depth: Depth) -> Section:
     listed_only = (
         event for event in report.setting_changes if event.step == "deprecated" and event.change not in noted
     )
-    rows = rows_of(line, filter(report.shows, notes), depth) + setting_change_rows(report, listed_only)
+    rows = rows_of(line, filter(report.shows, notes), depth) + _setting_rows(report, listed_only)
     return Section("deprecations", "Deprecations", "⏳ Deprecations, for later", rows, upfront=False)
