@@ -138,8 +138,10 @@ class Discovery:
 
     def resource_of(self, scanned: ScannedKind) -> ApiResource | None:
         """None if it is not served. Asking for it anyway would look forbidden, because RBAC comes before routing."""
-        resource = resource_for(scanned)
-        return resource if resource in self.listable or self.failure else None  # If in doubt, it is tried.
+        for resource in self.listable:
+            if (resource.api_version, self.kinds[resource]) == (scanned.api_version, scanned.kind):
+                return resource  # A guessed plural that was wrong would pass for a kind that is not served.
+        return resource_for(scanned) if self.failure else None  # If in doubt, it is tried.
 
     def is_stable(self, resource: ApiResource) -> bool:
         """Whether the server also has it in a version that is neither alpha nor beta."""

@@ -3,12 +3,13 @@
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
 from bot.cluster.api import Api, NotRead
-from bot.cluster.resources import Discovery
+from bot.cluster.resources import Discovery, ScannedKind
 from bot.cluster.scanner import scan_cluster
 from bot.cluster.server_metrics import ServerMetrics
 from bot.errors import BadInput, Unavailable
@@ -165,3 +166,9 @@ def test_no_kubeconfig_and_no_server_are_said(server):
     server.config.unlink()
     with pytest.raises(Unavailable, match="No kubeconfig"):
         Api()
+
+
+def test_a_plural_is_the_one_that_the_server_gives():
+    listing = {"groups": [], "resources": [{"name": "podlings", "kind": "Pod", "verbs": ["list"]}]}
+    discovery = Discovery(SimpleNamespace(get=lambda path: json.dumps(listing).encode()))
+    assert discovery.resource_of(ScannedKind("v1", "Pod")).path == "/api/v1/podlings"

@@ -1,5 +1,6 @@
 import asyncio
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -70,6 +71,12 @@ async def test_a_job_past_its_deadline_is_ended_and_frees_the_queue(monkeypatch)
 async def test_a_check_that_needs_too_much_memory_is_refused():
     with pytest.raises(Unavailable, match=r"limit of \d+ MiB of memory, so nothing was checked"):
         await check_in_subprocess(_job, CATALOG, "grow")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the limit.")
+async def test_the_kernel_would_end_a_capped_child_that_spins_past_its_deadline():
+    _, seconds = await run_in_subprocess(resource.getrlimit, resource.RLIMIT_CPU, seconds=60, memory_mib=190)
+    assert 60 < seconds < 120
 
 
 async def test_a_stream_arrives_whole_and_in_order():
