@@ -6,6 +6,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
@@ -25,7 +26,7 @@ from handlers.metrics import TASK_FAILURES
 log = logging.getLogger(__name__)
 
 _TICK_SECONDS = 1
-_CHANNEL_CHECK_SECONDS = 60
+_RECHECK_SECONDS = 60
 _TOKEN_REFRESH_SECONDS = 300
 _AFTER_A_FAULT = timedelta(seconds=30)
 
@@ -35,28 +36,20 @@ async def run_jobs(runtime: Runtime) -> None:
 
     Raises NewerSchema if a later k8snotes takes the store over.
     """
-    digests = DigestQueuer(runtime.store, runtime.settings.sync_interval)
-    warnings, loader = WarningQueuer(runtime.store), runtime.loader
+    store, loader, workspaces = runtime.store, runtime.loader, runtime.workspaces
+    digests, warnings = DigestQueuer(store, runtime.settings.sync_interval), WarningQueuer(store)
+    now = partial(datetime.now, UTC)
     scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "max_instances": 1})
     table: dict[str, tuple[float, Callable[[], Awaitable[object]]]] = {
         "Syncing": (_TICK_SECONDS, lambda: _sync(runtime)),
         "Loading the catalog": (_TICK_SECONDS, lambda: _load(runtime)),
-        "Planning digests": (_TICK_SECONDS, lambda: digests.tick(loader.snapshot, datetime.now(UTC))),
-        "Checking paused channels": (
-            _CHANNEL_CHECK_SECONDS,
-            lambda: recheck(runtime.slack, runtime.store, datetime.now(UTC), runtime.workspaces),
-        ),
-        "Checking uninstalled workspaces": (
-            _CHANNEL_CHECK_SECONDS,
-            lambda: review_uninstalled(runtime.workspaces, runtime.store, datetime.now(UTC)),
-        ),
-        "Planning warnings": (
-            _TICK_SECONDS,
-            lambda: warnings.tick(loader.snapshot, loader.freshness, datetime.now(UTC)),
-        ),
+        "Planning digests": (_TICK_SECONDS, lambda: digests.tick(loader.snapshot, now())),
+        "Planning warnings": (_TICK_SECONDS, lambda: warnings.tick(loader.snapshot, loader.freshness, now())),
+        "Checking paused channels": (_RECHECK_SECONDS, lambda: recheck(workspaces, store, now())),
+        "Checking uninstalled workspaces": (_RECHECK_SECONDS, lambda: review_uninstalled(workspaces, store, now())),
     }
-    if isinstance(runtime.workspaces, ManyWorkspaces):
-        table["Refreshing tokens"] = _TOKEN_REFRESH_SECONDS, runtime.workspaces.rotate_due
+    if isinstance(workspaces, ManyWorkspaces):
+        table["Refreshing tokens"] = _TOKEN_REFRESH_SECONDS, workspaces.rotate_due
     jobs = [_Job(name, seconds, work, scheduler, runtime.stopping) for name, (seconds, work) in table.items()]
     scheduler.start()
     try:

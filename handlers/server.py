@@ -8,14 +8,12 @@ import signal
 from collections.abc import AsyncIterator, Awaitable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 
-import aiohttp
 from aiohttp import web
-from slack_sdk.errors import SlackApiError
-from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
-from bot.commands.doctor_slack import REFUSED_TOKEN, refusal_of
-from bot.commands.runtime import Runtime, WatchReader
+from bot.commands.channels import Refusal, ask
+from bot.commands.doctor_slack import REFUSED_TOKEN
+from bot.commands.runtime import Runtime, WatchReader, web_client
 from bot.errors import BadInput, Unavailable
 from bot.settings import Settings
 from bot.slack.sender import deliver
@@ -40,18 +38,17 @@ _M_ARENA_MAX = -8
 
 @asynccontextmanager
 async def open_runtime(settings: Settings) -> AsyncIterator[Runtime]:
-    token = settings.slack_bot_token
-    if token is None and not settings.many_workspaces:
+    if settings.slack_bot_token is None and not settings.many_workspaces:
         raise BadInput(
             "SLACK_BOT_TOKEN is not set: `k8snotes manifest` prints the Slack app that gives you one. "
             "To serve many workspaces, set both SLACK_CLIENT_ID and SLACK_CLIENT_SECRET instead."
         )
     if not (settings.slack_app_token or settings.slack_signing_secret):
         raise BadInput("Set SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET for HTTP.")
-    # The SDK would post a message again after a dropped connection.
-    slack = AsyncWebClient(token.get_secret_value() if token else None, settings.slack_api_url, 10, retry_handlers=[])
     async with open_store(settings) as store:
-        runtime = Runtime(settings, store, CatalogLoader(store, settings.data_dir), slack, WatchReader(store))
+        runtime = Runtime(
+            settings, store, CatalogLoader(store, settings.data_dir), web_client(settings), WatchReader(store)
+        )
         try:
             yield runtime
         finally:
@@ -99,11 +96,12 @@ async def _check_tokens(runtime: Runtime) -> None:
 
 async def _confirmed(token_name: str, call: Awaitable[AsyncSlackResponse]) -> AsyncSlackResponse | None:
     try:
-        return await call
-    except (SlackApiError, aiohttp.ClientError, TimeoutError) as error:
-        if (refusal := refusal_of(error)) in REFUSED_TOKEN:
-            raise BadInput(f"Slack refuses {token_name} ({refusal}): copy it again from the app's settings.") from None
-        log.warning("Slack did not confirm %s (%s); going on", token_name, refusal or type(error).__name__)
+        return await ask(call)
+    except Refusal as refusal:
+        if refusal.error in REFUSED_TOKEN:
+            mend = "copy it again from the app's settings"
+            raise BadInput(f"Slack refuses {token_name} ({refusal.error}): {mend}.") from None
+        log.warning("Slack did not confirm %s (%s); going on", token_name, refusal.error)
         return None
 
 

@@ -5,7 +5,7 @@ import random
 from collections.abc import Awaitable
 from contextlib import suppress
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from bot.commands.context import Caller, Context
 from bot.errors import BadInput, Unavailable
@@ -43,21 +43,20 @@ class Refusal(Unavailable):
         self.error = error
 
 
-async def ask(call: Awaitable["AsyncSlackResponse"]) -> dict[str, Any]:
-    """The body of a Web API reply. Raises Refusal for every way of not getting one."""
-    # Slow to import, and the command line never gets here.
+async def ask(call: Awaitable["AsyncSlackResponse"]) -> "AsyncSlackResponse":
+    """A Web API reply. Raises Refusal for every way of not getting one."""
+    # Slow to import, and the command line seldom gets here.
     from aiohttp import ClientError
     from slack_sdk.errors import SlackApiError
 
     try:
         async with asyncio.timeout(_TIMEOUT):
-            body: object = (await call).data
+            return await call
     except SlackApiError as error:
         body = getattr(error.response, "data", None)
         raise Refusal(str((isinstance(body, dict) and body.get("error")) or "bad_reply")[:80]) from None
-    except (ClientError, OSError):
-        raise Refusal("no_reply") from None
-    return body if isinstance(body, dict) else {}
+    except (ClientError, OSError) as error:  # Only its kind is named, since its message may hold a token.
+        raise Refusal(type(error).__name__) from None
 
 
 def caller_of(context: Context) -> Caller:
@@ -133,7 +132,7 @@ async def pause(store: Store, team: str, channel: str, reason: str) -> None:
         await outbox.pause(store, team, channel, reason)
 
 
-async def recheck(slack: "AsyncWebClient", store: Store, now: datetime, workspaces: "Workspaces | None" = None) -> None:
+async def recheck(workspaces: "Workspaces", store: Store, now: datetime) -> None:
     """Resumes a few paused channels that are usable again. Slack may drop the event, and no post may be waiting."""
     pauses = await outbox.pauses(store)
     old = [
@@ -141,7 +140,7 @@ async def recheck(slack: "AsyncWebClient", store: Store, now: datetime, workspac
     ]
     for team, channel in random.sample(old, min(len(old), _RECHECKS)):
         with suppress(BadInput, Refusal):
-            await check_access(await workspaces.client(team) if workspaces else slack, store, team, channel)
+            await check_access(await workspaces.client(team), store, team, channel)
 
 
 async def _expects_posts(store: Store, team: str, channel: str) -> bool:

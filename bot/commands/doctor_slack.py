@@ -2,12 +2,11 @@
 
 import asyncio
 
-import aiohttp
-from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.commands.channels import Refusal, ask
 from bot.commands.manifest import SCOPES
+from bot.commands.runtime import web_client
 from bot.errors import Failure
 from bot.model.installation import KEPT_AFTER_UNINSTALL, Installation
 from bot.model.operations import Diagnosis
@@ -35,43 +34,34 @@ _AT_ONCE = 10
 
 
 async def diagnose_slack(settings: Settings) -> list[Diagnosis]:
-    client = AsyncWebClient(base_url=settings.slack_api_url, timeout=10, retry_handlers=[])
-    if settings.many_workspaces:
-        return [*await _workspaces(settings, client), await _transport(settings, client)]
-    found, scopes = [], None
-    if settings.slack_bot_token is None:
+    slack = web_client(settings)
+    tokens = await _workspaces(settings, slack) if settings.many_workspaces else await _bot_token(slack)
+    return [*tokens, await _transport(settings, slack)]
+
+
+async def _bot_token(slack: AsyncWebClient) -> list[Diagnosis]:
+    name = "SLACK_BOT_TOKEN"
+    if slack.token is None:
         mend = f"Create the app from `k8snotes manifest`. {_BOT_TOKEN}"
-        found.append(Diagnosis("failed", "SLACK_BOT_TOKEN", f"It is not set. {mend}"))
-    else:
-        try:
-            reply = await client.auth_test(token=settings.slack_bot_token.get_secret_value())
-        except (SlackApiError, aiohttp.ClientError, OSError, ValueError) as error:
-            found.append(_token_fault("SLACK_BOT_TOKEN", error, _BOT_TOKEN))
-        else:
-            if reply.get("bot_id"):
-                found.append(Diagnosis("ok", "SLACK_BOT_TOKEN", f"It is for {reply['user']} in {reply['team']}."))
-                scopes = reply.headers.get("x-oauth-scopes")
-            else:
-                found.append(Diagnosis("failed", "SLACK_BOT_TOKEN", f"It is not a bot's. {_BOT_TOKEN}"))
-    return [*found, _scopes(scopes), await _transport(settings, client)]
+        return [Diagnosis("failed", name, f"It is not set. {mend}"), _scopes(None)]
+    try:
+        reply = await ask(slack.auth_test())
+    except (Refusal, ValueError) as error:
+        return [_token_fault(name, error, _BOT_TOKEN), _scopes(None)]
+    if not reply.get("bot_id"):
+        return [Diagnosis("failed", name, f"It is not a bot's. {_BOT_TOKEN}"), _scopes(None)]
+    owner = Diagnosis("ok", name, f"It is for {reply['user']} in {reply['team']}.")
+    return [owner, _scopes(reply.headers.get("x-oauth-scopes"))]
 
 
-def refusal_of(error: Exception) -> str | None:
-    """Slack's name for the error, if Slack answered at all."""
-    data = getattr(getattr(error, "response", None), "data", None)
-    return data.get("error") if isinstance(data, dict) else None
-
-
-def _token_fault(name: str, error: Exception, mend: str) -> Diagnosis:
-    """Never quotes the error, which may hold the token."""
-    refusal = refusal_of(error)
-    if refusal in (*REFUSED_TOKEN, "missing_scope"):
-        revoked = name == "SLACK_BOT_TOKEN" and refusal in ("token_revoked", "account_inactive", "invalid_auth")
-        return Diagnosis("failed", name, f"Slack refuses it ({refusal}). {mend} {REVOKED if revoked else ''}".strip())
-    if isinstance(error, ValueError):
+def _token_fault(name: str, error: Refusal | ValueError, mend: str) -> Diagnosis:
+    if isinstance(error, ValueError):  # It is not quoted, since it may hold the token.
         return Diagnosis("failed", name, f"It holds characters that no token has. {mend}")
-    reason = refusal or type(error).__name__
-    return Diagnosis("failed", name, f"Slack did not confirm it ({reason}). Check the network and SLACK_API_URL.")
+    if name == "SLACK_BOT_TOKEN" and error.error in ("token_revoked", "account_inactive", "invalid_auth"):
+        mend += f" {REVOKED}"
+    if error.error in (*REFUSED_TOKEN, "missing_scope"):
+        return Diagnosis("failed", name, f"Slack refuses it ({error.error}). {mend}")
+    return Diagnosis("failed", name, f"Slack did not confirm it ({error.error}). Check the network and SLACK_API_URL.")
 
 
 def _scopes(header: str | None) -> Diagnosis:
@@ -91,8 +81,8 @@ def _scopes(header: str | None) -> Diagnosis:
 async def _transport(settings: Settings, client: AsyncWebClient) -> Diagnosis:
     if settings.slack_app_token:
         try:
-            await client.apps_connections_open(app_token=settings.slack_app_token.get_secret_value())
-        except (SlackApiError, aiohttp.ClientError, OSError, ValueError) as error:
+            await ask(client.apps_connections_open(app_token=settings.slack_app_token.get_secret_value()))
+        except (Refusal, ValueError) as error:
             return _token_fault("SLACK_APP_TOKEN", error, _APP_TOKEN)
         return Diagnosis("ok", "SLACK_APP_TOKEN", "Slack offers a socket.")
     if settings.slack_signing_secret:
@@ -135,9 +125,8 @@ async def _installation(name: str, found: Installation | None, workspaces: ManyW
     if found is None:
         mend = "Add the earlier key or client secret to the end of K8SNOTES_TOKEN_KEY, or install it again."
         return Diagnosis("failed", subject, f"No key decrypts its token. {mend}")
-    call = asyncio.ensure_future((await workspaces.client(name)).auth_test())
     try:
-        await ask(call)
+        reply = await ask((await workspaces.client(name)).auth_test())
     except Refusal as refusal:
         if refusal.error in INSTALL_UNUSABLE:
             return Diagnosis(
@@ -145,7 +134,7 @@ async def _installation(name: str, found: Installation | None, workspaces: ManyW
             )
         unconfirmed = f"Slack did not confirm its token ({refusal.error}). Check the network and SLACK_API_URL."
         return Diagnosis("failed", subject, unconfirmed)
-    scopes = _scopes(call.result().headers.get("x-oauth-scopes"))
+    scopes = _scopes(reply.headers.get("x-oauth-scopes"))
     if scopes.state in ("failed", "warning"):
         return scopes._replace(subject=subject)
     return Diagnosis("ok", subject, f"Slack takes the token for {found.name or name}.")

@@ -16,6 +16,12 @@ from bot.sync.loader import CatalogLoader
 _REDIS_TIMEOUT = 1.5  # Of the three seconds in which Slack wants an answer.
 
 
+def web_client(settings: Settings) -> AsyncWebClient:
+    """With SLACK_BOT_TOKEN, if set. It never retries: the SDK would post a message again after a dropped connection."""
+    token = settings.slack_bot_token.get_secret_value() if settings.slack_bot_token else None
+    return AsyncWebClient(token, settings.slack_api_url, timeout=10, retry_handlers=[])
+
+
 class WatchReader:
     """Commands that arrive together share a round trip. It starts after the last of them, so none gets stale data."""
 

@@ -2,7 +2,8 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from datetime import datetime
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -38,11 +39,6 @@ _PATCHES_OFFERED = 6
 _RISKS_SHOWN = 6
 
 
-class Unwatched(NamedTuple):
-    names: list[str]
-    removal: Removal | None  # None if there was nothing to end.
-
-
 async def record(store: Store, team: str, channel: str, request: WatchRequest, context: Context) -> list[Watch]:
     """Returns the watches that the request names, as they now are."""
     catalog = context.catalog
@@ -52,22 +48,24 @@ async def record(store: Store, team: str, channel: str, request: WatchRequest, c
     return [watching.find_watch(fleet, cluster.name) for cluster in watching.expanded(fleet, request).clusters]
 
 
-async def unwatch(store: Store, team: str, channel: str, words: Sequence[str], context: Context) -> Unwatched:
+async def unwatch(
+    store: Store, team: str, channel: str, user: str | None, words: Sequence[str], now: datetime
+) -> tuple[list[str], Removal | None]:
     """Ends those clusters' watches and tokens, and drops their inventories, in one step that `undo` reverses."""
     while True:
         read = await backups.load_without_inventories(store, team, channel)
         before = read.channel
         names = watching.names_to_end(fleet_of(before), [cluster.name for cluster in before.clusters], words)
         if not names:
-            return Unwatched([], None)
+            return [], None
         kept = replace(
             before,
             watches=tuple(watch for watch in before.watches if watch.name not in names),
             clusters=tuple(cluster for cluster in before.clusters if cluster.name not in names),
         )
-        news = announcement(context.caller.user if context.caller else None, fleet_of(before), fleet_of(kept))
-        if removal := await undo.remove(store, read, kept, context.now, news):
-            return Unwatched(names, removal)
+        news = announcement(user, fleet_of(before), fleet_of(kept))
+        if removal := await undo.remove(store, read, kept, now, news):
+            return names, removal
 
 
 async def with_known_groups(slack: "AsyncWebClient", request: WatchRequest) -> WatchRequest:
@@ -188,7 +186,7 @@ async def _unwatch(rest: str, context: Context) -> Answer:
     names = [word for word in split_words(rest.lower()) if not parse_version(word)]  # As in `unwatch prod 1.33.3`.
     if not names:
         return await _list("", context, "Name the clusters to unwatch, or all.")
-    ended, removal = await unwatch(caller.store, caller.team, caller.channel, names, context)
+    ended, removal = await unwatch(caller.store, caller.team, caller.channel, caller.user, names, context.now)
     if removal is None:
         return await _list("", context)
     return undo.with_undo_button(await _list("", context, f"Stopped watching {few(ended)}."), removal)

@@ -3,14 +3,18 @@
 Importing takes most of a command's time, so only the module of the command that was typed is loaded.
 """
 
+import asyncio
 import gc
 import io
 import os
 import signal
 import sys
+from collections.abc import Callable
 from contextlib import suppress
+from functools import wraps
 from importlib import import_module
-from typing import TYPE_CHECKING, Annotated
+from inspect import iscoroutinefunction
+from typing import TYPE_CHECKING, Annotated, Any
 
 from bot import __version__
 from bot.errors import BadInput, Failure
@@ -39,7 +43,7 @@ _GROUPS = {
     "Run the bot": {"manifest": "bot", "serve": "bot", "start": "console", "doctor": "operations", "outbox": "outbox"},
     "Manage the data": {
         "status": "lookups",
-        "sync": "bot",
+        "sync": "operations",
         "dump": "lookups",
         "mirror": "operations",
         "export": "operations",
@@ -79,8 +83,15 @@ def _application(typed: str | None) -> "Typer":
     for group, name, module in [each for each in commands if each[1] == typed] or commands:
         function = getattr(import_module(f"handlers.cli.{module}"), "import_" if name == "import" else name)
         settings = {"ignore_unknown_options": name in _TAKE_FLAGS_AS_WORDS}
-        app.command(name, rich_help_panel=group, context_settings=settings)(function)
+        app.command(name, rich_help_panel=group, context_settings=settings)(_blocking(function))
     return app
+
+
+def _blocking(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Typer awaits nothing, so a command that is a coroutine is given an event loop."""
+    if not iscoroutinefunction(command):
+        return command
+    return wraps(command)(lambda **options: asyncio.run(command(**options)))
 
 
 def _is_question(first: str) -> bool:

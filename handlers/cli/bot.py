@@ -1,4 +1,4 @@
-"""`sync`, `serve` and `manifest`."""
+"""`serve` and `manifest`."""
 
 import asyncio
 import gc
@@ -9,50 +9,20 @@ from typing import Annotated
 import typer
 
 from bot.commands.manifest import manifest as app_manifest
-from bot.errors import BadInput, Failure, Unavailable
+from bot.errors import BadInput, Failure
 from bot.settings import load_settings
-from bot.store.catalogs import Head, read_head
-from bot.text import counted
-from handlers.cli.session import checked_store, nothing_stored, sync_with_progress, warn
 
-_MOST_FAILURES = 20
 _PLACEHOLDER = "https://k8snotes.example.com"
-
-
-def sync() -> None:
-    """Read upstream into Redis now."""
-    settings = load_settings()
-
-    async def run() -> tuple[Head, Head]:
-        async with checked_store(settings) as store:
-            before = await read_head(store)
-            await sync_with_progress(store, settings)
-            return before, await read_head(store)
-
-    before, after = asyncio.run(run())
-    failures = after.freshness.failures
-    warn_of_failures("read", failures)
-    if after.version is None:
-        raise nothing_stored(settings, after.freshness)
-    typer.echo("The notes are unchanged." if after.version == before.version else "The notes are updated.")
-    if failures:
-        raise Unavailable(f"{counted(len(failures), 'source')} failed. Nothing that was stored is lost.")
-
-
-def warn_of_failures(verb: str, failures: dict[str, str]) -> None:
-    for name, reason in sorted(failures.items())[:_MOST_FAILURES]:
-        warn(f"Warning: could not {verb} {name}: {reason.rstrip('.')}.")
 
 
 def serve() -> None:
     """Run the bot: with Socket Mode if SLACK_APP_TOKEN is set, else over HTTP."""
     from handlers import server
     from handlers.logs import set_up_logging
-    from handlers.server import give_back_large_blocks
 
     settings = load_settings()
     set_up_logging(settings)
-    give_back_large_blocks()
+    server.give_back_large_blocks()
     gc.set_threshold(5000, 4, 4)  # At the default, a collection interrupts almost every search, and frees little.
     try:
         asyncio.run(server.serve(settings))

@@ -1,24 +1,25 @@
 """`k8snotes check`."""
 
 import os
-import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from bot.check import report as checker
+from bot.check.finding import CheckReport
+from bot.check.ignoring import ignoring, names_subject
+from bot.check.readers.files import File
 from bot.check.readers.limits import MAX_BYTES
 from bot.check.readers.programs import by_file
 from bot.check.usage import file_label
+from bot.commands.check import choose_versions, result_of_report
 from bot.errors import BadInput
 from bot.text import some
 from handlers.cli.gating import AsFormat, FailOn, Format, Ignore, chosen_format, exit_with_verdict, print_report
-from handlers.cli.session import AsJson, load_context, warn
-
-if TYPE_CHECKING:
-    from bot.check.finding import CheckReport
+from handlers.cli.session import AsJson, load_context, read_input, warn
 
 # The files of a folder that are read.
 _SUFFIXES = {".yaml", ".yml", ".json", ".tpl", ".tmpl", ".gotmpl", ".j2", ".template", ".rules", ".manifest"}
@@ -42,12 +43,6 @@ def check(
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 too if a file was not checked.")] = False,
 ) -> None:
     """Check manifests, Terraform, flags, feature gates and Prometheus rules against an upgrade."""
-    # Imported here, so that the other commands start without them.
-    from bot.check import report as checker
-    from bot.check.ignoring import ignoring, names_subject
-    from bot.check.readers.files import File
-    from bot.commands.check import choose_versions, result_of_report
-
     form = chosen_format(as_format, as_json)
     found, passed_over = _find(paths)
     context = load_context(start)
@@ -71,7 +66,7 @@ def check(
     exit_with_verdict(report.verdict, fails or (strict and bool(report.unread)))
 
 
-def _with_passed_over(report: "CheckReport", files: list[Path]) -> "CheckReport":
+def _with_passed_over(report: CheckReport, files: list[Path]) -> CheckReport:
     """Names the files that were not read. Those in a language such as Jsonnet fail `--strict`; a README does not."""
     programs = [str(file) for file in files if file.suffix.lower() in _PROGRAM_SUFFIXES]
     if programs:
@@ -129,11 +124,7 @@ def _holds_configuration(path: Path) -> bool:
 
 
 def _content(name: str) -> bytes:
-    """One byte past the limit is enough to refuse it."""
     try:
-        if name == _STDIN:
-            return sys.stdin.buffer.read(MAX_BYTES + 1) if sys.stdin else b""
-        with Path(name).open("rb") as file:
-            return file.read(MAX_BYTES + 1)
+        return read_input(name, MAX_BYTES)
     except OSError as error:
         raise BadInput(f"{file_label(name)} cannot be read: {error.strerror}.") from None

@@ -1,54 +1,93 @@
-"""`doctor`, `export`, `import`, `erase` and `mirror`."""
+"""`doctor`, `sync`, `mirror`, `export`, `import` and `erase`. What is slow to import waits until it is needed."""
 
 import asyncio
 import json
+import os
 import sys
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import msgspec
 import typer
 
+from bot.commands.backups import back_up, restore
 from bot.errors import BadInput, Unavailable
-from bot.settings import load_settings
+from bot.model.backup import Backup
+from bot.notifications.backup_file import MAX_BYTES, read_backup
+from bot.settings import Settings, load_settings
 from bot.store import installations
+from bot.store.catalogs import read_head
 from bot.text import counted, some
-from handlers.cli.bot import warn_of_failures
-from handlers.cli.session import AsJson, checked_store, print_answer, print_json, warn
-from handlers.cli.workspace import OnlyTeam, check_ids
+from handlers.cli.session import (
+    AsJson,
+    checked_store,
+    nothing_stored,
+    print_either,
+    read_input,
+    sync_with_progress,
+    warn,
+)
+from handlers.cli.workspace import OnlyTeam, team_option
 
-if TYPE_CHECKING:
-    from bot.model.backup import Backup
-    from bot.sync.mirror import MirrorReport
+_MOST_FAILURES = 20
 
 
-def doctor(as_json: AsJson = False) -> None:
+async def doctor(as_json: AsJson = False) -> None:
     """Check the tokens, scopes, sources and Redis, and say how to mend each."""
     from bot.commands.doctor import diagnose, doctor_answer
 
-    diagnoses = asyncio.run(diagnose(load_settings()))
-    if as_json:
-        print_json({"checks": [each._asdict() for each in diagnoses]})
-    else:
-        print_answer(doctor_answer(diagnoses))
+    diagnoses = await diagnose(load_settings())
+    print_either(doctor_answer(diagnoses), {"checks": [each._asdict() for each in diagnoses]}, as_json)
     if any(each.state == "failed" for each in diagnoses):
         raise typer.Exit(3)
 
 
-def export(team: OnlyTeam = None) -> None:
+async def sync() -> None:
+    """Read upstream into Redis now."""
+    settings = load_settings()
+    async with checked_store(settings) as store:
+        before = await read_head(store)
+        await sync_with_progress(store, settings)
+        after = await read_head(store)
+    failures = after.freshness.failures
+    _warn_of_failures("read", failures)
+    if after.version is None:
+        raise nothing_stored(settings, after.freshness)
+    typer.echo("The notes are unchanged." if after.version == before.version else "The notes are updated.")
+    if failures:
+        raise Unavailable(f"{counted(len(failures), 'source')} failed. Nothing that was stored is lost.")
+
+
+async def mirror(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder, or one to update.")],
+) -> None:
+    """Save upstream in the mirror layout, for air-gapped sites."""
+    from bot.sources.fetch import open_origin
+    from bot.sync.mirror import save_mirror
+
+    settings = load_settings()
+    warn("Copying from K8SNOTES_MIRROR…" if settings.mirror else "Fetching from upstream…")
+    async with open_origin(settings.mirror_address, github_token=settings.github_token) as origin:
+        report = await save_mirror(origin, folder)
+    _warn_of_failures("copy", report.failures)
+    typer.echo(f"Saved {counted(report.saved, 'file')}; {report.unchanged:,} had not changed.")
+    if report.failures:
+        raise Unavailable(f"{counted(len(report.failures), 'file')} failed. No earlier copy of one was replaced.")
+
+
+def _warn_of_failures(verb: str, failures: dict[str, str]) -> None:
+    for name, reason in sorted(failures.items())[:_MOST_FAILURES]:
+        warn(f"Warning: could not {verb} {name}: {reason.rstrip('.')}.")
+
+
+async def export(team: OnlyTeam = None) -> None:
     """Print a backup of subscriptions, watches and delivery positions. It holds no Slack token."""
-    from bot.commands.backups import back_up
-
-    async def run() -> "Backup":
-        async with checked_store(load_settings()) as store:
-            return await back_up(store)
-
-    check_ids(None, team)
-    backup = _only(team, asyncio.run(run()))
+    async with checked_store(load_settings()) as store:
+        backup = _only(team, await back_up(store))
     try:
         # ASCII survives every shell's redirection. Closing the stream shows a full disk before success is reported.
-        with open(sys.stdout.fileno(), "w", closefd=False) as output:
+        with os.fdopen(sys.stdout.fileno(), "w", closefd=False) as output:
             output.write(json.dumps(msgspec.to_builtins(backup), indent=1) + "\n")
     except OSError as error:
         raise Unavailable(f"The export could not be written ({error.strerror}), so it is incomplete.") from None
@@ -59,53 +98,33 @@ def import_(
     file: Annotated[str, typer.Argument(help="What `export` printed; - is standard input.")], team: OnlyTeam = None
 ) -> None:
     """Add a backup to the store. A bad one changes nothing."""
-    from bot.commands.backups import restore
-    from bot.notifications.backup_file import MAX_BYTES, read_backup
-
-    check_ids(None, team)
     settings = load_settings()
-
-    async def run(backup: "Backup") -> int:
-        async with checked_store(settings) as store:
-            changed = await restore(store, backup)
-            teams = sorted({channel.team for channel in backup.channels}) if settings.many_workspaces else []
-            if waiting := [team for team in teams if await installations.find(store, team) is None]:
-                warn(f"Warning: posts wait until the app is installed in {some(waiting, 10)}.")
-            return changed
-
     try:
-        backup = _only(team, read_backup(_read(file, MAX_BYTES + 1), datetime.now(UTC)))
-        changed = asyncio.run(run(backup))
+        backup = _only(team, _read_backup(file))
+        changed = asyncio.run(_restore(backup, settings))
     except BadInput as error:
         source = "standard input" if file == "-" else file
         raise BadInput(f"Nothing was imported from {source}: {str(error).rstrip('.')}.") from None
     typer.echo(f"Imported {_contents(backup)}. {counted(changed, 'channel')} changed.")
 
 
-def erase(
-    team: Annotated[str, typer.Option("--team", metavar="ID", help="The workspace's or the organisation's id.")],
-    force: Annotated[bool, typer.Option("--force", help="Even if the bot has seen no uninstall.")] = False,
-) -> None:
-    """Erase all data of a workspace that removed the app, without waiting 30 days. It cannot be undone."""
-    from bot.commands import uninstalling
-
-    async def run() -> list[str]:
-        async with checked_store(load_settings()) as store:
-            gone = await installations.uninstalled(store)
-            if team not in gone and not force:
-                others = f" These have: {some(list(gone), 10)}." if gone else ""
-                raise BadInput(f"{team} has not removed the app, so nothing was erased without --force.{others}")
-            members = [name for name, org in (await installations.organisations(store)).items() if org == team]
-            teams = [name for name in members if force or name in gone] + [team]
-            for name in teams:
-                await uninstalling.erase(store, name)
-            return teams
-
-    check_ids(None, team)
-    typer.echo(f"Erased all data of {some(asyncio.run(run()), 10)}.")
+def _read_backup(file: str) -> Backup:
+    try:
+        return read_backup(read_input(file, MAX_BYTES), datetime.now(UTC))
+    except OSError as error:
+        raise BadInput(f"it cannot be read ({error.strerror})") from None
 
 
-def _only(team: str | None, backup: "Backup") -> "Backup":
+async def _restore(backup: Backup, settings: Settings) -> int:
+    async with checked_store(settings) as store:
+        changed = await restore(store, backup)
+        teams = sorted({channel.team for channel in backup.channels}) if settings.many_workspaces else []
+        if waiting := [team for team in teams if await installations.find(store, team) is None]:
+            warn(f"Warning: posts wait until the app is installed in {some(waiting, 10)}.")
+        return changed
+
+
+def _only(team: str | None, backup: Backup) -> Backup:
     channels = tuple(channel for channel in backup.channels if team in (None, channel.team))
     if team and not channels:
         raise BadInput(f"No channel of {team} has subscriptions or watches.")
@@ -113,35 +132,27 @@ def _only(team: str | None, backup: "Backup") -> "Backup":
     return msgspec.structs.replace(backup, channels=channels, uninstalled=uninstalled)
 
 
-def _read(file: str, limit: int) -> bytes:
-    try:
-        with sys.stdin.buffer if file == "-" else Path(file).open("rb") as stream:
-            return stream.read(limit)
-    except OSError as error:
-        raise BadInput(f"it cannot be read ({error.strerror})") from None
-
-
-def _contents(backup: "Backup") -> str:
+def _contents(backup: Backup) -> str:
     channels = backup.channels
     subscriptions = counted(sum(len(each.subscriptions) for each in channels), "subscription")
     watches = counted(sum(len(each.watches) for each in channels), "watch", "watches")
     return f"{subscriptions} and {watches} in {counted(len(channels), 'channel')}"
 
 
-def mirror(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder, or one to update.")]) -> None:
-    """Save upstream in the mirror layout, for air-gapped sites."""
-    from bot.sources.fetch import open_origin
-    from bot.sync.mirror import save_mirror
+async def erase(
+    team: Annotated[str, team_option("The workspace's or the organisation's id.")],
+    force: Annotated[bool, typer.Option("--force", help="Even if the bot has seen no uninstall.")] = False,
+) -> None:
+    """Erase all data of a workspace that removed the app, without waiting 30 days. It cannot be undone."""
+    from bot.commands import uninstalling
 
-    settings = load_settings()
-
-    async def run() -> "MirrorReport":
-        async with open_origin(settings.mirror_address, github_token=settings.github_token) as origin:
-            return await save_mirror(origin, folder)
-
-    warn("Copying from K8SNOTES_MIRROR…" if settings.mirror else "Fetching from upstream…")
-    report = asyncio.run(run())
-    warn_of_failures("copy", report.failures)
-    typer.echo(f"Saved {counted(report.saved, 'file')}; {report.unchanged:,} had not changed.")
-    if report.failures:
-        raise Unavailable(f"{counted(len(report.failures), 'file')} failed. No earlier copy of one was replaced.")
+    async with checked_store(load_settings()) as store:
+        gone = await installations.uninstalled(store)
+        if team not in gone and not force:
+            others = f" These have: {some(list(gone), 10)}." if gone else ""
+            raise BadInput(f"{team} has not removed the app, so nothing was erased without --force.{others}")
+        members = [name for name, org in (await installations.organisations(store)).items() if org == team]
+        teams = [name for name in members if force or name in gone] + [team]
+        for name in teams:
+            await uninstalling.erase(store, name)
+    typer.echo(f"Erased all data of {some(teams, 10)}.")

@@ -1,4 +1,4 @@
-"""`k8snotes scan`. Most imports are inside functions, so that the help starts without them."""
+"""`k8snotes scan`. The Kubernetes client and httpx are slow to import, so they wait until they are needed."""
 
 import asyncio
 import sys
@@ -6,19 +6,25 @@ from typing import Annotated
 
 import msgspec
 import typer
-from rich.console import Console
 
 from bot.check.verdict import EXIT_STATUS
 from bot.commands.command import Result
+from bot.commands.receive import OlderScan, receive
+from bot.commands.scan import judge_scan
 from bot.errors import BadInput, clipped
 from bot.model.chosen import ChosenVersion
 from bot.model.inventory import ClusterInventory
 from bot.model.version import parse_version
+from bot.notifications.watches import parse_name
 from bot.render.answer import notice
-from bot.settings import load_settings
+from bot.render.cluster import judgement_json
+from bot.render.watches import watch_json
+from bot.reports.cluster import ignoring
+from bot.reports.scan_sources import unverified_reasons
+from bot.settings import Settings, load_settings
 from handlers.cli.gating import AsFormat, FailOn, Format, Ignore, chosen_format, exit_with_verdict, print_report
-from handlers.cli.session import AsJson, checked_store, context_from, load_context, print_answer, print_json, warn
-from handlers.cli.workspace import Team, check_ids, workspace_of
+from handlers.cli.session import AsJson, checked_store, context_from, load_context, print_either, progress_bar, warn
+from handlers.cli.workspace import Team, channel_option, workspace_of
 
 
 def scan(
@@ -34,7 +40,7 @@ def scan(
         str | None, typer.Option(metavar="URL", help="Post it to the bot, with K8SNOTES_CLUSTER_TOKEN.")
     ] = None,
     watch: Annotated[str | None, typer.Option(metavar="NAME", help="Store it for this cluster of --channel.")] = None,
-    channel: Annotated[str | None, typer.Option(metavar="ID", help="The Slack channel's id, for --watch.")] = None,
+    channel: Annotated[str | None, channel_option("The Slack channel's id, for --watch.")] = None,
     team: Team = None,
 ) -> None:
     """Check a live cluster against an upgrade, or report it to the bot. It only reads."""
@@ -54,7 +60,9 @@ def scan(
     if send is not None:
         cluster = _send(send, context, helm, as_json)
     elif watch is not None and channel is not None:
-        cluster = _store(watch, channel, team, context, helm, as_json)
+        name, settings = parse_name(watch), load_settings()
+        cluster = _to_send(context, helm)
+        asyncio.run(_store(cluster, name, channel, team, settings, as_json))
     else:
         cluster = _to_send(context, helm)
         sys.stdout.buffer.write(msgspec.json.encode(cluster) + b"\n")
@@ -62,19 +70,12 @@ def scan(
 
 
 def _read(context: str | None, helm: bool) -> ClusterInventory:
-    from rich.progress import Progress
-
     from bot.cluster.api import Api
     from bot.cluster.scanner import scan_cluster
 
-    api, console = Api(context), Console(stderr=True)  # A login plugin may prompt, so it runs before the bar does.
-    with Progress(console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False) as bar:
-        task = bar.add_task("Scanning", total=None)
-
-        def show(what: str, done: int, total: int) -> None:
-            bar.update(task, description=f"Reading {what}", completed=done, total=total)
-
-        return scan_cluster(api, helm, show)
+    api = Api(context)  # A login plugin may prompt, so it runs before the bar does.
+    with progress_bar("Scanning") as show:
+        return scan_cluster(api, helm, lambda what, done, total: show(f"Reading {what}", done, total))
 
 
 def _to_send(context: str | None, helm: bool) -> ClusterInventory:
@@ -88,18 +89,13 @@ def _to_send(context: str | None, helm: bool) -> ClusterInventory:
 
 def _fail_if_unverified(cluster: ClusterInventory) -> None:
     """What was read has been handed over, but a Job or a pipeline should try again."""
-    from bot.reports.scan_sources import unverified_reasons
-
     if reasons := unverified_reasons(cluster):
         warn(f"Unverified: {' '.join(reasons)}")
         raise typer.Exit(EXIT_STATUS["unverified"])
 
 
 def _judge(cluster: ClusterInventory, to: str | None, ignore: list[str], fail_on: FailOn, form: Format) -> None:
-    from bot.commands.scan import judge_scan
     from bot.render.check import scan_answer
-    from bot.render.cluster import judgement_json
-    from bot.reports.cluster import ignoring
 
     whole, target = judge_scan(cluster, to, load_context(str(cluster.effective_release)))
     judgement = ignoring(whole, ignore)
@@ -122,36 +118,19 @@ def _send(address: str, context: str | None, helm: bool, as_json: bool) -> Clust
     found = _to_send(context, helm)
     with httpx.Client() as client:
         said = send(client, url, token, msgspec.json.encode(found))
-    if as_json:
-        print_json({"summary": said})
-    else:
-        print_answer(notice(said))
+    print_either(notice(said), {"summary": said}, as_json)
     return found
 
 
-def _store(
-    word: str, channel: str, team: str | None, context: str | None, helm: bool, as_json: bool
-) -> ClusterInventory:
-    from bot.commands.receive import OlderScan, receive
-    from bot.notifications.watches import parse_name
-    from bot.render.watches import watch_json
-
-    check_ids(channel, team)
-    name, settings = parse_name(word), load_settings()
-    found = _to_send(context, helm)
-
-    async def run() -> None:
-        async with checked_store(settings) as store:
-            owner = await workspace_of(store, settings, channel, team), channel, name
-            try:
-                stored = await receive(store, owner, found, await context_from(store, settings))
-            except OlderScan as ignored:  # Two runs overlapped, which is no fault of this one.
-                warn(str(ignored))
-                return
-        if as_json:
-            print_json(watch_json(stored))
-        else:
-            print_answer(notice(f"Stored the inventory of {ChosenVersion.of(stored)} in {channel}."))
-
-    asyncio.run(run())
-    return found
+async def _store(
+    cluster: ClusterInventory, name: str, channel: str, team: str | None, settings: Settings, as_json: bool
+) -> None:
+    async with checked_store(settings) as store:
+        owner = await workspace_of(store, settings, channel, team), channel, name
+        try:
+            stored = await receive(store, owner, cluster, await context_from(store, settings))
+        except OlderScan as ignored:  # Two runs overlapped, which is no fault of this one.
+            warn(str(ignored))
+            return
+    said = f"Stored the inventory of {ChosenVersion.of(stored)} in {channel}."
+    print_either(notice(said), watch_json(stored), as_json)

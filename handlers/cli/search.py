@@ -13,7 +13,7 @@ from bot.errors import BadInput
 from bot.render.answer import notice
 from bot.search.finder import PAGE
 from bot.text import decode, decode_lines
-from handlers.cli.session import AsJson, load_context, print_answer, print_json, print_result
+from handlers.cli.session import AsJson, load_context, print_either, print_result
 
 
 def search(
@@ -40,7 +40,4 @@ def _answer_line(text: str, context: Context, limit: int, as_json: bool) -> None
     try:
         print_result(with_data_age(search_result(text, context, limit), context), as_json)
     except BadInput as error:
-        if as_json:
-            print_json({"query": text, "total": 0, "results": [], "error": str(error)})
-        else:
-            print_answer(notice(str(error)))
+        print_either(notice(str(error)), {"query": text, "total": 0, "results": [], "error": str(error)}, as_json)

@@ -3,9 +3,10 @@
 import asyncio
 import json
 import sys
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -109,28 +110,42 @@ async def sync_with_progress(
     interval: float | None = None,
 ) -> None:
     # Imported here, since most calls find the store filled.
-    from rich.progress import Progress
-
     from bot.sources.fetch import open_origin
     from bot.sync.run import sync
 
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("Syncing", total=None)
-        stages: set[str] = set()
+    with progress_bar("Syncing", log_stages=True) as show:
+        async with open_origin(settings.mirror_address, github_token=settings.github_token) as origin:
+            await sync(store, origin, show, interval, notes_suffice, ask_for)
+
+
+@contextmanager
+def progress_bar(title: str, log_stages: bool = False) -> Iterator[Callable[[str, int, int], None]]:
+    """Yields a function that takes a stage and its steps done and in all. `log_stages` serves where no bar shows."""
+    from rich.progress import Progress
+
+    console, stages = Console(stderr=True), set()
+    with Progress(console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False) as bar:
+        task = bar.add_task(title, total=None)
 
         def show(stage: str, done: int, total: int) -> None:
             nonlocal task
             if stage not in stages:
                 stages.add(stage)
-                bar.remove_task(task)
+                bar.remove_task(task)  # A task that has had a total cannot lose it again.
                 task = bar.add_task(stage, total=None)
-                if not console.is_terminal:
+                if log_stages and not console.is_terminal:
                     warn(f"{stage}…")
             bar.update(task, completed=done, total=total or None)
 
-        async with open_origin(settings.mirror_address, github_token=settings.github_token) as origin:
-            await sync(store, origin, show, interval, notes_suffice, ask_for)
+        yield show
+
+
+def read_input(name: str, limit: int) -> bytes:
+    """A file, or standard input for `-`, up to one byte past the limit: that is enough to refuse it."""
+    if name == "-":
+        return sys.stdin.buffer.read(limit + 1) if sys.stdin else b""
+    with Path(name).open("rb") as file:
+        return file.read(limit + 1)
 
 
 def run_lookup(command: Command, rest: str, as_json: bool, as_markdown: bool = False) -> None:
@@ -157,6 +172,13 @@ def print_result(result: Result, as_json: bool, as_markdown: bool = False) -> No
         sys.stdout.write(to_markdown(result.answer()))
     else:
         print_answer(result.answer())
+
+
+def print_either(answer: Answer, document: object, as_json: bool) -> None:
+    if as_json:
+        print_json(document)
+    else:
+        print_answer(answer)
 
 
 def print_answer(answer: Answer) -> None:

@@ -36,9 +36,9 @@ async def test_a_channel_resumes_with_no_event_and_nothing_to_send(runtime, stor
     slack.channels["C2"]["is_archived"] = True
     for channel, reason in {"C1": "is_archived", "C2": "is_archived", "C3": "restricted_action"}.items():
         await outbox.pause(store, "T1", channel, reason)
-    await recheck(runtime.slack, store, datetime.now(UTC))
+    await recheck(runtime.workspaces, store, datetime.now(UTC))
     assert len(await outbox.pauses(store)) == 3
-    await recheck(runtime.slack, store, datetime.now(UTC) + timedelta(minutes=6))
+    await recheck(runtime.workspaces, store, datetime.now(UTC) + timedelta(minutes=6))
     assert set(await outbox.pauses(store)) == {("T1", "C2"), ("T1", "C3")}
 
 
