@@ -1,5 +1,7 @@
 """The HTTP routes."""
 
+from functools import partial
+
 from aiohttp import web
 from slack_bolt.adapter.aiohttp import to_aiohttp_response, to_bolt_request
 from slack_bolt.async_app import AsyncApp
@@ -17,7 +19,7 @@ def build_routes(runtime: Runtime, bolt: AsyncApp, socket: SlackSocket | None) -
     async def events(request: web.Request) -> web.Response:
         try:
             parsed = await to_bolt_request(request)
-        except (ValueError, TypeError, AttributeError, KeyError, LookupError, RecursionError):
+        except (ValueError, TypeError, AttributeError, LookupError, RecursionError):
             return web.Response(status=400, text="not a request from Slack\n")
         return await to_aiohttp_response(await bolt.async_dispatch(parsed))
 
@@ -34,11 +36,8 @@ def build_routes(runtime: Runtime, bolt: AsyncApp, socket: SlackSocket | None) -
         ready = await _why_not_ready(runtime, socket) is None
         return web.Response(body=await scrape(runtime, ready), headers={"Content-Type": CONTENT_TYPE})
 
-    async def inventory(request: web.Request) -> web.Response:
-        return await take_inventory(runtime, request)
-
     app = web.Application()
-    app.add_routes([web.post("/inventory", inventory)])
+    app.add_routes([web.post("/inventory", partial(take_inventory, runtime))])
     app.add_routes([web.get("/healthz", healthz), web.get("/readyz", readyz), web.get("/metrics", metrics)])
     app.add_routes(oauth_routes(runtime))
     if socket is None:

@@ -2,13 +2,11 @@
 
 import asyncio
 import logging
-from datetime import UTC, datetime
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
 from bot.commands.connect import hashed
-from bot.commands.context import Context
 from bot.commands.receive import OlderScan, OtherCluster, TokenEnded, receive
 from bot.commands.runtime import Runtime
 from bot.errors import BadInput, Unavailable
@@ -56,16 +54,10 @@ async def _take(runtime: Runtime, request: web.Request) -> str:
             body = await request.clone(client_max_size=MAX_BYTES).read()
     except (TimeoutError, ConnectionError, web.RequestPayloadError, HttpProcessingError):
         raise BadInput("The body did not arrive whole.") from None
-    context = Context(runtime.loader.snapshot, runtime.loader.freshness, datetime.now(UTC))
-    watch = await receive(runtime.store, owner, parse_inventory(body), context, token_hash)
+    watch = await receive(runtime.store, owner, parse_inventory(body), runtime.public_context(), token_hash)
     return f"Stored the inventory of {ChosenVersion.of(watch)}."
 
 
 def _reply(status: int, text: str, headers: dict[str, str] | None = None) -> web.Response:
-    return web.Response(
-        status=status,
-        body=f"{text}\n".encode(errors="replace"),
-        headers=headers,
-        content_type="text/plain",
-        charset="utf-8",
-    )
+    body = f"{text}\n".encode(errors="replace")
+    return web.Response(status=status, body=body, headers=headers, content_type="text/plain", charset="utf-8")

@@ -1,11 +1,4 @@
-"""The versions that a command is about: those typed, or every watched cluster.
-
-The words after `upgrade`, `risks` or `fixed`: versions, filters, and which part of the answer is wanted.
-
-The ways to name a pull request, a CVE, or a change by its id.
-
-Turns a typed word, a version or a watched cluster's name, into the version that it means.
-"""
+"""Reading the words after a command: versions, watched clusters, filters, and a pull request or a CVE."""
 
 import re
 from collections.abc import Callable
@@ -30,6 +23,21 @@ from bot.search.query import Filter, parse_request
 from bot.text import some
 
 _LONGEST_WORD = 80
+_MOST_WORDS = 60
+
+_VIEW = re.compile(r"(?<!\S)(section|view):(\S+)", re.I)
+_START = re.compile(r"(?<!\S)from[: ]", re.I)
+_TARGET = re.compile(r"(?<!\S)to:(\S+)", re.I)
+
+# A CVE, a change's id or a pull request, in the forms in which people paste them.
+SUBJECT = re.compile(
+    rf"\(?(?:(?:https?://\S{{1,100}}[/=])?(?P<cve>{CVE_PATTERN})/?|(?P<id>n[0-9a-f]{{6,40}})"
+    r"|(?:(?:(?:kubernetes/)?kubernetes|k/k|pr ?)?#|pr "
+    r"|(?:https?://)?(?:www\.)?github\.com/kubernetes/kubernetes/(?:pull|issues)/)?"
+    r"(?P<pr>\d{1,9})(?:[/#?]\S*)?)[).,?]{0,2}",
+    re.I | re.ASCII,
+)
+_LEADING = re.compile(rf"(?:{SUBJECT.pattern})(?:\s+(?:in\s+)?|$)", SUBJECT.flags)
 
 
 def choose_version(word: str, context: LookupContext, role: Literal["start", "target"] = "start") -> ChosenVersion:
@@ -93,16 +101,6 @@ def _nearest_cluster(word: str, context: LookupContext) -> str | None:
     return next(iter(get_close_matches(word, names, n=1, cutoff=0.85) + jumbled), None)
 
 
-SUBJECT = re.compile(
-    rf"\(?(?:(?:https?://\S{{1,100}}[/=])?(?P<cve>{CVE_PATTERN})/?|(?P<id>n[0-9a-f]{{6,40}})"
-    r"|(?:(?:(?:kubernetes/)?kubernetes|k/k|pr ?)?#|pr "
-    r"|(?:https?://)?(?:www\.)?github\.com/kubernetes/kubernetes/(?:pull|issues)/)?"
-    r"(?P<pr>\d{1,9})(?:[/#?]\S*)?)[).,?]{0,2}",
-    re.I | re.ASCII,
-)
-_LEADING = re.compile(rf"(?:{SUBJECT.pattern})(?:\s+(?:in\s+)?|$)", SUBJECT.flags)
-
-
 def split_subject(text: str) -> tuple[int | str | None, str]:
     """The PR's number or the CVE's id that opens the text, if any, and the words after it."""
     text = text.strip()
@@ -129,13 +127,6 @@ def chosen_versions(
         except BadInput as error:
             refused[watch.name] = str(error)
     return versions, refused
-
-
-MOST_WORDS = 60
-
-_VIEW = re.compile(r"(?<!\S)(section|view):(\S+)", re.I)
-_START = re.compile(r"(?<!\S)from[: ]", re.I)
-_TARGET = re.compile(r"(?<!\S)to:(\S+)", re.I)
 
 
 @dataclass(frozen=True, slots=True)
@@ -168,8 +159,8 @@ def asks_about_versions(rest: str, context: LookupContext) -> bool:
 
 
 def _read(rest: str, check: Callable[[Filter], Filter]) -> Question:
-    if len(rest.split()) > MOST_WORDS:
-        raise BadInput(f"That is over {MOST_WORDS} words.")
+    if len(rest.split()) > _MOST_WORDS:
+        raise BadInput(f"That is over {_MOST_WORDS} words.")
     view = {name.lower(): value.lower() for name, value in _VIEW.findall(rest)}
     text = _VIEW.sub("", rest).strip()
     text = " ".join([_TARGET.sub("", text), *_TARGET.findall(text)])  # `to:` may come before `from:`.

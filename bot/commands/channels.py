@@ -5,7 +5,7 @@ import random
 from collections.abc import Awaitable
 from contextlib import suppress
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from bot.commands.context import Caller, Context
 from bot.errors import BadInput, Unavailable
@@ -59,6 +59,10 @@ async def ask(call: Awaitable["AsyncSlackResponse"]) -> "AsyncSlackResponse":
         raise Refusal(type(error).__name__) from None
 
 
+async def describe_channel(slack: "AsyncWebClient", channel: str) -> dict[str, Any]:
+    return (await ask(slack.conversations_info(channel=channel)))["channel"] or {}
+
+
 def caller_of(context: Context) -> Caller:
     if context.caller is None:
         raise BadInput("That command is about a Slack channel, so it works only in Slack.")
@@ -77,7 +81,7 @@ def editor_of(context: Context) -> Caller:
 async def check_access(slack: "AsyncWebClient", store: Store, team: str, channel: str) -> None:
     """Raises BadInput, saying what to do, unless the bot can post there. A paused channel that passes resumes."""
     try:
-        info = (await ask(slack.conversations_info(channel=channel))).get("channel", {})
+        info = await describe_channel(slack, channel)
     except Refusal as refusal:
         if refusal.error == "missing_scope":
             raise BadInput(_BLIND_TO_DIRECT if channel.startswith("D") else _BLIND) from None
@@ -99,7 +103,7 @@ async def check_access(slack: "AsyncWebClient", store: Store, team: str, channel
 async def find_group(slack: "AsyncWebClient", group: Group) -> Group:
     """Completes a group of which only the handle or the id was typed, and refuses one that does not exist."""
     try:
-        known = (await ask(slack.usergroups_list())).get("usergroups", [])
+        known = (await ask(slack.usergroups_list()))["usergroups"] or []
     except Refusal as refusal:
         if group.id:  # Slack cannot tell, and the id is all that a mention needs.
             return group
@@ -118,17 +122,18 @@ async def find_group(slack: "AsyncWebClient", group: Group) -> Group:
 async def time_zone(slack: "AsyncWebClient", user: str) -> str:
     """Refuses to guess: a digest at the wrong hour would go unnoticed for long."""
     try:
-        zone = (await ask(slack.users_info(user=user))).get("user", {}).get("tz") or ""
+        profile = (await ask(slack.users_info(user=user)))["user"] or {}
     except Refusal:
-        zone = ""
-    if not is_zone(zone):
+        profile = {}
+    if not is_zone(zone := profile.get("tz") or ""):
         raise BadInput("Slack did not give your time zone. Name one, such as Europe/Berlin or UTC.")
     return parse_zone(zone)
 
 
 async def pause(store: Store, team: str, channel: str, reason: str) -> None:
     """For a channel that the bot has left. One that expects nothing is not worth a record."""
-    if await _expects_posts(store, team, channel):
+    subscribed = (await subscriptions.load(store, team, channel)).subscriber.subscriptions
+    if subscribed or (await watches.load(store, team, channel)).fleet.watches:
         await outbox.pause(store, team, channel, reason)
 
 
@@ -141,11 +146,6 @@ async def recheck(workspaces: "Workspaces", store: Store, now: datetime) -> None
     for team, channel in random.sample(old, min(len(old), _RECHECKS)):
         with suppress(BadInput, Refusal):
             await check_access(await workspaces.client(team), store, team, channel)
-
-
-async def _expects_posts(store: Store, team: str, channel: str) -> bool:
-    subscribed = (await subscriptions.load(store, team, channel)).subscriber.subscriptions
-    return bool(subscribed or (await watches.load(store, team, channel)).fleet.watches)
 
 
 async def move(store: Store, team: str, old: str, new: str) -> None:

@@ -110,11 +110,8 @@ async def open_dialog(
     start, target = [*words, "", ""][:2]
     if not start and len(context.watches) == 1:
         start = context.watches[0].name
-    if (
-        not target
-        and (watch := context.cluster(start))
-        and watch.upgrade_start.minor + 1 in context.catalog.notes_up_to
-    ):
+    watch = context.cluster(start)
+    if not target and watch and watch.upgrade_start.minor + 1 in context.catalog.notes_up_to:
         target = Version(watch.upgrade_start.minor + 1).line
     clusters = [watch.name for watch in context.watches + context.shared_watches]
     view = check_form(pending.encode(), start, target, clusters, subject)

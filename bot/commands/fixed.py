@@ -5,34 +5,28 @@ from bot.commands.arguments import asks_about_versions, chosen_versions, read_qu
 from bot.commands.command import Lookup, LookupContext, Result
 from bot.errors import BadInput
 from bot.render.fixed import fixed_answer, fixed_json
-from bot.reports.fixed import ClusterFix, Subject, cluster_fix, find_subject
+from bot.reports.fixed import cluster_fix, find_subject
 
 
-def judge_fix(rest: str, context: LookupContext) -> tuple[Subject, list[ClusterFix], dict[str, str]]:
-    """What was asked about, each version's verdict, and why some watched clusters have none."""
+async def _fixed(rest: str, context: LookupContext) -> Result:
     name, others = split_subject(rest)
     if name is None:
         raise BadInput("Give a pull request or a CVE first, as in: fixed #136565 1.34.1")
-    subject = find_subject(context.catalog, name)
-    example = f"fixed {f'#{name}' if isinstance(name, int) else name} 1.34.2"
-    versions, refused = chosen_versions(read_question(others, context).words, context, example)
-    return subject, [cluster_fix(context.catalog, subject, chosen) for chosen in versions], refused
-
-
-def fixed_result(rest: str, context: LookupContext) -> Result:
-    subject, verdicts, refused = judge_fix(rest, context)
+    subject, question = find_subject(context.catalog, name), read_question(others, context)
+    versions, refused = chosen_versions(question.words, context, f"fixed {subject.label} 1.34.2")
+    verdicts = [cluster_fix(context.catalog, subject, chosen) for chosen in versions]
     oldest = min((each.version.minor for each in verdicts), default=0)
     gaps = sync_gaps(context.freshness, context.now, oldest)
     if isinstance(subject.name, str):
         gaps += feed_gaps(context.catalog, context.now)
-    whole = read_question(split_subject(rest)[1], context).section == "all"
+    whole = question.section == "all"
     return Result(
         lambda: fixed_answer(subject, verdicts, gaps, f"fixed {rest}", context.now, refused, whole),
         lambda: [fixed_json(subject, each) | {"gaps": gaps} for each in verdicts],
     )
 
 
-def _fits_fixed(rest: str, context: LookupContext) -> bool:
+def _fits(rest: str, context: LookupContext) -> bool:
     """A bare number may open a search, as in `fixed 503 errors`."""
     name, others = split_subject(rest)
     if name is None:
@@ -40,8 +34,4 @@ def _fits_fixed(rest: str, context: LookupContext) -> bool:
     return asks_about_versions(others, context) or (len(others.split()) == 1 and not rest[0].isdigit())
 
 
-async def _fixed(rest: str, context: LookupContext) -> Result:
-    return fixed_result(rest, context)
-
-
-FIXED = Lookup("fixed", "fixed CVE-2025-5187 1.33.3", "Whether a version has a PR or a CVE's fix", _fixed, _fits_fixed)
+FIXED = Lookup("fixed", "fixed CVE-2025-5187 1.33.3", "Whether a version has a PR or a CVE's fix", _fixed, _fits)

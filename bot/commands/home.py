@@ -3,7 +3,7 @@
 import asyncio
 from datetime import datetime
 
-from bot.commands.channels import Refusal, ask, caller_of
+from bot.commands.channels import Refusal, ask, caller_of, describe_channel
 from bot.commands.context import Caller, Context
 from bot.model.message import Pause
 from bot.model.subscription import Subscriber
@@ -54,6 +54,7 @@ async def _visible(
 
 
 async def _joined(caller: Caller) -> set[str] | None:
+    """The channels that the person is in. None if Slack does not say."""
     found: set[str] = set()
     cursor = None
     for _ in range(_PAGES):
@@ -62,15 +63,15 @@ async def _joined(caller: Caller) -> set[str] | None:
             page = await ask(caller.slack.users_conversations(user=caller.user, types=kinds, limit=999, cursor=cursor))
         except Refusal:
             return None
-        found |= {channel["id"] for channel in page.get("channels", ())}
-        if not (cursor := page.get("response_metadata", {}).get("next_cursor")):
+        found |= {channel["id"] for channel in page["channels"] or ()}
+        if not (cursor := (page["response_metadata"] or {}).get("next_cursor")):
             break
     return found
 
 
 async def _is_public(caller: Caller, channel: str) -> bool:
     try:
-        info = (await ask(caller.slack.conversations_info(channel=channel))).get("channel", {})
+        info = await describe_channel(caller.slack, channel)
     except Refusal:
         return False
     return info.get("is_private") is False and not info.get("is_im") and not info.get("is_mpim")

@@ -6,6 +6,7 @@ FIND_NOTES = "find_notes"
 CHECK_MESSAGE = "check_message"
 REDIRECT_PATH = "/slack/oauth_redirect"
 
+# What the bot needs each scope for. `doctor` quotes that when a token lacks one.
 SCOPES = {
     "app_mentions:read": "answering a mention",
     "channels:read": "checking that it can post in a public channel, and following what happens to one",

@@ -30,7 +30,7 @@ _RELEASE = re.compile(
 _NEWEST = ("", "latest", "newest")
 
 
-def find_release(word: str, context: LookupContext) -> tuple[Highlights, list[str]]:
+def _find(word: str, context: LookupContext) -> tuple[Highlights, list[str]]:
     """The release, and what to say of how it was chosen and how far it is covered."""
     chosen, catalog = choose_version(word, context, "target"), context.catalog
     version = chosen.version
@@ -44,13 +44,7 @@ def find_release(word: str, context: LookupContext) -> tuple[Highlights, list[st
     return highlights(catalog, version), remarks
 
 
-def newest_releases(context: LookupContext) -> list[Highlights]:
-    catalog = context.catalog
-    minors = supported_minors(catalog, context.now.date()) or [max(catalog.notes_up_to)]
-    return [highlights(catalog, catalog.notes_up_to[minor]) for minor in reversed(minors)]
-
-
-def release_result(rest: str, context: LookupContext) -> Result:
+async def _release(rest: str, context: LookupContext) -> Result:
     if rest.lower() in _NEWEST:
         return _newest(context)
     match = _RELEASE.fullmatch(rest)
@@ -59,7 +53,7 @@ def release_result(rest: str, context: LookupContext) -> Result:
     sections = (*GROUPS, *SECTIONS) if is_minor else GROUPS
     if match is None or match["group"] not in (None, *sections):
         raise BadInput(f"Name one release, such as 1.34.4, and at most one section: {', '.join(sections)}.")
-    found, remarks = find_release(match["version"], context)
+    found, remarks = _find(match["version"], context)
     group, page, whole = match["group"], int(match["page"] or 1), not context.in_slack
     minor = summarise(context.catalog, found.version, context.freshness, context.now) if is_minor else None
 
@@ -81,7 +75,9 @@ def release_result(rest: str, context: LookupContext) -> Result:
 
 
 def _newest(context: LookupContext) -> Result:
-    releases, freshness = newest_releases(context), context.freshness
+    catalog, freshness = context.catalog, context.freshness
+    minors = supported_minors(catalog, context.now.date()) or [max(catalog.notes_up_to)]
+    releases = [highlights(catalog, catalog.notes_up_to[minor]) for minor in reversed(minors)]
     unread = [remark for found in releases for remark in _unread_patches(context, found.version.minor)]
     unread += sync_gaps(freshness, context.now, min(found.version.minor for found in releases))
     # Old data is one of those gaps already.
@@ -97,15 +93,9 @@ def _unread_patches(context: LookupContext, minor: int) -> list[str]:
     return [f"{named} exists, but its notes were not read."] if named and named not in context.catalog.origins else []
 
 
-async def _release(rest: str, context: LookupContext) -> Result:
-    return release_result(rest, context)
-
-
-def _names_release(rest: str, context: LookupContext) -> bool:
+def _fits(rest: str, context: LookupContext) -> bool:
     match = _RELEASE.fullmatch(rest)
     return rest.lower() in _NEWEST or bool(match and names_version(match["version"], context))
 
 
-RELEASE = Lookup(
-    "release", "release 1.34.4", "What matters in a release, or what a minor brought", _release, _names_release
-)
+RELEASE = Lookup("release", "release 1.34.4", "What matters in a release, or what a minor brought", _release, _fits)

@@ -59,20 +59,21 @@ class Runtime:
     def __post_init__(self) -> None:
         object.__setattr__(self, "workspaces", open_workspaces(self.settings, self.store, self.slack))
 
-    async def outsiders_context(self, team: str, channel: str, user: str, trigger: str | None = None) -> Context:
-        """The public notes, and nothing of the workspace's."""
-        slack = await self.workspaces.client(team)
-        caller = Caller(team, channel, user, self.store, slack, False, trigger, outsider=True)
+    def public_context(self, caller: Caller | None = None) -> Context:
+        """The public notes, and nothing of any workspace's."""
         return Context(self.loader.snapshot, self.loader.freshness, datetime.now(UTC), caller=caller)
+
+    async def outsiders_context(self, team: str, channel: str, user: str, trigger: str | None = None) -> Context:
+        slack = await self.workspaces.client(team)
+        return self.public_context(Caller(team, channel, user, self.store, slack, False, trigger, outsider=True))
 
     async def context(self, team: str, channel: str, user: str, trigger: str | None = None) -> Context:
         installation = await self.workspaces.find(team)
         may_edit = self.settings.may_edit(user, team, installation.enterprise if installation else None)
         caller = Caller(team, channel, user, self.store, await self.workspaces.client(team), may_edit, trigger)
-        snapshot, freshness, now = self.loader.snapshot, self.loader.freshness, datetime.now(UTC)
         visible = await self.watches.read(team, channel)
         if visible is None:
-            return Context(
-                snapshot, freshness, now, caller=replace(caller, store=self.store.given_up()), store_away=True
-            )
-        return Context(snapshot, freshness, now, *visible, caller=caller, public_url=self.settings.public_url)
+            return replace(self.public_context(replace(caller, store=self.store.given_up())), store_away=True)
+        own, shared = visible
+        context = self.public_context(caller)
+        return replace(context, watches=own, shared_watches=shared, public_url=self.settings.public_url)

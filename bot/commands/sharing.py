@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from bot.commands.channels import Refusal, ask
+from bot.commands.channels import Refusal, ask, describe_channel
 from bot.commands.context import Caller, Context
 from bot.commands.table import COMMANDS
 from bot.errors import Unavailable
@@ -20,28 +20,28 @@ _OUTDATED = "Not shared: it is about a cluster that is no longer watched here. Y
 
 
 async def in_public(context: Context, known_shared: bool = False) -> Context:
-    """What the whole channel may be told. Other channels share their clusters with colleagues alone."""
+    """The context for an answer that the whole channel reads. Outsiders must not learn of other channels' clusters."""
     caller = context.caller
     if caller and context.shared_watches and (known_shared or await is_shared_outside(caller.slack, caller.channel)):
         return replace(context, shared_watches=())
     return context
 
 
-def why_not_shared(command: str, asked: Context, seen: Context) -> str | None:
-    """Sharing runs the command again as `seen`, where a cluster that is missing would make a search of it."""
-    hidden = [watch.name for watch in asked.shared_watches if not seen.cluster(watch.name)]
+def why_not_shared(command: str, private: Context, public: Context) -> str | None:
+    """Sharing runs the command again in public. If a cluster that it names is unknown there, it would be a search."""
+    hidden = [watch.name for watch in private.shared_watches if not public.cluster(watch.name)]
     if any(matching(word, hidden) for word in re.split(r"[\s:,]+", command.lower())):
         return _WITHHELD
-    first, _, rest = command.partition(" ")
-    if first in COMMANDS and seen.loaded and not COMMANDS[first].fits(rest, seen):
-        return NOT_SHARED.format("Redis cannot be reached") if seen.store_away else _OUTDATED
+    name, _, rest = command.partition(" ")
+    if name in COMMANDS and public.loaded and not COMMANDS[name].fits(rest, public):
+        return NOT_SHARED.format("Redis cannot be reached") if public.store_away else _OUTDATED
     return None
 
 
 async def post_with_thread(caller: Caller, answer: Answer) -> bool:
     """False if the bot is not in the channel. Raises Unavailable unless Slack has the parent and the rest is queued."""
     try:
-        channel = (await ask(caller.slack.conversations_info(channel=caller.channel))).get("channel", {})
+        channel = await describe_channel(caller.slack, caller.channel)
     except Refusal:
         return False
     if not channel.get("is_member"):

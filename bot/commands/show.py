@@ -13,18 +13,18 @@ from bot.render.answer import Answer
 from bot.render.change import change_json
 from bot.render.fixed import states_line
 from bot.render.show import mentions_answer, show_answer, show_json
-from bot.reports import fixed
+from bot.reports.fixed import Subject
 
 
 @dataclass(frozen=True, slots=True)
-class Subject:
+class _Shown:
     name: str
     changes: list[Change]  # The one most about it first.
     cve: Cve | None = None
     only_mentioned: bool = False  # An issue, or a PR with no note of its own, that those changes refer to.
 
 
-def find_subject(text: str, context: LookupContext) -> Subject:
+def _find(text: str, context: LookupContext) -> _Shown:
     """A PR by its number or address, a CVE, or a change by its id."""
     catalog, match = context.catalog, SUBJECT.fullmatch(text.strip())
     if match is None:
@@ -33,40 +33,40 @@ def find_subject(text: str, context: LookupContext) -> Subject:
     if match["cve"] or (opened and opened.advisory and opened.cves):
         name = opened.cves[0] if opened else cve_id(match["cve"])
         named = sorted((change for change in catalog.changes if name in change.cves), key=lambda c: not c.advisory)
-        subject = Subject(name, named, next((cve for cve in catalog.cves if cve.id == name), None))
+        subject = _Shown(name, named, next((cve for cve in catalog.cves if cve.id == name), None))
     elif match["pr"]:
         pr = int(match["pr"])
-        subject = Subject(f"#{pr}", sorted(catalog.by_pr.get(pr, ()), key=lambda change: change.id != str(pr)))
+        subject = _Shown(f"#{pr}", sorted(catalog.by_pr.get(pr, ()), key=lambda change: change.id != str(pr)))
         if not subject.changes:
             mention = re.compile(rf"(?:kubernetes/kubernetes/(?:pull|issues)/|issues?\.k8s\.io/|(?<![\w\[])#){pr}\b")
             mentions = [change for change in reversed(catalog.changes) if mention.search(change.text)]
-            subject = Subject(subject.name, mentions, only_mentioned=True)
+            subject = _Shown(subject.name, mentions, only_mentioned=True)
     else:
-        subject = Subject(match["id"], [opened] if opened else [])
+        subject = _Shown(match["id"], [opened] if opened else [])
     if not subject.changes and not subject.cve:
         unread = "It may have no release note, or be in a release that was not read (see status)."
         raise BadInput(f"Nothing that was read names {subject.name}. {unread}")
     return subject
 
 
-def answer_subject(subject: Subject, context: LookupContext) -> Answer:
+def _answer(subject: _Shown, context: LookupContext) -> Answer:
     if subject.only_mentioned:
         return mentions_answer(subject.name, subject.changes)
-    about = fixed.Subject(subject.name, [], subject.cve) if subject.cve else fixed.Subject(0, subject.changes[:1])
+    about = Subject(subject.name, [], subject.cve) if subject.cve else Subject(0, subject.changes[:1])
     clusters = states_line(context.catalog, about, context.watches)
     fixes = (likely_fix(context.catalog, change) for change in subject.changes if change.advisory)
     return show_answer(subject.name, subject.changes, subject.cve, next(fixes, None), clusters)
 
 
-def _subject_json(subject: Subject) -> list[Json]:
+def _json(subject: _Shown) -> list[Json]:
     if subject.only_mentioned:
         return [{"subject": subject.name, "mentioned_in": [change_json(change) for change in subject.changes]}]
     return [show_json(subject.changes, subject.cve)]
 
 
 async def _show(rest: str, context: LookupContext) -> Result:
-    subject = find_subject(rest, context)
-    return Result(lambda: answer_subject(subject, context), lambda: _subject_json(subject))
+    subject = _find(rest, context)
+    return Result(lambda: _answer(subject, context), lambda: _json(subject))
 
 
 def names_subject(text: str) -> bool:

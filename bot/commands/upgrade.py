@@ -25,8 +25,10 @@ def make_report(question: Question, context: LookupContext, scan: Judgement | No
     return dataclasses.replace(report, seen=scan.seen) if scan else report
 
 
-def upgrade_result(rest: str, context: LookupContext, scan: Judgement | None = None) -> Result:
+async def _upgrade(rest: str, context: LookupContext) -> Result:
     question = read_question(rest, context)
+    start, target = _ends(question.words, context)
+    scan = await judge_stored(context, start, target.version)
     report = make_report(question, context, scan)
     return Result(
         lambda: _answer(report, question, context, scan),
@@ -66,11 +68,6 @@ def _next_minor(start: ChosenVersion, context: LookupContext) -> ChosenVersion:
     following = newest.get(minor + 1, Version(minor + 1, stage=0))
     version = max(newest.get(minor, start.version), start.version) if following.prerelease else following
     return ChosenVersion(version, assumed=f"Took the target as {version}, the newest known patch of {version.line}.")
-
-
-async def _upgrade(rest: str, context: LookupContext) -> Result:
-    start, target = _ends(read_question(rest, context).words, context)
-    return upgrade_result(rest, context, await judge_stored(context, start, target.version))
 
 
 UPGRADE = Lookup(

@@ -17,6 +17,7 @@ from bot.model.inventory import ClusterInventory
 from bot.model.version import parse_version
 from bot.notifications.watches import parse_name
 from bot.render.answer import notice
+from bot.render.check import scan_answer
 from bot.render.cluster import judgement_json
 from bot.render.watches import watch_json
 from bot.reports.cluster import ignoring
@@ -95,8 +96,6 @@ def _fail_if_unverified(cluster: ClusterInventory) -> None:
 
 
 def _judge(cluster: ClusterInventory, to: str | None, ignore: list[str], fail_on: FailOn, form: Format) -> None:
-    from bot.render.check import scan_answer
-
     whole, target = judge_scan(cluster, to, load_context(str(cluster.effective_release)))
     judgement = ignoring(whole, ignore)
     print_report(Result(lambda: scan_answer(judgement, target), lambda: [judgement_json(judgement)]), form)

@@ -10,7 +10,7 @@ from slack_bolt.listener.async_listener_start_handler import AsyncListenerStartH
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.commands.runtime import Runtime
-from handlers.slack import check, commands, conversation, events, home, installations, subscriptions
+from handlers.slack import check, commands, conversation, events, subscriptions
 from handlers.slack.asker import Authorize
 
 log = logging.getLogger(__name__)
@@ -19,19 +19,12 @@ _NOT_INSTALLED = (
     "k8snotes has no token for this workspace, so nothing was checked. "
     "Its Redis may be away; if this lasts, install it again at its address /slack/install."
 )
-_FEATURES = (
-    commands,  # Bolt tries listeners in order, and these get most of the requests.
-    check,
-    conversation,
-    events,
-    home,
-    installations,
-    subscriptions,
-)
+# Bolt tries listeners in order, and `commands` gets most of the requests.
+_FEATURES = (commands, check, conversation, events, subscriptions)
 
 
 class Listeners(AsyncListenerStartHandler):
-    """Those still running, which a shutdown waits for."""
+    """Tracks the listeners that are running, so that a shutdown can wait for them."""
 
     def __init__(self) -> None:
         self._running: set[asyncio.Task[Any]] = set()

@@ -5,13 +5,12 @@ import uuid
 from contextlib import suppress
 from dataclasses import replace
 
-import aiohttp
 from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncBoltContext
-from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.check.readers.files import File
 from bot.commands.arguments import choose_version
+from bot.commands.channels import Refusal, ask
 from bot.commands.check import choose_versions, open_dialog, run_check
 from bot.commands.check_dialog import CHECK_DIALOG, Pending, check_result, submitted
 from bot.commands.context import Context
@@ -25,11 +24,18 @@ from bot.render.check import PASTED
 from bot.render.message_text import message_text
 from bot.render.slack import Json
 from bot.search.query import undo_formatting
-from handlers.slack.replies import context_of, fits_ack, let_ack_arrive, messages_of, reply_privately, respond
+from handlers.slack.replies import (
+    context_of,
+    fits_ack,
+    let_ack_arrive,
+    messages_of,
+    post_privately,
+    reply_privately,
+    respond,
+)
 from handlers.slack.snippets import downloaded, snippets_of
 
 _ACK_DEADLINE = 1.0  # Looking up the channel's clusters may have taken half of Slack's three seconds.
-_SLACK_FAULTS = (SlackApiError, aiohttp.ClientError, TimeoutError)
 
 
 def register(app: AsyncApp, runtime: Runtime) -> None:
@@ -59,20 +65,23 @@ def register(app: AsyncApp, runtime: Runtime) -> None:
         except Failure as error:  # The dialog stays open, with the text in it.
             await ack(response_action="errors", errors={field: str(error)})
             return
-        top = _ResultView(ack, slack)
+        result_view = _ResultView(ack, slack)
         if pending.snippets:  # Fetching and reading them may take any time.
-            await top.show(notice("Checking…"))
-        work = asyncio.create_task(_answer(pending, typed["text"], versions, replace(asked, waiting=top.show), slack))
+            await result_view.show(notice("Checking…"))
+        in_dialog = replace(asked, waiting=result_view.show)
+        work = asyncio.create_task(_answer(pending, typed["text"], versions, in_dialog, slack))
         await asyncio.wait([work], timeout=_ACK_DEADLINE)
         if not work.done() and ack.response is None:
-            await top.show(notice("Checking…"))
+            await result_view.show(notice("Checking…"))
         answer = await work
-        await top.show(answer)
-        await _keep_in_channel(answer, pending, context.user_id or "", slack)
+        await result_view.show(answer)
+        messages = messages_of(answer)  # A private copy in the channel outlasts the dialog.
+        if not (pending.response_url and await respond(pending.response_url, messages)):
+            await post_privately(asked.caller, messages)
 
 
 class _ResultView:
-    """The ack pushes it. Slack does not say which id it gave it, so updates go by an id of ours."""
+    """The view on top of the form. The ack opens it and Slack returns no id, so updates go by an id of ours."""
 
     def __init__(self, ack: AsyncAck, slack: AsyncWebClient) -> None:
         self._ack = ack
@@ -86,8 +95,8 @@ class _ResultView:
             if fits:
                 return
         await let_ack_arrive()
-        with suppress(*_SLACK_FAULTS):  # The user has left it.
-            await self._slack.views_update(external_id=self._id, view=self._view(answer))
+        with suppress(Refusal):  # The user has closed the dialog.
+            await ask(self._slack.views_update(external_id=self._id, view=self._view(answer)))
 
     def _view(self, answer: Answer) -> Json:
         return check_result(answer) | {"external_id": self._id}
@@ -102,15 +111,6 @@ async def _answer(
             return (await run_check(subject, *versions, context)).answer()
     except Exception as error:
         return explain(error)
-
-
-async def _keep_in_channel(answer: Answer, pending: Pending, user: str, slack: AsyncWebClient) -> None:
-    """A private copy that outlasts the dialog. Where the bot may not post, the dialog has the whole answer."""
-    messages = messages_of(answer)
-    if not (pending.response_url and await respond(pending.response_url, messages)):
-        with suppress(*_SLACK_FAULTS):
-            for message in messages:
-                await slack.chat_postEphemeral(channel=pending.channel, user=user, **message)
 
 
 def _texts(message: Json) -> list[File]:

@@ -3,12 +3,10 @@
 import asyncio
 import re
 import time
-from contextlib import suppress
 from dataclasses import replace
 
 from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncBoltContext
 
-from bot.commands.channels import Refusal, ask
 from bot.commands.context import Context
 from bot.commands.running import explain, run_command
 from bot.commands.runtime import Runtime
@@ -18,7 +16,15 @@ from bot.render.answer import Answer, notice
 from bot.render.slack import Json, read_control
 from bot.render.thread import shared
 from handlers.metrics import observe_command
-from handlers.slack.replies import context_of, fits_ack, let_ack_arrive, messages_of, reply_privately, respond
+from handlers.slack.replies import (
+    context_of,
+    fits_ack,
+    let_ack_arrive,
+    messages_of,
+    post_privately,
+    reply_privately,
+    respond,
+)
 
 _ACK_DEADLINE = 2.2
 
@@ -52,9 +58,9 @@ def register(app: AsyncApp, runtime: Runtime) -> None:
         await ack()
         started, (mode, text) = time.perf_counter(), read_control(action)
         asked, container = await context_of(runtime, context, body), body.get("container", {})
-        seen = await in_public(asked) if mode == "share" else asked
-        refusal = why_not_shared(text, asked, seen) if mode == "share" else None
-        answer = notice(refusal) if refusal else await run_command(text, seen)
+        answered_in = await in_public(asked) if mode == "share" else asked
+        refusal = why_not_shared(text, asked, answered_in) if mode == "share" else None
+        answer = notice(refusal) if refusal else await run_command(text, answered_in)
         observe_command(text, asked, time.perf_counter() - started)
         if answer is None or "response_url" not in body:
             return
@@ -91,15 +97,9 @@ async def _share(body: Json, context: Context, answer: Answer) -> None:
     # A response address works even where the bot is no member, but cannot start a thread.
     messages = [{**message, "response_type": "in_channel", **thread} for message in messages_of(public)]
     if not posted and not await respond(url, messages):
-        return await _say_unshared(body, context)
-    if container.get("is_ephemeral", True):
+        unshared = messages_of(notice(NOT_SHARED.format("Slack refused it")))
+        if not await respond(url, unshared):  # That address has just failed, and may fail again.
+            await post_privately(context.caller, unshared)
+    elif container.get("is_ephemeral", True):
         await respond(url, [{"delete_original": True}])
     return None
-
-
-async def _say_unshared(body: Json, context: Context) -> None:
-    """The response address has just failed, and may again."""
-    caller, messages = context.caller, messages_of(notice(NOT_SHARED.format("Slack refused it")))
-    if caller and not await respond(body["response_url"], messages):
-        with suppress(Refusal):
-            await ask(caller.slack.chat_postEphemeral(channel=caller.channel, user=caller.user, **messages[0]))

@@ -1,4 +1,4 @@
-"""Asking where the incident is: a mention, a direct message, or the shortcut on an alert."""
+"""Answering in a conversation: a mention, a direct message, or the shortcut on an alert."""
 
 import re
 from contextlib import suppress
@@ -16,7 +16,7 @@ from bot.render.slack import Json
 from bot.render.thread import public
 from bot.store.connection import StoreError
 from bot.store.installations import claim_event
-from handlers.slack.replies import NO_UNFURLS, context_of, messages_of, reply_privately
+from handlers.slack.replies import NO_UNFURLS, context_of, messages_of, post_privately, reply_privately
 
 
 def register(app: AsyncApp, runtime: Runtime) -> None:
@@ -55,13 +55,10 @@ async def _answer(runtime: Runtime, body: Json, bolt: AsyncBoltContext, thread: 
         context = await in_public(context, bool(body.get("is_ext_shared_channel")))
     answer = await run_command(text, context)
     if answer and answer.private:
-        for message in messages_of(answer):
-            await caller.slack.chat_postEphemeral(
-                channel=event["channel"], user=caller.user, thread_ts=event.get("thread_ts"), **message
-            )
-        return
-    for message in messages_of(public(answer)) if answer else ():
-        await caller.slack.chat_postMessage(channel=event["channel"], thread_ts=thread, **message, **NO_UNFURLS)
+        await post_privately(caller, messages_of(answer), event.get("thread_ts"))
+    elif answer:
+        for message in messages_of(public(answer)):
+            await caller.slack.chat_postMessage(channel=event["channel"], thread_ts=thread, **message, **NO_UNFURLS)
 
 
 def _search_for(alert: str) -> str:

@@ -4,15 +4,16 @@ import asyncio
 import json
 import logging
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import aiohttp
 from slack_bolt.async_app import AsyncAck
 from slack_bolt.context.async_context import AsyncBoltContext
-from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.commands.context import Context
+from bot.commands.channels import Refusal, ask
+from bot.commands.context import Caller, Context
 from bot.commands.runtime import Runtime
 from bot.model.message import Message
 from bot.render.answer import Answer, Text, notice
@@ -21,16 +22,11 @@ from handlers.slack.asker import from_outside, installer_of, workspace_of
 
 log = logging.getLogger(__name__)
 
-
 NO_UNFURLS: Json = {"unfurl_links": False, "unfurl_media": False}
-_MOST_REPLIES = 5  # To one response address.
+_MOST_REPLIES = 5  # Slack takes no more at one response address.
 # In Socket Mode, a frame of over 20,480 bytes is reported to close the socket. The envelope takes the rest.
 _LARGEST_ACK = 20_000
 _TOO_LONG = notice("The rest is too long for Slack. Narrow it down, or use the command line.")
-
-
-def team_of(bolt: AsyncBoltContext) -> str:
-    return bolt.team_id or bolt.enterprise_id or ""
 
 
 async def context_of(
@@ -66,17 +62,23 @@ async def respond(url: str, messages: Sequence[Mapping[str, object]], **first: o
     return True
 
 
+async def post_privately(caller: Caller, messages: Sequence[Message], thread: str | None = None) -> Sequence[Message]:
+    """Posts where the caller is, which needs the bot in that channel. Returns the messages that Slack did not take."""
+    post = partial(caller.slack.chat_postEphemeral, channel=caller.channel, user=caller.user, thread_ts=thread)
+    for index, message in enumerate(messages):
+        try:
+            await ask(post(**message))
+        except Refusal as refusal:
+            log.info("Slack did not take a private message (%s)", refusal.error)
+            return messages[index:]
+    return []
+
+
 async def reply_privately(body: Mapping[str, Any], context: Context, answer: Answer, thread: str | None = None) -> None:
     """In the thread where the user is, if the bot may post there."""
-    messages, caller = messages_of(answer), context.caller
-    try:
-        while thread and caller and messages:
-            await caller.slack.chat_postEphemeral(
-                channel=caller.channel, user=caller.user, thread_ts=thread, **messages[0]
-            )
-            del messages[0]
-    except (SlackApiError, aiohttp.ClientError, TimeoutError):
-        pass
+    messages: Sequence[Message] = messages_of(answer)
+    if thread and context.caller:
+        messages = await post_privately(context.caller, messages, thread)
     if messages:
         await respond(body["response_url"], messages)
 
@@ -99,5 +101,5 @@ async def show_view(ack: AsyncAck, slack: AsyncWebClient, view_id: str, view: Js
 
 
 async def let_ack_arrive() -> None:
-    """What is sent another way could overtake it."""
+    """A message that is sent another way could overtake the ack."""
     await asyncio.sleep(0.2)
