@@ -32,7 +32,7 @@ def _find(words: str, context: LookupContext) -> tuple[Feature, list[Feature], s
         if feature := feature_of_kep(context.catalog, int(kep[1])):
             # A KEP may name its gate wrongly, or not at all.
             near = [] if feature.gate else matches(feature.title, context.snapshot.index)[:_ALIKE]
-            return feature, [match.feature for match in near if match.whole and match.feature.gate], ""
+            return feature, [match.feature for match in near if match.has_every_word and match.feature.gate], ""
         if not context.catalog.keps:
             raise BadInput("The list of KEPs was not read (see status), so nothing was checked.")
         raise BadInput(f"KEP-{kep[1]} is not in the list of KEPs that was read.")
@@ -44,7 +44,11 @@ def _find(words: str, context: LookupContext) -> tuple[Feature, list[Feature], s
     if not found:
         raise BadInput(f"No feature gate or KEP is described as “{words}”. For notes on it, try: search {words}")
     best, *others = (match for match in found[: _ALIKE + 1] if match.score >= _NEAR * found[0].score)
-    return best.feature, [match.feature for match in others], "" if best.whole else "This is only the nearest match."
+    return (
+        best.feature,
+        [match.feature for match in others],
+        "" if best.has_every_word else "This is only the nearest match.",
+    )
 
 
 async def _feature(rest: str, context: LookupContext) -> Result:

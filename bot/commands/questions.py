@@ -390,7 +390,7 @@ def feature_asked_about(text: str, context: LookupContext) -> str | None:
     if re.fullmatch(r"kep[- ]?\d{1,5}", " ".join(words)):
         return f"feature {' '.join(words).upper()}"
     found = matches(" ".join(words), context.snapshot.index)
-    if not found or not found[0].plain or not found[0].feature.gate:
+    if not found or not found[0].is_certain or not found[0].feature.gate:
         return None
     best, told = found[0], set(found[0].feature.note_ids)
     # One with no KEP or note of its own is the same feature under another name, or a part of it.

@@ -26,8 +26,8 @@ _PADDING = "support feature enable kubernetes kep add allow new mode native"
 class FeatureMatch(NamedTuple):
     feature: Feature
     score: float
-    whole: bool  # Every word describes it, and some are in its gate's name or its KEP's title.
-    plain: bool  # And they say enough of that name: `ingress` alone is not `IngressClassNamespacedParams`.
+    has_every_word: bool  # Some of them are in its gate's name or its KEP's title.
+    is_certain: bool  # They also say enough of that name: `ingress` alone is not `IngressClassNamespacedParams`.
 
 
 class _Description(NamedTuple):
@@ -92,12 +92,12 @@ def _match(
             said |= synonym
             for at in span:
                 strengths[at] = max(strengths[at], _SYNONYM_STRENGTH)
-    covered = sum(map(math.prod, zip(strengths, weights, strict=True))) / sum(weights)
+    covered = sum(strength * weight for strength, weight in zip(strengths, weights, strict=True)) / sum(weights)
     named = max((len(name & said) / len(name) for name in described.names), default=0)
     if covered < _ENOUGH or not named:
         return None
     feature = described.feature
     prominence = 1 + _NOTES_BONUS * math.log1p(len(feature.note_ids)) + (_GATE_BONUS if feature.gate else 0)
-    whole = min(strengths) >= _ENOUGH
-    plain = whole and (len(stems) > 1 or named >= _ENOUGH)
-    return FeatureMatch(feature, covered**2 * (1 + named) * prominence, whole, plain)
+    has_every_word = min(strengths) >= _ENOUGH
+    is_certain = has_every_word and (len(stems) > 1 or named >= _ENOUGH)
+    return FeatureMatch(feature, covered**2 * (1 + named) * prominence, has_every_word, is_certain)

@@ -40,10 +40,9 @@ class History:
 
     def came_back_after(self, event: Event) -> bool:
         """Whether the name was added again later. An event that names no program may be about any program's."""
-        lifecycles = (
-            self._catalog.lifecycles_named(event.name) if not event.components else [self._catalog.lifecycle_of(event)]
-        )
-        return any(each.came_back_after(event.version) for each in lifecycles)
+        if event.components:
+            return self._catalog.lifecycle_of(event).came_back_after(event.version)
+        return any(each.came_back_after(event.version) for each in self._catalog.lifecycles_named(event.name))
 
     def with_current_advice(self, events: Sequence[Event]) -> list[Event]:
         """A rename stays as it happened. Any other event that gives advice now names what to use today."""
@@ -58,21 +57,17 @@ class History:
 
     def removals(self, api_version: str, kind: str) -> list[ApiRemoval]:
         """Of that kind, in any case and number, or of every kind if it is empty."""
-        found = [removal for removal in self._catalog.api_removals if removal.api_version == api_version]
+        known = self._catalog.api_removals
+        found = [removal for removal in known if removal.api_version == api_version]
         if "/" not in api_version and kind:  # client-go's errors name no group.
-            found += [
-                each
-                for each in self._catalog.api_removals
-                if each.api_version.endswith(f"/{api_version}") and each.kind
-            ]
+            found += [removal for removal in known if removal.kind and removal.api_version.endswith(f"/{api_version}")]
         named = [removal for removal in found if not kind or _is_kind(kind, removal.kind)]
         return named or [removal for removal in found if not removal.kind]
 
     def retired(self, kinds: Sequence[str]) -> list[ApiRemoval]:
         """Those that nothing replaces, by the guide. A note may remove a version and not name its successor."""
-        final = (
-            each for each in self._catalog.api_removals if not each.replacements and each.source == "deprecation guide"
-        )
+        in_guide = [each for each in self._catalog.api_removals if each.source == "deprecation guide"]
+        final = [each for each in in_guide if not each.replacements]
         return [each for each in final if any(_is_kind(kind, each.kind) for kind in kinds)]
 
     @cached_property

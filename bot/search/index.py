@@ -1,7 +1,6 @@
 """The Tantivy index of one catalog, and its cache on disk."""
 
 import fcntl
-import hashlib
 import json
 import logging
 import math
@@ -19,6 +18,7 @@ from tantivy import Query
 
 from bot.catalog import presence
 from bot.catalog.bugs import later_fixes
+from bot.checksums import PARSER_CODE, code_checksum
 from bot.model.catalog import Catalog
 from bot.model.version import Version, minor_name
 from bot.search.documents import AnnouncementStems, Documents, WeightField, schema
@@ -29,16 +29,7 @@ from bot.search.terms import Analyzer, Phrase, Vocabulary, Word, name_term, phra
 log = logging.getLogger(__name__)
 
 # The code that shapes the index, below `bot/`. The catalog itself is covered by the folder, named for its version.
-_SHAPED_BY = (
-    "search/*.txt",
-    "text.py",
-    "errors.py",
-    "model/*.py",
-    "sources/*.py",
-    "analysis/*.py",
-    "catalog/*.py",
-    "search/*.py",
-)
+_SHAPED_BY = (*PARSER_CODE, "checksums.py", "analysis/**/*", "catalog/**/*", "search/**/*")
 _PATH_SLASH = re.compile("/")
 _PATH_DOT = re.compile(r"(?<!\d)\.|\.(?!\d)")
 _ANY_OBJECTS_FIELDS = ("metadata", "spec", "status", "template")  # Notes often leave them out of a path.
@@ -202,11 +193,9 @@ class SearchIndex:
 
 def _fingerprint(catalog: Catalog) -> str:
     """Changes with the code that shapes the index, so a new release of the bot never reads an old index."""
-    digest = hashlib.sha256(tantivy.__version__.encode())  # type: ignore[attr-defined]
-    for file in sorted(file for pattern in _SHAPED_BY for file in Path(__file__).parents[1].glob(pattern)):
-        digest.update(file.read_bytes())
-    digest.update(" ".join(change.id for change in catalog.changes).encode())
-    return digest.hexdigest()[:16]
+    ids = " ".join(change.id for change in catalog.changes)
+    contents = zlib.crc32(f"{tantivy.__version__} {ids}".encode())  # type: ignore[attr-defined]
+    return f"{code_checksum(_SHAPED_BY):08x}{contents:08x}"
 
 
 def _save(catalog: Catalog, folder: Path) -> None:

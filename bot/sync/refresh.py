@@ -10,13 +10,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
+from bot.checksums import builder_version
 from bot.model import layout
 from bot.model.source import SourceState
 from bot.settings import Settings
 from bot.store import catalogs
 from bot.store.catalogs import Head
 from bot.store.connection import Store
-from bot.sync.checksums import builder_version
 
 _PROBE_SECONDS = 8
 _SLOW_PROBE_SECONDS = 2

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
+from bot.checksums import builder_version, parser_version
 from bot.errors import Unavailable, Unreadable
 from bot.model.packing import unpack
 from bot.model.source import Freshness, ParsedFile
@@ -18,7 +19,6 @@ from bot.sources.table import CHANGELOGS, SOURCES, parse_file
 from bot.store import catalogs
 from bot.store.catalogs import Head
 from bot.store.connection import Store, StoreError
-from bot.sync.checksums import builder_version, parser_version
 from bot.sync.compiler import CompileInput, CompileResult, compile_catalog
 from bot.sync.downloads import Batch, Downloader, Progress
 from bot.sync.subprocesses import SubprocessFailed, run_in_subprocess

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 import bot
+from bot.checksums import BUILDER_CODE, PARSER_CODE
 from bot.search.index import _SHAPED_BY
-from bot.sync.checksums import BUILDER_CODE, PARSER_CODE
 
 
 @pytest.mark.parametrize(

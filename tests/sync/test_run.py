@@ -8,13 +8,13 @@ from datetime import UTC, datetime, timedelta
 import httpx
 import pytest
 
+from bot.checksums import builder_version
 from bot.errors import Unavailable
 from bot.model.source import Freshness
 from bot.sources.fetch import open_origin
 from bot.store import catalogs
 from bot.store.catalogs import Head, read_head
 from bot.sync import run as syncing
-from bot.sync.checksums import builder_version
 from bot.sync.run import is_due, sync
 from tests.builders import note, release
 from tests.user import text_of

@@ -13,16 +13,16 @@ BUILDER_CODE = (*PARSER_CODE, "analysis/**/*", "catalog/**/*", "notifications/le
 
 def parser_version() -> int:
     """Changes with the code that parses upstream's files."""
-    return _checksum(PARSER_CODE)
+    return code_checksum(PARSER_CODE)
 
 
 def builder_version() -> int:
     """Changes with the code that builds the catalog and the ledger."""
-    return _checksum(BUILDER_CODE)
+    return code_checksum(BUILDER_CODE)
 
 
 @cache
-def _checksum(patterns: tuple[str, ...]) -> int:
+def code_checksum(patterns: tuple[str, ...]) -> int:
     checksum = 0
     for pattern in patterns:
         for file in sorted(Path(bot.__file__).parent.glob(pattern)):
