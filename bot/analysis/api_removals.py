@@ -31,28 +31,18 @@ _PASSIVE = re.compile(
     r" (?:is|are|was|were|has been|have been) (?:now |totally |completely |deprecated and )?"
     r"(?:removed|dropped|no longer (?:served|supported|available)|replaced(?= with))(?! from (?!Kubernetes))"
 )
-_LISTED = rf"(?:{_GROUP})/{_PRERELEASE.pattern}(?: {_KIND.pattern})?"
-_LIST = re.compile(
-    r"(?:\b(?:[Tt]he following|[Tt]hese) |(?<=ed ))(?:(?:deprecated|alpha|beta) )*API(?:s|(?: group)? versions)"
-    rf"(?P<passive>{_PASSIVE.pattern})?: (?P<items>{_LISTED}(?:(?:,| and|, and) {_LISTED})*)"
-)
-_SERIES = re.compile(rf"{_LISTED}(?:, {_LISTED})+,? and {_LISTED}")
-_PROMOTION = re.compile(r"\b([A-Z][a-z]+[A-Z]\w+) (?:API )?(?:to )?(v\d(?:beta\d)?)\b")
 _LEFT_WITH = re.compile(rf"((?:{_GROUP})/{_PRERELEASE.pattern}) (?:now )?only (?:contains|serves|has) ([^.]+)\.")
 _CLIENT_ONLY = re.compile(r"\b(?:in|from) (?:kubectl|client-go)\b|\bfuture\b|by default")
 _ADVISED = re.compile(r"\b(?:use|migrate|convert|favou?r|replaced with)\b")
-_SINCE = re.compile(rf"(?:available|served) since (?:Kubernetes )?{MINOR_PATTERN}")
 _DEPRECATED_IN = re.compile(rf"deprecated (?:since|in) (?:Kubernetes )?{MINOR_PATTERN}")
-_INTRODUCED = re.compile(rf"[Ii]ntroduc\w+ (?:[\w-]+ ){{0,4}}[\w./]*?(v\d\w*)(?: API in {MINOR_PATTERN})?")
-_ALPHA_KIND = re.compile(r"\bthe ([a-z]+) `?alpha`? API `?([A-Z]\w+)")
 _IN_MINOR = re.compile(rf"\b(?:in|as of|from) (?:Kubernetes )?{MINOR_PATTERN}")
 # All that a phrase naming a whole API may hold, beside versions and kinds. "Removed a field in v1beta1" is not one.
 _FILLER_WORDS = """the a all and of for with support deprecated old legacy alpha beta api apis apiversion version
     versions group kind kinds resource resources type types definitions clients admission plugin component config
     configuration file files format kubeadm kube-scheduler scheduler"""
 _FILLER = frozenset(_FILLER_WORDS.split())
-_PHRASE_ENDS = frozenset({",", ";", ":", "in", "as", "used", "since", "which", "that", "because", "from"})
-_PHRASE_ENDS |= {"entirely", "completely", "altogether"}
+_ENDING_WORDS = ", ; : in as used since which that because from entirely completely altogether"
+_PHRASE_ENDS = frozenset(_ENDING_WORDS.split())
 
 
 def find_api_removals(changes: Sequence[Change], guide: DeprecationGuide | None) -> tuple[ApiRemoval, ...]:
@@ -65,7 +55,7 @@ def find_api_removals(changes: Sequence[Change], guide: DeprecationGuide | None)
     found = [removal for change in about_apis for removal in _read_note(change, groups)]
     for removal in sorted(found, key=lambda removal: removal.removed_in):
         if removal.api_version not in covered:
-            for narrowed in _narrow_if_reused(removal, about_apis, groups):
+            for narrowed in _narrow_if_reused(removal, about_apis, guided):
                 successors = _merged(narrowed.replacements, _stable_successor(narrowed, about_apis, guided))
                 told.setdefault((narrowed.api_version, narrowed.kind), replace(narrowed, replacements=successors))
     return tuple(sorted([*guided, *told.values()], key=lambda removal: removal.removed_in))
@@ -79,7 +69,6 @@ class _Groups:
         self._texts = [(groups.pop(), text) for groups, text in named if len(groups) == 1]
         self._texts += [(removal.api_version.partition("/")[0], removal.kind) for removal in guided]
         self._changes = changes
-        self.guided = guided
 
     def of_kind(self, kind: str) -> str | None:
         votes = Counter(group for group, text in self._texts if kind in text)
@@ -98,7 +87,7 @@ class _Groups:
 
 
 def _names_prerelease(text: str) -> bool:
-    return ("alpha" in text or "beta" in text) and bool(_PRERELEASE.search(text) or _ALPHA_KIND.search(text))
+    return ("alpha" in text or "beta" in text) and bool(_PRERELEASE.search(text))
 
 
 def _read_note(change: Change, groups: _Groups) -> Iterator[ApiRemoval]:
@@ -107,57 +96,40 @@ def _read_note(change: Change, groups: _Groups) -> Iterator[ApiRemoval]:
         return
     text = _spell_out_group(plain(change.text).replace("`", ""))
     if (left := _LEFT_WITH.search(text)) and "removed" in text:
-        replacements = _newer_versions(left[1], text, version.minor)
         for kind in groups.kinds_in(text):
             if kind not in left[2]:
-                yield ApiRemoval(left[1], kind, version.minor, change.url, replacements, change=change.id)
-    promoted = _PROMOTION.search(text)
+                newer = _newer_versions(left[1], text)
+                yield ApiRemoval(left[1], kind, version.minor, change.url, newer, change=change.id)
     for sentence in sentences(text):
         if not _PRERELEASE.search(sentence) or _CLIENT_ONLY.search(sentence) or sentence.startswith("Revert"):
             continue
-        for phrase, after in _removed_phrases(_without_lists(_ASIDE.sub("", sentence))):
+        for phrase, after in _removed_phrases(_ASIDE.sub("", sentence)):
             stated = _IN_MINOR.match(after.strip())
             if stated and int(stated[1]) > version.minor:
                 continue
             named = list(_name_apis(phrase, sentence, groups))
             for api_version, kind in named:
-                replacements = _advised(api_version, text[max(text.find(sentence), 0) :]) or tuple(
-                    each for each in _newer_versions(api_version, text, version.minor) if (each.name, kind) not in named
-                )
-                replacements = _dated(replacements, sentence)
+                newer = tuple(each for each in _newer_versions(api_version, text) if (each.name, kind) not in named)
+                advised = _advised(api_version, text[max(text.find(sentence), 0) :])
+                replacements = _dated(advised or newer, sentence)
                 yield ApiRemoval(api_version, kind, version.minor, change.url, replacements, change=change.id)
-            # "Promoted X to v1beta1, and removed v1alpha1", where no note gives the group.
-            for old in filter(_PRERELEASE.fullmatch, () if named else phrase):
-                if promoted and old != promoted[2]:
-                    new = Replacement(promoted[2], version.minor)
-                    yield ApiRemoval(old, promoted[1], version.minor, change.url, (new,), change=change.id)
 
 
 def _dated(replacements: tuple[Replacement, ...], sentence: str) -> tuple[Replacement, ...]:
     """Nothing is deprecated before its replacement is served."""
     dated = _DEPRECATED_IN.search(sentence)
-    if dated and len(replacements) == 1 and not replacements[0].since:
+    if dated and len(replacements) == 1:
         return (replace(replacements[0], since=int(dated[1])),)
     return replacements
 
 
 def _spell_out_group(text: str) -> str:
-    """Rewrites "the toys alpha API YoYo", and "the v1alpha1 and v1beta1 toys versions" if the note gives the group."""
+    """Rewrites "the v1alpha1 and v1beta1 toys versions" if the note gives the group."""
     for group in set(_QUALIFIED.findall(text)):
         version, name = _PRERELEASE.pattern, group.partition(".")[0]
         short = rf"(?<![\w/])({version}) and ({version}) {name}(?: \w+)? versions"
         text = re.sub(short, rf"{group}/\1 and {group}/\2 versions", text)
-    return _ALPHA_KIND.sub(r"the \1/v1alpha1 \2", text)
-
-
-def _without_lists(sentence: str) -> str:
-    """Rewrites "these APIs are removed: A, B" as "A and B are removed;", and "A, B and C" with no comma."""
-
-    def joined(items: str) -> str:
-        return " and ".join(re.findall(_LISTED, items))
-
-    sentence = _LIST.sub(lambda found: f"{joined(found['items'])}{found['passive'] or ''};", sentence)
-    return _SERIES.sub(lambda found: joined(found[0]), sentence)
+    return text
 
 
 def _removed_phrases(sentence: str) -> Iterator[tuple[list[str], str]]:
@@ -209,20 +181,20 @@ def _advised(api_version: str, text: str) -> tuple[Replacement, ...]:
     for word in _WORD.finditer(text, advice.end()) if advice else ():
         match = _VERSION.fullmatch(word[0])
         if match and not match["kind"] and match["version"] != removed and group.startswith(match["group"] or ""):
-            since = _SINCE.search(text, word.end(), word.end() + 50)
-            return (Replacement(f"{group}/{match['version']}", int(since[1]) if since else None),)
+            return (Replacement(f"{group}/{match['version']}"),)
     return ()
 
 
-def _newer_versions(api_version: str, text: str, minor: int) -> tuple[Replacement, ...]:
+def _newer_versions(api_version: str, text: str) -> tuple[Replacement, ...]:
     """Those of its group that the note names anywhere. In a note on several groups, a bare version may be any's."""
     group = api_version.rpartition("/")[0]
     alone = set(_QUALIFIED.findall(text)) <= {group}
-    introduced = {match[1]: int(match[2] or minor) for match in _INTRODUCED.finditer(text)}
-    matches = filter(None, map(_VERSION.fullmatch, _WORD.findall(text) if group else ()))
-    own = (m["version"] for m in matches if not m["kind"] and (group.startswith(m["group"]) if m["group"] else alone))
-    newer = (version for version in dict.fromkeys(own) if maturity(version) > maturity(api_version))
-    return tuple(Replacement(f"{group}/{version}", introduced.get(version)) for version in newer)
+    newer = []
+    for match in filter(None, map(_VERSION.fullmatch, _WORD.findall(text))):
+        in_group = group.startswith(match["group"]) if match["group"] else alone
+        if group and in_group and not match["kind"] and maturity(match["version"]) > maturity(api_version):
+            newer.append(Replacement(f"{group}/{match['version']}"))
+    return tuple(dict.fromkeys(newer))
 
 
 def _merged(named: tuple[Replacement, ...], stable: tuple[Replacement, ...]) -> tuple[Replacement, ...]:
@@ -249,7 +221,7 @@ def _stable_successor(
     return (Replacement(stable, min(minors)),) if minors else ()
 
 
-def _narrow_if_reused(removal: ApiRemoval, changes: Sequence[Change], groups: _Groups) -> list[ApiRemoval]:
+def _narrow_if_reused(removal: ApiRemoval, changes: Sequence[Change], guided: Sequence[ApiRemoval]) -> list[ApiRemoval]:
     """A group may take up a removed version again for new kinds, as `scheduling.k8s.io/v1alpha1` did."""
     whole = re.compile(rf"(?<![\w.]){re.escape(removal.api_version)}")
     mentions = (change for change in changes if not removal.kind and removal.api_version in change.text)
@@ -257,5 +229,5 @@ def _narrow_if_reused(removal: ApiRemoval, changes: Sequence[Change], groups: _G
     earlier = [change.text for change in naming if change.releases[0].minor <= removal.removed_in]
     if len(earlier) == len(naming):
         return [removal]
-    kinds = {known.kind for known in groups.guided if known.api_version.startswith(removal.api_version.split("/")[0])}
+    kinds = {known.kind for known in guided if known.api_version.startswith(removal.api_version.split("/")[0])}
     return [replace(removal, kind=kind) for kind in sorted(kinds) if any(kind in text for text in earlier)]

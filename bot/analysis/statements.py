@@ -170,11 +170,8 @@ class _StatementReader:
         for position, name in enumerate(phrase.names):
             category = self._category(name, phrase)
             gives_a_value = claim.step == "default-changed" and claim.value not in ("true", "false")
-            if gives_a_value and "gate" not in phrase.words:  # A gate is only ever true or false.
-                if category == "gate":
-                    category = "field"
-                elif category is None and "-" in name:
-                    category = "flag"
+            if gives_a_value and category == "gate" and "gate" not in phrase.words:
+                category = "field"  # A gate is only ever true or false.
             if category is None or name in _NOT_NAMES:
                 continue
             statement = Statement(_spelled(name, category), category, claim.step, value=claim.value)
@@ -254,7 +251,7 @@ class _StatementReader:
         new = next((new for new in following if not set(new.names) & set(old.names)), None)
         if new is None or len(new.names) not in (1, len(old.names)):
             return None
-        pointed = cue.search(new.before[-30:]) or new.before.endswith("->") or _STANDS_IN.match(new.after)
+        pointed = cue.search(new.before[-30:]) or _STANDS_IN.match(new.after)
         name = new.names[position if len(new.names) > 1 else 0]
         alike = category_of(name) == category_of(old.names[position]) or self._category(name, new) == category
         return _spelled(name, category) if pointed and alike else None
@@ -273,7 +270,7 @@ class _StatementReader:
 
     def _implied_owners(self, phrase: NounPhrase) -> list[str]:
         nearby = f"{self._lowered[:40]} {phrase.before} {phrase.after[:60]}"
-        if " binary" in nearby or (not self._prefix and _OTHER_PROGRAM.search(nearby)):
+        if not self._prefix and _OTHER_PROGRAM.search(nearby):
             return []
         if subject := _sole(_programs(phrase.before.split()[:3])):
             return subject
