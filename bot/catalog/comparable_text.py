@@ -7,6 +7,8 @@ from functools import lru_cache
 from hashlib import blake2b
 from math import log, sqrt
 
+Stems = tuple[str, ...]  # One wording of a note.
+
 _LINK_TARGET = re.compile(r"\]\([^()\s]{1,500}\)")
 _WORD = re.compile(r"[^\W\d_]+(?:\d+[^\W\d_]+)*|\d+(?:\.\d+)*")  # The 8 of k8s is no number.
 _REVERT = re.compile(r"\W{0,3}(?:[\w -]{1,30}:\W{1,3}|this )?revert", re.I)
@@ -27,7 +29,8 @@ def plain_words(text: str) -> str:
     return " ".join(_WORD.findall(_LINK_TARGET.sub(" ", text).lower()))
 
 
-def stems(words: str) -> tuple[str, ...]:
+@lru_cache(maxsize=32768)
+def stems(words: str) -> Stems:
     """The release team turns "Fix" and "Fixes" into "Fixed"."""
     return tuple(map(_stem, words.split()))
 
@@ -47,13 +50,14 @@ def _stem(word: str) -> str:
 
 
 class Similarity:
-    """Compares sets of words, in which a rare word counts for more than a common one."""
+    """Compares wordings as sets of words, in which a rare word counts for more than a common one."""
 
-    def __init__(self, vocabularies: Iterable[frozenset[str]]) -> None:
+    def __init__(self, vocabularies: Iterable[Iterable[str]]) -> None:
+        self._totals: dict[Stems, float] = {}
         self._places: dict[str, list[int]] = {}  # For each word, the vocabularies that hold it.
         count = 0
         for words in vocabularies:
-            for word in words:
+            for word in set(words):
                 self._places.setdefault(word, []).append(count)
             count += 1
         total = max(count, _FEWEST_WORDINGS)
@@ -69,13 +73,18 @@ class Similarity:
                 shared.update(self._places[word][:_MOST_PER_WORD])
         return sorted(shared, key=shared.__getitem__, reverse=True)[:_CANDIDATES]
 
-    def score(self, first: frozenset[str], second: frozenset[str]) -> float:
+    def score(self, first: Stems, second: Stems) -> float:
         """From 0, with no word in common, to 1."""
-        shared = self._total(first & second)
+        shared = self._weigh(set(first).intersection(second))
         if not shared:
             return 0
         # Sets are summed in no fixed order, and rounding keeps that from deciding a tie.
         return round(shared / sqrt(self._total(first) * self._total(second)), 6)
 
-    def _total(self, words: Iterable[str]) -> float:
+    def _total(self, wording: Stems) -> float:
+        if wording not in self._totals:
+            self._totals[wording] = self._weigh(set(wording))
+        return self._totals[wording]
+
+    def _weigh(self, words: set[str]) -> float:
         return sum(map(self._rarity.__getitem__, words))

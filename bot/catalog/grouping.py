@@ -8,13 +8,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import combinations, product
+from itertools import combinations, product, starmap
 
 from bot.catalog.changes import ReleasedNote
-from bot.catalog.comparable_text import Similarity, is_revert, plain_words, stems
+from bot.catalog.comparable_text import Similarity, Stems, is_revert, plain_words, stems
 from bot.model.change import Note
-
-_Stems = tuple[str, ...]  # One wording of a note.
 
 # Spans of time, in PR numbers.
 _SAME_WEEK = 120
@@ -44,8 +42,9 @@ class _Group:
     """The notes that are so far known to be one change."""
 
     notes: list[ReleasedNote] = field(default_factory=list)
-    wordings: list[_Stems] = field(default_factory=list)  # As sets, they would take ten times the memory.
+    wordings: list[Stems] = field(default_factory=list)  # As sets, they would take ten times the memory.
     prs: set[int] = field(default_factory=set)  # The main PR of each note.
+    on_mainline: bool = False  # A note of it is in a `.0` or its pre-releases.
     merged_into: "_Group | None" = None
 
     @property
@@ -60,16 +59,13 @@ class _Group:
         return frozenset().union(*self.wordings)
 
     @property
-    def on_mainline(self) -> bool:
-        return any(released.release.patch == 0 for released in self.notes)
-
-    @property
     def authors(self) -> set[str]:
         return {author.lower() for released in self.notes for author in released.note.authors}
 
     def absorb(self, other: "_Group") -> None:
         self.notes += other.notes
         self.prs |= other.prs
+        self.on_mainline |= other.on_mainline
         other.merged_into = self
 
 
@@ -91,19 +87,17 @@ def group_notes(notes: list[ReleasedNote]) -> list[list[ReleasedNote]]:
 def _by_citation(notes: list[ReleasedNote]) -> dict[object, _Group]:
     """The first grouping: notes that cite the same PRs."""
     groups: dict[object, _Group] = defaultdict(_Group)
-    stems_of: dict[str, _Stems] = {}
     for released in notes:
         note = released.note
         group = groups[_citation(released)]
         group.notes.append(released)
         group.prs.update(note.prs[:1])
+        group.on_mainline |= released.release.patch == 0
         if note.advisory or note.known_issue or _is_essay(note):
             continue  # Without a wording, it is never joined to another group.
         for text in filter(None, (note.text, released.draft)):
-            if text not in stems_of:
-                stems_of[text] = stems(plain_words(text))
-            if stems_of[text] not in group.wordings:
-                group.wordings.append(stems_of[text])
+            if (wording := stems(plain_words(text))) not in group.wordings:
+                group.wordings.append(wording)
     return dict(groups)
 
 
@@ -143,7 +137,7 @@ def _declared_backports(by_key: dict[object, _Group]) -> Iterator[tuple[_Group, 
 
 def _same_wording(groups: list[_Group]) -> list[tuple[_Group, _Group, int]]:
     """Pairs, the closest in time first, with how far apart they may be."""
-    sharing: dict[_Stems, list[_Group]] = {}
+    sharing: dict[Stems, list[_Group]] = {}
     for group in groups:
         for wording in group.wordings:
             sharing.setdefault(wording, []).append(group)
@@ -194,8 +188,7 @@ def _same_author(first: _Group, second: _Group) -> bool:
 
 
 def _score(first: _Group, second: _Group, similarity: Similarity) -> float:
-    pairs = product(map(frozenset, first.wordings), map(frozenset, second.wordings))
-    return max((similarity.score(one, other) for one, other in pairs), default=0)
+    return max(starmap(similarity.score, product(first.wordings, second.wordings)), default=0)
 
 
 def _contradict(first: _Group, second: _Group) -> bool:

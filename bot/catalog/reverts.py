@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from bot.analysis.phrases import has_any
 from bot.analysis.promotions import GateMove, read_gate_move
-from bot.catalog.comparable_text import Similarity, is_revert, plain_words, stems
+from bot.catalog.comparable_text import Similarity, Stems, is_revert, plain_words, stems
 from bot.model.change import Change, Cited, Undoing
 from bot.model.lifecycle import GateList
 from bot.model.version import STAGES, Version
@@ -132,18 +132,18 @@ def _quoted_by(revert: Change, earlier: list[Change]) -> Change | None:
     if score >= (_SIMILARITY_IF_DROPPED if was_dropped else _QUOTE_SIMILARITY):
         return best
     # A long note is not similar to a short quote of it, but it holds all the quote's words.
-    opening = _vocabulary(split_sentences(revert.text)[0])
+    opening = set(_vocabulary(split_sentences(revert.text)[0]))
     if len(opening) < _IDENTIFYING_WORDS:
         return None
-    return next((change for words, change in reversed(candidates) if opening <= words), None)
+    return next((change for words, change in reversed(candidates) if opening.issubset(words)), None)
 
 
 def _in_final_notes(change: Change) -> bool:
     return any(release.patch == 0 and not release.prerelease for release in change.releases)
 
 
-def _vocabulary(text: str) -> frozenset[str]:
-    return frozenset(stems(plain_words(text))) - _REVERT_FILLER
+def _vocabulary(text: str) -> Stems:
+    return tuple(set(stems(plain_words(text))) - _REVERT_FILLER)
 
 
 def _gates_moved_back(moves: _Moves, gate_lists: Sequence[GateList]) -> Iterator[_Reversal]:
