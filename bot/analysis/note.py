@@ -6,6 +6,7 @@ from bot.analysis.announcement import read_announcement
 from bot.analysis.audience import find_audience
 from bot.analysis.breaking import find_breaking
 from bot.analysis.components import find_components
+from bot.analysis.cves import find_fixed_cves
 from bot.analysis.dependencies import find_chore, find_update
 from bot.analysis.fixes import find_fix
 from bot.analysis.mentions import find_mentions
@@ -27,18 +28,16 @@ def analysed(change: Change) -> Change:
 def analyse_note(change: Change) -> NoteAnalysis:
     note = NoteText.of(change)
     components = find_components(change, note.lower)
+    analysis = NoteAnalysis(components, fixed_cves=find_fixed_cves(change), announcement=read_announcement(change))
     if change.advisory:
-        return NoteAnalysis(
-            components, fix=Fix("a vulnerability", priority=SEVERE), announcement=read_announcement(change)
-        )
+        return replace(analysis, fix=Fix("a vulnerability", priority=SEVERE))
 
     # Each step reads what the steps before it have found.
-    analysis = NoteAnalysis(
-        components,
+    analysis = replace(
+        analysis,
         topics=topics_of(note.lower),
         update=find_update(change),
         statements=read_statements(note),
-        announcement=read_announcement(change),
         description=describe_feature(note),
     )
     if not _is_essay(note):

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from bot.analysis.api_removals import find_api_removals
 from bot.analysis.note import analysed
 from bot.analysis.restrictions import find_restrictions
+from bot.catalog.advisories import find_cves
 from bot.catalog.apis import confirm_removals
 from bot.catalog.changes import make_changes, merge_sources
-from bot.catalog.cves import find_cves
 from bot.catalog.events import find_events
 from bot.catalog.features import with_features
 from bot.catalog.grouping import group_notes

@@ -1,30 +1,16 @@
-"""Joins what advisories, the CVE feed and ordinary notes say of each CVE, and decides who has its fix."""
+"""Decides whether a version has a CVE's fix."""
 
-import re
-from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from msgspec.structs import replace
-
-from bot.analysis.components import named_components
 from bot.catalog.comparable_text import plain_words, stems
 from bot.model.catalog import Catalog
-from bot.model.change import Change, release_url
-from bot.model.support import CVE_ID, CVE_PATTERN, Cve, CveFeed
-from bot.model.support import cve_id as normal_cve_id
+from bot.model.change import Change
+from bot.model.support import Cve
 from bot.model.version import Version
-from bot.sources.advisories import first_of_each_line, read_advisory
-from bot.text import split_sentences
 
 # A line is patched for about 14 months, so a minor this much newer branched after the line's last patch.
 _BRANCHED_LATER = 5
 _RARE_WORD_SHARE = 1 / 200  # A word says something of a change only if at most this share of all changes has it.
-_CLAIMS_FIX = re.compile(
-    r"\b(?:fix|resolv|mitigat|patch|bump|updat|upgrad|to address|address\w* \W?CVE)|^ *[*-] \W*CVE-", re.I
-)
-_RATED = re.compile(r"\((critical|high|medium|low)\)", re.I)
-_LEADING_IDS = re.compile(rf"^(?:{CVE_PATTERN}[ ,:]*)+(?:\(\w+\):? *)?")
-_LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)")
 
 
 class FixStatus(NamedTuple):
@@ -35,40 +21,9 @@ class FixStatus(NamedTuple):
     reason: str
 
 
-def find_cves(changes: Iterable[Change], feed: CveFeed | None) -> tuple[Cve, ...]:
-    """Every CVE, newest first."""
-    advisories: dict[str, list[Cve]] = {}
-    notes: dict[str, list[Change]] = {}
-    for change in changes:
-        if change.advisory:
-            for text in (change.text, *change.wordings):
-                for cve in _read_section(text, change):
-                    advisories.setdefault(cve.id, []).append(cve)
-        for cve_id in change.cves:
-            if fixes_cve(change, cve_id):
-                notes.setdefault(cve_id, []).append(change)
-    for cve in feed.cves if feed else ():
-        advisories.setdefault(cve.id, []).append(cve)
-    cves = [
-        _merge(cve_id, advisories.get(cve_id, []), notes.get(cve_id, [])) for cve_id in advisories.keys() | notes.keys()
-    ]
-    return tuple(sorted(cves, key=_recency))
-
-
-def fixes_cve(change: Change, cve_id: str) -> bool:
-    """Whether the change says that it fixes the CVE. Some notes only cite one, as a reason for care."""
-    texts = (change.text, *change.wordings)
-    if change.advisory:
-        return any(cve_id in _ids_in_heading(text) for text in texts)
-    if any(cve_id in ids[0].upper() for text in texts if (ids := _LEADING_IDS.match(text.lstrip("[*`")))):
-        return True
-    sentences = (sentence for text in texts for line in text.splitlines() for sentence in split_sentences(line))
-    return any(cve_id in sentence.upper() and _CLAIMS_FIX.search(sentence) for sentence in sentences)
-
-
 def worst_first(cve: Cve) -> tuple[int, bool, tuple[int, ...]]:
     """A sort key: by severity, and then the newest first."""
-    return cve.rank, not cve.announced, _recency(cve)
+    return cve.rank, not cve.announced, newest_first(cve)
 
 
 def cve_verdict(cve: Cve, version: Version) -> FixStatus:
@@ -149,48 +104,7 @@ def _outside_named_lines(cve: Cve, version: Version, later: Version | None) -> F
     return FixStatus("unknown", None, f"The {source} not mention {version.line}, which may still be affected.{nearest}")
 
 
-def _read_section(text: str, change: Change) -> list[Cve]:
-    heading, _, body = text.partition("\n")
-    ids = _ids_in_heading(text)
-    title = re.sub("|".join(ids), "", heading, flags=re.I).strip("#*:, ")
-    url = release_url(change.releases[-1])
-    return [read_advisory(cve_id, title, url, body) for cve_id in ids]
-
-
-def _ids_in_heading(advisory: str) -> list[str]:
-    """The CVEs that a section is about. Its title may name others: "CVE-B: Incomplete fix for CVE-A"."""
-    heading = advisory.partition("\n")[0].upper()
-    return list(map(normal_cve_id, CVE_ID.findall(heading.partition(":")[0]) or CVE_ID.findall(heading)))
-
-
-def _merge(cve_id: str, advisories: list[Cve], notes: list[Change]) -> Cve:
-    """Starts from the fullest advisory. The notes give the fixed versions only where no advisory does."""
-    noted = [release.final for change in notes for release in change.releases if release.minor not in change.reverted]
-    if not advisories:
-        rating = _RATED.search(notes[0].text)
-        title = _LINK.sub(r"\1", notes[0].text.partition("\n")[0])
-        title = _LEADING_IDS.sub("", title)
-        severity = rating[1].title() if rating else None
-        fixes, components = first_of_each_line(noted), notes[0].analysis.components
-        return Cve(cve_id, title, notes[0].url, severity, fixes, components=components, announced=False)
-    advisories = sorted(advisories, key=lambda cve: not (cve.affected and cve.fixed))
-    fixed = {version.minor: version for cve in reversed(advisories) for version in cve.fixed}
-    in_feed = next((cve for cve in advisories if cve.in_feed), advisories[0])
-    return replace(
-        advisories[0],
-        components=next((cve.components for cve in advisories if cve.components), named_components(in_feed.title)),
-        in_feed=in_feed.in_feed,
-        status=in_feed.status,
-        summary=in_feed.summary,
-        url=next((cve.url for cve in advisories if "/issues/" in cve.url), advisories[0].url),
-        # A rating that is raised later is raised in the feed, and seldom in the changelog.
-        severity=min(advisories, key=lambda cve: (cve.severity is None, cve.rank)).severity,
-        fixed=first_of_each_line(list(fixed.values()) or noted),
-        affected=next((cve.affected for cve in advisories if cve.affected), ()),
-    )
-
-
-def _recency(cve: Cve) -> tuple[int, ...]:
+def newest_first(cve: Cve) -> tuple[int, ...]:
     return tuple(-int(number) for number in cve.id.split("-")[1:])
 
 

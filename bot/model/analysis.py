@@ -139,6 +139,7 @@ class NoteAnalysis(Struct, frozen=True, omit_defaults=True, gc=False):
     statements: tuple[Statement, ...] = ()
     mentions: tuple[Mention, ...] = ()
     fix: Fix | None = None
+    fixed_cves: tuple[str, ...] = ()  # Those of the change's CVEs that it says it fixes.
     breaking: Breaking | None = None
     announcement: Announcement = Announcement()
     description: str = ""  # The sentence that says what a feature does, in a note that names a feature gate.

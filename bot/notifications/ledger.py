@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from rapidfuzz import fuzz, process
 
 from bot.catalog.comparable_text import plain_words
-from bot.catalog.cves import fixes_cve
 from bot.catalog.presence import shipped_in
 from bot.model.catalog import Catalog, Release
 from bot.model.change import Change
@@ -110,7 +109,7 @@ def _classify_cves(old: Ledger, new: Ledger, catalog: Catalog, revision: datetim
         for name in releases:
             for change in catalog.by_release.get(Version.parse(name), ()):
                 if change.advisory:
-                    found.update(cve for cve in change.cves if fixes_cve(change, cve))
+                    found.update(change.analysis.fixed_cves)
         return found
 
     known = {*old.old_cves, *old.cves}

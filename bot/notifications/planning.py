@@ -11,7 +11,6 @@ from functools import lru_cache
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from bot.catalog.cves import fixes_cve
 from bot.model.catalog import Catalog
 from bot.model.change import Change
 from bot.model.ledger import NEVER, OPEN_FOR, Ledger
@@ -209,7 +208,7 @@ def _match_feed(news: News, subscription: Subscription, log: DigestLog, matches:
         if _was_sent(log, log_keys):
             continue
         naming = (each.change for each in matches.values() if cve.id in each.change.cves)
-        shown = next((note for note in naming if fixes_cve(note, cve.id)), change)
+        shown = next((note for note in naming if cve.id in note.analysis.fixed_cves), change)
         matches.add(shown, Reason.SECURITY, None, subscription)
         keys = [cve.id, _PREFIXES[Reason.SECURITY] + cve.id]
         if not cve.unpatched:

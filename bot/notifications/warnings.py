@@ -8,7 +8,6 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from bot.catalog.bugs import Bug, is_serious, worst_bugs_first
-from bot.catalog.cves import fixes_cve
 from bot.catalog.cves import worst_first as by_severity
 from bot.catalog.presence import has, shipped_in
 from bot.model.catalog import Catalog
@@ -232,7 +231,7 @@ class WarningPlanner:
     def _read_patch(self, release: Version, version: Version, managed: bool) -> Patch:
         catalog = self._catalog
         changes = [change for change in shipped_in(catalog, release) if has(catalog, version, change) != "yes"]
-        named = {cve for change in changes for cve in change.cves if fixes_cve(change, cve)}
+        named = {cve for change in changes for cve in change.analysis.fixed_cves}
         listed = {cve.id for cve in catalog.cves if release in cve.fixed and not cve.separate}
         listed = {name for name in listed if f"{release} {name}" not in self._ledger.old_fixes}
         cves = [cve for cve in catalog.cves if cve.id in named or cve.id in listed]

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import json
 
-from bot.catalog.cves import fixes_cve, worst_first
+from bot.catalog.cves import worst_first
 from bot.model.catalog import Catalog
 from bot.model.change import Change
 from bot.model.sig import sig_title
@@ -201,7 +201,7 @@ def _details(change: Change, results: SearchResults, catalog: Catalog, watches: 
 
 def _in_clusters(change: Change, catalog: Catalog, watches: Sequence[Watch]) -> str:
     """As `fixed` would answer."""
-    fixed = (cve for cve in catalog.cves if cve.id in change.cves and fixes_cve(change, cve.id)) if change.cves else ()
+    fixed = (cve for cve in catalog.cves if cve.id in change.analysis.fixed_cves) if change.cves else ()
     cve = min(fixed, key=worst_first, default=None)
     return states_line(catalog, Subject(cve.id, [], cve) if cve else Subject(0, [change]), watches)
 

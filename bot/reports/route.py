@@ -13,7 +13,7 @@ from bot.catalog.bugs import (
     predates_bug,
     worst_bugs_first,
 )
-from bot.catalog.cves import cve_verdict, fixes_cve
+from bot.catalog.cves import cve_verdict
 from bot.catalog.presence import changes_between, has
 from bot.catalog.support import newest_patch
 from bot.model.catalog import Catalog
@@ -60,7 +60,7 @@ def _lost_cve_fixes(catalog: Catalog, start: Version, minor: int) -> Iterator[Bu
     for cve in catalog.cves:
         fixed = next((fixed for fixed in cve.fixed if fixed.minor == minor and fixed.patch), None)
         if fixed and cve_verdict(cve, start).answer == "yes":
-            fixes = [note for note in notes if cve.id in note.cves and fixes_cve(note, cve.id)]
+            fixes = [note for note in notes if cve.id in note.analysis.fixed_cves]
             if fixes:  # The advisory says most, and otherwise the latest note does.
                 yield Bug(max(reversed(fixes), key=lambda note: note.advisory), fixed=fixed)
 

@@ -1,6 +1,7 @@
 import pytest
 
-from bot.catalog.cves import cve_verdict, find_cves
+from bot.catalog.advisories import find_cves
+from bot.catalog.cves import cve_verdict
 from bot.model.support import CveFeed
 from bot.model.version import Version
 from bot.sources.advisories import read_advisory
@@ -81,3 +82,7 @@ def test_a_rating_raised_in_the_feed_outweighs_the_changelogs():
     advisory = change(1, f"{ID}: A hole\nRated Medium\n{body('1.40.0', '1.40.1')}", "1.40.1", advisory=True, cves=(ID,))
     [cve] = find_cves([advisory], CveFeed((read_advisory(ID, "A hole", "https://example.test/1", "Rated High"),)))
     assert cve.severity == "High"
+
+
+def test_a_note_may_spell_the_cve_that_it_fixes_with_spaces():
+    assert change(1, "Bumped a library to fix CVE 2031 0001.", cves=(ID,)).analysis.fixed_cves == (ID,)
