@@ -18,6 +18,7 @@ from bot.sources.formats import load_json
 
 _HEADING = re.compile(r"#+ .*|\*\*[^*]+\*\*[: ]*")
 _HEADING_OPENS_WITH_ID = re.compile(rf"^(?:#+ +|\*\*)[\[*]*({CVE_PATTERN})", re.M | re.I)
+_LINE_OPENS_WITH_ID = re.compile(rf"^(?:\d\.)?[^\w\n]{{0,8}}({CVE_PATTERN})", re.M | re.I)
 _ID_IN_HEADING = re.compile(rf"[\[(]?{CVE_PATTERN}(?:\]\([^()]*\)|[\])])?", re.I)
 _COMMENT = re.compile(r"<!--.*?(?:-->|$)", re.S)
 _FORM_FIELD = re.compile(r"CVSS|^ISSUE TITLE")
@@ -85,12 +86,15 @@ def _read_cve(own_id: str, item: _Item, ids_of_issue: set[str]) -> Cve:
     body = (item.content_text or "").replace("\r\n", "\n")
     title, text = _own_part(own_id, body, ids_of_issue.union(map(cve_id, _HEADING_OPENS_WITH_ID.findall(body))))
     status = (item.status or "").strip().lower() or None
+    unfixed = status == "unfixed"
     url = item.url if item.url and item.url.startswith("https://") else f"https://www.cve.org/CVERecord?id={own_id}"
-    cve = read_advisory(own_id, (title or item.summary or "").strip(), url, text, unfixed=status == "unfixed")
+    cve = read_advisory(own_id, (title or item.summary or "").strip(), url, text, unfixed=unfixed)
     if text != body and not (cve.affected or cve.fixed or cve.separate):
         # An issue may list the versions once, for all of its CVEs.
-        whole = read_advisory(own_id, cve.title, url, body, unfixed=status == "unfixed")
+        whole = read_advisory(own_id, cve.title, url, body, unfixed=unfixed)
         cve = replace(whole, severity=cve.severity)
+    if len(ids_of_issue) > 1 and not title and (passage := _rated_passage(cve, body, unfixed)):
+        cve = passage if passage.affected or passage.fixed else replace(cve, severity=passage.severity)
     # A list that names a component of Kubernetes outweighs a title.
     project = "" if cve.components else _other_project(cve.title, text)
     if not (project or cve.fixed or cve.affected or COMPONENT.search(cve.title)):
@@ -102,7 +106,7 @@ def _read_cve(own_id: str, item: _Item, ids_of_issue: set[str]) -> Cve:
 
 
 def _own_part(own_id: str, body: str, ids_of_issue: Collection[str]) -> tuple[str, str]:
-    """The title and the text of one CVE of an issue. The title is empty unless a heading gives it one.
+    """The title and the text of one CVE of an issue. The title is empty unless it has a heading to itself.
 
     A heading that names a CVE opens that CVE's section. What stands above the first section is about all of them,
     except for a line that names only the others. It comes last, so that the section's own rating is found first.
@@ -117,14 +121,23 @@ def _own_part(own_id: str, body: str, ids_of_issue: Collection[str]) -> tuple[st
         if named and _HEADING.fullmatch(line):
             # A title may name another CVE, as in "CVE-B: Incomplete fix for CVE-A".
             section_ids = _ids_in(line.partition(":")[0]) or named
+            if section_ids == [own_id]:
+                title = title or _ID_IN_HEADING.sub("", line, count=1).strip("#*:,-– ")
             if own_id in section_ids:
-                title = title or _ID_IN_HEADING.sub("", line, count=len(section_ids)).strip("#*:,-– ")
                 own_lines.append(_END_OF_LIST)
         elif own_id in section_ids:
             own_lines.append(line)
         elif not section_ids and (not named or own_id in named):
             common_lines.append(line)
     return title, "\n".join([*own_lines, _END_OF_LIST, *common_lines])
+
+
+def _rated_passage(cve: Cve, body: str, unfixed: bool) -> Cve | None:
+    """For an issue with no heading for each CVE: the last passage that opens with its id and gives a rating."""
+    _, *parts = _LINE_OPENS_WITH_ID.split(body)
+    passages = [text for name, text in zip(parts[::2], parts[1::2], strict=True) if cve_id(name) == cve.id]
+    readings = (read_advisory(cve.id, cve.title, cve.url, text, unfixed=unfixed) for text in reversed(passages))
+    return next((reading for reading in readings if reading.severity), None)
 
 
 def _summary(body: str) -> str:

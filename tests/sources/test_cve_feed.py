@@ -137,3 +137,17 @@ def test_versions_that_an_issue_lists_once_hold_for_all_its_cves(each):
     body = each.format("CVE-2031-0001", "low") + each.format("CVE-2031-0002", "high")
     read = shared_issue(body + "### Fixed Versions\n- kubelet v1.50.3\n")
     assert [cve[:3] for cve in read] == [("Both", rating, (Version(50, 3),)) for rating in ("Low", "High")]
+
+
+@pytest.mark.parametrize("above", ["", "# CVE-2031-0001 and CVE-2031-0002\n"])
+@pytest.mark.parametrize("opening", ["{}: A hole", "**{}**: A hole", "1. {} - A hole", "{}\n-----"])
+def test_a_high_beside_a_low_needs_no_heading_of_its_own(above, opening):
+    body = above
+    for n, rating in ((1, "low"), (2, "high")):
+        body += opening.format(f"CVE-2031-000{n}") + f"\n\nRated {rating}\n\nFixed Versions\n- kubelet v1.50.{n}\n\n"
+    assert [cve[1:3] for cve in shared_issue(body)] == [("Low", (Version(50, 1),)), ("High", (Version(50, 2),))]
+
+
+def test_one_rating_below_a_list_of_cves_holds_for_all():
+    body = "CVE-2031-0001: A hole\nCVE-2031-0002: Another\n\nBoth are rated high."
+    assert [cve[1] for cve in shared_issue(body)] == ["High", "High"]
