@@ -36,7 +36,7 @@ async def remove(
     abandoned = not (kept.watches or kept.subscriptions) and await outbox.paused(store, team, channel) is not None
     if abandoned:
         kept = replace(kept, outbox=())
-    removal = Removal(now, difference(read.channel, kept))
+    removal = Removal(now, difference(read.channel, kept), kept.page, kept.ping)
     packed = {}
     for cluster in removal.removed.clusters:
         if inventory := await inventories.load_packed(store, team, channel, cluster.name):
@@ -83,7 +83,7 @@ async def undo(store: Store, team: str, channel: str, user: str | None, removal_
             raise BadInput(f"There is nothing to undo: nothing removed here in {UNDO_WITHIN.days} days is still gone.")
         if removal_id not in ("", stored.removal.id):
             raise BadInput("Something else has been removed here since, and only the last removal can be undone.")
-        current, restored = read.channel, _restored(stored.removal.removed, read.channel)
+        current, restored = read.channel, _restored(stored.removal, read.channel)
         _, elsewhere = await watches.visible_watches(store, team, channel)
         check_shared_names(fleet_of(current), fleet_of(restored), elsewhere)
 
@@ -98,7 +98,16 @@ async def undo(store: Store, team: str, channel: str, user: str | None, removal_
             return notice(f"Brought back {names}." if names else "All of that has been set up again since, and stays.")
 
 
-def _restored(removed: SavedChannel, current: SavedChannel) -> SavedChannel:
+def _restored(removal: Removal, current: SavedChannel) -> SavedChannel:
+    """A watch that had the channel's default group, or none, follows a default that was set while it was gone."""
+    returning = []
+    for watch in removal.removed.watches:
+        if current.page != removal.page and watch.page in (None, removal.page):
+            watch = replace(watch, page=current.page)
+        if current.ping != removal.ping and watch.ping in (None, removal.ping):
+            watch = replace(watch, ping=current.ping)
+        returning.append(watch)
+    removed = replace(removal.removed, watches=tuple(returning))
     try:
         restored = restored_channel(removed, current, revived=())
     except BadInput as error:

@@ -42,7 +42,6 @@ async def uninstall(workspaces: Workspaces, store: Store, name: str, when: float
     teams = [name]
     if isinstance(workspaces, ManyWorkspaces):
         await workspaces.remove(name)
-        await installations.claim_first(store, name)  # So that the place of the first never falls to a stranger.
         teams += [team for team, org in (await installations.organisations(store)).items() if org == name]
     await _stop_serving(store, teams)
 

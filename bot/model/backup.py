@@ -54,6 +54,9 @@ class Removal(Struct, frozen=True):
 
     at: datetime
     removed: SavedChannel
+    # The defaults that the channel was left with, so that `undo` can tell whether they have changed since.
+    page: subscription.Group | None = None
+    ping: subscription.Group | None = None
 
     @property
     def id(self) -> str:

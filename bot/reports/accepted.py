@@ -14,7 +14,7 @@ from bot.model.version import Version
 from bot.model.watch import API_VERSION, Ack, matching
 from bot.reports.fixed import Subject, find_subject
 
-_UPGRADES_AHEAD = 6  # Minors, which is about two years.
+_NEARBY_MINORS = 6  # About two years of them.
 
 
 def ack_of(subject: Subject, versions: Collection[Version], by: str, at: datetime, reason: str = "") -> Ack:
@@ -46,12 +46,12 @@ def _affects(cve: Cve, version: Version) -> bool:
 
 
 def _unaffected(cve: Cve, versions: Collection[Version]) -> tuple[str, ...]:
-    """The clusters' versions that the CVE is not known to affect, and such lines that they may be upgraded to."""
+    """The clusters' versions that the CVE is not known to affect, and such lines that a cluster may run later."""
     affected_minors = {version.minor for version in versions if _affects(cve, version)}
     if not affected_minors:
         return ("*",)
     patterns = [str(version) for version in sorted(set(versions)) if not _affects(cve, version)]
-    for minor in range(min(versions).minor, max(versions).minor + _UPGRADES_AHEAD + 1):
+    for minor in range(max(0, min(versions).minor - _NEARBY_MINORS), max(versions).minor + _NEARBY_MINORS + 1):
         if minor not in affected_minors and not _affects(cve, Version(minor)):
             patterns.append(f"{Version(minor).line}.*")
     return tuple(patterns)

@@ -57,7 +57,9 @@ async def load_all(store: Store) -> dict[str, bytes]:
 
 
 async def remove(store: Store, name: str) -> None:
-    await store.redis.hdel(_keys(store)[0], name)
+    if await store.redis.hexists(_keys(store)[0], name):
+        await claim_first(store, name)  # So that the place of the first never falls to a stranger.
+        await store.redis.hdel(_keys(store)[0], name)
 
 
 async def claim_first(store: Store, name: str) -> bool:

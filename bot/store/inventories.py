@@ -1,7 +1,7 @@
 """Clusters' tokens and inventories. An inventory is large, so it is kept apart and read only to be judged."""
 
 import secrets
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import msgspec
@@ -140,34 +140,15 @@ async def forget(store: Store, team: str, channel: str | None = None) -> None:
         await outbox.enqueue(store, team, "", (), writes=[("SREM", store.key("clusters"), team)])
 
 
-async def unlink(store: Store, team: str, channel: str, names: Container[str]) -> None:
-    """Ends the tokens and drops the inventories of those clusters."""
-    while True:
-        read = await load(store, team, channel)
-        kept = {name: connection for name, connection in read.connections.items() if name not in names}
-        if kept == read.connections or await save(store, read, kept):
-            return
-
-
 async def places(store: Store) -> list[tuple[str, str]]:
     """The workspace and id of every channel that has a cluster, watched or only connected."""
     return [(record.team, record.channel) for record in await load_all(store)]
 
 
-async def saved(store: Store, team: str, channel: str) -> tuple[tuple[SavedCluster, ...], list[outbox.Guard]]:
-    """A channel's clusters for a backup, and guards that hold while they stay so."""
-    read = await load(store, team, channel)
-    clusters = [
-        SavedCluster(name, connection, await load_inventory(store, team, channel, name))
-        for name, connection in read.connections.items()
-    ]
-    return tuple(clusters), guards_for(store, read)
-
-
 def restoring(
     store: Store, team: str, channel: str, before: Iterable[SavedCluster], after: Iterable[SavedCluster]
 ) -> list[outbox.Write]:
-    """The commands that turn the clusters that `saved` gave into others."""
+    """The commands that turn a channel's clusters into others."""
     old = {cluster.name: cluster for cluster in before}
     new = {cluster.name: cluster for cluster in after}
     if old == new:

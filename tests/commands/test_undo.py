@@ -100,3 +100,15 @@ async def test_a_deleted_channels_fleet_can_go_on_in_another(site_with_cluster, 
     assert await inventories.token_owner(store, TOKEN_HASH) == ("T1", "C9", "prod")
     await site_with_cluster.land(2)
     assert await site_with_cluster.send() == {"C1": [2], "C9": [2]}
+
+
+@pytest.mark.parametrize(("before", "since"), [("off", "S0000NEW1"), ("S0000OLD1", "S0000NEW1"), ("S0000OLD1", "off")])
+async def test_a_pager_that_was_set_meanwhile_holds_for_what_comes_back(
+    site_with_cluster, bot, store, slack, before, since
+):
+    slack.groups = [{"id": f"S0000{name.upper()}1", "handle": name} for name in ("old", "new", "own")]
+    commands = (f"watch page {before}", "watch eu 1.34.0 page @own", "unwatch all", f"watch page {since}", "undo")
+    for command in commands:
+        await bot.command(command, "C3")
+    pagers = {watch.name: watch.page.id if watch.page else "off" for watch in (await state(store, "C3")).watches}
+    assert pagers == {"prod": since, "eu": "S0000OWN1"}

@@ -304,3 +304,11 @@ def test_a_cve_from_before_the_watch_pages_once_it_turns_out_to_be_cause(at_firs
     channel.watch("late 1.33.3 page S012AB3CD")
     assert channel.hears(at_first) == ""
     assert PAGED in channel.hears(ALSO_OURS)
+
+
+def test_an_ack_lapses_for_an_older_line_that_is_watched_later_and_then_named():
+    channel = Channel("us 1.34.0")
+    channel.hears(replace(UNPATCHED, affected=HIGH.affected[1:]))
+    channel.ack(HIGH.id)
+    channel.watch("eu 1.33.3")
+    assert "Affected: eu, on" in channel.hears(UNPATCHED)

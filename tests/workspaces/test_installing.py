@@ -255,3 +255,9 @@ async def test_the_command_line_knows_of_workspaces(install, bot, site, slack, u
     checks = {check["subject"]: check for check in json.loads((await site.run("doctor", "--json")).stdout)["checks"]}
     assert [checks[f"Workspace {team}"]["state"] for team in ("T1", "T2", "T7")] == ["ok", "failed", "warning"]
     assert "out of its channels" in checks["Workspace T2"]["detail"]
+
+
+async def test_erasing_the_only_workspace_opens_no_place_for_a_stranger(store):
+    await installations.save(store, "T1", b"sealed")
+    await erase(store, "T1")
+    assert [await may_install(store, Installation(name, "token"), ()) for name in ("T2", "T1")] == [False, True]
