@@ -9,7 +9,7 @@ from bot.errors import Unreadable
 from bot.model.change import Changelog, Note, ReleaseNotes
 from bot.model.support import CVE_ID
 from bot.model.version import RELEASE_PATTERN, Version, minor_name
-from bot.sources.entries import Section, raw_notes, sections
+from bot.sources.entries import NoteSection, raw_notes, sections
 from bot.sources.headings import is_title_of_prose, labels_under, lists_dependencies, lists_downloads
 from bot.sources.notes import is_cited, make_note
 
@@ -51,7 +51,7 @@ def _notes(body: str) -> Iterator[Note]:
             yield from _section_notes(section)
 
 
-def _section_notes(section: Section) -> Iterator[Note]:
+def _section_notes(section: NoteSection) -> Iterator[Note]:
     headings = section.headings
     only_updates = lists_dependencies(headings)
     if only_updates and not any("/pull/" in line for line in section.lines):
@@ -69,9 +69,9 @@ def _announces_update(note: Note) -> bool:
     return bool(note.prs and note.authors) and not _UNCHANGED.search(note.text)
 
 
-def _with_whole_advisories(found: Iterator[Section]) -> list[Section]:
+def _with_whole_advisories(found: Iterator[NoteSection]) -> list[NoteSection]:
     """Folds the headings that follow a CVE's title into its section, whatever their level."""
-    joined: list[Section] = []
+    joined: list[NoteSection] = []
     for section in found:
         outer = joined[-1].headings if joined else ()
         inside = outer and CVE_ID.match(outer[-1]) and section.headings[:1] == outer[:1]
@@ -82,7 +82,7 @@ def _with_whole_advisories(found: Iterator[Section]) -> list[Section]:
     return joined
 
 
-def _lists_notes(section: Section) -> bool:
+def _lists_notes(section: NoteSection) -> bool:
     return any(is_cited(line) and "[@" in line for line in section.lines)
 
 

@@ -49,14 +49,14 @@ class Block:
 
 
 @dataclass
-class Section:
+class NoteSection:
     headings: tuple[str, ...]  # Outermost first.
     lines: list[str] = field(default_factory=list)
 
 
-def sections(text: str) -> Iterator[Section]:
+def sections(text: str) -> Iterator[NoteSection]:
     path: list[tuple[int, str]] = []
-    section = Section(())
+    section = NoteSection(())
     lines = text.expandtabs(4).split("\n")
     for line, is_code in zip(lines, _code_lines(lines), strict=True):
         if line.startswith("#") and not is_code and (heading := _HEADING.match(line)):
@@ -66,7 +66,7 @@ def sections(text: str) -> Iterator[Section]:
                 *(outer for outer in path if outer[0] < level),
                 (level, _LINKED_CVE.sub(r"\1", heading[2]).strip("*: ")),
             ]
-            section = Section(tuple(title for depth, title in path if depth > 1))
+            section = NoteSection(tuple(title for depth, title in path if depth > 1))
         else:
             section.lines.append(line.rstrip())
     yield section
