@@ -1,16 +1,11 @@
 """What `/metrics` reports. No label names a channel, a person or a query, so the page may be public."""
 
 import asyncio
-import re
 import time
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
 
-from bot.commands.context import Context
-from bot.commands.parsing import parse_command
 from bot.commands.runtime import Runtime
-from bot.commands.search import SEARCH
-from bot.commands.table import COMMANDS
 from bot.store import outbox
 from bot.store.connection import StoreError
 
@@ -18,30 +13,14 @@ CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
 _REDIS_TIMEOUT = 1
 _RECENT_STOP = 600  # Seconds. On a full disk, the server restarts and then stops at its next write.
-_FIRST_WORD = re.compile(r"(?!cve-|https?:)([a-z]+)|--[a-z-]{5}", re.I)
 
 _registry = CollectorRegistry()
 ProcessCollector(registry=_registry)
-_LATENCY = Histogram(
+COMMAND_SECONDS = Histogram(
     "k8snotes_command_seconds", "From receiving a slash command or a click to having its answer.", ["verb"],
     buckets=(0.002, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2, 3, 10), registry=_registry,
 )  # fmt: skip
 TASK_FAILURES = Counter("k8snotes_task_failures", "Background runs that failed.", ["task"], registry=_registry)
-
-
-def observe_command(text: str, context: Context, seconds: float) -> None:
-    _LATENCY.labels(_command_name(text, context)).observe(seconds)
-
-
-def _command_name(text: str, context: Context) -> str:
-    # Most commands are plainly searches, and parsing them again would cost more than all the rest of this.
-    first = _FIRST_WORD.match(text)
-    if first and (first[1] or "").lower() not in COMMANDS:
-        return SEARCH.name
-    try:
-        return parse_command(text, context, COMMANDS).command.name
-    except Exception:  # `run_command` has already reported it, and its answer must still go out.
-        return "invalid"
 
 
 async def scrape(runtime: Runtime, ready: bool) -> bytes:

@@ -2,7 +2,6 @@
 
 import asyncio
 import secrets
-from contextlib import suppress
 from datetime import UTC, datetime
 
 from msgspec.structs import replace
@@ -16,7 +15,8 @@ from bot.model.ledger import Ledger
 from bot.model.packing import pack, unpack
 from bot.notifications.backups import check_shared_names, restored_channel, restored_ledger
 from bot.store import backups, catalogs, installations, outbox
-from bot.store.connection import Store, StoreError
+from bot.store.connection import Store
+from bot.sync.run import keeping_lease
 
 _ATTEMPTS = 20
 
@@ -39,21 +39,18 @@ async def restore(store: Store, backup: Backup) -> int:
         # A running sync would overwrite the ledger.
         while not await catalogs.take_lease(store, lease):  # noqa: ASYNC110  (Another process holds it.)
             await asyncio.sleep(0.05)
-        try:
+        async with keeping_lease(store, lease):
             if (changed := await _attempt(store, backup, lease)) is not None:
                 await _follow_moves(store, backup)
                 await _mark_uninstalled(store, backup)
                 return changed
-        finally:
-            with suppress(StoreError):
-                await catalogs.renew_lease(store, lease, 0)
     raise Unavailable("The channels kept changing, so nothing was imported. Stop the bot, and try again.")
 
 
 async def _attempt(store: Store, backup: Backup, lease: str) -> int | None:
-    generation = await catalogs.read_packed(store)
-    catalog = unpack(generation.catalog, Catalog) if generation else None
-    if generation and catalog is None:
+    packed = await catalogs.read_packed(store)
+    catalog = unpack(packed.catalog, Catalog) if packed else None
+    if packed and catalog is None:
         raise Unavailable("Another version of k8snotes stored the notes. Run `k8snotes sync`, then import again.")
     current = unpack(await catalogs.read_ledger(store), Ledger)
     ledger = restored_ledger(backup, current, catalog, datetime.now(UTC))
@@ -65,7 +62,6 @@ async def _attempt(store: Store, backup: Backup, lease: str) -> int | None:
         saved.setdefault(await _place_of(store, each), []).append(each)
     changes = []
     for place in sorted({*saved, *await backups.places(store)}):
-        await catalogs.renew_lease(store, lease)
         read = await backups.load(store, *place)
         channel = read.channel
         for each in saved.get(place, [SavedChannel(*place)]):

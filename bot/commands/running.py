@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Awaitable, Callable
 
-from bot.commands.command import Result
+from bot.commands.command import Command, Result
 from bot.commands.context import Context
 from bot.commands.lookups import with_aside, with_remarks
 from bot.commands.parsing import ParsedCommand, parse_command
@@ -26,15 +26,15 @@ async def result_of(parsed: ParsedCommand, context: Context) -> Result | None:
 
 
 async def run_command(
-    text: str, context: Context, before_waiting: Callable[[], Awaitable[object]] | None = None
+    text: str, context: Context, on_parsed: Callable[[Command], Awaitable[object]] | None = None
 ) -> Answer | None:
     """The one error boundary: whatever happens, the user gets an answer. None means that a dialog opened."""
     try:
         parsed = parse_command(text, context, COMMANDS)
+        if on_parsed:
+            await on_parsed(parsed.command)
         if parsed.command.slow and context.store_away:
             return notice(_STORE_AWAY)
-        if parsed.command.slow and before_waiting:
-            await before_waiting()
         result = await result_of(parsed, context)
         answer = result.answer() if result else None
     except Exception as error:

@@ -11,6 +11,7 @@ from bot.catalog.coverage import resolve
 from bot.commands import channels, undo
 from bot.commands.command import Command, LookupContext
 from bot.commands.context import Context
+from bot.commands.risks import risks_of
 from bot.errors import BadInput
 from bot.model.backup import Removal
 from bot.model.catalog import Catalog
@@ -26,8 +27,7 @@ from bot.render.answer import Answer
 from bot.render.risks import fleet_risks, risks_blocks
 from bot.render.thread import to_thread
 from bot.render.watches import announcement, watched_answer, watches_answer, which_clusters, which_version
-from bot.reports.accepted import Accepted
-from bot.reports.risks import assess_risks, without_accepted
+from bot.reports.filters import Scope
 from bot.store import backups, inventories, outbox, watches
 from bot.store.connection import Store
 from bot.text import few
@@ -126,10 +126,7 @@ def assumptions(request: WatchRequest, named: Sequence[Watch]) -> list[str]:
 
 
 def _risks(named: Sequence[Watch], acks: Sequence[Ack], context: Context) -> Answer:
-    catalog, fleet = context.catalog, []
-    for watch in named:
-        risks = assess_risks(catalog, ChosenVersion.of(watch), context.freshness, context.now)
-        fleet.append(without_accepted(risks, Accepted(catalog, acks, risks.chosen)))
+    fleet = [risks_of(ChosenVersion.of(watch), Scope(), acks, context) for watch in named]
     if len(fleet) == 1:
         return Answer("", risks_blocks(fleet[0], context.now, _RISKS_SHOWN))
     return fleet_risks(fleet, context.now, " ".join(["risks", *(watch.name for watch in named)]))

@@ -110,7 +110,7 @@ def _judge(name: str, path: Path, old: bytes | None, new: bytes, live: bool) -> 
     parsed = parse_file(name, new)
     before = _parse_if_possible(name, old) if old != new else None
     source = file_named(name).source
-    if missing := source.missing_release(before, parsed) if source.missing_release and before else None:
+    if before and source.missing_release and (missing := source.missing_release(before, parsed)):
         if live and _age(path) < CACHED_FOR:
             raise Unreadable(missing.warning)
         return parsed, None

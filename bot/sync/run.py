@@ -30,24 +30,19 @@ _PATIENCE = 5  # Seconds for which new notes wait for the later files: about wha
 _LISTINGS = [source.name for source in SOURCES if source.lists]
 
 
-def _quiet(stage: str, done: int, total: int) -> None:
-    pass
-
-
 def is_due(head: Head, interval: float, now: datetime) -> bool:
     """Sooner than the interval if there are no notes yet, if other code built them, or if a sync ended half-way."""
     if head.freshness.attempted is None or head.freshness.loading:
         return True
     usable = head.version is not None and head.builder == builder_version()
-    return abs((now - head.freshness.attempted).total_seconds()) >= (
-        interval if usable else min(interval, _RETRY_SECONDS)
-    )
+    wait = interval if usable else min(interval, _RETRY_SECONDS)
+    return abs((now - head.freshness.attempted).total_seconds()) >= wait
 
 
 async def sync(
     store: Store,
     origin: Origin,
-    progress: Progress = _quiet,
+    progress: Progress = lambda *_: None,
     interval: float | None = None,
     notes_suffice: bool = False,
     ask_for: Collection[str] = (),
@@ -64,7 +59,7 @@ async def sync(
             return
         progress("Waiting for another sync", 0, 0)
         await asyncio.sleep(0.2)
-    async with _keeping_lease(store, token):
+    async with keeping_lease(store, token):
         await store.check_schema()
         head = await catalogs.read_head(store)
         if interval is None or is_due(head, interval, datetime.now(UTC)):
@@ -76,7 +71,9 @@ async def sync(
 
 
 @asynccontextmanager
-async def _keeping_lease(store: Store, token: str) -> AsyncIterator[None]:
+async def keeping_lease(store: Store, token: str) -> AsyncIterator[None]:
+    """Renews a lease that has been taken, and releases it at the end."""
+
     async def renew() -> None:
         while True:
             await asyncio.sleep(catalogs.LEASE / 5)

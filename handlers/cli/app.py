@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _GROUPS = {
     "Look things up": {
         "search": "search",
-        "ask": "words",
+        "ask": "console",
         "show": "lookups",
         "release": "lookups",
         "feature": "lookups",

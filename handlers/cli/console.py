@@ -1,4 +1,4 @@
-"""`console`, a prompt that takes what Slack takes, and `start`, which `make run` calls."""
+"""`ask` and `console`, which take what Slack takes, and `start`, which `make run` calls."""
 
 import asyncio
 import shutil
@@ -6,15 +6,41 @@ import sys
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from typing import Annotated
 
+import typer
+
+from bot.commands.command import with_data_age
 from bot.commands.context import Context
+from bot.commands.parsing import parse_command
+from bot.commands.running import result_of, run_command
+from bot.commands.search import SEARCH, search_result
+from bot.commands.table import COMMANDS
 from bot.render.answer import Answer, Aside, Button, Controls, Text, bold, joined, notice
 from bot.settings import load_settings
 from handlers.cli.bot import serve
-from handlers.cli.session import NothingStored, load_context, print_answer, warn
+from handlers.cli.session import NEED_ONLY_NOTES, AsJson, NothingStored, load_context, print_answer, print_result, warn
 
 _FIRST_QUESTION = "cert rotation"
 _EXAMPLE = Text(bold("Example data: these notes are invented, and say nothing of real Kubernetes."))
+
+
+def ask(
+    words: Annotated[list[str], typer.Argument(help="What you would type after /k8snotes.")],
+    as_json: AsJson = False,
+    limit: Annotated[int | None, typer.Option(min=1, max=100_000, help="How many results a search prints.")] = None,
+) -> None:
+    """Take these words as Slack would. `ask` itself may be left out."""
+    text = " ".join(words)
+    context = load_context(text, only_notes=True, refresh=text.lower() != "status")
+    parsed = parse_command(text, context, COMMANDS)
+    if context.freshness.loading and parsed.command.name not in NEED_ONLY_NOTES:
+        context = load_context(text)
+        parsed = parse_command(text, context, COMMANDS)
+    if limit and parsed.command is SEARCH:
+        print_result(with_data_age(search_result(parsed.rest, context, limit), context), as_json)
+    elif result := asyncio.run(result_of(parsed, context)):
+        print_result(result, as_json)
 
 
 def console() -> None:
@@ -66,8 +92,6 @@ class _Prompt:
             self._context, self._example = example_context(), True
 
     def answer(self, line: str) -> None:
-        from bot.commands.running import run_command
-
         numbered = {str(number): button.command for number, button in enumerate(self._buttons, 1)}
         answer = asyncio.run(run_command(numbered.get(line, line), replace(self._context, now=datetime.now(UTC))))
         if answer is None:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncBoltContext
 
+from bot.commands.command import Command
 from bot.commands.context import Context
 from bot.commands.running import explain, run_command
 from bot.commands.runtime import Runtime
@@ -15,7 +16,7 @@ from bot.model.message import Message
 from bot.render.answer import Answer, notice
 from bot.render.slack import Json, read_control
 from bot.render.thread import shared
-from handlers.metrics import observe_command
+from handlers.metrics import COMMAND_SECONDS
 from handlers.slack.replies import (
     context_of,
     fits_ack,
@@ -45,12 +46,11 @@ def register(app: AsyncApp, runtime: Runtime) -> None:
                 await ack({"response_type": "ephemeral", **messages_of(said)[0]})
 
         asked = replace(await context_of(runtime, context, body), waiting=waiting)
-        answer = await run_command(text, asked, ack)
+        answer = await _run_timed(text, asked, started, ack)
         timer.cancel()
         for acking in late:
             await acking
         messages = messages_of(answer) if answer else []
-        observe_command(text, asked, time.perf_counter() - started)
         await _reply(ack, body.get("response_url", ""), messages, on_socket)
 
     @app.action(re.compile("^(open|replace|share|menu):"))
@@ -60,8 +60,7 @@ def register(app: AsyncApp, runtime: Runtime) -> None:
         asked, container = await context_of(runtime, context, body), body.get("container", {})
         answered_in = await in_public(asked) if mode == "share" else asked
         refusal = why_not_shared(text, asked, answered_in) if mode == "share" else None
-        answer = notice(refusal) if refusal else await run_command(text, answered_in)
-        observe_command(text, asked, time.perf_counter() - started)
+        answer = notice(refusal) if refusal else await _run_timed(text, answered_in, started)
         if answer is None or "response_url" not in body:
             return
         if mode == "share":
@@ -70,6 +69,21 @@ def register(app: AsyncApp, runtime: Runtime) -> None:
             await respond(body["response_url"], messages_of(answer), replace_original=True)
         else:  # One person's click does not change what a whole channel reads.
             await reply_privately(body, asked, answer, container.get("thread_ts"))
+
+
+async def _run_timed(text: str, context: Context, started: float, ack: AsyncAck | None = None) -> Answer | None:
+    """Records the time for `/metrics`. A command that will wait on Slack is acknowledged first."""
+    name = "invalid"
+
+    async def on_parsed(command: Command) -> None:
+        nonlocal name
+        name = command.name
+        if ack and command.slow and not context.store_away:
+            await ack()
+
+    answer = await run_command(text, context, on_parsed)
+    COMMAND_SECONDS.labels(name).observe(time.perf_counter() - started)
+    return answer
 
 
 async def _reply(ack: AsyncAck, url: str, messages: list[Message], on_socket: bool) -> None:

@@ -5,6 +5,7 @@ import pytest
 
 from bot.commands import table as commands
 from bot.render.answer import notice
+from handlers.metrics import COMMAND_SECONDS
 from handlers.slack import commands as listeners
 from tests.builders import note, release
 from tests.user import cited, text_of
@@ -17,6 +18,12 @@ async def test_a_search_is_answered_privately_in_the_ack(bot, slack):
     assert answer["response_type"] == "ephemeral"
     assert len(cited(answer)) == 5
     assert not any(slack.replies.values())
+
+
+async def test_a_question_is_timed_as_the_command_that_answers_it(bot):
+    COMMAND_SECONDS.clear()
+    await bot.command("is 1.34.0 safe")
+    assert {sample.labels["verb"] for sample in COMMAND_SECONDS.collect()[0].samples} == {"risks"}
 
 
 async def test_next_replaces_the_page(bot):
