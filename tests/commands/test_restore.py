@@ -105,6 +105,7 @@ async def test_every_field_of_a_watch_a_fleet_and_a_cluster_comes_back(store, re
     then, version = datetime(2026, 1, 1, tzinfo=UTC), Version(34, 1)
     watch = Watch("C1", "prod", version, then, "AKS", date(2031, 3, 31), Group("S1", "team"), Group("S2", "oncall"))
     watch = msgspec.structs.replace(watch, components=(RunningComponent("kubelet", Version(33, 2), 1, ("Node a",)),))
+    watch = msgspec.structs.replace(watch, emulated_minor=33)
     fleet = Fleet("T1", "C1", (watch,), True, (Ack("CVE-2020-8554", "U1", then, "No tenants"),), watch.page, watch.ping)
     for value in (watch, fleet):  # A new field must be given a value here.
         assert all(msgspec.structs.astuple(value))
