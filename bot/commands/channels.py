@@ -11,7 +11,7 @@ from bot.commands.context import Caller, Context
 from bot.errors import BadInput, Unavailable
 from bot.model.subscription import Group
 from bot.notifications.subscriptions import is_zone, parse_zone
-from bot.store import inventories, outbox, removals, subscriptions, watches
+from bot.store import backups, inventories, outbox, removals, subscriptions, watches
 from bot.store.connection import Store
 
 if TYPE_CHECKING:
@@ -150,12 +150,11 @@ async def recheck(workspaces: "Workspaces", store: Store, now: datetime) -> None
 
 async def move(store: Store, team: str, old: str, new: str) -> None:
     """Moves all of a channel's state to its new id. Safe to repeat."""
-    # The outbox first: it then forwards what is planned meanwhile. Then the tokens, which could renew a watch.
-    for part in (outbox, inventories, subscriptions, watches, removals):
-        await part.move(store, team, old, new)
+    await outbox.move(store, team, old, new)  # First, so that it forwards what is planned meanwhile.
+    await backups.move(store, team, old, new)
 
 
-async def forget(store: Store, team: str, channel: str | None = None) -> None:
-    """Drops all of a channel's state, or a whole workspace's. Safe to repeat."""
+async def forget(store: Store, team: str) -> None:
+    """Drops all of a workspace's state. Safe to repeat."""
     for part in (inventories, subscriptions, watches, removals, outbox):  # Last, once nothing can refill it.
-        await part.forget(store, team, channel)
+        await part.forget(store, team)

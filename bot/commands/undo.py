@@ -60,7 +60,7 @@ async def remove_deleted_channel(store: Store, team: str, channel: str, now: dat
             break
         if await remove(store, read, SavedChannel(team, channel), now, None):
             break
-    await subscriptions.forget(store, team, channel)
+    await outbox.commit(store, subscriptions.erasing(store, team, channel))
     await outbox.forget(store, team, channel)
 
 
@@ -89,7 +89,7 @@ async def undo(store: Store, team: str, channel: str, user: str | None, removal_
 
         writes = backups.channel_writes(store, current, restored) + removals.writes(store, team, channel, None)
         for cluster in difference(restored, current).clusters:
-            if inventory := stored.inventory(cluster.name):
+            if inventory := stored.inventories.get(cluster.name):
                 writes.append(inventories.inventory_write(store, team, channel, cluster.name, inventory))
         names = _names_added(current, restored)
         who = Span("Someone", "user", user) if user else "The command line"

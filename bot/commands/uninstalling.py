@@ -46,8 +46,13 @@ async def uninstall(workspaces: Workspaces, store: Store, name: str, when: float
     await _stop_serving(store, teams)
 
 
-async def lose_workspaces(workspaces: ManyWorkspaces, store: Store, org: str, teams: Collection[str]) -> None:
-    """An organisation has taken some of its workspaces out of its installation."""
+async def lose_workspaces(
+    workspaces: ManyWorkspaces, store: Store, org: str, teams: Collection[str], when: float
+) -> None:
+    """An organisation took some of its workspaces out of its installation at that Unix time."""
+    if await _is_stale(workspaces, store, org, when):
+        log.info("Ignored Slack's event that %s took workspaces from the app: the bot has a later token", org)
+        return
     for team in teams:
         await workspaces.uncover(org, team)
     await _stop_serving(store, teams)

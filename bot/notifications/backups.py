@@ -10,13 +10,13 @@ from bot.errors import BadInput
 from bot.model.backup import Backup, SavedChannel, SavedWatch
 from bot.model.catalog import Catalog
 from bot.model.ledger import NEVER, Ledger
-from bot.model.subscription import MAX_SUBSCRIPTIONS, Subscriber
+from bot.model.subscription import MAX_SUBSCRIPTIONS, DigestLog, Subscriber
 from bot.model.version import Version
 from bot.model.watch import MAX_ACKS, MAX_WATCHES, Fleet, WarningLog, Watch
 from bot.notifications.ledger import advance
-from bot.notifications.subscriptions import merged
 
 _MOMENT = timedelta(milliseconds=1)  # The least by which one revision of the ledger follows another.
+_CAPS = {"subscriptions": MAX_SUBSCRIPTIONS, "watches": MAX_WATCHES, "acks": MAX_ACKS, "clusters": MAX_WATCHES}
 
 
 def restored_ledger(backup: Backup, current: Ledger | None, catalog: Catalog | None, now: datetime) -> Ledger | None:
@@ -49,30 +49,36 @@ def restored_ledger(backup: Backup, current: Ledger | None, catalog: Catalog | N
 
 
 def restored_channel(saved: SavedChannel, current: SavedChannel, revived: Sequence[str]) -> SavedChannel:
+    """Refuses to take the channel past a limit."""
+    restored = merged_channel(saved, current, revived)
+    for what, cap in _CAPS.items():
+        count = len(getattr(restored, what))
+        if count > max(cap, len(getattr(current, what))):
+            raise BadInput(f"channel {saved.channel} would have {count} {what}, and may have {cap}")
+    return restored
+
+
+def merged_channel(saved: SavedChannel, current: SavedChannel, revived: Sequence[str] = ()) -> SavedChannel:
     """`revived` are the releases and CVEs that have turned from history into news."""
     continued = _continues(saved, current)
-    subscriber = merged(subscriber_of(saved), subscriber_of(current))
+    by_topic = {each.topic.key: each for each in saved.subscriptions + current.subscriptions}
     # Whoever subscribed again after a loss is still owed what came out in between.
     began = {} if continued else {each.topic.key: each.since for each in saved.subscriptions}
     subscriptions = tuple(
-        replace(each, since=min(each.since, began.get(each.topic.key, each.since))) for each in subscriber.subscriptions
+        replace(each, since=min(each.since, began.get(each.topic.key, each.since))) for each in by_topic.values()
     )
     earlier = {watch.name: watch for watch in saved.watches}
     watches = earlier | {each.name: _restored_watch(earlier.get(each.name), each, revived) for each in current.watches}
-    _check_cap(saved.channel, "subscriptions", subscriptions, current.subscriptions, MAX_SUBSCRIPTIONS)
-    _check_cap(saved.channel, "watches", watches, current.watches, MAX_WATCHES)
     acked = {ack.subject for ack in current.acks}
     connected = {cluster.name for cluster in current.clusters}
     acks = current.acks + tuple(ack for ack in saved.acks if ack.subject not in acked)
     clusters = current.clusters + tuple(cluster for cluster in saved.clusters if cluster.name not in connected)
-    _check_cap(saved.channel, "acks", acks, current.acks, MAX_ACKS)
-    _check_cap(saved.channel, "clusters", clusters, current.clusters, MAX_WATCHES)
     owed = not continued or _is_ahead(saved, current)
     waiting = {post.id for post in current.outbox}
     return replace(
         current,
         subscriptions=subscriptions,
-        log=subscriber.log,
+        log=_merged_log(saved.log, current.log),
         watches=tuple(watches.values()),
         shared=current.shared or (saved.shared and not current.watches),
         acks=acks,
@@ -145,6 +151,15 @@ def _is_ahead(saved: SavedChannel, current: SavedChannel) -> bool:
     return False
 
 
+def _merged_log(saved: DigestLog, current: DigestLog) -> DigestLog:
+    return DigestLog(
+        started=min((each.started for each in (saved, current) if each.started != NEVER), default=NEVER),
+        settled=max(saved.settled, current.settled),
+        sent=saved.sent | current.sent,
+        last_runs=saved.last_runs | current.last_runs,
+    )
+
+
 def _restored_watch(saved: SavedWatch | None, current: SavedWatch, revived: Sequence[str]) -> SavedWatch:
     """The store's watch. If the backup has it on the same minor, with what either log has recorded."""
     log = current.log
@@ -152,8 +167,3 @@ def _restored_watch(saved: SavedWatch | None, current: SavedWatch, revived: Sequ
         return replace(current, log=replace(log, history=tuple(dict.fromkeys((*log.history, *revived)))))
     both = {name: tuple(dict.fromkeys(earlier + getattr(log, name))) for name, earlier in asdict(saved.log).items()}
     return replace(current, log=WarningLog(**both))
-
-
-def _check_cap(channel: str, what: str, after: Collection[object], before: Collection[object], cap: int) -> None:
-    if len(after) > max(cap, len(before)):
-        raise BadInput(f"channel {channel} would have {len(after)} {what}, and may have {cap}")

@@ -18,7 +18,6 @@ from bot.model.subscription import (
     MAX_SUBSCRIPTIONS,
     MAX_TERM,
     WEEKDAYS,
-    DigestLog,
     Group,
     Options,
     Subscriber,
@@ -250,19 +249,6 @@ def without_topics(subscriber: Subscriber, keys: Collection[str]) -> Subscriber:
     last_runs = {key: last_run for key, last_run in subscriber.log.last_runs.items() if key not in keys}
     kept = tuple(subscription for subscription in subscriber.subscriptions if subscription.topic.key not in keys)
     return replace(subscriber, subscriptions=kept, log=replace(subscriber.log, last_runs=last_runs))
-
-
-def merged(first: Subscriber, second: Subscriber) -> Subscriber:
-    """Two records of one channel, as after its id has changed. `second` has the id, and wins a conflict."""
-    earlier, later = first.log, second.log
-    subscriptions = {each.topic.key: each for each in first.subscriptions + second.subscriptions}
-    log = DigestLog(
-        started=min((each.started for each in (earlier, later) if each.started != NEVER), default=NEVER),
-        settled=max(earlier.settled, later.settled),
-        sent=earlier.sent | later.sent,
-        last_runs=earlier.last_runs | later.last_runs,
-    )
-    return replace(second, subscriptions=tuple(subscriptions.values()), log=log)
 
 
 def _updated(old: Subscription, options: Options, by: str, now: datetime) -> Subscription:

@@ -1,4 +1,4 @@
-"""A channel's state as a whole, for `export`, `import` and `undo`."""
+"""A channel's state as a whole, for `export`, `import`, `undo` and a change of its id."""
 
 import hashlib
 from collections.abc import Iterable
@@ -10,7 +10,7 @@ from msgspec.structs import asdict, replace
 from bot.model.backup import SavedChannel, SavedWatch
 from bot.model.connection import SavedCluster
 from bot.model.watch import WarningLog, Watch
-from bot.notifications.backups import fleet_of, subscriber_of
+from bot.notifications.backups import difference, fleet_of, merged_channel, subscriber_of
 from bot.store import inventories, outbox, removals, subscriptions, watches
 from bot.store.connection import Store
 
@@ -22,9 +22,9 @@ class ChannelRecord(NamedTuple):
 
 async def places(store: Store) -> list[tuple[str, str]]:
     """The workspace and id of every channel that has a subscription, a watch, a cluster or something to undo."""
-    watching = ((record.fleet.team, record.fleet.channel) for record in await watches.load_all(store))
-    others = await subscriptions.channels(store) + await inventories.places(store) + await removals.places(store)
-    return sorted({*watching, *others})
+    watching = [(record.fleet.team, record.fleet.channel) for record in await watches.load_all(store)]
+    connected = [(record.team, record.channel) for record in await inventories.load_all(store)]
+    return sorted({*watching, *connected, *await subscriptions.channels(store), *await removals.places(store)})
 
 
 async def load(store: Store, team: str, channel: str) -> ChannelRecord:
@@ -75,7 +75,26 @@ async def save(
         if generation := await store.redis.hget(head, "generation"):  # A new name has every replica load it.
             name = hashlib.sha256(msgspec.msgpack.encode((generation, ledger))).hexdigest()[:16]
             writes.append(("HSET", head, "generation", name))
-    return await outbox.enqueue(store, "", "", (), guards=guards, writes=writes)
+    return await outbox.commit(store, writes, guards)
+
+
+async def move(store: Store, team: str, old: str, new: str) -> None:
+    """Moves all but the outbox to a channel's new id, in one step. What is already there is the fresher, and stays."""
+    while old != new:
+        source, source_guards = await load_without_inventories(store, team, old)
+        target, target_guards = await load_without_inventories(store, team, new)
+        merged = merged_channel(source, target)
+        merged = replace(merged, shared=source.shared or target.shared, outbox=target.outbox)
+        # The old id is emptied first, since that ends its tokens, which the new id then takes up.
+        writes = channel_writes(store, source, SavedChannel(team, old)) + subscriptions.erasing(store, team, old)
+        writes += channel_writes(store, target, merged)
+        for cluster in difference(merged, target).clusters:
+            if packed := await inventories.load_packed(store, team, old, cluster.name):
+                writes.append(inventories.inventory_write(store, team, new, cluster.name, packed))
+        removal = await removals.load(store, team, new) or await removals.load(store, team, old)
+        writes += removals.writes(store, team, old, None) + removals.writes(store, team, new, removal)
+        if await outbox.commit(store, writes, source_guards + target_guards):
+            return
 
 
 def channel_writes(store: Store, before: SavedChannel, after: SavedChannel) -> list[outbox.Write]:

@@ -107,42 +107,25 @@ def _names_by_token(connections: dict[str, ClusterConnection]) -> dict[str, str]
     return {connection.token_hash: name for name, connection in connections.items() if connection.token_hash}
 
 
-def inventory_write(store: Store, team: str, channel: str, name: str, inventory: ClusterInventory) -> outbox.Write:
-    return "SET", _inventory_key(store, team, channel, name), pack(inventory)
+def inventory_write(
+    store: Store, team: str, channel: str, name: str, inventory: ClusterInventory | bytes
+) -> outbox.Write:
+    """Bytes are an inventory that is already packed."""
+    packed = inventory if isinstance(inventory, bytes) else pack(inventory)
+    return "SET", _inventory_key(store, team, channel, name), packed
 
 
 async def save(store: Store, read: ChannelConnections, connections: dict[str, ClusterConnection]) -> bool:
     """Returns False, having changed nothing, if the channel's connections have changed since they were read."""
-    guards, changes = guards_for(store, read), writes(store, read, connections)
-    return await outbox.enqueue(store, read.team, read.channel, (), guards=guards, writes=changes)
+    return await outbox.commit(store, writes(store, read, connections), guards_for(store, read))
 
 
-async def move(store: Store, team: str, old: str, new: str) -> None:
-    """Follows a change of a channel's id, one cluster at a time. One already under the new id is the fresher."""
-    while old != new and (source := await load(store, team, old)).connections:
-        target = await load(store, team, new)
-        (name, connection), *others = source.connections.items()
-        changes = writes(store, source, dict(others))
-        if name not in target.connections:
-            changes += writes(store, target, target.connections | {name: connection})
-            if inventory := await load_inventory(store, team, old, name):
-                changes.append(inventory_write(store, team, new, name, inventory))
-        guards = guards_for(store, source) + guards_for(store, target)
-        await outbox.enqueue(store, team, new, (), guards=guards, writes=changes)
-
-
-async def forget(store: Store, team: str, channel: str | None = None) -> None:
-    """Ends the tokens and drops the inventories of a channel, or of the whole workspace."""
-    while records := [each for each in await load_team(store, team) if channel in (None, each.channel)]:
+async def forget(store: Store, team: str) -> None:
+    """Ends a workspace's tokens and drops its inventories."""
+    while records := await load_team(store, team):
         for read in records:
             await save(store, read, {})
-    if channel is None:
-        await outbox.enqueue(store, team, "", (), writes=[("SREM", store.key("clusters"), team)])
-
-
-async def places(store: Store) -> list[tuple[str, str]]:
-    """The workspace and id of every channel that has a cluster, watched or only connected."""
-    return [(record.team, record.channel) for record in await load_all(store)]
+    await store.redis.srem(store.key("clusters"), team)
 
 
 def restoring(

@@ -201,6 +201,11 @@ async def enqueue(
     return (await enqueue_all(store, [ChannelUpdate(team, channel, threads, guards, writes, under)]))[0]
 
 
+async def commit(store: Store, writes: Sequence[Write], guards: Sequence[Guard] = ()) -> bool:
+    """As `enqueue`, with nothing to post."""
+    return await enqueue(store, "", "", (), guards=guards, writes=writes)
+
+
 async def enqueue_all(store: Store, entries: Sequence[ChannelUpdate]) -> list[bool]:
     """In one round trip. Each entry stands or falls by its own guards."""
     blobs: list[bytes] = []

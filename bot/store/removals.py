@@ -33,12 +33,11 @@ class StoredRemoval(NamedTuple):
 
     def with_inventories(self) -> Removal:
         removed = self.removal.removed
-        clusters = tuple(replace(each, inventory=self.inventory(each.name)) for each in removed.clusters)
+        clusters = tuple(
+            replace(each, inventory=unpack(self.inventories.get(each.name), ClusterInventory))
+            for each in removed.clusters
+        )
         return replace(self.removal, removed=replace(removed, clusters=clusters))
-
-    def inventory(self, name: str) -> ClusterInventory | None:
-        inventory: ClusterInventory | None = unpack(self.inventories.get(name), ClusterInventory)
-        return inventory
 
 
 def _key(store: Store, team: str, channel: str) -> str:
@@ -80,15 +79,8 @@ def writes(store: Store, team: str, channel: str, stored: StoredRemoval | None) 
     ]
 
 
-async def move(store: Store, team: str, old: str, new: str) -> None:
-    """Follows a change of a channel's id. A removal already under the new id is the later one, and stays."""
-    if old != new and (stored := await load(store, team, old)):
-        changes = writes(store, team, old, None) + writes(store, team, new, await load(store, team, new) or stored)
-        await outbox.enqueue(store, team, new, (), writes=changes)
-
-
-async def forget(store: Store, team: str, channel: str | None = None) -> None:
-    """Drops the removal of a channel, or those of the whole workspace."""
-    for owner, name in await places(store):
-        if owner == team and channel in (None, name):
-            await outbox.enqueue(store, team, name, (), writes=writes(store, team, name, None))
+async def forget(store: Store, team: str) -> None:
+    """Drops a workspace's removals."""
+    for owner, channel in await places(store):
+        if owner == team:
+            await outbox.commit(store, writes(store, team, channel, None))

@@ -10,7 +10,6 @@ from bot.model.ledger import NEVER, OPEN_FOR
 from bot.model.message import Message
 from bot.model.subscription import DigestLog, Subscriber, Subscription
 from bot.notifications.planning import next_due
-from bot.notifications.subscriptions import merged
 from bot.store import outbox
 from bot.store.connection import Store
 
@@ -97,7 +96,7 @@ def _unlisted(store: Store, place: str) -> list[outbox.Write]:
     return [("SREM", everyone, place), ("ZREM", planned, place), ("ZREM", due, place)]
 
 
-def _erased(store: Store, team: str, channel: str) -> list[outbox.Write]:
+def erasing(store: Store, team: str, channel: str) -> list[outbox.Write]:
     return [("DEL", _key(store, team, channel)), *_unlisted(store, f"{team}:{channel}")]
 
 
@@ -122,25 +121,11 @@ async def save(
     return saved
 
 
-async def move(store: Store, team: str, old: str, new: str) -> None:
-    while old != new:
-        source, target = await load(store, team, old), await load(store, team, new)
-        if not any(source.stored):
-            return
-        changes = _erased(store, team, old) + writes(store, merged(source.subscriber, target.subscriber))
-        guards = guards_for(store, source) + guards_for(store, target)
-        if await outbox.enqueue(store, team, new, (), guards=guards, writes=changes):
-            return
-
-
-async def forget(store: Store, team: str, channel: str | None = None) -> None:
-    """Drops the subscriptions and the log of a channel, or of the whole workspace."""
-    if channel is None:
-        keys = store.redis.scan_iter(_key(store, team, "*"), count=1000)
-        names = {key.decode().rpartition(":")[2] async for key in keys}
-        # A scan misses keys while a cluster moves them. What is not listed here expires by itself.
-        names.update(name for owner, name in await channels(store) if owner == team)
-    else:
-        names = {channel}
+async def forget(store: Store, team: str) -> None:
+    """Drops a workspace's subscriptions and logs."""
+    keys = store.redis.scan_iter(_key(store, team, "*"), count=1000)
+    names = {key.decode().rpartition(":")[2] async for key in keys}
+    # A scan misses keys while a cluster moves them. What is not listed here expires by itself.
+    names.update(name for owner, name in await channels(store) if owner == team)
     for name in names:
-        await outbox.enqueue(store, team, name, (), writes=_erased(store, team, name))
+        await outbox.commit(store, erasing(store, team, name))

@@ -131,38 +131,10 @@ async def save(
     threads: Sequence[Sequence[Message]] = (),
 ) -> bool:
     """Replaces what was read and queues the messages, in one step. Returns False if it has changed since."""
-    return await outbox.enqueue(
-        store,
-        fleet.team,
-        fleet.channel,
-        threads,
-        guards=guards_for(store, read),
-        writes=writes(store, fleet, logs),
-    )
+    guards, changes = guards_for(store, read), writes(store, fleet, logs)
+    return await outbox.enqueue(store, fleet.team, fleet.channel, threads, guards=guards, writes=changes)
 
 
-async def move(store: Store, team: str, old: str, new: str) -> None:
-    """Follows a change of a channel's id. A cluster already recorded under the new id is the fresher, and stays."""
-    while old != new:
-        source, target = await load(store, team, old), await load(store, team, new)
-        if source.fleet.is_empty:
-            return
-        merged = {watch.name: watch for watch in source.fleet.watches + target.fleet.watches}
-        watches = tuple(msgspec.structs.replace(watch, channel=new) for watch in merged.values())
-        acks = {ack.subject: ack for ack in source.fleet.acks + target.fleet.acks}
-        page, ping = target.fleet.page or source.fleet.page, target.fleet.ping or source.fleet.ping
-        fleet = Fleet(team, new, watches, source.fleet.shared, tuple(acks.values()), page, ping)
-        changes = writes(store, Fleet(team, old), {}) + writes(store, fleet, target.logs | source.logs)
-        guards = guards_for(store, source) + guards_for(store, target)
-        if await outbox.enqueue(store, team, new, (), guards=guards, writes=changes):
-            return
-
-
-async def forget(store: Store, team: str, channel: str | None = None) -> None:
-    """Drops the watches of a channel, or of the whole workspace."""
-    if channel is None:
-        changes: list[outbox.Write] = [("DEL", *_keys(store, team)), ("SREM", store.key("watches"), team)]
-        changes.append(_revised(store))
-    else:
-        changes = writes(store, Fleet(team, channel), {})
-    await outbox.enqueue(store, team, channel or "", (), writes=changes)
+async def forget(store: Store, team: str) -> None:
+    """Drops a workspace's watches."""
+    await outbox.commit(store, [("DEL", *_keys(store, team)), ("SREM", store.key("watches"), team), _revised(store)])

@@ -97,6 +97,7 @@ def _follow_installations(app: AsyncApp, runtime: Runtime) -> None:
             await resume_reinstalled(many, store)
 
     @app.event("team_access_revoked")
-    async def lost(event: Json, context: AsyncBoltContext) -> None:
+    async def lost(body: Json, event: Json, context: AsyncBoltContext) -> None:
         if many and context.enterprise_id:
-            await lose_workspaces(many, store, context.enterprise_id, event["team_ids"])
+            when = body.get("event_time", time.time())
+            await lose_workspaces(many, store, context.enterprise_id, event["team_ids"], when)

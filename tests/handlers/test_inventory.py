@@ -174,7 +174,7 @@ async def test_a_cluster_follows_its_channel(bot, post, runtime, redis_server):
     assert await stored(runtime) is None
 
     backup = await back_up(runtime.store)
-    await channels.forget(runtime.store, TEAM, "C2")
+    await channels.forget(runtime.store, TEAM)
     assert await post(token) == 401
     assert not redis_server.client.keys("*inventory*")
     await restore(runtime.store, backup)

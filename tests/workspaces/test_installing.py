@@ -173,6 +173,8 @@ async def test_an_organisation_serves_its_workspaces_apart_and_a_channel_as_one(
     assert "eu-live" in text_of(await ben.command("watches"))
     assert "eu-live" not in text_of(await ben.command("watches", channel="C2"))
     assert (await runtime.workspaces.find("T6")).id == "E1"
+    await ann.event({"type": "team_access_revoked", "team_ids": ["T5"]}, event_time=time.time() - 600)
+    assert await installations.uninstalled(runtime.store) == {}
     await ann.event({"type": "team_access_revoked", "team_ids": ["T5"]})
     assert await runtime.workspaces.find("T5") is None
     assert list(await installations.uninstalled(runtime.store)) == ["T5"]
