@@ -2,7 +2,7 @@
 
 import re
 
-from bot.model.analysis import ENDINGS, Announced, Announcement, AnnouncementKind, Passage, excerpt_of
+from bot.model.analysis import RETIRING_STEPS, Announced, Announcement, AnnouncementKind, Passage, excerpt_of
 from bot.model.change import Change
 from bot.text import leans_back, split_statements
 
@@ -106,7 +106,7 @@ def _subject(statement: str) -> str:
 def _endings(topic: str, statements: list[str], steps: tuple[tuple[Announced, ...], ...]) -> tuple[Passage, ...]:
     endings = []
     for statement, announced in zip(statements, steps, strict=False):
-        if ending_steps := tuple(step for step in announced if step in (*ENDINGS, "renamed")):
+        if ending_steps := tuple(step for step in announced if step in (*RETIRING_STEPS, "renamed")):
             text = statement[:_LONGEST_PASSAGE]
             # In a note about swap, "Support for cgroup v1 is removed" is about swap too.
             subject = f"{topic} {_subject(text)}" if leans_back(text) else _subject(text)
@@ -124,7 +124,7 @@ def _kind(change: Change, opening: Passage) -> AnnouncementKind:
     leads_with_promotion = promotion and promotion.start() < _PROMOTION_LEADS
     if _GATE.search(text) and steps & {"removed", "locked"} and not leads_with_promotion:
         return "retires gate"
-    if steps.intersection(ENDINGS) and not promotion and ("added" not in steps or change.deprecation):
+    if steps.intersection(RETIRING_STEPS) and not promotion and ("added" not in steps or change.deprecation):
         return "ends"
     if _INSTRUMENTS.search(text[:_OPENING_WORDS]) and not (promotion and "feature" in text):
         return "instruments"

@@ -34,6 +34,8 @@ _ALL_CUES = frozenset().union(*(cues for _, cues in _WORDINGS_WITH_CUES))
 _NOUNS = {"gate": "feature gate", "api": "API"}
 _NAMES_SHOWN = 2
 
+_Removable = Literal["flag", "gate", "metric", "api", "label", "field"]
+
 
 class _BreakingStep(NamedTuple):
     """Something that can happen to a named identifier, and that breaks those who use it."""
@@ -46,11 +48,7 @@ class _BreakingStep(NamedTuple):
     stops_cluster: bool = False  # It counts even in a note that is mainly about an installation script.
 
 
-def _removal(
-    category: Literal["flag", "gate", "metric", "api", "label", "field"],
-    servers_only: bool = False,
-    stops_cluster: bool = False,
-) -> list[_BreakingStep]:
+def _removal(category: _Removable, servers_only: bool = False, stops_cluster: bool = False) -> list[_BreakingStep]:
     return [
         _BreakingStep("renamed", category, "renames", category, servers_only, stops_cluster),
         _BreakingStep("removed", category, "removes", category, servers_only, stops_cluster),

@@ -3,7 +3,7 @@
 import re
 
 from bot.analysis.phrases import Phrase, has_any
-from bot.analysis.priority import bug_priority, harm_for_most_clusters
+from bot.analysis.priority import fix_priority, harm_for_most_clusters
 from bot.analysis.text import NoteText, lower_case, plain
 from bot.model.analysis import UNKNOWN_HARM, Fix, NoteAnalysis
 from bot.model.change import Change
@@ -169,7 +169,7 @@ def find_fix(note: NoteText, analysis: NoteAnalysis) -> Fix | None:
         during_upgrade=during_upgrade,
         failure=bool(serious) or harm >= _MAKES_SOMETHING_FAIL,
         cosmetic=cosmetic and not change.cves,
-        priority=bug_priority(note, analysis, harm),
+        priority=fix_priority(note, analysis, harm),
     )
 
 

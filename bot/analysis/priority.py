@@ -105,7 +105,7 @@ def harm_for_most_clusters(note: NoteText, harm: int) -> int:
     return harm - _RARELY_USED_PENALTY if is_rarely_used(note.lower) else harm
 
 
-def bug_priority(note: NoteText, analysis: NoteAnalysis, harm: int) -> int:
+def fix_priority(note: NoteText, analysis: NoteAnalysis, harm: int) -> int:
     """`harm` is the priority of what the bug does, such as losing data."""
     if note.change.cves:
         return SEVERE

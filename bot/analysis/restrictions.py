@@ -9,7 +9,7 @@ from bot.analysis.components import named_components
 from bot.analysis.phrases import has_any
 from bot.analysis.statements import landed_in
 from bot.analysis.text import plain, sentences
-from bot.model.analysis import Outcome, Restriction, Topic
+from bot.model.analysis import Restriction, RestrictionOutcome, RestrictionTopic
 from bot.model.change import Change
 from bot.model.topics import SERVERS
 
@@ -23,7 +23,7 @@ _ASIDE = re.compile(r" ?\([^()]*\)")
 _NAME = r"[`\"']?[A-Za-z][\w-]*[`\"']?"
 _NAMES = rf"{_NAME}(?:(?:,| and|, and) {_NAME}){{0,8}}"
 _IN_TREE = r"(?:in-?tree )?"
-_CHOICES: dict[Topic, tuple[tuple[str, ...], re.Pattern[str]]] = {
+_CHOICES: dict[RestrictionTopic, tuple[tuple[str, ...], re.Pattern[str]]] = {
     "volume type": (
         ("volume", "storage"),
         re.compile(
@@ -52,7 +52,7 @@ _ADVERBS = r"(?:(?:now|also|been|\w+ly) )*"
 # From a name to its verb: "X, deprecated since 1.21, is", "X support has been", "X which was deprecated … is now".
 _IS = rf"^(?: support| in [\w`-]+)?(?:,[^,]*,| which [^,]*?)? (?:is|are|was|were|has|have) {_ADVERBS}"
 # Each outcome, with the words before the name in the active voice and those after it in the passive.
-_VERBS: tuple[tuple[Outcome, re.Pattern[str], re.Pattern[str]], ...] = (
+_VERBS: tuple[tuple[RestrictionOutcome, re.Pattern[str], re.Pattern[str]], ...] = (
     (
         "refused",
         re.compile(rf"(?:^|: )(?:remove[sd]?|drop(?:s|ped)?) {_ADJECTIVES}$", re.I),
@@ -121,7 +121,7 @@ def _read(text: str, template: Restriction) -> Iterator[Restriction]:
             yield from _permissions(sentence, text, template)
 
 
-def _outcome(sentence: str, phrase: re.Match[str]) -> Outcome | None:
+def _outcome(sentence: str, phrase: re.Match[str]) -> RestrictionOutcome | None:
     """What the sentence does to the phrase, as its verb's object or subject."""
     before, after = sentence[: phrase.start()], sentence[phrase.end() :]
     if _ELSEWHERE.match(after):

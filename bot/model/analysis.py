@@ -82,7 +82,7 @@ class Update(Struct, frozen=True, array_like=True, gc=False):
 
 # A step in a feature's life, as a note's own words announce it.
 Announced = Literal["added", "alpha", "beta", "ga", "default-changed", "deprecated", "renamed", "locked", "removed"]
-ENDINGS: tuple[Announced, ...] = ("removed", "deprecated")
+RETIRING_STEPS: tuple[Announced, ...] = ("removed", "deprecated")
 # "retires gate" locks or removes the gate of a finished feature. "instruments" is about metrics, logs or tests.
 AnnouncementKind = Literal["adds", "promotes", "ends", "retires gate", "fixes", "instruments", "other"]
 
@@ -173,17 +173,17 @@ class NoteAnalysis(Struct, frozen=True, omit_defaults=True, gc=False):
         return self.fix.introduced_in if self.fix else ()
 
 
-Topic = Literal["volume type", "admission plugin", "proxy mode", "flag value", "pod security", "permission"]
+RestrictionTopic = Literal["volume type", "admission plugin", "proxy mode", "flag value", "pod security", "permission"]
 # "disabled" can be turned back on. Of a flag, both it and "limited" leave no value but `values`.
-Outcome = Literal["refused", "disabled", "deprecated", "limited"]
+RestrictionOutcome = Literal["refused", "disabled", "deprecated", "limited"]
 
 
 class Restriction(Struct, frozen=True, omit_defaults=True, gc=False):
     """What a note says outright of a value, a field or a permission, where the name that holds it stays."""
 
-    topic: Topic
+    topic: RestrictionTopic
     name: str  # A flag, a field, a resource that a role names, or else a choice in lower case and without dashes.
-    outcome: Outcome
+    outcome: RestrictionOutcome
     version: Version
     change: str
     values: tuple[str, ...] = ()  # A flag's values; words for where a field is blocked; verbs, any of which will do.

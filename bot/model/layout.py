@@ -10,7 +10,6 @@ SCHEDULE = "website/schedule.yaml"
 END_OF_LIFE = "website/eol.yaml"
 GUIDE = "website/deprecation-guide.md"
 CVE_FEED = "website/cve-feed.json"
-WEBSITE = (SCHEDULE, END_OF_LIFE, GUIDE, CVE_FEED)
 CHANGELOG = "changelogs/CHANGELOG-1.{minor}.md"
 GATES = "feature-gates/1.{minor}.yaml"
 NOTES = "release-notes/release-notes-{release}.json"
@@ -20,14 +19,6 @@ FIRST_REFERENCE = 28
 
 def changelog_name(minor: int) -> str:
     return CHANGELOG.format(minor=minor)
-
-
-def gates_name(minor: int) -> str:
-    return GATES.format(minor=minor)
-
-
-def notes_name(release: str) -> str:
-    return NOTES.format(release=release)
 
 
 def minor_of(name: str) -> int | None:

@@ -63,7 +63,6 @@ class FlagPage(Struct, frozen=True, tag=True):
 
 class Metric(Struct, frozen=True, omit_defaults=True, gc=False):
     type: str = ""  # Counter, Gauge, Histogram, TimingRatioHistogram, Summary or Custom.
-    stability: str = ""  # ALPHA, BETA or STABLE.
     deprecated_in: int | None = None
     deprecated: str = ""  # Its help, if that or the page calls it deprecated. It may name a successor.
 

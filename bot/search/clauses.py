@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from bot.model.analysis import ENDINGS
+from bot.model.analysis import RETIRING_STEPS
 from bot.model.support import CVE_PATTERN
 from bot.search.index import SearchIndex
 from bot.search.paste import PastedError, without_errors
@@ -175,8 +175,10 @@ def _add_clause(query: ParsedQuery, clause: Clause, scale: float, index: SearchI
     word, vocabulary = clause.word, index.vocabulary
     steps = steps_asked(word.text) if query.steps else set()
     clause.is_step = bool(steps)
-    if query.asks_if_gone and steps.intersection(ENDINGS):  # What is not removed may be deprecated, and the reverse.
-        clause.forms = {(stem(step),): _SYNONYM_SCALE for step in ENDINGS} | clause.forms
+    if query.asks_if_gone and steps.intersection(
+        RETIRING_STEPS
+    ):  # What is not removed may be deprecated, and the reverse.
+        clause.forms = {(stem(step),): _SYNONYM_SCALE for step in RETIRING_STEPS} | clause.forms
 
     counts = {form: index.phrase_frequency(form) for form in clause.forms}
     clause.forms = {form: worth for form, worth in clause.forms.items() if counts[form]}

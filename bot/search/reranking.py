@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 
-from bot.model.analysis import ENDINGS, AnnouncementKind
+from bot.model.analysis import RETIRING_STEPS, AnnouncementKind
 from bot.search.clauses import ParsedQuery
 from bot.search.documents import PassageStems
 from bot.search.index import SearchIndex
@@ -49,7 +49,7 @@ class Reranker:
         self._stems: set[str] = set()
         for clause in query.clauses:
             self._stems.update(*clause.forms)
-        self._asks_for_ending = query.asks_if_gone or not query.steps.isdisjoint((*ENDINGS, "renamed"))
+        self._asks_for_ending = query.asks_if_gone or not query.steps.isdisjoint((*RETIRING_STEPS, "renamed"))
 
     def ordered(self, scores: Mapping[int, float]) -> list[int]:
         numbers = list(scores)
@@ -58,7 +58,7 @@ class Reranker:
 
     def announces_asked_step(self, number: int) -> bool:
         """Whether the note announces a step that was asked about, rather than just having its word somewhere."""
-        asked = self._query.steps | ({*ENDINGS, "renamed"} if self._query.asks_if_gone else set())
+        asked = self._query.steps | ({*RETIRING_STEPS, "renamed"} if self._query.asks_if_gone else set())
         announcement = self._index.announcements[number]
         for passage in (announcement.opening, *announcement.endings):
             # A note with a KEP may have been found by the words of its feature's other notes.

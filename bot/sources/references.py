@@ -205,13 +205,7 @@ def read_metrics(text: str, minor: int) -> MetricsPage:
         since = first_minor_in(_part(entry, ".metric_deprecated_version"))
         about = _part(entry, ".metric_help, .metric_description")
         is_deprecated = since or deprecation(about) or about.lower().startswith(("(deprecated", "deprecated"))
-        metric = Metric(
-            _part(entry, ".metric_type"),
-            _part(entry, ".metric_stability_level"),
-            since,
-            about if is_deprecated else "",
-        )
-        metrics.setdefault(name, metric)
+        metrics.setdefault(name, Metric(_part(entry, ".metric_type"), since, about if is_deprecated else ""))
     if not metrics:
         raise Unreadable("it lists no metric")
     own = _OWN_MINOR.search(text)

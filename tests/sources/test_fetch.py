@@ -41,8 +41,8 @@ NOTES = "https://dl.k8s.io/release/v1.34.1/release-notes.json"
             "",
             f"{RAW}/release-1.32/test/featuregates_linter/test_data/versioned_feature_list.yaml",
         ),
-        (layout.notes_name("1.34.1"), "gs://a-bucket/release/v1.34.1/release-notes.json", NOTES),
-        (layout.notes_name("1.34.1"), "https://elsewhere.test/notes.json", NOTES),
+        (layout.NOTES.format(release="1.34.1"), "gs://a-bucket/release/v1.34.1/release-notes.json", NOTES),
+        (layout.NOTES.format(release="1.34.1"), "https://elsewhere.test/notes.json", NOTES),
     ],
 )
 async def test_live_addresses(name, indexed, address):
@@ -50,7 +50,7 @@ async def test_live_addresses(name, indexed, address):
 
 
 async def test_with_a_mirror_nothing_else_is_fetched():
-    fetched = await get(echo, layout.notes_name("1.34.1"), indexed=NOTES)
+    fetched = await get(echo, layout.NOTES.format(release="1.34.1"), indexed=NOTES)
     assert fetched.content == b"https://mirror.test/k8s/release-notes/release-notes-1.34.1.json"
 
 
@@ -77,7 +77,7 @@ async def test_a_long_retry_after_stops_all_requests_to_that_host():
     asked = []
     transport = httpx.MockTransport(lambda r: asked.append(r) or httpx.Response(429, headers={"Retry-After": "3600"}))
     async with open_origin(MIRROR, transport) as origin:
-        for name in layout.WEBSITE:
+        for name in (layout.SCHEDULE, layout.END_OF_LIFE, layout.GUIDE, layout.CVE_FEED):
             with pytest.raises(FetchError, match="HTTP 429") as raised:
                 await origin.fetch(name, SourceState())
     assert len(asked) == 1
@@ -140,6 +140,6 @@ async def test_a_folder_that_keeps_failing_is_given_up_but_the_others_go_on():
     async with open_origin(MIRROR, httpx.MockTransport(server)) as origin:
         for patch in range(50):
             with pytest.raises(FetchError, match="HTTP 503"):
-                await origin.fetch(layout.notes_name(f"1.34.{patch}"), SourceState())
+                await origin.fetch(layout.NOTES.format(release=f"1.34.{patch}"), SourceState())
         assert len(asked) == 8
         assert (await origin.fetch(layout.LISTING, SourceState())).content == b"notes"

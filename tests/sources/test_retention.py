@@ -7,7 +7,11 @@ from bot.model.support import Schedule, ScheduledMinor
 from bot.model.version import Version
 from bot.sources.table import file_named
 
-GUARDS = {GateList: layout.gates_name(34), ReleaseNotes: layout.notes_name("1.34.0"), Schedule: layout.SCHEDULE}
+GUARDS = {
+    GateList: layout.GATES.format(minor=34),
+    ReleaseNotes: layout.NOTES.format(release="1.34.0"),
+    Schedule: layout.SCHEDULE,
+}
 
 
 def retain(old, new):

@@ -14,7 +14,7 @@ PATCHES = [release(f"1.34.{patch}", fixes=note(10 + patch, f"Fixed fault {patch}
 
 def labels(*patches):
     files = {
-        layout.notes_name(f"1.34.{patch}"): {
+        layout.NOTES.format(release=f"1.34.{patch}"): {
             str(10 + patch): {"text": f"Fixed fault {patch}.", "pr_number": 10 + patch}
         }
         for patch in patches
@@ -48,7 +48,7 @@ async def test_one_that_was_news_and_known_from_json_alone_leaves_with_its_index
         upstream.write(name, text)
     assert list((await resync()).ledger.landed) == ["1.34.2"]
     upstream.write(layout.INDEX, labels(1)[layout.INDEX])
-    (upstream.folder / layout.notes_name("1.34.2")).unlink()
+    (upstream.folder / layout.NOTES.format(release="1.34.2")).unlink()
     assert patches((await resync()).catalog) == [0, 1]
     assert not runtime.loader.freshness.failures
 

@@ -9,7 +9,7 @@ from bot.sources.table import live_address
 from bot.sync.mirror import save_mirror
 from tests.builders import note, release
 
-CHANGELOG, NOTES = layout.changelog_name(34), layout.notes_name("1.34.1")
+CHANGELOG, NOTES = layout.changelog_name(34), layout.NOTES.format(release="1.34.1")
 FILES = {
     layout.LISTING: "- [CHANGELOG-1.34.md](./CHANGELOG-1.34.md)\n",
     CHANGELOG: release("1.34.1", fixes=note(2, "Fixed a leak.")) + release("1.34.0", fixes=note(1, "Fixed a crash.")),

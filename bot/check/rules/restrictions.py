@@ -6,7 +6,7 @@ from functools import cache, partial
 from bot.check.finding import Finding, Severity
 from bot.check.upgrade import Upgrade
 from bot.check.usage import WITH_SUBCOMMANDS, Inventory, Usage
-from bot.model.analysis import Restriction, Topic
+from bot.model.analysis import Restriction, RestrictionTopic
 
 _HARMS = {
     "volume type": "Pods that mount it will not start: move them to a CSI driver or another volume type.",
@@ -22,7 +22,7 @@ def restriction_finding(
     return Finding(severity, subject, rule.version.minor, problem, advice, change.url, change)
 
 
-def _choice_finding(name: str, topic: Topic, upgrade: Upgrade) -> Finding | None:
+def _choice_finding(name: str, topic: RestrictionTopic, upgrade: Upgrade) -> Finding | None:
     value, noun = upgrade.catalog.lifecycle("value", name.lower(), topic), topic.capitalize()
     state, coming = value.state_at(upgrade.target), value.removal_after(upgrade.target)
     fate = f" It goes for good in {coming.version.line}." if coming else ""
