@@ -175,9 +175,8 @@ def _add_clause(query: ParsedQuery, clause: Clause, scale: float, index: SearchI
     word, vocabulary = clause.word, index.vocabulary
     steps = steps_asked(word.text) if query.steps else set()
     clause.is_step = bool(steps)
-    if query.asks_if_gone and steps.intersection(
-        RETIRING_STEPS
-    ):  # What is not removed may be deprecated, and the reverse.
+    # What is not removed may be deprecated, and the reverse.
+    if query.asks_if_gone and steps.intersection(RETIRING_STEPS):
         clause.forms = {(stem(step),): _SYNONYM_SCALE for step in RETIRING_STEPS} | clause.forms
 
     counts = {form: index.phrase_frequency(form) for form in clause.forms}
