@@ -15,7 +15,7 @@ from bot.model.backup import FORMAT, SCHEMA, VERSION, Backup, SavedChannel
 from bot.model.ledger import NEVER
 from bot.model.projects import PROVIDERS
 from bot.model.sig import TITLES
-from bot.model.subscription import ALL, MAX_TERM, WEEKDAYS, Group, Subscription
+from bot.model.subscription import ALL, MAX_TERM, WEEKDAYS, Subscription
 from bot.model.support import CVE_ID
 from bot.model.version import Version
 from bot.model.watch import API_VERSION, MAX_REASON, Ack
@@ -45,6 +45,8 @@ def read_backup(content: bytes, now: datetime) -> Backup:
         backup = msgspec.convert(raw, Backup)
     except (msgspec.ValidationError, UnicodeError) as error:
         raise BadInput(f"it has a wrong value ({str(error)[:300]})") from None
+    if backup.schema > SCHEMA:
+        raise BadInput(f"it is of schema {backup.schema}, and this k8snotes reads up to {SCHEMA}: upgrade k8snotes")
     _check_values(raw, backup, "$", now + _CLOCK_SKEW)
     _check_unique("channel", (f"{each.channel} of {each.team}" for each in backup.channels))
     hashes = [each.connection.token_hash for channel in backup.channels for each in channel.clusters]
@@ -131,10 +133,11 @@ def _problem_with(value: object, latest: datetime) -> str | None:
 
 
 def _check_channel(channel: SavedChannel) -> None:
-    for name in (channel.team, channel.channel, *channel.former_ids):
+    groups = [channel.page, channel.ping, *(each.options.ping for each in channel.subscriptions)]
+    for watch in channel.watches:
+        groups += watch.page, watch.ping
+    for name in (channel.team, channel.channel, *channel.former_ids, *(group.id for group in groups if group)):
         _check_id(name)
-    _check_group(channel.page)
-    _check_group(channel.ping)
     _check_unique("subscription", (each.topic.key for each in channel.subscriptions))
     _check_unique("cluster", (each.name for each in channel.watches))
     _check_unique("cluster", (each.name for each in channel.clusters))
@@ -150,8 +153,6 @@ def _check_channel(channel: SavedChannel) -> None:
         if watch.provider not in (None, *PROVIDERS):
             raise BadInput(f"the provider of {watch.name} is none of {', '.join(PROVIDERS)}")
         _check_release(watch.version)
-        _check_group(watch.ping)
-        _check_group(watch.page)
     if not all(post.messages for post in channel.outbox):
         raise BadInput("a post in the outbox has no message")
     if channel.removal:
@@ -174,12 +175,6 @@ def _check_subscription(subscription: Subscription) -> None:
         raise BadInput(f"the time zone {timetable.zone} must be written {zone}")
     if timetable and (timetable.weekday or 0) >= len(WEEKDAYS):
         raise BadInput("a weekday must be from 0, for Monday, to 6")
-    _check_group(subscription.options.ping)
-
-
-def _check_group(group: Group | None) -> None:
-    if group:
-        _check_id(group.id)
 
 
 def _check_id(name: str) -> None:

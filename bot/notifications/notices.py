@@ -21,7 +21,7 @@ class Patch(NamedTuple):
     cves: tuple[Cve, ...]
     urgent: tuple[Change, ...]
     fixes: tuple[Change, ...]
-    folded: int = 0  # Notes that a provider deals with.
+    hidden: int = 0  # Notes that a provider deals with.
     late: bool = False  # These became known after the patch's own warning.
     grave: bool = False  # One of its CVEs is High or Critical, and affects the cluster.
     accepted: int = 0  # Risks that are left out, since the channel has accepted them.

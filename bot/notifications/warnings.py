@@ -249,7 +249,7 @@ class WarningPlanner:
             cves=tuple(sorted(cves, key=by_severity)),
             urgent=tuple(change for change in kept if change.urgent),
             fixes=tuple(bug.change for bug in fixes),
-            folded=len(notable) - len(kept),
+            hidden=len(notable) - len(kept),
         )
 
 

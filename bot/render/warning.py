@@ -250,9 +250,9 @@ def _patch_details(alike: Sequence[Patch], titled: bool) -> Iterator[Block]:
     for change in _without_cves(fixes):
         lines.append([_note(change, release, _FIX_LENGTH), " · ", italic(change.analysis.serious or "regression")])
     yield Bullets(lines)
-    folded, accepted = min(patch.folded for patch in alike), min(patch.accepted for patch in alike)
+    hidden, accepted = min(patch.hidden for patch in alike), min(patch.accepted for patch in alike)
     yield from small_print(
-        f"Folded away: {counted(folded, 'note')} on kubeadm and control-plane flags." if folded else "",
+        f"Folded away: {counted(hidden, 'note')} on kubeadm and control-plane flags." if hidden else "",
         f"Left out: {counted(accepted, 'risk')} that this channel has accepted (see acks)." if accepted else "",
     )
 

@@ -9,18 +9,13 @@ from msgspec import json
 from bot.errors import Unavailable
 from bot.model.packing import PackedCatalog
 from bot.model.source import Freshness, SourceState
+from bot.store import outbox
 from bot.store.connection import Store
 
 LEASE = 20  # Seconds.
 _PART_BYTES = 500_000
 
 _RENEW = "return redis.call('GET', KEYS[1]) == ARGV[1] and redis.call('PEXPIRE', KEYS[1], ARGV[2])"
-# After the token, each write is three arguments: the number of its key, a field and a value.
-_PUBLISH = """
-if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end
-for i = 2, #ARGV, 3 do redis.call('HSET', KEYS[tonumber(ARGV[i])], ARGV[i + 1], ARGV[i + 2]) end
-return 1
-"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,12 +115,10 @@ def _in_parts(parsed: Mapping[str, bytes]) -> Iterator[dict[str, bytes]]:
 
 
 async def _write(store: Store, token: str, hashes: Mapping[str, Mapping[str, Any]]) -> None:
-    keys = [store.key("sync", "lease"), *map(store.key, hashes)]
-    writes: list[Any] = []
-    for key_number, fields in enumerate(hashes.values(), 2):
-        for name, value in fields.items():
-            writes += [key_number, name, value]
-    if not await store.redis.eval(_PUBLISH, len(keys), *keys, token, *writes):
+    writes: list[outbox.Write] = []
+    for name, fields in hashes.items():
+        writes += [("HSET", store.key(name), field, value) for field, value in fields.items()]
+    if not await outbox.commit(store, writes, [outbox.Guard(store.key("sync", "lease"), token)]):
         raise Unavailable("The sync lost its lease in Redis, and did not update the notes.")
 
 

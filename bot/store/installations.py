@@ -12,6 +12,8 @@ from bot.store.connection import Store
 STATE_SECONDS = 600
 _ROTATION_SECONDS = 20  # Longer than a call to Slack may take.
 _EVENT_SECONDS = 2 * 3600  # Slack drops events that are later than this.
+_INSTALLATIONS = "installations"  # A hash, by the id of the workspace or the organisation.
+_ORGANISATIONS = "installations:organisations"  # A hash, by the workspaces that each covers.
 
 _REPLACE = """
 if redis.call('HGET', KEYS[1], ARGV[1]) ~= ARGV[2] then return 0 end
@@ -31,35 +33,30 @@ return redis.call('HGET', KEYS[1], ARGV[1])
 """
 
 
-def _keys(store: Store) -> tuple[str, str]:
-    """Two hashes: installations by id, and organisations by the workspaces that they cover."""
-    return store.key("installations"), store.key("installations", "organisations")
-
-
 async def save(store: Store, name: str, sealed: bytes) -> None:
-    await store.redis.hset(_keys(store)[0], name, sealed)
+    await store.redis.hset(store.key(_INSTALLATIONS), name, sealed)
 
 
 async def replace(store: Store, name: str, old: bytes, new: bytes) -> bool:
     """False if it was installed again or removed since it was read."""
-    return bool(await store.redis.eval(_REPLACE, 1, _keys(store)[0], name, old, new))
+    return bool(await store.redis.eval(_REPLACE, 1, store.key(_INSTALLATIONS), name, old, new))
 
 
 async def find(store: Store, team: str) -> bytes | None:
     """The installation that serves a workspace or an organisation."""
-    sealed: bytes | None = await store.redis.eval(_FIND, 2, *_keys(store), team)
+    sealed: bytes | None = await store.redis.eval(_FIND, 2, store.key(_INSTALLATIONS), store.key(_ORGANISATIONS), team)
     return sealed
 
 
 async def load_all(store: Store) -> dict[str, bytes]:
-    found: Any = await store.redis.hgetall(_keys(store)[0])
+    found: Any = await store.redis.hgetall(store.key(_INSTALLATIONS))
     return {name.decode(): found[name] for name in sorted(found)}
 
 
 async def remove(store: Store, name: str) -> None:
-    if await store.redis.hexists(_keys(store)[0], name):
+    if await store.redis.hexists(store.key(_INSTALLATIONS), name):
         await claim_first(store, name)  # So that the place of the first never falls to a stranger.
-        await store.redis.hdel(_keys(store)[0], name)
+        await store.redis.hdel(store.key(_INSTALLATIONS), name)
 
 
 async def claim_first(store: Store, name: str) -> bool:
@@ -87,17 +84,17 @@ async def clear_uninstalled(store: Store, team: str) -> None:
 
 async def organisations(store: Store) -> dict[str, str]:
     """By workspace, the organisation whose installation covers it."""
-    found: Any = await store.redis.hgetall(_keys(store)[1])
+    found: Any = await store.redis.hgetall(store.key(_ORGANISATIONS))
     return {team.decode(): org.decode() for team, org in found.items()}
 
 
 async def cover(store: Store, org: str, teams: Collection[str]) -> None:
     if teams:
-        await store.redis.hset(_keys(store)[1], mapping=dict.fromkeys(teams, org))
+        await store.redis.hset(store.key(_ORGANISATIONS), mapping=dict.fromkeys(teams, org))
 
 
 async def uncover(store: Store, team: str) -> None:
-    await store.redis.hdel(_keys(store)[1], team)
+    await store.redis.hdel(store.key(_ORGANISATIONS), team)
 
 
 async def pinned(store: Store, org: str, channel: str) -> str | None:

@@ -83,6 +83,7 @@ def test_as_windows_saves_it(encoding):
         (TEXT, "[" * 100_000, "nested too deeply"),
         (TEXT, TEXT[:900], "cut off"),
         ('"version": 1,', '"version": 2,', "format version 2"),
+        ('"version": 1,', '"version": 1, "schema": 99,', "schema 99"),
         ('"watches"', '"watchs"', r"unknown field, \$.channels\[1\].watchs"),
         ('"minimal"', '"minmal"', "unknown field"),
         ('"shared": true', '"shared": true, "shared": false', "shared is listed twice"),

@@ -82,7 +82,7 @@ def test_a_pipelines_update_loses_and_repeats_nothing():
 def test_a_provider_looks_after_kubeadm():
     assert [names for _, names in Channel("eks 1.33.3-eks-1 own 1.33.3").hears(catalog(KUBEADM), "1.33.4")] == [["own"]]
     [(patch, _)] = Channel("eks 1.33.3-eks-1").hears(catalog(KUBEADM, PANIC), "1.33.4")
-    assert (patch.fixes, patch.folded) == ((PANIC,), 1)
+    assert (patch.fixes, patch.hidden) == ((PANIC,), 1)
 
 
 def test_only_the_final_of_the_very_next_minor_is_announced():
