@@ -1,8 +1,9 @@
 """Decides whether a word of a query is a typo, and for which word of the notes."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
+from string import ascii_lowercase
 from typing import TYPE_CHECKING
 
 from bot.search.terms import PATH_PIECE, Word, stem
@@ -59,7 +60,7 @@ class Speller:
             return None
         most_typos = 2 if len(letters) >= _TWO_TYPOS_FROM and not strict else 1
         choices = []
-        for word, typos in self._near(letters, most_typos):
+        for word, typos in _near(letters, most_typos, self._candidates(letters, most_typos)):
             if _is_plausible(letters, word, typos, self._counts[word]):
                 choices.append((typos, -self._counts[word] * _odds(letters, word), word))
         return min(choices)[-1] if choices else None
@@ -68,27 +69,39 @@ class Speller:
         """The common word that is one typo away. It is for a typo that a note's author made too."""
         if len(letters) < _SHORTEST_IF_STRICT:
             return None
-        for word, _ in self._near(letters, 1):
-            if self._counts[word] >= _COMMON_USES and word[:2] == letters[:2] and len(word) >= len(letters):
-                return word
-        return None
+        near = _near(letters, 1, self._common_by_start.get(letters[:2], ()))
+        return next((word for word, _ in near if len(word) >= len(letters)), None)
 
-    def _near(self, letters: str, typos: int) -> list[tuple[str, int]]:
-        """The words within that many typos, each with its number of typos."""
-        from rapidfuzz import distance, process  # Slow to import, and most searches have no typo.
-
-        words = []
+    def _candidates(self, letters: str, typos: int) -> list[str]:
+        """Words of a like length that start alike, and those that differ only in how they start."""
+        starts = {start + rest for start in ascii_lowercase for rest in (letters, letters[1:])}
+        starts |= {letters[1:], letters[1] + letters[0] + letters[2:]}
+        words = [word for word in starts if word in self._counts]
         for length in range(len(letters) - typos, len(letters) + typos + 1):
-            words += self._by_length.get(length, [])
-        found = process.extract(letters, words, scorer=distance.OSA.distance, score_cutoff=typos, limit=None)
-        return [(word, int(count)) for word, count, _ in found]
+            words += self._by_start_and_length.get((letters[0], length), ())
+        return words
 
     @cached_property
-    def _by_length(self) -> dict[int, list[str]]:
-        found: dict[int, list[str]] = {}
+    def _by_start_and_length(self) -> dict[tuple[str, int], list[str]]:
+        found: dict[tuple[str, int], list[str]] = {}
         for word in self._counts:
-            found.setdefault(len(word), []).append(word)
+            found.setdefault((word[:1], len(word)), []).append(word)
         return found
+
+    @cached_property
+    def _common_by_start(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for word, count in self._counts.items():
+            if count >= _COMMON_USES:
+                found.setdefault(word[:2], []).append(word)
+        return found
+
+
+def _near(letters: str, typos: int, words: Sequence[str]) -> list[tuple[str, int]]:
+    from rapidfuzz import distance, process  # Slow to import, and most searches have no typo.
+
+    found = process.extract(letters, words, scorer=distance.OSA.distance, score_cutoff=typos, limit=None)
+    return [(word, int(count)) for word, count, _ in found]
 
 
 def _odds(typed: str, word: str) -> int:
