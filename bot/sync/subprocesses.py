@@ -5,6 +5,7 @@ their input in one piece, so that both processes would hold all of upstream at o
 """
 
 import asyncio
+import mmap
 import pickle
 import sys
 from asyncio.subprocess import PIPE, Process
@@ -12,6 +13,7 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
+from pathlib import Path
 from typing import TypeVar
 
 from msgspec import msgpack
@@ -26,6 +28,7 @@ _T = TypeVar("_T")
 CHECK_MEMORY_MIB = 190
 _MOST_QUEUED_CHECKS = 50
 _CHECK_SECONDS = 120
+_CAP_POLL_SECONDS = 0.5
 TOO_BUSY = "The bot has too much heavy work waiting, so nothing was checked. Try again in a few minutes."
 
 
@@ -60,6 +63,7 @@ async def run_in_subprocess(
     job = child.Job(function, arguments, stream is not None, memory_mib, seconds)
     async with _queue_of(asyncio.get_running_loop()).turn:
         process = await _start()
+        guard = asyncio.create_task(_kill_at_cap(process, memory_mib))
         try:
             async with asyncio.timeout(seconds):
                 await _send(process, job, stream or ())
@@ -67,10 +71,12 @@ async def run_in_subprocess(
         except TimeoutError:
             raise SubprocessFailed(f"took longer than the limit of {seconds} seconds") from None
         finally:
+            was_at_cap = guard.done() and guard.result()
+            guard.cancel()
             if process.returncode is None:
                 process.kill()
                 await process.wait()
-    if memory_mib and process.returncode == child.OUT_OF_MEMORY:
+    if memory_mib and (was_at_cap or process.returncode == child.OUT_OF_MEMORY):
         raise SubprocessFailed(f"needed more than the limit of {memory_mib} MiB of memory")
     if process.returncode or not output:
         raise SubprocessFailed(f"ended with status {process.returncode}")
@@ -79,6 +85,18 @@ async def run_in_subprocess(
     if error:
         raise error
     return result
+
+
+async def _kill_at_cap(process: Process, memory_mib: int | None) -> bool:
+    """With no memory left, Python may spin while it handles the error, and would hold up the queue."""
+    with suppress(OSError):  # The child has ended, or this is not Linux.
+        while memory_mib:
+            await asyncio.sleep(_CAP_POLL_SECONDS)
+            data_pages = int(Path(f"/proc/{process.pid}/statm").read_text().split()[5])  # noqa: ASYNC240
+            if data_pages * mmap.PAGESIZE >= (memory_mib - 1) * 2**20:  # Python asks for a MiB at a time.
+                process.kill()
+                return True
+    return False
 
 
 async def _start() -> Process:

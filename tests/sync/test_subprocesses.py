@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import pytest
 
@@ -25,6 +26,12 @@ def _job(catalog, how="well"):
         os._exit(7)
     if how == "grow":
         return [bytearray(2**20) for _ in range(2 * module.CHECK_MEMORY_MIB)]
+    if how == "stall":
+        held = []
+        with suppress(MemoryError):
+            while True:
+                held.append(bytearray(2**18))
+        time.sleep(600)
     if how == "hang":
         time.sleep(600)
     return os.getpid(), catalog.listed
@@ -68,9 +75,10 @@ async def test_a_job_past_its_deadline_is_ended_and_frees_the_queue(monkeypatch)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the limit.")
-async def test_a_check_that_needs_too_much_memory_is_refused():
+@pytest.mark.parametrize("how", ["grow", "stall"])
+async def test_a_check_that_needs_too_much_memory_is_refused(how):
     with pytest.raises(Unavailable, match=r"limit of \d+ MiB of memory, so nothing was checked"):
-        await check_in_subprocess(_job, CATALOG, "grow")
+        await check_in_subprocess(_job, CATALOG, how)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the limit.")
