@@ -105,8 +105,8 @@ async def test_the_reason_for_an_exit_is_logged_as_json_too(site, redis_server, 
 
 async def test_a_slack_out_of_reach_is_logged_in_a_sentence(site, publish):
     await site.serve("/healthz", SLACK_APP_TOKEN=APP_TOKEN, SLACK_API_URL=f"http://127.0.0.1:{free_port()}/api/")
-    await eventually(lambda: "Retrying" in site.log)
-    assert "Cannot connect to host" in site.log
+    await eventually(lambda: "Slack gave no address for its socket" in site.log)
+    assert "(ClientConnectorError); trying again" in site.log
     assert "Traceback" not in site.log
 
 
