@@ -62,6 +62,9 @@ def _merge(cve_id: str, advisories: list[Cve], notes: list[Change]) -> Cve:
         in_feed=in_feed.in_feed,
         status=in_feed.status,
         summary=in_feed.summary,
+        # The feed's issue is corrected as more is learnt, and a changelog's copy is not.
+        mitigation=in_feed.mitigation or next((cve.mitigation for cve in advisories if cve.mitigation), ""),
+        windows_only=in_feed.windows_only,
         url=next((cve.url for cve in advisories if "/issues/" in cve.url), advisories[0].url),
         # A rating that is raised later is raised in the feed, and seldom in the changelog.
         severity=min(advisories, key=lambda cve: (cve.severity is None, cve.rank)).severity,

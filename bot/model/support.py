@@ -5,7 +5,7 @@ from datetime import date
 
 from msgspec import Struct, field
 
-from bot.model.version import MinorRange, Version
+from bot.model.version import MinorRange, ProjectVersion, Version
 
 _WORST_FIRST = ("Critical", "High", "Medium", None, "Low")
 ANY_PATCH = 999
@@ -55,6 +55,19 @@ class Affected(Struct, frozen=True, array_like=True):
         return (self.first is None or self.first <= version) and (self.last is None or version <= self.last)
 
 
+class AffectedProject(Struct, frozen=True, array_like=True):
+    """Versions of another project that an advisory lists as vulnerable. An end that is None is open."""
+
+    first: ProjectVersion | None
+    last: ProjectVersion | None  # Its patch is ANY_PATCH where the whole line is meant.
+    excludes_last: bool = False  # As in `< v2.0.0`, where the version before it is not known.
+
+    def holds(self, version: ProjectVersion) -> bool:
+        if version == self.last:
+            return not self.excludes_last
+        return (self.first is None or self.first <= version) and (self.last is None or version < self.last)
+
+
 class Cve(Struct, frozen=True, omit_defaults=True):
     id: str
     title: str
@@ -66,9 +79,15 @@ class Cve(Struct, frozen=True, omit_defaults=True):
     announced: bool = True  # False where only ordinary notes name it, as with most flaws in dependencies.
     separate: bool = False  # It is in a project with versions of its own, such as an ingress controller.
     project: str = ""  # That project's name, if it is known.
+    project_id: str = ""  # Its id, if it is an add-on that scans recognise.
+    # Its own versions. `fixed` and `affected` hold only those of Kubernetes.
+    project_fixed: tuple[ProjectVersion, ...] = ()
+    project_affected: tuple[AffectedProject, ...] = ()
     in_feed: bool = False
     status: str | None = None  # The feed's word: fixed, unfixed, open or unknown.
     summary: str = ""  # The opening of its item in the feed, as Markdown.
+    mitigation: str = ""  # What its advisory says to do about it, as Markdown.
+    windows_only: bool = False
 
     @property
     def rank(self) -> int:
@@ -82,7 +101,7 @@ class Cve(Struct, frozen=True, omit_defaults=True):
     @property
     def unpatched(self) -> bool:
         """No release is known to fix it, so no upgrade helps."""
-        return not self.fixed and self.status != "fixed"
+        return not (self.fixed or self.project_fixed) and self.status != "fixed"
 
 
 class CveFeed(Struct, frozen=True, tag=True):

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from cvss.parser import parse_cvss_from_text
 
-from bot.model.support import ANY_PATCH, Affected, Cve
-from bot.model.version import Version
+from bot.model.support import ANY_PATCH, Affected, AffectedProject, Cve
+from bot.model.version import ProjectVersion, Version
+from bot.sources.advisory_prose import is_windows_only, read_mitigation
 
 COMPONENT = re.compile(r"(?<![\w-])kube(?:let|ctl|adm|-apiserver|-controller-manager|-scheduler|-proxy)(?![\w-])", re.I)
 
@@ -42,6 +44,10 @@ _FROM = re.compile(r"(?:>=|≥|since) ?$", re.I)
 _AND_OLDER = re.compile(r" (?:and|or) (?:earlier|older|below|prior)", re.I)
 _AND_NEWER = re.compile(r"\+| (?:and|or) (?:later|newer|above)", re.I)
 _OTHER_VERSION = re.compile(r"(?<![\w.])v?[02-9]\d?\.\d+\.\d+")
+_PROJECT_VERSION = re.compile(
+    r"(?<![\w.])v?(\d{1,4})\.(\d{1,4})(?:\.(\d{1,4}|[x?*]))?(?!\w|\.\d)(?:-(?:alpha|beta|rc)\.\d+)?", re.I | re.A
+)
+_UPGRADE_TO = re.compile(r"\bupgrad\w+ (?:[\w-]+ ){0,3}?to (?:versions? )?(?=v?\d)", re.I)
 # What may stand before a Kubernetes version. Any other word names a project with versions of its own.
 _KUBERNETES_WORDS = re.compile(
     r"kubernetes|k8s|all|versions?|prior|to|before|earlier|than|up|since|fixed|in|api|server|apiserver"
@@ -59,6 +65,14 @@ class _VersionLists:
     upper_bounds: list[Version] = field(default_factory=list)
     components: list[str] = field(default_factory=list)
     other_projects: list[str] = field(default_factory=list)  # One for each line about another, empty if it is unnamed.
+
+
+class _WrittenRange(NamedTuple):
+    """The versions at the ends of a range, as matches. An end that is None is open."""
+
+    first: re.Match[str] | None
+    last: re.Match[str] | None
+    excludes_last: bool = False
 
 
 def read_advisory(cve_id: str, title: str, url: str, body: str, unfixed: bool = False) -> Cve:
@@ -89,6 +103,8 @@ def read_advisory(cve_id: str, title: str, url: str, body: str, unfixed: bool = 
         components=tuple(dict.fromkeys(lists.components)),
         separate=separate,
         project=next(filter(None, lists.other_projects), "") if separate else "",
+        mitigation=read_mitigation(body),
+        windows_only=is_windows_only(title, body),
     )
 
 
@@ -177,8 +193,12 @@ def _before(version: Version) -> Version:
 
 
 def _fixed_versions(line: str) -> list[Version]:
-    """The versions that open the line. A range there tells of a workaround, and what follows is commentary."""
-    matches = list(_VERSION.finditer(line))
+    return [_start(match) for match in _opening_versions(line, _VERSION)]
+
+
+def _opening_versions(line: str, version: re.Pattern[str]) -> list[re.Match[str]]:
+    """The versions that open a line of fixes. A range there tells of a workaround, and what follows is commentary."""
+    matches = list(version.finditer(line))
     found = matches[:1]
     for match in matches[1:]:
         between = line[found[-1].end() : match.start()]
@@ -187,7 +207,7 @@ def _fixed_versions(line: str) -> list[Version]:
         if between.strip("+, ") not in ("", "and", "or"):
             break
         found.append(match)
-    return [_start(match) for match in found]
+    return found
 
 
 def _upper_bounds(line: str) -> list[Version]:
@@ -197,22 +217,27 @@ def _upper_bounds(line: str) -> list[Version]:
 
 def _affected_ranges(line: str) -> list[Affected]:
     ranges = []
-    matches = list(_VERSION.finditer(line))
+    for first, last, excludes_last in _written_ranges(line, _VERSION):
+        end = None if last is None else _before(_start(last)) if excludes_last else _end(last)
+        ranges.append(Affected(_start(first) if first else None, end))
+    return ranges
+
+
+def _written_ranges(line: str, version: re.Pattern[str]) -> Iterator[_WrittenRange]:
+    matches = list(version.finditer(line))
     while matches:
         match = matches.pop(0)
         before, after = line[: match.start()], line[match.end() :]
         if matches and _RANGE_JOINER.fullmatch(joiner := line[match.end() : matches[0].start()]):
-            end = matches.pop(0)
-            ranges.append(Affected(_start(match), _before(_start(end)) if _BELOW.search(joiner) else _end(end)))
+            yield _WrittenRange(match, matches.pop(0), excludes_last=bool(_BELOW.search(joiner)))
         elif _UP_TO.search(before) or _AND_OLDER.match(after):
-            ranges.append(Affected(None, _end(match)))
+            yield _WrittenRange(None, match)
         elif _BELOW.search(before):
-            ranges.append(Affected(None, _before(_start(match))))
+            yield _WrittenRange(None, match, excludes_last=True)
         elif _FROM.search(before) or _AND_NEWER.match(after):
-            ranges.append(Affected(_start(match), None))
+            yield _WrittenRange(match, None)
         else:
-            ranges.append(Affected(_start(match), _end(match)))
-    return ranges
+            yield _WrittenRange(match, match)
 
 
 def _with_starts(ranges: list[Affected]) -> tuple[Affected, ...]:
@@ -223,3 +248,53 @@ def _with_starts(ranges: list[Affected]) -> tuple[Affected, ...]:
             for span in ranges
         ]
     return tuple(sorted(set(ranges), key=lambda span: (span.first or Version(0), span.last or Version(ANY_PATCH))))
+
+
+def read_project_versions(
+    cve: Cve, body: str, unfixed: bool
+) -> tuple[tuple[AffectedProject, ...], tuple[ProjectVersion, ...]]:
+    """For a CVE of another project: that project's affected versions, and the first fixed one of each line."""
+    affected: list[AffectedProject] = []
+    fixes: list[re.Match[str]] = []
+    for heading, line in _listed_lines([_clean(line) for line in body.splitlines()]):
+        version = _PROJECT_VERSION.search(line)
+        if not _is_about_project(line[: version.start()] if version else line, cve.project):
+            continue
+        if heading == "fixed":
+            fixes += _opening_versions(line, _PROJECT_VERSION)
+        elif version:
+            ranges, *claims = _FIXED_IN.split(line, maxsplit=1)
+            affected += _project_ranges(ranges[: version.start()] + ranges[version.start() :].partition("(")[0])
+            fixes += [match for claim in claims for match in _opening_versions(claim, _PROJECT_VERSION)]
+        elif re.search(r"\ball\b", line, re.I):
+            affected.append(AffectedProject(None, None))
+
+    if not fixes and not unfixed:  # The list may name only a commit, while the mitigation says what to upgrade to.
+        for claim in _UPGRADE_TO.split(_clean(cve.mitigation))[1:]:
+            fixes += _opening_versions(claim, _PROJECT_VERSION)
+    fixed = [_project_version(match) for match in fixes]
+    if not fixed and not unfixed:
+        # In "< v1.11.0" above "v1.11.0 - v1.11.4", the bound is no fix.
+        starts = {span.first for span in affected}
+        fixed = [span.last for span in affected if span.last and span.excludes_last and span.last not in starts]
+    first_of_line = {version.line: version for version in sorted(fixed, reverse=True)}
+    return tuple(dict.fromkeys(affected)), tuple(sorted(first_of_line.values()))
+
+
+def _is_about_project(subject: str, project: str) -> bool:
+    """Its Helm chart, a sidecar and Kubernetes itself are all numbered differently."""
+    words, own_words = (set(re.findall(r"k8s|[a-z]+", text.lower())) for text in (subject, project))
+    if words.isdisjoint(own_words) and not words.isdisjoint(("kubernetes", "k8s")):
+        return False
+    return all(map(_KUBERNETES_WORDS.fullmatch, words - own_words))
+
+
+def _project_ranges(line: str) -> Iterator[AffectedProject]:
+    for first, last, excludes_last in _written_ranges(line, _PROJECT_VERSION):
+        end = _project_version(last, 0 if excludes_last else ANY_PATCH) if last else None
+        yield AffectedProject(_project_version(first) if first else None, end, excludes_last)
+
+
+def _project_version(match: re.Match[str], missing_patch: int = 0) -> ProjectVersion:
+    patch = int(match[3]) if match[3] and match[3].isdigit() else missing_patch
+    return ProjectVersion((int(match[1]), int(match[2]), patch))

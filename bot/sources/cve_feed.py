@@ -12,8 +12,9 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from bot.errors import Unreadable
+from bot.model.projects import PROJECTS, Project
 from bot.model.support import CVE_ID, CVE_PATTERN, Cve, CveFeed, cve_id
-from bot.sources.advisories import COMPONENT, read_advisory
+from bot.sources.advisories import COMPONENT, read_advisory, read_project_versions
 from bot.sources.formats import load_json
 
 _HEADING = re.compile(r"#+ .*|\*\*[^*]+\*\*[: ]*")
@@ -92,7 +93,8 @@ def _read_cve(own_id: str, item: _Item, ids_of_issue: set[str]) -> Cve:
     if text != body and not (cve.affected or cve.fixed or cve.separate):
         # An issue may list the versions once, for all of its CVEs.
         whole = read_advisory(own_id, cve.title, url, body, unfixed=unfixed)
-        cve = replace(whole, severity=cve.severity)
+        mitigation = cve.mitigation or whole.mitigation
+        cve = replace(whole, severity=cve.severity, mitigation=mitigation, windows_only=cve.windows_only)
     if len(ids_of_issue) > 1 and not title and (passage := _rated_passage(cve, body, unfixed)):
         cve = passage if passage.affected or passage.fixed else replace(cve, severity=passage.severity)
     # A list that names a component of Kubernetes outweighs a title.
@@ -102,7 +104,32 @@ def _read_cve(own_id: str, item: _Item, ids_of_issue: set[str]) -> Cve:
         project = listed[1] if listed else ""
     if project or _versions_predate(cve, _day(item.date_published)):
         cve = replace(cve, fixed=(), affected=(), separate=True, project=cve.project or project)
+    if cve.separate:
+        cve = _with_project_versions(cve, project, (text, body), unfixed)
     return replace(cve, in_feed=True, status=status, summary=_summary(text))
+
+
+def _with_project_versions(cve: Cve, name_in_prose: str, texts: tuple[str, str], unfixed: bool) -> Cve:
+    """`texts` are the CVE's own part of its issue, and then the whole issue."""
+    if add_on := _add_on_named(cve.project) or _add_on_named(name_in_prose):
+        cve = replace(cve, project=add_on.name, project_id=add_on.id)
+    for text in texts if cve.project else ():
+        affected, fixed = read_project_versions(cve, text, unfixed)
+        if affected or fixed:
+            return replace(cve, project_affected=affected, project_fixed=fixed)
+    return cve
+
+
+def _add_on_named(written: str) -> Project | None:
+    """Advisories write ingress-nginx as "nginx-ingress" and "Ingress NGINX Controller" too."""
+
+    def words(name: str) -> set[str]:
+        return set(re.findall(r"[a-z0-9]+", name.lower())) - {"the", "kubernetes", "sigs", "controller"}
+
+    for project in PROJECTS:
+        if project.kind == "add-on" and words(written) in map(words, (project.id, project.name, *project.aliases)):
+            return project
+    return None
 
 
 def _own_part(own_id: str, body: str, ids_of_issue: Collection[str]) -> tuple[str, str]:
