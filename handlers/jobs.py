@@ -127,7 +127,7 @@ async def _sync(runtime: Runtime) -> None:
     async with open_origin(settings.mirror_address, github_token=settings.github_token) as origin:
         await sync(store, origin, interval=settings.sync_interval)
     after = await read_head(store)
-    for name, reason in after.freshness.failures.items() - before.freshness.failures.items():
+    for name, reason in after.freshness.all_failures.items() - before.freshness.all_failures.items():
         log.warning("Could not read %s: %s", name, reason)
     if after.version is None and after.freshness.attempted != before.freshness.attempted:
         log.error("No release notes are stored, and upstream cannot be read. K8SNOTES_MIRROR can name a local copy.")

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from bot.analysis.note import analysed
 from bot.catalog.features import with_features
 from bot.catalog.lifecycles import with_lifecycles
+from bot.catalog.project_tables import with_project_tables
 from bot.catalog.support import with_release_lines
 from bot.commands.context import Context
 from bot.model.catalog import Catalog, Release, pack_references
@@ -27,14 +28,15 @@ def change(pr, text="Fixed a fault.", releases="1.34.0", **fields):
     return made if "analysis" in fields else analysed(made)
 
 
-def catalog(*changes, releases="", references=(), support=(), calendars=(), events=(), **fields):
+def catalog(*changes, releases="", references=(), support=(), calendars=(), events=(), tables=(), indexes=(), **fields):
     """Covers each line from its `.0` up to the newest release that a change or `releases` names."""
     named = {*map(Version.parse, releases.split()), *(release for each in changes for release in each.releases)}
     named |= {Version(v.minor, patch) for v in named if not v.prerelease for patch in range(v.patch)}
     fields.setdefault("listed", tuple(sorted({version.minor for version in named})))
     fields.setdefault("packed_references", pack_references(references))
     known = Catalog(changes, tuple(Release(version, "changelog") for version in sorted(named)), **fields)
-    return with_features(with_lifecycles(with_release_lines(known, support, calendars), events))
+    known = with_project_tables(with_release_lines(known, support, calendars), tables, indexes)
+    return with_features(with_lifecycles(known, events))
 
 
 def snapshot(catalog, ledger=None, index=None):

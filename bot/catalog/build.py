@@ -15,10 +15,12 @@ from bot.catalog.events import find_events
 from bot.catalog.features import with_features
 from bot.catalog.grouping import group_notes
 from bot.catalog.lifecycles import with_lifecycles
+from bot.catalog.project_tables import with_project_tables
 from bot.catalog.reverts import mark_reverts
 from bot.catalog.support import with_release_lines
 from bot.model.catalog import Catalog, Release, pack_references
 from bot.model.change import Changelog, ReleaseNotes
+from bot.model.compatibility import ChartIndex, SupportTable
 from bot.model.lifecycle import DeprecationGuide, GateList
 from bot.model.reference import (
     ApiSpec,
@@ -67,6 +69,7 @@ def build_catalog(parsed: Iterable[ParsedFile]) -> Catalog:
     # These steps each join parts of the catalog that is built so far.
     schedule = [row for each in _all(Schedule, files) for row in each.lines]
     catalog = with_release_lines(catalog, schedule, _all(Calendar, files))
+    catalog = with_project_tables(catalog, _all(SupportTable, files), _all(ChartIndex, files))
     catalog = with_lifecycles(catalog, find_events(changes, gate_lists, references))
     return with_features(catalog)
 

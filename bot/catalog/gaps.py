@@ -1,12 +1,13 @@
 """What an answer could not check, because a source is missing, old or failing."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
 from bot.catalog.coverage import unread_guide
 from bot.catalog.support import ends_of_life, newest_patch
 from bot.model import layout
 from bot.model.catalog import Catalog
+from bot.model.projects import Project
 from bot.model.source import Freshness
 from bot.model.version import minor_name
 from bot.text import some
@@ -56,6 +57,28 @@ def schedule_gaps(catalog: Catalog, minor: int) -> list[str]:
     if minor not in ends:
         return [f"The schedule has no end of life for {minor_name(minor)}."]
     return []
+
+
+def project_gaps(catalog: Catalog, freshness: Freshness, projects: Sequence[Project]) -> list[str]:
+    """What is old or missing of those projects' own tables and calendars."""
+    gaps = unread_tables(catalog, projects)
+    if undated := [project.name for project in projects if project.calendar and project.id not in catalog.calendars]:
+        gaps.append(f"No calendar has been read for {some(undated, _FAILURES_NAMED)}.")
+    names = tuple(prefix for project in projects for prefix in layout.project_files(project))
+    if failed := sorted(name for name in freshness.project_failures if name.startswith(names)):
+        gaps.append(f"The last sync could not read {some(failed, _FAILURES_NAMED)}, so that data is old or missing.")
+    return gaps
+
+
+def unread_tables(catalog: Catalog, projects: Sequence[Project]) -> list[str]:
+    unread = [project.name for project in projects if project.page and not _has_own_table(catalog, project)]
+    return [f"No support table has been read from {some(unread, _FAILURES_NAMED)}."] if unread else []
+
+
+def _has_own_table(catalog: Catalog, project: Project) -> bool:
+    """A calendar's ranges stand in until the project's own page has been read."""
+    table = catalog.support_tables.get(project.id)
+    return table is not None and table.rows[0].url != project.calendar_url
 
 
 def sync_gaps(freshness: Freshness, now: datetime, first_minor: int) -> list[str]:

@@ -13,7 +13,7 @@ from bot.render.answer import Answer, Bullets, Text, bold
 from bot.settings import Settings
 from bot.sources.fetch import FetchError, Origin, open_origin
 from bot.sources.polling import Listing, Wanted, first_round, samples
-from bot.sources.table import parse_file
+from bot.sources.table import is_core, parse_file
 from bot.store import catalogs, health, outbox
 from bot.store.connection import StoreError, describe, open_store
 from bot.text import ago, counted
@@ -54,8 +54,8 @@ def _last_sync(freshness: Freshness, now: datetime) -> Diagnosis:
     if freshness.synced is None:
         return Diagnosis("warning", "Last sync", "No notes are stored yet. Run `k8snotes sync`, or start the bot.")
     age = ago(freshness.synced, now)
-    if freshness.failures:
-        failed = counted(len(freshness.failures), "source")
+    if freshness.all_failures:
+        failed = counted(len(freshness.all_failures), "source")
         detail = f"{failed} failed, and upstream was last reached {age}. `k8snotes sync` tries again, and names them."
         return Diagnosis("warning", "Last sync", detail)
     if freshness.is_stale(now):
@@ -94,6 +94,8 @@ async def probe_sources(origin: Origin) -> list[Diagnosis]:
         except (FetchError, Unreadable) as error:
             if isinstance(error, FetchError) and error.absent and source.optional:
                 return Diagnosis("warning", source.name, f"It is absent, so answers will report a gap. {mend}")
+            if not is_core(source.name):
+                return Diagnosis("warning", source.name, f"It cannot be used: {error}. Only that project is affected.")
             return Diagnosis("failed", source.name, f"It cannot be used: {error}. {mend}")
         if isinstance(parsed, Listing):
             listings.append(parsed)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from bot.commands.addons import ADDON, ADDONS
 from bot.commands.bundled import BUNDLED
 from bot.commands.command import Lookup, LookupContext, Result, with_data_age
 from bot.commands.feature import FEATURE
@@ -16,7 +17,8 @@ from bot.commands.support import SUPPORT
 from bot.commands.upgrade import UPGRADE
 from bot.render.answer import Answer, Aside, Button, Controls, Line, code
 
-LOOKUPS = (SEARCH, SHOW, RELEASE, FEATURE, UPGRADE, RISKS, FIXED, SUPPORT, BUNDLED)  # In the order of the help.
+# In the order of the help.
+LOOKUPS = (SEARCH, SHOW, RELEASE, FEATURE, UPGRADE, RISKS, FIXED, SUPPORT, ADDON, ADDONS, BUNDLED)
 _BY_NAME = {lookup.name: lookup for lookup in (*LOOKUPS, help_for(LOOKUPS))}
 
 

@@ -103,7 +103,7 @@ class NodeGroup(Use, frozen=True):
 
 
 class AddOn(Use, frozen=True):
-    product: _Text  # As its calendar is named, or `kube-proxy`.
+    product: _Text  # The id of its `Project`.
     version: _Text  # Empty if the image does not say.
 
 

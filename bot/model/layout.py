@@ -2,6 +2,7 @@
 
 import re
 
+from bot.model.projects import Project
 from bot.model.version import MINOR_PATTERN
 
 LISTING = "changelogs/README.md"
@@ -13,6 +14,7 @@ CVE_FEED = "website/cve-feed.json"
 CHANGELOG = "changelogs/CHANGELOG-1.{minor}.md"
 GATES = "feature-gates/1.{minor}.yaml"
 NOTES = "release-notes/release-notes-{release}.json"
+ADD_ONS = "addons"
 FIRST_GATE_LIST = 32
 FIRST_REFERENCE = 28
 
@@ -21,7 +23,27 @@ def changelog_name(minor: int) -> str:
     return CHANGELOG.format(minor=minor)
 
 
+def calendar_name(project: Project) -> str:
+    return f"calendars/{project.calendar}.md"
+
+
+def project_folder(project: Project) -> str:
+    return f"{ADD_ONS}/{project.id}/"
+
+
+def chart_index_name(project: Project) -> str:
+    """Empty if the project has none."""
+    return f"charts/{project.chart.index_file}" if project.chart and project.chart.index_file else ""
+
+
+def project_files(project: Project) -> tuple[str, ...]:
+    """How the names of all that project's files start."""
+    return tuple(filter(None, (calendar_name(project), project_folder(project), chart_index_name(project))))
+
+
 def minor_of(name: str) -> int | None:
+    if name.startswith(f"{ADD_ONS}/"):  # Cilium's 1.18 is no Kubernetes minor.
+        return None
     found = re.search(rf"[-/]{MINOR_PATTERN}[./]", name)
     return int(found[1]) if found else None
 

@@ -26,6 +26,7 @@ SourceKind = Literal[
     "gate list",
     "deprecation guide",
     "support calendar",
+    "support table",
     "skew policy",
     "API server",
 ]

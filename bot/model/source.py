@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from msgspec import Struct
 
 from bot.model.change import Changelog, ReleaseNotes
+from bot.model.compatibility import ChartIndex, SupportTable
 from bot.model.lifecycle import DeprecationGuide, GateList
 from bot.model.reference import KepList, ReferenceFile
 from bot.model.support import Calendar, CveFeed, Schedule
@@ -31,6 +32,8 @@ ParsedFile = (
     | ReferenceFile
     | KepList
     | Calendar
+    | SupportTable
+    | ChartIndex
 )
 
 
@@ -61,6 +64,12 @@ class Freshness(Struct, frozen=True):
     failures: dict[str, str] = {}  # The reason, by the source's name in the mirror layout.
     attempted: datetime | None = None  # The last sync, however it went.
     loading: bool = False  # The notes are in, and references, KEPs or calendars are still to come.
+    # As `failures`, for the files of add-ons and nodes. Their pages change without notice, and fail no sync.
+    project_failures: dict[str, str] = {}
+
+    @property
+    def all_failures(self) -> dict[str, str]:
+        return self.failures | self.project_failures
 
     def is_stale(self, now: datetime) -> bool:
         return self.synced is not None and now - self.synced > timedelta(days=1)

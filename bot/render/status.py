@@ -5,9 +5,11 @@ from datetime import datetime
 from typing import Any
 
 from bot.catalog.coverage import gaps
+from bot.catalog.gaps import unread_tables
 from bot.catalog.support import ends_of_life
 from bot.model.catalog import Catalog
 from bot.model.operations import Outage
+from bot.model.projects import JUDGED_PROJECTS
 from bot.model.source import Freshness
 from bot.model.version import Version, minor_name
 from bot.render.answer import Answer, Block, Bullets, Heading, Line, Text, bold, code
@@ -21,8 +23,8 @@ def status_answer(catalog: Catalog | None, freshness: Freshness, now: datetime, 
     """`delivery` is what the asking channel should know of its posts."""
     age = data_age(freshness, now)
     blocks: list[Block] = [Heading("k8snotes status"), *map(Text, delivery)]
-    if freshness.failures:
-        failures = [[code(name), f": {reason}"] for name, reason in freshness.failures.items()]
+    if freshness.all_failures:
+        failures = [[code(name), f": {reason}"] for name, reason in freshness.all_failures.items()]
         more = and_more(len(failures) - _MOST_FAILURES).strip()
         kept = "; what was read from them before is still used" if catalog else ""
         blocks.append(Text([bold(f"⚠️ {counted(len(failures), 'source')} failed"), f" at the last sync{kept}."]))
@@ -63,7 +65,7 @@ def status_json(catalog: Catalog, freshness: Freshness, outage: Outage | None = 
         "releases": len(catalog.releases),
         "newest": {version.line: str(version) for version in catalog.notes_up_to.values()},
         "synced": freshness.synced and freshness.synced.isoformat(),
-        "failures": freshness.failures,
+        "failures": freshness.all_failures,
         "gaps": _gaps(catalog),
         "outage": outage and {"stopped": outage.stopped.isoformat(), "cause": outage.cause},
     }
@@ -80,6 +82,7 @@ def _sources(catalog: Catalog) -> list[str]:
         references and f"API, flag and metric references: {references}",
         counted(len(catalog.keps), "KEP") if catalog.keps else "",
         counted(len(catalog.calendars), "support calendar") if catalog.calendars else "",
+        counted(len(catalog.support_tables), "add-on's table", "add-ons' tables") if catalog.support_tables else "",
         scheduled and f"Support dates: up to {minor_name(scheduled)}",
         catalog.cve_feed_date and f"CVE feed: dated {catalog.cve_feed_date}",
     ]
@@ -98,4 +101,5 @@ def _gaps(catalog: Catalog) -> list[str]:
         "CVE feed": catalog.cve_feed_date is None,
     }
     notes = gaps(catalog, Version(first), catalog.notes_up_to.get(last, Version(last)))
-    return notes + [f"No {source} has been read." for source, is_absent in absent.items() if is_absent]
+    missing = [f"No {source} has been read." for source, is_absent in absent.items() if is_absent]
+    return notes + missing + unread_tables(catalog, JUDGED_PROJECTS)

@@ -11,7 +11,7 @@ from bot.errors import Unreadable
 _T = TypeVar("_T")
 
 # The base loaders leave every scalar a string, so that an unquoted 1.30 does not become 1.3.
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+YAML_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _MAX_DEPTH = 20
 # The word alone is not enough: descriptions also call values, annotations and other fields deprecated.
 _DEPRECATION = re.compile(
@@ -24,11 +24,11 @@ _LONGEST = 400
 def load_yaml(text: str, what: str = "it") -> Any:
     try:
         depth = 0
-        for event in yaml.parse(text, _LOADER):  # libyaml's composer has no limit, and would crash the process.
+        for event in yaml.parse(text, YAML_LOADER):  # libyaml's composer has no limit, and would crash the process.
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             if depth > _MAX_DEPTH:
                 raise yaml.YAMLError("nested too deeply")
-        return yaml.load(text, _LOADER)
+        return yaml.load(text, YAML_LOADER)
     except yaml.YAMLError as error:
         raise Unreadable(f"{what} is not valid YAML") from error
 

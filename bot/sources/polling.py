@@ -6,15 +6,16 @@ from datetime import date, timedelta
 
 from bot.model import layout
 from bot.model.source import ChangelogListing, NotesIndex
-from bot.model.support import Schedule
-from bot.model.version import Version
+from bot.model.support import Calendar, Schedule
+from bot.model.version import Version, parse_project_version
 from bot.sources.table import CHANGELOGS, DAILY, HOURLY, SOURCES, File, Round, Source, file_named
 
-Listing = ChangelogListing | NotesIndex | Schedule
+Listing = ChangelogListing | NotesIndex | Schedule | Calendar
 
 _MAINTAINED_LINES = 5  # Three supported, one in development, and one in its last weeks.
 _LAST_PATCH_GRACE = timedelta(days=60)  # Upstream sometimes ships one more patch after a line's end of life.
 _RECENT_RELEASES = 2
+_PROJECT_LINES = 10  # Of a project with a page for each line. That is over two years of Argo CD.
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +25,7 @@ class Wanted:
     rest: timedelta = timedelta()  # How long to wait before asking upstream for it again.
     indexed: str = ""  # The address that upstream's index of release notes gives for it.
     otherwise: str = ""  # A second address to try if upstream has no such file.
+    may_go: bool = False  # Upstream deletes such files in time, and the stored copy then stays good.
 
 
 def first_round(live: bool, found: Iterable[str]) -> list[Wanted]:
@@ -47,9 +49,24 @@ def second_round(listings: Iterable[Listing], known: Iterable[str], today: date)
 
 
 def later_round(listings: Iterable[Listing], known: Iterable[str], today: date) -> list[Wanted]:
-    """The references, KEPs and calendars. None is wanted until some minor is known."""
+    """The references, KEPs, calendars and other projects' files. None is wanted until some minor is known."""
     known_minors = _KnownMinors(listings, known, today)
     return known_minors.wanted(Round.LATER) if known_minors.minors else []
+
+
+def lines_round(listings: Iterable[Listing], today: date) -> list[Wanted]:
+    """The pages that some projects keep for each of their lines. Of two copies of a calendar, the later counts."""
+    calendars = {listing.product: listing for listing in listings if isinstance(listing, Calendar)}
+    wanted = []
+    for source in SOURCES:
+        if source.round is not Round.LINES or source.project is None or source.project.calendar not in calendars:
+            continue
+        for line in calendars[source.project.calendar].lines[:_PROJECT_LINES]:
+            if version := parse_project_version(line.name):
+                has_ended = line.ended or (line.end_of_life or date.max) < today
+                rest = source.often.finished if has_ended else source.often.maintained
+                wanted.append(Wanted(File(source, line=version.line).name, True, rest, may_go=has_ended))
+    return wanted
 
 
 def samples(listings: Sequence[Listing], known: Sequence[str], today: date) -> list[list[Wanted]]:
@@ -76,7 +93,7 @@ class _KnownMinors:
                 self._listed.update(listing.minors)
             elif isinstance(listing, NotesIndex):
                 self._addresses = listing.addresses
-            else:
+            elif isinstance(listing, Schedule):
                 ends |= {line.minor: line.end_of_life or ends.get(line.minor) for line in listing.lines}
         self._releases = sorted(map(Version.parse, self._addresses), reverse=True)
         seen = {file.minor for file in map(CHANGELOGS.file, known) if file}
@@ -90,14 +107,15 @@ class _KnownMinors:
                 self._finished.add(minor)
 
     def wanted(self, which: Round) -> list[Wanted]:
-        """The newest first, since a sync may be throttled at any point."""
+        """Kubernetes' own files first, and of those the newest, since a sync may be throttled at any point."""
         sources = [source for source in SOURCES if source.round is which]
-        found = [Wanted(each.name, True, each.often.maintained) for each in sources if "{" not in each.name]
+        single = {each: Wanted(each.name, True, each.often.maintained) for each in sources if "{" not in each.name}
+        found = [file for source, file in single.items() if source.project is None]
         for minor in self.minors:
             for source in sources:
                 if minor >= source.since:
                     found += self._files(source, minor)
-        return found
+        return found + [file for source, file in single.items() if source.project]
 
     def _files(self, source: Source, minor: int) -> Iterable[Wanted]:
         rest = source.often.finished if minor in self._finished else source.often.maintained

@@ -1,21 +1,22 @@
 """The table of upstream's files. Syncing, `mirror` and `doctor` know a file only by its row here."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from enum import Enum, auto
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 from bot.errors import Unreadable
 from bot.model import layout
-from bot.model.projects import PROJECTS
+from bot.model.projects import PROJECTS, Project
 from bot.model.source import ChangelogListing, NotesIndex, ParsedFile
 from bot.model.version import MINOR_PATTERN, Version, parse_version
 from bot.sources.calendars import read_calendar, read_schedule
 from bot.sources.changelog import read_changelog
+from bot.sources.charts import read_chart_index
 from bot.sources.cve_feed import read_cve_feed
 from bot.sources.deprecation_guide import read_guide
 from bot.sources.features import read_gates, read_keps
@@ -35,6 +36,7 @@ from bot.sources.guards import (
 )
 from bot.sources.notes import read_notes
 from bot.sources.references import read_api_spec, read_config, read_dependencies, read_flags, read_metrics
+from bot.sources.support_tables import keep_last_good, read_support_table
 from bot.text import decode
 
 _OLDEST_MINOR = 2  # The oldest changelog that upstream keeps.
@@ -47,6 +49,7 @@ class Round(Enum):
     FIRST = auto()  # The files that say which other files exist.
     NOTES = auto()
     LATER = auto()  # Lookups do not wait for these.
+    LINES = auto()  # A file for each of a project's newest lines, which its calendar names.
 
 
 class Interval(NamedTuple):
@@ -64,9 +67,9 @@ DAILY_UNTIL_FINISHED = Interval(timedelta(days=1), timedelta.max)
 
 @dataclass(frozen=True)
 class Source:
-    name: str  # In the mirror. With `{minor}` or `{release}` it stands for a file for each.
+    name: str  # In the mirror. With `{minor}`, `{release}` or a project's `{line}` it stands for a file for each.
     address: str | Callable[[int], str]  # With the same placeholder, or by the minor.
-    read: Callable[..., ParsedFile]  # Takes the text, and then the minor or the release if the name has one.
+    read: Callable[..., ParsedFile]  # Takes the text, and then the minor, the release or the line if the name has one.
     often: Interval
     guard: Guard
     round: Round = Round.LATER
@@ -78,6 +81,8 @@ class Source:
     # Finds a release that may have been withdrawn from it.
     missing_release: Callable[[Any, Any], MissingRelease | None] | None = None
     cap: int = SIZE_CAP
+    # The add-on or part of a node that it is about. Such a file is not core, and its failure fails no sync.
+    project: Project | None = None
 
     @property
     def folder(self) -> str:
@@ -88,6 +93,8 @@ class Source:
         found = self._pattern.fullmatch(name)
         if found is None:
             return None
+        if found.lastgroup == "line":
+            return File(self, line=found["line"])
         if found.lastgroup == "release":
             typed = parse_version(found["release"])
             return File(self, typed.version.minor, typed.version) if typed and not typed.bare else None
@@ -96,6 +103,7 @@ class Source:
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
         pattern = re.escape(self.name).replace(r"\{minor\}", "(?P<minor>[1-9][0-9]{0,2})")
+        pattern = pattern.replace(r"\{line\}", r"(?P<line>[0-9]{1,4}\.[0-9]{1,4})")
         return re.compile(pattern.replace(r"\{release\}", "(?P<release>[^/]+)"))
 
 
@@ -103,6 +111,7 @@ class File(NamedTuple):
     source: Source
     minor: int | None = None
     release: Version | None = None
+    line: str = ""
 
     @property
     def name(self) -> str:
@@ -114,10 +123,10 @@ class File(NamedTuple):
         return self.fill(address) if isinstance(address, str) else address(self.minor or 0)
 
     def fill(self, template: str) -> str:
-        return template.format(minor=self.minor, release=self.release)
+        return template.format(minor=self.minor, release=self.release, line=self.line)
 
     def read(self, text: str) -> ParsedFile:
-        key = self.release or self.minor
+        key = self.release or self.minor or self.line
         return self.source.read(text, key) if key else self.source.read(text)
 
 
@@ -164,10 +173,32 @@ def _config(component: str, version: str) -> Source:
     return _page(f"config-api/{component}-config.{version}.md", read, unless_cut(attrgetter("types")))
 
 
-def _calendar(product: str) -> Source:
-    address = f"{_RAW}/endoflife-date/endoflife.date/master/products/{product}.md"
-    read = partial(read_calendar, product=product)
-    return Source(f"calendars/{product}.md", address, read, DAILY, unless_halved(attrgetter("lines")))
+def _calendar(project: Project) -> Source:
+    address = f"{_RAW}/endoflife-date/endoflife.date/master/products/{project.calendar}.md"
+    read = partial(read_calendar, product=project.calendar)
+    is_core = project.kind in ("kubernetes", "provider")  # These give a cluster's own support dates.
+    return Source(
+        layout.calendar_name(project), address, read, DAILY, unless_halved(attrgetter("lines")),
+        lists=bool(project.page and "{line}" in project.page.file), project=None if is_core else project,
+    )  # fmt: skip
+
+
+def _project_sources() -> Iterator[Source]:
+    for project in PROJECTS:
+        if project.calendar:
+            yield _calendar(project)
+        if page := project.page:
+            yield Source(
+                layout.project_folder(project) + page.file, f"{_RAW}/{project.page_repository}/{page.path}",
+                partial(read_support_table, project=project), DAILY_UNTIL_FINISHED, keep_last_good,
+                Round.LINES if "{line}" in page.file else Round.LATER, project=project,
+            )  # fmt: skip
+        if project.chart and project.chart.index_file:
+            yield Source(
+                layout.chart_index_name(project), f"https://{project.chart.repositories[0]}/index.yaml",
+                partial(read_chart_index, project=project), DAILY, unless_halved(attrgetter("charts")),
+                cap=48 * 2**20, project=project,  # An index lists every chart that the repository ever published.
+            )  # fmt: skip
 
 
 CHANGELOGS = Source(
@@ -229,10 +260,11 @@ SOURCES = (
         "enhancements/keps.json", "https://storage.googleapis.com/k8s-keps/keps.json", read_keps, DAILY,
         unless_halved(attrgetter("keps")), cap=48 * 2**20,  # Its format has room for each KEP's whole text.
     ),
-    *(_calendar(project.calendar) for project in PROJECTS if project.calendar),
+    *_project_sources(),
 )  # fmt: skip
 
 
+@lru_cache(maxsize=4096)  # Each sync looks up every file several times.
 def find_file(name: str) -> File | None:
     return next((file for source in SOURCES if (file := source.file(name))), None)
 
@@ -241,6 +273,11 @@ def file_named(name: str) -> File:
     if file := find_file(name):
         return file
     raise Unreadable("it is no file of the mirror layout")
+
+
+def is_core(name: str) -> bool:
+    file = find_file(name)
+    return file is None or file.source.project is None
 
 
 def live_address(name: str, indexed: str = "") -> str:

@@ -14,7 +14,7 @@ from bot.model.source import SourceState
 from bot.sources.fetch import FetchError, Origin, fetch_wanted, is_github
 from bot.sources.guards import CACHED_FOR
 from bot.sources.polling import Wanted
-from bot.sources.table import DAILY, file_named, live_address
+from bot.sources.table import DAILY, file_named, is_core, live_address
 
 Progress = Callable[[str, int, int], None]  # What is being done, and how many steps of how many are done.
 
@@ -32,7 +32,7 @@ def due_now(
     requests_each_sync = requests_this_hour = 0
     for file in wanted:
         state = states.get(file.name, SourceState())
-        if state.asked is None or state.awaits(parser) or state.doubted or not file.rest:
+        if state.asked is None or _is_awaited(file, state, parser) or state.doubted or not file.rest:
             due.add(file.name)
             if _github_requests(file) and not file.rest:
                 requests_each_sync += 1
@@ -53,10 +53,19 @@ def due_now(
     return due
 
 
+def _is_awaited(file: Wanted, state: SourceState, parser: int) -> bool:
+    """Another project's host may be blocked for good, and asking it at every sync would slow each one."""
+    is_unreachable = state.error and not state.retry_at and not is_core(file.name)
+    return state.awaits(parser) and not is_unreachable
+
+
 def _interval(file: Wanted, state: SourceState) -> timedelta:
-    if state.error or state.fault:
+    # Another project's page that has moved or changed its form stays so, and must not use up core's requests.
+    is_lasting = not is_core(file.name) and (state.absent or not state.error)
+    if (state.error or state.fault) and not is_lasting:
         return min(file.rest, _HOUR)
-    return file.rest if state.digest else min(file.rest, DAILY.finished)  # One that is absent may yet appear.
+    is_settled = state.digest and not (state.error or state.fault)
+    return file.rest if is_settled else min(file.rest, DAILY.finished)  # One that is absent may yet appear.
 
 
 def _github_requests(file: Wanted) -> int:
@@ -115,7 +124,7 @@ class Downloader:
 
     def unanswered(self, wanted: list[Wanted]) -> bool:
         """Whether upstream has yet to answer about one of them since the parsers changed."""
-        return any(self.states.get(file.name, SourceState()).awaits(self.parser) for file in wanted)
+        return any(_is_awaited(file, self.states.get(file.name, SourceState()), self.parser) for file in wanted)
 
     async def fetch_all(self, wanted: list[Wanted], skipped: set[str]) -> Batch:
         self.wanted += wanted
@@ -136,7 +145,7 @@ class Downloader:
         try:
             fetched = await fetch_wanted(self.origin, file, state if is_parsed else SourceState())
         except FetchError as error:
-            if error.absent and file.optional and file.name not in self.stored:
+            if error.absent and file.optional and (file.may_go or file.name not in self.stored):
                 return SourceState(parser=self.parser, checked=now)
             return replace(state, error=str(error), retry_at=error.retry_at, absent=error.absent)
         answered = replace(

@@ -12,7 +12,7 @@ from bot.errors import BadInput, Unreadable
 from bot.model.source import ParsedFile, SourceState
 from bot.sources.fetch import FetchError, Origin, fetch_wanted
 from bot.sources.guards import CACHED_FOR
-from bot.sources.polling import Listing, Wanted, first_round, later_round, second_round
+from bot.sources.polling import Listing, Wanted, first_round, later_round, lines_round, second_round
 from bot.sources.table import Round, file_named, parse_file
 
 _AT_ONCE = 4
@@ -36,6 +36,7 @@ async def save_mirror(origin: Origin, folder: Path) -> MirrorReport:
     contents = await asyncio.gather(*map(copier.fetch, first))
     for files in (second_round, later_round):
         await asyncio.gather(*map(copier.copy, files(copier.listings, found + copier.copied, datetime.now(UTC).date())))
+    await asyncio.gather(*map(copier.copy, lines_round(copier.listings, datetime.now(UTC).date())))
     # The listings go last, so that a bot that syncs meanwhile is not sent to files that are yet to come.
     for source, content in zip(first, contents, strict=True):
         await copier.save(source.name, content)
@@ -58,28 +59,33 @@ class _Copier:
     async def fetch(self, source: Wanted) -> bytes | None:
         """The content to save, if there is any."""
         name, fault = source.name, None
+        lists = file_named(name).source.lists
         parsed: ParsedFile | None
         old = await asyncio.to_thread(_existing, self._folder / name)
         try:
             if self._origin.live and await asyncio.to_thread(_is_resting, source, self._folder / name, old):
                 self.report.unchanged += 1
-                self.copied.append(name)
+                self._remember(name, await asyncio.to_thread(_parse_if_possible, name, old) if lists else None)
                 return None
             new = (await fetch_wanted(self._origin, source, SourceState())).content or b""
             parsed, fault = await asyncio.to_thread(_judge, name, self._folder / name, old, new, self._origin.live)
         except (FetchError, Unreadable) as error:
-            if old is None and source.optional and isinstance(error, FetchError) and error.absent:
+            may_be_absent = source.may_go or (old is None and source.optional)
+            if may_be_absent and isinstance(error, FetchError) and error.absent:
                 return None
             new, parsed, fault = None, await asyncio.to_thread(_parse_if_possible, name, old), str(error)
         if parsed:
-            self.copied.append(name)
-        if isinstance(parsed, Listing):
-            self.listings.append(parsed)
+            self._remember(name, parsed)
         if fault:
             self.report.failures[name] = fault
         elif new == old:
             self.report.unchanged += 1
         return None if new == old else new
+
+    def _remember(self, name: str, parsed: ParsedFile | None) -> None:
+        self.copied.append(name)
+        if isinstance(parsed, Listing):
+            self.listings.append(parsed)
 
     async def save(self, name: str, content: bytes | None) -> None:
         if content is None:

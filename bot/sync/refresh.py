@@ -60,6 +60,8 @@ def _is_outdated(head: Head, now: datetime) -> bool:
 
 
 def _is_needed(name: str, head: Head, first_minor: int | None) -> bool:
+    if name in head.freshness.project_failures:  # A lookup must not wait for a host that may be blocked for good.
+        return False
     if first_minor is None:
         return name in head.freshness.failures
     return (layout.minor_of(name) or first_minor) >= first_minor
@@ -75,7 +77,7 @@ async def _probe(store: Store, settings: Settings, states: dict[str, SourceState
     """Each of those files that upstream has, and whether it differs from the copy that was last read."""
     # Imported here, since most lookups have nothing to ask.
     from bot.sources.fetch import FetchError, fetch_wanted, open_origin
-    from bot.sources.polling import Wanted, first_round, later_round, second_round
+    from bot.sources.polling import Wanted, first_round, later_round, lines_round, second_round
     from bot.sync.downloads import digest_of
     from bot.sync.run import stored_listings
 
@@ -92,6 +94,7 @@ async def _probe(store: Store, settings: Settings, states: dict[str, SourceState
     async with open_origin(settings.mirror_address, github_token=settings.github_token, retry=False) as origin:
         wanted = first_round(origin.live, names)
         wanted += second_round(listings, names, now.date()) + later_round(listings, names, now.date())
+        wanted += [file for file in lines_round(listings, now.date()) if not file.may_go]
         with suppress(TimeoutError):
             async with asyncio.timeout(_PROBE_SECONDS):
                 await asyncio.gather(*(ask(file, states[file.name]) for file in wanted if file.name in states))

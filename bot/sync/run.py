@@ -5,7 +5,7 @@ import logging
 import secrets
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager, suppress
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 from msgspec.structs import replace
 
@@ -14,8 +14,8 @@ from bot.errors import Unavailable, Unreadable
 from bot.model.packing import unpack
 from bot.model.source import Freshness, ParsedFile
 from bot.sources.fetch import Origin
-from bot.sources.polling import Listing, first_round, later_round, second_round
-from bot.sources.table import CHANGELOGS, SOURCES, parse_file
+from bot.sources.polling import Listing, Wanted, first_round, later_round, lines_round, second_round
+from bot.sources.table import CHANGELOGS, SOURCES, is_core, parse_file
 from bot.store import catalogs
 from bot.store.catalogs import Head
 from bot.store.connection import Store, StoreError
@@ -95,13 +95,13 @@ async def _sync(store: Store, token: str, head: Head, downloader: Downloader, no
     listings = await stored_listings(store)
     # All rounds share one allowance of requests, so it is dealt out before the first, by the stored listings.
     expected = [*first, *second_round(listings, known, today), *later_round(listings, known, today)]
-    skipped = downloader.not_due(expected)
+    skipped = downloader.not_due([*expected, *lines_round(listings, today)])
 
     batch = await downloader.fetch_all(first, skipped)
     listings += await _fetched_listings(batch.files)
     batch.add(await downloader.fetch_all(second_round(listings, known, today), skipped))
     last = later_round(listings, [*known, *batch.files], today)
-    later = asyncio.create_task(downloader.fetch_all(last, skipped))
+    later = asyncio.create_task(_fetch_later(downloader, last, listings, today, skipped))
     try:
         await asyncio.wait([later], timeout=_PATIENCE)
         if batch.files and not later.done():
@@ -116,6 +116,16 @@ async def _sync(store: Store, token: str, head: Head, downloader: Downloader, no
     await _publish(store, token, head, downloader, batch, loading=False)
 
 
+async def _fetch_later(
+    downloader: Downloader, wanted: list[Wanted], listings: list[Listing], today: date, skipped: set[str]
+) -> Batch:
+    """The later files, and then the pages for the lines that their calendars name."""
+    batch = await downloader.fetch_all(wanted, skipped)
+    listings = listings + await _fetched_listings(batch.files)
+    batch.add(await downloader.fetch_all(lines_round(listings, today), skipped))
+    return batch
+
+
 async def _publish(store: Store, token: str, head: Head, downloader: Downloader, batch: Batch, loading: bool) -> Head:
     result = CompileResult()
     if batch.files or (head.version and head.builder != builder_version()):
@@ -128,17 +138,18 @@ async def _publish(store: Store, token: str, head: Head, downloader: Downloader,
     downloader.states |= batch.states
     downloader.stored |= result.parsed.keys()
 
-    failures = {}
+    failures: dict[str, str] = {}
+    project_failures: dict[str, str] = {}
     for file in downloader.wanted:
         state = downloader.states.get(file.name)
         if state and (reason := state.error or state.fault):
-            failures[file.name] = reason
+            (failures if is_core(file.name) else project_failures)[file.name] = reason
     version = result.packed.version if result.packed else head.version
     synced = head.freshness.synced
     # A first sync dates the data even if some changelogs failed. With no date, it could never count as old.
     if version and _changelogs_are_read(downloader, failures if synced else {}):
         synced = now
-    head = Head(version, builder_version(), Freshness(synced, failures, now, loading))
+    head = Head(version, builder_version(), Freshness(synced, failures, now, loading, project_failures))
     await catalogs.publish(store, token, head, batch.states, result.parsed, result.packed)
     return head
 

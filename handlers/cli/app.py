@@ -38,6 +38,8 @@ _GROUPS = {
         "scan": "scan",
         "risks": "upgrades",
         "fixed": "upgrades",
+        "addon": "lookups",
+        "addons": "lookups",
     },
     "Keep watches current": {"watch": "watch", "unwatch": "watch", "undo": "watch"},
     "Run the bot": {"manifest": "bot", "serve": "bot", "start": "console", "doctor": "operations", "outbox": "outbox"},

@@ -1,9 +1,10 @@
-"""`show`, `release`, `feature`, `status` and `dump`."""
+"""`show`, `release`, `feature`, `addon`, `addons`, `status` and `dump`."""
 
 from typing import Annotated
 
 import typer
 
+from bot.commands.addons import ADDON, ADDONS
 from bot.commands.feature import FEATURE
 from bot.commands.release import RELEASE
 from bot.commands.show import SHOW
@@ -33,6 +34,19 @@ def feature(
 ) -> None:
     """A feature's stage and default in each minor, its KEP and its notes."""
     run_lookup(FEATURE, " ".join(words), as_json)
+
+
+def addon(
+    words: Annotated[list[str], typer.Argument(help="As in: cert-manager 1.18.2 on 1.34. Only the name is needed.")],
+    as_json: AsJson = False,
+) -> None:
+    """Whether an add-on supports a Kubernetes version, and which of its versions does."""
+    run_lookup(ADDON, " ".join(words), as_json)
+
+
+def addons(cluster: Annotated[str, typer.Argument(help="A watched cluster.")] = "", as_json: AsJson = False) -> None:
+    """The add-ons that are known, or those of a cluster."""
+    run_lookup(ADDONS, cluster, as_json)
 
 
 def status(as_json: AsJson = False) -> None:

@@ -52,6 +52,7 @@ async def sync() -> None:
         after = await read_head(store)
     failures = after.freshness.failures
     _warn_of_failures("read", failures)
+    _warn_of_failures("read", after.freshness.project_failures)
     if after.version is None:
         raise nothing_stored(settings, after.freshness)
     typer.echo("The notes are unchanged." if after.version == before.version else "The notes are updated.")
@@ -64,6 +65,7 @@ async def mirror(
 ) -> None:
     """Save upstream in the mirror layout, for air-gapped sites."""
     from bot.sources.fetch import open_origin
+    from bot.sources.table import is_core
     from bot.sync.mirror import save_mirror
 
     settings = load_settings()
@@ -72,7 +74,7 @@ async def mirror(
         report = await save_mirror(origin, folder)
     _warn_of_failures("copy", report.failures)
     typer.echo(f"Saved {counted(report.saved, 'file')}; {report.unchanged:,} had not changed.")
-    if report.failures:
+    if any(map(is_core, report.failures)):
         raise Unavailable(f"{counted(len(report.failures), 'file')} failed. No earlier copy of one was replaced.")
 
 

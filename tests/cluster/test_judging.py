@@ -183,8 +183,8 @@ def test_a_runtime_is_judged_by_its_calendar():
 @pytest.mark.parametrize(
     ("target", "advice"),
     [
-        ("1.41.0", "KEDA 2.31 is the first that does."),
-        ("1.43.1", "No KEDA release lists 1.43 yet; the newest is 2.32."),
+        ("1.41.0", "Move to KEDA 2.31 first, which lists both 1.40 and 1.41."),
+        ("1.43.1", "No later KEDA is known to list 1.43. The newest is 2.32."),
     ],
 )
 def test_an_add_on_names_the_first_version_that_fits(target, advice):

@@ -2,6 +2,8 @@
 
 import json
 
+from tests.sources.project_pages import project_file
+
 
 def flag_page(*rows):
     """Each row is a flag's usage and its description."""
@@ -96,6 +98,8 @@ LATER = {
 
 
 def later_file(name):
+    if name.startswith(("addons/", "charts/")):
+        return project_file(name)
     if name.startswith("calendars/"):
         return CALENDAR
     return next((text for end, text in LATER.items() if name.endswith(end)), flag_page(("--size int", "How big.")))

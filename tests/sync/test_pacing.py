@@ -2,6 +2,7 @@ import asyncio
 from datetime import timedelta
 
 from bot.model import layout
+from bot.model.projects import PROJECTS
 from bot.sources.table import live_address
 from bot.store.catalogs import read_head
 from bot.sync import run as syncing
@@ -69,7 +70,8 @@ async def test_notes_are_published_while_the_references_load(store, monkeypatch)
     live.later.set()
     assert not (await running).loading
     catalog = await live.catalog()
-    assert (catalog.reference_minors, len(catalog.keps), len(catalog.calendars)) == ([34], 1, 9)
+    assert (catalog.reference_minors, len(catalog.keps)) == ([34], 1)
+    assert set(catalog.calendars) == {project.id for project in PROJECTS if project.calendar}
 
 
 async def test_a_lookup_leaves_slow_references_to_the_next_sync_which_is_due_at_once(store, monkeypatch):
