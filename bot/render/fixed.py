@@ -134,9 +134,11 @@ def _controls(command: str, verdicts: Sequence[ClusterFix], lacking: bool, short
     return [Controls(buttons)]
 
 
-def states_line(catalog: Catalog, subject: Subject, watches: Sequence[Watch]) -> str:
+def states_line(catalog: Catalog, subject: Subject, watches: Sequence[Watch], *, only_if_lacking: bool = False) -> str:
     """The clusters in each state, the worst first: `❌ affected: eu and us (until 1.33.4) · ✅ fixed: dev`."""
     fixes = {watch.name: cluster_fix(catalog, subject, ChosenVersion.of(watch)) for watch in watches}
+    if only_if_lacking and all(fix.state in ("fixed", "has", "never") for fix in fixes.values()):
+        return ""
     groups = []
     for state, (mark, words, _) in _STATES.items():
         if names := [name for name, fix in fixes.items() if fix.state == state]:

@@ -36,6 +36,8 @@ _MOST_NAMED = 3
 
 def results_answer(results: SearchResults, catalog: Catalog, watches: Sequence[Watch] = ()) -> Answer:
     """A page of five fits in one Slack message, which is all that an acknowledgement or a click can carry."""
+    if results.declined:
+        return _declined(results)
     opening: list[Block] = [*map(explanation_block, results.explanations), *timeline_blocks(results.timeline)]
     summary: Line = ""
     if results.retry:
@@ -59,6 +61,12 @@ def results_answer(results: SearchResults, catalog: Catalog, watches: Sequence[W
     return Answer(plain(joined([summary, headline], " ")), blocks)
 
 
+def _declined(results: SearchResults) -> Answer:
+    line = ["No release data answers that. Try a topic, such as ", code("cert rotation"), ", or paste an error."]
+    button = Button("Show weak matches", f"search {ALL_VERSIONS} {results.request}", "replace")
+    return Answer(plain(line), [Text(line), Controls([button])] if results.total else [Text(line)])
+
+
 def _may_be_too_long(results: SearchResults, details: dict[Change, str]) -> bool:
     if results.timeline or results.explanations or len(str(results.request)) > _SAFE_QUERY_LENGTH:
         return True
@@ -75,6 +83,7 @@ def results_json(typed: str, results: SearchResults) -> dict[str, Any]:
         "results": [change_json(change) | {"fixes": _fixes_json(change, results)} for change in results.page],
         "searched": str(results.request),
         "weak": results.weak and results.total > 0,
+        "off_topic": results.off_topic,
         "cut": results.request.cut,
         "corrections": results.query.corrections,
         "emptied_by": [str(constraint) for constraint, _ in results.emptied_by],
@@ -196,14 +205,16 @@ def _details(change: Change, results: SearchResults, catalog: Catalog, watches: 
         facts = f"🐞 A fault of {versions[0]}, fixed in {versions[1]} · {facts}"
     if lacking := results.missing_words.get(change.id):
         facts += f" · lacks “{' '.join(lacking)[:60]}”"
-    return f"{facts}\n{_in_clusters(change, catalog, watches)}" if watches else facts
+    clusters = _in_clusters(change, catalog, watches) if watches else ""
+    return f"{facts}\n{clusters}" if clusters else facts
 
 
 def _in_clusters(change: Change, catalog: Catalog, watches: Sequence[Watch]) -> str:
-    """As `fixed` would answer."""
+    """As `fixed` would answer. It is empty where no cluster may lack the change, which is most of the time."""
     fixed = (cve for cve in catalog.cves if cve.id in change.analysis.fixed_cves) if change.cves else ()
     cve = min(fixed, key=worst_first, default=None)
-    return states_line(catalog, Subject(cve.id, [], cve) if cve else Subject(0, [change]), watches)
+    subject = Subject(cve.id, [], cve) if cve else Subject(0, [change])
+    return states_line(catalog, subject, watches, only_if_lacking=True)
 
 
 def _buttons(results: SearchResults) -> Iterator[Button]:

@@ -157,7 +157,8 @@ def _new_clause(word: Word, place: int, index: SearchIndex) -> Clause:
     if count and not only_as_tag:
         clause.forms[word.stems] = 1
     # A word that only one or two notes have may be a typo that their authors made too.
-    if len(word.parts) == 1 and count in (1, 2) and (usual := index.speller.common_neighbour(word.letters)):
+    may_be_typo = len(word.parts) == 1 and count in (1, 2) and not index.english.uses(word.letters)
+    if may_be_typo and (usual := index.speller.common_neighbour(word.letters)):
         clause.forms.setdefault(index.analyzer.word(usual).stems, _SYNONYM_SCALE)
     return clause
 

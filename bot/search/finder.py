@@ -15,14 +15,16 @@ from bot.model.version import Version
 from bot.search.clauses import ParsedQuery, parse_query
 from bot.search.documents import WeightField
 from bot.search.explanations import Explanation, cited_changes, explain, removed_flags, retired_kinds, timeline
-from bot.search.filters import Constraint, Filters
+from bot.search.filters import ALL_VERSIONS, Constraint, Filters
 from bot.search.index import SearchIndex
+from bot.search.off_topic import is_off_topic
 from bot.search.paste import LONGEST_KEPT, condense, find_errors
 from bot.search.query import (
     LONGEST_QUERY,
     SearchRequest,
     as_words,
     asks_for_updates,
+    looks_like_log,
     parse_request,
     undecorated,
     undo_formatting,
@@ -43,6 +45,7 @@ _RETRY_GAIN = 2  # Results outside a filter replace weak ones inside it if they 
 _ENOUGH_OF_WORDS = 0.6
 _ENOUGH_OF_SENTENCE = 0.4
 _ENOUGH_IN_RANGE = 0.29  # One upgrade has few notes, so a chance match is less likely.
+_FULL_COVERAGE = 0.9  # With more, the best result lacks at most a word that tells little.
 _UNKNOWN_WORD_WEIGHT = 0.6  # A word that no note has counts for this share of the rarest word.
 _UNKNOWN_IN_SENTENCE = 3  # A sentence may have so many unknown words for each known one, since it names its own things.
 
@@ -60,6 +63,7 @@ class SearchResults:
     missing_words: dict[str, list[str]] = field(default_factory=dict)  # By change id, for a short query.
     keps: dict[str, str] = field(default_factory=dict)  # By change id: the KEP whose words also find it.
     weak: bool = False
+    off_topic: bool = False  # The words are not about Kubernetes, so any match is weak.
     coverage: float = 0  # The share of the query's weight that the best match has.
     explanations: Sequence[Explanation] = ()
     gaps: Sequence[str] = ()  # In the data that explains the query.
@@ -68,6 +72,11 @@ class SearchResults:
     # The constraints that left no full match, each with the number of matches without it.
     emptied_by: list[tuple[Constraint, int]] = field(default_factory=list)
     retry: "Retry | None" = None
+
+    @property
+    def declined(self) -> bool:
+        """The matches of an off-topic message are shown only to whoever asks for them, with `v:all`."""
+        return self.off_topic and ALL_VERSIONS not in self.request.filters
 
     @property
     def pages(self) -> int:
@@ -117,6 +126,11 @@ def find(
     results = run(request._replace(text=text))
     if results.constraints and text and (results.weak or not results.total):
         results.retry = _retry(results, run)
+    is_plain_text = not (results.constraints or results.condensed or results.explanations or results.timeline)
+    if is_plain_text and not looks_like_log(text):
+        has_full_match = results.coverage > _FULL_COVERAGE
+        results.off_topic = is_off_topic(text, results.query, index, has_full_match=has_full_match)
+        results.weak |= results.off_topic
     return results
 
 

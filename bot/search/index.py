@@ -22,6 +22,7 @@ from bot.checksums import PARSER_CODE, code_checksum
 from bot.model.catalog import Catalog
 from bot.model.version import Version, minor_name
 from bot.search.documents import AnnouncementStems, Documents, WeightField, schema
+from bot.search.english import English, load_english
 from bot.search.history import History
 from bot.search.spelling import Speller
 from bot.search.terms import Analyzer, Phrase, Vocabulary, Word, name_term, phrase_terms
@@ -60,6 +61,7 @@ class _Lexicon(msgspec.Struct):
     splits: Mapping[str, str]
     spellings: Mapping[str, int]
     announcements: Sequence[AnnouncementStems]
+    english: English
 
 
 class SearchIndex:
@@ -70,6 +72,7 @@ class SearchIndex:
         self.catalog = catalog
         self.analyzer = Analyzer(lexicon.splits)
         self.speller = Speller(lexicon.spellings)
+        self.english = lexicon.english
         self.vocabulary = Vocabulary(self.analyzer)
         self.newest_minor = max(catalog.notes_up_to, default=0)
         self.announcements = lexicon.announcements
@@ -181,6 +184,12 @@ class SearchIndex:
         return [self._numbers[each] for each in ids if each in self._numbers]
 
     @cached_property
+    def kinds(self) -> frozenset[Phrase]:
+        """The stems of each API kind."""
+        names = {each.name.partition(" ")[2] for each in self.catalog.lifecycles if each.category == "api"}
+        return frozenset(self.analyzer.word(name).stems for name in names if name)
+
+    @cached_property
     def _numbers(self) -> dict[str, int]:
         return {change.id: number for number, change in enumerate(self.catalog.changes)}
 
@@ -208,13 +217,14 @@ def _save(catalog: Catalog, folder: Path) -> None:
 
 
 def _fill(index: tantivy.Index, catalog: Catalog) -> _Lexicon:
+    english = load_english()  # First, so that indexing reuses the memory that loading it takes.
     documents = Documents(catalog)
     writer = index.writer(_WRITER_BYTES, 1)
     for document in documents:
         writer.add_document(document)
     writer.commit()
     writer.wait_merging_threads()
-    return _Lexicon(documents.analyzer.splits, dict(documents.spellings), documents.announcements)
+    return _Lexicon(documents.analyzer.splits, dict(documents.spellings), documents.announcements, english)
 
 
 def _is_intact(folder: Path) -> bool:

@@ -202,6 +202,11 @@ def asks_if_gone(query: str) -> bool:
     return bool(_ASKS_IF_GONE.search(query))
 
 
+def looks_like_log(text: str) -> bool:
+    """Whether it has the words or the colons of a program's error. People say "can't" too, so that does not count."""
+    return bool(_LOG_WORDS.search(text.replace("can't", "").replace("couldn't", "")))
+
+
 def describes_failure(query: str) -> bool:
     return bool(_FAILURE.search(query))
 

@@ -28,7 +28,9 @@ _OMISSION_ODDS = 3  # and a letter left out comes next.
 def corrected(word: Word, index: "SearchIndex", *, in_sentence: bool) -> str:
     """The word's text, or what it was meant to be. A sentence names things of its own, so it is corrected less."""
     speller = index.speller
-    typos = [part for part in word.parts if not speller.knows(part) and not index.frequency(stem(part))]
+    unknown = [part for part in word.parts if not speller.knows(part) and not index.frequency(stem(part))]
+    # "Lunch" is no typo for "launch", but `LunchTemplate` may be one for another identifier.
+    typos = unknown if word.is_identifier else [part for part in unknown if not index.english.uses(part)]
     if not typos or speller.knows(word.letters) or index.vocabulary.knows(word):
         return word.text
     if in_sentence and not (word.text.islower() and len(word.parts) == 1):  # A program wrote it, or it is a name.
@@ -50,6 +52,13 @@ def corrected(word: Word, index: "SearchIndex", *, in_sentence: bool) -> str:
 class Speller:
     def __init__(self, counts: Mapping[str, int]) -> None:
         self._counts = counts  # How often the notes have each word, and each identifier's letters.
+
+    @cached_property
+    def total(self) -> int:
+        return max(1, sum(self._counts.values()))
+
+    def uses(self, letters: str) -> int:
+        return self._counts.get(letters, 0)
 
     def knows(self, letters: str) -> bool:
         return letters in self._counts

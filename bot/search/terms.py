@@ -195,8 +195,11 @@ class Vocabulary:
         """Whether it tells what happened or in which release, and not to what."""
         return stem in self._announcing or stem.startswith("1.")
 
+    def has_synonyms(self, word: Word) -> bool:
+        return word.stems in self._synonyms
+
     def knows(self, word: Word) -> bool:
-        return word.stems in self._synonyms or self.is_ignored(word.text) or self.is_faint(word)
+        return self.has_synonyms(word) or self.is_ignored(word.text) or self.is_faint(word)
 
     def synonyms(self, words: Sequence[Word]) -> Iterator[tuple[range, dict[Phrase, str]]]:
         """Each run of words that has other names, and those names."""
