@@ -8,7 +8,14 @@ import bot
 
 # Patterns below `bot/`. A test holds them to all that each step imports.
 PARSER_CODE = ("text.py", "errors.py", "model/**/*", "sources/**/*")
-BUILDER_CODE = (*PARSER_CODE, "analysis/**/*", "catalog/**/*", "notifications/ledger.py", "sync/compiler.py")
+BUILDER_CODE = (
+    *PARSER_CODE,
+    "analysis/**/*",
+    "catalog/**/*",
+    "notifications/ledger.py",
+    "notifications/project_news.py",
+    "sync/compiler.py",
+)
 
 
 def parser_version() -> int:

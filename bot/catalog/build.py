@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from bot.analysis.api_removals import find_api_removals
 from bot.analysis.note import analysed
+from bot.analysis.project_notes import analysed_project_note
 from bot.analysis.restrictions import find_restrictions
 from bot.catalog.advisories import find_cves
 from bot.catalog.apis import confirm_removals
@@ -22,6 +23,7 @@ from bot.model.catalog import Catalog, Release, pack_references
 from bot.model.change import Changelog, ReleaseNotes
 from bot.model.compatibility import ChartIndex, SupportTable
 from bot.model.lifecycle import DeprecationGuide, GateList
+from bot.model.project_notes import NotesFile
 from bot.model.reference import (
     ApiSpec,
     ConfigPage,
@@ -63,6 +65,7 @@ def build_catalog(parsed: Iterable[ParsedFile]) -> Catalog:
         cve_feed_date=feed.updated if feed else None,
         packed_references=pack_references(references),
         keps=tuple(kep for kep_list in _all(KepList, files) for kep in kep_list.keps),
+        project_notes=_project_notes(_all(NotesFile, files)),
         restrictions=find_restrictions(changes),
     )
 
@@ -80,6 +83,14 @@ def _all(kind: type[_File], files: Iterable[object]) -> list[_File]:
 
 def _first(kind: type[_File], files: Iterable[object]) -> _File | None:
     return next(iter(_all(kind, files)), None)
+
+
+def _project_notes(pages: list[NotesFile]) -> dict[str, tuple[NotesFile, ...]]:
+    found: dict[str, tuple[NotesFile, ...]] = {}
+    for page in sorted(pages, key=lambda page: page.url):
+        analysed_page = replace(page, notes=tuple(map(analysed_project_note, page.notes)))
+        found[page.project] = (*found.get(page.project, ()), analysed_page)
+    return found
 
 
 def _withdrawn_releases(files: list[ParsedFile]) -> set[Version]:

@@ -1,6 +1,7 @@
 """`search`: the notes that match some words, or explain a pasted error."""
 
 from bot.commands.command import Lookup, LookupContext, Result
+from bot.commands.project_notes import with_project_notes
 from bot.render.search import results_answer, results_json
 from bot.search.finder import PAGE, find
 
@@ -9,7 +10,10 @@ def search_result(text: str, context: LookupContext, size: int = PAGE) -> Result
     """`text` is as Slack delivered it, or as it was typed."""
     clusters = {watch.name: watch.version for watch in (*context.shared_watches, *context.watches)}
     found = find(context.snapshot.index, text, clusters, [watch.version for watch in context.watches], size)
-    return Result(lambda: results_answer(found, context.catalog, context.watches), lambda: [results_json(text, found)])
+    result = Result(
+        lambda: results_answer(found, context.catalog, context.watches), lambda: [results_json(text, found)]
+    )
+    return with_project_notes(result, found, text, context)
 
 
 async def _search(rest: str, context: LookupContext) -> Result:

@@ -45,7 +45,7 @@ def subscribe_dialog(channel: str, subscriptions: Sequence[Subscription] = ()) -
     newest = max(subscriptions, key=lambda each: max([each.since, *each.changed.values()]), default=None)
     options = newest.options if newest else Options()
     topics = [each.topic for each in subscriptions if each.options == options]
-    sigs = {topic.name: _SIGS[topic.name] for topic in topics if not topic.term and topic.name in _SIGS}
+    sigs = {topic.name: _SIGS[topic.name] for topic in topics if topic.key in _SIGS}
     # A term with a comma would come back as two.
     terms = ", ".join(topic.name for topic in topics if topic.term and "," not in topic.name)
     switches = {name: label for name, label in _SWITCHES.items() if getattr(options, name)}

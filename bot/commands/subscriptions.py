@@ -129,8 +129,8 @@ COMMANDS = (
     Command(
         "subscribe",
         "subscribe node network",
-        'Digests for SIGs, all, or a "term". Options: daily 09:00, weekly mon 09:00, ping @group, prereleases, '
-        "breaking, minimal",
+        'Digests for SIGs, all, a "term" or an add-on. Options: daily 09:00, weekly mon 09:00, ping @group, '
+        "prereleases, breaking, minimal",
         _subscribe,
         _fits,
         slow=True,

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from bot.commands.arguments import Question, asks_about_versions, choose_start, choose_version, read_question
 from bot.commands.command import Lookup, LookupContext, Result
+from bot.commands.project_notes import project_upgrade_result, read_project_range, with_provider_last
 from bot.commands.scan import judge_stored
 from bot.errors import BadInput
 from bot.model.chosen import ChosenVersion
@@ -26,7 +27,9 @@ def make_report(question: Question, context: LookupContext, scan: Judgement | No
 
 
 async def _upgrade(rest: str, context: LookupContext) -> Result:
-    question = read_question(rest, context)
+    if asked := read_project_range(rest):
+        return project_upgrade_result(asked, context)
+    question = read_question(with_provider_last(rest), context)
     start, target = _ends(question.words, context)
     scan = await judge_stored(context, start, target.version)
     report = make_report(question, context, scan)
@@ -70,6 +73,8 @@ def _next_minor(start: ChosenVersion, context: LookupContext) -> ChosenVersion:
     return ChosenVersion(version, assumed=f"Took the target as {version}, the newest known patch of {version.line}.")
 
 
-UPGRADE = Lookup(
-    "upgrade", "upgrade 1.33.8 1.35", "What that upgrade brings, worst first", _upgrade, asks_about_versions
-)
+def _fits(rest: str, context: LookupContext) -> bool:
+    return read_project_range(rest) is not None or asks_about_versions(with_provider_last(rest), context)
+
+
+UPGRADE = Lookup("upgrade", "upgrade 1.33.8 1.35", "What that upgrade brings, worst first", _upgrade, _fits)

@@ -12,6 +12,7 @@ from bot.model.analysis import Restriction
 from bot.model.change import Change
 from bot.model.compatibility import SupportTable
 from bot.model.lifecycle import ApiRemoval, Category, Event, GateList, Lifecycle, in_order, is_custom_api
+from bot.model.project_notes import NotesFile
 from bot.model.projects import Project
 from bot.model.reference import Feature, Kep, Reference
 from bot.model.support import Cve, ReleaseLine
@@ -38,6 +39,7 @@ class Catalog(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     release_lines: dict[str, tuple[ReleaseLine, ...]] = {}  # By project id, newest first.
     support_tables: dict[str, SupportTable] = {}  # By project id.
     chart_versions: dict[str, dict[str, str]] = {}  # By project id: the program's version, by its chart's.
+    project_notes: dict[str, tuple[NotesFile, ...]] = {}  # By project id.
     cves: tuple[Cve, ...] = ()
     cve_feed_date: date | None = None
     packed_references: dict[int, bytes] = {}  # They are large, so they are unpacked only when needed.

@@ -28,7 +28,7 @@ def calendar_name(project: Project) -> str:
 
 
 def project_folder(project: Project) -> str:
-    return f"{ADD_ONS}/{project.id}/"
+    return f"{'providers' if project.kind == 'provider' else ADD_ONS}/{project.id}/"
 
 
 def chart_index_name(project: Project) -> str:

@@ -4,6 +4,8 @@ from datetime import UTC, datetime, timedelta
 
 from msgspec import Struct, field
 
+from bot.model.version import ProjectVersion
+
 NEVER = datetime.fromtimestamp(0, UTC)
 OPEN_FOR = timedelta(days=180)  # How long after a release lands that additions to its notes are still news.
 
@@ -13,6 +15,19 @@ class Edition(Struct, frozen=True):
 
     fingerprint: str
     edited: datetime  # The revision at which upstream, and not a newer parser, last changed it.
+
+
+class SeenNote(Struct, frozen=True, omit_defaults=True):
+    """Another project's note. One of a baseline has neither field."""
+
+    key: str = ""  # What delivery logs know it by, whatever it is reworded to: the project's id, a colon and a hash.
+    landed: datetime = NEVER
+
+
+class ProjectLedger(Struct, frozen=True, omit_defaults=True):
+    baseline: ProjectVersion | None = None  # The project's newest line when its notes were first read.
+    pages: dict[str, str] = {}  # The digest of each page that was read, by its address.
+    notes: dict[str, dict[str, SeenNote]] = {}  # By line, and by how the note opens.
 
 
 class Ledger(Struct, frozen=True, omit_defaults=True):
@@ -40,3 +55,4 @@ class Ledger(Struct, frozen=True, omit_defaults=True):
     cves: dict[str, datetime] = {}  # When each CVE that is news was first seen, in the feed or as an advisory.
     old_cves: tuple[str, ...] = ()  # The CVEs of a baseline.
     old_fixes: tuple[str, ...] = ()  # "RELEASE CVE": what the feed's first read said of releases that had landed.
+    projects: dict[str, ProjectLedger] = {}  # Other projects' upgrade notes, by project id.

@@ -29,6 +29,20 @@ class SupportPage(NamedTuple):
     licence: str = "Apache-2.0"
 
 
+class NotesPage(NamedTuple):
+    """Where a project says what to know before upgrading. `sources/project_notes.py` reads them all."""
+
+    file: str  # Its name in the project's folder of the mirror. With `{line}`, each line has its own page.
+    folder: str  # The branch and the folder that hold it in the project's repository, under the same last name.
+    # A page is about one step, or has a heading for each release. In a changelog, every list item is a note.
+    format: Literal["one step", "by release", "changelog", "asciidoc"]
+    line: str = ""  # The line that a single step leads to or, with `{line}`, the first that has such a page.
+    has_drafts: bool = False  # A line's page appears before its release, so it is read only once the calendar has it.
+    repository: str = ""  # Only if the page is not in the project's own.
+    licence: str = "Apache-2.0"
+    title: str = ""  # The name to credit, if it is part of a larger work.
+
+
 class Chart(NamedTuple):
     """A project's own Helm chart. Another publisher's chart of the same name has other numbers."""
 
@@ -54,6 +68,7 @@ class Project(NamedTuple):
     page: SupportPage | None = None  # Without one, its calendar may give the Kubernetes minors.
     word: Literal["supported", "tested", "recommended", "works"] = "supported"  # What it calls the pairs that it lists.
     upgrade_notes: str = ""  # Only if they are not on its releases page.
+    notes: tuple[NotesPage, ...] = ()  # The pages from which its upgrade notes are read.
     retired: Retirement | None = None
     chart: Chart | None = None
     images: tuple[str, ...] = ()  # How the paths of the images that carry its version end, with a dash for each slash.
@@ -78,6 +93,14 @@ class Project(NamedTuple):
     def page_repository(self) -> str:
         return (self.page.repository if self.page else "") or self.repository
 
+    def notes_address(self, page: NotesPage) -> tuple[str, str]:
+        """The repository of that page, and its branch and path."""
+        return page.repository or self.repository, f"{page.folder}/{page.file.rpartition('/')[2]}"
+
+    def notes_url(self, page: NotesPage, line: str = "", previous: str = "") -> str:
+        repository, path = self.notes_address(page)
+        return f"https://github.com/{repository}/blob/{path.format(line=line, previous=previous)}"
+
     def page_url(self, line: str = "") -> str:
         """Where people can read what it says of Kubernetes minors. Some projects have a page for each line."""
         if self.page and (line or "{line}" not in self.page.path):
@@ -87,11 +110,21 @@ class Project(NamedTuple):
 
 KUBERNETES = Project("kubernetes", "Kubernetes", "kubernetes", aliases=("k8s",), calendar="kubernetes")
 
+_EKS_NOTES = NotesPage(
+    "kubernetes-versions-standard.adoc", "mainline/latest/ug/versioning", "asciidoc",
+    repository="awsdocs/amazon-eks-user-guide", licence="CC BY-SA 4.0", title="the Amazon EKS User Guide",
+)  # fmt: skip
+_CERT_MANAGER_NOTES = NotesPage(
+    "upgrading/upgrading-{previous}-{line}.md", "master/content/docs/releases/upgrading", "one step", "1.14",
+    repository="cert-manager/website",
+)  # fmt: skip
+
 PROJECTS = (
     KUBERNETES,
     Project(
         "eks", "EKS", "provider", calendar="amazon-eks", picks_patch=False,
         upgrade_notes="https://docs.aws.amazon.com/eks/latest/userguide/kubernetes-versions-standard.html",
+        notes=(_EKS_NOTES, _EKS_NOTES._replace(file="kubernetes-versions-extended.adoc")),
     ),
     Project(
         "gke", "GKE", "provider", calendar="google-kubernetes-engine",
@@ -102,11 +135,18 @@ PROJECTS = (
     Project(
         "containerd", "containerd", "runtime", repository="containerd/containerd", calendar="containerd",
         page=SupportPage("RELEASES.md", "main/RELEASES.md", "table by minor", version_column="containerd version"),
+        notes=(
+            NotesPage(
+                "containerd-2.0.md", "main/docs", "one step", "2.0", licence="CC BY 4.0",
+                title="containerd's documentation",
+            ),
+        ),
         word="recommended",
     ),
     Project(
         "etcd", "etcd", "node", repository="etcd-io/etcd", calendar="etcd",
         upgrade_notes="https://github.com/etcd-io/etcd/tree/main/CHANGELOG",
+        notes=(NotesPage("CHANGELOG-{line}.md", "main/CHANGELOG", "changelog", "3.5", title="etcd's changelog"),),
     ),
     Project("amazon-linux", "Amazon Linux", "node", calendar="amazon-linux"),
     Project(
@@ -117,6 +157,11 @@ PROJECTS = (
         ),
         word="tested",
         upgrade_notes="https://argo-cd.readthedocs.io/en/stable/operator-manual/upgrading/overview/",
+        notes=(
+            NotesPage(
+                "upgrading/{previous}-{line}.md", "master/docs/operator-manual/upgrading", "one step", has_drafts=True
+            ),
+        ),
         chart=Chart(
             ("argo-cd",), ("argoproj.github.io/argo-helm", "ghcr.io/argoproj/argo-helm"), index_file="argo.yaml"
         ),
@@ -150,6 +195,7 @@ PROJECTS = (
             end_of_life_column="end of life|eol",
         ),
         upgrade_notes="https://cert-manager.io/docs/releases/upgrading/",
+        notes=(_CERT_MANAGER_NOTES, _CERT_MANAGER_NOTES._replace(file="upgrading/upgrading-1.12.md", line="1.13")),
         chart=Chart(("cert-manager",), ("charts.jetstack.io", "quay.io/jetstack/charts"), same_version=True),
         images=("cert-manager", "cert-manager-controller", "cert-manager-cainjector", "cert-manager-webhook"),
     ),
@@ -239,6 +285,7 @@ PROJECTS = (
         "karpenter", "Karpenter", repository="aws/karpenter-provider-aws", calendar="karpenter",
         page=SupportPage("compatibility.yaml", "main/hack/docs/compatibilitymatrix_gen/compatibility.yaml", "yaml"),
         upgrade_notes="https://karpenter.sh/docs/upgrading/upgrade-guide/",
+        notes=(NotesPage("upgrade-guide.md", "main/website/content/en/docs/upgrading", "by release"),),
         chart=Chart(("karpenter",), ("public.ecr.aws/karpenter", "charts.karpenter.sh"), same_version=True),
         images=("karpenter", "karpenter-controller"),
         other_images=("-aks-karpenter",),

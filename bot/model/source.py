@@ -7,6 +7,7 @@ from msgspec import Struct
 from bot.model.change import Changelog, ReleaseNotes
 from bot.model.compatibility import ChartIndex, SupportTable
 from bot.model.lifecycle import DeprecationGuide, GateList
+from bot.model.project_notes import NotesFile
 from bot.model.reference import KepList, ReferenceFile
 from bot.model.support import Calendar, CveFeed, Schedule
 
@@ -34,6 +35,7 @@ ParsedFile = (
     | Calendar
     | SupportTable
     | ChartIndex
+    | NotesFile
 )
 
 

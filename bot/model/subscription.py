@@ -7,20 +7,24 @@ from msgspec import Struct, field
 from bot.model.ledger import NEVER
 
 ALL = "all"
+PROJECT_PREFIX = "project:"
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 MAX_SUBSCRIPTIONS = 50  # For one channel.
 MAX_TERM = 80
 
 
 class Topic(Struct, frozen=True, omit_defaults=True):
-    """A SIG, every SIG, or a term."""
+    """A SIG, every SIG, a term, or another project."""
 
-    name: str  # A SIG's label, `all`, or the term as it was typed.
+    name: str  # A SIG's label, `all`, the term as it was typed, or a project's id.
     term: bool = False
+    project: bool = False
 
     @property
     def key(self) -> str:
         """As it is typed in a command. A channel has one subscription for each key."""
+        if self.project:  # etcd is a SIG too.
+            return f"{PROJECT_PREFIX}{self.name}"
         return f'"{self.name.lower()}"' if self.term else self.name
 
 

@@ -13,7 +13,7 @@ from msgspec.structs import astuple, replace
 from bot.errors import BadInput
 from bot.model.backup import FORMAT, SCHEMA, VERSION, Backup, SavedChannel
 from bot.model.ledger import NEVER
-from bot.model.projects import PROVIDERS
+from bot.model.projects import PROJECTS, PROVIDERS
 from bot.model.sig import TITLES
 from bot.model.subscription import ALL, MAX_TERM, WEEKDAYS, Subscription
 from bot.model.support import CVE_ID
@@ -169,7 +169,9 @@ def _check_subscription(subscription: Subscription) -> None:
     topic, timetable = subscription.topic, subscription.options.timetable
     if topic.term and not 0 < len(topic.name.strip()) <= MAX_TERM:
         raise BadInput(f"a term must have from 1 to {MAX_TERM} characters")
-    if not topic.term and topic.name not in (ALL, *TITLES):
+    if topic.project and (topic.term or all(topic.name != project.id for project in PROJECTS)):
+        raise BadInput(f"“{topic.name[:40]}” is not the id of a project")
+    if not (topic.term or topic.project) and topic.name not in (ALL, *TITLES):
         raise BadInput(f"“{topic.name[:40]}” is not the label of a SIG")
     if timetable and (zone := parse_zone(timetable.zone)) != timetable.zone:
         raise BadInput(f"the time zone {timetable.zone} must be written {zone}")

@@ -14,6 +14,7 @@ from bot.model.subscription import MAX_SUBSCRIPTIONS, DigestLog, Subscriber
 from bot.model.version import Version
 from bot.model.watch import MAX_ACKS, MAX_WATCHES, Fleet, WarningLog, Watch
 from bot.notifications.ledger import advance
+from bot.notifications.project_news import landings, restored_projects
 
 _MOMENT = timedelta(milliseconds=1)  # The least by which one revision of the ledger follows another.
 _CAPS = {"subscriptions": MAX_SUBSCRIPTIONS, "watches": MAX_WATCHES, "acks": MAX_ACKS, "clusters": MAX_WATCHES}
@@ -29,7 +30,9 @@ def restored_ledger(backup: Backup, current: Ledger | None, catalog: Catalog | N
         saved = advance(saved, catalog, backup.exported + _MOMENT, current.parser)
     landed = saved.landed | current.landed
     cves = saved.cves | current.cves
-    if (landed, cves) == (current.landed, current.cves) and current.revised >= (backup.ledger or saved).revised:
+    projects = restored_projects(saved.projects, current.projects)
+    is_same = (landed, cves, landings(projects)) == (current.landed, current.cves, landings(current.projects))
+    if is_same and current.revised >= (backup.ledger or saved).revised:
         return current
     return replace(
         current,
@@ -45,6 +48,7 @@ def restored_ledger(backup: Backup, current: Ledger | None, catalog: Catalog | N
         feed_read=saved.feed_read or current.feed_read,
         cves=cves,
         old_cves=tuple(name for name in dict.fromkeys(current.old_cves + saved.old_cves) if name not in cves),
+        projects=projects,
     )
 
 

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from bot.catalog.bugs import bug_order
 from bot.model.change import Change, note_order
+from bot.model.project_notes import ProjectNote
+from bot.model.projects import Project
 from bot.model.subscription import Group, Subscription, Topic
 from bot.model.support import Cve
 from bot.model.version import Version
@@ -36,6 +38,14 @@ class Digest(NamedTuple):
     late: bool = False  # No release has landed: these notes were added to earlier ones.
     other_urgent: int = 0
     others: int = 0
+
+
+class ProjectDigest(NamedTuple):
+    """Another project's new upgrade notes, which are posted apart from Kubernetes'."""
+
+    project: Project
+    notes: tuple[ProjectNote, ...]  # The worst first.
+    pings: tuple[Group, ...] = ()
 
 
 @dataclass(slots=True)

@@ -14,6 +14,7 @@ from bot.model.catalog import Catalog, Release
 from bot.model.change import Change
 from bot.model.ledger import OPEN_FOR, Edition, Ledger
 from bot.model.version import Version
+from bot.notifications.project_news import advance_projects, landings
 
 _MAINTAINED_LINES = 4  # Upstream patches three minors, and the fourth for two months more.
 _REWORDING_SCORE = 70  # Out of 100. Two texts at least this alike are wordings of one note.
@@ -33,6 +34,7 @@ def advance(ledger: Ledger | None, catalog: Catalog, now: datetime, parser: int 
     reparsed = parser != old.parser or not edited
     new = _classify_releases(old, catalog, revision, reparsed)
     new = _classify_cves(old, new, catalog, revision)
+    new = replace(new, projects=advance_projects(old.projects, catalog, revision))
     news = {name: shipped_in(catalog, Version.parse(name)) for name in sorted(new.landed)}
     recent = {name: changes for name, changes in news.items() if new.landed[name] >= now - OPEN_FOR}
     new = _follow_rewordings(new, recent)
@@ -40,7 +42,8 @@ def advance(ledger: Ledger | None, catalog: Catalog, now: datetime, parser: int 
     editions = {name: _edition(old.editions.get(name), changes, revision, edited) for name, changes in news.items()}
     new = replace(new, parser=parser, fingerprint=_fingerprint(news) if news else "", editions=editions)
     if (new.fingerprint, parser) == (old.fingerprint, old.parser):
-        return new if new.cves == old.cves else replace(new, revised=revision)
+        is_same = new.cves == old.cves and landings(new.projects) == landings(old.projects)
+        return new if is_same else replace(new, revised=revision)
     return replace(new, revised=revision, reparsed=revision if reparsed else old.reparsed)
 
 

@@ -1,7 +1,7 @@
 """Which notes one channel's next digest holds, when it is due, and what the channel's log then becomes.
 
 The log records each change that was sent under keys: its PRs, or a hash of its text. Stores hold these keys, so any
-change to how they are made would send old notes again.
+change to how they are made would send old notes again. Only another project's keys start with its id.
 """
 
 import math
@@ -11,14 +11,18 @@ from functools import lru_cache
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+from msgspec.structs import replace
+
 from bot.model.catalog import Catalog
 from bot.model.change import Change
 from bot.model.ledger import NEVER, OPEN_FOR, Ledger
+from bot.model.projects import project_named
 from bot.model.subscription import DigestLog, LastRun, Subscription, Timetable
 from bot.model.support import CVE_ID, Cve
 from bot.model.version import Version
-from bot.notifications.digest import Digest, Matches, compose
+from bot.notifications.digest import Digest, Matches, ProjectDigest, compose
 from bot.notifications.ledger import note_keys
+from bot.notifications.project_news import new_notes
 from bot.notifications.selection import Interest, Reason, Selector, is_alarming, reason_for
 
 _PRERELEASE = "pre:"  # Logged apart, so that the final is announced even where its candidate was.
@@ -101,6 +105,7 @@ class News:
         self.newest_first = sorted(current, key=self.landed.__getitem__, reverse=True)
         listed = (cve for cve in catalog.cves if cve.in_feed and cve.id in ledger.cves)
         self.feed = [self._feed_item(cve) for cve in listed]
+        self.project_notes = new_notes(catalog, ledger.projects)
         self._keys_of = lru_cache(maxsize=None)(self._find_keys)
         self.offers = lru_cache(maxsize=65536)(self._offers)
 
@@ -153,7 +158,7 @@ class DigestPlan(NamedTuple):
 
 def plan(news: News, subscriptions: Sequence[Subscription], log: DigestLog, now: datetime) -> DigestPlan:
     """Runs the subscriptions that are due. The log must be stored in the same step that queues the digest."""
-    due = [each for each in subscriptions if (next_due(each, log) or now) <= now]
+    due = _due(subscriptions, log, now)
     matches, sent, last_runs = Matches(), dict(log.sent), dict(log.last_runs)
     fresh: set[Version] = set()
     for subscription in due:
@@ -176,6 +181,28 @@ def plan(news: News, subscriptions: Sequence[Subscription], log: DigestLog, now:
     cutoff = settled.timestamp()
     sent = {key: landed for key, landed in sent.items() if landed > cutoff}
     return DigestPlan(digest, DigestLog(log.started, settled, sent, last_runs))
+
+
+def plan_projects(
+    news: News, subscriptions: Sequence[Subscription], log: DigestLog, now: datetime
+) -> tuple[list[ProjectDigest], DigestLog]:
+    """The same for other projects' notes. `plan` must follow, with this log: it records that the subscriptions ran."""
+    digests, sent = [], dict(log.sent)
+    for subscription in _due([each for each in subscriptions if each.topic.project], log, now):
+        notes = []
+        for note, seen in news.project_notes.get(subscription.topic.name, ()):
+            if seen.landed > max(subscription.since, log.settled) and seen.key not in log.sent:
+                notes.append(note)
+                _record(sent, [seen.key], math.ceil(seen.landed.timestamp()))
+        if notes and (project := project_named(subscription.topic.name)):
+            ping = subscription.options.ping
+            is_marked = any(note.mark in ("important", "breaking") for note in notes)
+            digests.append(ProjectDigest(project, tuple(notes), (ping,) if ping and is_marked else ()))
+    return digests, replace(log, sent=sent)
+
+
+def _due(subscriptions: Sequence[Subscription], log: DigestLog, now: datetime) -> list[Subscription]:
+    return [each for each in subscriptions if (next_due(each, log) or now) <= now]
 
 
 def _match_notes(
@@ -249,7 +276,7 @@ def _was_sent_by_feed(log: DigestLog, change: Change) -> bool:
 
 def _releases(news: News, subscription: Subscription, after: datetime) -> Iterator[Version]:
     """Those of the kind that it takes which have landed since it began, and after that moment."""
-    for release in news.newest_first:
+    for release in () if subscription.topic.project else news.newest_first:
         landed = news.landed[release]
         if landed <= subscription.since or landed <= after:
             return

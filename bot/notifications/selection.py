@@ -114,8 +114,7 @@ class Selector:
         ordered, urgent, by_sig = self._notes(tuple(releases))
         ours: set[int] = set()
         for interest in interests:
-            if not interest.topic.term:
-                ours.update(by_sig.get(interest.topic.name, ()))
+            ours.update(by_sig.get(interest.topic.key, ()))
         return Leftovers(
             urgent=tuple(change for change in urgent if change.id not in picked),
             others=tuple([ordered[place] for place in sorted(ours) if ordered[place].id not in picked]),
@@ -145,6 +144,8 @@ def is_alarming(change: Change, reason: Reason) -> bool:
 
 def reason_for(change: Change, interest: Interest) -> Reason | None:
     topic = interest.topic
+    if topic.project:
+        return None
     ours = mentions(change, topic.name) if topic.term else topic.name == ALL or topic.name in change.sigs
     urgent = change.urgent and (ours or not change.sigs)
     if (change.cves or change.advisory) and not interest.minimal:

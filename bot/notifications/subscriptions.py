@@ -12,11 +12,13 @@ from msgspec.structs import replace
 
 from bot.errors import BadInput, clipped
 from bot.model.ledger import NEVER
+from bot.model.projects import KUBERNETES, PROJECTS, project_named
 from bot.model.sig import TITLES, parse_sig
 from bot.model.subscription import (
     ALL,
     MAX_SUBSCRIPTIONS,
     MAX_TERM,
+    PROJECT_PREFIX,
     WEEKDAYS,
     Group,
     Options,
@@ -24,6 +26,7 @@ from bot.model.subscription import (
     Subscription,
     Topic,
 )
+from bot.text import listed
 
 DEFAULT_TIME = time(9)
 
@@ -40,6 +43,7 @@ _SWITCHES = {
     "breaking": "breaking",
     "minimal": "minimal",
 }
+_PROJECTS = tuple(project.id for project in PROJECTS if project.notes)
 _KEYWORDS = ("daily", "weekly", "ping", "prereleases", "breaking", "minimal")
 
 
@@ -95,7 +99,7 @@ def parse_request(text: str) -> SubscriptionRequest:
         else:
             raise BadInput(_explain_unknown_word(word, request))
     if not topics:
-        raise BadInput('Name a SIG such as node, or all, or a term in quotes such as "cgroup".')
+        raise BadInput('Name a SIG such as node, or all, or a term in quotes such as "cgroup", or an add-on.')
     return request._replace(topics=tuple(topics.values()))
 
 
@@ -152,7 +156,7 @@ def _words(text: str) -> list[str]:
 
 
 def _take_topic(words: list[str], check: bool = True) -> Topic | None:
-    """Takes a quoted term, `all` or a SIG off the front of the words. With `check`, a malformed term is an error."""
+    """Takes a quoted term, `all`, a SIG or a project off the front of the words. With `check`, a bad one is refused."""
     first = words[0]
     if first[0] == '"' or (len(first) > 1 and first[0] == first[-1] == "'"):
         words.pop(0)
@@ -166,6 +170,16 @@ def _take_topic(words: list[str], check: bool = True) -> Topic | None:
         if sig := parse_sig(" ".join(words[:length]).lower().removeprefix("sig:")):
             del words[:length]
             return Topic(sig)
+    for length in (1, 2):  # "Argo CD"
+        project = project_named(" ".join(words[:length]).lower().removeprefix(PROJECT_PREFIX))
+        if project and project is not KUBERNETES:
+            if check and not project.notes:
+                raise BadInput(
+                    f"k8snotes does not read {project.name}'s upgrade notes, only those of {listed(_PROJECTS)}. "
+                    f'For Kubernetes\' notes that mention it, use quotes: "{project.name}".'
+                )
+            del words[:length]
+            return Topic(project.id, project=True)
     return None
 
 
@@ -205,7 +219,7 @@ def _explain_unknown_word(word: str, request: SubscriptionRequest) -> str:
     if not request.when and (_TIME.fullmatch(lower) or any(_names_day(lower, name) for name in WEEKDAYS)):
         return f"“{shown}” needs a schedule before it, as in: daily 09:00, or weekly mon 09:00"
     days = [name.lower() for name in WEEKDAYS] if request.when else []
-    if near := _nearest(re.sub(r"^sig[-/:]", "", lower), (ALL, *TITLES, *_KEYWORDS, *days)):
+    if near := _nearest(re.sub(r"^sig[-/:]", "", lower), (ALL, *TITLES, *_PROJECTS, *_KEYWORDS, *days)):
         return f"“{shown}” is not a SIG or an option. Did you mean {near}?"
     if request.when:
         return f"“{shown}” is not a SIG, an option or a time zone. {_zone_hint(word)}"

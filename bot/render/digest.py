@@ -5,6 +5,7 @@ from itertools import groupby
 
 from bot.model.change import Change
 from bot.model.message import Message
+from bot.model.projects import project_named
 from bot.model.sig import sig_title
 from bot.model.subscription import ALL, Topic
 from bot.model.version import Version
@@ -36,6 +37,8 @@ _SECTIONS = {  # The heading, and what one and several are called.
 def topic_name(topic: Topic) -> str:
     if topic.term:
         return f"“{topic.name}”"
+    if topic.project and (project := project_named(topic.name)):
+        return f"{project.name}'s upgrade notes"
     return "all SIGs" if topic.name == ALL else f"SIG {sig_title(topic.name)}"
 
 

@@ -34,8 +34,13 @@ _SHOWN_QUERY = 100
 _MOST_NAMED = 3
 
 
-def results_answer(results: SearchResults, catalog: Catalog, watches: Sequence[Watch] = ()) -> Answer:
-    """A page of five fits in one Slack message, which is all that an acknowledgement or a click can carry."""
+def results_answer(
+    results: SearchResults, catalog: Catalog, watches: Sequence[Watch] = (), reserved: int = 0
+) -> Answer:
+    """A page of five fits in one Slack message, which is all that an acknowledgement or a click can carry.
+
+    So many bytes of the message are `reserved` for blocks that the caller adds.
+    """
     if results.declined:
         return _declined(results)
     opening: list[Block] = [*map(explanation_block, results.explanations), *timeline_blocks(results.timeline)]
@@ -49,14 +54,14 @@ def results_answer(results: SearchResults, catalog: Catalog, watches: Sequence[W
     if remarks := list(_remarks(results, catalog)):
         opening.append(Aside(joined(remarks, " ")))
     details = {change: _details(change, results, catalog, watches) for change in results.page}
-    needs_fitting = results.size <= PAGE and bool(summary or _may_be_too_long(results, details))
+    needs_fitting = results.size <= PAGE and bool(reserved or summary or _may_be_too_long(results, details))
     for excerpt_length, menu_options in _SIZES:
         blocks = opening.copy()
         for change, detail in details.items():
             line = change_line(change, excerpt_length, results.query.highlights)
             blocks += [Text(line, Button("Full note", f"show {change.id}")), Aside(detail)]
         blocks += [Controls(row) for row in (list(_buttons(results)), list(_menus(results, menu_options))) if row]
-        if not needs_fitting or len(json.encode(to_blocks(blocks))) <= MESSAGE_SIZE - _ROOM_FOR_HINTS:
+        if not needs_fitting or len(json.encode(to_blocks(blocks))) <= MESSAGE_SIZE - _ROOM_FOR_HINTS - reserved:
             break
     return Answer(plain(joined([summary, headline], " ")), blocks)
 

@@ -16,8 +16,11 @@ _PAUSES = {
 }
 
 
-def _describe(options: Options) -> str:
+def _describe(options: Options, topics: Sequence[Topic]) -> str:
     """Names the group without pinging it."""
+    if all(topic.project for topic in topics):  # The other options choose among Kubernetes' notes.
+        ping = f" · pings @{options.ping.handle} for notes marked important or breaking" if options.ping else ""
+        return _schedule(options.timetable) + ping
     parts = [
         _schedule(options.timetable),
         "minimal" if options.minimal else "with CVEs and serious fixes",
@@ -38,7 +41,7 @@ def subscribed(user: str, topics: Sequence[Topic], options: Options, updated: bo
     names = topic_names(topics)
     line: Line = [Span("Someone", "user", user), f" {did} ", bold(names), "."]
     summary = f"{'Subscription updated' if updated else 'Subscribed'}: {names}"
-    described = _describe(options)
+    described = _describe(options, topics)
     return Answer(summary, [Text(line), Aside(described[0].upper() + described[1:])])
 
 
@@ -77,7 +80,8 @@ def subscription_lines(subscriber: Subscriber) -> list[Line]:
         due = min((moment for each in group if (moment := next_due(each, subscriber.log))), default=None)
         timetable = options.timetable
         following = f"next on {due.astimezone(ZoneInfo(timetable.zone)):%Y-%m-%d}" if due and timetable else ""
-        lines.append(joined([bold(topic_names([each.topic for each in group])), _describe(options), following]))
+        topics = [each.topic for each in group]
+        lines.append(joined([bold(topic_names(topics)), _describe(options, topics), following]))
     return lines
 
 

@@ -14,6 +14,7 @@ from bot.catalog.removals import RemovedApi
 from bot.model.analysis import SEVERE, SLIGHT
 from bot.model.change import Change
 from bot.model.lifecycle import Event, maturity
+from bot.model.project_notes import ProjectNote
 from bot.model.topics import CONTROL_PLANE, is_rarely_used, topics_of
 from bot.reports.enabled_by_default import in_words
 from bot.reports.risks import Exposure
@@ -49,6 +50,7 @@ _LIVED_WITH_PENALTY = 25  # The cluster has this bug today.
 _BROUGHT_BY_UPGRADE_BONUS = 14  # The bug is known to have begun after the cluster's version.
 _LOST_FIX_PENALTY = 10  # The cluster ran without this fix until a recent patch.
 _GOOD_NEWS_PENALTY = 20  # A fix that is gained matters less than what breaks.
+_PROVIDER_WARNS = 60  # Below this, a provider's note only tells of a feature.
 _GAINS_SHOWN = 5  # A few make the case for a patch.
 
 # Which list a removed flag joins, by the first of these programs that loses it.
@@ -94,7 +96,7 @@ class Issue(NamedTuple):
 
 class RankedItem(NamedTuple):
     priority: int
-    about: Change | Names | Apis | Issue | Exposure
+    about: Change | Names | Apis | Issue | Exposure | ProjectNote
 
 
 def ranked(report: UpgradeReport, bugs: bool = True) -> list[RankedItem]:
@@ -112,9 +114,22 @@ def ranked(report: UpgradeReport, bugs: bool = True) -> list[RankedItem]:
             listed.add(key)
             items.append(RankedItem(note.analysis.priority, note))
 
+    items += _project_items(report)
     if bugs:
         items += _bug_items(report)
     return sorted((item for item in items if item.priority >= SLIGHT), key=lambda item: -item.priority)
+
+
+def _project_items(report: UpgradeReport) -> Iterator[RankedItem]:
+    """A provider's notes that warn of something. Of etcd's, those that remove flags, or else only the worst."""
+    if report.provider_notes:
+        for note in report.provider_notes.notes:
+            if note.mark != "deprecation" and note.priority >= _PROVIDER_WARNS:
+                yield RankedItem(note.priority, note)
+    if report.etcd_notes:
+        notes = report.etcd_notes.notes
+        for note in [note for note in notes if note.removed_flags] or notes[:1]:
+            yield RankedItem(note.priority, note)
 
 
 def _notes_covered_by(about: object) -> Iterator[Change]:

@@ -25,6 +25,7 @@ from bot.model.version import Version, minor_name
 from bot.reports.bundled import EtcdStep, Move, etcd_steps, moves
 from bot.reports.enabled_by_default import Announced, EnabledGate, announced, enabled_gates
 from bot.reports.filters import ChangeFilter, HiddenNote, Scope, gate_only_notes, hide, old_cves, unused_topic
+from bot.reports.project_upgrade import ProjectUpgrade, etcd_upgrade, provider_upgrade
 from bot.reports.risks import Exposure, cves_fixed_by, exposure_of, exposures
 from bot.reports.route import Hop, plan_route
 from bot.reports.support import SupportStatus, support_status
@@ -82,6 +83,8 @@ class UpgradeReport:
     enabled_gates: list[EnabledGate] = field(default_factory=list)
     announced: list[Announced] = field(default_factory=list)  # Turned on, though no gate is known to flip.
     etcd_steps: list[EtcdStep] = field(default_factory=list)
+    provider_notes: ProjectUpgrade | None = None
+    etcd_notes: ProjectUpgrade | None = None
     hidden: dict[str, HiddenNote] = field(default_factory=dict)  # By id. They stay in the lists above.
     cves_old: frozenset[str] = frozenset()  # From years before the start, and listed only for an unreadable range.
     explanations: dict[str, Change] = field(default_factory=dict)  # By id, the notes on settings and gates.
@@ -95,6 +98,10 @@ class UpgradeReport:
 
     def recent(self, exposures: list[Exposure]) -> list[Exposure]:
         return [exposure for exposure in exposures if exposure.cve.id not in self.cves_old]
+
+    @property
+    def other_projects(self) -> list[ProjectUpgrade]:
+        return [each for each in (self.provider_notes, self.etcd_notes) if each]
 
     @property
     def picks_patch(self) -> bool:
@@ -141,6 +148,9 @@ def build_report(
     bugs, lesser_bugs = other_bugs(catalog, new)
     cves_open = exposures(catalog, ChosenVersion(new), "no")
     support = support_status(catalog, _with_own_date(target, start), now.date())
+    new_etcds = [] if managed else etcd_steps(catalog, [old, *(hop.version for hop in hops)])
+    provider_notes = provider_upgrade(catalog, freshness, target.provider or start.provider, old, new)
+    etcd_notes = etcd_upgrade(catalog, freshness, new_etcds)
     # The filter gives a change to the first list that asks for it, so the order of these arguments matters.
     report = UpgradeReport(
         start,
@@ -174,6 +184,8 @@ def build_report(
         gaps=[
             *sync_gaps(freshness, now, old.minor),
             *gaps(catalog, old, new),
+            *(provider_notes.gaps if provider_notes else ()),
+            *(etcd_notes.gaps if etcd_notes else ()),
             *patch_gaps(catalog, range(min(old.minor + 1, new.minor), new.minor + 1)),
             *(gate_gaps(catalog, old.minor, new.minor) if old.minor < new.minor else ()),
             *(reference_gaps(catalog, old, new) if old.minor < new.minor else ()),
@@ -181,7 +193,9 @@ def build_report(
             *feed_gaps(catalog, now),
             *([] if support.own or support.provider else schedule_gaps(catalog, new.minor)),
         ],
-        etcd_steps=[] if managed else etcd_steps(catalog, [old, *(hop.version for hop in hops)]),
+        etcd_steps=new_etcds,
+        provider_notes=provider_notes,
+        etcd_notes=etcd_notes,
         cves_old=old_cves(catalog, old),
         lesser_bugs=[bug for bug in lesser_bugs if has(catalog, old, bug.change) != "yes"],
         unused=frozenset(unused),

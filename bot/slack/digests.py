@@ -11,8 +11,10 @@ from functools import lru_cache
 from msgspec.structs import replace
 
 from bot.model.ledger import NEVER
-from bot.notifications.planning import News, plan
+from bot.notifications.planning import News, plan, plan_projects
 from bot.render.digest import digest_thread
+from bot.render.project_notes import project_digest_answer
+from bot.render.thread import to_thread
 from bot.store import catalogs, outbox, subscriptions
 from bot.store.connection import Store
 from bot.sync.snapshot import Snapshot
@@ -78,8 +80,10 @@ class DigestQueuer:
         return sum(len(update.threads) for update, won in zip(updates, saved, strict=True) if won)
 
     def _plan(self, news: News, read: subscriptions.StoredSubscriber, now: datetime) -> outbox.ChannelUpdate:
-        due, new_log = plan(news, read.subscriber.subscriptions, read.subscriber.log, now)
+        of_projects, new_log = plan_projects(news, read.subscriber.subscriptions, read.subscriber.log, now)
+        due, new_log = plan(news, read.subscriber.subscriptions, new_log, now)
         subscriber, threads = replace(read.subscriber, log=new_log), [self._thread(due)] if due else []
+        threads += [to_thread(project_digest_answer(digest)) for digest in of_projects]
         update = subscriptions.update(self._store, read, subscriber, threads)
         same_catalog = outbox.Guard(self._store.key("catalog"), self._catalog_version, "generation")
         return update._replace(guards=[*update.guards, same_catalog])

@@ -1,13 +1,14 @@
 """Which files a sync asks for, and how often."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
+from itertools import zip_longest
 
 from bot.model import layout
 from bot.model.source import ChangelogListing, NotesIndex
 from bot.model.support import Calendar, Schedule
-from bot.model.version import Version, parse_project_version
+from bot.model.version import ProjectVersion, Version, parse_project_version
 from bot.sources.table import CHANGELOGS, DAILY, HOURLY, SOURCES, File, Round, Source, file_named
 
 Listing = ChangelogListing | NotesIndex | Schedule | Calendar
@@ -61,12 +62,27 @@ def lines_round(listings: Iterable[Listing], today: date) -> list[Wanted]:
     for source in SOURCES:
         if source.round is not Round.LINES or source.project is None or source.project.calendar not in calendars:
             continue
-        for line in calendars[source.project.calendar].lines[:_PROJECT_LINES]:
-            if version := parse_project_version(line.name):
-                has_ended = line.ended or (line.end_of_life or date.max) < today
-                rest = source.often.finished if has_ended else source.often.maintained
-                wanted.append(Wanted(File(source, line=version.line).name, True, rest, may_go=has_ended))
+        for file, has_ended in _files_by_line(source, calendars[source.project.calendar], today):
+            rest = source.often.finished if has_ended else source.often.maintained
+            wanted.append(Wanted(file.name, True, rest, may_go=has_ended))
     return wanted
+
+
+def _files_by_line(source: Source, calendar: Calendar, today: date) -> Iterator[tuple[File, bool]]:
+    """Each line's file, newest first, and whether the line has ended."""
+    ended = {}
+    for line in calendar.lines:
+        if version := parse_project_version(line.name):
+            ended[ProjectVersion(version.numbers[:2])] = line.ended or (line.end_of_life or date.max) < today
+    lines = sorted(ended, reverse=True)
+    notes, count = source.notes_page, _PROJECT_LINES
+    if lines and notes and not notes.has_drafts:  # A release's notes may come before the calendar lists it.
+        major, minor = lines[0].numbers
+        lines, count = [ProjectVersion((major, minor + 1)), *lines], count + 1
+    oldest = parse_project_version(notes.line) if notes else None
+    for version, previous in zip_longest(lines[:count], lines[1 : count + 1]):
+        if (previous or "{previous}" not in source.name) and not (oldest and version < oldest):
+            yield File(source, line=str(version), previous=str(previous or "")), ended.get(version, False)
 
 
 def samples(listings: Sequence[Listing], known: Sequence[str], today: date) -> list[list[Wanted]]:

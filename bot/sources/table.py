@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from bot.errors import Unreadable
 from bot.model import layout
-from bot.model.projects import PROJECTS, Project
+from bot.model.projects import PROJECTS, NotesPage, Project
 from bot.model.source import ChangelogListing, NotesIndex, ParsedFile
 from bot.model.version import MINOR_PATTERN, Version, parse_version
 from bot.sources.calendars import read_calendar, read_schedule
@@ -35,6 +35,7 @@ from bot.sources.guards import (
     unless_halved,
 )
 from bot.sources.notes import read_notes
+from bot.sources.project_notes import keep_notes, read_project_notes
 from bot.sources.references import read_api_spec, read_config, read_dependencies, read_flags, read_metrics
 from bot.sources.support_tables import keep_last_good, read_support_table
 from bot.text import decode
@@ -83,6 +84,7 @@ class Source:
     cap: int = SIZE_CAP
     # The add-on or part of a node that it is about. Such a file is not core, and its failure fails no sync.
     project: Project | None = None
+    notes_page: NotesPage | None = None  # If it holds that project's upgrade notes.
 
     @property
     def folder(self) -> str:
@@ -94,7 +96,7 @@ class Source:
         if found is None:
             return None
         if found.lastgroup == "line":
-            return File(self, line=found["line"])
+            return File(self, line=found["line"], previous=found.groupdict().get("previous", ""))
         if found.lastgroup == "release":
             typed = parse_version(found["release"])
             return File(self, typed.version.minor, typed.version) if typed and not typed.bare else None
@@ -103,7 +105,8 @@ class Source:
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
         pattern = re.escape(self.name).replace(r"\{minor\}", "(?P<minor>[1-9][0-9]{0,2})")
-        pattern = pattern.replace(r"\{line\}", r"(?P<line>[0-9]{1,4}\.[0-9]{1,4})")
+        for name in ("previous", "line"):
+            pattern = pattern.replace(rf"\{{{name}\}}", rf"(?P<{name}>[0-9]{{1,4}}\.[0-9]{{1,4}})")
         return re.compile(pattern.replace(r"\{release\}", "(?P<release>[^/]+)"))
 
 
@@ -112,6 +115,7 @@ class File(NamedTuple):
     minor: int | None = None
     release: Version | None = None
     line: str = ""
+    previous: str = ""  # The line before it, for a page that is named after both.
 
     @property
     def name(self) -> str:
@@ -123,9 +127,11 @@ class File(NamedTuple):
         return self.fill(address) if isinstance(address, str) else address(self.minor or 0)
 
     def fill(self, template: str) -> str:
-        return template.format(minor=self.minor, release=self.release, line=self.line)
+        return template.format(minor=self.minor, release=self.release, line=self.line, previous=self.previous)
 
     def read(self, text: str) -> ParsedFile:
+        if self.previous:
+            return self.source.read(text, self.line, self.previous)
         key = self.release or self.minor or self.line
         return self.source.read(text, key) if key else self.source.read(text)
 
@@ -177,9 +183,10 @@ def _calendar(project: Project) -> Source:
     address = f"{_RAW}/endoflife-date/endoflife.date/master/products/{project.calendar}.md"
     read = partial(read_calendar, product=project.calendar)
     is_core = project.kind in ("kubernetes", "provider")  # These give a cluster's own support dates.
+    names_pages = any(page and "{line}" in page.file for page in (project.page, *project.notes))
     return Source(
         layout.calendar_name(project), address, read, DAILY, unless_halved(attrgetter("lines")),
-        lists=bool(project.page and "{line}" in project.page.file), project=None if is_core else project,
+        lists=names_pages, project=None if is_core else project,
     )  # fmt: skip
 
 
@@ -192,6 +199,12 @@ def _project_sources() -> Iterator[Source]:
                 layout.project_folder(project) + page.file, f"{_RAW}/{project.page_repository}/{page.path}",
                 partial(read_support_table, project=project), DAILY_UNTIL_FINISHED, keep_last_good,
                 Round.LINES if "{line}" in page.file else Round.LATER, project=project,
+            )  # fmt: skip
+        for notes in project.notes:
+            yield Source(
+                layout.project_folder(project) + notes.file, "/".join((_RAW, *project.notes_address(notes))),
+                partial(read_project_notes, project=project, page=notes), DAILY_UNTIL_FINISHED, keep_notes,
+                Round.LINES if "{line}" in notes.file else Round.LATER, project=project, notes_page=notes,
             )  # fmt: skip
         if project.chart and project.chart.index_file:
             yield Source(

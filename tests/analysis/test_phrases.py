@@ -1,6 +1,6 @@
 import pytest
 
-from bot.analysis import fixes, priority, summary, wordings
+from bot.analysis import fixes, priority, project_notes, summary, wordings
 from bot.analysis.phrases import Phrase
 from bot.analysis.text import NoteText
 from bot.model.topics import is_rarely_used, topics_of
@@ -16,7 +16,7 @@ def phrases_in(value):
 
 PHRASES = [
     phrase
-    for module in (fixes, priority, summary, wordings)
+    for module in (fixes, priority, project_notes, summary, wordings)
     for name, value in vars(module).items()
     if name.isupper() and (module, name) != (summary, "WORDINGS")
     for phrase in phrases_in(value)

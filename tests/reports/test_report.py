@@ -13,6 +13,7 @@ from bot.model.support import ScheduledMinor
 from bot.model.version import Version
 from bot.reports.filters import Scope
 from tests.builders import NOW, catalog, change
+from tests.project_notes import notes_catalog
 from tests.reports.world import WORLD, ids, prs, regression, report
 
 
@@ -116,7 +117,8 @@ def references(minor):
     return Reference(minor, ApiSpec(minor, (), {}), flags, configs, MetricsPage(minor, {}))
 
 
-CURRENT = replace(WORLD, packed_references=pack_references([references(40), references(41)]))
+ETCD_NOTES = notes_catalog({"addons/etcd/CHANGELOG-4.1.md": "## v4.1.0 (2026-01-01)"}).project_notes
+CURRENT = replace(WORLD, packed_references=pack_references([references(40), references(41)]), project_notes=ETCD_NOTES)
 
 
 def test_with_every_source_current_there_is_no_gap():

@@ -2,6 +2,8 @@
 
 import json
 
+from bot.sources.table import file_named
+from tests.project_notes import EKS, KARPENTER, step_page
 from tests.sources.project_pages import project_file
 
 
@@ -98,6 +100,8 @@ LATER = {
 
 
 def later_file(name):
+    if page := file_named(name).source.notes_page:
+        return {"asciidoc": EKS, "by release": KARPENTER}.get(page.format) or step_page(page.line, "Keys rotate.")
     if name.startswith(("addons/", "charts/")):
         return project_file(name)
     if name.startswith("calendars/"):

@@ -15,7 +15,7 @@ TOKEN = SecretStr("ghp_example")
 
 def test_each_name_has_one_row():
     for source in SOURCES:
-        name = source.name.format(minor=34, release="1.34.0-rc.1", line="1.18")
+        name = source.name.format(minor=34, release="1.34.0-rc.1", line="1.18", previous="1.17")
         assert [other for other in SOURCES if other.file(name)] == [source]
         assert "{" not in live_address(name)
 
@@ -54,7 +54,9 @@ async def tokens_sent(name, mirror=None, reply=lambda _: httpx.Response(200), to
 
 async def test_the_token_goes_to_github_alone():
     for source in SOURCES:
-        ((host, token),) = await tokens_sent(source.name.format(minor=34, release="1.34.0", line="1.18"))
+        ((host, token),) = await tokens_sent(
+            source.name.format(minor=34, release="1.34.0", line="1.18", previous="1.17")
+        )
         assert token == ("Bearer ghp_example" if host == "raw.githubusercontent.com" else None)
 
 

@@ -14,6 +14,7 @@ from bot.render import sections
 from bot.render.answer import Answer, Aside, Block, Bullets, Button, Controls, Heading, Line, Menu, Text, bold
 from bot.render.cluster import SEVERITY_LABELS, finding_line, outcome, verdict_blocks
 from bot.render.findings import narrowing, recorded
+from bot.render.project_notes import source_of_notes
 from bot.render.sections import Depth, Row, Section, link_length, small_print, word_count
 from bot.render.support import provider_caveat, support_line
 from bot.render.upgrade.priority import fitted, priority_lines
@@ -184,7 +185,8 @@ def _assumptions(report: UpgradeReport, now: datetime, scanned: bool = False) ->
 
 def _closing(report: UpgradeReport, depth: Depth) -> Block:
     support = support_line(report.support, report.target, report.provider)
-    return Aside([support, " ", order_of_components(report, depth)])
+    sources = [[" ", source_of_notes(each)] for each in report.other_projects]
+    return Aside([support, " ", order_of_components(report, depth), sources])
 
 
 def _narrowing_controls(report: UpgradeReport, menu: bool) -> list[Button | Menu]:

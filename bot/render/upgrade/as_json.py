@@ -10,6 +10,7 @@ from bot.model.version import minor_name
 from bot.render.change import change_json
 from bot.render.cve import exposure_json
 from bot.render.findings import bug_json, fix_pr
+from bot.render.project_notes import project_upgrade_json
 from bot.render.upgrade.priority import priority_json
 from bot.reports.bundled import Move
 from bot.reports.enabled_by_default import EnabledGate
@@ -28,6 +29,7 @@ def report_json(report: UpgradeReport) -> dict[str, Any]:
         "picks_patch": report.picks_patch,
         "hops": [_hop_json(hop, report) for hop in report.hops],
         "urgent": [change_json(change) for change in report.urgent],
+        "projects": [project_upgrade_json(each) for each in report.other_projects],
         "removed_apis": [_api_json(api) for api in report.removed_apis],
         "departures": [_setting_change_json(event, report) for event in report.setting_changes],
         "gates": [_gate_json(gate, turned_on.get(gate)) for gate in report.gates],

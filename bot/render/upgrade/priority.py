@@ -5,12 +5,14 @@ from typing import Any, NamedTuple
 
 from bot.catalog.removals import RemovedApi
 from bot.model.change import Change
+from bot.model.project_notes import ProjectNote
 from bot.model.version import minor_name
 from bot.render.answer import Bullets, Line, bold, code, joined, link, plain, spans
 from bot.render.change import source_link, undone_mark
 from bot.render.cve import exposure_line
 from bot.render.findings import bug_line, fix_line
 from bot.render.markdown import excerpt
+from bot.render.project_notes import project_note_in_report
 from bot.render.sections import Depth, link_length, word_count
 from bot.reports.priority import Apis, Issue, Kind, Named, Names, RankedItem, ranked
 from bot.reports.upgrade import UpgradeReport, group_removed_apis
@@ -86,6 +88,8 @@ def _item_line(report: UpgradeReport, item: RankedItem) -> Line:
         case Issue(bug, kind):
             line = bug_line(bug, Depth.SCREEN, report.target.version)
             return ["↩️ You lose a fix. " if kind == "lost" else "🐞 ", line]
+        case ProjectNote() as note:
+            return project_note_in_report(note)
         case exposure:
             return ["🔒 You lose the fix for ", exposure_line(exposure)]
 
@@ -141,9 +145,16 @@ def _api(group: Sequence[RemovedApi]) -> Line:
     return [link(removal.api_version, removal.url), f" {kinds}".rstrip(), f" (use {successor})" if successor else ""]
 
 
+def _minor_that_brings(report: UpgradeReport, note: ProjectNote) -> int:
+    """A provider's versions are Kubernetes' minors. etcd's come with a hop."""
+    hops = (step.minor for step in report.etcd_steps if step.after.number[:2] >= note.version.numbers[:2])
+    return next(hops, note.version.numbers[1])
+
+
 def _item_json(report: UpgradeReport, item: RankedItem) -> dict[str, Any]:
     line = _item_line(report, item)
     version = report.target.version.minor
+    kind: str
     match item.about:
         case Change() as change:
             kind, notes, version = "note", [change], report.arrivals[change.id].minor
@@ -153,6 +164,8 @@ def _item_json(report: UpgradeReport, item: RankedItem) -> dict[str, Any]:
             kind, version = "apis", removed[0].removal.removed_in
         case Issue(bug, kind):
             notes = [bug.change]
+        case ProjectNote() as note:
+            kind, notes, version = note.project, [], _minor_that_brings(report, note)
         case _:
             kind, notes = "cve", []
     return {

@@ -22,6 +22,7 @@ from bot.render.findings import (
     undetermined_section,
 )
 from bot.render.markdown import excerpt
+from bot.render.project_notes import project_section
 from bot.render.sections import Depth, Row, Section, rows_of
 from bot.render.timeline import use_instead
 from bot.reports.bundled import Bump, Move
@@ -48,6 +49,7 @@ def report_sections(report: UpgradeReport, depth: Depth) -> list[Section]:
     return [
         _urgent(report, depth),
         _apis(report, depth),
+        *(project_section(each, depth) for each in report.other_projects),
         _settings(report),
         _gates(report, depth),
         _breaking(report, depth),
