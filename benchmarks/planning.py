@@ -75,7 +75,7 @@ def _landed(catalog: Catalog, now: datetime) -> Snapshot:
         history=tuple(name for name in ledger.history if Version.parse(name) not in wave),
         revised=now,
     )
-    return Snapshot("benchmark", catalog, ledger, SearchIndex.open(Catalog(), None))
+    return Snapshot("benchmark", catalog, ledger, lambda: SearchIndex.open(Catalog(), None))
 
 
 async def _subscribe(store: Store, size: int, since: datetime) -> None:

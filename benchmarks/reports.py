@@ -53,7 +53,8 @@ def _score(name: str, incidents: list[dict[str, Any]], context: Context) -> None
 
 def main(mirror: Path, *files: Path) -> None:
     catalog, now = load_catalog(mirror), datetime.now(UTC)
-    context = Context(Snapshot("benchmark", catalog, Ledger(), SearchIndex.open(catalog, None)), Freshness(now), now)
+    index = SearchIndex.open(catalog, None)
+    context = Context(Snapshot("benchmark", catalog, Ledger(), lambda: index), Freshness(now), now)
     for name, group in {"held out": (_HELD_OUT,), "given": files}.items():
         lines = [line for file in group for line in file.read_text(encoding="utf-8").splitlines()]
         if lines:

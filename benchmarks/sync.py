@@ -13,6 +13,7 @@ from redis.asyncio import Redis
 from benchmarks.data import known_files
 from benchmarks.harness import PROGRAM, Installation, argument_parser, installation
 from bot.sources.fetch import open_origin
+from bot.store.catalogs import RedisCatalogs
 from bot.store.connection import Store
 from bot.sync.run import sync
 
@@ -35,7 +36,7 @@ def _baseline(mirror: Path) -> float:
 async def _timed_sync(store: Store, mirror: Path) -> float:
     start = _cpu()
     async with open_origin(str(mirror)) as origin:
-        await sync(store, origin)
+        await sync(RedisCatalogs(store), origin)
     return _cpu() - start
 
 

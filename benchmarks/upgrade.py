@@ -52,7 +52,8 @@ def _milliseconds(work: Callable[[], None]) -> float:
 
 def main(mirror: Path) -> int:
     catalog, now = load_catalog(mirror), datetime.now(UTC)
-    context = Context(Snapshot("benchmark", catalog, Ledger(), SearchIndex.open(catalog, None)), Freshness(now), now)
+    index = SearchIndex.open(catalog, None)
+    context = Context(Snapshot("benchmark", catalog, Ledger(), lambda: index), Freshness(now), now)
     ranges = [
         f"1.{minor} 1.{minor + _MINORS}" for minor in catalog.notes_up_to if minor + _MINORS in catalog.notes_up_to
     ]

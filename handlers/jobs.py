@@ -18,7 +18,7 @@ from bot.slack.digests import DigestQueuer
 from bot.slack.warnings import WarningQueuer
 from bot.slack.workspaces import ManyWorkspaces
 from bot.sources.fetch import open_origin
-from bot.store.catalogs import read_head
+from bot.store.catalogs import RedisCatalogs, read_head
 from bot.store.connection import NewerSchema, StoreError, describe
 from bot.sync.run import is_due, sync
 from handlers.metrics import TASK_FAILURES
@@ -125,7 +125,7 @@ async def _sync(runtime: Runtime) -> None:
     with suppress(Exception):  # Its own job reports that, and a sync may mend it.
         await _load(runtime)  # Indexing and parsing then never need their memory at once.
     async with open_origin(settings.mirror_address, github_token=settings.github_token) as origin:
-        await sync(store, origin, interval=settings.sync_interval)
+        await sync(RedisCatalogs(store), origin, interval=settings.sync_interval)
     after = await read_head(store)
     for name, reason in after.freshness.all_failures.items() - before.freshness.all_failures.items():
         log.warning("Could not read %s: %s", name, reason)

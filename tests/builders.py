@@ -40,7 +40,7 @@ def catalog(*changes, releases="", references=(), support=(), calendars=(), even
 
 
 def snapshot(catalog, ledger=None, index=None):
-    return Snapshot("test", catalog, ledger or Ledger(), index or SearchIndex.open(catalog, None))
+    return Snapshot("test", catalog, ledger or Ledger(), lambda: index or SearchIndex.open(catalog, None))
 
 
 def context(catalog, index=None, **fields):

@@ -12,6 +12,7 @@ import pytest
 from bot.model.catalog import Catalog
 from bot.search.index import SearchIndex
 from bot.settings import Settings, load_settings
+from bot.store.catalogs import RedisCatalogs
 from bot.store.connection import open_store
 from tests.builders import Mirror, note, release
 from tests.servers import RedisServer, Site
@@ -175,7 +176,7 @@ def resync(runtime):
 
     async def resync():
         async with open_origin(runtime.settings.mirror_address) as origin:
-            await sync(runtime.store, origin)
+            await sync(RedisCatalogs(runtime.store), origin)
         await runtime.loader.refresh()
         return runtime.loader.snapshot
 

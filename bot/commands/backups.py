@@ -15,8 +15,8 @@ from bot.model.ledger import Ledger
 from bot.model.packing import pack, unpack
 from bot.notifications.backups import check_shared_names, restored_channel, restored_ledger
 from bot.store import backups, catalogs, installations, outbox
+from bot.store.catalogs import RedisCatalogs
 from bot.store.connection import Store
-from bot.sync.run import keeping_lease
 
 _ATTEMPTS = 20
 
@@ -27,7 +27,7 @@ async def back_up(store: Store) -> Backup:
         replace((await backups.load(store, *place)).channel, former_ids=former.get(place, ()))
         for place in await backups.places(store)
     ]
-    ledger = unpack(await catalogs.read_ledger(store), Ledger)  # Last, so that no position is ahead of it.
+    ledger = unpack(await RedisCatalogs(store).read_ledger(), Ledger)  # Last, so that no position is ahead of it.
     uninstalled = await installations.uninstalled(store)
     return Backup(FORMAT, VERSION, datetime.now(UTC), tuple(channels), ledger, SCHEMA, uninstalled)
 
@@ -39,7 +39,7 @@ async def restore(store: Store, backup: Backup) -> int:
         # A running sync would overwrite the ledger.
         while not await catalogs.take_lease(store, lease):  # noqa: ASYNC110  (Another process holds it.)
             await asyncio.sleep(0.05)
-        async with keeping_lease(store, lease):
+        async with catalogs.keeping_lease(store, lease):
             if (changed := await _attempt(store, backup, lease)) is not None:
                 await _follow_moves(store, backup)
                 await _mark_uninstalled(store, backup)
@@ -48,11 +48,11 @@ async def restore(store: Store, backup: Backup) -> int:
 
 
 async def _attempt(store: Store, backup: Backup, lease: str) -> int | None:
-    packed = await catalogs.read_packed(store)
+    packed = await RedisCatalogs(store).read_packed()
     catalog = unpack(packed.catalog, Catalog) if packed else None
     if packed and catalog is None:
         raise Unavailable("Another version of k8snotes stored the notes. Run `k8snotes sync`, then import again.")
-    current = unpack(await catalogs.read_ledger(store), Ledger)
+    current = unpack(await RedisCatalogs(store).read_ledger(), Ledger)
     ledger = restored_ledger(backup, current, catalog, datetime.now(UTC))
     known = current.landed | current.cves if current else {}
     revived = [name for name in ledger.landed | ledger.cves if name not in known] if ledger else []

@@ -8,22 +8,22 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from bot.catalog.gaps import sync_gaps
 from bot.check.finding import CheckReport
 from bot.check.readers.files import File, read_files
 from bot.check.report import check, judge_files
 from bot.check.rules.notes import noted_names
 from bot.check.upgrade import Upgrade
-from bot.commands.arguments import choose_start, choose_version, names_version
+from bot.commands.arguments import choose_version, names_version
 from bot.commands.channels import Refusal, ask
 from bot.commands.check_dialog import Pending, check_form
+from bot.commands.check_result import choose_versions, result_of_report
 from bot.commands.command import Command, LookupContext, Result
 from bot.commands.context import Context
 from bot.errors import Unavailable
 from bot.model.chosen import ChosenVersion
 from bot.model.version import Version, split_range
 from bot.render.answer import Answer, code, notice
-from bot.render.check import PASTED, check_answer, check_json
+from bot.render.check import PASTED
 from bot.sync.subprocesses import check_in_subprocess
 from bot.text import counted
 
@@ -74,18 +74,6 @@ async def _check_pending(pending: Pending, start: Version, target: Version, cont
 
 async def _in_thread(work: Callable[[], _T]) -> _T:
     return await asyncio.get_running_loop().run_in_executor(_LIGHT_WORK, work)
-
-
-def choose_versions(start: str, target: str, context: Context) -> tuple[ChosenVersion, ChosenVersion]:
-    chosen = choose_start(start, context), choose_version(target, context, "target")
-    Upgrade(context.catalog, chosen[0].version, chosen[1].version)  # Refuses a downgrade.
-    return chosen
-
-
-def result_of_report(report: CheckReport, start: ChosenVersion, target: ChosenVersion, context: Context) -> Result:
-    """What Slack, the console and the command line show. Only Slack has a long list cut short."""
-    report = replace(report, gaps=report.gaps + sync_gaps(context.freshness, context.now, report.start.minor))
-    return Result(lambda: check_answer(report, start, target, context.caller is None), lambda: [check_json(report)])
 
 
 async def run_check(

@@ -10,12 +10,11 @@ from bot.model.inventory import ClusterInventory
 from bot.model.operations import Outage
 from bot.model.watch import Ack, Watch
 from bot.render.answer import Answer
-from bot.store import inventories
-from bot.store import watches as stored_watches
-from bot.store.connection import Store
 
-if TYPE_CHECKING:  # The command line starts faster without the Slack SDK.
+if TYPE_CHECKING:  # A lookup in a terminal starts faster without the Slack SDK and Redis' client.
     from slack_sdk.web.async_client import AsyncWebClient
+
+    from bot.store.connection import Store
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +24,7 @@ class Caller:
     team: str
     channel: str
     user: str
-    store: Store
+    store: "Store"
     slack: "AsyncWebClient"
     may_edit: bool = True  # Whether the allow-list lets them change subscriptions and watches.
     trigger: str | None = None  # Opens a dialog, within three seconds.
@@ -52,11 +51,15 @@ class Context(LookupContext):
     async def acks(self) -> tuple[Ack, ...]:
         if self.caller is None or not self.watches:
             return ()
+        from bot.store import watches as stored_watches
+
         return (await stored_watches.load(self.caller.store, self.caller.team, self.caller.channel)).fleet.acks
 
     async def last_scan(self, watch: Watch) -> tuple[ClusterConnection, ClusterInventory] | None:
         if self.caller is None:
             return None
+        from bot.store import inventories
+
         store, team = self.caller.store, self.caller.team
         connection = (await inventories.load(store, team, watch.channel)).connections.get(watch.name)
         inventory = await inventories.load_inventory(store, team, watch.channel, watch.name)

@@ -13,7 +13,6 @@ from datetime import UTC, datetime, timedelta
 from email.utils import formatdate, parsedate_to_datetime
 from pathlib import Path
 from typing import Protocol
-from urllib.parse import unquote
 
 import httpx
 from pydantic import SecretStr
@@ -21,6 +20,7 @@ from pydantic import SecretStr
 from bot.errors import BadInput, Unavailable
 from bot.model.layout import minor_of
 from bot.model.source import SourceState
+from bot.sources.mirror_folder import is_checkout, mirror_folder
 from bot.sources.polling import Wanted
 from bot.sources.table import CHANGELOGS, SIZE_CAP, find_file, live_address
 
@@ -114,10 +114,8 @@ async def open_origin(
     github_token: SecretStr | None = None,
     retry: bool = True,
 ) -> AsyncIterator[Origin]:
-    if mirror and not mirror.lower().startswith(("http://", "https://")):
-        if "://" in mirror and not mirror.startswith("file://"):
-            raise BadInput("K8SNOTES_MIRROR must be a folder or an http(s) address.")
-        yield _Folder(unquote(mirror.removeprefix("file://")) if "://" in mirror else mirror)
+    if folder := mirror_folder(mirror):
+        yield _Folder(folder)
         return
     try:
         base = httpx.URL(mirror.rstrip("/")) if mirror else None
@@ -137,12 +135,9 @@ async def open_origin(
 class _Folder:
     live = False
 
-    def __init__(self, folder: str) -> None:
-        try:
-            self._root = Path(folder).expanduser()
-        except RuntimeError:
-            raise BadInput("K8SNOTES_MIRROR is not valid: the home folder that it starts with is not known.") from None
-        self._checkout = (self._root / "CHANGELOG").is_dir() and not (self._root / "changelogs").is_dir()
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._checkout = is_checkout(root)
 
     def names(self) -> list[str]:
         path = CHANGELOGS.checkout if self._checkout else CHANGELOGS.name

@@ -1,7 +1,10 @@
 """The current catalog in Redis, the parsed files that it was built from, and the lease on replacing them."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+import asyncio
+import secrets
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
+from contextlib import asynccontextmanager, suppress
+from datetime import timedelta
 from typing import Any
 
 from msgspec import json
@@ -10,21 +13,13 @@ from bot.errors import Unavailable
 from bot.model.packing import PackedCatalog
 from bot.model.source import Freshness, SourceState
 from bot.store import outbox
-from bot.store.connection import Store
+from bot.store.catalog_store import Head
+from bot.store.connection import Store, StoreError
 
 LEASE = 20  # Seconds.
 _PART_BYTES = 500_000
 
 _RENEW = "return redis.call('GET', KEYS[1]) == ARGV[1] and redis.call('PEXPIRE', KEYS[1], ARGV[2])"
-
-
-@dataclass(frozen=True, slots=True)
-class Head:
-    """What is known of the stored catalog without loading it."""
-
-    version: str | None  # None until a sync has found notes.
-    builder: int  # The version of the code that last built it.
-    freshness: Freshness
 
 
 async def read_head(store: Store) -> Head:
@@ -36,31 +31,67 @@ async def read_head(store: Store) -> Head:
     )
 
 
-async def read_packed(store: Store) -> PackedCatalog | None:
-    name, catalog, ledger = await _fields(store, "catalog", ("generation", "catalog", "ledger"))
-    return PackedCatalog(name.decode(), catalog, ledger) if name else None
+class RedisCatalogs:
+    """A `CatalogStore`."""
 
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._token = secrets.token_hex(8)
 
-async def read_ledger(store: Store) -> bytes | None:
-    ledger: bytes | None = (await _fields(store, "catalog", ["ledger"]))[0]
-    return ledger
+    async def read_head(self) -> Head:
+        return await read_head(self._store)
 
+    async def read_packed(self) -> PackedCatalog | None:
+        name, catalog, ledger = await _fields(self._store, "catalog", ("generation", "catalog", "ledger"))
+        return PackedCatalog(name.decode(), catalog, ledger) if name else None
 
-async def read_states(store: Store) -> dict[str, SourceState]:
-    stored: Any = await store.redis.hgetall(store.key("sources"))
-    return {name.decode(): json.decode(state, type=SourceState) for name, state in stored.items()}
+    async def read_ledger(self) -> bytes | None:
+        ledger: bytes | None = (await _fields(self._store, "catalog", ["ledger"]))[0]
+        return ledger
 
+    async def read_states(self) -> dict[str, SourceState]:
+        stored: Any = await self._store.redis.hgetall(self._store.key("sources"))
+        return {name.decode(): json.decode(state, type=SourceState) for name, state in stored.items()}
 
-async def parsed_file_names(store: Store) -> set[str]:
-    """The files that were ever read with success."""
-    names: Any = await store.redis.hkeys(store.key("readings"))
-    return {name.decode() for name in names}
+    async def parsed_file_names(self) -> set[str]:
+        names: Any = await self._store.redis.hkeys(self._store.key("readings"))
+        return {name.decode() for name in names}
 
+    async def read_parsed_files(self, names: Iterable[str]) -> dict[str, bytes]:
+        names = list(names)
+        blobs = await _fields(self._store, "readings", names) if names else []
+        return {name: blob for name, blob in zip(names, blobs, strict=True) if blob}
 
-async def read_parsed_files(store: Store, names: Iterable[str]) -> dict[str, bytes]:
-    names = list(names)
-    blobs = await _fields(store, "readings", names) if names else []
-    return {name: blob for name, blob in zip(names, blobs, strict=True) if blob}
+    @asynccontextmanager
+    async def try_lease(self) -> AsyncIterator[bool]:
+        if not await take_lease(self._store, self._token):
+            yield False
+            return
+        async with keeping_lease(self._store, self._token):
+            await self._store.check_schema()
+            yield True
+
+    async def publish(
+        self, head: Head, states: Mapping[str, SourceState], parsed: Mapping[str, bytes], packed: PackedCatalog | None
+    ) -> None:
+        """Fails if the lease was lost, as it is when Redis is flushed.
+
+        Redis holds several copies of a script's arguments, so the parsed files go ahead in steps of their own. That is
+        safe: until the last step stores their states, they count as unread.
+        """
+        for part in _in_parts(parsed):
+            await _write(self._store, self._token, {"readings": part})
+        fields: dict[str, Any] = {"builder": head.builder, "freshness": json.encode(head.freshness)}
+        if packed:
+            fields = {"catalog": packed.catalog, "ledger": packed.ledger, "generation": packed.version} | fields
+        encoded_states = {name: json.encode(state) for name, state in states.items()}
+        await _write(self._store, self._token, {"catalog": fields, "sources": encoded_states})
+
+    async def pause_refreshing(self, duration: timedelta) -> None:
+        await self._store.redis.set(self._store.key("sync", "pause"), 1, ex=duration)
+
+    async def is_refreshing_paused(self) -> bool:
+        return bool(await self._store.redis.exists(self._store.key("sync", "pause")))
 
 
 async def take_lease(store: Store, token: str) -> bool:
@@ -72,35 +103,23 @@ async def renew_lease(store: Store, token: str, seconds: int = LEASE) -> None:
     await store.redis.eval(_RENEW, 1, store.key("sync", "lease"), token, seconds * 1000)
 
 
-async def publish(
-    store: Store,
-    token: str,
-    head: Head,
-    states: Mapping[str, SourceState],
-    parsed: Mapping[str, bytes],
-    packed: PackedCatalog | None,
-) -> None:
-    """Stores what a sync found, unless its lease was lost, as it is when Redis is flushed.
+@asynccontextmanager
+async def keeping_lease(store: Store, token: str) -> AsyncIterator[None]:
+    """Renews a lease that has been taken, and releases it at the end."""
 
-    Redis holds several copies of a script's arguments, so the parsed files go ahead in steps of their own. That is
-    safe: until the last step stores their states, they count as unread.
-    """
-    for part in _in_parts(parsed):
-        await _write(store, token, {"readings": part})
-    fields: dict[str, Any] = {"builder": head.builder, "freshness": json.encode(head.freshness)}
-    if packed:
-        fields = {"catalog": packed.catalog, "ledger": packed.ledger, "generation": packed.version} | fields
-    encoded_states = {name: json.encode(state) for name, state in states.items()}
-    await _write(store, token, {"catalog": fields, "sources": encoded_states})
+    async def renew() -> None:
+        while True:
+            await asyncio.sleep(LEASE / 5)
+            with suppress(StoreError):
+                await renew_lease(store, token)
 
-
-async def pause_refreshing(store: Store, seconds: int) -> None:
-    """Tells lookups in a terminal not to ask upstream for a while."""
-    await store.redis.set(store.key("sync", "pause"), 1, ex=seconds)
-
-
-async def is_refreshing_paused(store: Store) -> bool:
-    return bool(await store.redis.exists(store.key("sync", "pause")))
+    renewing = asyncio.create_task(renew())
+    try:
+        yield
+    finally:
+        renewing.cancel()
+        with suppress(StoreError):
+            await renew_lease(store, token, 0)
 
 
 def _in_parts(parsed: Mapping[str, bytes]) -> Iterator[dict[str, bytes]]:

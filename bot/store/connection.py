@@ -16,9 +16,9 @@ from bot.model.backup import SCHEMA
 from bot.model.operations import Outage
 from bot.settings import Settings
 from bot.store.clients import ClusterRouter, connect
-from bot.store.guarded import PREFIX, GuardedRedis
+from bot.store.guarded import PREFIX, GuardedRedis, PrivateRedisDown
 from bot.store.migrations import NewerSchema, migrate
-from bot.store.outages import PrivateRedisDown, last_outage
+from bot.store.outages import last_outage
 from bot.store.private import private_server
 
 __all__ = ["PREFIX", "SCHEMA", "NewerSchema", "Store", "StoreError", "describe", "open_store"]

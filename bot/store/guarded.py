@@ -14,7 +14,7 @@ from redis.exceptions import TimeoutError as RedisTimeoutError
 
 from bot.model.backup import SCHEMA
 from bot.store.clients import ClusterRouter
-from bot.store.outages import PrivateRedisDown, why_down
+from bot.store.outages import why_down
 
 PREFIX = "{k8snotes}"  # One hash tag, so that all keys share a slot.
 SCHEMA_KEY = f"{PREFIX}:schema"
@@ -45,6 +45,10 @@ while at <= #ARGV do
 end
 return replies
 """
+
+
+class PrivateRedisDown(RedisConnectionError):
+    """Its message says all there is to do. Advice about `REDIS_URL` would not apply."""
 
 
 class GuardedRedis(Redis):

@@ -13,8 +13,6 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import IO
 
-from redis.exceptions import ConnectionError as RedisConnectionError
-
 from bot.model.operations import Outage
 
 LOG = "redis.log"
@@ -27,10 +25,6 @@ _TAIL = 8192  # Bytes of a log that are read.
 _FULL = re.compile(r"No space left|Disk quota|File too large|Short write|Can't recover from AOF write error")
 _DAMAGED = re.compile(r"Bad file format|Unexpected end of file|RDB (?:CRC|ERROR)|Short read|FATAL AOF MANIFEST")
 _LAST_ERROR = re.compile(r"(?:^\d+:\w [^#*\n]* # (?!WARNING)|^(?!\d+:\w ))(.*\w.*)\s*\Z", re.M)
-
-
-class PrivateRedisDown(RedisConnectionError):
-    """Its message says all there is to do. Advice about `REDIS_URL` would not apply."""
 
 
 def try_lock(file: IO[str], kind: int) -> bool:

@@ -5,6 +5,7 @@ make a difference, once and briefly.
 """
 
 import asyncio
+import os
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -14,9 +15,8 @@ from bot.checksums import builder_version
 from bot.model import layout
 from bot.model.source import SourceState
 from bot.settings import Settings
-from bot.store import catalogs
-from bot.store.catalogs import Head
-from bot.store.connection import Store
+from bot.sources.mirror_folder import is_checkout, mirror_folder
+from bot.store.catalog_store import CatalogStore, Head
 
 _PROBE_SECONDS = 8
 _SLOW_PROBE_SECONDS = 2
@@ -29,24 +29,29 @@ class RefreshPlan:
     new_files: list[str] = field(default_factory=list)  # They were missing, and upstream has them now.
 
 
-async def plan_refresh(store: Store, settings: Settings, first_minor: int | None, now: datetime) -> RefreshPlan:
+async def plan_refresh(
+    catalogs: CatalogStore, settings: Settings, first_minor: int | None, now: datetime
+) -> RefreshPlan:
     """The lookup needs the files of `first_minor` and later. With None, it needs only those that should exist."""
-    head = await catalogs.read_head(store)
-    states, stored = await catalogs.read_states(store), await catalogs.parsed_file_names(store)
+    head = await catalogs.read_head()
+    states, stored = await catalogs.read_states(), await catalogs.parsed_file_names()
     missing = [name for name in states.keys() - stored if _is_needed(name, head, first_minor)]
+    folder = mirror_folder(settings.mirror_address)
+    if folder and not is_checkout(folder):  # Looking is far quicker than loading the code that probes.
+        missing = [name for name in missing if os.path.exists(folder / name)]  # noqa: ASYNC240, PTH110
     # Any answer about a changelog that was read before shows that upstream can be reached.
     known = _newest_changelogs(stored) if _is_outdated(head, now) else []
-    if not (known or missing) or await catalogs.is_refreshing_paused(store):
+    if not (known or missing) or await catalogs.is_refreshing_paused():
         return RefreshPlan()
 
     started = time.monotonic()
-    answers = await _probe(store, settings, {name: states.get(name, SourceState()) for name in known + missing}, now)
+    answers = await _probe(catalogs, settings, {name: states.get(name, SourceState()) for name in known + missing}, now)
     new_files = [name for name in missing if answers.get(name)]
     if new_files or any(name in answers for name in known):
         return RefreshPlan(sync=True, new_files=new_files)
     # A mirror that answers at once is asked every time. GitHub limits requests, and a timeout is paid only once.
     if settings.mirror is None or time.monotonic() - started > _SLOW_PROBE_SECONDS:
-        await catalogs.pause_refreshing(store, int(_PAUSE.total_seconds()))
+        await catalogs.pause_refreshing(_PAUSE)
     return RefreshPlan()
 
 
@@ -73,7 +78,9 @@ def _newest_changelogs(stored: set[str]) -> list[str]:
     return [name for name in map(layout.changelog_name, minors) if name in stored][-2:]
 
 
-async def _probe(store: Store, settings: Settings, states: dict[str, SourceState], now: datetime) -> dict[str, bool]:
+async def _probe(
+    catalogs: CatalogStore, settings: Settings, states: dict[str, SourceState], now: datetime
+) -> dict[str, bool]:
     """Each of those files that upstream has, and whether it differs from the copy that was last read."""
     # Imported here, since most lookups have nothing to ask.
     from bot.sources.fetch import FetchError, fetch_wanted, open_origin
@@ -90,7 +97,7 @@ async def _probe(store: Store, settings: Settings, states: dict[str, SourceState
             content = (await fetch_wanted(origin, file, state)).content
             answers[file.name] = content is not None and digest_of(content) != state.digest
 
-    listings, names = await stored_listings(store), list(await catalogs.parsed_file_names(store))
+    listings, names = await stored_listings(catalogs), list(await catalogs.parsed_file_names())
     async with open_origin(settings.mirror_address, github_token=settings.github_token, retry=False) as origin:
         wanted = first_round(origin.live, names)
         wanted += second_round(listings, names, now.date()) + later_round(listings, names, now.date())

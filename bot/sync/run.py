@@ -1,10 +1,9 @@
-"""Reading upstream into Redis, one process at a time."""
+"""Reading upstream into a store of catalogs, one process at a time."""
 
 import asyncio
 import logging
-import secrets
-from collections.abc import AsyncIterator, Collection
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Collection
+from contextlib import suppress
 from datetime import UTC, date, datetime
 
 from msgspec.structs import replace
@@ -16,9 +15,7 @@ from bot.model.source import Freshness, ParsedFile
 from bot.sources.fetch import Origin
 from bot.sources.polling import Listing, Wanted, first_round, later_round, lines_round, second_round
 from bot.sources.table import CHANGELOGS, SOURCES, is_core, parse_file
-from bot.store import catalogs
-from bot.store.catalogs import Head
-from bot.store.connection import Store, StoreError
+from bot.store.catalog_store import CatalogStore, Head
 from bot.sync.compiler import CompileInput, CompileResult, compile_catalog
 from bot.sync.downloads import Batch, Downloader, Progress
 from bot.sync.subprocesses import SubprocessFailed, run_in_subprocess
@@ -40,7 +37,7 @@ def is_due(head: Head, interval: float, now: datetime) -> bool:
 
 
 async def sync(
-    store: Store,
+    catalogs: CatalogStore,
     origin: Origin,
     progress: Progress = lambda *_: None,
     interval: float | None = None,
@@ -52,47 +49,33 @@ async def sync(
     With `notes_suffice` it returns as soon as any notes are stored, and leaves slow references to the next sync.
     The files in `ask_for` are fetched even if they are not due.
     """
-    token = secrets.token_hex(8)
-    while not await catalogs.take_lease(store, token):
-        head = await catalogs.read_head(store)
+    while True:
+        async with catalogs.try_lease() as is_our_turn:
+            head = await catalogs.read_head()
+            if is_our_turn:
+                if interval is None or is_due(head, interval, datetime.now(UTC)):
+                    downloader = await _downloader(catalogs, origin, head, progress, ask_for)
+                    await _sync(catalogs, head, downloader, notes_suffice)
+                return
         if interval is not None or (notes_suffice and head.version and head.builder == builder_version()):
             return
         progress("Waiting for another sync", 0, 0)
         await asyncio.sleep(0.2)
-    async with keeping_lease(store, token):
-        await store.check_schema()
-        head = await catalogs.read_head(store)
-        if interval is None or is_due(head, interval, datetime.now(UTC)):
-            states, stored = await catalogs.read_states(store), await catalogs.parsed_file_names(store)
-            for name in states.keys() & ask_for:
-                states[name] = replace(states[name], asked=None)
-            downloader = Downloader(origin, states, stored, parser_version(), head.freshness.attempted, progress)
-            await _sync(store, token, head, downloader, notes_suffice)
 
 
-@asynccontextmanager
-async def keeping_lease(store: Store, token: str) -> AsyncIterator[None]:
-    """Renews a lease that has been taken, and releases it at the end."""
-
-    async def renew() -> None:
-        while True:
-            await asyncio.sleep(catalogs.LEASE / 5)
-            with suppress(StoreError):
-                await catalogs.renew_lease(store, token)
-
-    renewing = asyncio.create_task(renew())
-    try:
-        yield
-    finally:
-        renewing.cancel()
-        with suppress(StoreError):
-            await catalogs.renew_lease(store, token, 0)
+async def _downloader(
+    catalogs: CatalogStore, origin: Origin, head: Head, progress: Progress, ask_for: Collection[str]
+) -> Downloader:
+    states, stored = await catalogs.read_states(), await catalogs.parsed_file_names()
+    for name in states.keys() & ask_for:
+        states[name] = replace(states[name], asked=None)
+    return Downloader(origin, states, stored, parser_version(), head.freshness.attempted, progress)
 
 
-async def _sync(store: Store, token: str, head: Head, downloader: Downloader, notes_suffice: bool) -> None:
+async def _sync(catalogs: CatalogStore, head: Head, downloader: Downloader, notes_suffice: bool) -> None:
     found, today = downloader.origin.names(), datetime.now(UTC).date()
     known, first = [*found, *downloader.stored], first_round(downloader.origin.live, found)
-    listings = await stored_listings(store)
+    listings = await stored_listings(catalogs)
     # All rounds share one allowance of requests, so it is dealt out before the first, by the stored listings.
     expected = [*first, *second_round(listings, known, today), *later_round(listings, known, today)]
     skipped = downloader.not_due([*expected, *lines_round(listings, today)])
@@ -105,7 +88,7 @@ async def _sync(store: Store, token: str, head: Head, downloader: Downloader, no
     try:
         await asyncio.wait([later], timeout=_PATIENCE)
         if batch.files and not later.done():
-            head = await _publish(store, token, head, downloader, batch, loading=downloader.unanswered(last))
+            head = await _publish(catalogs, head, downloader, batch, loading=downloader.unanswered(last))
             if notes_suffice and head.version:
                 return
             batch = Batch()
@@ -113,7 +96,7 @@ async def _sync(store: Store, token: str, head: Head, downloader: Downloader, no
     finally:
         later.cancel()
         await asyncio.wait([later])
-    await _publish(store, token, head, downloader, batch, loading=False)
+    await _publish(catalogs, head, downloader, batch, loading=False)
 
 
 async def _fetch_later(
@@ -126,11 +109,11 @@ async def _fetch_later(
     return batch
 
 
-async def _publish(store: Store, token: str, head: Head, downloader: Downloader, batch: Batch, loading: bool) -> Head:
+async def _publish(catalogs: CatalogStore, head: Head, downloader: Downloader, batch: Batch, loading: bool) -> Head:
     result = CompileResult()
     if batch.files or (head.version and head.builder != builder_version()):
         downloader.progress("Reading the notes", 0, 0)
-        result = await _compile(store, token, head, batch)
+        result = await _compile(catalogs, head, batch)
     now = datetime.now(UTC)
     for name, fault in result.faults.items():
         needs_second_look = name in result.unconfirmed_files and name not in batch.outdated_files
@@ -150,13 +133,13 @@ async def _publish(store: Store, token: str, head: Head, downloader: Downloader,
     if version and _changelogs_are_read(downloader, failures if synced else {}):
         synced = now
     head = Head(version, builder_version(), Freshness(synced, failures, now, loading, project_failures))
-    await catalogs.publish(store, token, head, batch.states, result.parsed, result.packed)
+    await catalogs.publish(head, batch.states, result.parsed, result.packed)
     return head
 
 
-async def _compile(store: Store, token: str, head: Head, batch: Batch) -> CompileResult:
-    parsed = await catalogs.read_parsed_files(store, await catalogs.parsed_file_names(store))
-    ledger = await catalogs.read_ledger(store)
+async def _compile(catalogs: CatalogStore, head: Head, batch: Batch) -> CompileResult:
+    parsed = await catalogs.read_parsed_files(await catalogs.parsed_file_names())
+    ledger = await catalogs.read_ledger()
     stored = CompileInput(parsed, ledger, builder_version(), batch.notes_edited, batch.confirmed_files)
     try:
         return await run_in_subprocess(compile_catalog, stored, stream=batch.take_files())
@@ -167,7 +150,7 @@ async def _compile(store: Store, token: str, head: Head, batch: Batch) -> Compil
         if not is_crash:
             log.error("%s", error)
         failed = Freshness(head.freshness.synced, {"the new files": reason}, datetime.now(UTC))
-        await catalogs.publish(store, token, Head(head.version, head.builder, failed), {}, {}, None)
+        await catalogs.publish(Head(head.version, head.builder, failed), {}, {}, None)
         raise Unavailable(reason) from None
 
 
@@ -180,8 +163,8 @@ def _changelogs_are_read(downloader: Downloader, failures: dict[str, str]) -> bo
     return is_any_stored and not any(file.name in failures for file in maintained)
 
 
-async def stored_listings(store: Store) -> list[Listing]:
-    parsed = [unpack(blob, ParsedFile) for blob in (await catalogs.read_parsed_files(store, _LISTINGS)).values()]
+async def stored_listings(catalogs: CatalogStore) -> list[Listing]:
+    parsed = [unpack(blob, ParsedFile) for blob in (await catalogs.read_parsed_files(_LISTINGS)).values()]
     return [file for file in parsed if isinstance(file, Listing)]
 
 

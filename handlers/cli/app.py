@@ -17,7 +17,7 @@ from inspect import iscoroutinefunction
 from typing import TYPE_CHECKING, Annotated, Any
 
 from bot import __version__
-from bot.errors import BadInput, Failure
+from bot.errors import BadInput
 
 if TYPE_CHECKING:
     from typer import Typer
@@ -129,8 +129,7 @@ def _run() -> None:
     gc.freeze()
     gc.enable()
 
-    from bot.store.connection import StoreError, describe
-    from handlers.cli.session import warn
+    from handlers.cli.session import failure_message, warn
 
     try:
         try:
@@ -138,14 +137,14 @@ def _run() -> None:
         finally:
             with suppress(BrokenPipeError):  # A reader that has left must not turn a failure into success.
                 print(end="", flush=True)  # noqa: T201  (Unlike `sys.stdout`, it copes with a closed output.)
-    except Failure as error:
-        warn(str(error))
-        sys.exit(2 if isinstance(error, BadInput) else 3)
-    except StoreError as error:
-        warn(describe(error))
-        sys.exit(3)
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or the exit would try to write it again.
         if not isinstance(error, BrokenPipeError):  # As in `k8snotes dump | head`.
             warn(f"Reading or writing failed: {error.strerror or type(error).__name__}.")
             sys.exit(3)
+    except Exception as error:
+        message = failure_message(error)
+        if message is None:
+            raise
+        warn(message)
+        sys.exit(2 if isinstance(error, BadInput) else 3)

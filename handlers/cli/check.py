@@ -15,7 +15,7 @@ from bot.check.readers.files import File
 from bot.check.readers.limits import MAX_BYTES
 from bot.check.readers.programs import by_file
 from bot.check.usage import file_label
-from bot.commands.check import choose_versions, result_of_report
+from bot.commands.check_result import choose_versions, result_of_report
 from bot.errors import BadInput
 from bot.text import some
 from handlers.cli.gating import AsFormat, FailOn, Format, Ignore, chosen_format, exit_with_verdict, print_report

@@ -17,9 +17,19 @@ from bot.commands.running import result_of, run_command
 from bot.commands.search import SEARCH, search_result
 from bot.commands.table import COMMANDS
 from bot.render.answer import Answer, Aside, Button, Controls, Text, bold, joined, notice
-from bot.settings import load_settings
+from bot.settings import Settings, load_settings
 from handlers.cli.bot import serve
-from handlers.cli.session import NEED_ONLY_NOTES, AsJson, NothingStored, load_context, print_answer, print_result, warn
+from handlers.cli.session import (
+    NEED_ONLY_NOTES,
+    AsJson,
+    NothingStored,
+    checked_store,
+    context_from,
+    load_context,
+    print_answer,
+    print_result,
+    warn,
+)
 
 _FIRST_QUESTION = "cert rotation"
 _EXAMPLE = Text(bold("Example data: these notes are invented, and say nothing of real Kubernetes."))
@@ -60,7 +70,7 @@ def start() -> None:
     settings = load_settings()
     if settings.slack_bot_token or settings.slack_app_token or settings.many_workspaces:
         with suppress(NothingStored):  # A serving process goes on trying.
-            load_context(refresh=False)
+            asyncio.run(_first_sync(settings))
         serve()
     elif sys.stdin.isatty():
         warn(_how_to_connect())
@@ -68,6 +78,12 @@ def start() -> None:
     else:
         _Prompt(buttons=False).answer(_FIRST_QUESTION)
         print_answer(notice("\n", _how_to_connect()))
+
+
+async def _first_sync(settings: Settings) -> None:
+    """Here it shows its progress, which it would not in a serving process."""
+    async with checked_store(settings) as store:
+        await context_from(store, settings)
 
 
 def _how_to_connect() -> str:

@@ -17,12 +17,12 @@ from bot.model.backup import Backup
 from bot.notifications.backup_file import MAX_BYTES, read_backup
 from bot.settings import Settings, load_settings
 from bot.store import installations
-from bot.store.catalogs import read_head
 from bot.text import counted, some
 from handlers.cli.session import (
     AsJson,
     checked_store,
     nothing_stored,
+    open_catalogs,
     print_either,
     read_input,
     sync_with_progress,
@@ -44,12 +44,14 @@ async def doctor(as_json: AsJson = False) -> None:
 
 
 async def sync() -> None:
-    """Read upstream into Redis now."""
+    """Read upstream now: into Redis, or with no REDIS_URL into the data folder."""
     settings = load_settings()
-    async with checked_store(settings) as store:
-        before = await read_head(store)
-        await sync_with_progress(store, settings)
-        after = await read_head(store)
+    async with open_catalogs(settings) as catalogs:
+        before = await catalogs.read_head()
+        await sync_with_progress(catalogs, settings)
+        after = await catalogs.read_head()
+    if not settings.redis_url and (settings.data_dir / "redis").is_dir():
+        await _sync_private_redis(settings)
     failures = after.freshness.failures
     _warn_of_failures("read", failures)
     _warn_of_failures("read", after.freshness.project_failures)
@@ -58,6 +60,15 @@ async def sync() -> None:
     typer.echo("The notes are unchanged." if after.version == before.version else "The notes are updated.")
     if failures:
         raise Unavailable(f"{counted(len(failures), 'source')} failed. Nothing that was stored is lost.")
+
+
+async def _sync_private_redis(settings: Settings) -> None:
+    """It has a catalog of its own, which its subscriptions and watches are judged by."""
+    try:
+        async with open_catalogs(settings, in_redis=True) as catalogs:
+            await sync_with_progress(catalogs, settings)
+    except Unavailable as error:  # A pipeline may have cached the folder, and no longer install Redis.
+        warn(f"Warning: the private Redis was not synced, which matters only to the bot. {error}")
 
 
 async def mirror(

@@ -1,4 +1,7 @@
-"""What every command of the command line needs: a context to run in, and a way to print."""
+"""What every command of the command line needs: a context to run in, and a way to print.
+
+With no `REDIS_URL`, a lookup keeps its catalog in the data folder, and never imports Redis' client.
+"""
 
 import asyncio
 import json
@@ -7,24 +10,28 @@ from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich.console import Console
 
 from bot.commands.command import Command, Lookup, Result, with_data_age
 from bot.commands.context import Context
-from bot.errors import BadInput, Unavailable
+from bot.errors import BadInput, Failure, Unavailable
 from bot.model.source import Freshness
 from bot.model.version import parse_version, split_range
 from bot.render.answer import Answer
 from bot.render.terminal import to_markdown, to_terminal
 from bot.settings import Settings, load_settings
-from bot.store.catalogs import read_head
-from bot.store.connection import Store, StoreError, describe, open_store
-from bot.sync.loader import CatalogLoader
+from bot.store.catalog_folder import CatalogFolder
+from bot.store.catalog_store import CatalogStore
+from bot.store.outages import is_running, last_outage
 from bot.sync.refresh import plan_refresh
+from bot.sync.snapshot import INDEXES, Snapshot, load_snapshot
 from bot.text import ago, printable
+
+if TYPE_CHECKING:
+    from bot.store.connection import Store
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
@@ -45,15 +52,15 @@ def load_context(words: str = "", *, only_notes: bool = False, refresh: bool = T
 
     async def load() -> Context:
         settings = load_settings()
-        async with checked_store(settings) as store:
-            head = await read_head(store)
-            if head.freshness.loading and not only_notes:
-                await sync_with_progress(store, settings)
-            elif head.version and as_a_bot:
-                await sync_with_progress(store, settings, interval=settings.sync_interval)
-            elif head.version and refresh:
-                await _refresh(store, settings, _first_minor(words, only_notes))
-            return await context_from(store, settings, only_notes)
+        # Whoever asks how the data stands, beside a running bot, means that bot's data.
+        asks_about_bot = not refresh and is_running(settings.data_dir / "redis")
+        async with open_catalogs(settings, in_redis=asks_about_bot) as catalogs:
+            head = await catalogs.read_head()
+            if head.version and as_a_bot:
+                await sync_with_progress(catalogs, settings, interval=settings.sync_interval)
+            elif refresh:
+                await bring_up_to_date(catalogs, settings, words, only_notes)
+            return await read_context(catalogs, settings, only_notes)
 
     context = asyncio.run(load())
     synced = context.freshness.synced
@@ -62,38 +69,92 @@ def load_context(words: str = "", *, only_notes: bool = False, refresh: bool = T
     return context
 
 
+@asynccontextmanager
+async def open_catalogs(settings: Settings, in_redis: bool = False) -> AsyncIterator[CatalogStore]:
+    """Those at `REDIS_URL`, or else in the data folder. `in_redis` takes the private Redis for the folder."""
+    if not (settings.redis_url or in_redis):
+        yield CatalogFolder(settings.data_dir, warn)
+        return
+    from bot.store.catalogs import RedisCatalogs
+
+    async with checked_store(settings) as store:
+        yield RedisCatalogs(store)
+
+
+async def bring_up_to_date(catalogs: CatalogStore, settings: Settings, words: str, only_notes: bool = False) -> None:
+    """Finishes a sync that ended half-way, or else syncs if that would change an answer about those words."""
+    head = await catalogs.read_head()
+    if head.freshness.loading and not only_notes:
+        await sync_with_progress(catalogs, settings)
+    elif head.version:
+        await _refresh(catalogs, settings, _first_minor(words, only_notes))
+
+
 def _first_minor(words: str, only_notes: bool) -> int | None:
     minors = [typed.version.minor for word in split_range(words) if (typed := parse_version(word))]
     return min(minors, default=None if only_notes else 0)
 
 
-async def _refresh(store: Store, settings: Settings, first_minor: int | None) -> None:
+async def _refresh(catalogs: CatalogStore, settings: Settings, first_minor: int | None) -> None:
     try:
-        plan = await plan_refresh(store, settings, first_minor, datetime.now(UTC))
+        plan = await plan_refresh(catalogs, settings, first_minor, datetime.now(UTC))
         if plan.sync:
-            await sync_with_progress(store, settings, ask_for=plan.new_files)
-    except (Unavailable, StoreError) as error:  # What is stored still answers, and names its own gaps.
-        warn(f"Warning: the data was not refreshed. {describe(error) if isinstance(error, StoreError) else error}")
+            await sync_with_progress(catalogs, settings, ask_for=plan.new_files)
+    except Exception as error:  # What is stored still answers, and names its own gaps.
+        reason = failure_message(error)
+        if reason is None:
+            raise
+        warn(f"Warning: the data was not refreshed. {reason}")
+
+
+def failure_message(error: Exception) -> str | None:
+    """What to tell the user. None if the error is a fault of k8snotes itself."""
+    if isinstance(error, Failure):
+        return str(error)
+    from bot.store.connection import StoreError, describe
+
+    return describe(error) if isinstance(error, StoreError) else None
 
 
 @asynccontextmanager
-async def checked_store(settings: Settings) -> AsyncIterator[Store]:
+async def checked_store(settings: Settings) -> AsyncIterator["Store"]:
+    """For users' data. With no `REDIS_URL`, this starts the private Redis."""
+    from bot.store.connection import open_store
+
     async with open_store(settings) as store:
         await store.check_schema()
         yield store
 
 
-async def context_from(store: Store, settings: Settings, only_notes: bool = False) -> Context:
-    loader = CatalogLoader(store, settings.data_dir, serving=False)
-    await loader.refresh()
-    if loader.snapshot is None:
-        await sync_with_progress(store, settings, notes_suffice=only_notes)
-        await loader.refresh()
-    if loader.snapshot is None:
-        raise nothing_stored(settings, loader.freshness)
-    if loader.freshness.loading:
+async def context_from(store: "Store", settings: Settings) -> Context:
+    """With the bot's own catalog, whose ledger the records of its channels refer to."""
+    from bot.store.catalogs import RedisCatalogs
+
+    return await read_context(RedisCatalogs(store), settings)
+
+
+async def read_context(
+    catalogs: CatalogStore, settings: Settings, only_notes: bool = False, loaded: Snapshot | None = None
+) -> Context:
+    """It syncs only if no usable catalog is stored. `loaded` is used again if it is still the current version."""
+
+    async def current() -> tuple[Snapshot | None, Freshness]:
+        head = await catalogs.read_head()
+        if loaded and loaded.version == head.version:
+            return loaded, head.freshness
+        packed = await catalogs.read_packed()
+        return (load_snapshot(packed, settings.data_dir / INDEXES) if packed else None), head.freshness
+
+    snapshot, freshness = await current()
+    if snapshot is None:
+        await sync_with_progress(catalogs, settings, notes_suffice=only_notes)
+        snapshot, freshness = await current()
+    if snapshot is None:
+        raise nothing_stored(settings, freshness)
+    if freshness.loading:
         warn("The references, KEPs and calendars are not all loaded yet. `k8snotes sync` finishes that.")
-    return Context(loader.snapshot, loader.freshness, datetime.now(UTC), outage=store.outage())
+    outage = None if settings.redis_url else last_outage(settings.data_dir)
+    return Context(snapshot, freshness, datetime.now(UTC), outage=outage)
 
 
 def nothing_stored(settings: Settings, freshness: Freshness) -> NothingStored:
@@ -103,7 +164,7 @@ def nothing_stored(settings: Settings, freshness: Freshness) -> NothingStored:
 
 
 async def sync_with_progress(
-    store: Store,
+    catalogs: CatalogStore,
     settings: Settings,
     notes_suffice: bool = False,
     ask_for: Sequence[str] = (),
@@ -115,7 +176,7 @@ async def sync_with_progress(
 
     with progress_bar("Syncing", log_stages=True) as show:
         async with open_origin(settings.mirror_address, github_token=settings.github_token) as origin:
-            await sync(store, origin, show, interval, notes_suffice, ask_for)
+            await sync(catalogs, origin, show, interval, notes_suffice, ask_for)
 
 
 @contextmanager

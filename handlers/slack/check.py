@@ -11,8 +11,9 @@ from slack_sdk.web.async_client import AsyncWebClient
 from bot.check.readers.files import File
 from bot.commands.arguments import choose_version
 from bot.commands.channels import Refusal, ask
-from bot.commands.check import choose_versions, open_dialog, run_check
+from bot.commands.check import open_dialog, run_check
 from bot.commands.check_dialog import CHECK_DIALOG, Pending, check_result, submitted
+from bot.commands.check_result import choose_versions
 from bot.commands.context import Context
 from bot.commands.manifest import CHECK_MESSAGE
 from bot.commands.running import explain

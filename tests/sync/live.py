@@ -11,7 +11,7 @@ from bot.model.catalog import Catalog
 from bot.model.packing import unpack
 from bot.sources.fetch import open_origin
 from bot.sources.table import SOURCES, Round, live_address
-from bot.store import catalogs
+from bot.store.catalogs import RedisCatalogs
 from bot.sync.run import sync
 from tests.builders import note, release
 from tests.sources.pages import later_file
@@ -27,7 +27,7 @@ class Clock(datetime):
 
 class Live:
     def __init__(self, store, minors):
-        self.store = store
+        self.catalogs = RedisCatalogs(store)
         self.asked = []  # Of GitHub: when, and the address.
         self.allowance = float("inf")
         self.later = asyncio.Event()  # Until it is set, the references do not answer.
@@ -53,11 +53,11 @@ class Live:
 
     async def sync(self, **options):
         async with self.origin() as origin:
-            await sync(self.store, origin, **options)
-        return (await catalogs.read_head(self.store)).freshness
+            await sync(self.catalogs, origin, **options)
+        return (await self.catalogs.read_head()).freshness
 
     async def catalog(self):
-        stored = await catalogs.read_packed(self.store)
+        stored = await self.catalogs.read_packed()
         return stored and unpack(stored.catalog, Catalog)
 
     def times_asked(self, name):

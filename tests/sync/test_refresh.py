@@ -7,6 +7,7 @@ import pytest
 from pydantic import SecretStr
 
 from bot.sources import fetch
+from bot.store.catalogs import RedisCatalogs
 from bot.sync import refresh
 from bot.sync.refresh import RefreshPlan, plan_refresh
 from handlers.cli.session import load_context
@@ -22,7 +23,7 @@ async def plan(store, settings, upstream, resync):
 
     async def plan(first_minor=34, days=0, **changed):
         now = datetime.now(UTC) + timedelta(days=days)
-        return await plan_refresh(store, settings.model_copy(update=changed), first_minor, now)
+        return await plan_refresh(RedisCatalogs(store), settings.model_copy(update=changed), first_minor, now)
 
     return plan
 

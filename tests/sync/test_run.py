@@ -13,7 +13,8 @@ from bot.errors import Unavailable
 from bot.model.source import Freshness
 from bot.sources.fetch import open_origin
 from bot.store import catalogs
-from bot.store.catalogs import Head, read_head
+from bot.store.catalog_store import Head
+from bot.store.catalogs import RedisCatalogs, read_head
 from bot.sync import run as syncing
 from bot.sync.run import is_due, sync
 from tests.builders import note, release
@@ -28,9 +29,9 @@ def parsed(monkeypatch):
     """The names of the files that each sync had parsed."""
     names, compile_batch = [], syncing._compile
 
-    def record(store, token, head, batch):
+    def record(catalogs, head, batch):
         names.append(set(batch.files))
-        return compile_batch(store, token, head, batch)
+        return compile_batch(catalogs, head, batch)
 
     monkeypatch.setattr(syncing, "_compile", record)
     return names
@@ -130,7 +131,7 @@ async def test_upstream_is_rarely_asked_for_old_minors_but_a_mirror_always(store
 
     for mirror in (None, None, "https://mirror.test"):
         async with open_origin(mirror, httpx.MockTransport(server)) as origin:
-            await sync(store, origin)
+            await sync(RedisCatalogs(store), origin)
     assert (asked.count("CHANGELOG-1.34.md"), asked.count("CHANGELOG-1.20.md")) == (3, 2)
 
 
@@ -140,7 +141,7 @@ async def test_retry_after_holds_across_syncs(store):
     counts = []
     for _ in range(2):
         async with open_origin("https://mirror.test", transport) as origin:
-            await sync(store, origin)
+            await sync(RedisCatalogs(store), origin)
         counts.append(len(asked))
     assert counts[0] == counts[1]
     assert set((await read_head(store)).freshness.failures.values()) == {"HTTP 429"}
@@ -150,8 +151,8 @@ async def test_one_process_syncs_at_a_time(store, upstream, parsed):
     upstream.changelog(34, FIRST)
     await catalogs.take_lease(store, "another")
     async with open_origin(str(upstream.folder)) as origin:
-        await sync(store, origin, interval=1)
-        waiting = asyncio.create_task(sync(store, origin))
+        await sync(RedisCatalogs(store), origin, interval=1)
+        waiting = asyncio.create_task(sync(RedisCatalogs(store), origin))
         await asyncio.sleep(0.3)
         assert not parsed
         await catalogs.renew_lease(store, "another", 0)
@@ -163,7 +164,7 @@ async def test_a_sync_that_lost_its_lease_stores_nothing(store, upstream, redis_
     upstream.changelog(34, FIRST)
     async with open_origin(str(upstream.folder)) as origin:
         with pytest.raises(Unavailable, match="lost its lease"):
-            await sync(store, origin, lambda *_: redis_server.client.flushall())
+            await sync(RedisCatalogs(store), origin, lambda *_: redis_server.client.flushall())
     assert redis_server.client.keys() == []
 
 
@@ -215,7 +216,7 @@ async def test_a_parser_that_dies_is_named_and_its_files_are_read_next_time(stor
         patch.setattr(sys, "executable", shutil.which("false"))
         async with open_origin(str(upstream.folder)) as origin:
             with pytest.raises(Unavailable):
-                await sync(store, origin)
+                await sync(RedisCatalogs(store), origin)
     assert "parses the notes" in (await read_head(store)).freshness.failures["the new files"]
     assert prs(await resync()) == {1, 2}
 
@@ -233,7 +234,7 @@ async def sync_over_http(store, upstream, missing=404):
         return httpx.Response(200, content=file.read_bytes()) if file.exists() else httpx.Response(missing)
 
     async with open_origin("https://mirror.test", httpx.MockTransport(server)) as origin:
-        await sync(store, origin)
+        await sync(RedisCatalogs(store), origin)
     return (await read_head(store)).freshness.failures
 
 
@@ -241,7 +242,7 @@ async def test_finds_the_next_minor_before_a_listing_names_it(store, upstream):
     upstream.changelog(34, FIRST)
     upstream.write("changelogs/CHANGELOG-1.35.md", release("1.35.0", fixes=note(3, "Fixed a race.")))
     assert await sync_over_http(store, upstream) == {}
-    assert "changelogs/CHANGELOG-1.35.md" in await catalogs.parsed_file_names(store)
+    assert "changelogs/CHANGELOG-1.35.md" in await RedisCatalogs(store).parsed_file_names()
 
 
 async def test_a_buckets_403_is_a_failure_only_for_a_file_that_should_be_there(store, upstream):

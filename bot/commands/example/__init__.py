@@ -15,5 +15,5 @@ from bot.sync.snapshot import Snapshot
 def example_context() -> Context:
     changelogs = [file for file in files(__name__).iterdir() if file.name.endswith(".md")]
     catalog = build_catalog(parse_file(f"changelogs/{file.name}", file.read_bytes()) for file in changelogs)
-    snapshot = Snapshot("example", catalog, Ledger(), SearchIndex.open(catalog, None))
+    snapshot = Snapshot("example", catalog, Ledger(), lambda: SearchIndex.open(catalog, None))
     return Context(snapshot, Freshness(), datetime.now(UTC))

@@ -1,0 +1,113 @@
+"""A catalog in the data folder, so that a lookup in a terminal needs no Redis.
+
+It is only a cache. All of it is in one file, which is replaced in one step, so readers need no lock.
+"""
+
+import fcntl
+import time
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping
+from contextlib import ExitStack, asynccontextmanager, suppress
+from datetime import timedelta
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from bot.model.packing import PackedCatalog, pack, unpack
+from bot.model.source import Freshness, SourceState
+from bot.store.catalog_store import Head
+
+
+class _Contents(Struct, frozen=True):
+    head: Head
+    states: dict[str, SourceState] = {}
+    parsed: dict[str, bytes] = {}
+    packed: PackedCatalog | None = None
+    format: Literal[1] = 1
+
+
+_EMPTY = _Contents(Head(None, 0, Freshness()))
+
+
+class CatalogFolder:
+    """A `CatalogStore`. If the folder cannot be written, what a sync found is kept for as long as this object."""
+
+    def __init__(self, data_dir: Path, warn: Callable[[str], None]) -> None:
+        self._folder = data_dir / "catalog"
+        self._file = self._folder / "contents"
+        self._pause_file = self._folder / "paused-until"
+        self._warn = warn
+        self._contents = _EMPTY
+        self._file_identity: tuple[int, int, int] | None = None
+
+    def _current(self) -> _Contents:
+        """Reads the file again if it was replaced. A damaged one fails zlib's checksum, and counts as empty."""
+        with suppress(OSError):
+            status = self._file.stat()
+            identity = status.st_ino, status.st_mtime_ns, status.st_size
+            if identity != self._file_identity:
+                self._contents = unpack(self._file.read_bytes(), _Contents) or _EMPTY
+                self._file_identity = identity
+        return self._contents
+
+    async def read_head(self) -> Head:
+        return self._current().head
+
+    async def read_packed(self) -> PackedCatalog | None:
+        return self._current().packed
+
+    async def read_ledger(self) -> bytes | None:
+        packed = self._current().packed
+        return packed.ledger if packed else None
+
+    async def read_states(self) -> dict[str, SourceState]:
+        return dict(self._current().states)
+
+    async def parsed_file_names(self) -> set[str]:
+        return set(self._current().parsed)
+
+    async def read_parsed_files(self, names: Iterable[str]) -> dict[str, bytes]:
+        parsed = self._current().parsed
+        return {name: parsed[name] for name in names if name in parsed}
+
+    @asynccontextmanager
+    async def try_lease(self) -> AsyncIterator[bool]:
+        """The kernel drops the lock however its holder ends."""
+        with ExitStack() as files:
+            is_free = True
+            try:
+                self._folder.mkdir(parents=True, exist_ok=True)
+                lock = files.enter_context((self._folder / "lock").open("a"))
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                is_free = False
+            except OSError:
+                pass  # In a read-only folder, there is no writer to wait for.
+            yield is_free
+
+    async def publish(
+        self, head: Head, states: Mapping[str, SourceState], parsed: Mapping[str, bytes], packed: PackedCatalog | None
+    ) -> None:
+        old = self._current()
+        self._contents = _Contents(head, {**old.states, **states}, {**old.parsed, **parsed}, packed or old.packed)
+        draft = self._folder / "draft"
+        try:
+            draft.write_bytes(pack(self._contents))
+            draft.replace(self._file)
+        except OSError as error:
+            self._warn(
+                f"Warning: cannot write to {self._folder} ({error.strerror}), so the next run will fetch this again. "
+                "Mend that, or set K8SNOTES_DATA_DIR."
+            )
+            with suppress(OSError):
+                draft.unlink()
+
+    async def pause_refreshing(self, duration: timedelta) -> None:
+        with suppress(OSError):
+            self._pause_file.write_text(str(time.time() + duration.total_seconds()))
+
+    async def is_refreshing_paused(self) -> bool:
+        try:
+            return time.time() < float(self._pause_file.read_text())
+        except (OSError, ValueError):
+            return False
