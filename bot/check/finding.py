@@ -11,6 +11,8 @@ from bot.model.version import Version
 
 Severity = Literal["breaks", "review", "later"]
 WORST_FIRST: tuple[Severity, ...] = ("breaks", "review", "later")
+# What it takes to clear a finding: an edit to configuration, another version of an add-on, or other nodes.
+FindingKind = Literal["fix", "addon", "nodes"]
 
 
 class Finding(NamedTuple):
@@ -25,6 +27,9 @@ class Finding(NamedTuple):
     change: Change | None = None  # The note that says so, or that explains what the data shows.
     source: SourceKind = "release note"  # The kind of source at `url`.
     usages: tuple[Usage, ...] = ()  # In files, one for each finding. In a cluster, all that it touches.
+    kind: FindingKind = "fix"
+    project: str = ""  # The id of the `Project` that it is about, if that is not Kubernetes.
+    verify: str = ""  # A shell command that shows whether it still holds.
 
     def at(self, usage: Usage, uncertainty: str = "") -> "Finding":
         """What may never reach Kubernetes is only for review. A rule may know of an `uncertainty` of its own."""

@@ -29,6 +29,8 @@ SourceKind = Literal[
     "support table",
     "skew policy",
     "API server",
+    "upgrade notes",
+    "documentation",
 ]
 ANY_LATER_MINOR = 999
 _BOOLEANS: dict[str | None, bool] = {"true": True, "false": False}

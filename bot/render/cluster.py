@@ -135,6 +135,8 @@ def finding_json(finding: Finding) -> dict[str, Any]:
         "prs": list(finding.change.prs) if finding.change else [],
         "url": finding.url,
         "basis": finding.source,
+        "kind": finding.kind,
+        "verify": finding.verify or None,
     }
 
 

@@ -4,7 +4,7 @@ from datetime import date
 
 from bot.catalog.compatibility import Compatibility, answer_for, compatibility
 from bot.catalog.compatibility_text import advice, life_sentence, statement
-from bot.check.finding import Finding, Severity
+from bot.check.finding import Finding, FindingKind, Severity
 from bot.check.upgrade import Upgrade
 from bot.model.lifecycle import SourceKind
 from bot.model.projects import Project
@@ -26,7 +26,8 @@ def judge_project(project: Project, version: str, upgrade: Upgrade, today: date)
         severity = "review" if found.life.ended else "later"
         source = "support calendar" if found.life.url == project.calendar_url else "support table"
         outcomes.append(Finding(severity, subject, found.minor, life, advice(found), found.life.url, source=source))
-    return outcomes
+    kind: FindingKind = "addon" if project.kind == "add-on" else "nodes"
+    return [each if isinstance(each, str) else each._replace(kind=kind, project=project.id) for each in outcomes]
 
 
 def _first_minor_affected(found: Compatibility, upgrade: Upgrade) -> int:
