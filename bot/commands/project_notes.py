@@ -12,7 +12,13 @@ from bot.errors import BadInput
 from bot.model.projects import KUBERNETES, PROVIDERS, Project, project_named
 from bot.model.version import ProjectVersion, minors_in, parse_project_version, split_range
 from bot.render.answer import Answer, Aside
-from bot.render.project_notes import matches_answer, project_note_json, project_upgrade_answer, project_upgrade_json
+from bot.render.project_notes import (
+    matches_answer,
+    no_match,
+    project_note_json,
+    project_upgrade_answer,
+    project_upgrade_json,
+)
 from bot.render.search import results_answer
 from bot.render.sections import share_row
 from bot.render.slack import to_blocks
@@ -87,7 +93,11 @@ def with_project_notes(result: Result, found: SearchResults, typed: str, context
 
     def answer() -> Answer:
         both = _with_matches(matches, found, context) if matches.notes else result.answer()
-        return replace(both, blocks=[*both.blocks, *([Aside(f"⚠️ {' '.join(gaps)}")] if gaps else [])])
+        if gaps:
+            return replace(both, blocks=[*both.blocks, Aside(f"⚠️ {' '.join(gaps)}")])
+        if not matches.notes and (found.weak or not found.total):
+            return replace(both, blocks=[*both.blocks, no_match(matches.projects)])
+        return both
 
     def documents() -> list[Json]:
         notes = [project_note_json(note) for note in matches.notes[: found.size]]
@@ -107,5 +117,8 @@ def _with_matches(matches: ProjectMatches, found: SearchResults, context: Lookup
     theirs = matches_answer(matches, _BESIDE_KUBERNETES if found.size == PAGE else found.size)
     reserved = len(json.encode(to_blocks(theirs.blocks)))
     ours = results_answer(found, context.catalog, context.watches, reserved)
-    first, second = (ours, theirs) if is_explained or found.order != "closest" else (theirs, ours)
+    # Kubernetes' own notes say much of etcd and containerd, and little of add-ons and providers.
+    is_shared_subject = all(project.kind in ("node", "runtime") for project in matches.projects)
+    is_ours_better = is_explained or (is_shared_subject and found.order != "closest")
+    first, second = (ours, theirs) if is_ours_better else (theirs, ours)
     return Answer(first.summary, [*first.blocks, *second.blocks])

@@ -39,6 +39,8 @@ async def subscribe(request: SubscriptionRequest, context: Context) -> Answer:
         announcement = to_thread(subscribed(caller.user, topics, options, updated))
         if await subscriptions.save(store, read, subscriber, [announcement]):
             lead = "Updated." if updated else "Subscribed, from the next release on."
+            if Topic("etcd") in topics:
+                lead += " That is SIG etcd's notes in Kubernetes. For etcd's own, subscribe to project:etcd."
             return subscriptions_answer(subscriber, lead=lead)
 
 

@@ -32,7 +32,7 @@ def restored_ledger(backup: Backup, current: Ledger | None, catalog: Catalog | N
     cves = saved.cves | current.cves
     projects = restored_projects(saved.projects, current.projects)
     is_same = (landed, cves, landings(projects)) == (current.landed, current.cves, landings(current.projects))
-    if is_same and current.revised >= (backup.ledger or saved).revised:
+    if is_same and projects.keys() == current.projects.keys() and current.revised >= (backup.ledger or saved).revised:
         return current
     return replace(
         current,

@@ -40,7 +40,11 @@ def project_note_line(note: ProjectNote, limit: int, around: Iterable[str] = ())
 
 def project_note_in_report(note: ProjectNote) -> Line:
     """Among Kubernetes' own worst items."""
-    return project_note_line(note, _IN_REPORT)
+    line = project_note_line(note, _IN_REPORT)
+    if not note.removed_flags:
+        return line
+    stop = "" if plain(line).endswith(".") else "."
+    return [line, f"{stop} Unset them first, or {_project_of(note).name} will not start."]
 
 
 def source_of_notes(upgrade: ProjectUpgrade) -> Line:
@@ -120,7 +124,7 @@ def project_upgrade_answer(upgrade: ProjectUpgrade, page: int | None) -> Answer:
 def _fitted(notes: Sequence[ProjectNote], limit: int) -> Bullets:
     """Notes that are full of links are cut shorter."""
     lines = Bullets([project_note_line(note, limit) for note in notes])
-    return lines if sections.link_length([lines]) <= _CHARACTERS or limit < _TITLE else _fitted(notes, limit // 2)
+    return lines if sections.link_length([lines]) <= _CHARACTERS or limit <= 1 else _fitted(notes, limit // 2)
 
 
 def project_upgrade_json(upgrade: ProjectUpgrade) -> dict[str, Any]:
@@ -165,6 +169,11 @@ def matches_answer(matches: ProjectMatches, size: int) -> Answer:
     lines = [project_note_line(note, _IN_SEARCH, matches.words) for note in shown]
     summary = plain(headline) if matches.removed_flag else f"{name}: {_worst(shown)}"
     return Answer(summary, [Text(headline), Bullets(lines), Aside(joined(map(credit, projects), " "))])
+
+
+def no_match(projects: Sequence[Project]) -> Block:
+    pages = [link(f"{project.name}'s upgrade notes", project.upgrade_notes_url) for project in projects]
+    return Aside(["Nothing matches in ", *joined(pages, " or "), " either."])
 
 
 def project_digest_answer(digest: ProjectDigest) -> Answer:

@@ -57,7 +57,8 @@ def find_project_notes(catalog: Catalog, vocabulary: Vocabulary, text: str) -> P
     if not notes:
         return ProjectMatches(projects, [], [])
 
-    for error in find_errors(text):
+    # Kubernetes' programs say "unknown flag", also in a log that names etcd.
+    for error in find_errors(text) if "flag provided but not defined" in lower else ():
         removals = [note for note in notes if error.category == "flag" and removes_flag(note, error.name)]
         if removals:
             return ProjectMatches(projects, removals[:1], [error.name], error.name)
@@ -102,7 +103,7 @@ def _ranked(notes: list[ProjectNote], words: list[Word], faint: set[Word], lines
             has_rare_name.update(at for at in holders if name_term(word.letters) in bodies[at])
 
     matches = [at for at in range(len(notes)) if covered[at] >= _ENOUGH * total or at in has_rare_name]
-    matches.sort(key=lambda at: (-round(scores[at], 6), -notes[at].priority, -at))
+    matches.sort(key=lambda at: (-round(scores[at], 6), -notes[at].priority))
     return [notes[at] for at in matches if scores[at] >= _LEAST_SCORE * scores[matches[0]]]
 
 

@@ -8,7 +8,10 @@ from bot.errors import BadInput
 from bot.model.projects import project_named
 from bot.model.source import Freshness
 from bot.model.version import ProjectVersion
+from bot.render.project_notes import project_upgrade_answer
+from bot.render.slack import to_messages
 from bot.render.terminal import to_markdown
+from bot.reports.project_upgrade import project_upgrade
 from tests.builders import NOW, catalog, change, snapshot
 from tests.project_notes import KARPENTER_NAME, PAGES, STEP, notes_catalog, step_page
 
@@ -97,3 +100,20 @@ async def test_a_hop_that_brings_a_new_etcd_shows_what_that_breaks():
 def test_a_flag_is_removed_only_in_the_step_that_removes_it(flag, start, is_removed):
     versions = ProjectVersion((3, start, 9)), ProjectVersion((3, 7))
     assert bool(flag_removal(KNOWN, project_named("etcd"), flag, *versions)) == is_removed
+
+
+async def test_another_programs_flag_is_not_blamed_on_etcd():
+    result = await ask("kube-apiserver --etcd-servers=a: unknown flag: --trial-mode")
+    assert result.json()[0]["project_notes"] == []
+    assert "Nothing matches in [etcd's upgrade notes]" in to_markdown(result.answer())
+
+
+async def test_a_page_of_notes_full_of_links_fits_one_message():
+    links = " ".join(f"[a](https://example.com/{'x' * 150}{number})" for number in range(40))
+    page = step_page("1.18", *(f"Note {number} {links}" for number in range(20)))
+    known = replace(CORE, project_notes=notes_catalog({STEP.format("1.17", "1.18"): page}).project_notes)
+    upgrade = project_upgrade(
+        known, Freshness(NOW), project_named("cert-manager"), *map(ProjectVersion, ((1, 17), (1, 18)))
+    )
+    answer = project_upgrade_answer(upgrade, page=2)
+    assert len(to_messages(answer.summary, answer.blocks)) == 1
