@@ -96,17 +96,19 @@ def _move(found: Compatibility) -> str:
     if first is None and found.row and found.is_too_new:
         return f"Run {target}, or go on to Kubernetes {minor_name(found.row.fits[0].oldest)}."
 
-    sentences = [f"Move to {target}."]
-    if found.start is not None and found.start != found.minor:
-        start, minor = minor_name(found.start), minor_name(found.minor)
-        if found.fits_start:
-            sentences = [f"Move to {target} first, which lists both {start} and {minor}."]
-        else:
-            sentences.append(f"No later version lists both {start} and {minor}, so upgrade the two in step.")
+    is_upgrade = found.start is not None and found.start != found.minor
+    both = f"both {minor_name(found.start or 0)} and {minor_name(found.minor)}"
+    moves_first = is_upgrade and found.fits_start
+    sentences = [f"Move to {target} first, which lists {both}." if moves_first else f"Move to {target}."]
     if chosen.life.ended:
-        sentences.append("That is past its end of life, as are all that are known to fit.")
+        others = "list both" if moves_first else "fit"
+        sentences.append(f"That is past its end of life, as are all that are known to {others}.")
+    elif chosen.life.ends_soon:
+        sentences.append(f"That reaches its end of life on {chosen.life.end_of_life}.")
     elif found.answer != "supported" and first and first != chosen and first.life.ended:
         sentences.append(f"Version {first.version} is the first that fits, but is past its end of life.")
+    if is_upgrade and not moves_first:
+        sentences.append(f"No later version lists {both}, so upgrade the two in step.")
     return " ".join(sentences)
 
 

@@ -2,6 +2,7 @@ import pytest
 
 from bot.catalog.charts import program_of_chart
 from bot.catalog.compatibility import answer_for, compatibility, life_of, versions_fitting
+from bot.catalog.compatibility_text import advice
 from bot.check.rules.add_ons import judge_project
 from bot.check.upgrade import Upgrade
 from bot.model.projects import JUDGED_PROJECTS, project_named, project_of_chart, project_of_image, project_of_labels
@@ -66,6 +67,18 @@ def test_a_version_that_fits_both_minors_comes_before_one_that_is_maintained():
     assert decided("istio", "2.1.0", 41) == ("untested", "2.3")
     assert decided("istio", "2.1.0", 41, start=40) == ("untested", "2.2")
     assert decided("istio", "2.1.0", 42, start=40) == ("untested", "2.3")
+
+
+@pytest.mark.parametrize(
+    ("name", "version", "minor", "remark"),
+    [
+        ("istio", "2.1.0", 41, "That is past its end of life, as are all that are known to list both."),
+        ("istio", "2.1.0", 42, "No later version lists both 1.40 and 1.42, so upgrade the two in step."),
+        ("containerd", "2.9.4", 41, "That reaches its end of life on 2026-04-01."),
+    ],
+)
+def test_advice_names_the_drawback_of_the_version_that_it_offers(name, version, minor, remark):
+    assert advice(compatibility(WORLD, project_named(name), version, minor, TODAY, start=40)).endswith(remark)
 
 
 def test_every_version_that_is_offered_is_supported():
