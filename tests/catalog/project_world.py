@@ -7,9 +7,9 @@ from bot.model.support import Calendar, ReleaseLine
 from bot.model.version import MinorRange
 from bot.sources.table import SOURCES, parse_file
 from tests.builders import catalog, change
-from tests.sources.project_pages import project_file
+from tests.sources.project_pages import PAGES, project_file
 
-_NAMES = [source.name.format(line="9.1") for source in SOURCES if source.folder in ("addons", "charts")]
+_NAMES = [name.format(line="9.1") for name in PAGES] + [each.name for each in SOURCES if each.folder == "charts"]
 _FILES = [parse_file(name, project_file(name).encode()) for name in _NAMES]
 _ENDED, _SOON = date(2026, 1, 8), date(2026, 4, 1)
 
