@@ -11,6 +11,7 @@ from bot.analysis.dependencies import find_chore, find_update
 from bot.analysis.fixes import find_fix
 from bot.analysis.mentions import find_mentions
 from bot.analysis.priority import note_priority
+from bot.analysis.promotions import find_stable_since
 from bot.analysis.statements import read_statements
 from bot.analysis.summary import describe_feature, find_role, summarise
 from bot.analysis.text import NoteText
@@ -38,6 +39,7 @@ def analyse_note(change: Change) -> NoteAnalysis:
         topics=topics_of(note.lower),
         update=find_update(change),
         statements=read_statements(note),
+        stable_since=find_stable_since(change),
         description=describe_feature(note),
     )
     if not _is_essay(note):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from bot.analysis.phrases import has_any
 from bot.analysis.text import plain
 from bot.model.change import Change
+from bot.model.version import MINOR_PATTERN
 from bot.text import split_sentences
 
 _CUES = (
@@ -27,6 +28,7 @@ _OFF = re.compile(
 _PROMOTED = re.compile(
     r"(?:\b(?:graduat|promot|mov)\w+.{0,100}?\bto|\b(?:is|are) now) (?:(?P<beta>beta)|GA|stable|general)", re.I
 )
+_STABLE_SINCE = re.compile(rf"\b(?:GA|stable|generally available) since (?:Kubernetes )?`?{MINOR_PATTERN}")
 _ON = re.compile(r"\b(?:enabl(?:e|ed|es|ing)|turned on)\b.{0,80}?\bby default", re.I)
 _STAYS_OFF = re.compile(r"\b(?:disabled|off|false) by default", re.I)
 _OTHER_SUBJECT = re.compile(r"\b(?:fix\w*|metrics?|tests?|e2e|remov\w+)\b", re.I)
@@ -71,3 +73,9 @@ def _stated_default(text: str) -> bool | None:
     if _STAYS_OFF.search(text):
         return False
     return True if "by default" in text.lower() else None
+
+
+def find_stable_since(change: Change) -> int | None:
+    """The note that retires a gate may be the only one to say when its feature became stable."""
+    found = _STABLE_SINCE.search(change.text) if " since " in change.text else None
+    return int(found[1]) if found else None

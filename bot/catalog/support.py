@@ -45,6 +45,9 @@ def _kubernetes_lines(
         # The calendar is second-hand, so its date counts only where the schedule has none.
         if ends := [row.end_of_life for row in schedule if row.minor == minor and row.end_of_life]:
             line = replace(line, end_of_life=max(ends), calendar_url=None)
+        for row in schedule:
+            if row.minor == minor:
+                line = replace(line, dates=line.dates | row.dates, planned=line.planned + row.planned)
         joined.append(line)
     return tuple(joined)
 

@@ -15,6 +15,7 @@ from bot.model.version import looks_like_version, parse_project_version, parse_v
 from bot.model.watch import Watch
 from bot.render import add_ons as render
 from bot.render.answer import Answer, Button, Controls
+from bot.render.reply import Replies
 from bot.reports.add_ons import RunningProject, running_projects, worst_first
 from bot.reports.scan_sources import stale_reasons
 from bot.text import some
@@ -67,10 +68,12 @@ async def _addon(rest: str, context: LookupContext) -> Result:
 
     catalog, today = context.catalog, context.now.date()
     gaps = project_gaps(catalog, context.freshness, [project])
+    replies: Replies = {}
     if minor is not None and version:
         found = compatibility(catalog, project, version, minor, today)
         gaps += _if_a_charts_version(found, context)
         answer, json = render.pair_answer(found, gaps), render.pair_json(found, gaps)
+        replies = render.pair_replies(found)
     elif minor is not None:
         fitting = versions_fitting(catalog, project, [minor], today)
         answer = render.fitting_answer(project, minor, fitting, gaps)
@@ -81,7 +84,8 @@ async def _addon(rest: str, context: LookupContext) -> Result:
         version = str(parse_project_version(version) or version)
         answer = render.project_answer(catalog, project, version, running, gaps, today, whole=not context.in_slack)
         json = render.project_json(catalog, project, running, gaps, today)
-    return Result(lambda: _shareable(answer, f"addon {rest}"), lambda: [json])
+        replies = render.project_replies(catalog, project, version, today)
+    return Result(lambda: _shareable(answer, f"addon {rest}"), lambda: [json], lambda: replies)
 
 
 def _minor(word: str, context: LookupContext) -> int:

@@ -13,7 +13,7 @@ from bot.catalog.coverage import resolve
 from bot.commands.command import LookupContext
 from bot.errors import BadInput
 from bot.model.chosen import ChosenVersion
-from bot.model.projects import PROVIDERS
+from bot.model.projects import PROVIDERS, Project, project_named
 from bot.model.support import CVE_PATTERN, cve_id
 from bot.model.version import TypedVersion, looks_like_version, parse_version, split_range
 from bot.model.watch import is_pattern, matching
@@ -63,6 +63,30 @@ def choose_version(word: str, context: LookupContext, role: Literal["start", "ta
         names = [watch.name for watch in context.watches]
         raise BadInput(f"{problem}, or a cluster watched here: {some(names, 20)}.")
     raise BadInput(f"{problem}, and no cluster is watched here." if context.in_slack else f"{problem}.")
+
+
+def named_version(word: str, context: LookupContext) -> ChosenVersion:
+    """For an answer that needs no notes, so that any minor will do, even one that is not out yet."""
+    if typed := parse_version(word):
+        return ChosenVersion(typed.version, typed.provider, f"Took it as {typed.version}." if typed.bare else None)
+    return choose_version(word, context)
+
+
+def split_version(rest: str, context: LookupContext) -> tuple[str, str]:
+    """`ImageVolume in 1.33` as the name, and the version or the cluster if one follows it."""
+    words = rest.strip(" ?").split()
+    if len(words) < 2 or not (parse_version(words[-1]) or context.cluster(words[-1])):
+        return " ".join(words), ""
+    joins = len(words) > 2 and words[-2].lower() in ("in", "on")
+    return " ".join(words[: -2 if joins else -1]), words[-1]
+
+
+def split_provider(rest: str) -> tuple[str, Project | None]:
+    """`1.35 on eks` as the words before the provider, in lower case, and the provider."""
+    words = rest.lower().split()
+    if words[-2:-1] == ["on"] and words[-1].upper() in PROVIDERS:
+        return " ".join(words[:-2]), project_named(words[-1])
+    return " ".join(words), None
 
 
 def choose_start(word: str, context: LookupContext) -> ChosenVersion:

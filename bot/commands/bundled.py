@@ -8,7 +8,7 @@ from bot.render.answer import Answer, Block, Button, Controls, Line, Text, bold,
 from bot.render.sections import Depth, not_checked, small_print
 from bot.reports.bundled import Bundle, bundles
 
-_PROJECTS = {
+BUNDLED_NAMES = {
     "etcd": "etcd",
     "coredns": "CoreDNS",
     "pause": "pause",
@@ -19,6 +19,7 @@ _PROJECTS = {
     "go": "Go",
     "golang": "Go",
 }
+_BOUNDS = {"exactly": "", "at least": " or later", "at most": " or earlier"}
 
 
 async def _bundled(rest: str, context: LookupContext) -> Result:
@@ -26,8 +27,10 @@ async def _bundled(rest: str, context: LookupContext) -> Result:
         raise BadInput("Give a version, and perhaps a project, as in: bundled 1.34 etcd")
     word, *named = rest.lower().split()
     chosen = choose_version(word, context, "target")
-    wanted = list(dict.fromkeys(_PROJECTS[name] for name in named or _PROJECTS))
-    known = {bundle.project: bundle for bundle in bundles(context.catalog, chosen.version)}
+    wanted = list(dict.fromkeys(BUNDLED_NAMES[name] for name in named or BUNDLED_NAMES))
+    known = {
+        bundle.project: bundle for bundle in bundles(context.catalog, chosen.version, whole_minor=bool(chosen.assumed))
+    }
     found = [known[project] for project in wanted if project in known]
     gaps = [f"No source that was read gives its {project}." for project in wanted if project not in known]
     json = {"version": str(chosen.version), "bundled": [bundle._asdict() for bundle in found], "gaps": gaps}
@@ -35,17 +38,20 @@ async def _bundled(rest: str, context: LookupContext) -> Result:
 
 
 def _answer(chosen: ChosenVersion, found: list[Bundle], gaps: list[str], rest: str) -> Answer:
-    versions = joined([[f"{bundle.project} ", link(bundle.version, bundle.url)] for bundle in found], ", ")
-    line: Line = [bold(f"Kubernetes {chosen.version}"), " ships with ", versions or "versions that are not known", "."]
+    versions = [[f"{each.project} ", link(each.version, each.url), _BOUNDS[each.bound]] for each in found]
+    name = bold(f"Kubernetes {chosen.version.line if chosen.assumed else chosen.version}")
+    line: Line = [name, " ships with ", joined(versions, ", ") or "versions that are not known", "."]
+    newest = f"That is as of the newest patch of {chosen.version.line}." if chosen.assumed else ""
+    caveats = dict.fromkeys(bundle.caveat for bundle in found)
     managed = f"{chosen.provider} picks its own versions." if chosen.provider else ""
-    blocks: list[Block] = [Text(line), *small_print(chosen.assumed, *(bundle.caveat for bundle in found), managed)]
+    blocks: list[Block] = [Text(line), *small_print(newest, *caveats, managed)]
     blocks += [*not_checked(gaps, Depth.SCREEN), Controls([Button("Share", f"bundled {rest}", "share")])]
     return Answer(plain(line), blocks)
 
 
 def _fits(rest: str, context: LookupContext) -> bool:
     word, *named = rest.lower().split() or [""]
-    return bool(word) and names_version(word, context) and all(name in _PROJECTS for name in named)
+    return bool(word) and names_version(word, context) and all(name in BUNDLED_NAMES for name in named)
 
 
 BUNDLED = Lookup("bundled", "bundled 1.34 etcd", "The etcd or CoreDNS that a version ships with", _bundled, _fits)

@@ -16,6 +16,7 @@ from bot.model.inventory import ClusterInventory
 from bot.model.source import Freshness
 from bot.model.watch import Ack, Watch
 from bot.render.answer import Answer, Aside, Bullets, Line, Text, plain, spans
+from bot.render.reply import Replies
 from bot.sync.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -86,6 +87,7 @@ class Result:
 
     answer: Callable[[], Answer]
     documents: Callable[[], Sequence[Json]]  # The command's own JSON: one for each version or cluster asked about.
+    replies: Callable[[], Replies] = dict  # The questions of yes or no that it settles.
 
     @classmethod
     def of(cls, found: "Result | Answer") -> "Result":
@@ -124,7 +126,8 @@ def with_data_age(result: Result, context: LookupContext) -> Result:
         return result
     answer = result.answer()
     documents = [document | {"gaps": [*document.get("gaps", ()), *too_old]} for document in result.documents()]
-    return Result(lambda: replace(answer, blocks=[*answer.blocks, Aside(too_old)]), lambda: documents)
+    aged = replace(answer, blocks=[*answer.blocks, Aside(too_old)])
+    return Result(lambda: aged, lambda: documents, result.replies)
 
 
 def _gaps_of(documents: Sequence[Json]) -> list[str]:

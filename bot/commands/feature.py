@@ -4,12 +4,16 @@ import re
 from functools import partial
 
 from bot.catalog.features import feature_of_kep
+from bot.commands.arguments import choose_start, split_version
 from bot.commands.command import Lookup, LookupContext, Result
 from bot.errors import BadInput
 from bot.model.reference import Feature
 from bot.render.feature import feature_answer, feature_json
+from bot.render.feature_stage import feature_replies
 from bot.reports.feature import feature_history
 from bot.search.described_features import matches, stems_of
+from bot.search.feature_names import feature_called, gate_spelt, is_gate_shaped
+from bot.text import listed
 
 _KEP = re.compile(
     r"(?:kep[- ]?#?|(?:https?://)?(?:kep\.k8s\.io/|github\.com/kubernetes/enhancements/(?:issues/|\S{1,80}/)))"
@@ -40,7 +44,12 @@ def _find(words: str, context: LookupContext) -> tuple[Feature, list[Feature], s
         raise BadInput("Name a feature gate or a KEP, or describe the feature briefly, as in: feature in-place resize")
     if feature := context.catalog.feature(words):
         return feature, [], ""
-    found = matches(words, context.snapshot.index)
+    index = context.snapshot.index
+    found = matches(words, index)
+    if is_gate_shaped(words, index):
+        if feature := gate_spelt(words, index) or feature_called(words, index):
+            return feature, [], f"No gate is named {words}, so this is the nearest."
+        raise BadInput(_unknown_gate(words, [match.feature for match in found[:_ALIKE]]))
     if not found:
         raise BadInput(f"No feature gate or KEP is described as “{words}”. For notes on it, try: search {words}")
     best, *others = (match for match in found[: _ALIKE + 1] if match.score >= _NEAR * found[0].score)
@@ -51,19 +60,34 @@ def _find(words: str, context: LookupContext) -> tuple[Feature, list[Feature], s
     )
 
 
+def _unknown_gate(name: str, alike: list[Feature]) -> str:
+    """A gate with a similar name may be a wholly different feature, so it is only offered."""
+    others = f" These have similar names: {listed([feature.name for feature in alike])}." if alike else ""
+    return f"Unknown: no feature gate named {name} is on record.{others} For notes on it, try: search {name}"
+
+
 async def _feature(rest: str, context: LookupContext) -> Result:
-    feature, alike, doubt = _find(rest, context)
-    story = feature_history(feature, context.catalog, partial(stems_of, index=context.snapshot.index), context.watches)
-    return Result(lambda: feature_answer(story, alike, doubt), lambda: [feature_json(story, alike)])
+    words, version = split_version(rest, context)
+    feature, alike, doubt = _find(words, context)
+    minor = choose_start(version, context).version.minor if version else None
+    stemmer = partial(stems_of, index=context.snapshot.index)
+    history = feature_history(feature, context.catalog, stemmer, context.watches)
+    return Result(
+        lambda: feature_answer(history, alike, doubt, minor),
+        lambda: [feature_json(history, alike, minor)],
+        lambda: feature_replies(history, minor),
+    )
 
 
 def _fits(rest: str, context: LookupContext) -> bool:
     """`feature gate removed` and `feature gates 1.35` are searches."""
+    rest = split_version(rest, context)[0]
     if not rest or context.loaded is None or names_kep(rest) or rest.isdigit():
         return True
     if len(rest) > _LONGEST or re.match(r"(?:gates?|flags?)\b", rest, re.I) or ":" in rest:
         return False
-    return bool(context.catalog.feature(rest) or matches(rest, context.snapshot.index))
+    index = context.snapshot.index
+    return bool(context.catalog.feature(rest) or is_gate_shaped(rest, index) or matches(rest, index))
 
 
 FEATURE = Lookup("feature", "feature in-place resize", "A feature's stage in each minor, and its KEP", _feature, _fits)

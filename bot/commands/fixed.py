@@ -4,7 +4,7 @@ from bot.catalog.gaps import feed_gaps, sync_gaps
 from bot.commands.arguments import asks_about_versions, chosen_versions, read_question, split_subject
 from bot.commands.command import Lookup, LookupContext, Result
 from bot.errors import BadInput
-from bot.render.fixed import fixed_answer, fixed_json
+from bot.render.fixed import fixed_answer, fixed_json, fixed_replies
 from bot.reports.fixed import cluster_fix, find_subject
 
 
@@ -23,6 +23,7 @@ async def _fixed(rest: str, context: LookupContext) -> Result:
     return Result(
         lambda: fixed_answer(subject, verdicts, gaps, f"fixed {rest}", context.now, refused, whole),
         lambda: [fixed_json(subject, each) | {"gaps": gaps} for each in verdicts],
+        lambda: fixed_replies(subject, verdicts, bool(refused)),
     )
 
 

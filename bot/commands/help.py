@@ -5,7 +5,10 @@ from collections.abc import Sequence
 from bot.commands.command import Command, Lookup, LookupContext
 from bot.render.answer import Answer, Aside, Block, Bullets, Heading, Text, bold, code, joined
 
-_QUESTIONS = ("is 1.34.1 safe", "what breaks in 1.35", "is sidecar GA")
+_QUESTIONS = (
+    "is 1.34.1 safe", "what breaks in 1.35", "is sidecar GA in 1.32", "latest 1.33 patch", "is 1.35 on EKS yet",
+    "can I go from 1.30 straight to 1.33", "kubelet 1.31 with API server 1.34?", "does policy/v1beta1 work on 1.26",
+)  # fmt: skip
 _FILTERS = (
     "sig:node", "kind:bug", "is:urgent", "is:deprecation", "is:breaking", "is:security", "is:regression",
     "component:kubelet", "author:name", "v:1.34", "from:1.32 to:1.34", '"exact phrase"',

@@ -7,7 +7,9 @@ from difflib import get_close_matches
 
 from bot.commands.command import Command, LookupContext
 from bot.commands.feature import FEATURE, names_kep
-from bot.commands.questions import GREETING, command_for, feature_asked_about, is_small_talk, without_greetings
+from bot.commands.questions.courtesy import GREETING, is_small_talk, without_greetings
+from bot.commands.questions.message import Asked
+from bot.commands.questions.routing import route
 from bot.commands.search import SEARCH
 from bot.commands.show import SHOW, names_subject
 from bot.errors import BadInput
@@ -23,6 +25,7 @@ class ParsedCommand:
     rest: str
     hint: Command | None = None  # The command that the user may have meant.
     question: str = ""  # What was typed, if it was a question that this command answers.
+    asked: Asked | None = None  # How that question was read.
 
 
 def parse_command(text: str, context: LookupContext, commands: Mapping[str, Command]) -> ParsedCommand:
@@ -43,9 +46,9 @@ def parse_command(text: str, context: LookupContext, commands: Mapping[str, Comm
         return ParsedCommand(SHOW, text)
     if names_kep(text):
         return ParsedCommand(FEATURE, text)
-    if context.loaded and (read := command_for(text, context) or feature_asked_about(text, context)):
-        name, _, words = read.partition(" ")
-        return ParsedCommand(commands[name], words, question=text)
+    if context.loaded and (asked := route(text, context)):
+        name, _, words = asked.command.partition(" ")
+        return ParsedCommand(commands[name], words, question=text, asked=asked)
     return ParsedCommand(SEARCH, text, named or _mistyped(first.lower(), rest, context, commands))
 
 

@@ -82,8 +82,9 @@ def _newest(context: LookupContext) -> Result:
     unread += sync_gaps(freshness, context.now, min(found.version.minor for found in releases))
     # Old data is one of those gaps already.
     age = "" if freshness.is_stale(context.now) else data_age(freshness, context.now)
+    newest = [newest_patch(catalog, found.version.minor) or found.version for found in releases]
     return Result(
-        lambda: newest_answer(releases, [*unread, age]),
+        lambda: newest_answer(releases, newest, [*unread, age]),
         lambda: [{"releases": [release_json(found) for found in releases], "gaps": unread}],
     )
 

@@ -7,7 +7,16 @@ from bot.commands.command import Lookup, LookupContext, Result
 from bot.model.chosen import ChosenVersion
 from bot.model.watch import Ack
 from bot.render.answer import Answer
-from bot.render.risks import fleet_risks, risks_json, risks_page, risks_screen, risks_shared, risks_whole
+from bot.render.risks import (
+    exposure_order,
+    fleet_risks,
+    risks_json,
+    risks_page,
+    risks_screen,
+    risks_shared,
+    risks_whole,
+)
+from bot.render.risks_headline import risks_replies
 from bot.reports.accepted import Accepted
 from bot.reports.filters import Scope
 from bot.reports.risks import Risks, assess_risks, without_accepted
@@ -23,7 +32,11 @@ async def _risks(rest: str, context: LookupContext) -> Result:
     versions, refused = chosen_versions(question.words, context, "risks 1.34.2")
     acks = await context.acks()
     fleet = [risks_of(each, question.scope, acks if _is_own(each, context) else (), context) for each in versions]
-    return Result(lambda: _answer(fleet, refused, question, context), lambda: [risks_json(each) for each in fleet])
+    return Result(
+        lambda: _answer(fleet, refused, question, context),
+        lambda: [risks_json(each) for each in fleet],
+        lambda: risks_replies(sorted(fleet, key=exposure_order)),
+    )
 
 
 def _is_own(chosen: ChosenVersion, context: LookupContext) -> bool:

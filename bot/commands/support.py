@@ -1,9 +1,12 @@
 """`support`: when a version's support ends."""
 
+from datetime import date
+
 from bot.commands.arguments import asks_about_versions, chosen_versions, read_question
 from bot.commands.command import Json, Lookup, LookupContext, Result
 from bot.model.chosen import ChosenVersion
 from bot.render.answer import Answer, Block, Bullets, Button, Controls, Line, Text, bold, plain
+from bot.render.reply import Replies, Reply, all_hold
 from bot.render.sections import Depth, not_checked
 from bot.render.support import support_line
 from bot.reports.support import SupportStatus, support_status
@@ -16,7 +19,26 @@ async def _support(rest: str, context: LookupContext) -> Result:
     versions, refused = chosen_versions(read_question(rest, context).words, context, "support 1.33 on eks")
     statuses = [(chosen, support_status(context.catalog, chosen, context.now.date())) for chosen in versions]
     gaps = [f"{name}: {why}" for name, why in refused.items()]
-    return Result(lambda: _answer(statuses, gaps, rest), lambda: [_json(*each) | {"gaps": gaps} for each in statuses])
+    return Result(
+        lambda: _answer(statuses, gaps, rest),
+        lambda: [_json(*each) | {"gaps": gaps} for each in statuses],
+        lambda: _replies(statuses, bool(refused), context.now.date()),
+    )
+
+
+def _replies(statuses: list[tuple[ChosenVersion, SupportStatus]], some_unchecked: bool, today: date) -> Replies:
+    """Of a fleet, each holds only if it holds of every cluster."""
+    unchecked: list[bool | None] = [None] if some_unchecked else []
+    standard, extended = [], []
+    for chosen, support in statuses:
+        is_known = support.days_left is not None and bool(support.own or support.provider or not chosen.provider)
+        is_too_new = support.newer_than_schedule and not chosen.provider
+        standard.append((support.days_left or 0) >= 0 if is_known else is_too_new or None)
+        extended.append(support.extended_end >= today if support.extended_end else None)
+    return {
+        "supported": Reply(all_hold(standard + unchecked)),
+        "extended support": Reply(all_hold(extended + unchecked)),
+    }
 
 
 def _answer(statuses: list[tuple[ChosenVersion, SupportStatus]], gaps: list[str], rest: str) -> Answer:
@@ -28,9 +50,10 @@ def _answer(statuses: list[tuple[ChosenVersion, SupportStatus]], gaps: list[str]
         if chosen.cluster:
             names.append(chosen.cluster)
     lines = [[bold(f"{some(names, _NAMED)}:"), " ", line] if names else line for line, names in alike.values()]
-    blocks: list[Block] = [Text(lines[0]) if len(lines) == 1 else Bullets(lines), *not_checked(gaps, Depth.SCREEN)]
+    headline = lines[0] if lines else "Nothing was checked."
+    blocks: list[Block] = [Text(headline), Bullets(lines[1:]), *not_checked(gaps, Depth.SCREEN)]
     buttons = [Button("Risks", f"risks {rest}".strip()), Button("Share", f"support {rest}".strip(), "share")]
-    return Answer(plain(lines[:1]) or "Nothing was checked.", [*blocks, Controls(buttons)])
+    return Answer(plain(headline), [*blocks, Controls(buttons)])
 
 
 def _json(chosen: ChosenVersion, support: SupportStatus) -> Json:

@@ -15,6 +15,7 @@ from bot.render.answer import Answer
 from bot.render.cluster import judgement_json
 from bot.render.upgrade.answer import report_page, report_screen, report_shared, report_whole
 from bot.render.upgrade.as_json import report_json
+from bot.render.upgrade.replies import upgrade_replies
 from bot.reports.cluster import Judgement
 from bot.reports.upgrade import UpgradeReport, build_report
 
@@ -36,6 +37,7 @@ async def _upgrade(rest: str, context: LookupContext) -> Result:
     return Result(
         lambda: _answer(report, question, context, scan),
         lambda: [report_json(report) | ({"cluster": judgement_json(scan)} if scan else {})],
+        lambda: upgrade_replies(report, scan),
     )
 
 

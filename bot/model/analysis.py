@@ -142,6 +142,7 @@ class NoteAnalysis(Struct, frozen=True, omit_defaults=True, gc=False):
     fixed_cves: tuple[str, ...] = ()  # Those of the change's CVEs that it says it fixes.
     breaking: Breaking | None = None
     announcement: Announcement = Announcement()
+    stable_since: int | None = None  # The minor that a note on an old gate recalls, as in "GA since v1.20".
     description: str = ""  # The sentence that says what a feature does, in a note that names a feature gate.
     # Only a note that is urgent, breaking or a deprecation has these three.
     summary: str = ""  # Its first sentence or two, as Markdown.

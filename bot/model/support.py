@@ -24,6 +24,8 @@ class ReleaseLine(Struct, frozen=True, omit_defaults=True):
     latest: str = ""  # The newest release that any source names, whether or not its notes were read.
     kubernetes: MinorRange | None = None  # The minors that an add-on's line supports. None means unknown.
     calendar_url: str | None = None  # The source of its end of life, unless that is Kubernetes' own schedule.
+    dates: dict[str, date] = {}  # When its releases came out, by their names. Sources date only some of them.
+    planned: tuple[date, ...] = ()  # The days on which Kubernetes' schedule plans its next patches.
 
 
 class Calendar(Struct, frozen=True, tag=True):
@@ -37,6 +39,8 @@ class ScheduledMinor(Struct, frozen=True, omit_defaults=True):
     minor: int
     end_of_life: date | None = None
     newest_patch: Version | None = None  # The newest that the website knows to have shipped.
+    dates: dict[str, date] = {}  # These two are as in `ReleaseLine`.
+    planned: tuple[date, ...] = ()
 
 
 class Schedule(Struct, frozen=True, tag=True):

@@ -11,6 +11,7 @@ from bot.model.compatibility import Minors, SupportRow
 from bot.model.projects import JUDGED_PROJECTS, Project
 from bot.model.version import minor_name, parse_project_version
 from bot.render.answer import Answer, Aside, Block, Bullets, Heading, Line, Text, bold, code, joined, link, plain
+from bot.render.reply import Replies, Reply
 from bot.render.sections import Depth, not_checked
 from bot.reports.add_ons import RunningProject
 from bot.text import counted, few, listed
@@ -38,6 +39,19 @@ def pair_answer(found: Compatibility, gaps: Sequence[str]) -> Answer:
         details.append("The project does not say that the pair fails.")
     blocks: list[Block] = [Text(headline), Text(joined([*details, _sources(project, found.url, found.life)], " "))]
     return Answer(plain(headline), [*blocks, *not_checked(gaps, Depth.SCREEN)])
+
+
+def pair_replies(found: Compatibility) -> Replies:
+    """The headline says whether the pair is supported. One that is only untested is not known to break."""
+    breaks = {"incompatible": True, "supported": False}.get(found.answer)
+    return {"breaks": Reply(breaks, joined([statement(found), advice(found), link("source", found.url)], " "))}
+
+
+def project_replies(catalog: Catalog, project: Project, version: str, today: date) -> Replies:
+    life = life_of(catalog, project, version, today) if version else Life()
+    if project.retired or life.ended:
+        return {"supported": Reply(False)}
+    return {"supported": Reply(True if life.end_of_life else None)} if version else {}
 
 
 def pair_json(found: Compatibility, gaps: Sequence[str]) -> Json:

@@ -13,6 +13,7 @@ from bot.render.answer import Answer, Aside, Block, Bullets, Button, Controls, L
 from bot.render.change import change_line, shipped
 from bot.render.cve import cve_facts, cve_line
 from bot.render.findings import recorded
+from bot.render.reply import Replies, Reply, all_hold
 from bot.render.sections import Depth, not_checked, small_print
 from bot.render.support import provider_caveat
 from bot.reports.fixed import ClusterFix, FixState, Subject, bug_began, cluster_fix
@@ -72,6 +73,26 @@ def fixed_answer(
         blocks += not_checked(gaps, Depth.SCREEN)
     shortened = not whole and any(len(names) > _NAMES_SHOWN for names in groups.values())
     return Answer(summary, [*blocks, *_controls(command, verdicts, bool(lacking), shortened)])
+
+
+def fixed_replies(subject: Subject, verdicts: Sequence[ClusterFix], some_unchecked: bool) -> Replies:
+    """A fleet is affected if any cluster is, and has a change only if all have it."""
+    states = [each.state for each in verdicts] + ["unknown"] * some_unchecked
+    is_clear = all_hold(None if state == "unknown" else state not in ("affected", "lacks") for state in states)
+    answers = {"yes": True, "no": False, "unknown": None}
+    has_change = all_hold([*(answers[each.verdict.answer] for each in verdicts), *[None] * some_unchecked])
+    line: Line = ""
+    if len(verdicts) == 1 and not some_unchecked:
+        # The sentence goes without its label, since the reply opens with a Yes or a No of its own.
+        fix = subject.label if isinstance(subject.name, int) else f"the fix for {subject.label}"
+        sentence = _STATES[verdicts[0].state][2].partition(": ")[2]
+        sentence = sentence.format(version=verdicts[0].chosen, name=subject.label, fix=fix)
+        url = subject.cve.url if subject.cve else next((change.url for change in subject.changes), "")
+        line = [bold(sentence), f" {_reason(subject, verdicts[0])}", [" (", link("source", url), ")"] if url else ""]
+    return {
+        "affected": Reply(None if is_clear is None else not is_clear, line),
+        "has the change": Reply(has_change, line),
+    }
 
 
 def fixed_json(subject: Subject, fix: ClusterFix) -> dict[str, Any]:

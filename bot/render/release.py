@@ -4,13 +4,28 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from bot.model.change import Change
-from bot.render.answer import Answer, Aside, Block, Bullets, Button, Heading, Line, Text, bold, italic, joined, link
-from bot.render.change import change_json, change_line, release_link
+from bot.model.version import Version
+from bot.render.answer import (
+    Answer,
+    Aside,
+    Block,
+    Bullets,
+    Button,
+    Heading,
+    Line,
+    Text,
+    bold,
+    italic,
+    joined,
+    link,
+    plain,
+)
+from bot.render.change import change_json, change_line, release_link, source_link
 from bot.render.sections import Depth, Section, not_checked, page, paged, share_row
 from bot.render.slack import Json
 from bot.render.upgrade.priority import priority_json, priority_lines
 from bot.reports.release import Arrival, Highlights, Minor
-from bot.text import and_more, counted
+from bot.text import and_more, counted, listed
 
 # Each group's mark, and what one and several of it are called.
 _NAMES = {
@@ -36,7 +51,8 @@ _FEATURES_PAGE = 25
 def release_answer(found: Highlights, remarks: Sequence[str], whole: bool) -> Answer:
     """The worst few with a button for each group, or the `whole` release."""
     version = found.version
-    blocks: list[Block] = [Heading(f"Kubernetes {version}")]
+    headline = _headline(found)
+    blocks: list[Block] = [Text(headline)]
     buttons, room = [], found.total if whole else _FIRST_SCREEN
     for group, changes in found.groups.items():
         shown = changes[:room]
@@ -49,7 +65,18 @@ def release_answer(found: Highlights, remarks: Sequence[str], whole: bool) -> An
         blocks.append(Text("Upstream published no notes for this release."))
     blocks.append(Aside(joined([release_link(version, "Changelog"), *remarks])))
     blocks.append(share_row(f"release {version}", buttons))
-    return Answer(f"Kubernetes {version}: {_tally(found)}", blocks)
+    return Answer(plain(headline), blocks)
+
+
+def _headline(found: Highlights) -> Line:
+    """The best reason to take a patch, if it has one, and then what else it holds."""
+    name = bold(f"Kubernetes {found.version}")
+    for change in (*found.groups["security"], *found.groups["serious_fixes"]) if found.version.patch else ():
+        if change.advisory or change.analysis.fix:
+            harm = change.analysis.fix.harm if change.analysis.fix else "a security flaw"
+            fixed = listed(change.cves[:_FROM_A_PATCH]) or harm
+            return [name, f" fixes {fixed} (", source_link(change), f"). In all it has {_tally(found)}."]
+    return [name, f" has {_tally(found)}."]
 
 
 def group_answer(found: Highlights, group: str, number: int) -> Answer:
@@ -58,12 +85,14 @@ def group_answer(found: Highlights, group: str, number: int) -> Answer:
     return Answer(title, [Heading(title), Bullets([_line(group, change, False) for change in shown]), *pager])
 
 
-def newest_answer(releases: Sequence[Highlights], remarks: Sequence[str]) -> Answer:
-    title = "The newest known patch of each supported minor"
-    blocks: list[Block] = [Heading(title)]
+def newest_answer(releases: Sequence[Highlights], newest: Sequence[Version], remarks: Sequence[str]) -> Answer:
+    """`newest` has each of those minors' newest release, whose notes may not have been read yet."""
+    others = f" The other supported minors are at {listed([str(each) for each in newest[1:]])}." if newest[1:] else ""
+    headline = ["The newest release is ", bold(str(newest[0])), f".{others}"]
+    blocks: list[Block] = [Text(headline)]
     for found in releases:
         blocks += [_release_row(found), Bullets(_notable_lines(found, whole=False))]
-    return Answer(title, [*blocks, Aside(joined(remarks)), share_row("release")])
+    return Answer(plain(headline), [*blocks, Aside(joined(remarks)), share_row("release")])
 
 
 def _release_row(found: Highlights, opening: Line = "") -> Block:
@@ -98,7 +127,8 @@ def _line(group: str, change: Change, whole: bool) -> Line:
 
 def minor_answer(minor: Minor, patch: Highlights, remarks: Sequence[str], whole: bool) -> Answer:
     line = minor.version.line
-    blocks: list[Block] = [Heading(f"Kubernetes {line}")]
+    headline = _minor_headline(minor)
+    blocks: list[Block] = [Text(headline)]
     for name, arrivals in zip(SECTIONS, (minor.stable, minor.newly_on), strict=True):
         section = _section(name, arrivals)
         if arrivals and not whole:
@@ -112,11 +142,20 @@ def minor_answer(minor: Minor, patch: Highlights, remarks: Sequence[str], whole:
         going = priority_lines(report, most, words=30 * most, bugs=False)
         blocks += [Text(bold("What goes or changes, worst first"), Button("Upgrade report", command)), Bullets(going)]
         blocks.append(Aside(f"That is not all: “{command}” has the rest."))
-    blocks.append(_release_row(patch, bold("Newest known release: ")))
+    blocks.append(_release_row(patch, bold("Newest notes: ")))
     blocks.append(Bullets(_notable_lines(patch, whole) if patch.version.patch else []))  # A `.0` is summed up above.
     blocks += [Aside(joined(remarks)), *not_checked(minor.gaps, Depth.SCREEN), share_row(f"release {line}")]
-    figures = f"{counted(len(minor.stable), 'feature')} became stable, {len(minor.newly_on)} newly on by default"
-    return Answer(f"Kubernetes {line}: {figures}; the newest known release is {minor.version}", blocks)
+    return Answer(plain(headline), blocks)
+
+
+def _minor_headline(minor: Minor) -> Line:
+    name = bold(f"Kubernetes {minor.version.line}")
+    if not (minor.stable or minor.newly_on):
+        return [name, " is not known to make any feature stable, or to turn any on."]
+    first = minor.stable[0] if minor.stable else None
+    example = [", among them ", link(first.feature.title or first.feature.gate, first.url), ","] if first else ""
+    stable = f" makes {counted(len(minor.stable), 'feature')} stable"
+    return [name, stable, example, f" and turns {len(minor.newly_on)} on by default."]
 
 
 def minor_page(minor: Minor, name: str, number: int | None) -> Answer:

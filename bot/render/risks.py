@@ -11,9 +11,24 @@ from bot.model.version import Version
 from bot.model.watch import Ack
 from bot.render import findings, sections
 from bot.render.acks import accept_button, acceptance, ack_json
-from bot.render.answer import Answer, Aside, Block, Bullets, Button, Controls, Heading, Line, Menu, Text, bold, joined
+from bot.render.answer import (
+    Answer,
+    Aside,
+    Block,
+    Bullets,
+    Button,
+    Controls,
+    Heading,
+    Line,
+    Menu,
+    Text,
+    bold,
+    joined,
+    plain,
+)
 from bot.render.cve import exposure_json, exposure_line
 from bot.render.findings import bug_json, bug_line
+from bot.render.risks_headline import risks_headline
 from bot.render.sections import Depth, Row, Section, rows_of, small_print
 from bot.render.support import patches_behind, provider_caveat, support_line, support_phrase
 from bot.reports.risks import Exposure, Risks
@@ -98,13 +113,14 @@ def fleet_risks(
 ) -> Answer:
     """A line for each version, the most exposed first. `refused` says why a cluster could not be checked."""
     groups: dict[tuple[object, ...], list[Risks]] = {}
-    for risks in sorted(fleet, key=_exposure_order):
+    for risks in sorted(fleet, key=exposure_order):
         chosen = risks.chosen
         lagging = frozenset((part.name, part.version) for part in chosen.components if part.version != chosen.version)
         key = chosen.version, lagging, chosen.provider, risks.support.end, risks.accepted
         groups.setdefault(key, []).append(risks)
-    title = f"Risks of {counted(len(fleet) + len(refused), 'cluster')}"
-    blocks: list[Block] = [Heading(title)]
+    worst_first = [risks for group in groups.values() for risks in group]
+    headline = risks_headline(worst_first) if fleet else "No cluster could be checked."
+    blocks: list[Block] = [Text(headline)]
     if refused:
         blocks.append(Bullets([[bold(name), f" was not checked: {why}"] for name, why in refused.items()]))
     shown, pager = sections.paged(list(groups.values()), _FLEET_PAGE, number, command)
@@ -122,7 +138,7 @@ def fleet_risks(
     if fleet:
         blocks.append(Aside(_sources(fleet[0], now, one_line=False)))
     blocks += sections.not_checked(list(dict.fromkeys(gap for risks in fleet for gap in risks.gaps)), Depth.SCREEN)
-    return Answer(title, [*blocks, Controls(controls)])
+    return Answer(plain(headline), [*blocks, Controls(controls)])
 
 
 def risks_json(risks: Risks) -> dict[str, Any]:
@@ -151,7 +167,7 @@ def risks_json(risks: Risks) -> dict[str, Any]:
 
 
 def _summary(risks: Risks) -> str:
-    return f"Risks of {risks.chosen}: {_figures(risks)}"
+    return plain(risks_headline([risks]))
 
 
 def _sections(risks: Risks, depth: Depth) -> list[Section]:
@@ -178,14 +194,14 @@ def _accepted_line(risk: Exposure | Bug, ack: Ack, version: Version) -> Line:
 
 def _opening(risks: Risks, now: datetime, depth: Depth) -> Iterator[Block]:
     chosen, figures = risks.chosen, _figures(risks)
-    yield Heading(f"Risks of {chosen}")
+    yield Text(risks_headline([risks]))
     undetermined = ((risks.cves_unknown, "CVE"), (risks.maybe_issues, "regression"))
     counts = " and ".join(counted(len(items), noun) for items, noun in undetermined if items)
     unknown = f" {counts} could not be determined." if counts else ""
-    headline = [bold(f"{figures[0].upper()}{figures[1:]}."), unknown]
+    totals = f"{figures[0].upper()}{figures[1:]}.{unknown}"
     behind, newest = patches_behind(risks.support), risks.support.newest
     patches = f"At least {behind} {newest}." if behind else f"No newer patch of {newest.line} is known."
-    yield Text([headline, f"\n{patches} ", support_line(risks.support, chosen, chosen.provider)])
+    yield Text([totals, f"\n{patches} ", support_line(risks.support, chosen, chosen.provider)])
     managed = counted(len(risks.left_to_provider), "note")
     way_in = " (see section:managed)" if depth is Depth.WHOLE else ""
     yield from small_print(
@@ -212,7 +228,7 @@ def _sources(risks: Risks, now: datetime, one_line: bool) -> str:
     return f"From {notes}, {synced}; {feed}."
 
 
-def _exposure_order(risks: Risks) -> tuple[object, ...]:
+def exposure_order(risks: Risks) -> tuple[object, ...]:
     ranks = [exposure.cve.rank for exposure in risks.cves_open]
     return min(ranks, default=99), -len(risks.cves_fixable), risks.chosen.version
 

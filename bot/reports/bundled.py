@@ -38,6 +38,7 @@ class Bundle(NamedTuple):
     url: str
     source: Literal["dependencies", "note"]
     caveat: str
+    bound: Literal["exactly", "at least", "at most"]  # How the version that is shipped relates to `version`.
 
 
 class EtcdStep(NamedTuple):
@@ -71,13 +72,22 @@ def moves(catalog: Catalog, start: Version, target: Version) -> list[Move]:
 
 
 def _bundled_at(catalog: Catalog, project: str, bumps: list[Bump], version: Version) -> Bump | None:
-    """The list shows the head of the minor's branch, so it holds unless a note dates its version to a later patch."""
+    """The list shows the head of the minor's branch, so a note of the minor itself says more of an earlier patch."""
     noted = next((bump for bump in bumps if _has(catalog, version, bump)), None)
     listed = _listed(catalog, project, version.minor)
-    if listed is None or (noted and noted.number >= listed.number):
+    if noted is None or listed is None:
+        return noted or listed
+    if noted.number >= listed.number or _is_of_patch(noted, version):
+        return noted
+    if version < catalog.notes_up_to.get(version.minor, version) and _is_current(noted, version):
         return noted
     later = (bump for bump in bumps if _is_current(bump, version) and not _has(catalog, version, bump))
-    return noted if noted and any(bump.number > noted.number for bump in later) else listed
+    return noted if any(bump.number > noted.number for bump in later) else listed
+
+
+def _is_of_patch(bump: Bump, version: Version) -> bool:
+    """A `.0` sums up months of work, in which a later bump may have had no note."""
+    return bool(version.patch and bump.change and version in bump.change.releases)
 
 
 def _listed(catalog: Catalog, project: str, minor: int) -> Bump | None:
@@ -96,17 +106,22 @@ def _has(catalog: Catalog, version: Version, bump: Bump) -> bool:
     return change is not None and change.releases[0] <= version and has(catalog, version, change) == "yes"
 
 
-def bundles(catalog: Catalog, version: Version) -> list[Bundle]:
+def bundles(catalog: Catalog, version: Version, whole_minor: bool = False) -> list[Bundle]:
+    """`whole_minor` asks for the minor as it stands today, and not for that one patch."""
     found = []
     for project, bumps in _find_bumps(catalog.changes).items():
+        listed = _listed(catalog, project, version.minor)
         bump = _bundled_at(catalog, project, bumps, version)
-        if bump and bump.change:
-            caveat = "That is the highest that a note names. Some updates have no note."
-            found.append(Bundle(project, str(bump), bump.url, "note", caveat))
+        if whole_minor and listed and (bump is None or bump.number <= listed.number):
+            found.append(Bundle(project, str(listed), listed.url, "dependencies", "", "exactly"))
+        elif bump and bump.change is None:
+            caveat = f"The head of the {version.line} branch has {project} {bump}, and no note says since which patch."
+            found.append(Bundle(project, str(bump), bump.url, "dependencies", caveat, "at most"))
+        elif bump and (_is_of_patch(bump, version) or (listed and listed.number == bump.number)):
+            found.append(Bundle(project, str(bump), bump.url, "note", "", "exactly"))
         elif bump:
-            caveat = f"That is as of the newest patch of {version.line}. An earlier patch may have an older one."
-            earlier = version < catalog.notes_up_to.get(version.minor, version)
-            found.append(Bundle(project, str(bump), bump.url, "dependencies", caveat if earlier else ""))
+            caveat = "Where it says “or later”, that is the highest that a note names. Some updates have no note."
+            found.append(Bundle(project, str(bump), bump.url, "note", caveat, "at least"))
     return found
 
 

@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from bot.catalog.features import features_planned_by, gate_history
 from bot.catalog.gates import minors_listing
 from bot.catalog.presence import shipped_in
@@ -21,6 +23,8 @@ _OPENING = 160
 _STATEMENTS_IF_NAMED = 3
 _STATEMENTS_IF_DESCRIBED = 2
 _GENERAL = "node pod kubelet support feature"  # A note on `NodeSwap` may say just "swap".
+_MINORS_TO_REMOVAL = 4  # A stable feature's gate mostly goes two minors later, and seldom after more than this.
+_GIVEN_UP = ("removed", "withdrawn", "rejected")  # Of a KEP.
 _STEPS_INTO_STAGE = {"Alpha": {"alpha", "added"}, "Beta": {"beta"}, "GA": {"ga"}, "Deprecated": {"deprecated"}}
 
 
@@ -86,11 +90,34 @@ class FeatureHistory:
     feature: Feature
     notes: Sequence[Change]  # All that name its gate or its KEP, oldest first.
     steps: Sequence[Step]  # Oldest first.
-    clusters: Sequence[tuple[Watch, State | None]]  # None before the gate's first minor.
+    clusters: Sequence[Watch]
     plans: dict[str, int]  # The KEP's milestones that no gate list bears out.
     related: Sequence[Feature]  # The other gates of its KEP.
     gaps: Sequence[str]
     listed: bool  # A gate list has its whole history. Notes only tell of single steps.
+
+    @property
+    def stable(self) -> Step | None:
+        """The step in which the feature went GA. Its gate may be deprecated, locked and removed much later."""
+        return next((step for step in self.steps if step.period.state.stage == "GA"), None)
+
+    @property
+    def given_up(self) -> bool:
+        """Whether the feature went with its gate, as its KEP says."""
+        is_gone = bool(self.steps) and self.steps[-1].period.state.status == "removed"
+        return is_gone and not self.stable and bool(self.feature.keps) and self.feature.keps[0].status in _GIVEN_UP
+
+    def step_in(self, minor: int) -> Step | None:
+        """None before the first that is known, and after the last."""
+        return next((step for step in self.steps if step.period.first <= minor <= step.period.last), None)
+
+    def begins_after(self, minor: int) -> bool:
+        """Notes may first speak of an old gate when it is promoted, so only a list or an alpha is surely its start."""
+        if not self.steps or minor >= self.steps[0].period.first:
+            return False
+        return self.steps[0].period.state.stage == "Alpha" or (
+            self.listed and self.steps[0].period.state.stage == "Beta"
+        )
 
 
 def feature_history(feature: Feature, catalog: Catalog, stems_of: Stemmer, watches: Sequence[Watch]) -> FeatureHistory:
@@ -101,19 +128,70 @@ def feature_history(feature: Feature, catalog: Catalog, stems_of: Stemmer, watch
         Step(now, _announcing_note(feature, now, then, catalog, stems_of))
         for now, then in zip(periods, befores, strict=False)
     ]
-    clusters = [
-        (watch, gate.state_at(watch.version) if _could_have(watch, periods) else None) for watch in watches if periods
-    ]
     planned = features_planned_by(catalog, feature.keps[0]) if feature.keps else []
     related = [other for other in planned if other.gate != feature.gate]
     listed = bool(minors_listing(catalog, gate))
-    plans, gaps = _plans(feature, periods), _gaps(feature, listed, catalog)
+    if periods and not listed and (stable := _went_stable(feature, periods, catalog, stems_of)):
+        steps = _with_stable(steps, stable)
+    plans, gaps = _plans(feature, [step.period for step in steps]), _gaps(feature, listed, catalog)
+    clusters = watches if steps else ()
     return FeatureHistory(feature, catalog.notes_on(feature), steps, clusters, plans, related, gaps, listed)
 
 
-def _could_have(watch: Watch, periods: Sequence[Period]) -> bool:
-    """Only an alpha is surely a gate's beginning: older sources may first hear of it when it is promoted."""
-    return watch.version.minor >= periods[0].first or periods[0].state.stage != "Alpha"
+def _went_stable(feature: Feature, periods: Sequence[Period], catalog: Catalog, stems_of: Stemmer) -> Step | None:
+    """For a gate that went before upstream kept lists. Notes on it mostly tell of the gate's own end."""
+    events = catalog.gate(feature.gate).events
+    ended = next((each.version.minor for each in events if each.step in ("ga", "locked", "removed")), None)
+    if ended is None or any(period.state.stage == "Alpha" and period.last >= ended - 1 for period in periods):
+        return None
+    last_beta = max(
+        (each.version.minor for each in events if each.step == "beta" and each.version.minor < ended), default=0
+    )
+    promoted = next((each for each in events if each.step == "ga"), None)
+    kep = feature.keps[0] if feature.title else None
+    if kep and kep.status in _GIVEN_UP:
+        return None
+    # A milestone is only a plan, until the gate's lock or removal bears it out.
+    planned = kep.milestones.get("stable") if kep and (kep.status == "implemented" or kep.stage == "stable") else None
+    if promoted:
+        minors = range(promoted.version.minor, promoted.version.minor + 1)
+    elif planned and planned <= ended:
+        minors = range(planned, planned + 1)
+    elif recalling := next((note for note in catalog.notes_on(feature) if note.analysis.stable_since), None):
+        return _stable_step(recalling.analysis.stable_since or ended, recalling.url, recalling)
+    else:
+        minors = range(max(ended - _MINORS_TO_REMOVAL, last_beta + 1), ended + 1)
+    for minor in minors:
+        if note := _promoting_note(feature, minor, catalog, stems_of):
+            # The note that locks or removes a gate may recall that its feature is GA, without saying since when.
+            recalls = not (promoted or planned) and minor == ended
+            return _stable_step(minor, note.url, note, exact=not recalls)
+    if promoted:
+        return _stable_step(minors[0], promoted.url, catalog.by_id.get(promoted.change or ""))
+    return _stable_step(minors[0], kep.url, None) if kep and planned and planned <= ended else None
+
+
+def _promoting_note(feature: Feature, minor: int, catalog: Catalog, stems_of: Stemmer) -> Change | None:
+    shipped = shipped_in(catalog, Version(minor))
+    ids = {change.id for change in shipped}
+    for note in catalog.notes_on(feature):
+        if note.id in ids and note.prs and note.analysis.announcement.announces("ga", within=_STATEMENTS_IF_NAMED):
+            return note
+    return _describing(feature, shipped, {"ga"}, catalog, stems_of)
+
+
+def _stable_step(minor: int, url: str, note: Change | None, exact: bool = True) -> Step:
+    return Step(Period(minor, minor, State("present", default=True, stage="GA", url=url, exact=exact)), note)
+
+
+def _with_stable(steps: Sequence[Step], stable: Step) -> list[Step]:
+    """From then until its gate goes the feature is stable, though notes call the gate deprecated."""
+    first = stable.period.first
+    earlier = [step for step in steps if step.period.first < first and step.period.state.status == "present"]
+    earlier = [step._replace(period=replace(step.period, last=min(step.period.last, first - 1))) for step in earlier]
+    removal = [step for step in steps[-1:] if step.period.state.status == "removed"]
+    last = removal[0].period.first - 1 if removal else steps[-1].period.last
+    return [*earlier, stable._replace(period=replace(stable.period, last=last)), *removal]
 
 
 def _plans(feature: Feature, periods: Sequence[Period]) -> dict[str, int]:

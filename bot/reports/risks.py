@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime
 from typing import NamedTuple, TypeVar
 
-from bot.catalog.bugs import Bug, is_serious, known_issues, later_on_line, predates_bug, worst_bugs_first
+from bot.catalog.bugs import Bug, bug_priority, is_serious, known_issues, later_on_line, predates_bug, worst_bugs_first
 from bot.catalog.coverage import gaps
 from bot.catalog.cves import FixStatus, cve_verdict, worst_first
 from bot.catalog.gaps import feed_gaps, schedule_gaps, sync_gaps
+from bot.model.analysis import SLIGHT
 from bot.model.catalog import Catalog
 from bot.model.change import Change
 from bot.model.chosen import ChosenVersion
@@ -19,6 +20,7 @@ from bot.model.version import Version
 from bot.model.watch import Ack
 from bot.reports.accepted import Accepted
 from bot.reports.filters import ChangeFilter, Scope
+from bot.reports.route import harms_cluster
 from bot.reports.support import SupportStatus, support_status
 
 
@@ -86,12 +88,22 @@ class Risks:
     synced: datetime | None
     feed_date: date | None
     gaps: list[str]
+    mended_in: (
+        Version  # From this patch on, the line is free of each serious bug and CVE that any of its patches fixes.
+    )
     accepted: tuple[tuple[Exposure | Bug, Ack], ...] = ()  # These are in none of the lists above.
     lapsed: tuple[tuple[str, str], ...] = ()  # What was accepted and is back, and why.
 
     @property
     def cves_fixable(self) -> list[Exposure]:
         return [exposure for exposure in self.cves_open if not exposure.cve.unpatched]
+
+    @property
+    def worst(self) -> Exposure | Bug | None:
+        """The best reason not to run this version. A CVE that no version fixes is none."""
+        cve = min(self.cves_fixable, key=lambda exposure: exposure.cve.rank, default=None)
+        bug = next(filter(_rules_out_patch, self.known_issues), None)
+        return cve if cve and (cve.cve.grave or bug is None) else bug
 
     @property
     def cves_unpatched(self) -> list[Exposure]:
@@ -131,7 +143,20 @@ def assess_risks(
             *feed_gaps(catalog, now),
             *([] if support.own or support.provider else schedule_gaps(catalog, version.minor)),
         ],
+        mended_in=_mended_in(catalog, version),
     )
+
+
+def _rules_out_patch(bug: Bug) -> bool:
+    return harms_cluster(bug.change) and bug_priority(bug.change) >= SLIGHT
+
+
+def _mended_in(catalog: Catalog, version: Version) -> Version:
+    """The patch that has all those fixes may have a regression of its own, so this goes on from there."""
+    fixes = [bug.fixed for bug in known_issues(catalog, version)[0] if _rules_out_patch(bug)]
+    fixes += [exposure.patch for exposure in exposures(catalog, ChosenVersion(version), "no")]
+    last = max((fixed for fixed in fixes if fixed and fixed.minor == version.minor), default=version)
+    return _mended_in(catalog, last) if last > version else version
 
 
 def _bugs_of(chosen: ChosenVersion, bugs_in: Callable[[Version], list[Bug]]) -> list[Bug]:

@@ -39,7 +39,7 @@ def _hop(catalog: Catalog, start: Version, stop: Version, matters: Callable[[Cha
     lowest = start if start.minor == stop.minor else min(Version(stop.minor), stop)
     reasons = {bug.change.id: bug for bug in _lost_cve_fixes(catalog, start, stop.minor)}
     for change in changes_between(catalog, Version(stop.minor, 1), read[-1]) if read else ():
-        if _harms_cluster(change) and matters(change) and _is_new_bug(catalog, change, start):
+        if harms_cluster(change) and matters(change) and _is_new_bug(catalog, change, start):
             fixed = nearest_fix(catalog, change, stop)
             if fixed and fixed > lowest and _reaches(change, stop, fixed):
                 reasons[change.id] = Bug(change, began_in(change, fixed), fixed)
@@ -48,7 +48,7 @@ def _hop(catalog: Catalog, start: Version, stop: Version, matters: Callable[[Cha
     return Hop(stop, at_least, worst_bugs_first(list(reasons.values())), read[-1] if read else None)
 
 
-def _harms_cluster(change: Change) -> bool:
+def harms_cluster(change: Change) -> bool:
     """kubectl's version is chosen apart from the cluster's, so its bugs rule out no patch."""
     serious = is_serious(change) or is_set_off_by_upgrade(change)
     return serious and not is_cosmetic(change) and change.analysis.components != ("kubectl",)

@@ -33,6 +33,7 @@ def _release_line(entry: dict[str, Any]) -> ReleaseLine:
         extended_end=_date(scalar(entry, "eoes")),
         ended=scalar(entry, "eol").lower() == "true",
         latest=scalar(entry, "latest"),
+        dates=_dates([entry], "latest", "latestReleaseDate"),
         kubernetes=parse_minor_range(supported),
     )
 
@@ -44,16 +45,22 @@ def _date(value: str) -> date | None:
         return None
 
 
+def _dates(entries: list[dict[str, Any]], name_key: str, date_key: str) -> dict[str, date]:
+    named = (entry for entry in entries if scalar(entry, name_key))
+    return {scalar(entry, name_key): day for entry in named if (day := _date(scalar(entry, date_key)))}
+
+
 def read_schedule(text: str) -> Schedule:
     document = load_yaml(text, "The release schedule")
     entries = mappings(document, "schedules") + mappings(document, "branches")
-    lines = [line for entry in entries if (line := _scheduled_minor(entry))]
+    upcoming = mappings(document, "upcoming_releases")
+    lines = [line for entry in entries if (line := _scheduled_minor(entry, upcoming))]
     if not lines:
         raise Unreadable("The release schedule names no release under `schedules` or `branches`.")
     return Schedule(tuple(sorted(lines, key=lambda line: line.minor)))
 
 
-def _scheduled_minor(entry: dict[str, Any]) -> ScheduledMinor | None:
+def _scheduled_minor(entry: dict[str, Any], upcoming: list[dict[str, Any]]) -> ScheduledMinor | None:
     release = parse_version(scalar(entry, "release"))
     if release is None:
         return None
@@ -62,4 +69,9 @@ def _scheduled_minor(entry: dict[str, Any]) -> ScheduledMinor | None:
     names = [scalar(patch, "release") for patch in mappings(entry, "previousPatches")]
     patches = [typed.version for name in [*names, scalar(entry, "finalPatchRelease")] if (typed := parse_version(name))]
     end_of_life = _date(scalar(entry, "endOfLifeDate"))
-    return ScheduledMinor(minor, end_of_life, max((patch for patch in patches if patch.minor == minor), default=None))
+    newest = max((patch for patch in patches if patch.minor == minor), default=None)
+    dates = _dates(mappings(entry, "previousPatches"), "release", "targetDate")
+    # The monthly patch days are for every minor that is still supported by then.
+    plans = [entry["next"], *upcoming] if isinstance(entry.get("next"), dict) else upcoming
+    days = {day for plan in plans if (day := _date(scalar(plan, "targetDate"))) and day <= (end_of_life or day)}
+    return ScheduledMinor(minor, end_of_life, newest, dates, tuple(sorted(days)))

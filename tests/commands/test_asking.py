@@ -26,11 +26,11 @@ HERE = context(WORLD, watches=FLEET)
         ("known issues in 1.41", "risks 1.41.6"),
         ("is prod vulnerable", "risks prod"),
         ("what breaks in 1.42", "upgrade 1.41.6 1.42"),
-        ("is it safe to move from 1.42 to 1.40", "upgrade 1.40 1.42"),
+        ("is it safe to move from 1.42 to 1.40", "hops 1.42 1.40"),
         ("is prod ready for 1.41", "upgrade prod 1.41"),
         ("what's new in 1.41", "release 1.41"),
         ("what went GA in 1.41?", "release 1.41 section:stable"),
-        ("what is the latest version", "release"),
+        ("what is the latest version", "latest"),
         ("when does support for 1.41 end on EKS", "support 1.41 on eks"),
         ("does eu have the fix for #135087", "fixed #135087 eu"),
         ("which clusters are affected by CVE-2031-0001", "fixed CVE-2031-0001"),
@@ -48,7 +48,7 @@ HERE = context(WORLD, watches=FLEET)
         ("what's on by default in 1.41", "release 1.41 section:on"),
         ("how much longer can we stay on 1.41", "support 1.41"),
         ("does 1.41 still get security patches", "support 1.41"),
-        ("which versions are still supported", "release"),
+        ("which versions are still supported", "latest"),
         ("what version of go is 1.41 built with", "bundled 1.41 go"),
         (
             "pods restart after upgrading from 1.40.1 to 1.41.2",
@@ -67,7 +67,7 @@ def test_a_question_reaches_its_command(question, command):
 
 @pytest.mark.parametrize(
     "text",
-    ["what breaks cgroups in 1.42", "istio 1.41 support", "search is 1.41.1 safe", '"is 1.41.1 safe"', "latest etcd"],
+    ["what breaks cgroups in 1.42", "foobar 1.41 support", "search is 1.41.1 safe", '"is 1.41.1 safe"', "latest tag"],
 )
 def test_a_question_with_a_topic_or_a_searchs_syntax_stays_a_search(text):
     assert parse_command(text, HERE, COMMANDS).command.name == "search"

@@ -44,7 +44,9 @@ async def shown(text):
 )
 async def test_a_feature_opens_with_its_stage(text):
     summary, messages = await shown(text)
-    assert summary.startswith("Tethered aircraft for Pods (KiteFlying) has been stable (GA) since 1.42")
+    assert summary.removeprefix("Yes: ").startswith(
+        "Tethered aircraft for Pods (KiteFlying) has been stable (GA) since 1.42"
+    )
     assert "prod (1.41): beta, on by default" in text_of(messages)
     assert cited(messages) == {1, 3}
 
@@ -72,7 +74,7 @@ async def test_what_is_not_known_is_said():
 
 async def test_a_minor_is_summed_up_and_its_json_keeps_the_newest_patch():
     text = text_of((await shown("release 1.42"))[1])
-    assert text.index("Became stable") < text.index("Tethered aircraft") < text.index("Newest known release")
+    assert text.index("Became stable") < text.rindex("Tethered aircraft") < text.index("Newest notes")
     minor, patch, before = [
         (await result_of(parse_command(f"release {version}", HERE, COMMANDS), HERE)).json()[0]
         for version in ("1.42", "1.42.1", "1.41")

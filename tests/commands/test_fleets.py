@@ -52,7 +52,7 @@ async def stored(store, field):
         ("fixed #70003 old", "No: old (1.32.0) lacks #70003"),
         (CVE.id, "✅ fixed: eks-lab and new"),
         ("regression", "❌ affected: eks-lab (until 1.34.2)"),
-        ("risks eks-prod-* new", "Risks of 10 clusters"),
+        ("risks eks-prod-* new", "9 of 10 clusters should move"),
         ("risks gke-*", "No watched cluster matches"),
         ("upgrade eks-* 1.34", "eks-* matches 10 clusters. Took the oldest"),
         ("regression from:eks-l* to:1.34", "eks-lab"),
@@ -71,7 +71,7 @@ async def test_long_lists_are_cut_and_a_press_away(bot):
 
 
 async def test_a_fleets_risks_have_one_menu(bot):
-    assert "Risks of old (1.32.0)" in text_of(await bot.click(await bot.command("risks"), "Details of", "old"))
+    assert "is known in old (1.32.0)" in text_of(await bot.click(await bot.command("risks"), "Details of", "old"))
 
 
 async def test_patterns_change_watches(bot, store):

@@ -140,11 +140,11 @@ async def test_sharing_is_a_choice_and_a_shared_name_means_one_cluster(bot):
     await bot.command("watch prod 1.33.3")
     assert "1.33.3" not in text_of(await bot.command("watches", "C2"))
     await bot.command("watch shared")
-    assert "Risks of prod (1.33.3)" in text_of(await bot.command("risks prod", "C2"))
+    assert "prod (1.33.3)" in text_of(await bot.command("risks prod", "C2"))
     assert "not watched here" in text_of(await bot.command("unwatch prod", "C2"))
     assert "already shares" in text_of(await bot.command("watch prod 1.33.1 shared", "C3"))
     await bot.command("watch prod 1.33.1", "C3")
-    assert "Risks of prod (1.33.1)" in text_of(await bot.command("risks prod", "C3"))
+    assert "prod (1.33.1)" in text_of(await bot.command("risks prod", "C3"))
     await bot.command("watch private")
     assert "1.33.3)" not in text_of(await bot.command("risks prod", "C2"))
 

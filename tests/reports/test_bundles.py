@@ -1,7 +1,7 @@
 import pytest
 
 from bot.model.reference import Dependencies, Reference
-from bot.model.version import Version
+from bot.model.version import Version, parse_version
 from bot.render.slack import to_messages
 from bot.render.upgrade.answer import report_screen
 from bot.reports.bundled import bundles
@@ -11,12 +11,13 @@ from tests.user import text_of
 
 LISTS = [
     Reference(minor, dependencies=Dependencies(minor, versions, f"https://example.com/{minor}"))
-    for minor, versions in ((40, {"etcd": "4.0.9-0"}), (41, {"etcd": "4.1.5-0", "CoreDNS": "2.2.0"}))
+    for minor, versions in ((40, {"etcd": "4.0.9-0"}), (41, {"etcd": "4.1.5-0", "CoreDNS": "2.2.0", "Go": "1.40.5"}))
 ]
 KNOWN = catalog(
     change(1, "Updated etcd to v4.1.1.", "1.41.0"),
     change(2, "Updated CoreDNS to v2.1.0.", "1.41.0"),
     change(3, "Updated CoreDNS to v2.2.0.", "1.41.3"),
+    change(4, "Kubernetes is now built using Go 1.40.2", "1.41.6"),
     releases="1.40.2 1.41.6 1.42.0",
     references=LISTS,
 )
@@ -25,15 +26,19 @@ KNOWN = catalog(
 @pytest.mark.parametrize(
     ("version", "project", "expected"),
     [
-        ("1.41.6", "etcd", ("4.1.5", "dependencies", False)),
-        ("1.41.1", "etcd", ("4.1.5", "dependencies", True)),
-        ("1.41.1", "CoreDNS", ("2.1.0", "note", True)),
-        ("1.42.0", "etcd", ("4.1.1", "note", True)),
+        ("1.41", "etcd", ("4.1.5", "dependencies", "exactly")),
+        ("1.41.6", "etcd", ("4.1.5", "dependencies", "at most")),
+        ("1.41.1", "etcd", ("4.1.1", "note", "at least")),
+        ("1.41.1", "CoreDNS", ("2.1.0", "note", "at least")),
+        ("1.41.4", "CoreDNS", ("2.2.0", "note", "exactly")),
+        ("1.41.6", "Go", ("1.40.2", "note", "exactly")),
+        ("1.42.0", "etcd", ("4.1.1", "note", "at least")),
     ],
 )
-def test_the_list_decides_unless_a_note_dates_the_update_later(version, project, expected):
-    (found,) = (each for each in bundles(KNOWN, Version.parse(version)) if each.project == project)
-    assert (found.version, found.source, bool(found.caveat)) == expected
+def test_the_head_of_the_branch_is_not_given_as_a_patchs_version(version, project, expected):
+    typed = parse_version(version)
+    found = {each.project: each for each in bundles(KNOWN, Version(41, 6) if typed.bare else typed.version, typed.bare)}
+    assert (found[project].version, found[project].source, found[project].bound) == expected
 
 
 def test_a_new_etcd_minor_is_a_step_unless_a_provider_runs_etcd():

@@ -8,10 +8,8 @@ from bot.check.rules.add_ons import judge_project
 from bot.check.upgrade import Upgrade
 from bot.model.inventory import AddOn, ClusterInventory, NodeGroup, Use
 from bot.model.projects import Project, project_named
+from bot.model.skew import SKEW_POLICY, oldest_allowed, skew_limit
 from bot.model.version import minor_name, parse_version
-
-_SKEW_POLICY = "https://kubernetes.io/releases/version-skew-policy/"
-_WIDER_SKEW_SINCE = 25  # An older kubelet or kube-proxy may trail the API server by two minors, and not three.
 
 _Outcome = Finding | str | None  # A sentence says why something could not be judged, and None that it is fine.
 
@@ -33,29 +31,20 @@ def _skew(program: str, version: str, upgrade: Upgrade, provider: Project | None
     if typed is None:
         return f"The version of a {program} could not be read, so its skew was not checked."
     minor, subject = typed.version.minor, f"{program} {typed.version.line}"
+    limit = skew_limit(program, minor, provider)
     if minor > target.minor:
         problem, advice = f"It may not be newer than an API server of {target.line}.", f"Run {target.line} or older."
-        return Finding("breaks", subject, target.minor, problem, advice, _SKEW_POLICY, source="skew policy")
+        return Finding("breaks", subject, target.minor, problem, advice, SKEW_POLICY, source="skew policy")
 
-    if provider and provider.node_skew:
-        allowed, url = provider.node_skew
-        oldest, opening = target.minor - allowed, f"On {provider.name} it"
-    else:
-        allowed, url = _upstreams_skew(minor), _SKEW_POLICY
-        oldest, opening = target.minor - _upstreams_skew(target.minor - 3), "It"
-    newest_server = minor + allowed
+    newest_server, oldest = minor + limit.behind, oldest_allowed(program, target.minor, provider)
     if target.minor <= newest_server:
         return None
-    problem = f"{opening} may trail the API server by {allowed} minors, "
+    opening = f"On {limit.provider} it" if limit.provider else "It"
+    problem = f"{opening} may trail the API server by {limit.behind} minors, "
     problem += f"so it is supported only up to {minor_name(newest_server)}."
     when = "first" if oldest <= upgrade.start.minor else "on the way"  # It may not overtake the control plane.
     advice = f"Upgrade {'these nodes' if program == 'kubelet' else 'it'} to {minor_name(oldest)} or later {when}."
-    return Finding("breaks", subject, newest_server + 1, problem, advice, url, source="skew policy")
-
-
-def _upstreams_skew(minor: int) -> int:
-    """By how many minors a kubelet or a kube-proxy of this minor may trail the API server."""
-    return 3 if minor >= _WIDER_SKEW_SINCE else 2
+    return Finding("breaks", subject, newest_server + 1, problem, advice, limit.url, source="skew policy")
 
 
 def _runtime(nodes: NodeGroup, upgrade: Upgrade, today: date) -> list[Finding | str]:

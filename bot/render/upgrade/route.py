@@ -5,6 +5,8 @@ from functools import partial
 
 from bot.catalog.bugs import Bug, bug_priority
 from bot.model.analysis import SEVERE
+from bot.model.projects import project_named
+from bot.model.skew import SKEW_POLICY, skew_limit
 from bot.model.version import minor_name
 from bot.render.answer import Block, Bullets, Button, Heading, Line, Text, bold, joined, link
 from bot.render.findings import fix_line, fix_link
@@ -13,9 +15,7 @@ from bot.reports.bundled import EtcdStep
 from bot.reports.route import Hop
 from bot.reports.upgrade import UpgradeReport
 
-_SKEW_POLICY = "https://kubernetes.io/releases/version-skew-policy/"
 _HOPS_EXPLAINED = 3  # A longer route has room on the first screen for its versions alone.
-_WIDER_SKEW_FROM = 28
 _REASON = 160  # Characters.
 
 
@@ -71,11 +71,11 @@ def route_section(report: UpgradeReport, depth: Depth) -> Section:
 
 
 def order_of_components(report: UpgradeReport, depth: Depth) -> Line:
-    order = link("Upgrade order", _SKEW_POLICY)
+    order = link("Upgrade order", SKEW_POLICY)
     if depth is not Depth.WHOLE:
         return [order, ": control plane, then nodes."]
     control_plane = "control plane" if report.provider else "API server, then controller managers and scheduler"
-    lag = "three" if report.start.version.minor >= _WIDER_SKEW_FROM - 3 else "two"
+    lag = skew_limit("kubelet", report.start.version.minor, project_named(report.provider or "")).behind
     skew = f"Kubelets may lag by {lag} minors, but never lead."
     return [order, f": {control_plane}, then kubelets and kube-proxy. {skew}"]
 

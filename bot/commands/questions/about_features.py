@@ -1,0 +1,174 @@
+"""Questions that name a feature, an API, a flag or a metric."""
+
+import re
+from itertools import product
+
+from bot.commands.command import LookupContext
+from bot.commands.questions.cues import Cue
+from bot.commands.questions.message import PLACE, Asked, Message
+from bot.model.reference import Feature
+from bot.render.reply import Claim
+from bot.reports.availability import API_VERSION, lifecycles_called
+from bot.search.feature_names import feature_called, feature_described, gate_spelt, is_gate_shaped
+from bot.search.history import letters
+from bot.search.paste import components_named
+
+_STAGES: dict[Cue, Claim] = {Cue.STABLE: "stable", Cue.BETA: "beta", Cue.ALPHA: "alpha"}
+_OF_A_STAGE = (*_STAGES, Cue.STAGE, Cue.ON, Cue.OFF)
+_OF_AN_END = (Cue.DEPRECATED, Cue.REMOVED, Cue.REPLACEMENT)
+_OF_USE = (Cue.WORKS, Cue.RELEASED, Cue.READY, Cue.ALLOWED, Cue.FINE, Cue.SAFE, Cue.ENDED)
+_UNDERSTOOD = (*_OF_A_STAGE, *_OF_AN_END, *_OF_USE, Cue.MUST, Cue.OURS, Cue.NO_LONGER, Cue.DATE)
+# These say what sort of thing is named, and are no part of its name.
+_SORTS = re.compile(
+    r"(?:feature|gate|flag|option|arg|argument|api|apiversion|kind|resource|object|manifest|metric|cluster)s?"
+    r"|feature-gate|bec[oa]mes?|made|introduced|added|considered|turn|enable|set|pass"
+)
+_SORTS_OF_VALUE = re.compile(r"(?:volume|plugin|driver|mode|type|admission|controller|proxy|kube-proxy|in-tree)s?")
+_AROUND_A_NAME = 2  # In words.
+_KEP = re.compile(r"kep[- ]?\d{1,5}")
+
+
+def about_identifier(message: Message, context: LookupContext) -> Asked | None:
+    """A bare name, or a name with a word such as "removed", is a search. That shows its history and its notes."""
+    has_cue = message.has(*_OF_AN_END, *_OF_USE, *_STAGES)
+    is_asked = (has_cue and (message.is_question or message.named)) or (message.asks_yes_or_no and message.named)
+    if not (is_asked or message.has(Cue.REPLACEMENT)) or len(message.named) > 1:
+        return None
+    name = _identifier(message, context)
+    # "Pod replacement" is a topic, since nothing replaces a Pod.
+    if name is None or not (is_asked or any(each.events for each in lifecycles_called(context.catalog, name.split()))):
+        return None
+    claim, negated = _claim(message)
+    return Asked(" ".join(["works", name, *message.named]), claim, negated)
+
+
+def _identifier(message: Message, context: LookupContext) -> str | None:
+    """The one API, flag, metric or value that is all of the message's topic, in the words that `works` takes."""
+    topic = message.topic((*_UNDERSTOOD, Cue.BREAK, Cue.MOVE))
+    words = [word for word in topic.values() if not _SORTS.fullmatch(word)]
+    if not words:
+        return None
+    if flag := next((word.partition("=")[0] for word in words if word.startswith("--")), None):
+        return _flag(flag, [word for word in words if not word.startswith(flag)], message, context)
+    if api_version := next(filter(API_VERSION.fullmatch, words), None):
+        return _api(api_version, [word for word in words if word != api_version], message, context)
+    # A gate may share its name with a kind, and tells more.
+    if _gate_among(message, topic):
+        return None
+    if message.says("flag") and lifecycles_called(context.catalog, [f"--{words[0]}"]):
+        return _flag(f"--{words[0]}", words[1:], message, context)
+    if kind := _kind(words, message, context):
+        return kind
+    name = "".join(word for word in words if not _SORTS_OF_VALUE.fullmatch(word))
+    return name if name and lifecycles_called(context.catalog, [name]) and not message.has(*_STAGES) else None
+
+
+def _flag(flag: str, others: list[str], message: Message, context: LookupContext) -> str | None:
+    """The other words must be its program, or its command."""
+    programs = components_named(" ".join(others))
+    command = [word for word in others if word not in ("server", "controller", "manager", "kube")]
+    if len(programs) > 1 or (others and not programs):
+        return None
+    name = " ".join([flag, *programs, *command[1:]])
+    found = lifecycles_called(context.catalog, name.split())
+    if command[1:]:
+        return name if any(each.command == name.partition(" ")[2] for each in found) else None
+    # Search says more about a flag that no reference has, unless one minor is asked about.
+    return name if found or (message.named and message.asks_yes_or_no) else None
+
+
+def _api(api_version: str, others: list[str], message: Message, context: LookupContext) -> str | None:
+    """The other words must be its kind, or the first word of its group, as in "flowcontrol v1beta3"."""
+    if not others:
+        name = api_version if "/" in api_version else ""
+    elif kind := _kind(others, message, context):
+        name = f"{api_version} {kind}"
+    else:
+        name = f"{''.join(others)}/{api_version}"
+    return name if name and lifecycles_called(context.catalog, name.split()) else None
+
+
+def _kind(words: list[str], message: Message, context: LookupContext) -> str | None:
+    """In the singular or the plural, in one word or several, or by a short name such as `pdb`."""
+    index = message.index
+    typed = index.analyzer.words(" ".join(words))
+    names = {letters("".join(words))}
+    for span, others in index.vocabulary.synonyms(typed):
+        names.update(map(letters, others.values()) if len(span) == len(typed) else ())
+    kinds = {each.name.partition(" ")[2] for each in context.catalog.lifecycles if each.category == "api"} - {""}
+    for kind in sorted(kinds):
+        singular = kind.lower()
+        if names & {singular, f"{singular}s", f"{singular}es", f"{singular[:-1]}ies"}:
+            return kind
+    return None
+
+
+def about_feature(message: Message, context: LookupContext) -> Asked | None:
+    # "Disable node ports" and "seccomp default" are searches.
+    asks_of_default = message.has(Cue.ON, Cue.OFF) and (
+        message.is_question or message.named or message.says("by default")
+    )
+    asks_of_use = _needs_gate(message) or message.says("yet|can (?:i|we) use|available")
+    asks_of_stage = message.has(*_STAGES, Cue.STAGE) or asks_of_default or asks_of_use
+    asks_of_fate = message.is_question and (message.has(*_OF_AN_END, *_OF_USE) or message.named or message.says("when"))
+    if not (asks_of_stage or asks_of_fate) or len(message.named) > 1:
+        return None
+    topic = {at: word for at, word in message.topic(_UNDERSTOOD).items() if not _SORTS.fullmatch(word)}
+    if not topic or any(word.startswith("-") for word in topic.values()):
+        return None
+    name = _feature_name(message, topic, loosely=asks_of_stage and not message.has(*_OF_AN_END))
+    if name is None:
+        return None
+    claim, negated = _claim(message)
+    return Asked(" ".join(["feature", name, *message.named]), claim, negated)
+
+
+def _feature_name(message: Message, topic: dict[int, str], loosely: bool) -> str | None:
+    """A description will do to ask for a stage. Whether something is gone is answered only for a feature's own name,
+    since "the AppArmor annotation" and "in-tree Azure disks" went while features of like names are stable.
+    """
+    index, words = message.index, " ".join(message.spelt[at] for at in _with_words_between(message, topic))
+    if _KEP.fullmatch(words.lower()) or (message.says("kep") and words.isdigit()):
+        return f"KEP-{words.lower().removeprefix('kep').strip(' -')}"
+    feature = _gate_among(message, topic) or feature_called(words, index)
+    if feature is None and is_gate_shaped(words, index):
+        return words if message.has(*_OF_A_STAGE) and message.is_question else None  # The lookup says it is unknown.
+    if feature is None and loosely:
+        feature = feature_described(words, index)
+    return feature.gate if feature else None
+
+
+def _with_words_between(message: Message, topic: dict[int, str]) -> list[int]:
+    """A word that is plain elsewhere counts within a name, as in "topology aware routing"."""
+    cued = {at for cue in _UNDERSTOOD for at in message.cues.get(cue, ())} | message.places.keys()
+    return [
+        at for at in range(min(topic), max(topic) + 1) if at not in cued and not _SORTS.fullmatch(message.words[at])
+    ]
+
+
+def _gate_among(message: Message, topic: dict[int, str]) -> Feature | None:
+    """A gate's name may begin or end with cue words, as in "cluster trust bundles". The longest name wins."""
+    for before, after in product(range(_AROUND_A_NAME, -1, -1), repeat=2):
+        words = message.spelt[max(min(topic) - before, 0) : max(topic) + 1 + after]
+        if feature := gate_spelt("".join(words), message.index, typos=before == after == 0):
+            return feature
+    return None
+
+
+def _needs_gate(message: Message) -> bool:
+    return message.has(Cue.MUST) and message.says("gate|feature-gate|feature flag|enable|turn")
+
+
+def _claim(message: Message) -> tuple[Claim, bool]:
+    """What is asked of the thing, and whether its opposite is."""
+    if _needs_gate(message) or message.has(Cue.OFF):
+        return "on by default", True
+    if stage := next((claim for cue, claim in _STAGES.items() if message.has(cue)), None):
+        return stage, message.says("out of")
+    if message.has(Cue.ON) or message.says(f"on (?:in|on|for) {PLACE}"):
+        return "on by default", False
+    if message.has(Cue.DEPRECATED):
+        return "deprecated", False
+    if message.has(Cue.REMOVED, Cue.ENDED, Cue.BREAK):
+        return "removed", False
+    return ("stable" if message.has(Cue.SAFE) else "works"), False

@@ -1,0 +1,165 @@
+"""Questions that name only versions, clusters or a provider, and those about a CVE or a pull request."""
+
+from bot.commands.command import LookupContext
+from bot.commands.questions.about_calendars import about_calendars
+from bot.commands.questions.about_hops import about_hops
+from bot.commands.questions.cues import OF_CONTENTS, OF_FAULTS, Cue
+from bot.commands.questions.message import PLACE, Asked, Message
+from bot.model.projects import project_named
+from bot.model.version import Version, minor_name
+
+# A program other than the API server is a topic: "kubelet regressions in 1.34" is a search.
+_TOPICS = (Cue.KUBELET, Cue.KUBE_PROXY, Cue.KUBECTL, Cue.CONTROLLER_MANAGER, Cue.SCHEDULER, Cue.BUNDLED)
+_UNDERSTOOD = tuple(cue for cue in Cue if cue not in _TOPICS)
+# These leave so little doubt that a word or two of some other matter may come with them.
+_UNMISTAKABLE = (Cue.DOWNGRADE, Cue.SKIP, Cue.SAFE, Cue.ENDED)
+_MOST_STRAY = 2
+
+
+def about_fix(message: Message, context: LookupContext) -> Asked | None:
+    if len(message.subjects) != 1 or not message.words:
+        return None
+    (subject,) = message.subjects
+    asks_of_fix = (
+        message.has(Cue.FIX, Cue.AFFECTED, Cue.CVE, Cue.SAFE, Cue.UNSAFE, Cue.RISK)
+        or message.named
+        or message.says("patched")
+    )
+    topic = set(message.topic(_UNDERSTOOD).values()) - {"explain", "details", "detail", "info", "severity"}
+    if len(topic) > (_MOST_STRAY if asks_of_fix else 0):
+        return None
+    if not (message.named or _is_about_fleet(message, context) or (context.watches and message.says("who|i"))):
+        return Asked(f"show {subject}")
+    command = message.command("fixed", subject, *message.named) if message.named else f"fixed {subject}"
+    if message.has(Cue.SAFE, Cue.FINE):
+        return Asked(command, "affected", negated=True)
+    # To "have" a CVE is to be affected, and to have a pull request is not.
+    is_harm = message.has(Cue.AFFECTED, Cue.CVE, Cue.RISK, Cue.UNSAFE, Cue.REGRESSION) or subject.startswith("CVE")
+    if is_harm and not message.says(r"fix\w*|patch\w*|resolved|mitigated|backport\w*"):
+        return Asked(command, "affected")
+    return Asked(command, "has the change", negated=message.has(Cue.MUST) or message.says("lacks?|missing"))
+
+
+def about_versions(message: Message, context: LookupContext) -> Asked | None:
+    if message.subjects or _has_topic(message):
+        return None
+    of_fleet = _is_about_fleet(message, context)
+    if asked := about_hops(message) or about_calendars(message, of_fleet):
+        return asked
+    if message.named or of_fleet:
+        return _about_notes(message, context)
+    asks_for_news = message.has(Cue.NEWS) and message.has(Cue.NEWEST) and message.says("k8s|kubernetes|releases?")
+    return Asked("release") if asks_for_news else None
+
+
+def _is_about_fleet(message: Message, context: LookupContext) -> bool:
+    return bool(context.watches) and (message.has(Cue.OURS) or message.says("clusters"))
+
+
+def _has_topic(message: Message) -> bool:
+    """A word is only chatter if it is not what the version is asked of, and search could make little of it."""
+    topic = message.topic(_UNDERSTOOD)
+    if message.has(Cue.RELEASED, Cue.DATE, Cue.NEWS):
+        topic = {at: word for at, word in topic.items() if not word.startswith("ship")}
+    words = [word for word in topic.values() if not (word.isdigit() and message.has(Cue.SKIP))]
+    if not words:
+        return False
+    is_object = message.has(Cue.WORKS) and not message.has(*_UNMISTAKABLE)  # As in "does 1.33 support swap".
+    if not message.named or not message.cues or is_object or any(_is_subject(word, message) for word in words):
+        return True
+    if message.has(*_UNMISTAKABLE) and message.is_question and len(words) <= _MOST_STRAY:
+        return False
+    return not message.is_question or any(map(message.index.speller.knows, words))
+
+
+def _is_subject(word: str, message: Message) -> bool:
+    """The version is its own in "istio 1.24", and only the setting in "is swap safe in 1.34"."""
+    if not word.isalpha() or project_named(word):
+        return True
+    return message.says(f"{word} (?:from |to )?{PLACE}|{word} (?:.* )?(?:in|on|with) {PLACE}")
+
+
+def _about_notes(message: Message, context: LookupContext) -> Asked | None:
+    """What a version breaks, which bugs it has, or what it brings."""
+    named = message.named
+    is_move = message.has(Cue.MOVE, Cue.COMPARE, Cue.READY) or message.says(f"to {PLACE}")
+    if message.has(Cue.BREAK, Cue.REMOVED):
+        return _upgrade(message, context)
+    if message.has(Cue.BEST) and not message.has(*OF_CONTENTS):
+        return _best_patch(message, context)
+    # "Is 1.34 stable" asks about its bugs, and "what is stable in 1.34" about its features.
+    is_itself_stable = message.says(f"{PLACE} (?:(?:is|be|already|now|considered|the|a) )*stable")
+    if is_itself_stable or (message.has(*OF_FAULTS) and not message.says("bug fix(?:es)?|bugs .*fixed")):
+        return _risks(message, context, is_move)
+    if message.has(*OF_CONTENTS) or message.says(f"(?:what|whats)(?: is)? in {PLACE}"):
+        return _contents(message, context)
+    if named and (message.has(Cue.FINE, Cue.SKIP) or (message.says("should") and message.has(Cue.MOVE, Cue.WORKS))):
+        return _risks(message, context, is_move)
+    if is_move or len(named) == 2:
+        return _upgrade(message, context)
+    if len(named) == 1 and (message.is_question or message.says("about")):
+        return Asked(f"{'latest' if message.clusters else 'release'} {named[0]}")
+    return None
+
+
+def _risks(message: Message, context: LookupContext, is_move: bool) -> Asked | None:
+    """A move to a new minor has the upgrade's risks. One patch has its own, whether it is run or only wanted."""
+    versions = message.versions
+    is_one_patch = len(versions) == 1 and not any(typed.bare for typed in versions.values())
+    if not is_one_patch and ((is_move and message.named) or (versions and message.clusters)):
+        return _upgrade(message, context)
+    # Whoever asks whether a minor is safe would install its newest patch.
+    newest = context.catalog.notes_up_to
+    words = [str(newest.get(typed.version.minor, word)) if typed.bare else word for word, typed in versions.items()]
+    command = message.command("risks", *words) if words else " ".join(["risks", *message.clusters])
+    if message.has(Cue.CVE):
+        return Asked(command, "has CVEs")
+    if message.has(Cue.REGRESSION):
+        return Asked(command, "has regressions")
+    return Asked(command, "safe", negated=message.has(Cue.UNSAFE, Cue.RISK, Cue.SKIP))
+
+
+def _best_patch(message: Message, context: LookupContext) -> Asked | None:
+    """A report's route names the lowest safe patch, with the reason."""
+    if not message.versions or not all(typed.bare for typed in message.versions.values()):
+        return _risks(message, context, is_move=False)
+    upgrade = _upgrade(message, context)
+    return upgrade and Asked(f"{upgrade.command} section:route")
+
+
+def _contents(message: Message, context: LookupContext) -> Asked | None:
+    if message.clusters or len(message.versions) != 1 or message.says(f"(?:since|from) {PLACE}"):
+        return _upgrade(message, context) if message.versions else None
+    ((word, typed),) = message.versions.items()
+    if typed.bare and message.has(Cue.STABLE, Cue.ON):
+        return Asked(f"release {word} section:{'stable' if message.has(Cue.STABLE) else 'on'}")
+    if message.has(Cue.DEPRECATED):
+        return Asked(f"release {typed.version} section:deprecations")
+    return Asked(f"release {word}")
+
+
+def _upgrade(message: Message, context: LookupContext) -> Asked | None:
+    ends = message.ends
+    if not message.clusters:
+        ends.sort(key=lambda word: message.versions[word].version)
+    if len(ends) == 1 and message.versions:
+        version = message.versions[ends[0]].version
+        if message.says(f"(?:from|off|leaving|since) {PLACE}"):
+            ends.append(minor_name(version.minor + 1))
+        elif version.patch and not message.has(Cue.MOVE):
+            return Asked(message.command("risks", *ends), "has regressions")
+        else:
+            ends.insert(0, _start_for(version, message, context))
+    if not ends:
+        return None
+    command = message.command("upgrade", *ends)
+    if message.has(Cue.BREAK, Cue.REMOVED, Cue.REGRESSION, Cue.RISK, Cue.UNSAFE):
+        return Asked(command, "breaks")
+    return Asked(command, None if message.has(Cue.COMPARE, Cue.NEWS) else "ready")
+
+
+def _start_for(target: Version, message: Message, context: LookupContext) -> str:
+    """The channel's own cluster if it has just one that is behind, else the newest patch of the minor before."""
+    if len(context.watches) == 1 and context.watches[0].version.minor < target.minor and message.has(Cue.OURS):
+        return context.watches[0].name
+    return str(context.catalog.notes_up_to.get(target.minor - 1) or minor_name(target.minor - 1))

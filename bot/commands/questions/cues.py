@@ -1,0 +1,107 @@
+"""The words that tell what a message asks about the things that it names."""
+
+from enum import Enum
+
+from bot.search.terms import stem
+
+
+class Cue(Enum):
+    """Words and set phrases, in any of their endings. One may belong to several cues, and the longest one wins."""
+
+    # Moving between versions.
+    MOVE = "upgrade, update, move, bump, migrate, switch, roll, go to, go from, get to, path, route"
+    SKIP = "skip, straight, direct, directly, jump, leap, leapfrog, at once, in one go, one step, one shot, bypass"
+    STEP = "hop, step, stop at, stop on, through, intermediate, one by one, at a time, sequential, how many"
+    DOWNGRADE = "downgrade, rollback, roll back, go back, move back, back to, revert, undo"
+    COMPARE = "vs, versus, compare, comparison, difference, different, diff, delta"
+    BREAK = """break, breakage, watch out, look out, action required, blocker, block, incompatible, prepare, gotcha,
+        pitfall, caveat, surprise, stop working, go wrong, need to change, need to do, need to know, need to fix,
+        have to change, should know, should i know, should we know, checklist, impact, urgent"""
+    READY = "ready, ready for"
+
+    # The calendars.
+    NEWEST = "latest, newest, most recent, current, up to date, last patch, last release, last version, final, highest"
+    BEHIND = "behind, outdated, out of date, lag, trail, older, old, newer, newer than, ahead, later than"
+    NEXT = "next, upcoming"
+    DATE = "when, date, eta, due, schedule, how old"
+    RELEASED = "out, come out, came out, available, offer, launch, land, publish, exist, yet"
+    SUPPORT = "support, maintain, maintenance, alive, get patches, get security, receive, still get"
+    ENDED = """eol, eos, end of life, end of support, out of support, unsupported, expire, expiry, retire, dead,
+        obsolete, sunset, how long, how much longer, how much time"""
+    EXTENDED = "extended, lts, long term"
+
+    # A version's faults.
+    SAFE = "safe, secure, production ready, prod ready, reliable, solid, trust, healthy, usable, recommend"
+    FINE = "ok, okay, fine, good, alright, all right, take, install, deploy, worth"
+    UNSAFE = """unsafe, risky, dangerous, buggy, broken, bad, scary, avoid, wait, hold off, steer clear, stay away,
+        worry, concern, wrong, trouble, red flag, showstopper"""
+    REGRESSION = "regression, bug, issue, problem, known issue"
+    CVE = "cve, vulnerable, vulnerability, vuln, exposed, security issue, security problem"
+    RISK = "risk"
+    BEST = "safest, best, lowest safe, minimum safe, earliest safe, first safe, oldest safe, which patch, what patch"
+    FIX = "fix, resolve, mitigate, backport, include, contain, land"
+    AFFECTED = "affect, impact, hit, apply, lack, miss, care"
+
+    # What a release holds.
+    NEWS = """new, change, highlight, changelog, release note, note, overview, summary, summarise, summarize, tldr,
+        tl;dr, add, bring, feature, api, flag, gate"""
+    BUNDLED = "bundle, ship, come with, built, build, compile, dependency, kubeadm, image, plugin, pull, default"
+
+    # How far a feature has got, and what became of an API or a flag.
+    STABLE = "ga, stable, graduate, generally available, general availability, production ready, prod ready, promote"
+    BETA = "beta"
+    ALPHA = "alpha, experimental"
+    STAGE = "stage, status, state, maturity, kep, feature state"
+    ON = "default, on by default, enabled by default, enabled, turned on, switched on, out of the box"
+    OFF = "off, off by default, disabled by default, disabled, turned off, opt in, behind a, gated"
+    WORKS = "work, use, serve, accept, valid, exist, available, present, still, support, usable, around"
+    DEPRECATED = "deprecated, going away, goes away, obsolete"
+    REMOVED = "removed, gone, dropped, dead, go away, went away, stop working"
+    REPLACEMENT = "replace, instead, successor, alternative, migrate, what happened"
+
+    # Programs whose versions may differ.
+    SERVER = "apiserver, kube-apiserver, api server, api-server, server, control plane, control-plane, master, cluster"
+    KUBELET = "kubelet, node, node pool, nodepool, node group, nodegroup, worker, worker node, data plane"
+    KUBE_PROXY = "kube-proxy, kube proxy, kubeproxy"
+    KUBECTL = "kubectl, client"
+    CONTROLLER_MANAGER = "kube-controller-manager, controller-manager, controller manager, kcm"
+    SCHEDULER = "kube-scheduler, scheduler"
+    SKEW = "skew, compatible, compatibility, mismatch, match, same, apart, gap, oldest, minimum, how far, order, policy"
+
+    # The question's own form.
+    ALLOWED = "can, could, possible, allow, permit, able"
+    MUST = "must, need, have to, has to, require, necessary"
+    OURS = "we, our, us, my, fleet"
+    NO_LONGER = "no longer"
+
+
+OF_FAULTS = (Cue.SAFE, Cue.UNSAFE, Cue.REGRESSION, Cue.CVE, Cue.RISK)
+OF_CONTENTS = (Cue.NEWS, Cue.FIX, Cue.DEPRECATED, Cue.STABLE, Cue.ON, Cue.BETA, Cue.ALPHA)
+
+# Words that give a question no topic, besides those that search ignores.
+PLAIN_WORDS = frozenset(
+    """
+    actually after against already amazon anybody around aware aws azure before between big biggest both cheers come
+    day days doing done during else end ends enough exactly expect far find first give go goes going google got guys
+    happen heard hi idea important interesting k8s key know known kube kubernetes lately last leave left let line list
+    long longer look main major many max maximum minor minors more most much notable number off okay once only open
+    other over past patch patches people period plan planning prod production quick reach reason recently
+    release releases remain report right run running see seen serious show since soon staging standard stay stop stuff
+    sure talk tell thing things think till time today tomorrow tonight top two three four five until up upstream
+    version versions way week weekend went whens window within without wondering year
+    """.split()  # noqa: SIM905
+)
+PLAIN_STEMS = frozenset(map(stem, PLAIN_WORDS))
+
+
+def _phrases() -> dict[tuple[str, ...], list[Cue]]:
+    found: dict[tuple[str, ...], list[Cue]] = {}
+    for cue in Cue:
+        for phrase in cue.value.split(","):
+            found.setdefault(tuple(map(stem, phrase.split())), []).append(cue)
+    return found
+
+
+CUES_BY_STEMS = _phrases()
+LONGEST_CUE = max(map(len, CUES_BY_STEMS))
+CUE_WORDS = frozenset(word for cue in Cue for word in cue.value.replace(",", " ").split())

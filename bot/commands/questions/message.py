@@ -1,0 +1,198 @@
+"""A short message, taken apart into the things that it names, its cues, and the words that are left."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import NamedTuple
+
+from bot.commands.arguments import names_version, split_subject
+from bot.commands.command import LookupContext
+from bot.commands.questions.cues import CUE_WORDS, CUES_BY_STEMS, LONGEST_CUE, PLAIN_STEMS, PLAIN_WORDS, Cue
+from bot.model.projects import PROVIDERS
+from bot.model.version import TypedVersion, looks_like_version, parse_version
+from bot.render.reply import Claim
+from bot.search.index import SearchIndex
+from bot.search.terms import stem
+
+PLACE = "@"  # Stands among the words where a version or a cluster was named.
+
+_MOST_WORDS = 30
+_LONGEST = 360  # In characters.
+_JOINERS = re.compile(r"->|=>|→|(?<=\d)(?:\.\.+|-)(?=v?1\.\d)")
+_LISTED_VERSIONS = re.compile(r"(?<=\d)[/,](?=v?1\.\d)")
+_APOSTROPHE = re.compile(r"(?:(?<=n)['’]t|['’](?:s|re|ve|ll|d|m))\b")
+_NUMBERED = re.compile(r"\b(?:(?:pr|pull request) #?(?=\d)|(cve) (\d{4})[ -](?=\d))", re.I)
+_PREFIXED_VERSION = re.compile(rf"(k8s|kubernetes|{'|'.join(PROVIDERS)})-?(v?1\.\d.*)", re.I)
+_PUNCTUATION = "()[],.;:!?'‘’`"
+_PROVIDER_OF = {name.lower(): name.lower() for name in PROVIDERS} | {"aws": "eks", "gcp": "gke", "azure": "aks"}
+_PR_DIGITS = 6  # A shorter number may be a port.
+_VERBS = frozenset(
+    {"is", "are", "am", "was", "were", "do", "does", "did", "has", "have", "can", "could", "will", "would", "should"}
+    | {"must", "may", "any", "anything", "isn", "aren", "doesn", "don", "isnt", "arent", "doesnt", "cant"}
+)
+_PRONOUNS = frozenset({"i", "we", "it", "that", "this", "there", "they"})
+_OPEN_WORDS = frozenset({"what", "whats", "which", "when", "whens", "why", "how", "who", "where"})
+_APPROVALS = frozenset({"ok", "okay", "fine", "safe", "possible", "allowed", "supported", "compatible"})
+_KNOWN_WORDS = sorted(CUE_WORDS | PLAIN_WORDS | _VERBS | _OPEN_WORDS)
+_KNOWN_STEMS = frozenset(map(stem, _KNOWN_WORDS))
+_OPENING = 3  # Further in, "when" and "which" mostly open a clause.
+_ANY_TYPO_FROM = 5  # In a shorter word, only two swapped letters count as a typo.
+
+
+class Asked(NamedTuple):
+    """The lookup that answers a message, and what the message asks of its result."""
+
+    command: str  # As a user would type it.
+    claim: Claim | None = None
+    negated: bool = False  # It asks the opposite, as "is 1.31 EOL" does of "supported".
+    yes_or_no: bool = False  # Otherwise the claim only picks the fact to open with.
+
+
+@dataclass(slots=True)
+class Message:
+    text: str
+    index: SearchIndex
+    words: list[str] = field(default_factory=list)  # In lower case, with typos in cue words mended.
+    spelt: list[str] = field(default_factory=list)  # The same words as they were typed.
+    places: dict[int, str] = field(default_factory=dict)  # The versions and clusters, by their position in `words`.
+    subjects: list[str] = field(default_factory=list)  # `#123` or `CVE-2025-1234`.
+    provider: str = ""
+    cues: dict[Cue, list[int]] = field(default_factory=dict)  # The positions of each cue's words.
+
+    @property
+    def named(self) -> list[str]:
+        """The versions and clusters, in order."""
+        return list(dict.fromkeys(self.places.values()))
+
+    @property
+    def versions(self) -> dict[str, TypedVersion]:
+        return {word: typed for word in self.named if (typed := parse_version(word))}
+
+    @property
+    def clusters(self) -> list[str]:
+        return [word for word in self.named if not parse_version(word)]
+
+    @property
+    def ends(self) -> list[str]:
+        """The start and the target. A cluster starts, "from" and "to" tell next, and otherwise the order does."""
+        versions, clusters = list(self.versions), self.clusters
+        if clusters:
+            return [clusters[0], *(versions[-1:] or clusters[1:2])]
+        if len(versions) > 2:  # A stop on the way is named too.
+            versions.sort(key=lambda word: self.versions[word].version)
+            return [versions[0], versions[-1]]
+        before = [self.words[at - 1] if at else "" for at in self.places]
+        is_reversed = len(before) == 2 and (before[1] == "from" or (before[0] == "to" and before[1] != "to"))
+        return versions[::-1] if is_reversed else versions
+
+    def has(self, *cues: Cue) -> bool:
+        return any(cue in self.cues for cue in cues)
+
+    def says(self, pattern: str) -> bool:
+        """For the few meanings that hang on a word's ending or on its neighbour."""
+        return re.search(rf"(?<!\S)(?:{pattern})(?!\S)", " ".join(self.words)) is not None
+
+    def topic(self, understood: Collection[Cue]) -> dict[int, str]:
+        """The words, by position, that are neither plain nor among those cues."""
+        taken = {at for cue in understood for at in self.cues.get(cue, ())} | self.places.keys()
+        return {at: word for at, word in enumerate(self.words) if at not in taken and not self._is_plain(word)}
+
+    def _is_plain(self, word: str) -> bool:
+        return (
+            stem(word) in PLAIN_STEMS
+            or word in _VERBS
+            or word in _PROVIDER_OF
+            or self.index.vocabulary.is_ignored(word)
+        )
+
+    def command(self, *words: str) -> str:
+        """A command that ends with the provider, if one was named. A cluster has a provider of its own."""
+        is_of_clusters = self.clusters and not any(map(parse_version, words))
+        return " ".join([*words, "on", self.provider] if self.provider and not is_of_clusters else words)
+
+    @property
+    def is_question(self) -> bool:
+        return self.asks_yes_or_no or "?" in self.text or not _OPEN_WORDS.isdisjoint(self.words)
+
+    @property
+    def asks_yes_or_no(self) -> bool:
+        """A choice, as in "alpha or beta", and a negative question have no clear yes or no."""
+        words = self.words[:-2] if self.words[-2:] == ["or", "not"] else self.words
+        if not words or "or" in words or "not" in words:
+            return False
+        if words[0] in _VERBS and words[1:2] != ["you"]:
+            return True
+        is_open = not _OPEN_WORDS.isdisjoint([*words[:_OPENING], words[-1]]) or words[-1] == "date"
+        if is_open or self.says(r"(?:which|what) \w+|how (?:many|much|long|far)"):
+            return False
+        is_inverted = any(verb in _VERBS and after in _PRONOUNS for verb, after in pairwise(words))
+        is_bare = all(word == PLACE or self._is_plain(word) for word in words)
+        is_asked = ("?" in self.text and not is_bare) or "if" in words or "whether" in words
+        return is_inverted or is_asked or words[0] in _APPROVALS or words[-1] in _APPROVALS
+
+
+def read_message(text: str, context: LookupContext) -> Message | None:
+    """None for a text that is too long for a question, or that has a search's own syntax."""
+    if "\n" in text or '"' in text or len(text) > _LONGEST or len(text.split()) > _MOST_WORDS:
+        return None
+    message = Message(text, context.snapshot.index)
+    text = _LISTED_VERSIONS.sub(" and ", _JOINERS.sub(" to ", _APOSTROPHE.sub("", text)))
+    text = _NUMBERED.sub(lambda found: f"cve-{found[2]}-" if found[1] else "#", text)
+    for token in text.split():
+        word = token.strip(_PUNCTUATION)
+        prefixed = None if context.cluster(word) else _PREFIXED_VERSION.fullmatch(word)
+        for part in prefixed.groups() if prefixed else filter(None, [word]):
+            _add(message, part, context)
+    if any(":" in word for word in (*message.words, *message.named)):  # A filter, or a line from a log.
+        return None
+    _find_cues(message)
+    return message
+
+
+def _add(message: Message, spelt: str, context: LookupContext) -> None:
+    word = spelt.lower()
+    if subject := _subject(word):
+        message.subjects.append(subject)
+        return
+    is_known = (
+        message.index.speller.knows(word) or stem(word) in _KNOWN_STEMS or message.index.vocabulary.is_ignored(word)
+    )
+    # A near miss of a cluster's name counts too, so that the lookup can say which cluster was meant.
+    is_cluster = context.cluster(word) or (not (is_known or looks_like_version(word)) and names_version(word, context))
+    if is_cluster or parse_version(word):
+        message.places[len(message.words)] = word
+        word = PLACE
+    elif word in _PROVIDER_OF:
+        message.provider = _PROVIDER_OF[word]
+    elif word.isalpha() and not is_known:
+        word = _mended(word)
+    message.words.append(word)
+    message.spelt.append(spelt)
+
+
+def _subject(word: str) -> str | None:
+    if word.isalpha() or (word.isdigit() and len(word) != _PR_DIGITS):
+        return None
+    name = split_subject(word)[0]
+    return f"#{name}" if isinstance(name, int) else name
+
+
+def _mended(word: str) -> str:
+    """The cue word or plain word that is one typo away, if there is one."""
+    from rapidfuzz import distance, process  # Slow to import, and most messages have no typo.
+
+    near = [found for found, _, _ in process.extract(word, _KNOWN_WORDS, scorer=distance.OSA.distance, score_cutoff=1)]
+    swapped = [found for found in near if sorted(found) == sorted(word)]
+    others = [found for found in near if found[0] == word[0] and len(word) >= _ANY_TYPO_FROM]
+    return next(iter(swapped + others), word)
+
+
+def _find_cues(message: Message) -> None:
+    stems, start = [stem(word) for word in message.words], 0
+    while start < len(stems):
+        ends = range(min(start + LONGEST_CUE, len(stems)), start, -1)
+        end = next((end for end in ends if tuple(stems[start:end]) in CUES_BY_STEMS), start + 1)
+        for cue in CUES_BY_STEMS.get(tuple(stems[start:end]), ()):
+            message.cues.setdefault(cue, []).extend(range(start, end))
+        start = end

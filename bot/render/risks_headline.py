@@ -1,0 +1,112 @@
+"""The worst thing about a version, in one line, and what to run instead."""
+
+from collections.abc import Sequence
+
+from bot.catalog.bugs import Bug
+from bot.model.version import Version
+from bot.render.answer import Line, bold, link
+from bot.render.findings import fix_line, fix_link
+from bot.render.reply import Claim, Replies, Reply
+from bot.render.support import support_line
+from bot.reports.risks import Exposure, Risks
+from bot.text import counted
+
+_QUOTED = 130  # Characters of a note whose harm has no name.
+_UNNAMED_HARMS = ("a bug", "a regression")
+
+
+def risks_headline(fleet: Sequence[Risks]) -> Line:
+    """Of the first that has something serious, so the most exposed should come first."""
+    exposed = [risks for risks in fleet if _is_unsafe(risks)]
+    if len(fleet) == 1:
+        return _headline(fleet[0])
+    noun = "cluster" if fleet[0].chosen.cluster else "version"
+    if not exposed:
+        return (
+            f"No serious bug or fixable CVE is known in these {counted(len(fleet), noun)}, which is not an all-clear."
+        )
+    return [_headline(exposed[0]), f" In all, {len(exposed)} of {counted(len(fleet), noun)} should move."]
+
+
+def risks_replies(fleet: Sequence[Risks]) -> Replies:
+    """The lists are lower bounds, so a version is never said to be safe, or to have no CVEs or regressions."""
+    replies: dict[Claim, Reply] = {"safe": Reply(False if any(map(_is_unsafe, fleet)) else None)}
+    with_cves = next((risks for risks in fleet if risks.cves_fixable), None)
+    if with_cves := with_cves or next((risks for risks in fleet if risks.cves_open), None):
+        replies["has CVEs"] = Reply(True, _with_advice(with_cves, with_cves.cves_open[0]))
+    else:
+        replies["has CVEs"] = Reply(None, _none_known("CVE", fleet))
+    if with_bugs := next((risks for risks in fleet if risks.known_issues), None):
+        replies["has regressions"] = Reply(True, _with_advice(with_bugs, with_bugs.known_issues[0]))
+    else:
+        replies["has regressions"] = Reply(None, _none_known("regression", fleet))
+    return replies
+
+
+def _is_unsafe(risks: Risks) -> bool:
+    return risks.worst is not None or _has_ended(risks)
+
+
+def _has_ended(risks: Risks) -> bool:
+    """A provider's paid extension still brings patches, and so may a provider whose dates are not known."""
+    support = risks.support
+    if (
+        support.end is None
+        or support.days_left is None
+        or (risks.chosen.provider and not (support.provider or support.own))
+    ):
+        return False
+    return support.days_left + ((support.extended_end or support.end) - support.end).days < 0
+
+
+def _headline(risks: Risks) -> Line:
+    chosen, support = risks.chosen, risks.support
+    if risks.worst:
+        ended = f" {chosen.version.line} is also past its end of life." if _has_ended(risks) else ""
+        return [_with_advice(risks, risks.worst), ended]
+    if _has_ended(risks):
+        return [bold(f"{chosen} gets no more fixes."), " ", support_line(support, chosen, chosen.provider)]
+    newer = f" The newest patch is {support.newest}." if support.patches_behind else ""
+    return [_none_known(f"{'unaccepted ' if risks.accepted else ''}serious regression or fixable CVE", [risks]), newer]
+
+
+def _none_known(what: str, fleet: Sequence[Risks]) -> Line:
+    where = str(fleet[0].chosen) if len(fleet) == 1 else "any of them"
+    return [bold(f"No {what} is known in {where}"), ", which is not an all-clear."]
+
+
+def _with_advice(risks: Risks, worst: Exposure | Bug) -> Line:
+    if isinstance(worst, Exposure):
+        return [_cve_sentence(risks, worst), _advice(risks, worst.version, worst.verdict.first_fixed)]
+    version = worst.on[0].version if worst.on else risks.chosen.version
+    return [_bug_sentence(risks, worst), _advice(risks, version, worst.fixed)]
+
+
+def _cve_sentence(risks: Risks, exposure: Exposure) -> Line:
+    cve, others = exposure.cve, len(risks.cves_open) - 1
+    more = f", and {counted(others, 'other open CVE')}" if others else ""
+    return [bold(f"{risks.chosen} has "), link(cve.id, cve.url), f" ({cve.severity or 'unrated'}){more}."]
+
+
+def _bug_sentence(risks: Risks, bug: Bug) -> Line:
+    fix, count = bug.change.analysis.fix, len(risks.known_issues)
+    if fix is None or fix.harm in _UNNAMED_HARMS:
+        opening = bold(f"{risks.chosen} has {counted(count, 'known regression')}")
+        return [opening, ". The worst: " if count > 1 else ": ", fix_line(bug, _QUOTED), "."]
+    when = " that upgrading sets off" if fix.during_upgrade else ""
+    more = f", the worst of {count} known regressions" if count > 1 else ""
+    return [bold(f"{risks.chosen} has {fix.harm}{when}"), " (", fix_link(bug), f"){more}."]
+
+
+def _advice(risks: Risks, version: Version, fixed: Version | None) -> Line:
+    """`version` has the fault. It is an older one than the cluster's where only the nodes have it."""
+    if fixed is None:
+        return " No release is known to fix it."
+    if fixed.minor != version.minor:
+        return f" It is fixed in {fixed}, and in no known patch of {version.line}."
+    if version.minor != risks.chosen.version.minor:
+        return [" ", bold(f"Take {fixed} or later"), f" for what still runs {version}."]
+    lowest, newest = max(fixed, risks.mended_in), risks.support.newest
+    if not risks.chosen.picks_patch:
+        return f" Upstream has the fixes from {lowest} on."
+    return [" ", bold(f"Take {lowest} or later"), f"; the newest is {newest}." if newest > lowest else "."]
