@@ -13,7 +13,7 @@ from bot.sources.table import SOURCES, Round, live_address
 from bot.sync import downloads
 from bot.sync.mirror import save_mirror
 from tests.builders import note, release
-from tests.sources.project_pages import project_file
+from tests.sources.project_pages import PAGES, project_file
 from tests.sync.live import Live
 
 HOUR = timedelta(hours=1)
@@ -25,7 +25,7 @@ def with_line_pages(live):
     entries = (f"- {{releaseCycle: '{line}', eol: {line not in LINES[:3]}}}\n" for line in LINES)
     calendar = f"---\nreleases:\n{''.join(entries)}---\n"
     for source in SOURCES:
-        if source.round is Round.LINES and source.name.startswith("addons/"):
+        if source.round is Round.LINES and source.name in PAGES:
             live.write(layout.calendar_name(source.project), calendar)
             for name in (source.name.format(line=line) for line in LINES):
                 live.write(name, project_file(name))
