@@ -6,7 +6,7 @@ from bot.catalog.comparable_text import plain_words, stems
 from bot.model.catalog import Catalog
 from bot.model.change import Change
 from bot.model.support import Cve
-from bot.model.version import Version
+from bot.model.version import ProjectVersion, Version
 
 # A line is patched for about 14 months, so a minor this much newer branched after the line's last patch.
 _BRANCHED_LATER = 5
@@ -19,6 +19,11 @@ class FixStatus(NamedTuple):
     answer: Literal["yes", "no", "unknown"]
     first_fixed: Version | None  # On the version's own line if possible, else the nearest release that has it.
     reason: str
+    add_on_fix: ProjectVersion | None = None  # Takes the place of `first_fixed` for an add-on's CVE.
+
+    @property
+    def fix(self) -> Version | ProjectVersion | None:
+        return self.first_fixed or self.add_on_fix
 
 
 def worst_first(cve: Cve) -> tuple[int, bool, tuple[int, ...]]:

@@ -15,7 +15,7 @@ from bot.model.watch import API_VERSION, MAX_ACKS, MAX_REASON, Ack, Fleet
 from bot.render.acks import ack_announcement, ack_json, acks_answer, which_risk
 from bot.render.answer import Answer
 from bot.render.thread import to_thread
-from bot.reports.accepted import ack_of, versions_at_risk
+from bot.reports.accepted import ack_of
 from bot.reports.fixed import Subject, find_subject
 from bot.store import watches
 
@@ -41,8 +41,7 @@ async def _ack(rest: str, context: Context) -> Result | Answer:
         raise BadInput(f"No advisory or note that was read names {subject.label}, so nothing was accepted.")
     if len(reason) > MAX_REASON:
         raise BadInput(f"A reason can be {MAX_REASON} characters long, and that has {len(reason):,}.")
-    versions = [each for watch in context.watches for each in versions_at_risk(subject, ChosenVersion.of(watch))]
-    ack = ack_of(subject, versions, caller.user, context.now, reason)
+    ack = ack_of(subject, [ChosenVersion.of(watch) for watch in context.watches], caller.user, context.now, reason)
     return _listing(await _change(subject, ack, context), context, lead=f"Accepted {subject.label}.")
 
 

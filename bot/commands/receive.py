@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from bot.commands.context import Context
 from bot.errors import BadInput, Failure
 from bot.model.chosen import ChosenVersion
-from bot.model.components import running_components
 from bot.model.connection import ClusterConnection
 from bot.model.inventory import MAX_BYTES, ClusterInventory
 from bot.model.version import TypedVersion
@@ -18,7 +17,7 @@ from bot.notifications.warnings import WarningPlanner
 from bot.notifications.watches import Cluster, WatchRequest, check_shared_names, find_watch, with_request
 from bot.render.answer import code, notice
 from bot.render.thread import to_thread
-from bot.reports.scan_sources import merge_inventories
+from bot.reports.scan_sources import merge_inventories, with_inventory
 from bot.store import inventories, outbox, watches
 from bot.store.connection import Store
 
@@ -108,9 +107,7 @@ def _with_scan(
     if stored and stored.provider and not inventory.provider:
         cluster = cluster._replace(provider="off")
     fleet = with_request(fleet, WatchRequest((cluster,)), context.catalog, context.now)
-    scanned = replace(
-        find_watch(fleet, name), components=running_components(inventory), emulated_minor=inventory.emulated_minor
-    )
+    scanned = with_inventory(find_watch(fleet, name), inventory)
     return replace(fleet, watches=tuple(scanned if watch.name == name else watch for watch in fleet.watches))
 
 

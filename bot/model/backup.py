@@ -5,7 +5,7 @@ from datetime import date, datetime, timedelta
 from msgspec import Struct, field
 
 from bot.model import subscription, watch
-from bot.model.components import RunningComponent
+from bot.model.components import RunningComponent, ScanSummary
 from bot.model.connection import SavedCluster
 from bot.model.ledger import Ledger
 from bot.model.message import Post
@@ -29,6 +29,8 @@ class SavedWatch(Struct, frozen=True, omit_defaults=True):
     page: subscription.Group | None = None
     components: tuple[RunningComponent, ...] = ()
     emulated_minor: int | None = None
+    scan: ScanSummary | None = None
+    last_change: watch.VersionChange | None = None
 
 
 class SavedChannel(Struct, frozen=True, omit_defaults=True):

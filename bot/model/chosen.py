@@ -5,7 +5,7 @@ from datetime import date, datetime
 
 from msgspec import Struct
 
-from bot.model.components import CONTROL_PLANE, RunningComponent
+from bot.model.components import CONTROL_PLANE, RunningComponent, ScanSummary
 from bot.model.projects import project_named
 from bot.model.version import Version
 from bot.model.watch import Watch
@@ -19,10 +19,24 @@ class ChosenVersion(Struct, frozen=True):
     recorded: datetime | None = None  # When the cluster's version was last set.
     end_of_life: date | None = None  # The user's own date for the cluster.
     components: tuple[RunningComponent, ...] = ()  # Known only for a cluster that was scanned.
+    scan: ScanSummary | None = None  # Likewise.
 
     @classmethod
     def of(cls, watch: Watch) -> "ChosenVersion":
-        return cls(watch.version, watch.provider, None, watch.name, watch.updated, watch.end_of_life, watch.components)
+        return cls(
+            watch.version,
+            watch.provider,
+            cluster=watch.name,
+            recorded=watch.updated,
+            end_of_life=watch.end_of_life,
+            components=watch.components,
+            scan=watch.scan,
+        )
+
+    @property
+    def unused(self) -> tuple[str, ...]:
+        """The topics, such as "windows", that its last scan saw it not to use."""
+        return self.scan.unused if self.scan else ()
 
     def running_parts(self, named: Collection[str]) -> list[RunningComponent]:
         """What a bug in the named components is judged by, the oldest first.

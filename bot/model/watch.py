@@ -8,7 +8,7 @@ from glob import escape
 
 from msgspec import Struct, field
 
-from bot.model.components import RunningComponent
+from bot.model.components import RunningComponent, ScanSummary
 from bot.model.subscription import Group
 from bot.model.version import Version
 
@@ -17,6 +17,13 @@ MAX_ACKS = 200
 MAX_REASON = 300
 # As an ack names one: "flowcontrol.apiserver.k8s.io/v1beta3".
 API_VERSION = re.compile(r"[a-z0-9.-]{1,100}/v\d{1,2}(?:(?:alpha|beta)\d{1,2})?", re.ASCII)
+
+
+class VersionChange(Struct, frozen=True):
+    """How a cluster came to its present version."""
+
+    before: Version
+    at: datetime  # When the new version was first recorded.
 
 
 class Watch(Struct, frozen=True, omit_defaults=True):
@@ -30,6 +37,8 @@ class Watch(Struct, frozen=True, omit_defaults=True):
     page: Group | None = None  # Mentioned only for what needs someone now.
     components: tuple[RunningComponent, ...] = ()  # As its last scan showed them.
     emulated_minor: int | None = None  # Likewise.
+    scan: ScanSummary | None = None
+    last_change: VersionChange | None = None
 
     @property
     def upgrade_start(self) -> Version:
@@ -50,6 +59,8 @@ class Ack(Struct, frozen=True, omit_defaults=True):
     # Patterns of the versions that the CVE was not known to affect: "1.33.*", "1.34.2", or "*" if it affected none of
     # the channel's clusters. Nobody has accepted that these are affected.
     unaffected: tuple[str, ...] = ()
+    # For an add-on's CVE, the add-on's lines that had a fix. None if an earlier k8snotes, which read none, stored it.
+    fixed_add_on_lines: tuple[str, ...] | None = None
 
 
 class Fleet(Struct, frozen=True, omit_defaults=True):
@@ -74,9 +85,10 @@ class WarningLog(Struct, frozen=True, omit_defaults=True):
 
     history: tuple[str, ...] = ()  # Releases and CVEs that had landed before it was watched on this line.
     # Releases that it was warned of, their CVEs and PRs, and what it knows of each CVE:
-    # "1.33.4", "1.33.4 133471", "CVE-2025-5187 open".
+    # "1.33.4", "1.33.4 133471", "CVE-2025-5187 open". "landed 1.33.4" settles the regressions of a version it moved to.
     sent: tuple[str, ...] = field(default=(), name="told")
     reminders: tuple[tuple[date, int], ...] = ()  # The last few sent: an end of life, and how many days before it.
+    ended_add_ons: tuple[str, ...] = ()  # Those whose end it was told of: "istio 1.24", or the id of a retired project.
 
 
 def is_pattern(word: str) -> bool:

@@ -6,13 +6,13 @@ A cluster's log holds one key for each fact, after the CVE's id: `CVE-2025-5187 
 from collections.abc import Iterable
 
 from bot.model.support import CVE_ID, Cve
-from bot.model.version import Version
+from bot.model.version import ProjectVersion, Version, parse_project_version
 from bot.reports.risks import Exposure
 
 _KNOWN = "known"  # It exists.
 _OPEN = "open"  # It affects the cluster.
-GRAVE = "grave"  # It affects the cluster, and is High or Critical.
-_PATCHED = "patched"  # Followed by the patch of the cluster's line that has the fix.
+GRAVE = "grave"  # It affects the cluster, and needs someone now.
+_PATCHED = "patched"  # Followed by the patch of the cluster's line, or the add-on's version, with the fix.
 _RATED = "rated"  # Followed by its severity.
 _FIXABLE = "fixable"  # Some line has a fix.
 
@@ -20,22 +20,26 @@ _SUPPORTED_LINES = 3  # An advisory speaks for every line that upstream supports
 
 
 def facts_of(exposure: Exposure) -> set[str]:
-    facts = {_KNOWN} | patch_fact(exposure.patch)
+    facts = {_KNOWN} | fix_fact(exposure)
     if exposure.verdict.answer == "no":
         facts.add(_OPEN)
-        if exposure.cve.grave:
-            facts.add(GRAVE)
+    if exposure.is_grave:
+        facts.add(GRAVE)
     return facts
 
 
-def patch_fact(patch: Version | None) -> set[str]:
+def fix_fact(exposure: Exposure) -> set[str]:
+    return patch_fact(exposure.patch or exposure.verdict.add_on_fix)
+
+
+def patch_fact(patch: Version | ProjectVersion | None) -> set[str]:
     return {f"{_PATCHED} {patch}"} if patch else set()
 
 
 def ack_facts(cve: Cve) -> set[str]:
     """The facts that an ack rests on. A change in them is news only when it makes an ack lapse."""
     rating = f"{_RATED} {cve.severity}"
-    return {rating, _FIXABLE} if cve.fixed else {rating}
+    return {rating, _FIXABLE} if cve.fixed or cve.project_fixed else {rating}
 
 
 def log_keys(exposure: Exposure) -> list[str]:
@@ -58,8 +62,8 @@ def facts_sent(keys: Iterable[str]) -> dict[str, set[str]]:
 
 def _patched_up_to(release: str) -> set[str]:
     """A fix that turns out to be in an earlier patch changes no advice. One that needs a later patch does."""
-    sent = Version.parse(release)
-    return {f"{_PATCHED} {Version(sent.minor, patch)}" for patch in range(sent.patch + 1)}
+    sent = parse_project_version(release)
+    return {f"{_PATCHED} {sent.line}.{patch}" for patch in range(sent.numbers[-1] + 1)} if sent else set()
 
 
 def may_be_affected(exposure: Exposure) -> bool:
@@ -67,7 +71,7 @@ def may_be_affected(exposure: Exposure) -> bool:
     if exposure.verdict.answer != "unknown":
         return exposure.verdict.answer == "no"
     if cve.separate:
-        return False
+        return bool(exposure.on)  # Only a cluster that was seen to run the project hears of it.
     if not cve.fixed or exposure.patch:
         return True
     # An advisory that leaves out a supported line clears it. One that leaves out an older line says nothing of it.

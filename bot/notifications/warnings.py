@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from bot.catalog.bugs import Bug, is_serious, worst_bugs_first
+from bot.catalog.bugs import Bug, is_cosmetic, is_serious, known_issues, worst_bugs_first
 from bot.catalog.cves import worst_first as by_severity
 from bot.catalog.presence import has, shipped_in
 from bot.model.catalog import Catalog
@@ -18,9 +18,10 @@ from bot.model.ledger import OPEN_FOR, Ledger
 from bot.model.support import CVE_ID, Cve
 from bot.model.version import Version
 from bot.model.watch import Fleet, WarningLog, Watch
-from bot.notifications import cve_news, notices
-from bot.notifications.notices import Advisory, EndOfLife, NextMinor, Notice, Patch
+from bot.notifications import add_on_news, cve_news, notices
+from bot.notifications.notices import AddOnEnded, Advisory, EndOfLife, Landed, NextMinor, Notice, Patch
 from bot.reports.accepted import Accepted
+from bot.reports.filters import unused_topic
 from bot.reports.risks import exposure_of
 from bot.reports.support import support_status
 
@@ -62,6 +63,7 @@ class WarningPlanner:
         self._cves = {cve.id: cve for cve in catalog.cves}
         self._patch = cache(self._read_patch)
         self._end = cache(self._read_end)
+        self._regressions = cache(self._read_regressions)
 
     def plan(self, fleet: Fleet, logs: Mapping[str, WarningLog]) -> WarningPlan:
         owed: list[tuple[Notice, Watch]] = []
@@ -74,7 +76,12 @@ class WarningPlanner:
                     owed.append((notice, watch))
                     log = self._after_sending(notice, cluster, log)
             # These come after the patches, since a patch that fixes a CVE has told of it.
-            others: list[Notice] = [*self._advisories(watch, log, accepted), *self._reminders(watch, log)]
+            others: list[Notice] = [
+                *self._advisories(watch, log, accepted),
+                *self._landing(watch, log, accepted),
+                *self._reminders(watch, log),
+                *add_on_news.ended_add_ons(self._catalog, watch, log.ended_add_ons, self._today),
+            ]
             for notice in others:
                 owed.append((notice, watch))
                 log = self._after_sending(notice, cluster, log)
@@ -98,11 +105,21 @@ class WarningPlanner:
                 log = self._from_today(minor, self._with_open_cves(log, old, watch))
             else:
                 followed_lines |= {component.version.minor for component in old.components}
+                if old.scan != watch.scan:
+                    log = self._with_open_cves(log, old, watch, add_ons_only=True)
+            if old and old.version != watch.version and not self._new_regressions(watch):
+                # A regression that becomes known later is told with the patch that fixes it.
+                log = _with_sent(log, [_landed_key(watch.version)])
             # Nodes on another line hear of its patches from today too.
             new_lines = {component.version.minor for component in watch.components} - followed_lines
             past = [str(release) for release in self._landed if release.minor in new_lines]
             new_logs[watch.name] = replace(log, history=tuple(dict.fromkeys((*log.history, *past))))
         return new_logs
+
+    def with_add_on_history(self, log: WarningLog) -> WarningLog:
+        """For a cluster that an earlier k8snotes had scanned. That judged no add-on's CVE, so all so far are old."""
+        past = [name for name in self._ledger.cves if name in self._cves and self._cves[name].separate]
+        return replace(log, history=tuple(dict.fromkeys((*log.history, *past))))
 
     def _with_known_cves(self, log: WarningLog, watch: Watch) -> WarningLog:
         """CVEs from before a watch are no news to it. But a recent one may yet turn out to affect it, or be High."""
@@ -114,19 +131,20 @@ class WarningPlanner:
                 history.append(name)
         return _with_sent(replace(log, history=tuple(history)), keys)
 
-    def _with_open_cves(self, log: WarningLog, old: Watch, new: Watch) -> WarningLog:
+    def _with_open_cves(self, log: WarningLog, old: Watch, new: Watch, add_ons_only: bool = False) -> WarningLog:
         """A CVE that stays open across an upgrade is no news. One that the cluster had escaped is."""
         keys = []
         for name in sorted(self._cves.keys() & {key.partition(" ")[0] for key in log.sent}):
             cve = self._cves[name]
+            if add_ons_only and not cve.separate:
+                continue
             if exposure_of(cve, ChosenVersion.of(old)).verdict.answer == "no":
-                patch = exposure_of(cve, ChosenVersion.of(new)).patch
-                keys += [f"{name} {fact}" for fact in cve_news.patch_fact(patch)]
+                keys += [f"{name} {fact}" for fact in cve_news.fix_fact(exposure_of(cve, ChosenVersion.of(new)))]
         return _with_sent(log, keys)
 
     def _from_today(self, minor: int, old: WarningLog) -> WarningLog:
         """What it knows of CVEs stays, so that it hears of a recent one that only its new version has."""
-        log = WarningLog(tuple(filter(CVE_ID.match, old.history)), tuple(filter(CVE_ID.match, old.sent)), old.reminders)
+        log = replace(old, history=tuple(filter(CVE_ID.match, old.history)), sent=tuple(filter(CVE_ID.match, old.sent)))
         first = Version(minor)
         for release in self._landed:
             if release.minor == minor and self._catalog.origins.get(release) == "json" and release.patch:
@@ -153,8 +171,11 @@ class WarningPlanner:
         if not (patch.cves or patch.urgent or patch.fixes):
             return None
         exposed = [exposure_of(cve, cluster) for cve in patch.cves]
-        is_grave = any(cve_news.GRAVE in cve_news.facts_of(exposure) for exposure in exposed)
-        return patch._replace(grave=is_grave, on=_lagging_components(cluster, patch))
+        spared = [exposure.cve.id for exposure in exposed if exposure.spared]
+        if "windows" in cluster.unused:
+            spared += [each.id for each in (*patch.urgent, *patch.fixes) if "windows" in each.analysis.topics]
+        is_grave = any(exposure.is_grave for exposure in exposed)
+        return patch._replace(grave=is_grave, on=_lagging_components(cluster, patch), spared=tuple(spared))
 
     def _unsent(self, patch: Patch, cluster: ChosenVersion, log: WarningLog) -> Patch:
         release, facts = patch.release, cve_news.facts_sent(log.sent)
@@ -192,6 +213,29 @@ class WarningPlanner:
             if has_news and cve_news.may_be_affected(exposure) and not accepted.of(exposure.cve):
                 yield Advisory(exposure, name in sent, accepted.lapsed.get(name, ""))
 
+    def _landing(self, watch: Watch, log: WarningLog, accepted: Accepted) -> Iterator[Landed]:
+        if watch.last_change is None or _landed_key(watch.version) in log.sent:
+            return
+        if bugs := tuple(bug for bug in self._new_regressions(watch) if not accepted.of(bug.change)):
+            yield Landed(watch.last_change.before, watch.version, bugs)
+
+    def _new_regressions(self, watch: Watch) -> list[Bug]:
+        """Those that its last change of version brought. Nodes follow the control plane, so theirs count too."""
+        if watch.last_change is None:
+            return []
+        had = {bug.change.id for bug in self._regressions(watch.last_change.before)}
+        unused = ChosenVersion.of(watch).unused
+        bugs = []
+        for bug in self._regressions(watch.version):
+            is_providers = watch.provider and bug.change.analysis.self_hosted_only
+            if not (bug.change.id in had or is_providers or unused_topic(bug.change, unused)):
+                bugs.append(bug)
+        return bugs
+
+    def _read_regressions(self, version: Version) -> list[Bug]:
+        certain, _ = known_issues(self._catalog, version)
+        return [bug for bug in certain if not (is_cosmetic(bug.change) or bug.change.analysis.developer_only)]
+
     def _reminders(self, watch: Watch, log: WarningLog) -> Iterator[EndOfLife]:
         end = self._end(watch.version.minor, watch.provider, watch.end_of_life)
         if end is None or (days := _reminder(end.day, self._today)) is None:
@@ -216,6 +260,10 @@ class WarningPlanner:
             case EndOfLife(_, day):
                 reminders = (*log.reminders, (day, _reminder(day, self._today) or 0))
                 return replace(log, reminders=reminders[-_KEPT_REMINDERS:])
+            case AddOnEnded(project, line):
+                return replace(log, ended_add_ons=(*log.ended_add_ons, add_on_news.log_key(project, line)))
+            case Landed(_, version):
+                keys = [_landed_key(version)]
             case Patch(release, cves, urgent):
                 keys = [str(release)]
                 for cve in cves:
@@ -255,6 +303,10 @@ class WarningPlanner:
 
 def _with_sent(log: WarningLog, keys: Iterable[str]) -> WarningLog:
     return replace(log, sent=tuple(dict.fromkeys((*log.sent, *keys))))
+
+
+def _landed_key(version: Version) -> str:
+    return f"landed {version}"
 
 
 def _parts_behind(cluster: ChosenVersion, release: Version, named: Collection[str]) -> list[RunningComponent]:

@@ -15,7 +15,7 @@ from bot.model.catalog import Catalog
 from bot.model.projects import PROVIDERS
 from bot.model.subscription import Group
 from bot.model.version import TypedVersion, Version, parse_version, starts_like_version
-from bot.model.watch import MAX_WATCHES, Fleet, Watch, is_pattern, matching
+from bot.model.watch import MAX_WATCHES, Fleet, VersionChange, Watch, is_pattern, matching
 from bot.notifications.subscriptions import parse_group
 from bot.text import some
 
@@ -297,4 +297,6 @@ def _at_version(watch: Watch, version: Version, now: datetime) -> Watch:
     """The user's own end of life is for one minor, so it is dropped when the cluster leaves that minor."""
     if version.minor != watch.version.minor:
         watch = replace(watch, end_of_life=None, emulated_minor=None)
+    if version != watch.version:
+        watch = replace(watch, last_change=VersionChange(watch.version, now))
     return replace(watch, version=version, updated=now)

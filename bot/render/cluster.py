@@ -161,21 +161,33 @@ def _scan_age(scanned: datetime | None, now: datetime) -> str:
 class ScanResults(NamedTuple):
     now: datetime
     judgements: dict[tuple[str, int], Judgement]  # By cluster name and the target's minor.
-    newly_blocked: set[str]  # The clusters in which a release breaks something that the channel has not heard of.
+    newly_blocked: set[str]  # The clusters in which a patch breaks something that the channel has not heard of.
 
 
-def release_verdicts(scans: ScanResults, watches: Sequence[Watch], release: Version) -> list[Block]:
+def patch_breaks(scans: ScanResults, watches: Sequence[Watch], patch: Version) -> list[Block]:
+    """Only what it breaks. A verdict such as "ready" would read as an all-clear for the CVEs above it."""
+    lines: list[Line] = []
+    for watch in watches:
+        judged = scans.judgements.get((watch.name, patch.minor))
+        # Of several patches that land together, only the newest was judged.
+        if judged and judged.target == patch and judged.breaks:
+            worst = [finding_line(judged.breaks[0]), and_more(len(judged.breaks) - 1)]
+            lines.append(["🛑 ", bold(f"{patch} breaks in {watch.name}:"), " ", worst])
+    if (left := len(lines) - _ROWS_WITH_A_FINDING) > 0:
+        lines[_ROWS_WITH_A_FINDING:] = [f"…and in {counted(left, 'other cluster')}."]
+    return [Bullets(lines)] if lines else []
+
+
+def minor_verdicts(scans: ScanResults, watches: Sequence[Watch], release: Version) -> list[Block]:
     """One cluster's findings, or a fleet's table. Empty if none of them was scanned."""
     judged = {}
     for watch in watches:
-        judgement = scans.judgements.get((watch.name, release.minor))
-        # Of several patches that land together, only the newest was judged.
-        if judgement and (judgement.target == release or not release.patch):
+        if judgement := scans.judgements.get((watch.name, release.minor)):
             judged[watch.name] = judgement
     if not judged:
         return []
     name, first = next(iter(judged.items()))
-    if len(watches) == 1 and (first.breaks or first.target.minor > first.start.minor):
+    if len(watches) == 1:
         return verdict_blocks(first, name, scans.now, _FINDINGS_SHOWN)
     rows = list(_fleet_rows(judged, scans.now))
     if unscanned := [watch.name for watch in watches if watch.name not in judged]:

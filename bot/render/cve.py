@@ -3,12 +3,13 @@
 from typing import Any
 
 from bot.model.components import describe
-from bot.model.support import ANY_PATCH, Affected, Cve
-from bot.render.answer import Line, bold, joined, link
-from bot.render.markdown import excerpt
+from bot.model.support import ANY_PATCH, Affected, AffectedProject, Cve
+from bot.render.answer import Block, Line, Text, bold, joined, link
+from bot.render.markdown import excerpt, note_spans
 from bot.reports.risks import Exposure
 
 _TITLE_LENGTH = 110
+_MITIGATION_LENGTH = 1200
 
 
 def cve_line(cve: Cve) -> Line:
@@ -27,15 +28,33 @@ def cve_facts(cve: Cve) -> Line:
     affected = ", ".join(map(_affected_range, reversed(cve.affected)))
     components = f"{', '.join(cve.components)} " if cve.components else ""
     fixed = ", ".join(map(str, reversed(cve.fixed)))
+    if cve.separate:
+        affected = ", ".join(map(_project_range, reversed(cve.project_affected)))
+        components = f"{cve.project} "
+        fixed = f"{cve.project} {', '.join(map(str, reversed(cve.project_fixed)))}" if cve.project_fixed else ""
     return joined(
         [
             bold(f"{cve.severity} severity") if cve.severity else "Severity not stated",
             f"{_project_of(cve)}, with versions of its own" if cve.separate else "",
+            "Windows nodes only" if cve.windows_only else "",
             f"affects {components}{affected}" if affected else "",
             f"fixed in {fixed}" if fixed else _no_fix(cve),
             link("advisory" if cve.announced else "source", cve.url),
         ]
     )
+
+
+def mitigation_line(cve: Cve, label: str = "Mitigation") -> Line:
+    """A short one keeps its steps and commands on their own lines. Empty if the advisory gives none."""
+    if not cve.mitigation:
+        return ""
+    if len(cve.mitigation) <= _MITIGATION_LENGTH:
+        return [bold(f"{label}:"), "\n" if "\n" in cve.mitigation else " ", note_spans(cve.mitigation)]
+    return [bold(f"{label}:"), " ", excerpt(cve.mitigation, _MITIGATION_LENGTH), " ", link("advisory", cve.url)]
+
+
+def mitigation_blocks(cve: Cve, label: str = "Mitigation") -> list[Block]:
+    return [Text(mitigation_line(cve, label))] if cve.mitigation else []
 
 
 def exposure_line(exposure: Exposure) -> Line:
@@ -48,6 +67,8 @@ def exposure_line(exposure: Exposure) -> Line:
 
 def remedy(exposure: Exposure) -> Line:
     fixed = exposure.verdict.first_fixed
+    if add_on_fix := exposure.verdict.add_on_fix:
+        return bold(f"fixed in {exposure.cve.project} {add_on_fix}")
     if exposure.verdict.answer == "yes":
         return f"fixed in {fixed}" if fixed else "not affected"
     if exposure.patch:
@@ -65,18 +86,21 @@ def exposure_json(exposure: Exposure) -> dict[str, Any]:
         "url": cve.url,
         "severity": cve.severity,
         "answer": verdict.answer,
-        "first_fixed": str(verdict.first_fixed) if verdict.first_fixed else None,
+        "first_fixed": str(verdict.fix) if verdict.fix else None,
         "reason": verdict.reason,
         "on": [str(part) for part in exposure.on],
         "status": cve.status,
         "separate": cve.separate,
         "project": cve.project or None,
+        "mitigation": cve.mitigation or None,
     }
 
 
 def _no_fix(cve: Cve) -> str:
     said = {"fixed": "fixed, though no release is named", "unfixed": "unfixed", "open": "still open, with no fix named"}
-    return "" if cve.separate else said.get(cve.status or "", "no fixed release is named")
+    if cve.separate and cve.status != "unfixed":
+        return ""  # Its advisory may name a fix in words that were not understood.
+    return said.get(cve.status or "", "no fixed release is named")
 
 
 def _affected_range(span: Affected) -> str:
@@ -84,6 +108,18 @@ def _affected_range(span: Affected) -> str:
     if last is None:
         return f"{first} and later" if first else "every version"
     end = f"{last.line}.x" if last.patch == ANY_PATCH else str(last)
+    if first is None:
+        return f"{end} and earlier"
+    return end if first == last else f"{first}–{end}"
+
+
+def _project_range(span: AffectedProject) -> str:
+    first, last = span.first, span.last
+    if last is None:
+        return f"{first} and later" if first else "every version"
+    end = f"{last.line}.x" if last.numbers[-1] == ANY_PATCH else str(last)
+    if span.excludes_last:
+        return f"{first} to before {end}" if first else f"before {end}"
     if first is None:
         return f"{end} and earlier"
     return end if first == last else f"{first}–{end}"

@@ -8,16 +8,19 @@ from bot.model.message import Message
 from bot.model.projects import project_named
 from bot.model.sig import sig_title
 from bot.model.subscription import ALL, Topic
+from bot.model.support import Cve
 from bot.model.version import Version
 from bot.notifications.digest import MAX_COUNTED_RELEASES, Digest, DigestItem
+from bot.notifications.notices import risk_priority
 from bot.notifications.selection import Reason
 from bot.render.answer import Answer, Aside, Block, Bullets, Button, Heading, Line, Text, bold, code, italic, joined
 from bot.render.change import change_line, mentions, pr_link, release_link, sig_names, source_link
-from bot.render.cve import cve_facts
+from bot.render.cve import cve_facts, mitigation_line
 from bot.render.markdown import excerpt
 from bot.render.sections import paged
 from bot.render.slack import to_messages
 from bot.render.thread import details
+from bot.render.worst import name_risk, others_too
 from bot.text import counted, few, listed, some
 
 _PAGE = 15
@@ -82,12 +85,31 @@ def _parts(digest: Digest) -> tuple[str, list[Block], list[Block]]:
     counts = ", ".join(counted(len(items), *_SECTIONS[section][1:]) for section, items in sections.items())
     counts = counts or _already_shipped_count(digest)
     subscribed = f" · subscribed to {topic_names(digest.topics, 6)}"
-    title = _title(digest)
-    head: list[Block] = [Heading(title), Text([mentions(digest.pings), bold(counts), subscribed])]
+    headline = _headline(digest)
+    head: list[Block] = [Heading([headline]), Text([mentions(digest.pings), bold(counts), subscribed])]
     body: list[Block] = []
     for section, items in sections.items():
         body += [Heading(_SECTIONS[section][0]), Bullets([_item(item, digest) for item in items])]
-    return f"{title}: {counts}", head, body
+    return headline, head, body
+
+
+def _headline(digest: Digest) -> str:
+    """Names the worst thing. A fix that earlier patches shipped is that only if there is nothing else."""
+    items = [item for item in digest.items if not _is_already_shipped_fix(item)] or digest.items
+    worst = name_risk(max(map(_risk, items), key=risk_priority))
+    others = len(items) - 1
+    if not digest.releases:  # The feed also announces CVEs that have no fix.
+        return f"{_title(digest)}: {worst.words}{others_too(others)}"
+    if digest.late or len(digest.releases) > 1:
+        return f"{_title(digest)}: {worst.as_noun(others)}"
+    return f"{_title(digest)} {worst.as_sentence(others)}"
+
+
+def _risk(item: DigestItem) -> Cve | Change:
+    """A note stands for its CVE, unless it only mentions one."""
+    if item.cve and (item.change.advisory or item.cve.id in item.change.analysis.fixed_cves):
+        return item.change if item.change.urgent and not item.cve.grave else item.cve
+    return item.change
 
 
 def _is_already_shipped_fix(item: DigestItem) -> bool:
@@ -136,7 +158,8 @@ def _item(item: DigestItem, digest: Digest) -> Line:
         rating = f" ({item.cve.severity})" if item.cve and item.cve.severity else ""
         opening = rest.strip().partition("\n\n")[0]  # Lists of versions and credits follow.
         if item.cve and not item.releases:  # It is known only from the CVE feed.
-            return joined([bold(title + rating), excerpt(opening, _ADVISORY_LENGTH), cve_facts(item.cve)], "\n")
+            about = [bold(title + rating), excerpt(opening, _ADVISORY_LENGTH), cve_facts(item.cve)]
+            return joined([*about, mitigation_line(item.cve)], "\n")
         text: Line = [bold(title.strip("#* ") + rating), "\n", excerpt(opening, _ADVISORY_LENGTH)]
     else:
         text = excerpt(change.text, _NOTE_LENGTH, item.terms)

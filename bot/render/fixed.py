@@ -11,7 +11,7 @@ from bot.model.components import describe
 from bot.model.watch import Watch
 from bot.render.answer import Answer, Aside, Block, Bullets, Button, Controls, Line, Text, bold, link
 from bot.render.change import change_line, shipped
-from bot.render.cve import cve_facts, cve_line
+from bot.render.cve import cve_facts, cve_line, mitigation_blocks
 from bot.render.findings import recorded
 from bot.render.reply import Replies, Reply, all_hold
 from bot.render.sections import Depth, not_checked, small_print
@@ -67,7 +67,7 @@ def fixed_answer(
     blocks += small_print(
         *(each.chosen.assumed for each in verdicts),
         recorded(verdicts[0].chosen, now) if len(verdicts) == 1 else "",
-        provider_caveat(*(chosen.provider for chosen in lacking)),
+        _provider_caveat(subject, lacking),
     )
     if lacking:
         blocks += not_checked(gaps, Depth.SCREEN)
@@ -97,16 +97,24 @@ def fixed_replies(subject: Subject, verdicts: Sequence[ClusterFix], some_uncheck
 
 def fixed_json(subject: Subject, fix: ClusterFix) -> dict[str, Any]:
     chosen, verdict = fix.chosen, fix.verdict
-    caveat = provider_caveat(chosen.provider) if verdict.answer != "yes" else None
+    caveat = _provider_caveat(subject, [chosen]) if verdict.answer != "yes" else None
     return {
         "subject": subject.label,
         "version": str(chosen.version),
         "answer": verdict.answer,
         "state": fix.state,
         "on": [str(part) for part in fix.on],
-        "first_fixed": str(verdict.first_fixed) if verdict.first_fixed else None,
+        "first_fixed": str(verdict.fix) if verdict.fix else None,
+        "mitigation": (subject.cve and subject.cve.mitigation) or None,
         "reason": " ".join(filter(None, (verdict.reason, caveat, chosen.assumed))),
     }
+
+
+def _provider_caveat(subject: Subject, clusters: Sequence[ChosenVersion]) -> str | None:
+    """A provider may patch Kubernetes early, but does not patch what its customers install."""
+    if subject.cve and subject.cve.project_id:
+        return None
+    return provider_caveat(*(chosen.provider for chosen in clusters))
 
 
 def _label(state: FixState) -> Line:
@@ -134,7 +142,7 @@ def _reason(subject: Subject, fix: ClusterFix) -> str:
 
 def _about(subject: Subject) -> list[Block]:
     if subject.cve:
-        return [Text(cve_line(subject.cve)), Aside(cve_facts(subject.cve))]
+        return [Text(cve_line(subject.cve)), Aside(cve_facts(subject.cve)), *mitigation_blocks(subject.cve)]
     if subject.changes:
         change = subject.changes[0]
         return [Text(change_line(change, 300)), Aside(f"Shipped in {shipped(change)}")]
@@ -163,7 +171,7 @@ def states_line(catalog: Catalog, subject: Subject, watches: Sequence[Watch], *,
     groups = []
     for state, (mark, words, _) in _STATES.items():
         if names := [name for name, fix in fixes.items() if fix.state == state]:
-            patch, *others = {fixes[name].verdict.first_fixed for name in names}
+            patch, *others = {fixes[name].verdict.fix for name in names}
             until = f" (until {patch})" if state in ("affected", "lacks") and patch and not others else ""
             groups.append(f"{mark} {words}: {few(names, _NAMES_IN_A_LINE)}{until}")
     return " · ".join(groups)

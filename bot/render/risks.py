@@ -116,7 +116,8 @@ def fleet_risks(
     for risks in sorted(fleet, key=exposure_order):
         chosen = risks.chosen
         lagging = frozenset((part.name, part.version) for part in chosen.components if part.version != chosen.version)
-        key = chosen.version, lagging, chosen.provider, risks.support.end, risks.accepted
+        cves = tuple(each.cve.id for each in risks.cves_open), len(risks.cves_unknown)  # Add-ons may differ.
+        key = chosen.version, lagging, cves, chosen.provider, risks.support.end, risks.accepted
         groups.setdefault(key, []).append(risks)
     worst_first = [risks for group in groups.values() for risks in group]
     headline = risks_headline(worst_first) if fleet else "No cluster could be checked."

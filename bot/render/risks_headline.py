@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from bot.catalog.bugs import Bug
+from bot.model.components import describe
 from bot.model.version import Version
 from bot.render.answer import Line, bold, link
 from bot.render.findings import fix_line, fix_link
@@ -76,6 +77,10 @@ def _none_known(what: str, fleet: Sequence[Risks]) -> Line:
 
 
 def _with_advice(risks: Risks, worst: Exposure | Bug) -> Line:
+    if isinstance(worst, Exposure) and worst.cve.separate:  # No version of Kubernetes fixes it.
+        fixed = worst.verdict.add_on_fix
+        advice = bold(f"Move {worst.cve.project} to {fixed}.") if fixed else worst.verdict.reason
+        return [_cve_sentence(risks, worst), f" It runs {describe(worst.on)}. ", advice]
     if isinstance(worst, Exposure):
         return [_cve_sentence(risks, worst), _advice(risks, worst.version, worst.verdict.first_fixed)]
     version = worst.on[0].version if worst.on else risks.chosen.version

@@ -17,7 +17,7 @@ from bot.render.change import (
     source_link,
     undone_mark,
 )
-from bot.render.cve import cve_facts
+from bot.render.cve import cve_facts, mitigation_blocks
 from bot.render.markdown import excerpt, note_spans
 from bot.render.sections import share_row
 from bot.text import and_more
@@ -34,6 +34,9 @@ def show_answer(subject: str, changes: Sequence[Change], cve: Cve | None, fix: C
     blocks: list[Block] = []
     if cve:
         blocks += [Heading([link(cve.id, cve.url), f": {cve.title}"]), Text(cve_facts(cve))]
+        # A changelog's advisory is shown whole below, and may hold the same words.
+        if not (changes and changes[0].advisory and cve.mitigation in changes[0].text):
+            blocks += mitigation_blocks(cve)
     fleet = [Aside(clusters)] if clusters else []
     if cve and changes and changes[0].advisory:  # What is above is its title, and its releases.
         blocks += fleet
@@ -58,7 +61,8 @@ def show_json(changes: Sequence[Change], cve: Cve | None) -> dict[str, Any]:
     main = changes[0] if changes or not cve else Change(cve.id, cve.title, (), (), cves=(cve.id,))
     found = change_json(main) | {"related": [change_json(change) for change in changes[1:]]}
     if cve:
-        found["cve"] = {"id": cve.id, "url": cve.url, "severity": cve.severity, "fixed": list(map(str, cve.fixed))}
+        about = {"id": cve.id, "url": cve.url, "severity": cve.severity, "fixed": list(map(str, cve.fixed))}
+        return found | {"cve": about | {"mitigation": cve.mitigation or None}}
     return found
 
 

@@ -2,15 +2,26 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
-from typing import NamedTuple
 
 from bot.catalog.bugs import Bug
 from bot.model.change import Change
 from bot.model.chosen import ChosenVersion
 from bot.model.components import describe
-from bot.model.version import Version, minor_name
+from bot.model.version import Version
 from bot.model.watch import Watch
-from bot.notifications.notices import Advisory, Breaks, Cleared, EndOfLife, NextMinor, Notice, Patch, Silence, pages
+from bot.notifications.notices import (
+    AddOnEnded,
+    Advisory,
+    Breaks,
+    Cleared,
+    EndOfLife,
+    Landed,
+    NextMinor,
+    Notice,
+    Patch,
+    Silence,
+    pages,
+)
 from bot.render.acks import accept_button
 from bot.render.answer import (
     Answer,
@@ -26,26 +37,28 @@ from bot.render.answer import (
     code,
     italic,
     joined,
-    link,
     plain,
 )
-from bot.render.change import mentions, release_link
-from bot.render.cluster import ScanResults, finding_line, release_verdicts, verdict_rows
-from bot.render.cve import cve_facts, cve_line, remedy
-from bot.render.findings import fix_line
+from bot.render.change import mentions
+from bot.render.cluster import ScanResults, finding_line, minor_verdicts, patch_breaks, verdict_rows
+from bot.render.cve import cve_facts, cve_line, mitigation_blocks, remedy
+from bot.render.findings import bug_line, fix_line
 from bot.render.markdown import excerpt
 from bot.render.sections import Depth, not_checked, small_print
-from bot.render.support import SCHEDULE, provider_caveat
+from bot.render.support import provider_caveat
 from bot.render.upgrade.answer import report_command, report_summary
 from bot.render.upgrade.priority import priority_lines
+from bot.render.warning_headline import headline
 from bot.render.watches import running, upgraded_command
 from bot.reports.upgrade import UpgradeReport
-from bot.text import and_more, counted, few, listed, some
+from bot.text import and_more, counted, few
 
 _URGENT_NOTE_LENGTH = 2400
 _FIX_LENGTH = 500
 _NAMED_BY_VERSION = 6  # More clusters than this get one range of versions.
 _BREAKS_SHOWN = 5
+_REGRESSIONS_SHOWN = 5
+_ONLY_LINUX = "its last scan saw only Linux nodes, so what concerns Windows can wait"
 
 _Warning = tuple[Notice, Sequence[Watch]]
 _NAMES_FOR_A_BUTTON = 1900  # Characters. Slack takes 2,000 for its command.
@@ -62,18 +75,20 @@ def warning_answer(
     details: list[Block] = []
     for alike in topics.values():
         notice, watches = alike[0][0], _watches_of(alike)
-        head.append(Text([_headline(notice, today), "\n", _affected_clusters(alike)]))
-        if scans and isinstance(notice, Patch | NextMinor):
-            head += release_verdicts(scans, watches, notice.release)
+        head.append(Text([headline(notice, watches, today, scans), "\n", _affected_clusters(alike)]))
+        if scans and isinstance(notice, Patch):
+            head += patch_breaks(scans, watches, notice.release)
+        elif scans and isinstance(notice, NextMinor):
+            head += minor_verdicts(scans, watches, notice.release)
         elif scans and isinstance(notice, Cleared):
             head.append(verdict_rows(scans, watches, notice.target))
         details += _details(alike, reports, titled=len(topics) > 1)
-    providers = [watch.provider for watch in _warned_of(warnings, Patch, Advisory)]
+    providers = [watch.provider for watch in _warned_of(_of_kubernetes(warnings), Patch, Advisory, Landed)]
     caveats = list(small_print(provider_caveat(*providers)))
     first = next(iter(topics.values()))
     names = few([watch.name for watch in _watches_of(first)])
     more = f" ({len(topics)} warnings in all)" if len(topics) > 1 else ""
-    summary = f"{names}: {plain(_headline(first[0][0], today).news)}{_worst_break(first, scans)}{more}"
+    summary = f"{names}: {plain(headline(first[0][0], _watches_of(first), today, scans).news)}{more}"
     if len(topics) == 1:  # Its buttons come after what there is to read.
         return Answer(summary, [*head, *details, *caveats, *_controls(warnings)])
     return Answer(summary, [*head, *caveats, *_controls(warnings), *details])
@@ -83,6 +98,11 @@ def _watches_of(warnings: Sequence[_Warning]) -> list[Watch]:
     return [watch for _, watches in warnings for watch in watches]
 
 
+def _of_kubernetes(warnings: Sequence[_Warning]) -> list[_Warning]:
+    """Without the CVEs of add-ons, which neither a provider nor a new version of Kubernetes fixes."""
+    return [each for each in warnings if not (isinstance(each[0], Advisory) and each[0].exposure.cve.separate)]
+
+
 def _topic(notice: Notice) -> object:
     """Notices with the same topic share a headline."""
     match notice:
@@ -90,6 +110,8 @@ def _topic(notice: Notice) -> object:
             return exposure.cve.id
         case Patch(release):
             return release, notice.late
+        case AddOnEnded(project, line):
+            return project.id, line
         case Silence(since):
             return since.date()
         case _:
@@ -107,81 +129,6 @@ def _mentions(warnings: Sequence[_Warning], today: date, newly_blocked: set[str]
     return [Text(mentions(groups.values()))] if groups else []
 
 
-def _worst_break(alike: Sequence[_Warning], scans: ScanResults | None) -> str:
-    """For the notification, which may be all that is read."""
-    notice = alike[0][0]
-    if scans is None or not isinstance(notice, Patch | NextMinor):
-        return ""
-    for watch in _watches_of(alike):
-        if (judged := scans.judgements.get((watch.name, notice.release.minor))) and judged.breaks:
-            worst = judged.breaks[0]
-            return f", and it breaks {some(worst.objects, 1) or worst.subject} in {watch.name}"
-    return ""
-
-
-class _Headline(NamedTuple):
-    icon: str
-    news: Line
-    source: Line = ""
-
-
-def _headline(notice: Notice, today: date) -> _Headline:
-    match notice:
-        case Patch():
-            return _patch_headline(notice)
-        case Advisory(exposure, update, lapsed):
-            opening = "More is known:" if update else "New advisory:"
-            if lapsed:
-                opening = f"No longer accepted, as {lapsed}:"
-            return _Headline("🔒 ", [bold(opening), " ", cve_line(exposure.cve)])
-        case NextMinor(release):
-            source = release_link(release, "changelog")
-            return _Headline("📦 ", bold(f"Kubernetes {release.line} has shipped"), [" · ", source])
-        case Breaks(target, findings, occasion):
-            things = counted(len(findings), "new thing" if occasion == "new" else "thing")
-            found = "again found" if occasion == "back" else "found"
-            return _Headline("🛑 ", bold(f"A scan {found} {things} that {target.line} breaks"))
-        case Cleared(target, subjects):
-            verb = "blocks" if len(subjects) == 1 else "block"
-            return _Headline("🧹 ", bold(f"Cleared: {some(subjects, _BREAKS_SHOWN)} no longer {verb} {target.line}"))
-        case Silence(since):
-            advice = ". Check its CronJob; until it reports, verdicts rest on that scan."
-            return _Headline("🔇 ", bold(f"No inventory has come since {since.date()}"), advice)
-        case EndOfLife():
-            return _end_headline(notice, today)
-
-
-def _patch_headline(patch: Patch) -> _Headline:
-    cves, counts = patch.cves, []
-    if len(cves) == 1:
-        counts.append(f"a fix for {cves[0].id} ({cves[0].severity or 'unrated'})")
-    elif cves:
-        counts.append(f"fixes for {len(cves)} CVEs (worst: {cves[0].severity or 'unrated'})")
-    if patch.urgent:
-        counts.append(counted(len(patch.urgent), "urgent note"))
-    if other_fixes := _without_cves(patch.fixes):
-        counts.append(counted(len(other_fixes), "serious fix", "serious fixes"))
-    icon = "🔒 " if cves else "🚨 " if patch.urgent else "🩹 "
-    release = release_link(patch.release)
-    late = ", made known since its release" if patch.late else ""
-    return _Headline(icon, [release, " has ", bold(listed(counts) or "a security note"), late])
-
-
-def _end_headline(end: EndOfLife, today: date) -> _Headline:
-    days, day = (end.day - today).days, end.day
-    when = f"today, {day}" if days == 0 else f"on {day}"
-    if days > 0:
-        when = f"in {counted(days, 'day')}, {when}"
-    source = link("calendar", end.calendar) if end.calendar else link("schedule", SCHEDULE)
-    if end.provider is None:
-        text = bold(f"{minor_name(end.minor)} {'reaches' if days >= 0 else 'reached'} end of life {when}")
-        return _Headline("⏳ ", text, [" · ", "this channel's own date" if end.own else source])
-    tier = "extended" if day == end.extended_end else "standard"
-    text = bold(f"{end.provider} {tier} support for {minor_name(end.minor)} {'ends' if days >= 0 else 'ended'} {when}")
-    then = f" · paid extended support until {end.extended_end}" if end.extended_end not in (None, day) else ""
-    return _Headline("⏳ ", text, [then, " · ", source])
-
-
 def _without_cves(fixes: Sequence[Change]) -> list[Change]:
     return [change for change in fixes if not change.cves]
 
@@ -192,10 +139,14 @@ def _affected_clusters(alike: Sequence[_Warning]) -> str:
     for notice, watches in alike:
         row = "For", ""
         if isinstance(notice, Patch):
-            row = "For", describe(notice.on)
+            row = "For", plain(joined([describe(notice.on), _ONLY_LINUX if notice.spared else ""]))
+        elif isinstance(notice, AddOnEnded):
+            row = "For", plain(joined([describe(notice.running), notice.advice]))
         elif isinstance(notice, Advisory):
             exposure = notice.exposure
-            if exposure.verdict.answer == "no":
+            if exposure.spared:
+                row = "For", _ONLY_LINUX
+            elif exposure.verdict.answer == "no":
                 row = "Affected:", plain(joined([describe(exposure.on), remedy(exposure)]))
             else:
                 row = "Unknown, so may be affected:", describe(exposure.on)
@@ -226,6 +177,13 @@ def _details(alike: Sequence[_Warning], reports: Mapping[str, UpgradeReport], ti
             if cve.summary:
                 yield Text([[bold(cve.id), ": "] if titled else "", excerpt(cve.summary, _FIX_LENGTH)])
             yield Aside([f"{cve.id}: " if titled and not cve.summary else "", cve_facts(cve)])
+            yield from mitigation_blocks(cve, f"Mitigation of {cve.id}" if titled else "Mitigation")
+        case Landed(_, version, bugs):
+            if titled:
+                yield Text(bold(f"Known regressions of {version}"))
+            yield Bullets([bug_line(bug, Depth.PAGE, version) for bug in bugs[:_REGRESSIONS_SHOWN]])
+            if left := and_more(len(bugs) - _REGRESSIONS_SHOWN):
+                yield Aside([f"…{left}: ", code(f"risks {watches[0].name}")])
         case Breaks(target, findings):
             if titled:
                 yield Text(bold(f"What {target.line} breaks in {few([watch.name for watch in watches])}"))
@@ -250,6 +208,8 @@ def _patch_details(alike: Sequence[Patch], titled: bool) -> Iterator[Block]:
     for change in _without_cves(fixes):
         lines.append([_note(change, release, _FIX_LENGTH), " · ", italic(change.analysis.serious or "regression")])
     yield Bullets(lines)
+    for cve in cves:
+        yield from mitigation_blocks(cve, f"Mitigation of {cve.id}")
     hidden, accepted = min(patch.hidden for patch in alike), min(patch.accepted for patch in alike)
     yield from small_print(
         f"Folded away: {counted(hidden, 'note')} on kubeadm and control-plane flags." if hidden else "",
@@ -286,7 +246,7 @@ def _warned_of(warnings: Sequence[_Warning], *kinds: type[Notice]) -> list[Watch
 
 def _upgraded(warnings: Sequence[_Warning]) -> Iterator[Button | Menu]:
     """After a minor's warning the new version is anyone's guess, so the button's answer asks for it."""
-    behind = [(notice, watches) for notice, watches in warnings if not _is_for_nodes_alone(notice, watches)]
+    behind = [each for each in _of_kubernetes(warnings) if not _is_for_nodes_alone(*each)]
     watches = _warned_of(behind, Patch, Advisory, NextMinor, EndOfLife)
     if not watches:
         return
@@ -318,8 +278,10 @@ def _is_for_nodes_alone(notice: Notice, watches: Sequence[Watch]) -> bool:
 
 
 def _next_step(warnings: Sequence[_Warning]) -> Iterator[Button]:
-    if exposed := _warned_of(warnings, Patch, Advisory):
+    if exposed := _warned_of(warnings, Patch, Advisory, Landed):
         yield Button("Risks", f"risks {exposed[0].name}" if len(exposed) == 1 else "risks")
+    if outdated := _warned_of(warnings, AddOnEnded):
+        yield Button("Add-ons", f"addons {outdated[0].name}")
     if must_upgrade := _warned_of(warnings, EndOfLife, Breaks):
         oldest = ChosenVersion.of(min(must_upgrade, key=lambda watch: watch.version))
         yield Button("Plan the upgrade", f"upgrade {oldest.word}")
@@ -329,6 +291,8 @@ def _risks(warnings: Sequence[_Warning]) -> Iterator[str]:
     for notice, _ in warnings:
         if isinstance(notice, Advisory):
             yield notice.exposure.cve.id
+        elif isinstance(notice, Landed):
+            yield from (f"#{bug.change.prs[0]}" for bug in notice.bugs if bug.change.prs)
         elif isinstance(notice, Patch):
             yield from (cve.id for cve in notice.cves)
             yield from (f"#{each.prs[0]}" for each in (*notice.urgent, *notice.fixes) if each.prs and not each.cves)

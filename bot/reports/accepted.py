@@ -5,21 +5,27 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
+from bot.catalog.add_on_cves import add_on_verdict, add_ons_at_risk
 from bot.catalog.cves import cve_verdict
 from bot.model.catalog import Catalog
 from bot.model.change import Change
 from bot.model.chosen import ChosenVersion
 from bot.model.support import Cve
-from bot.model.version import Version
+from bot.model.version import Version, parse_project_version
 from bot.model.watch import API_VERSION, Ack, matching
 from bot.reports.fixed import Subject, find_subject
 
 _NEARBY_MINORS = 6  # About two years of them.
 
 
-def ack_of(subject: Subject, versions: Collection[Version], by: str, at: datetime, reason: str = "") -> Ack:
-    """Records what is known today of the risk to clusters on those versions, so that worse news can bring it back."""
-    cve = subject.cve
+def ack_of(subject: Subject, clusters: Collection[ChosenVersion], by: str, at: datetime, reason: str = "") -> Ack:
+    """Records what is known today of the risk to those clusters, so that worse news can bring it back."""
+    cve, add_on_lines = subject.cve, None
+    unaffected: tuple[str, ...] = ()
+    if cve and cve.project_id:
+        unaffected, add_on_lines = _unaffected_add_ons(cve, clusters), tuple(fix.line for fix in cve.project_fixed)
+    elif cve:
+        unaffected = _unaffected(cve, [each for cluster in clusters for each in _versions_at_risk(subject, cluster)])
     return Ack(
         subject.label,
         by,
@@ -28,7 +34,8 @@ def ack_of(subject: Subject, versions: Collection[Version], by: str, at: datetim
         severity=cve.severity if cve else None,
         urgent=_is_urgent(subject),
         fixed_minors=_fixed_minors(subject),
-        unaffected=_unaffected(cve, versions) if cve else (),
+        unaffected=unaffected,
+        fixed_add_on_lines=add_on_lines,
     )
 
 
@@ -57,13 +64,19 @@ def _unaffected(cve: Cve, versions: Collection[Version]) -> tuple[str, ...]:
     return tuple(patterns)
 
 
+def _unaffected_add_ons(cve: Cve, clusters: Collection[ChosenVersion]) -> tuple[str, ...]:
+    versions = {add_on.version for cluster in clusters for add_on in add_ons_at_risk(cve, cluster)}
+    unaffected = {version for version in versions if add_on_verdict(cve, version).answer != "no"}
+    return ("*",) if unaffected == versions else tuple(sorted(unaffected))
+
+
 def subject_of(catalog: Catalog, ack: Ack) -> Subject:
     if API_VERSION.fullmatch(ack.subject):
         return Subject(ack.subject, [])
     return find_subject(catalog, int(ack.subject[1:]) if ack.subject.startswith("#") else ack.subject)
 
 
-def versions_at_risk(subject: Subject, chosen: ChosenVersion) -> list[Version]:
+def _versions_at_risk(subject: Subject, chosen: ChosenVersion) -> list[Version]:
     """Those of the cluster's components that the subject is in."""
     return [part.version for part in chosen.running_parts(subject.components)]
 
@@ -71,7 +84,10 @@ def versions_at_risk(subject: Subject, chosen: ChosenVersion) -> list[Version]:
 def lapse(catalog: Catalog, ack: Ack, chosen: ChosenVersion) -> str:
     """Why the acceptance no longer holds for that cluster. Empty while it does."""
     subject = subject_of(catalog, ack)
-    reasons = (_lapse_for(subject, ack, version) for version in versions_at_risk(subject, chosen))
+    if (cve := subject.cve) and cve.project_id:
+        reasons = [_lapse_for_add_on(cve, ack, add_on.version) for add_on in add_ons_at_risk(cve, chosen)]
+    else:
+        reasons = [_lapse_for(subject, ack, version) for version in _versions_at_risk(subject, chosen)]
     return next(filter(None, reasons), "")
 
 
@@ -79,13 +95,31 @@ def _lapse_for(subject: Subject, ack: Ack, version: Version) -> str:
     cve, fixed_minors = subject.cve, _fixed_minors(subject)
     if cve and _affects(cve, version) and any(matching(pattern, [str(version)]) for pattern in ack.unaffected):
         return f"it is now known to affect {version}"
-    if cve and cve.severity and cve.rank < replace(cve, severity=ack.severity).rank:
+    if cve and _is_rated_higher(cve, ack):
         return f"it is now rated {cve.severity}"
     if _is_urgent(subject) and not ack.urgent:
         return "it is now marked urgent"
     if version.minor in fixed_minors and version.minor not in ack.fixed_minors:
         return f"{version.line} now has a fix"
     return "a fix now exists" if fixed_minors and not ack.fixed_minors else ""
+
+
+def _lapse_for_add_on(cve: Cve, ack: Ack, version: str) -> str:
+    is_affected = add_on_verdict(cve, version).answer == "no"
+    if is_affected and any(matching(pattern, [version.lower()]) for pattern in ack.unaffected):
+        return f"it is now known to affect {cve.project} {version}".strip()
+    if _is_rated_higher(cve, ack):
+        return f"it is now rated {cve.severity}"
+    if ack.fixed_add_on_lines is None:
+        return ""
+    new_lines = {fix.line for fix in cve.project_fixed}.difference(ack.fixed_add_on_lines)
+    if (running := parse_project_version(version)) and running.line in new_lines:
+        return f"{cve.project} {running.line} now has a fix"
+    return "a fix now exists" if new_lines and not ack.fixed_add_on_lines else ""
+
+
+def _is_rated_higher(cve: Cve, ack: Ack) -> bool:
+    return cve.severity is not None and cve.rank < replace(cve, severity=ack.severity).rank
 
 
 class Accepted:

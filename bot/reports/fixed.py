@@ -2,6 +2,7 @@
 
 from typing import Literal, NamedTuple
 
+from bot.catalog.add_on_cves import cluster_verdict
 from bot.catalog.bugs import nearest_fix, predates_bug
 from bot.catalog.coverage import covered
 from bot.catalog.cves import FixStatus, cve_verdict
@@ -9,7 +10,7 @@ from bot.catalog.presence import first_with, has
 from bot.model.catalog import Catalog
 from bot.model.change import Change
 from bot.model.chosen import ChosenVersion
-from bot.model.components import RunningComponent, worth_naming
+from bot.model.components import RunningAddOn, RunningComponent, worth_naming
 from bot.model.support import Cve
 from bot.model.version import Version, minor_name
 
@@ -44,7 +45,8 @@ class ClusterFix(NamedTuple):
     state: FixState
     version: Version  # That of the component which is worst off.
     verdict: FixStatus
-    on: tuple[RunningComponent, ...]  # All that are in that state, unless that is just the control plane.
+    # All that are in that state, unless that is just the control plane.
+    on: tuple[RunningComponent | RunningAddOn, ...]
 
 
 def find_subject(catalog: Catalog, name: int | str) -> Subject:
@@ -57,6 +59,9 @@ def find_subject(catalog: Catalog, name: int | str) -> Subject:
 
 def cluster_fix(catalog: Catalog, subject: Subject, chosen: ChosenVersion) -> ClusterFix:
     """Judges each component that the subject is in by its own version. The worst off speaks for the cluster."""
+    if subject.cve and subject.cve.project_id:
+        verdict, add_ons = cluster_verdict(subject.cve, chosen)
+        return ClusterFix(chosen, _state_of(subject, chosen.version, verdict), chosen.version, verdict, add_ons)
     verdicts = {part: fix_verdict(catalog, subject, part.version) for part in chosen.running_parts(subject.components)}
     states = {part: _state_of(subject, part.version, verdict) for part, verdict in verdicts.items()}
     worst = min(states, key=lambda part: _WORST_FIRST.index(states[part]))
@@ -93,7 +98,7 @@ def _state_of(subject: Subject, version: Version, verdict: FixStatus) -> FixStat
     if not (subject.cve or any(change.analysis.fix for change in subject.changes)):
         return "has" if verdict.answer == "yes" else "lacks"
     if verdict.answer == "yes":
-        return "fixed" if verdict.first_fixed else "never"
+        return "fixed" if verdict.fix else "never"
     return "affected"
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime
 from typing import NamedTuple, TypeVar
 
+from bot.catalog.add_on_cves import cluster_verdict
 from bot.catalog.bugs import Bug, bug_priority, is_serious, known_issues, later_on_line, predates_bug, worst_bugs_first
 from bot.catalog.coverage import gaps
 from bot.catalog.cves import FixStatus, cve_verdict, worst_first
@@ -13,7 +14,7 @@ from bot.model.analysis import SLIGHT
 from bot.model.catalog import Catalog
 from bot.model.change import Change
 from bot.model.chosen import ChosenVersion
-from bot.model.components import RunningComponent, worth_naming
+from bot.model.components import RunningAddOn, RunningComponent, worth_naming
 from bot.model.source import Freshness
 from bot.model.support import Cve
 from bot.model.version import Version
@@ -28,7 +29,14 @@ class Exposure(NamedTuple):
     cve: Cve
     version: Version
     verdict: FixStatus
-    on: tuple[RunningComponent, ...] = ()  # What the verdict is about, unless that is just the control plane.
+    # What the verdict is about, unless that is just the control plane.
+    on: tuple[RunningComponent | RunningAddOn, ...] = ()
+    spared: bool = False  # Only Windows nodes have the flaw, and the cluster was seen to have none.
+
+    @property
+    def is_grave(self) -> bool:
+        """Whether it needs someone now."""
+        return self.cve.grave and self.verdict.answer == "no" and not self.spared
 
     @property
     def patch(self) -> Version | None:
@@ -39,10 +47,13 @@ class Exposure(NamedTuple):
 
 def exposure_of(cve: Cve, chosen: ChosenVersion) -> Exposure:
     """Judges each component that the CVE is in by its own version. The worst off speaks for the cluster."""
+    if cve.project_id:
+        return Exposure(cve, chosen.version, *cluster_verdict(cve, chosen))
     verdicts = {part: cve_verdict(cve, part.version) for part in chosen.running_parts(cve.components)}
     worst = min(verdicts, key=lambda part: ("no", "unknown", "yes").index(verdicts[part].answer))
     alike = [part for part, verdict in verdicts.items() if verdict.answer == verdicts[worst].answer]
-    return Exposure(cve, worst.version, verdicts[worst], worth_naming(alike))
+    spared = cve.windows_only and "windows" in chosen.unused
+    return Exposure(cve, worst.version, verdicts[worst], worth_naming(alike), spared)
 
 
 def exposures(catalog: Catalog, chosen: ChosenVersion, answer: str) -> list[Exposure]:
@@ -64,7 +75,8 @@ def cves_fixed_by(catalog: Catalog, start: ChosenVersion, target: Version) -> li
 def _order(exposure: Exposure) -> tuple[object, ...]:
     """What nobody can fix comes after what a newer release mends, and last is what no version could settle."""
     cve = exposure.cve
-    return not (cve.fixed or cve.affected), exposure.verdict.first_fixed is None, worst_first(cve)
+    can_be_settled = cve.fixed or cve.affected or (cve.separate and exposure.on)
+    return not can_be_settled, exposure.verdict.fix is None, worst_first(cve)
 
 
 _Risk = TypeVar("_Risk", Exposure, Bug)

@@ -10,9 +10,11 @@ from typing import Any
 
 from msgspec.structs import fields, replace
 
+from bot.model.components import MAX_ADD_ONS, ScanSummary, running_add_ons, running_components
 from bot.model.connection import STALE_AFTER, is_stale
 from bot.model.inventory import HELM_RELEASES, SERVER_METRICS, ApiUse, ClusterInventory, NodeGroup, Use
-from bot.model.watch import API_VERSION, Ack
+from bot.model.topics import TOPICS
+from bot.model.watch import API_VERSION, Ack, Watch
 from bot.text import listed, some
 
 # The API server forgets its callers when it restarts, and a client may call only once a month.
@@ -43,6 +45,15 @@ def unverified_reasons(cluster: ClusterInventory) -> list[str]:
     if any(name.startswith(_CUT_SHORT) for name in unread):
         reasons.append("The inventory was cut short to fit.")
     return reasons
+
+
+def with_inventory(watch: Watch, cluster: ClusterInventory) -> Watch:
+    """The watch, with what it keeps of its cluster's inventory."""
+    add_ons = running_add_ons(cluster)
+    # A sender that does not say when it scanned is from before most add-ons were recognised.
+    has_every_add_on = cluster.scanned is not None and not unverified_reasons(cluster) and len(add_ons) < MAX_ADD_ONS
+    scan = ScanSummary(add_ons, has_every_add_on, tuple(topic for topic in TOPICS if topic in cluster.unused))
+    return replace(watch, components=running_components(cluster), emulated_minor=cluster.emulated_minor, scan=scan)
 
 
 def stale_reasons(scanned: datetime | None, now: datetime) -> list[str]:

@@ -11,12 +11,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from bot.model.chosen import ChosenVersion
-from bot.model.components import running_components
 from bot.model.connection import ClusterConnection
 from bot.model.message import Message
 from bot.model.source import Freshness
 from bot.model.version import Version
-from bot.model.watch import Fleet, Watch
+from bot.model.watch import Fleet, WarningLog, Watch
 from bot.notifications import scan_news
 from bot.notifications.notices import NextMinor, Notice, Patch
 from bot.notifications.warnings import WarningPlan, WarningPlanner, group_by_notice
@@ -25,7 +24,7 @@ from bot.render.thread import to_thread
 from bot.render.warning import warning_answer
 from bot.reports.accepted import Accepted
 from bot.reports.cluster import Judgement, next_target, readiness_of
-from bot.reports.scan_sources import accepted_calls
+from bot.reports.scan_sources import accepted_calls, with_inventory
 from bot.reports.upgrade import Seen, UpgradeReport, build_report, seen_in_all
 from bot.slack.fleet_judging import BATCH_SIZE, ClusterUpgrade, judge_upgrades
 from bot.store import inventories, outbox, watches
@@ -54,7 +53,7 @@ class WarningQueuer:
             return 0
         this_round = _Round(store, snapshot, freshness, now)
         connections = await inventories.load_all(store)
-        await this_round.add_missing_components(connections)
+        await this_round.complete_older_watches(connections)
         channels = await asyncio.to_thread(this_round.plan, await watches.load_all(store), connections)
         queued = 0
         for batch in _batches(channels):
@@ -102,20 +101,21 @@ class _Round:
         self._store, self._snapshot, self._freshness, self._now = store, snapshot, freshness, now
         self._report = cache(self._build_report)
 
-    async def add_missing_components(self, connections: list[ChannelConnections]) -> None:
-        """An earlier k8snotes kept the nodes' versions only in the inventory, in its store and in its exports."""
+    async def complete_older_watches(self, connections: list[ChannelConnections]) -> None:
+        """An earlier k8snotes kept nodes and add-ons only in the inventory, in its store and in its exports."""
+        planner = WarningPlanner(self._snapshot.catalog, self._snapshot.ledger, self._now)
         for team, channel, connected, _ in connections:
             watched = await watches.load(self._store, team, channel)
-            completed = []
+            completed, logs = [], dict(watched.logs)
             for watch in watched.fleet.watches:
-                is_missing = watch.name in connected and not watch.components
+                is_missing = watch.name in connected and watch.scan is None
                 if is_missing and (scan := await inventories.load_inventory(self._store, team, channel, watch.name)):
-                    watch = replace(watch, components=running_components(scan))
+                    watch = with_inventory(watch, scan)
+                    logs[watch.name] = planner.with_add_on_history(logs.get(watch.name, WarningLog()))
                 completed.append(watch)
             fleet = replace(watched.fleet, watches=tuple(completed))
             if fleet != watched.fleet:
-                planner = WarningPlanner(self._snapshot.catalog, self._snapshot.ledger, self._now)
-                await watches.save(self._store, watched, fleet, planner.starting(watched.fleet, fleet, watched.logs))
+                await watches.save(self._store, watched, fleet, planner.starting(watched.fleet, fleet, logs))
 
     def plan(self, fleets: list[watches.StoredFleet], connections: list[ChannelConnections]) -> list[_PlannedChannel]:
         planner = WarningPlanner(self._snapshot.catalog, self._snapshot.ledger, self._now)
@@ -203,10 +203,8 @@ class _Round:
                 continue
             readiness = readiness_of(judgement, self._snapshot.version, accepted_calls(acks))
             connection, breaks, cleared = scan_news.with_readiness(connection, readiness, judgement, accepted)
-            if breaks and NextMinor(Version(judgement.target.minor)) in channel.plan.notices_for(watch):
-                # That warning opens with them.
-                scans.newly_blocked.add(watch.name)
-            else:
+            # The warning of a new minor opens with what it breaks.
+            if not (breaks and NextMinor(Version(judgement.target.minor)) in channel.plan.notices_for(watch)):
                 notices += breaks, cleared
         return connection, [notice for notice in notices if notice]
 

@@ -56,7 +56,7 @@ async def test_a_new_minor_opens_with_what_it_breaks(fleet):
     assert await fleet.hears(BEFORE) == ""
     heard = await fleet.hears(landed="1.34.0")
     assert "1.34 has shipped, and it breaks Kite shop/docs in prod" in heard
-    assert PAGED in heard
+    assert PAGED not in heard
     assert heard.index("Breaks here") < heard.index("Upgrade report")
     await fleet.scan("prod", "Kite")
     assert await fleet.hears(landed="1.34.0") == ""
@@ -69,13 +69,14 @@ async def test_a_new_minor_that_breaks_nothing_pages_nobody(fleet):
     assert PAGED not in heard
 
 
-async def test_a_patch_is_judged_too(fleet):
+async def test_a_patchs_warning_gives_no_upgrade_verdict(fleet):
     await fleet.scan("prod")
     known = catalog(
         change(1, releases="1.33.4", analysis=NoteAnalysis(fix=Fix(serious="panic"))), api_removals=REMOVALS
     )
     heard = await fleet.hears(known, "1.33.4")
-    assert "prod → 1.33.4*, ready: nothing found that breaks" in heard
+    assert "prod: 1.33.4 fixes a bug" in heard
+    assert "nothing found that breaks" not in heard
     assert PAGED not in heard
 
 

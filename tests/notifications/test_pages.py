@@ -6,6 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from bot.model.analysis import Fix, NoteAnalysis
+from bot.model.chosen import ChosenVersion
 from bot.model.support import Affected, Calendar, Cve, ReleaseLine, ScheduledMinor
 from bot.model.version import Version
 from bot.model.watch import Fleet, WarningLog
@@ -33,6 +34,7 @@ ADVISORY = change(1, f"{HIGH.id}: A hole", "1.33.4", advisory=True, cves=(HIGH.i
 FIX = change(1, f"Fixed {HIGH.id}.", "1.33.4", cves=(HIGH.id,))
 PANIC = change(2, "Fixed a panic.", "1.33.4", analysis=NoteAnalysis(fix=Fix(serious="panic")))
 URGENT = change(3, "Move the file first.", "1.33.4", urgent=True)
+RESTARTS = change(5, "Fixed a regression in which StatefulSet pods restarted when upgrading.", "1.33.4")
 
 
 class Channel:
@@ -47,8 +49,8 @@ class Channel:
         self.fleet = fleet
 
     def ack(self, name):
-        versions = [watch.version for watch in self.fleet.watches]
-        self.fleet = replace(self.fleet, acks=(ack_of(find_subject(self.catalog, name), versions, "U1", NOW),))
+        clusters = [ChosenVersion.of(watch) for watch in self.fleet.watches]
+        self.fleet = replace(self.fleet, acks=(ack_of(find_subject(self.catalog, name), clusters, "U1", NOW),))
 
     def hears(self, *news, days=0, **fields):
         """The text of the one message that those notes and CVEs bring."""
@@ -312,3 +314,23 @@ def test_an_ack_lapses_for_an_older_line_that_is_watched_later_and_then_named():
     channel.ack(HIGH.id)
     channel.watch("eu 1.33.3")
     assert "Affected: eu, on" in channel.hears(UNPATCHED)
+
+
+@pytest.mark.parametrize(
+    ("news", "notification"),
+    [
+        ([PANIC, RESTARTS], "1.33.4 fixes a StatefulSet regression, and 1 more"),
+        ([change(6, "Fixed a deadlock at dawn.", "1.33.4")], "1.33.4 fixes a deadlock: “Fixed a deadlock at dawn”"),
+        ([RESTARTS, URGENT, FIX, HIGH], f"1.33.4 fixes {HIGH.id} (High): “A hole”, and 2 more"),
+        ([URGENT, FIX, replace(HIGH, severity="Low")], "1.33.4 has an urgent note: “Move the file first”, and 1 more"),
+    ],
+)
+def test_a_patchs_notification_names_the_worst_thing(news, notification):
+    channel = Channel()
+    channel.hears(*news)
+    assert channel.messages[0]["text"] == f"prod: {notification}"
+
+
+@pytest.mark.parametrize("noted", [[], [ADVISORY]])
+def test_a_cves_warning_gives_its_mitigation(noted):
+    assert "Close the hatch" in Channel().hears(*noted, replace(HIGH, mitigation="Close the hatch."))

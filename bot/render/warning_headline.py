@@ -1,0 +1,121 @@
+"""The first line of each warning, which is also its notification."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import NamedTuple
+
+from bot.check.finding import Finding
+from bot.model.version import minor_name
+from bot.model.watch import Watch
+from bot.notifications.notices import (
+    AddOnEnded,
+    Advisory,
+    Breaks,
+    Cleared,
+    EndOfLife,
+    Landed,
+    NextMinor,
+    Notice,
+    Patch,
+    Silence,
+)
+from bot.render.answer import Line, bold, link
+from bot.render.change import release_link
+from bot.render.cluster import ScanResults
+from bot.render.cve import cve_line
+from bot.render.support import SCHEDULE
+from bot.render.worst import name_bug, name_risk, others_too
+from bot.text import counted, some
+
+_CLEARED_SHOWN = 5
+
+
+class Headline(NamedTuple):
+    icon: str
+    news: Line
+    source: Line = ""
+
+
+def headline(notice: Notice, watches: Sequence[Watch], today: date, scans: ScanResults | None) -> Headline:
+    found = _headline(notice, today)
+    if scans and isinstance(notice, Patch | NextMinor):
+        for watch in watches:
+            if (judged := scans.judgements.get((watch.name, notice.release.minor))) and judged.breaks:
+                worst = judged.breaks[0]
+                broken = f", and it breaks {some(worst.objects, 1) or worst.subject} in {watch.name}"
+                return found._replace(news=[found.news, broken])
+    return found
+
+
+def _headline(notice: Notice, today: date) -> Headline:
+    match notice:
+        case Patch():
+            return _patch_headline(notice)
+        case Advisory(exposure, update, lapsed):
+            opening = "More is known:" if update else "New advisory:"
+            if lapsed:
+                opening = f"No longer accepted, as {lapsed}:"
+            return Headline("🔒 ", [bold(opening), " ", cve_line(exposure.cve)])
+        case Landed():
+            return _landed_headline(notice)
+        case AddOnEnded():
+            return _add_on_headline(notice)
+        case NextMinor(release):
+            source = release_link(release, "changelog")
+            return Headline("📦 ", bold(f"Kubernetes {release.line} has shipped"), [" · ", source])
+        case Breaks(target, findings, occasion):
+            things = counted(len(findings), "new thing" if occasion == "new" else "thing")
+            found = "again found" if occasion == "back" else "found"
+            worst = _in_short(findings[0]) + others_too(len(findings) - 1)
+            return Headline("🛑 ", [bold(f"A scan {found} {things} that {target.line} breaks:"), " ", worst])
+        case Cleared(target, subjects):
+            verb = "blocks" if len(subjects) == 1 else "block"
+            return Headline("🧹 ", bold(f"Cleared: {some(subjects, _CLEARED_SHOWN)} no longer {verb} {target.line}"))
+        case Silence(since):
+            advice = ". Check its CronJob; until it reports, verdicts rest on that scan."
+            return Headline("🔇 ", bold(f"No inventory has come since {since.date()}"), advice)
+        case EndOfLife():
+            return _end_headline(notice, today)
+
+
+def _in_short(finding: Finding) -> str:
+    return f"{finding.subject} in {finding.objects[0]}" if finding.objects else finding.subject
+
+
+def _patch_headline(patch: Patch) -> Headline:
+    worst, *others = patch.risks
+    icon = "🔒 " if patch.cves else "🚨 " if patch.urgent else "🩹 "
+    late = ", made known since its release" if patch.late else ""
+    return Headline(icon, [release_link(patch.release), " ", bold(name_risk(worst).as_sentence(len(others))), late])
+
+
+def _landed_headline(landed: Landed) -> Headline:
+    worst, *others = landed.bugs
+    news = f"Now on {landed.version}, which has {name_bug(worst.change)}{others_too(len(others))}"
+    return Headline("🐞 ", bold(news), f" · it ran {landed.before} before")
+
+
+def _add_on_headline(ended: AddOnEnded) -> Headline:
+    project, day = ended.project, ended.life.end_of_life
+    if project.retired:
+        news = f"{project.name} was retired in {project.retired.day:%B %Y}, and gets no more security fixes"
+    elif day:
+        news = f"{project.name} {ended.line} reached its end of life on {day}"
+    else:
+        news = f"{project.name} {ended.line} is past its end of life"
+    return Headline("⏳ ", bold(news), [" · ", link("source", ended.life.url or project.page_url())])
+
+
+def _end_headline(end: EndOfLife, today: date) -> Headline:
+    days, day = (end.day - today).days, end.day
+    when = f"today, {day}" if days == 0 else f"on {day}"
+    if days > 0:
+        when = f"in {counted(days, 'day')}, {when}"
+    source = link("calendar", end.calendar) if end.calendar else link("schedule", SCHEDULE)
+    if end.provider is None:
+        text = bold(f"{minor_name(end.minor)} {'reaches' if days >= 0 else 'reached'} end of life {when}")
+        return Headline("⏳ ", text, [" · ", "this channel's own date" if end.own else source])
+    tier = "extended" if day == end.extended_end else "standard"
+    text = bold(f"{end.provider} {tier} support for {minor_name(end.minor)} {'ends' if days >= 0 else 'ended'} {when}")
+    then = f" · paid extended support until {end.extended_end}" if end.extended_end not in (None, day) else ""
+    return Headline("⏳ ", text, [then, " · ", source])
