@@ -28,11 +28,11 @@ lint: .venv/installed-dev
 redis: | .venv/installed
 	@sh deploy/install-redis.sh .venv
 
-.venv/installed: pyproject.toml requirements.txt
+.venv/installed: pyproject.toml requirements.txt requirements-mcp.txt
 	@test -n "$(PYTHON)" || { echo "k8snotes needs Python 3.11 or later, and none is on PATH." >&2; exit 1; }
 	@echo "Installing k8snotes in .venv" >&2
 	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	@$(INSTALL) -r requirements.txt -e .
+	@$(INSTALL) -r requirements.txt -r requirements-mcp.txt -e .
 	@touch $@
 
 .venv/installed-dev: .venv/installed requirements-dev.txt

@@ -116,9 +116,9 @@ class Settings(BaseSettings):
         return found
 
 
-def load_settings() -> Settings:
+def load_settings(read_env_file: bool = True) -> Settings:
     try:
-        return Settings()
+        return Settings() if read_env_file else Settings(_env_file=None)  # type: ignore[call-arg]
     except ValidationError as error:
         # Pydantic's own message repeats the value, which may be a secret.
         first = error.errors()[0]

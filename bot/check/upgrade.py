@@ -5,8 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from rapidfuzz import fuzz, process
-
 from bot.catalog.presence import brings
 from bot.catalog.references import flag_pages
 from bot.check.finding import Finding, Severity
@@ -104,6 +102,8 @@ def since(deprecation: Event) -> str:
 
 def nearest(name: str, names: Iterable[str]) -> str | None:
     """The name that was probably meant. Letter case and the dashes that start a flag do not count."""
+    from rapidfuzz import fuzz, process  # Slow to import, and most checks meet no unknown name.
+
     found = process.extractOne(name, sorted(names), scorer=fuzz.ratio, processor=_compared, score_cutoff=_CLOSE)
     return found[0] if found else None
 

@@ -2,56 +2,69 @@
 
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 from urllib.parse import quote
-
-from rich.console import Group, RenderableType
-from rich.style import Style
-from rich.text import Text as RichText
 
 from bot.render.answer import Answer, Aside, Block, Bullets, Controls, Heading, Line, Span, Text, spans
 from bot.text import printable
+
+if TYPE_CHECKING:  # A pipe or a log gets plain text, and need not wait for Rich to be imported.
+    from rich.console import RenderableType
+    from rich.text import Text as RichText
 
 _STYLES = {"bold": "bold", "italic": "italic", "code": "cyan", "pre": "cyan"}
 _MARKDOWN_MARKS = re.compile(r"[\\`*\[\]<>&~|]|(?<!\w)_|_(?!\w)|^[#+=-]", re.M)
 _MENTION = re.compile(r"(?<!\w)@(?=\w)")
 
 
-def to_terminal(answer: Answer, hyperlinks: bool = False) -> RenderableType:
-    """Without `hyperlinks`, addresses are spelled out, so that a pipe or a log keeps every source."""
-    return Group(*_paragraphs(answer, hyperlinks))
+def to_terminal(answer: Answer) -> "RenderableType":
+    from rich.console import Group
+
+    return Group(*(_rich(line, style) for line, style in _paragraphs(answer)))
+
+
+def to_text(answer: Answer) -> str:
+    """Addresses are spelled out, so that a pipe or a log keeps every source."""
+    return "".join("".join(map(_spelled_out, spans(line))) + "\n" for line, _ in _paragraphs(answer))
 
 
 def to_markdown(answer: Answer) -> str:
     return "\n\n".join(filter(None, map(_markdown_block, answer.blocks))) + "\n"
 
 
-def _paragraphs(answer: Answer, hyperlinks: bool) -> Iterator[RichText]:
+def _paragraphs(answer: Answer) -> Iterator[tuple[Line, str]]:
+    """Each with its style in a terminal."""
     previous: Block | None = None
     for block in answer.blocks:
         if isinstance(block, Controls):
             continue
         if previous and isinstance(block, Heading | Text) and not isinstance(previous, Heading):
-            yield RichText()
+            yield "", ""
         if isinstance(block, Bullets):
-            yield from (_rich(["• ", item], "", hyperlinks) for item in block.items)
+            yield from ((["• ", item], "") for item in block.items)
         elif isinstance(block, Heading):
-            yield _rich(block.text, "bold underline", hyperlinks)
+            yield block.text, "bold underline"
         else:
-            yield _rich(block.body, "dim" if isinstance(block, Aside) else "", hyperlinks)
+            yield block.body, "dim" if isinstance(block, Aside) else ""
         previous = block
 
 
-def _rich(line: Line, style: str, hyperlinks: bool) -> RichText:
+def _rich(line: Line, style: str) -> "RichText":
+    from rich.style import Style
+    from rich.text import Text as RichText
+
     text = RichText(style=style)
     for span in spans(line):
-        words = printable(span.text)
-        if span.style != "link":
-            text.append(words, _STYLES.get(span.style))
-        elif hyperlinks:
-            text.append(words, Style(color="blue", underline=True, link=_address(span.target)))
+        if span.style == "link":
+            text.append(printable(span.text), Style(color="blue", underline=True, link=_address(span.target)))
         else:
-            text.append(words if span.text == span.target else f"{words} <{_address(span.target)}>")
+            text.append(printable(span.text), _STYLES.get(span.style))
     return text
+
+
+def _spelled_out(span: Span) -> str:
+    words = printable(span.text)
+    return f"{words} <{_address(span.target)}>" if span.style == "link" and span.text != span.target else words
 
 
 def _address(url: str) -> str:

@@ -5,15 +5,16 @@ It is only a cache. All of it is in one file, which is replaced in one step, so 
 
 import fcntl
 import time
+import zlib
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from contextlib import ExitStack, asynccontextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import DecodeError, Struct, msgpack
 
-from bot.model.packing import PackedCatalog, pack, unpack
+from bot.model.packing import PackedCatalog
 from bot.model.source import Freshness, SourceState
 from bot.store.catalog_store import Head
 
@@ -27,6 +28,23 @@ class _Contents(Struct, frozen=True):
 
 
 _EMPTY = _Contents(Head(None, 0, Freshness()))
+_CHECKSUM_BYTES = 4
+
+
+def _encode(contents: _Contents) -> bytes:
+    body = msgpack.encode(contents)
+    return zlib.crc32(body).to_bytes(_CHECKSUM_BYTES) + body
+
+
+def _decode(stored: bytes) -> _Contents:
+    """A file that is damaged, or in another format, counts as empty. The next sync then replaces it."""
+    checksum, body = stored[:_CHECKSUM_BYTES], memoryview(stored)[_CHECKSUM_BYTES:]
+    if int.from_bytes(checksum) != zlib.crc32(body):
+        return _EMPTY
+    try:
+        return msgpack.decode(body, type=_Contents)
+    except DecodeError:
+        return _EMPTY
 
 
 class CatalogFolder:
@@ -41,12 +59,12 @@ class CatalogFolder:
         self._file_identity: tuple[int, int, int] | None = None
 
     def _current(self) -> _Contents:
-        """Reads the file again if it was replaced. A damaged one fails zlib's checksum, and counts as empty."""
+        """Reads the file again if it was replaced."""
         with suppress(OSError):
             status = self._file.stat()
             identity = status.st_ino, status.st_mtime_ns, status.st_size
             if identity != self._file_identity:
-                self._contents = unpack(self._file.read_bytes(), _Contents) or _EMPTY
+                self._contents = _decode(self._file.read_bytes())
                 self._file_identity = identity
         return self._contents
 
@@ -92,7 +110,7 @@ class CatalogFolder:
         self._contents = _Contents(head, {**old.states, **states}, {**old.parsed, **parsed}, packed or old.packed)
         draft = self._folder / "draft"
         try:
-            draft.write_bytes(pack(self._contents))
+            draft.write_bytes(_encode(self._contents))
             draft.replace(self._file)
         except OSError as error:
             self._warn(

@@ -31,6 +31,7 @@ _GROUPS = {
         "release": "lookups",
         "feature": "lookups",
         "console": "console",
+        "mcp": "mcp",
     },
     "Plan an upgrade": {
         "upgrade": "upgrades",
@@ -55,7 +56,7 @@ _GROUPS = {
 }
 _TAKE_FLAGS_AS_WORDS = ("search", "ask", "upgrade")  # As in `search --rotate-certificates` and `upgrade 1.33 -> 1.34`.
 # Each is one letter from a command, and no slip for it.
-_ORDINARY_WORDS = ("how", "can", "as", "ack", "task", "features")
+_ORDINARY_WORDS = ("gcp", "tcp", "map", "cp", "how", "can", "as", "ack", "task", "features")
 
 
 def _print_version(asked: bool) -> None:

@@ -4,7 +4,9 @@ With no `REDIS_URL`, a lookup keeps its catalog in the data folder, and never im
 """
 
 import asyncio
+import gc
 import json
+import os
 import sys
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
@@ -13,7 +15,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich.console import Console
 
 from bot.commands.command import Command, Lookup, Result, with_data_age
 from bot.commands.context import Context
@@ -21,7 +22,7 @@ from bot.errors import BadInput, Failure, Unavailable
 from bot.model.source import Freshness
 from bot.model.version import parse_version, split_range
 from bot.render.answer import Answer
-from bot.render.terminal import to_markdown, to_terminal
+from bot.render.terminal import to_markdown, to_terminal, to_text
 from bot.settings import Settings, load_settings
 from bot.store.catalog_folder import CatalogFolder
 from bot.store.catalog_store import CatalogStore
@@ -62,7 +63,13 @@ def load_context(words: str = "", *, only_notes: bool = False, refresh: bool = T
                 await bring_up_to_date(catalogs, settings, words, only_notes)
             return await read_context(catalogs, settings, only_notes)
 
-    context = asyncio.run(load())
+    # The catalog lives as long as the process, so the collector need not walk it, now or at the exit.
+    gc.disable()
+    try:
+        context = asyncio.run(load())
+        gc.freeze()
+    finally:
+        gc.enable()
     synced = context.freshness.synced
     if refresh and synced and context.freshness.is_stale(context.now):
         warn(f"Warning: upstream could not be read, so this answer uses data from {ago(synced, context.now)}.")
@@ -182,6 +189,7 @@ async def sync_with_progress(
 @contextmanager
 def progress_bar(title: str, log_stages: bool = False) -> Iterator[Callable[[str, int, int], None]]:
     """Yields a function that takes a stage and its steps done and in all. `log_stages` serves where no bar shows."""
+    from rich.console import Console
     from rich.progress import Progress
 
     console, stages = Console(stderr=True), set()
@@ -243,8 +251,12 @@ def print_either(answer: Answer, document: object, as_json: bool) -> None:
 
 
 def print_answer(answer: Answer) -> None:
-    console = Console(highlight=False, emoji=False)
-    console.print(to_terminal(answer, console.is_terminal), soft_wrap=not console.is_terminal)
+    if (sys.stdout and sys.stdout.isatty()) or os.environ.get("FORCE_COLOR"):
+        from rich.console import Console
+
+        Console(highlight=False, emoji=False).print(to_terminal(answer))
+    else:
+        print(to_text(answer), end="")  # noqa: T201  (Unlike `sys.stdout`, it copes with a closed output.)
 
 
 def print_json(value: object) -> None:
