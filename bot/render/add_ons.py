@@ -11,6 +11,7 @@ from bot.model.compatibility import Minors, SupportRow
 from bot.model.projects import JUDGED_PROJECTS, Project
 from bot.model.version import minor_name, parse_project_version
 from bot.render.answer import Answer, Aside, Block, Bullets, Heading, Line, Text, bold, code, joined, link, plain
+from bot.render.project_notes import what_a_move_brings
 from bot.render.reply import Replies, Reply
 from bot.render.sections import Depth, not_checked
 from bot.reports.add_ons import RunningProject
@@ -38,6 +39,8 @@ def pair_answer(found: Compatibility, gaps: Sequence[str]) -> Answer:
     if found.answer == "untested" and not (found.row and found.row.expected):
         details.append("The project does not say that the pair fails.")
     blocks: list[Block] = [Text(headline), Text(joined([*details, _sources(project, found.url, found.life)], " "))]
+    if project.notes and found.move_to and not project.retired:
+        blocks += what_a_move_brings(project, found.line, found.move_to.version)
     return Answer(plain(headline), [*blocks, *not_checked(gaps, Depth.SCREEN)])
 
 

@@ -7,9 +7,24 @@ from typing import Any
 
 from bot.model.project_notes import Mark, ProjectNote
 from bot.model.projects import Project, project_named
+from bot.model.version import ProjectVersion, parse_project_version
 from bot.notifications.digest import ProjectDigest
 from bot.render import sections
-from bot.render.answer import Answer, Aside, Block, Bullets, Heading, Line, Text, bold, code, joined, link, plain
+from bot.render.answer import (
+    Answer,
+    Aside,
+    Block,
+    Bullets,
+    Button,
+    Heading,
+    Line,
+    Text,
+    bold,
+    code,
+    joined,
+    link,
+    plain,
+)
 from bot.render.change import mentions
 from bot.render.markdown import excerpt, note_spans
 from bot.render.sections import Depth, Section
@@ -34,7 +49,9 @@ def project_note_line(note: ProjectNote, limit: int, around: Iterable[str] = ())
     if note.removed_flags and not any("*" in flag for flag in note.removed_flags):
         return [_SIGNS[note.mark], label, ": Removed flags: ", *joined(map(code, note.removed_flags), ", "), "."]
     if limit == Depth.WHOLE.value:
-        return [_SIGNS[note.mark], label, ": ", title, note_spans(note.text)]
+        # Its own paragraphs and lists are indented, or they would look like further notes.
+        body = [span._replace(text=span.text.replace("\n", "\n    ")) for span in note_spans(note.text)]
+        return [_SIGNS[note.mark], label, ": ", title, body]
     return [_SIGNS[note.mark], label, ": ", title, excerpt(note.text, limit, around)]
 
 
@@ -136,6 +153,15 @@ def project_upgrade_json(upgrade: ProjectUpgrade) -> dict[str, Any]:
         "url": upgrade.project.upgrade_notes_url or None,
         "gaps": upgrade.gaps,
     }
+
+
+def what_a_move_brings(project: Project, line: str, move_to: ProjectVersion) -> list[Block]:
+    """Points to the notes of a move that an answer advises. There are none for a move back, or within a line."""
+    start = parse_project_version(line)
+    if start is None or move_to.numbers[:2] <= start.numbers:
+        return []
+    command = f"upgrade {project.id} {start} {move_to}"
+    return [Text(["For what that move brings: ", code(command)], Button("Upgrade notes", command))]
 
 
 def project_section(upgrade: ProjectUpgrade, depth: Depth) -> Section:

@@ -14,7 +14,7 @@ from bot.catalog.project_notes import notes_of, removes_flag, worst_notes_first
 from bot.model.catalog import Catalog
 from bot.model.project_notes import ProjectNote
 from bot.model.projects import PROJECTS, Project
-from bot.model.version import parse_project_version
+from bot.model.version import ProjectVersion, parse_project_version
 from bot.search.paste import find_errors
 from bot.search.terms import Analyzer, Vocabulary, Word, name_term, stem, whole_terms
 from bot.text import without_addresses
@@ -65,24 +65,32 @@ def find_project_notes(catalog: Catalog, vocabulary: Vocabulary, text: str) -> P
 
     for _, pattern in named:
         text = re.sub(rf"(?<![\w./-]){pattern.pattern}(?![\w./-])", " ", text, flags=re.I)
-    words, lines = [], set()
+    words, versions = [], set()
     for word in dict.fromkeys(_ANALYZER.words(text)[:_MOST_WORDS]):
         if version := parse_project_version(word.text):
-            lines.add(version.line)
+            versions.add(ProjectVersion(version.numbers[:2]))
         elif word.parts and len(word.text) > 1 and not vocabulary.is_ignored(word.text):
             words.append(word)
+    lines = _lines_meant(versions, notes)
     faint = {word for word in words if vocabulary.is_faint(word) or stem(word.letters) in _ASKING}
     if len(faint) == len(words):
-        return ProjectMatches(projects, _of_lines(notes, lines, projects), [])
+        return ProjectMatches(projects, _of_lines(notes, lines if versions else None, projects), [])
     telling = [word.text for word in words if word not in faint]
     return ProjectMatches(projects, _ranked(notes, words, faint, lines), telling)
 
 
-def _of_lines(notes: list[ProjectNote], lines: set[str], projects: Sequence[Project]) -> list[ProjectNote]:
+def _of_lines(notes: list[ProjectNote], lines: set[str] | None, projects: Sequence[Project]) -> list[ProjectNote]:
     """An add-on's name alone asks for its newest notes. Kubernetes' own say much of etcd, containerd and EKS."""
-    if not lines and all(project.kind == "add-on" for project in projects):
-        lines = {notes[-1].version.line}
+    if lines is None:
+        lines = {notes[-1].version.line} if all(project.kind == "add-on" for project in projects) else set()
     return worst_notes_first([note for note in notes if note.version.line in lines])
+
+
+def _lines_meant(named: set[ProjectVersion], notes: list[ProjectNote]) -> set[str]:
+    """Two versions are an upgrade, which brings the lines after the first."""
+    if len(named) < 2:
+        return {version.line for version in named}
+    return {note.version.line for note in notes if min(named).numbers < note.version.numbers[:2] <= max(named).numbers}
 
 
 def _ranked(notes: list[ProjectNote], words: list[Word], faint: set[Word], lines: set[str]) -> list[ProjectNote]:
