@@ -7,13 +7,16 @@ from bot.catalog.coverage import Part, gaps, reference_gaps, unread_guide
 from bot.catalog.gates import gate_gaps
 from bot.check.finding import Finding
 from bot.check.upgrade import Upgrade
-from bot.check.usage import SETTINGS, UNNAMED, Inventory, file_label, is_distinctive
+from bot.check.usage import SETTINGS, UNNAMED, ClusterObjects, FileLine, Inventory, Usage, file_label, is_distinctive
 from bot.model.layout import FIRST_GATE_LIST, FIRST_REFERENCE
 from bot.model.lifecycle import is_custom_api
+from bot.model.projects import project_of_chart
 from bot.model.reference import Reference
-from bot.text import counted, listed, some
+from bot.text import and_more, counted, listed, some
 
 _NAMES_SHOWN = 10
+_ADD_ONS_SHOWN = 20
+_PLACES_SHOWN = 3
 _KUSTOMIZE = "kustomize.config.k8s.io/"  # Its files only say where the objects are.
 # Upstream publishes no page of flags that is read for these.
 _UNLISTED = ("kubeadm", "kubectl", "cloud-controller-manager")
@@ -119,6 +122,12 @@ def recognised(inventory: Inventory) -> list[str]:
     counts.update(f"{settings.component} configuration" for settings in inventory.of("configuration file"))
     counts.update(f"{flag.component} flag".strip() for flag in inventory.of("flag"))
     counts["feature gate"] = inventory.count("gate")
+    counts["etcd flag"] = inventory.count("etcd flag")
+    counts["add-on"] = len(_add_ons(inventory))
+    counts["node setting"] = inventory.count("node image") + sum(
+        use.name == "kubelet" for use in inventory.of("version")
+    )
+    counts["kubeVersion"] = inventory.count("kubeVersion")
     counts["Prometheus rule"] = inventory.rules
     if counts.total():
         return [counted(count, noun) for noun, count in counts.items() if count]
@@ -161,7 +170,7 @@ def _unrecognised(inventory: Inventory, findings: list[Finding]) -> list[str]:
 
 def caveats(inventory: Inventory) -> list[str]:
     """What no check covers, however well the input was read."""
-    sentences = []
+    sentences = _other_add_ons(inventory.of("other add-on"))
     if unlisted := sorted(_with_flags(inventory).intersection(_UNLISTED)):
         sentences.append(
             f"No list of flags is read for {listed(unlisted)}, so a removed one is found only if a note names it."
@@ -176,6 +185,40 @@ def caveats(inventory: Inventory) -> list[str]:
     if custom := {use.object_kind for use in inventory.of("api") if is_custom_api(use.api_version)}:
         sentences.append(f"The versions of custom resources ({counted(len(custom), 'kind')}) were not checked.")
     return sentences
+
+
+def _add_ons(inventory: Inventory) -> set[str]:
+    """One that is pinned by its chart and by its image counts once."""
+    names = {use.name for use in inventory.of("version", "other add-on")} - {"kubelet"}
+    charts = (project_of_chart(use.name) for use in inventory.of("chart"))
+    return names | {project.id for project in charts if project}
+
+
+def _other_add_ons(others: list[Usage]) -> list[str]:
+    """Files name a chart, and a cluster names some of the workloads."""
+    names, unnamed = {use.name for use in others if use.name}, 0
+    for objects in (use.location for use in others if isinstance(use.location, ClusterObjects)):
+        names.update(objects.names)
+        unnamed += max(objects.count - len(objects.names), 0)
+    if not names:
+        return []
+    shown = sorted(names)[:_ADD_ONS_SHOWN]
+    more = and_more(len(names) - len(shown) + unnamed)
+    return [f"Not judged, as no table of their Kubernetes versions is known: {', '.join(shown)}{more}."]
+
+
+def beyond_files(inventory: Inventory) -> str:
+    """Which of add-ons, nodes and the provider a check of files did not cover."""
+    has_nodes = inventory.count("node image") or any(use.name == "kubelet" for use in inventory.of("version"))
+    add_ons = "add-ons that are not pinned here" if _add_ons(inventory) else "add-ons"
+    nodes = "what the nodes really run" if has_nodes else "nodes"
+    return f"Not covered: {add_ons}, {nodes}, and the provider's own changes."
+
+
+def with_places(sentence: str, usages: list[Usage]) -> str:
+    """Adds the files and lines that the sentence is about."""
+    places = [f"{file_label(use.origin)}:{use.line}" for use in usages if isinstance(use.location, FileLine)]
+    return f"{sentence.removesuffix('.')} ({some(places, _PLACES_SHOWN)})." if places else sentence
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from datetime import UTC, date, datetime
 from itertools import islice
 
 from msgspec import structs
@@ -12,48 +13,61 @@ from bot.check.ignoring import ignoring
 from bot.check.readers import limits
 from bot.check.readers.files import File, read_files
 from bot.check.rules.apis import judge_resources, judge_switched
+from bot.check.rules.etcd import judge_etcd_flags
 from bot.check.rules.fields import judge_fields, judge_unset
 from bot.check.rules.flags import judge_flags, with_real_names
 from bot.check.rules.gates import judge_gates
+from bot.check.rules.nodes import judge_budgets, judge_node_images
 from bot.check.rules.notes import NoteRules, noted_names
 from bot.check.rules.restrictions import judge_pod_security, judge_restricted, judge_values
 from bot.check.rules.roles import judge_grants
+from bot.check.rules.versions import judge_versions
 from bot.check.upgrade import Upgrade
-from bot.check.usage import CHOICES, ClusterObjects, FileLine, Inventory
+from bot.check.usage import CHOICES, ClusterObjects, FileLine, Inventory, Usage
 from bot.model.catalog import Catalog
 from bot.model.version import Version
 
 NOTHING_RECOGNISED = "Nothing of Kubernetes' own was recognised, so nothing was checked."
 
 
-def check(catalog: Catalog, start: Version, target: Version, files: Iterable[File]) -> CheckReport:
-    """Raises BadInput for input that is empty, binary or past a limit."""
+def check(
+    catalog: Catalog, start: Version, target: Version, files: Iterable[File], today: date | None = None
+) -> CheckReport:
+    """Raises BadInput for input that is empty, binary or past a limit. Ends of life are as of `today`, or now."""
     upgrade = Upgrade(catalog, start, target)
-    return judge_files(read_files(files, noted_names(catalog, upgrade.changes)), upgrade)
+    inventory = read_files(files, noted_names(catalog, upgrade.changes))
+    return judge_files(inventory, upgrade, today or datetime.now(UTC).date())
 
 
-def judge_files(inventory: Inventory, upgrade: Upgrade) -> CheckReport:
+def judge_files(inventory: Inventory, upgrade: Upgrade, today: date) -> CheckReport:
     """Adds what only files have: comments that ignore findings, and files that could not be read."""
-    report = judge(inventory, upgrade)
+    report = judge(inventory, upgrade, today)
     report = replace(report, unread=gaps.unread(inventory, report.findings))
     if report.is_empty:
         report = replace(report, unverified=[NOTHING_RECOGNISED])
+    else:
+        report = replace(report, caveats=[*report.caveats, gaps.beyond_files(inventory)])
     return ignoring(report, (), inventory.ignored)
 
 
-def judge(inventory: Inventory, upgrade: Upgrade) -> CheckReport:
+def judge(inventory: Inventory, upgrade: Upgrade, today: date) -> CheckReport:
     """Files and clusters meet here. Each finding has one usage."""
     findings, unknown_gates = judge_gates(inventory, upgrade)
     findings += _within_limit(_run_rules(inventory, upgrade))
+    around, not_judged = _judge_add_ons_and_nodes(inventory, upgrade, today)
     findings = _with_fields(findings, judge_fields(inventory.of("field"), upgrade))
-    findings = _worst_at_each_location(_within_limit(_one_for_each_line(findings)))
+    findings = _worst_at_each_location(_within_limit(_one_for_each_line(findings + around)))
     cited = {finding.change.id for finding in findings if finding.change}
     return CheckReport(
         upgrade.start,
         upgrade.target,
         findings,
         recognised=gaps.recognised(inventory),
-        unchecked=gaps.unchecked(inventory, findings) + gaps.unjudged(inventory, findings, unknown_gates, upgrade),
+        unchecked=[
+            *gaps.unchecked(inventory, findings),
+            *gaps.unjudged(inventory, findings, unknown_gates, upgrade),
+            *not_judged,
+        ],
         caveats=gaps.caveats(inventory),
         gaps=gaps.data_gaps(inventory, upgrade),
         unsettled=[change for change in upgrade.changes if change.urgent and change.id not in cited],
@@ -75,6 +89,23 @@ def _run_rules(inventory: Inventory, upgrade: Upgrade) -> Iterator[Finding]:
     yield from notes.judge_names(inventory.of("name"))
     yield from notes.judge_choices(choices)
     yield from judge_unset(inventory, upgrade)
+
+
+def _judge_add_ons_and_nodes(inventory: Inventory, upgrade: Upgrade, today: date) -> tuple[list[Finding], list[str]]:
+    """The findings, and sentences on what could not be judged."""
+    findings = [*judge_node_images(inventory, upgrade, today), *judge_budgets(inventory.of("budget"), upgrade)]
+    not_judged: dict[str, list[Usage]] = {}
+    for usage, outcome in judge_versions(inventory, upgrade, today):
+        if isinstance(outcome, Finding):
+            findings.append(outcome.at(usage))
+        else:
+            not_judged.setdefault(outcome, []).append(usage)
+    for outcome in judge_etcd_flags(inventory.of("etcd flag"), upgrade):
+        if isinstance(outcome, Finding):
+            findings.append(outcome)
+        else:
+            not_judged[outcome] = []
+    return findings, [gaps.with_places(sentence, usages) for sentence, usages in not_judged.items()]
 
 
 def _within_limit(findings: Iterable[Finding]) -> list[Finding]:

@@ -22,6 +22,7 @@ WORKLOADS = ("Pod", "Deployment", "DaemonSet", "StatefulSet", "ReplicaSet", "Rep
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 UNNAMED = ""  # The component of a flag or gate where the text names no program.
 NO_PROGRAM = "the text does not say which program gets it"
+SEPARATE_ETCD = "this etcd may not be upgraded with Kubernetes, or its installer may write its flags anew"
 GUARDED = "the template may leave it out for this version"
 
 UsageKind = Literal[
@@ -39,8 +40,16 @@ UsageKind = Literal[
     "grant",  # What a role allows on one resource, which is the name: `pods/exec`.
     "pod namespace",  # The namespace of a workload, or "" if it names none.
     "enforcing namespace",  # One that enforces Pod Security. The value is the pinned minor's number, if any.
-    "version",  # Of a kubelet, a container runtime or an add-on.
+    "version",  # The name is `kubelet` or an add-on's id. The value is its version, or "" if that is not known.
+    "runtime",  # The same, for a container runtime.
+    "chart",  # A chart that installs a known add-on. The value is the chart's version or range, if it is given.
+    "other add-on",  # A chart, an EKS add-on or a workload that nothing judges.
+    "kubeVersion",  # The value is the range of Kubernetes versions that a chart allows.
+    "node image",  # The name is the system's, as `Ubuntu 20.04.6 LTS`. The value is the kubelet's version, if known.
+    "etcd flag",
+    "budget",  # A disruption budget that allows no eviction. The name is a `BudgetLimit`.
 ]
+PINS: tuple[UsageKind, ...] = ("version", "chart", "other add-on", "kubeVersion", "node image")
 CHOICES: tuple[UsageKind, ...] = ("admission plugin", "volume type", "proxy mode")
 SETTINGS: tuple[UsageKind, ...] = ("command line", "configuration file")
 
@@ -63,7 +72,7 @@ class Usage(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     name: str
     location: FileLine | ClusterObjects
     component: str = UNNAMED
-    value: str | None = None  # Only a boolean or a member of an enumeration. None where a variable supplies it.
+    value: str | None = None  # A boolean, a version or a member of an enumeration. None if a variable supplies it.
     uncertainty: str = ""  # Why it may never reach Kubernetes. What is uncertain never counts as breaking.
     api_version: str = ""  # Of an object or a field. A patch may give none.
     object_kind: str = ""  # Of the object that it stands in.
@@ -74,6 +83,8 @@ class Usage(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     group: str = ""  # A grant's API group, which is empty for the core group.
     verbs: frozenset[str] = frozenset()  # Of a grant.
     settings: frozenset[str] = frozenset()  # What a command line or file sets, each as `setting_name` gives it.
+    provider: str = ""  # The id of the one that runs a node.
+    repository: str = ""  # Of a chart, as `publisher_of` gives it.
 
     @property
     def enabled(self) -> bool | None:

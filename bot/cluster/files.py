@@ -22,7 +22,7 @@ from bot.check.usage import COMPONENTS, SETTINGS, Inventory
 from bot.cluster.api import NotRead, decoded
 from bot.cluster.fields import uses_in_tree
 from bot.errors import BadInput
-from bot.model.inventory import ApiUse, ChoiceUse, FlagUse, GateUse, GrantUse, SettingsUse, Use
+from bot.model.inventory import ApiUse, ChoiceUse, EtcdFlagUse, FlagUse, GateUse, GrantUse, SettingsUse, Use
 from bot.model.lifecycle import is_custom_api
 
 _HOLDS_FLAGS = re.compile(r"(?:ARGS|OPTS|FLAGS|FEATURE_GATES)$")
@@ -156,6 +156,7 @@ def _settings_in(text: str) -> tuple[Use, ...]:
     for topic in ("admission plugin", "volume type", "proxy mode"):
         uses += [ChoiceUse(choice.name, topic) for choice in read.of(topic) if not choice.uncertainty]
     uses += (ApiUse(api.api_version, "", "switched") for api in read.of("enabled api") if not api.uncertainty)
+    uses += (EtcdFlagUse(flag.name, in_kubeadm_config=True) for flag in read.of("etcd flag") if not flag.uncertainty)
     return tuple(uses)
 
 

@@ -7,16 +7,17 @@ from typing import Any
 
 import msgspec
 
+from bot.check.readers.add_ons import add_ons_of_workload
+from bot.check.readers.command_lines import etcd_flag_name
 from bot.check.readers.names import metric_names
 from bot.check.usage import LAST_APPLIED
 from bot.cluster.api import NotRead
 from bot.cluster.fields import label_uses, uses_in_tree
 from bot.cluster.files import container_uses, role_uses
 from bot.cluster.resources import ScannedKind
+from bot.cluster.survey import WEBHOOKS
 from bot.cluster.tally import tidy
-from bot.model.inventory import AddOn, ApiUse, FieldUse, NameUse, NodeGroup, Use
-from bot.model.projects import project_of_image
-from bot.model.version import parse_project_version
+from bot.model.inventory import ApiUse, EtcdFlagUse, FieldUse, NameUse, NodeGroup, Use
 
 _Object = dict[str, Any]
 
@@ -59,7 +60,7 @@ def uses_of(scanned: ScannedKind, item: _Object) -> Iterator[Use]:
             # The server keeps its own roles current, and fills an aggregated one from others.
             if "kubernetes.io/bootstrapping" not in metadata.get("labels", ()) and "aggregationRule" not in item:
                 yield from role_uses(item, kind)
-        elif scanned.whole:
+        elif scanned.whole and kind not in WEBHOOKS:
             yield from _spec_uses(scanned, item)
 
 
@@ -108,28 +109,26 @@ def _pod_uses(pod: _Object, metadata: _Object) -> Iterator[Use]:
     is_mirror = _MIRROR_POD in metadata.get("annotations", ())
     # Elsewhere, a component is another cluster's, or one that an upgrade of this cluster leaves as it is.
     is_system = is_mirror or metadata.get("namespace") == "kube-system"
-    version_label = metadata.get("labels", {}).get("app.kubernetes.io/version", "")
-    settings: list[Use] = []
-    for container in pod.get("spec", {}).get("containers") or ():
-        if is_system:
-            settings += container_uses(container)
-        add_on = add_on_of(container.get("image", ""), metadata["name"], version_label)
-        if add_on and (is_system or add_on.product != "kube-proxy"):
+    labels = pod.get("metadata", {}).get("labels", {}) | metadata.get("labels", {})
+    containers = pod.get("spec", {}).get("containers") or ()
+    images = [container.get("image", "") for container in containers]
+    for add_on, _ in add_ons_of_workload(metadata["name"], labels, images):
+        if is_system or add_on.product != "kube-proxy":
             yield add_on
+    settings: list[Use] = []
+    for container in containers if is_system else ():
+        settings += container_uses(container) or _etcd_flags(container)
     yield from settings
     if not (is_mirror and settings):  # The installer writes a component's Pod anew for each version.
         yield from uses_in_tree("v1", "Pod", pod)
 
 
-def add_on_of(image: str, workload: str, version_label: str) -> AddOn | None:
-    """The workload's version label stands in where the image has only a digest."""
-    folder, _, last = image.partition("@")[0].rpartition("/")
-    name, _, tag = last.partition(":")
-    project = project_of_image(f"{folder}/{name}", workload)
-    if project is None:
-        return None
-    version = parse_project_version(tag.lower()) or parse_project_version(version_label)
-    return AddOn(project.id, str(version or ""))
+def _etcd_flags(container: _Object) -> list[EtcdFlagUse]:
+    command: list[str] = container.get("command") or [container.get("image", "")]
+    if command[0].rpartition("/")[2].partition(":")[0] != "etcd":
+        return []
+    names = (etcd_flag_name(word) for word in command + container.get("args", []) if word.startswith("-"))
+    return [EtcdFlagUse(name, in_kubeadm_config=False) for name in names if name]
 
 
 def _metric_uses(item: _Object) -> Iterator[NameUse]:

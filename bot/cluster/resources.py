@@ -27,6 +27,7 @@ def _metadata_of(api_version: str, *kinds: str) -> list[ScannedKind]:
 
 
 # An owner comes before what it makes, so that a Pod can be reported under its workload's name.
+# Budgets and webhooks come after the workloads and Services that they refer to.
 SCANNED_KINDS = (
     ScannedKind("v1", "Node", whole=True),
     ScannedKind("apps/v1", "Deployment", whole=True),
@@ -43,19 +44,21 @@ SCANNED_KINDS = (
     ScannedKind("rbac.authorization.k8s.io/v1", "ClusterRole", whole=True),
     ScannedKind("rbac.authorization.k8s.io/v1", "Role", whole=True),
     ScannedKind("monitoring.coreos.com/v1", "PrometheusRule", whole=True, page_size=100),
+    ScannedKind("policy/v1", "PodDisruptionBudget", whole=True),
+    ScannedKind("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", whole=True),
+    ScannedKind("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", whole=True),
     # Its last-applied annotation holds the whole schema.
     ScannedKind("apiextensions.k8s.io/v1", "CustomResourceDefinition", page_size=50),
     *_metadata_of(
         "admissionregistration.k8s.io/v1",
-        *("MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding", "MutatingWebhookConfiguration"),
-        *("ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "ValidatingWebhookConfiguration"),
+        *("MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding"),
+        *("ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"),
     ),
     *_metadata_of("apiregistration.k8s.io/v1", "APIService"),
     *_metadata_of("autoscaling/v2", "HorizontalPodAutoscaler"),
     *_metadata_of("flowcontrol.apiserver.k8s.io/v1", "FlowSchema", "PriorityLevelConfiguration"),
     *_metadata_of("networking.k8s.io/v1", "IngressClass", "NetworkPolicy", "ServiceCIDR"),
     *_metadata_of("node.k8s.io/v1", "RuntimeClass"),
-    *_metadata_of("policy/v1", "PodDisruptionBudget"),
     *_metadata_of("rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "RoleBinding"),
     *_metadata_of("resource.k8s.io/v1", "DeviceClass", "ResourceClaim", "ResourceClaimTemplate", "ResourceSlice"),
     *_metadata_of("scheduling.k8s.io/v1", "PriorityClass"),

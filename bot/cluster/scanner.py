@@ -13,6 +13,7 @@ from bot.cluster.objects import uses_of
 from bot.cluster.owners import Owners, name_of
 from bot.cluster.resources import CONFIG_MAPS, SCANNED_KINDS, ApiResource, Discovery, ScannedKind
 from bot.cluster.server_metrics import ServerMetrics
+from bot.cluster.survey import Survey
 from bot.cluster.tally import Tally, tidy
 from bot.errors import Unavailable, clipped
 from bot.model.inventory import (
@@ -20,8 +21,11 @@ from bot.model.inventory import (
     HELM_CONFIG_MAPS,
     HELM_RELEASES,
     SERVER_METRICS,
+    AddOn,
     ClusterInventory,
+    EtcdFlagUse,
     ServerGate,
+    SettingsUse,
     Unread,
     Use,
 )
@@ -87,6 +91,7 @@ class _Scan:
     def __init__(self, api: Api, progress: Progress) -> None:
         self._api, self._progress = api, progress
         self._discovery, self._tally, self._owners = Discovery(api), Tally(), Owners()
+        self._survey = Survey()
         self._read: dict[str, int] = {}  # How many objects of each resource.
         self._kinds_read: set[tuple[str, str]] = set()
         self._unread = {_DISCOVERY: self._discovery.failure} if self._discovery.failure else {}
@@ -101,6 +106,8 @@ class _Scan:
         if not self._read:
             reason = next(iter(self._unread.values()), "not served")
             raise Unavailable(f"Nothing was scanned: no resource of {self._api.address} could be read ({reason}).")
+        for source, name, use in self._survey.sightings(self._tally.objects_with(AddOn, SettingsUse, EtcdFlagUse)):
+            self._add(source, name, [use])
 
     def _list(self, scanned: ScannedKind, resource: ApiResource, step: int) -> None:
         seen: set[str] = set()
@@ -111,6 +118,7 @@ class _Scan:
             if scanned.kind == "Node" and "kubernetes.azure.com/cluster" in item["metadata"].get("labels", ()):
                 self._is_aks = True  # Unlike EKS and GKE, AKS does not mark its version.
             if name := self._owners.reported_name(scanned.api_version, scanned.kind, item, self._kinds_read):
+                self._survey.meet(resource.name, name, scanned.kind, item)
                 self._add(resource.name, name, uses_of(scanned, item))
             if len(seen) % scanned.page_size == 0:
                 self._progress(f"{resource.plural} ({len(seen):,})", step, _STEPS)
@@ -156,7 +164,9 @@ class _Scan:
 
     def added_to(self, server: ClusterInventory) -> ClusterInventory:
         provider = server.provider or ("AKS" if self._is_aks else None)
-        found = msgspec.structs.replace(server, provider=provider, read=self._read, **self._tally.lists())
+        found = msgspec.structs.replace(
+            server, provider=provider, read=self._read, surveyed=True, **self._tally.lists()
+        )
         return msgspec.structs.replace(found, unused=tuple(self._unused_topics(found)), unread=self._gaps())
 
     @contextmanager

@@ -21,6 +21,9 @@ _LISTS: dict[type[Use], str] = {
     model.FlagUse: "flags",
     model.GateUse: "gates",
     model.SettingsUse: "settings",
+    model.OtherAddOn: "other_add_ons",
+    model.BudgetUse: "budgets",
+    model.EtcdFlagUse: "etcd_flags",
 }
 _EXAMPLES_PER_USE = (10, 5, 2, 1)  # Tried in turn, until the inventory fits.
 
@@ -34,6 +37,9 @@ class Tally:
         name = tidy(name)
         for use in uses:
             self._sources[use].setdefault(name, source)
+
+    def objects_with(self, *kinds: type[Use]) -> set[str]:
+        return {name for use, sources in self._sources.items() if isinstance(use, kinds) for name in sources}
 
     def lists(self) -> dict[str, Any]:
         """An inventory's lists, each in a fixed order, with every object named."""

@@ -1,12 +1,12 @@
 """`bundled`: the etcd, CoreDNS and other versions that a release ships with."""
 
+from bot.catalog.bundled import Bundle, bundles
 from bot.commands.arguments import choose_version, names_version
 from bot.commands.command import Lookup, LookupContext, Result
 from bot.errors import BadInput
 from bot.model.chosen import ChosenVersion
 from bot.render.answer import Answer, Block, Button, Controls, Line, Text, bold, joined, link, plain
 from bot.render.sections import Depth, not_checked, small_print
-from bot.reports.bundled import Bundle, bundles
 
 BUNDLED_NAMES = {
     "etcd": "etcd",

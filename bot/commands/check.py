@@ -54,7 +54,7 @@ async def _check_files(files: Sequence[File], start: Version, target: Version, c
     if context.caller and (size > _LIGHT or any(_ANCHOR.search(file.content) for file in files)):
         on_queued = partial(_say_queued, context)
         return await check_in_subprocess(check, context.catalog, start, target, stream=files, on_queued=on_queued)
-    return await _in_thread(lambda: check(context.catalog, start, target, files))
+    return await _in_thread(lambda: check(context.catalog, start, target, files, context.now.date()))
 
 
 async def _say_queued(context: Context, ahead: int) -> None:
@@ -64,7 +64,9 @@ async def _say_queued(context: Context, ahead: int) -> None:
 
 
 async def _check_pending(pending: Pending, start: Version, target: Version, context: Context) -> CheckReport:
-    report = await _in_thread(lambda: judge_files(pending.inventory(), Upgrade(context.catalog, start, target)))
+    report = await _in_thread(
+        lambda: judge_files(pending.inventory(), Upgrade(context.catalog, start, target), context.now.date())
+    )
     if pending.lacks_fields:
         return replace(
             report, unchecked=[*report.unchecked, _NO_FIELDS], unverified=[*report.unverified, _FIELDS_UNREAD]

@@ -23,6 +23,8 @@ _Text = Annotated[str, Meta(max_length=MAX_TEXT)]
 # What shows that an API version is in use: an object's last-applied annotation or managed fields, the API server's
 # count of calls, a Helm release's manifest, a component's configuration file, or `--runtime-config`.
 Evidence = Literal["applied", "managed", "called", "helm", "file", "switched"]
+# Why a disruption budget allows no eviction. The last may pass, as it comes of Pods that are not healthy.
+BudgetLimit = Literal["none unavailable", "all required", "none to spare"]
 
 
 class Use(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -107,6 +109,21 @@ class AddOn(Use, frozen=True):
     version: _Text  # Empty if the image does not say.
 
 
+class OtherAddOn(Use, frozen=True):
+    """A DaemonSet, a workload of a system namespace or the backend of a webhook, which is no known add-on."""
+
+
+class BudgetUse(Use, frozen=True):
+    """A disruption budget that allows no eviction."""
+
+    limit: BudgetLimit
+
+
+class EtcdFlagUse(Use, frozen=True):
+    name: _Text
+    in_kubeadm_config: bool  # Otherwise a Pod has it, and its installer may write that Pod anew.
+
+
 class ServerGate(Struct, frozen=True, array_like=True):
     """A gate as the API server runs with it, whether or not anybody set it."""
 
@@ -145,6 +162,11 @@ class ClusterInventory(Struct, frozen=True, omit_defaults=True):
     scanned: Annotated[datetime, Meta(tz=True)] | None = None  # When the scan began.
     # Set if the server emulates an older minor than its `version`, as in GKE's two-step upgrades.
     emulated_minor: Annotated[int, Meta(ge=0, le=999)] | None = None
+    # Older senders look for none of these three, and so leave out `surveyed`.
+    other_add_ons: tuple[OtherAddOn, ...] = ()
+    budgets: tuple[BudgetUse, ...] = ()
+    etcd_flags: tuple[EtcdFlagUse, ...] = ()
+    surveyed: bool = False
 
     def __post_init__(self) -> None:
         typed = parse_version(self.version)

@@ -10,9 +10,8 @@ from bot.check.readers.cluster import objects_of, read_cluster
 from bot.check.report import judge
 from bot.check.rules.gates import gates_set_on_server
 from bot.check.rules.notes import noted_names
-from bot.check.rules.versions import judge_versions
 from bot.check.upgrade import Upgrade
-from bot.check.usage import Inventory, Usage, api_usage
+from bot.check.usage import Inventory, api_usage
 from bot.check.verdict import Verdict, decide_verdict
 from bot.model.catalog import Catalog
 from bot.model.connection import ClusterConnection, UpgradeReadiness
@@ -84,17 +83,12 @@ def judge_cluster(
     inventory = read_cluster(cluster, noted_names(upgrade.catalog, upgrade.changes))
     for gate in gates_set_on_server(cluster, upgrade):
         inventory.add(gate)
-    report = judge(inventory, upgrade)
+    report = judge(inventory, upgrade, now.date())
     found = list(report.findings)
     found += _announced(cluster, upgrade, {finding.subject for finding in found})
     kept = kept_caveats(cluster)
-    caveats = [*accepted, *kept, *_out_of_sight(cluster, upgrade)]
-    for use, outcome in judge_versions(cluster, upgrade, now.date()):
-        if isinstance(outcome, str):
-            caveats.append(outcome)
-        else:
-            found.append(outcome.at(Usage("version", outcome.subject, objects_of(use))))
-    caveats = list(dict.fromkeys(caveats + report.unchecked + report.caveats))
+    caveats = [*accepted, *kept, _not_covered(cluster), *_out_of_sight(cluster, upgrade)]
+    caveats = list(dict.fromkeys(caveats + report.caveats + report.unchecked))
     return Judgement(
         start,
         target,
@@ -175,6 +169,16 @@ def _unseen(cluster: ClusterInventory) -> list[str]:
     for each in cluster.unread:
         reasons.setdefault(each.reason, []).append(each.resource)
     return [f"Not read ({reason}): {some(names, 60)}." for reason, names in reasons.items()]
+
+
+def _not_covered(cluster: ClusterInventory) -> str:
+    """Which of add-ons, nodes and the provider the findings say nothing of."""
+    add_ons = "add-ons that k8snotes does not know"
+    if not cluster.surveyed:
+        add_ons = "most add-ons, disruption budgets and etcd's flags (an older k8snotes made this scan)"
+    nodes = "the nodes' own settings" if cluster.nodes else "nodes"
+    provider = f"{cluster.provider}'s own changes" if cluster.provider else "a provider's or an installer's own changes"
+    return f"Not covered: {add_ons}, {nodes}, and {provider}."
 
 
 def _out_of_sight(cluster: ClusterInventory, upgrade: Upgrade) -> Iterator[str]:

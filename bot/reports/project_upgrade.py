@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from bot.catalog.bundled import EtcdStep
 from bot.catalog.project_notes import notes_between, notes_gaps, released_lines
 from bot.model.catalog import Catalog
 from bot.model.project_notes import ProjectNote
 from bot.model.projects import Project, project_named
 from bot.model.source import Freshness
 from bot.model.version import ProjectVersion, Version
-from bot.reports.bundled import EtcdStep
 
 
 class ProjectUpgrade(NamedTuple):

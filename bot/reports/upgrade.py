@@ -9,6 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from bot.catalog.bugs import Bug, is_serious, known_issues, later_on_line, other_bugs, worst_bugs_first
+from bot.catalog.bundled import EtcdStep, Move, etcd_steps, moves
 from bot.catalog.coverage import gaps, reference_gaps
 from bot.catalog.gaps import feed_gaps, guide_gaps, patch_gaps, schedule_gaps, sync_gaps
 from bot.catalog.gates import gate_changes, gate_gaps
@@ -22,13 +23,15 @@ from bot.model.lifecycle import Event, GateChange
 from bot.model.source import Freshness
 from bot.model.topics import CONTROL_PLANE
 from bot.model.version import Version, minor_name
-from bot.reports.bundled import EtcdStep, Move, etcd_steps, moves
 from bot.reports.enabled_by_default import Announced, EnabledGate, announced, enabled_gates
 from bot.reports.filters import ChangeFilter, HiddenNote, Scope, gate_only_notes, hide, old_cves, unused_topic
 from bot.reports.project_upgrade import ProjectUpgrade, etcd_upgrade, provider_upgrade
 from bot.reports.risks import Exposure, cves_fixed_by, exposure_of, exposures
 from bot.reports.route import Hop, plan_route
 from bot.reports.support import SupportStatus, support_status
+
+_NOT_COVERED = "Kubernetes' notes leave out add-ons, node images and providers."
+_NOT_COVERED_WITH_PROVIDER = "Kubernetes' notes leave out add-ons and node images."
 
 
 class Seen(NamedTuple):
@@ -192,6 +195,7 @@ def build_report(
             *guide_gaps(catalog, old.minor, new.minor),
             *feed_gaps(catalog, now),
             *([] if support.own or support.provider else schedule_gaps(catalog, new.minor)),
+            _NOT_COVERED_WITH_PROVIDER if provider_notes and provider_notes.notes else _NOT_COVERED,
         ],
         etcd_steps=new_etcds,
         provider_notes=provider_notes,

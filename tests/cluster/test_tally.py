@@ -1,7 +1,7 @@
 import msgspec
 import pytest
 
-from bot.cluster.objects import add_on_of
+from bot.check.readers.add_ons import add_on_of
 from bot.cluster.tally import Tally, fitted
 from bot.model.inventory import MAX_BYTES, ClusterInventory, NameUse, parse_inventory
 
@@ -42,5 +42,5 @@ def test_what_does_not_fit_is_a_gap():
     ],
 )
 def test_an_add_on_is_known_through_any_mirror(image, workload, expected):
-    found = add_on_of(image, workload, "v9.8.7")
+    found = add_on_of(image, workload, {"app.kubernetes.io/version": "v9.8.7"})
     assert (found and (found.product, found.version)) == expected

@@ -1,10 +1,10 @@
 import pytest
 
+from bot.catalog.bundled import bundles
 from bot.model.reference import Dependencies, Reference
 from bot.model.version import Version, parse_version
 from bot.render.slack import to_messages
 from bot.render.upgrade.answer import report_screen
-from bot.reports.bundled import bundles
 from tests.builders import NOW, catalog, change
 from tests.reports.world import report
 from tests.user import text_of

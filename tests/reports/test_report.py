@@ -121,8 +121,9 @@ ETCD_NOTES = notes_catalog({"addons/etcd/CHANGELOG-4.1.md": "## v4.1.0 (2026-01-
 CURRENT = replace(WORLD, packed_references=pack_references([references(40), references(41)]), project_notes=ETCD_NOTES)
 
 
-def test_with_every_source_current_there_is_no_gap():
-    assert report("1.40.3", "1.41.6", CURRENT).gaps == []
+def test_with_every_source_current_the_only_gap_is_what_runs_around_kubernetes():
+    (gap,) = report("1.40.3", "1.41.6", CURRENT).gaps
+    assert "add-ons, node images and providers" in gap
 
 
 @pytest.mark.parametrize(
@@ -130,8 +131,8 @@ def test_with_every_source_current_there_is_no_gap():
     [((), "guide was not read"), ((replace(WORLD.api_removals[0], removed_in=39),), "guide ends at 1.39")],
 )
 def test_the_guide_is_missed_only_where_no_spec_stands_in(removals, words):
-    assert report("1.40.3", "1.41.6", replace(CURRENT, api_removals=removals)).gaps == []
-    assert words in report("1.40.3", "1.41.6", replace(WORLD, api_removals=removals)).gaps[-1]
+    assert report("1.40.3", "1.41.6", replace(CURRENT, api_removals=removals)).gaps[:-1] == []
+    assert words in report("1.40.3", "1.41.6", replace(WORLD, api_removals=removals)).gaps[-2]
 
 
 @pytest.mark.parametrize(
@@ -157,13 +158,13 @@ def test_the_guide_is_missed_only_where_no_spec_stands_in(removals, words):
     ],
 )
 def test_a_missing_or_stale_source_is_a_gap(fields, words):
-    (gap,) = report("1.40.3", "1.41.6", replace(CURRENT, **fields)).gaps
+    gap, _ = report("1.40.3", "1.41.6", replace(CURRENT, **fields)).gaps
     assert words in gap
 
 
 def test_an_old_or_failed_sync_is_a_gap_where_it_matters():
     failures = dict.fromkeys(["changelogs/CHANGELOG-1.20.md", "changelogs/CHANGELOG-1.43.md"], "timed out")
-    old, failed = report("1.40.3", "1.41.6", CURRENT, freshness=Freshness(NOW - timedelta(days=3), failures)).gaps
+    old, failed, _ = report("1.40.3", "1.41.6", CURRENT, freshness=Freshness(NOW - timedelta(days=3), failures)).gaps
     assert "2026-02-27" in old
     assert "1.43" in failed
     assert "1.20" not in failed

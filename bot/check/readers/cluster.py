@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from bot.check.readers import programs
 from bot.check.readers.names import NameReader
 from bot.check.readers.tree import Scalar
-from bot.check.usage import UNNAMED, ClusterObjects, Inventory, Usage, UsageKind, api_usage
+from bot.check.usage import SEPARATE_ETCD, UNNAMED, ClusterObjects, Inventory, Usage, UsageKind, api_usage
 from bot.model.inventory import ClusterInventory, Use
 
 _OLD_ENTRY = "only managed fields show it, which may be years old, and no client was seen to call it"
@@ -16,7 +16,7 @@ _OLD_ENTRY = "only managed fields show it, which may be years old, and no client
 def read_cluster(cluster: ClusterInventory, wanted: Container[str]) -> Inventory:
     """Of the cluster's metrics, labels and keys, only the `wanted` names are kept."""
     inventory = Inventory(rules=cluster.read.get("prometheusrules.monitoring.coreos.com", 0))
-    for usage in (*_apis(cluster), *_settings(cluster)):
+    for usage in (*_apis(cluster), *_settings(cluster), *_add_ons(cluster), *_nodes(cluster)):
         inventory.add(usage)
     for name in cluster.names:
         _name_reader(inventory, name, wanted).value(Scalar(name.name, 0), name.kind, UNNAMED)
@@ -61,3 +61,34 @@ def _settings(cluster: ClusterInventory) -> Iterator[Usage]:
     for use in cluster.settings:
         kind: UsageKind = "configuration file" if use.is_file else "command line"
         yield Usage(kind, use.component, objects_of(use), use.component, settings=frozenset(use.names))
+    configured = {flag.name for flag in cluster.etcd_flags if flag.in_kubeadm_config}
+    for etcd_flag in cluster.etcd_flags:
+        if etcd_flag.in_kubeadm_config:
+            yield Usage("etcd flag", etcd_flag.name, objects_of(etcd_flag))
+        elif etcd_flag.name not in configured:
+            yield Usage("etcd flag", etcd_flag.name, objects_of(etcd_flag), uncertainty=SEPARATE_ETCD)
+
+
+def _add_ons(cluster: ClusterInventory) -> Iterator[Usage]:
+    # A Pod may lack the label that gives its Deployment's version.
+    has_version = {(use.product, name) for use in cluster.add_ons if use.version for name in use.objects}
+    for use in cluster.add_ons:
+        if use.version or not use.objects or any((use.product, name) not in has_version for name in use.objects):
+            yield Usage("version", use.product, objects_of(use), value=use.version)
+    for other in cluster.other_add_ons:
+        yield Usage("other add-on", "", objects_of(other))
+
+
+def _nodes(cluster: ClusterInventory) -> Iterator[Usage]:
+    provider = (cluster.provider or "").lower()
+    for nodes in cluster.nodes:
+        if nodes.is_virtual:
+            continue
+        runtime, _, version = nodes.runtime.partition("://")
+        yield Usage("version", "kubelet", objects_of(nodes), value=nodes.kubelet, provider=provider)
+        # On Fargate, AWS chooses and replaces the image and the runtime.
+        if not (nodes.objects and all(name.startswith("Node fargate-") for name in nodes.objects)):
+            yield Usage("runtime", runtime, objects_of(nodes), value=version)
+            yield Usage("node image", nodes.os_image, objects_of(nodes), value=nodes.kubelet, provider=provider)
+    for budget in cluster.budgets:
+        yield Usage("budget", budget.limit, objects_of(budget))

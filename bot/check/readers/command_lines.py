@@ -7,6 +7,7 @@ from itertools import pairwise, takewhile
 from typing import Any
 
 from bot.check.readers import programs
+from bot.check.readers.cross_file import CrossFile
 from bot.check.readers.fields import FLAGS, kept_value
 from bot.check.readers.outline import PLACEHOLDER
 from bot.check.readers.programs import OTHER
@@ -15,6 +16,7 @@ from bot.check.readers.tree import Items, Mapping, Node, Scalar, scalars
 from bot.check.usage import (
     GUARDED,
     NO_PROGRAM,
+    SEPARATE_ETCD,
     UNNAMED,
     WITH_SUBCOMMANDS,
     FileLine,
@@ -32,6 +34,7 @@ _GATE = re.compile(
 # A word that holds nothing but gates, as in a paste of `A=true,B=false`.
 _GATE_LIST = re.compile(r"(?:feature-gates=)?(?:(?=[A-Z0-9]*+[a-z])[A-Z][A-Za-z0-9]++=(?i:true|false),?)++")
 _FLAG = re.compile(r"--([A-Za-z][\w.-]{0,99})(?:=|\s++|$)")
+_ETCD_FLAG = re.compile(r"-{0,2}([a-z][a-z0-9-]{0,79})(?:=|$)")
 _HAS_DASHES = re.compile(r"\A\s*+-|\A[^=]*?\s--")  # A variable may stand before the first flag.
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*+)\+?=")
 _VARIABLE = re.compile(r"\$[({]?(\w++)")
@@ -65,6 +68,7 @@ class CommandReader:
 
     inventory: Inventory
     file: str
+    cross_file: CrossFile
     uncertainty: str = ""  # Given to every usage that is recorded.
     guarded: frozenset[int] = frozenset()  # Lines that a template renders only for some versions.
     quoting: int = 0  # How many quoted scripts, as of `sh -c`, are around the text.
@@ -72,8 +76,11 @@ class CommandReader:
 
     def add(self, kind: UsageKind, name: str, line: int, uncertainty: str = "", **details: Any) -> None:
         """Records a usage on that line. `details` are further fields of `Usage`."""
+        self.inventory.add(self.usage(kind, name, line, uncertainty, **details))
+
+    def usage(self, kind: UsageKind, name: str, line: int, uncertainty: str = "", **details: Any) -> Usage:
         uncertainty = uncertainty or (GUARDED if line in self.guarded else self.uncertainty)
-        self.inventory.add(Usage(kind, name, FileLine(self.file, line), uncertainty=uncertainty, **details))
+        return Usage(kind, name, FileLine(self.file, line), uncertainty=uncertainty, **details)
 
     def maybe_foreign(self) -> "CommandReader":
         return replace(self, may_be_foreign=True)
@@ -118,6 +125,10 @@ class CommandReader:
                 if before.text.startswith("-") and before.text.endswith("c") and " " in word.text:
                     self.script(word, OTHER)
                     return OTHER
+        if _basename(words[0].text) == "etcd":
+            for word in words:
+                if word.text.startswith("-"):
+                    self.etcd_flag(word.text, word.line, SEPARATE_ETCD)
         self.arguments(words[start:], program, words[0].line)
         return program
 
@@ -164,6 +175,10 @@ class CommandReader:
         elif name.endswith(("-arg", "-args")) and (target := programs.by_setting(name)):
             self.passed_on(value, target)  # As k3s and the EKS bootstrap script do.
 
+    def etcd_flag(self, word: str, line: int, uncertainty: str) -> None:
+        if name := etcd_flag_name(word):
+            self.add("etcd flag", name, line, uncertainty)
+
     def proxy_mode(self, value: Scalar) -> None:
         if re.fullmatch(r"[a-z]{2,12}", value.text):
             self.add("proxy mode", value.text, value.line)
@@ -188,6 +203,12 @@ class CommandReader:
         if GATE_NAME.fullmatch(name):
             uncertainty = NO_PROGRAM if self.may_be_foreign and not component else ""
             self.add("gate", name, line, uncertainty, component=component, value=_TRUTH.get(value.lower()))
+
+
+def etcd_flag_name(word: str) -> str | None:
+    """With two dashes and no value. etcd also takes a flag with one dash, and kubeadm names it with none."""
+    flag = _ETCD_FLAG.match(word)
+    return f"--{flag[1]}" if flag else None
 
 
 def _joined_statements(script: Scalar) -> list[list[Scalar]]:
@@ -312,6 +333,8 @@ def _entrypoint(image: str, owner: str, first_argument: str) -> str | None:
         return None
     if image.rpartition("/")[2].startswith("hyperkube"):
         return "hyperkube"
+    if _basename(image).partition(":")[0] == "etcd" and first_argument.startswith("-"):
+        return "etcd"
     if owner == OTHER:
         return None if first_argument in SHELLS else "-"  # A leading flag gives the whole command to `owner`.
     return owner or None

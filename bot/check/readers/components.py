@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from bot.check.readers import programs
 from bot.check.readers.command_lines import CommandReader
 from bot.check.readers.names import NameReader
-from bot.check.readers.tree import Items, Mapping, Node, Scalar, scalars
-from bot.check.usage import setting_name
+from bot.check.readers.tree import Items, Mapping, Node, Scalar, mapping_at, scalars
+from bot.check.usage import SEPARATE_ETCD, setting_name
 
 KOPS_GROUPS = ("kops.k8s.io/", "kops/")
 
@@ -40,6 +40,14 @@ def read_arguments(value: Node, component: str, commands: CommandReader, names: 
     for text in scalars(value):
         commands.passed_on(text, component)
         names.value(text, "", component)
+
+
+def read_etcd(etcd: Mapping, commands: CommandReader) -> None:
+    """kubeadm upgrades a `local` etcd with Kubernetes, unless its tag is set. Talos and k0s have their own versions."""
+    local = mapping_at(etcd, "local")
+    uncertainty = SEPARATE_ETCD if local.get("imageTag") or not local.pairs else ""
+    for name, _ in _named_values(local.get("extraArgs") or etcd.get("extraArgs") or Items([])):
+        commands.etcd_flag(name.text, name.line, uncertainty)
 
 
 def _named_values(node: Node) -> Iterator[tuple[Scalar, Scalar]]:

@@ -9,15 +9,17 @@ from typing import NamedTuple
 from bot.check.ignoring import ignored_by_comments
 from bot.check.readers import limits, programs
 from bot.check.readers.command_lines import CommandReader
+from bot.check.readers.cross_file import CrossFile
 from bot.check.readers.fields import FieldReader
 from bot.check.readers.names import NameReader
 from bot.check.readers.objects import ObjectReader
 from bot.check.readers.outline import outline
 from bot.check.readers.programs import OTHER
 from bot.check.readers.shell import lift_heredocs
+from bot.check.readers.terraform_pins import read_resource_pins
 from bot.check.readers.text import clean, decode, documents, split_json, straighten
-from bot.check.readers.tree import Items, Mapping, Node, NotYaml, Scalar, TreeBuilder
-from bot.check.usage import GUARDED, SETTINGS, UNNAMED, FileLine, Inventory, file_label, is_distinctive
+from bot.check.readers.tree import Items, Mapping, Node, NotYaml, Scalar, TreeBuilder, mappings
+from bot.check.usage import GUARDED, PINS, SETTINGS, UNNAMED, FileLine, Inventory, file_label, is_distinctive
 from bot.errors import BadInput
 
 _TERRAFORM_SUFFIXES = (".tf", ".tfvars", ".tofu", ".hcl")
@@ -31,7 +33,8 @@ _TERRAFORM_KEYS = {"resource", "data", "module", "variable", "locals", "output",
 _TERRAFORM_KEYS |= {"moved", "import", "removed", "check", "ephemeral"}
 # Signs that a text is YAML or JSON worth parsing, and no mere script or prose.
 _HOLDS_OBJECTS = re.compile(
-    r"""^[ \t-]*+"?(?:kind|expr|machine|cluster|op|action|\w{0,20}?(?:[eE]xtra_?[aA]rgs|[fF]eature_?[gG]ates))"?:
+    r"""^[ \t-]*+"?(?:kind|expr|dependencies|helmCharts|machine|cluster|op|action
+                     |\w{0,20}?(?:[eE]xtra_?[aA]rgs|[fF]eature_?[gG]ates))"?:
       | \bmetric_names: | apiVersion\\*+["']?: | \A\s*+\[?\s*+\{""",
     re.M | re.X,
 )
@@ -48,7 +51,7 @@ class File(NamedTuple):
 
 def read_files(files: Iterable[File], wanted: Container[str]) -> Inventory:
     """Every object, flag and gate of the files, and their uses of the `wanted` words."""
-    inventory, has_text = Inventory(), False
+    inventory, cross_file, has_text = Inventory(), CrossFile(), False
     for file in files:
         try:
             if len(file.content) > limits.MAX_BYTES:
@@ -61,7 +64,7 @@ def read_files(files: Iterable[File], wanted: Container[str]) -> Inventory:
             else:
                 text = clean(text)
                 has_text |= bool(text) and not text.isspace()
-                _read_file(file.name, text, wanted, inventory)
+                _read_file(file.name, text, wanted, inventory, cross_file)
         except limits.OverLimit as error:
             raise BadInput(f"{file_label(file.name)} {error}") from None
     if not has_text:
@@ -70,12 +73,13 @@ def read_files(files: Iterable[File], wanted: Container[str]) -> Inventory:
             f"{file_label(names[0])} is empty" if len(names) == 1 and not inventory.binary else "no file holds any text"
         )
         raise BadInput(f"Nothing was checked: {cause}.")
+    cross_file.add_to(inventory)
     return inventory
 
 
-def _read_file(name: str, text: str, wanted: Container[str], inventory: Inventory) -> None:
+def _read_file(name: str, text: str, wanted: Container[str], inventory: Inventory, cross_file: CrossFile) -> None:
     recognised, names = _count_recognised(inventory), inventory.count("name")
-    reader = _Reader(CommandReader(inventory, name), NameReader(inventory, partial(FileLine, name), wanted))
+    reader = _Reader(CommandReader(inventory, name, cross_file), NameReader(inventory, partial(FileLine, name), wanted))
     if ignored := ignored_by_comments(text):
         inventory.ignored[name] = ignored
     is_terraform = name.lower().endswith(_TERRAFORM_SUFFIXES)
@@ -94,7 +98,11 @@ def _read_file(name: str, text: str, wanted: Container[str], inventory: Inventor
 
 
 def _count_recognised(inventory: Inventory) -> int:
-    return inventory.count("api", "flag", "gate", *SETTINGS) + inventory.rules + inventory.other_programs
+    return (
+        inventory.count("api", "flag", "gate", "etcd flag", *SETTINGS, *PINS)
+        + inventory.rules
+        + inventory.other_programs
+    )
 
 
 class _Place(NamedTuple):
@@ -143,8 +151,10 @@ class _Reader:
 
         inventory = self._commands.inventory
         try:
-            for tree, renamed, manifest_line in read_terraform(source):
+            for tree, renamed, manifest_line, resource in read_terraform(source):
                 before = inventory.count("api"), len(inventory.untyped)
+                if resource and isinstance(tree, Mapping):
+                    read_resource_pins(resource, mappings(tree.pairs[0][1])[0], self._commands)
                 if isinstance(tree, Scalar):
                     self.text(tree, _Place(OTHER, 1))
                 else:

@@ -9,14 +9,15 @@ from typing import NamedTuple
 
 from bot.check.readers import limits, programs
 from bot.check.readers.command_lines import GATE_NAME, CommandReader, read_container
-from bot.check.readers.components import KOPS_GROUPS, field_names, read_arguments, read_gates, read_kops
+from bot.check.readers.components import KOPS_GROUPS, field_names, read_arguments, read_etcd, read_gates, read_kops
 from bot.check.readers.fields import FieldReader
 from bot.check.readers.kinds import read_grants, read_namespace, read_provisioner, read_relabelling, read_volume
 from bot.check.readers.names import NameReader
+from bot.check.readers.pins import AMI_KEYS, read_file_pins, read_image, read_node_image, read_object_pins
 from bot.check.readers.programs import OTHER
 from bot.check.readers.text import clean, decode
 from bot.check.readers.tree import Items, Mapping, Node, Scalar, scalars
-from bot.check.usage import LAST_APPLIED, UNNAMED, FileLine
+from bot.check.usage import LAST_APPLIED, UNNAMED, WORKLOADS, FileLine
 from bot.model.lifecycle import is_custom_api
 
 _API_VERSION = re.compile(r"(?:[a-z0-9.-]{1,253}/)?v\d[a-z0-9]{0,20}")
@@ -87,6 +88,8 @@ class ObjectReader:
         scope = _Scope(owner=owner, top=applied)
         if isinstance(root, Mapping):
             for part in _concatenated(root):
+                if applied and not part.get("kind"):
+                    read_file_pins(part, self._commands)
                 self._mapping(part, "", self._root_scope(part, scope))
                 self._walk()
         else:
@@ -165,11 +168,19 @@ class ObjectReader:
         return read_relabelling(mapping, scope.kind, self._names)
 
     def _known_parts(self, mapping: Mapping, keys: set[str], parent: str, scope: _Scope) -> None:
-        """Reads a container, a Prometheus rule or a volume."""
+        """Reads a container, an image, a Prometheus rule or a volume."""
         if "command" in keys or ("args" in keys and (scope.owner in (UNNAMED, OTHER) or "image" in keys)):
             # Deep in a fragment, as in a chart's values, arguments with no program are seldom a component's.
             sure = scope.owner or parent in ("", "-", "containers")
             read_container(mapping, scope.owner, self._commands if sure else self._commands.maybe_foreign())
+        # Outside an object, a plain image may be Docker Compose's or a CI job's, and never run in a cluster.
+        is_deployed = "image" in keys and (
+            scope.kind or parent == "containers" or type(mapping.get("image")) is Mapping
+        )
+        if is_deployed and scope.kind not in WORKLOADS:
+            read_image(mapping, self._commands)
+        if not keys.isdisjoint(AMI_KEYS):
+            read_node_image(mapping, self._commands)
         if "expr" in keys and ("alert" in keys or "record" in keys):
             self._inventory.rules += 1
         if parent == "volumes" or (parent == "spec" and scope.kind == "PersistentVolume"):
@@ -212,6 +223,8 @@ class ObjectReader:
         noted = not is_borrowed and self._names.key(key, parent, scope.kind, scope.owner)
         if name == "items" and scope.top:
             return _Scope(top=True, listed=scope.listed)
+        if name == "etcd" and scope.cluster and isinstance(value, Mapping):
+            read_etcd(value, self._commands)
         if name in _GATE_KEYS:
             self._gate_field(name, value, parent, scope.owner)
             return None
@@ -286,6 +299,7 @@ class ObjectReader:
             read_grants(mapping, commands)
         elif kind == "StorageClass" and not is_custom_api(api_version):
             read_provisioner(mapping, commands)
+        read_object_pins(mapping, api_version, kind, commands)
         is_built_in = _API_VERSION.fullmatch(api_version) and not is_custom_api(api_version)
         if is_built_in:
             read_namespace(mapping, kind, commands)

@@ -42,6 +42,7 @@ class TerraformPart(NamedTuple):
     tree: Node  # A manifest comes as a tree of its own, or as its text.
     renamed: bool = False  # The provider's schema names its fields, not Kubernetes'.
     manifest_line: int = 0  # Set if it has to hold an object.
+    resource: str = ""  # Its type, or `module`. The tree then has one key, with the body.
 
 
 def read_terraform(source: str | Mapping) -> Iterator[TerraformPart]:
@@ -65,7 +66,8 @@ def _parts(file: HclBlock) -> Iterator[TerraformPart]:
             default = block.attributes.get("default") or Items([])
             yield TerraformPart(Mapping([(Scalar(label, block.type.line), default)]))
         else:
-            yield TerraformPart(Mapping([(block.type, _mapping(block, camel=False))]))
+            body = Mapping([(block.type, _mapping(block, camel=False))])
+            yield TerraformPart(body, resource="module" if block.type.text == "module" else resource)
 
 
 def _kind(resource: str) -> tuple[str, str] | None:

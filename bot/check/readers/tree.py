@@ -62,6 +62,20 @@ def scalars(node: Node | None) -> list[Scalar]:
     return [item for item in items if isinstance(item, Scalar)]
 
 
+def mappings(node: Node | None) -> list[Mapping]:
+    """A mapping, or the mappings of a list."""
+    items = node.items if isinstance(node, Items) else [node]
+    return [item for item in items if isinstance(item, Mapping)]
+
+
+def mapping_at(mapping: Mapping, *keys: str) -> Mapping:
+    """The mapping under those keys, or an empty one."""
+    for key in keys:
+        inner = mapping.get(key)
+        mapping = inner if isinstance(inner, Mapping) else Mapping([])
+    return mapping
+
+
 class TreeBuilder:
     """Builds the trees of one file, whose documents share one allowance for aliases."""
 

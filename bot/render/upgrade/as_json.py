@@ -3,6 +3,7 @@
 from typing import Any
 
 from bot.catalog.bugs import Bug
+from bot.catalog.bundled import Move
 from bot.catalog.removals import RemovedApi
 from bot.model.change import Change, pr_url
 from bot.model.lifecycle import Event, GateChange
@@ -12,7 +13,6 @@ from bot.render.cve import exposure_json
 from bot.render.findings import bug_json, fix_pr
 from bot.render.project_notes import project_upgrade_json
 from bot.render.upgrade.priority import priority_json
-from bot.reports.bundled import Move
 from bot.reports.enabled_by_default import EnabledGate
 from bot.reports.route import Hop
 from bot.reports.upgrade import UpgradeReport

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from bot.catalog.bugs import Bug, bug_priority
+from bot.catalog.bundled import EtcdStep
 from bot.model.analysis import SEVERE
 from bot.model.projects import project_named
 from bot.model.skew import SKEW_POLICY, skew_limit
@@ -11,7 +12,6 @@ from bot.model.version import minor_name
 from bot.render.answer import Block, Bullets, Button, Heading, Line, Text, bold, joined, link
 from bot.render.findings import fix_line, fix_link
 from bot.render.sections import Depth, Row, Section
-from bot.reports.bundled import EtcdStep
 from bot.reports.route import Hop
 from bot.reports.upgrade import UpgradeReport
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from bot.catalog.bugs import Bug
+from bot.catalog.bundled import Bump, Move
 from bot.catalog.removals import RemovedApi
 from bot.model.change import Change
 from bot.model.lifecycle import Event, GateChange
@@ -25,7 +26,6 @@ from bot.render.markdown import excerpt
 from bot.render.project_notes import project_section
 from bot.render.sections import Depth, Row, Section, rows_of
 from bot.render.timeline import use_instead
-from bot.reports.bundled import Bump, Move
 from bot.reports.enabled_by_default import EnabledGate
 from bot.reports.filters import HiddenNote, WhyHidden
 from bot.reports.risks import Exposure

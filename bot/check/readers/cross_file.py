@@ -1,0 +1,32 @@
+"""What can be told only once every file has been read, since one object may refer to another in any file."""
+
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from bot.check.readers.add_ons import publisher_of
+from bot.check.readers.budgets import Budget, WorkloadIndex
+from bot.check.usage import Inventory, Usage
+
+_RETAGGED = "a Kustomization gives this image another tag"
+
+
+@dataclass(slots=True)
+class CrossFile:
+    workloads: WorkloadIndex = field(default_factory=WorkloadIndex)
+    budgets: list[tuple[Usage, Budget]] = field(default_factory=list)
+    repositories: dict[str, set[str]] = field(default_factory=dict)  # The addresses of HelmRepositories, by name.
+    charts: list[tuple[Usage, str]] = field(default_factory=list)  # Each with the name of its HelmRepository.
+    images: list[Usage] = field(default_factory=list)  # The add-ons that workloads run.
+    retagged: set[str] = field(default_factory=set)  # The add-ons whose tags a Kustomization sets.
+
+    def add_to(self, inventory: Inventory) -> None:
+        for usage, budget in self.budgets:
+            if limit := budget.limit(self.workloads):
+                inventory.add(replace(usage, name=limit))
+        for chart, source in self.charts:
+            publishers = {publisher_of(chart.name, address) for address in self.repositories.get(source, [source])}
+            # Two clusters' folders may give one name to different repositories.
+            inventory.add(replace(chart, repository=publishers.pop() if len(publishers) == 1 else ""))
+        for image in self.images:
+            inventory.add(replace(image, uncertainty=_RETAGGED) if image.name in self.retagged else image)
