@@ -31,6 +31,7 @@ class ApiSpec(Struct, frozen=True, tag=True):
     types: Types
     subresources: tuple[tuple[str, str], ...] = ()  # API version and name: ("v1", "pods/exec").
     url: str = ""
+    descriptions: dict[str, str] = {}  # For search: what each field is for, if its name alone tells which it is.
 
 
 class ConfigPage(Struct, frozen=True, tag=True):

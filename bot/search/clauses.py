@@ -17,6 +17,7 @@ from bot.search.terms import Phrase, Word, stem
 _MOST_CLAUSES = 24  # Which of them a change matches is read from the bits of a 32-bit float.
 _SENTENCE_WORDS = 6  # With this many words, no note is expected to have them all.
 _SENTENCE_WORDS_IN_RANGE = 4  # Words that come with `from:` or `to:` usually describe a symptom.
+_MOST_TOPIC_WORDS = 4
 _PR_DIGITS = 5  # A shorter number is more likely a size or a port.
 
 # A word's weight is its rarity among the notes, scaled by these.
@@ -29,6 +30,7 @@ _MOST_PLAIN_RARITY = 6.5  # In a sentence, a word that is rare in the notes is o
 _LEAST_PROGRAM_RARITY = 3.0  # Many notes name a program, yet a note about another program is no answer.
 
 _PROGRAMS = frozenset({"kubelet", "kubeadm", "kubectl", "scheduler", "apiserver"})
+_WITHIN_NAMES = frozenset({"and", "at", "in", "of", "to"})  # As in "encryption at rest".
 _ALTERNATIVES = re.compile(r"[a-z]+/[a-z]+")  # As in "cpu/memory".
 _PR_OR_CVE = re.compile(rf"#\d{{1,9}}|{CVE_PATTERN}", re.I)
 _MINOR = re.compile(r"1\.\d+(?:\.\d+)?")
@@ -49,6 +51,7 @@ class ParsedQuery:
     words: list[Word] = field(default_factory=list)
     clauses: list[Clause] = field(default_factory=list)
     is_sentence: bool = False  # It is a sentence or a log, so a good note may lack some of its words.
+    is_topic: bool = False  # It only names something, as "cert rotation" does, and asks nothing about it.
     about_failure: bool = False
     asks_if_gone: bool = False
     steps: set[str] = field(default_factory=set)  # Those asked about: removed, deprecated...
@@ -88,7 +91,16 @@ def parse_query(
 
     heaviest = sorted(query.clauses, key=lambda clause: -clause.weight)[:_MOST_CLAUSES]
     query.clauses = sorted(heaviest, key=lambda clause: clause.place)
+    query.is_topic = rest == text and not verbatim and _is_topic(query, index)
     return query
+
+
+def _is_topic(query: ParsedQuery, index: SearchIndex) -> bool:
+    if query.is_sentence or query.about_failure or query.asks_if_gone or query.steps or query.unknown_words:
+        return False
+    if not 0 < len(query.clauses) <= _MOST_TOPIC_WORDS or any(each.tag or each.word.is_flag for each in query.clauses):
+        return False
+    return all(word.letters in _WITHIN_NAMES or not index.vocabulary.is_ignored(word.text) for word in query.words)
 
 
 def _is_sentence(text: str, typed: Sequence[Word], has_range: bool, index: SearchIndex) -> bool:

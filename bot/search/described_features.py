@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 from bot.model.reference import Feature
 from bot.search.index import SearchIndex
-from bot.search.terms import Word
+from bot.search.terms import Word, stem
 
 _OPENING = 200  # A note says what a feature is in its first words.
 _MOST_WORDS = 12
@@ -20,7 +20,9 @@ _ENOUGH = 0.5  # Of the words' weight, for a feature to be offered at all.
 _NOTES_BONUS = 0.2  # A feature has more notes than each of its parts.
 _GATE_BONUS = 0.2  # With a gate, its stages are known and not just planned.
 _GATE = re.compile(r"feature[ -]?gates?", re.I)
-_PADDING = "support feature enable kubernetes kep add allow new mode native"
+_PADDING = frozenset(
+    map(stem, ("support", "feature", "enable", "kubernetes", "kep", "add", "allow", "new", "mode", "native"))
+)
 
 
 class FeatureMatch(NamedTuple):
@@ -42,8 +44,7 @@ _descriptions: "WeakKeyDictionary[SearchIndex, list[_Description]]" = WeakKeyDic
 def matches(text: str, index: SearchIndex) -> list[FeatureMatch]:
     """The best first. A feature beats its parts, which have more words to their names and fewer notes."""
     words = [part for word in _content(_GATE.sub("", text), index) for part in word.split()][:_MOST_WORDS]
-    padding = stems_of(_PADDING, index)
-    words = [word for word in words if word.stems[0] not in padding] or words
+    words = [word for word in words if word.stems[0] not in _PADDING] or words
     if not words:
         return []
     described = _descriptions_of(index)
@@ -62,6 +63,15 @@ def stems_of(text: str, index: SearchIndex) -> frozenset[str]:
     return frozenset(stem for word in _content(text, index) for stem in word.stems)
 
 
+def name_stems(feature: Feature, index: SearchIndex) -> tuple[frozenset[str], ...]:
+    """The telling stems of its gate, and those of its KEP's title."""
+    return tuple(filter(None, (stems_of(name, index) - _PADDING for name in (feature.gate, feature.title))))
+
+
+def prominence(feature: Feature) -> float:
+    return 1 + _NOTES_BONUS * math.log1p(len(feature.note_ids)) + (_GATE_BONUS if feature.gate else 0)
+
+
 def _descriptions_of(index: SearchIndex) -> list[_Description]:
     if index not in _descriptions:
         _descriptions[index] = [_describe(feature, index) for feature in index.catalog.features]
@@ -75,8 +85,7 @@ def _content(text: str, index: SearchIndex) -> list[Word]:
 
 
 def _describe(feature: Feature, index: SearchIndex) -> _Description:
-    padding = stems_of(_PADDING, index)
-    names = tuple(filter(None, (stems_of(name, index) - padding for name in (feature.gate, feature.title))))
+    names = name_stems(feature, index)
     used = Counter(stem for note in index.catalog.notes_on(feature) for stem in stems_of(note.text[:_OPENING], index))
     often = max(len(feature.note_ids) * _OFTEN, 1)
     strengths = {stem: _NOTES_STRENGTH * min(count / often, 1) for stem, count in used.items()}
@@ -97,7 +106,6 @@ def _match(
     if covered < _ENOUGH or not named:
         return None
     feature = described.feature
-    prominence = 1 + _NOTES_BONUS * math.log1p(len(feature.note_ids)) + (_GATE_BONUS if feature.gate else 0)
     has_every_word = min(strengths) >= _ENOUGH
     is_certain = has_every_word and (len(stems) > 1 or named >= _ENOUGH)
-    return FeatureMatch(feature, covered**2 * (1 + named) * prominence, has_every_word, is_certain)
+    return FeatureMatch(feature, covered**2 * (1 + named) * prominence(feature), has_every_word, is_certain)

@@ -1,7 +1,8 @@
 """What the index holds for each change: terms to rank by, tags to filter by, and its weight among equal matches."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal
@@ -22,6 +23,7 @@ WeightField = Literal["lookup", "chore", "incident"]
 _MOST_REPEATS = 3  # A word that a note repeats more often does not make it a better match.
 _PARAPHRASED_STEPS = ("beta", "ga", "removed", "renamed")  # "Promoted to v1" is found by "GA", which it does not say.
 _STEP_STEMS = frozenset(map(stem, ("alpha", "beta", "ga", "stable", "deprecated", "removed", "default", "locked")))
+_FIELD_NAME = re.compile(r"\b[a-z]+[A-Z]\w+")
 _MOST_FEATURES = 2  # A note that announces more is a list, and describes none of them.
 _DESCRIPTION_STATEMENTS = 2
 _LONGEST_DESCRIPTION = 400
@@ -58,6 +60,8 @@ class AnnouncementStems(Struct, frozen=True, array_like=True, gc=False):
     scope: str
     moves_feature: bool  # It announces a stage of a feature.
     kep: str  # That feature's KEP, by number and title.
+    gate: str  # That feature's gate.
+    is_superseded: bool  # A later minor promoted that feature.
 
 
 @dataclass
@@ -65,8 +69,11 @@ class FeatureAliases:
     """Words that a note about a feature may leave out. With them, "Promoted `SomeGate`" is found by what it does."""
 
     kep: str = ""
+    gate: str = ""
+    is_superseded: bool = False
     names: list[str] = field(default_factory=list)  # The gate, and the title of its KEP.
-    descriptions: list[str] = field(default_factory=list)  # How the feature's other announcements open.
+    # How the feature's other announcements open, and what the API spec says of the fields that they name.
+    descriptions: list[str] = field(default_factory=list)
 
 
 def schema() -> tantivy.Schema:
@@ -116,7 +123,8 @@ class Documents:
         counts = _count_tokens(catalog)
         self.analyzer = Analyzer.learn(counts)
         self._vocabulary = Vocabulary(self.analyzer)
-        self._aliases = _find_aliases(catalog, self.analyzer)
+        self._fields = _field_descriptions(catalog)
+        self._aliases = _find_aliases(catalog, self.analyzer, self._fields)
         self.announcements = [self._announcement_stems(change) for change in catalog.changes]
         self.spellings = self._count_spellings(counts)
 
@@ -184,13 +192,13 @@ class Documents:
         return terms
 
     def _alias_terms(self, change: Change) -> set[str]:
+        aliases = self._aliases.get(change.id) or FeatureAliases()
         terms: set[str] = set()
-        if aliases := self._aliases.get(change.id):
-            for text in (*aliases.names, *aliases.descriptions):
-                terms.update(self._text_terms(text, iter(())))
-            terms -= _STEP_STEMS  # The steps that the feature's other notes announce are not this note's.
-            for step in change.analysis.announcement.opening.steps:
-                terms.update(step_term(step, each) for each in self._stems(" ".join(aliases.names)))
+        for text in (*aliases.names, *aliases.descriptions, *_fields_named(change, self._fields)):
+            terms.update(self._text_terms(text, iter(())))
+        terms -= _STEP_STEMS  # The steps that the feature's other notes announce are not this note's.
+        for step in change.analysis.announcement.opening.steps:
+            terms.update(step_term(step, each) for each in self._stems(" ".join(aliases.names)))
         return terms
 
     def _guide_removals(self, change: Change) -> list[Passage]:
@@ -210,6 +218,8 @@ class Documents:
             scope=self._stems(announcement.scope)[-1] if announcement.scope else "",
             moves_feature=aliases is not None or announcement.kind == "promotes",
             kep=aliases.kep if aliases else "",
+            gate=aliases.gate if aliases else "",
+            is_superseded=aliases is not None and aliases.is_superseded,
         )
 
     def _passage_stems(self, change: Change, passage: Passage, other_names: Sequence[str] = ()) -> PassageStems:
@@ -288,17 +298,35 @@ def _weights(change: Change, newest_minor: int) -> dict[WeightField, float]:
     return {"lookup": lookup * chore, "chore": lookup, "incident": incident * chore}
 
 
-def _find_aliases(catalog: Catalog, analyzer: Analyzer) -> dict[str, FeatureAliases]:
+def _find_aliases(catalog: Catalog, analyzer: Analyzer, fields: Mapping[str, str]) -> dict[str, FeatureAliases]:
     """By change id, for each note that announces a stage of a feature."""
     aliases: dict[str, FeatureAliases] = {}
     for feature, notes in _announcing_notes(catalog, analyzer).items():
         kep = f"KEP-{feature.keps[0].number}: {feature.title}" if feature.title else ""
         descriptions = {note.id: _description(note) for note in notes}
+        promoted = [event.version.minor for event in catalog.gate(feature.gate).events if event.step in ("beta", "ga")]
+        promoted += [note.releases[-1].minor for note in notes if note.analysis.announcement.kind == "promotes"]
+        described_fields = {text for note in catalog.notes_on(feature) for text in _fields_named(note, fields)}
         for note in notes:
-            found = aliases.setdefault(note.id, FeatureAliases(kep))
+            is_superseded = note.releases[-1].minor < max(promoted, default=0)
+            found = aliases.setdefault(note.id, FeatureAliases(kep, feature.gate, is_superseded))
             found.names += filter(None, (feature.gate, feature.title))
             found.descriptions += [text for other, text in descriptions.items() if other != note.id]
+            found.descriptions += described_fields
     return aliases
+
+
+def _field_descriptions(catalog: Catalog) -> Mapping[str, str]:
+    """By name, from the newest API spec."""
+    specs = [reference.api for reference in catalog.references.values() if reference.api]
+    return specs[-1].descriptions if specs else {}
+
+
+def _fields_named(note: Change, fields: Mapping[str, str]) -> list[str]:
+    """The descriptions of the fields that a note adds or promotes."""
+    if note.analysis.announcement.kind not in ("adds", "promotes"):
+        return []
+    return [fields[name] for name in _FIELD_NAME.findall(note.text) if name in fields]
 
 
 def _description(note: Change) -> str:

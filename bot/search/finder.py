@@ -11,6 +11,7 @@ from bot.catalog.coverage import unread_guide
 from bot.errors import BadInput
 from bot.model.change import Change
 from bot.model.lifecycle import Event
+from bot.model.reference import Feature
 from bot.model.version import Version
 from bot.search.clauses import ParsedQuery, parse_query
 from bot.search.documents import WeightField
@@ -32,6 +33,7 @@ from bot.search.query import (
 from bot.search.ranking import Ranking, all_of, unscored
 from bot.search.reranking import DEPTH, Reranker
 from bot.search.terms import phrase_words
+from bot.search.topics import described_feature, latest_announcements, named_features
 
 PAGE = 5
 _MOST_PARTIAL = 25  # So many changes are offered when they need not have every word.
@@ -45,6 +47,7 @@ _RETRY_GAIN = 2  # Results outside a filter replace weak ones inside it if they 
 _ENOUGH_OF_WORDS = 0.6
 _ENOUGH_OF_SENTENCE = 0.4
 _ENOUGH_IN_RANGE = 0.29  # One upgrade has few notes, so a chance match is less likely.
+_ENOUGH_FOR_FEATURE = 0.8  # With this much, the feature that the best result announces is what was asked about.
 _FULL_COVERAGE = 0.9  # With more, the best result lacks at most a word that tells little.
 _UNKNOWN_WORD_WEIGHT = 0.6  # A word that no note has counts for this share of the rarest word.
 _UNKNOWN_IN_SENTENCE = 3  # A sentence may have so many unknown words for each known one, since it names its own things.
@@ -68,6 +71,7 @@ class SearchResults:
     explanations: Sequence[Explanation] = ()
     gaps: Sequence[str] = ()  # In the data that explains the query.
     timeline: Sequence[Event] = ()
+    features: Sequence[Feature] = ()  # Those that the words name or describe, the main one first.
     preferred_minors: Sequence[int] = ()
     # The constraints that left no full match, each with the number of matches without it.
     emptied_by: list[tuple[Constraint, int]] = field(default_factory=list)
@@ -126,8 +130,8 @@ def find(
     results = run(request._replace(text=text))
     if results.constraints and text and (results.weak or not results.total):
         results.retry = _retry(results, run)
-    is_plain_text = not (results.constraints or results.condensed or results.explanations or results.timeline)
-    if is_plain_text and not looks_like_log(text):
+    is_explained = results.explanations or results.timeline or results.features
+    if not (is_explained or results.constraints or results.condensed or looks_like_log(text)):
         has_full_match = results.coverage > _FULL_COVERAGE
         results.off_topic = is_off_topic(text, results.query, index, has_full_match=has_full_match)
         results.weak |= results.off_topic
@@ -179,6 +183,9 @@ def _search(
         if not results.timeline:
             results.explanations = retired_kinds(text, index) or removed_flags(text, index.history)
 
+    if query.is_topic and not constraints:
+        results.features = named_features(query, index)
+
     if not has_text:
         _Search(index, results).list_newest()
     elif query.clauses and not _is_nonsense(query):
@@ -207,12 +214,26 @@ class _Search:
     def rank(self) -> None:
         results = self._results
         cited = cited_changes(results.explanations, results.timeline, self._query.steps)
+        for feature in results.features:
+            cited.history.update(latest_announcements(feature, self._index))
         ranking = Ranking(self._index, self._query, cited)
-        reranker = Reranker(self._index, self._query)
+        reranker = Reranker(self._index, self._query, [feature.gate for feature in results.features])
         if self._query.is_sentence:
             self._rank_sentence(ranking, reranker)
         elif ranked := self._rank_words(ranking, reranker):
             self._judge_words(ranking, reranker, ranked[0])
+        self._add_described_feature()
+
+    def _add_described_feature(self) -> None:
+        """A note that announces a feature may be years old, so the answer also says how the feature stands now."""
+        results = self._results
+        is_answered = results.features or results.explanations or results.timeline
+        is_sure = results.coverage >= _ENOUGH_FOR_FEATURE and not results.weak
+        asks_for_more = results.constraints or self._query.about_failure or self._query.steps
+        if is_answered or asks_for_more or not is_sure:
+            return
+        if feature := described_feature(results.ranked, self._query, self._index):
+            results.features = [feature]
 
     def _rank_words(self, ranking: Ranking, reranker: Reranker) -> list[int]:
         """Finds the changes with every word. The first page may also have some that lack a word, and says which."""

@@ -1,7 +1,7 @@
 """Reorders the best matches by what each note announces, which counting its words cannot tell."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from bot.model.analysis import RETIRING_STEPS, AnnouncementKind
 from bot.search.clauses import ParsedQuery
@@ -32,6 +32,12 @@ _TOPIC_KIND_BONUS: Mapping[AnnouncementKind, float] = {
 }
 _FAILURE_KIND_BONUS: Mapping[AnnouncementKind, float] = {"promotes": 0.08, "fixes": 0.05, "instruments": -0.1}
 
+# A bare topic has no words to tell its notes apart, so what is current counts for more.
+_NAMED_FEATURE_BONUS = 0.4  # It announces the latest stage of a feature that the topic names.
+_TOPIC_SCOPE_PENALTY = 0.35  # This is added to `_SCOPE_PENALTY`.
+_STALE_PENALTY = 0.05  # For each minor of its age,
+_RECENT_AGE = 10  # beyond this many.
+
 # These scale a bonus down.
 _FAILURE_SCALE = 0.6  # The words of a failure are less often a note's subject.
 _LATER_PASSAGE_SCALE = 0.8  # A later statement counts for less than the opening.
@@ -41,8 +47,10 @@ _ENOUGH_OF_QUERY = 0.5  # A statement with this share of the query's weight is a
 
 
 class Reranker:
-    def __init__(self, index: SearchIndex, query: ParsedQuery) -> None:
+    def __init__(self, index: SearchIndex, query: ParsedQuery, gates: Collection[str] = ()) -> None:
+        """`gates` are those of the features that a bare topic names."""
         self._index = index
+        self._gates = gates
         self._query = query
         self._topic = [clause for clause in query.clauses if not (clause.is_step or clause.tag)] or query.clauses
         self._topic_weight = sum(clause.weight for clause in self._topic)
@@ -87,7 +95,20 @@ class Reranker:
         if change.undone and not (about_failure and change.undone.how == "reversed"):
             bonus -= _UNDONE_PENALTY
         age = self._index.newest_minor - change.releases[-1].minor
+        if self._query.is_topic:
+            bonus += self._topic_bonus(number, age)
         return bonus - _AGE_PENALTY * min(age, _OLDEST_AGE)
+
+    def _topic_bonus(self, number: int, age: int) -> float:
+        announcement = self._index.announcements[number]
+        bonus = -_STALE_PENALTY * max(0, age - _RECENT_AGE)
+        # Few features stay alpha or beta for that long, whether or not a note says what became of them.
+        is_old_preview = age > _RECENT_AGE and not {"alpha", "beta"}.isdisjoint(announcement.opening.steps)
+        if announcement.gate in self._gates and not (announcement.is_superseded or is_old_preview):
+            bonus += _NAMED_FEATURE_BONUS
+        if announcement.scope and announcement.scope not in self._stems:
+            bonus -= _TOPIC_SCOPE_PENALTY
+        return bonus
 
     def _passage_bonus(self, passage: PassageStems, scope: str = "", *, steps_count: bool = True) -> float:
         share = self._share(passage, scope)

@@ -5,6 +5,7 @@ which are HTML within Markdown.
 """
 
 import re
+from collections import defaultdict
 
 from msgspec import Struct, field
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -34,6 +35,8 @@ _PACKAGE = re.compile(r"^package: *(\S+)", re.M)
 _SECTION = re.compile(r"^## `(\w+)`\s*\{#([\w-]+)\}", re.M)
 _DEFAULT = re.compile(r"\bDefaults?:\s*(.+?)\s*(?:\n\n|\n(?:Note|Deprecated)\b|\Z)", re.S)
 _REMARK = re.compile(r" \([a-z ]+\)$")  # `0 (disabled)`.
+_SENTENCE_END = re.compile(r"(?<=\.)\s+|\n+")
+_FEW_FIELDS = 2
 _METRIC = re.compile(r"[a-zA-Z_:][a-zA-Z0-9_:]*")
 _OWN_MINOR = re.compile(rf"^## Metrics \({MINOR_PATTERN}", re.M)
 
@@ -102,7 +105,29 @@ def read_api_spec(text: str, minor: int) -> ApiSpec:
         for name, schema in schemas.items()
     }
     url = f"https://github.com/kubernetes/kubernetes/blob/release-{minor_name(minor)}/api/openapi-spec/swagger.json"
-    return ApiSpec(minor, tuple(kinds), _reachable(types, kinds), tuple(sorted(subresources)), url)
+    return ApiSpec(
+        minor, tuple(kinds), _reachable(types, kinds), tuple(sorted(subresources)), url, _descriptions(schemas)
+    )
+
+
+def _descriptions(schemas: dict[str, _Schema]) -> dict[str, str]:
+    """What each field is for, if it has a name of several words and one meaning, as `resizePolicy` has."""
+    meanings: defaultdict[str, set[str]] = defaultdict(set)
+    for schema in schemas.values():
+        for name, value in schema.properties.items():
+            if not name.islower() and not deprecation(value.description):
+                meanings[name].add(_description(value, schemas))
+    return {name: texts.pop() for name, texts in meanings.items() if len(texts) == 1}
+
+
+def _description(schema: _Schema, schemas: dict[str, _Schema]) -> str:
+    """Its first sentence. If its value has only a few fields, the first two sentences on each say more."""
+    sentences = _SENTENCE_END.split(schema.description)[:1]
+    value = schemas.get(_type_key((schema.items or schema).ref))
+    if value and len(value.properties) <= _FEW_FIELDS:
+        for inner in value.properties.values():
+            sentences += _SENTENCE_END.split(inner.description)[:2]
+    return " ".join(sentences)
 
 
 def _split_path(path: str) -> tuple[str, str, bool]:
