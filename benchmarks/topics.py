@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.data import load_catalog
+from bot.commands.topics import current_features
 from bot.render.search import results_answer
 from bot.search.finder import find
 from bot.search.index import SearchIndex
@@ -48,7 +49,7 @@ def _opens_well(row: Row, index: SearchIndex) -> bool:
     results = find(index, row["query"])
     if not row["gates"]:
         return bool(results.ranked) and results.ranked[0].releases[-1].minor >= _RECENT_MINOR
-    first_line = results_answer(results, index.catalog).summary
+    first_line = results_answer(results, index.catalog, (), current_features(results, index)).summary
     return bool(_STAGE.search(first_line)) and not set(row["gates"]).isdisjoint(re.findall(r"\w+", first_line))
 
 

@@ -8,6 +8,7 @@ from msgspec import json
 
 from bot.catalog.project_notes import read_lines, stale_notes
 from bot.commands.command import Json, LookupContext, Result
+from bot.commands.topics import current_features
 from bot.errors import BadInput
 from bot.model.projects import KUBERNETES, PROVIDERS, Project, project_named
 from bot.model.version import ProjectVersion, minors_in, parse_project_version, split_range
@@ -116,7 +117,8 @@ def _with_matches(matches: ProjectMatches, found: SearchResults, context: Lookup
         return replace(alone, blocks=[*alone.blocks, share_row(" ".join(["search", *names, str(found.request)]))])
     theirs = matches_answer(matches, _BESIDE_KUBERNETES if found.size == PAGE else found.size)
     reserved = len(json.encode(to_blocks(theirs.blocks)))
-    ours = results_answer(found, context.catalog, context.watches, reserved)
+    features = current_features(found, context.snapshot.index)
+    ours = results_answer(found, context.catalog, context.watches, features, reserved)
     # Kubernetes' own notes say much of etcd and containerd, and little of add-ons and providers.
     is_shared_subject = all(project.kind in ("node", "runtime") for project in matches.projects)
     is_ours_better = is_explained or (is_shared_subject and found.order != "closest")

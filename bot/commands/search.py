@@ -5,6 +5,7 @@ from dataclasses import replace
 from bot.commands.command import Lookup, LookupContext, Result
 from bot.commands.last_upgrade import read_symptom, with_scope
 from bot.commands.project_notes import with_project_notes
+from bot.commands.topics import current_features
 from bot.render.search import results_answer, results_json
 from bot.search.finder import PAGE, find
 
@@ -23,8 +24,10 @@ def search_result(text: str, context: LookupContext, size: int = PAGE) -> Result
 def _found(text: str, context: LookupContext, size: int, reserved: int = 0) -> Result:
     clusters = {watch.name: watch.version for watch in (*context.shared_watches, *context.watches)}
     found = find(context.snapshot.index, text, clusters, [watch.version for watch in context.watches], size)
+    features = current_features(found, context.snapshot.index)
     result = Result(
-        lambda: results_answer(found, context.catalog, context.watches, reserved), lambda: [results_json(text, found)]
+        lambda: results_answer(found, context.catalog, context.watches, features, reserved),
+        lambda: [results_json(text, found, features)],
     )
     return with_project_notes(result, found, text, context)
 

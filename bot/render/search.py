@@ -14,9 +14,11 @@ from bot.model.version import Version, minor_name
 from bot.model.watch import Watch
 from bot.render.answer import Answer, Aside, Block, Button, Controls, Line, Menu, Text, bold, code, joined, plain
 from bot.render.change import badges, change_json, change_line, shipped, sig_names
+from bot.render.feature_stage import feature_headline
 from bot.render.fixed import states_line
 from bot.render.slack import MESSAGE_SIZE, to_blocks
 from bot.render.timeline import explanation_block, timeline_blocks
+from bot.reports.feature import FeatureHistory
 from bot.reports.fixed import Subject
 from bot.search.filters import ALL_VERSIONS, Constraint
 from bot.search.finder import PAGE, Retry, SearchResults, without
@@ -30,12 +32,17 @@ _ROOM_FOR_HINTS = 500  # Hints may be added to any answer.
 _SAFE_QUERY_LENGTH = 40
 _SAFE_DETAILS_LENGTH = 1800
 _LINK_LENGTH = 150
+_FEATURE_LENGTH = 600
 _SHOWN_QUERY = 100
 _MOST_NAMED = 3
 
 
 def results_answer(
-    results: SearchResults, catalog: Catalog, watches: Sequence[Watch] = (), reserved: int = 0
+    results: SearchResults,
+    catalog: Catalog,
+    watches: Sequence[Watch] = (),
+    features: Sequence[FeatureHistory] = (),
+    reserved: int = 0,
 ) -> Answer:
     """A page of five fits in one Slack message, which is all that an acknowledgement or a click can carry.
 
@@ -43,7 +50,10 @@ def results_answer(
     """
     if results.declined:
         return _declined(results)
-    opening: list[Block] = [*map(explanation_block, results.explanations), *timeline_blocks(results.timeline)]
+    today = [Text(feature_headline(each), Button("History", f"feature {each.feature.gate}")) for each in features]
+    opening: list[Block] = [*map(explanation_block, results.explanations), *today]
+    if not (features and _has_unasked_gate(results)):
+        opening += timeline_blocks(results.timeline)
     summary: Line = ""
     if results.retry:
         summary = _retried(results, results.retry)
@@ -54,7 +64,7 @@ def results_answer(
     if remarks := list(_remarks(results, catalog)):
         opening.append(Aside(joined(remarks, " ")))
     details = {change: _details(change, results, catalog, watches) for change in results.page}
-    needs_fitting = results.size <= PAGE and bool(reserved or summary or _may_be_too_long(results, details))
+    needs_fitting = results.size <= PAGE and bool(reserved or summary or _may_be_too_long(results, details, len(today)))
     for excerpt_length, menu_options in _SIZES:
         blocks = opening.copy()
         for change, detail in details.items():
@@ -63,7 +73,7 @@ def results_answer(
         blocks += [Controls(row) for row in (list(_buttons(results)), list(_menus(results, menu_options))) if row]
         if not needs_fitting or len(json.encode(to_blocks(blocks))) <= MESSAGE_SIZE - _ROOM_FOR_HINTS - reserved:
             break
-    return Answer(plain(joined([summary, headline], " ")), blocks)
+    return Answer(plain(today[0].body if today else joined([summary, headline], " ")), blocks)
 
 
 def _declined(results: SearchResults) -> Answer:
@@ -72,14 +82,19 @@ def _declined(results: SearchResults) -> Answer:
     return Answer(plain(line), [Text(line), Controls([button])] if results.total else [Text(line)])
 
 
-def _may_be_too_long(results: SearchResults, details: dict[Change, str]) -> bool:
+def _has_unasked_gate(results: SearchResults) -> bool:
+    """To someone who did not name the gate, its own steps, such as "deprecated", would read as its feature's."""
+    return any(event.category == "gate" and event.name not in results.request.text for event in results.timeline[:1])
+
+
+def _may_be_too_long(results: SearchResults, details: dict[Change, str], features: int) -> bool:
     if results.timeline or results.explanations or len(str(results.request)) > _SAFE_QUERY_LENGTH:
         return True
     length = sum(len(detail) + _LINK_LENGTH * change.text.count("://") for change, detail in details.items())
-    return length > _SAFE_DETAILS_LENGTH
+    return length + features * _FEATURE_LENGTH > _SAFE_DETAILS_LENGTH
 
 
-def results_json(typed: str, results: SearchResults) -> dict[str, Any]:
+def results_json(typed: str, results: SearchResults, features: Sequence[FeatureHistory] = ()) -> dict[str, Any]:
     """`results` always obey the filters, which scripts rely on. What a retry found is under `retry`."""
     retry = results.retry
     return {
@@ -93,6 +108,7 @@ def results_json(typed: str, results: SearchResults) -> dict[str, Any]:
         "corrections": results.query.corrections,
         "emptied_by": [str(constraint) for constraint, _ in results.emptied_by],
         "answers": [plain(explanation_block(explanation).body) for explanation in results.explanations],
+        "features": [{"gate": each.feature.gate, "summary": plain(feature_headline(each))} for each in features],
         "timeline": [
             {"name": event.name, "step": event.step, "version": str(event.version), "url": event.url}
             | {"basis": event.source, "maybe_hidden": event.maybe_hidden}

@@ -25,6 +25,7 @@ _PARAPHRASED_STEPS = ("beta", "ga", "removed", "renamed")  # "Promoted to v1" is
 _STEP_STEMS = frozenset(map(stem, ("alpha", "beta", "ga", "stable", "deprecated", "removed", "default", "locked")))
 _FIELD_NAME = re.compile(r"\b[a-z]+[A-Z]\w+")
 _MOST_FEATURES = 2  # A note that announces more is a list, and describes none of them.
+_LONGEST_PREVIEW = 10  # Few features stay alpha or beta for more minors, whatever the notes go on to say.
 _DESCRIPTION_STATEMENTS = 2
 _LONGEST_DESCRIPTION = 400
 
@@ -61,7 +62,7 @@ class AnnouncementStems(Struct, frozen=True, array_like=True, gc=False):
     moves_feature: bool  # It announces a stage of a feature.
     kep: str  # That feature's KEP, by number and title.
     gate: str  # That feature's gate.
-    is_superseded: bool  # A later minor promoted that feature.
+    is_superseded: bool  # That feature has since reached a later stage.
 
 
 @dataclass
@@ -308,7 +309,9 @@ def _find_aliases(catalog: Catalog, analyzer: Analyzer, fields: Mapping[str, str
         promoted += [note.releases[-1].minor for note in notes if note.analysis.announcement.kind == "promotes"]
         described_fields = {text for note in catalog.notes_on(feature) for text in _fields_named(note, fields)}
         for note in notes:
-            is_superseded = note.releases[-1].minor < max(promoted, default=0)
+            minor, steps = note.releases[-1].minor, note.analysis.announcement.opening.steps
+            is_old_preview = ("alpha" in steps or "beta" in steps) and catalog.newest_minor - minor > _LONGEST_PREVIEW
+            is_superseded = is_old_preview or minor < max(promoted, default=0)
             found = aliases.setdefault(note.id, FeatureAliases(kep, feature.gate, is_superseded))
             found.names += filter(None, (feature.gate, feature.title))
             found.descriptions += [text for other, text in descriptions.items() if other != note.id]

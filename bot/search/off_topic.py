@@ -58,7 +58,7 @@ def is_off_topic(text: str, query: ParsedQuery, index: SearchIndex, *, has_full_
     if leaning < _SMALL_TALK_LEANING:
         return True
     is_personal = _PERSONAL.search(text) is not None
-    if has_full_match or len(words) == 1:
+    if has_full_match or (len(words) == 1 and "foreign" not in sorts):
         return is_personal and sorts == {"foreign"}
     return is_personal or "foreign" in sorts
 

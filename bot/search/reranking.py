@@ -102,9 +102,7 @@ class Reranker:
     def _topic_bonus(self, number: int, age: int) -> float:
         announcement = self._index.announcements[number]
         bonus = -_STALE_PENALTY * max(0, age - _RECENT_AGE)
-        # Few features stay alpha or beta for that long, whether or not a note says what became of them.
-        is_old_preview = age > _RECENT_AGE and not {"alpha", "beta"}.isdisjoint(announcement.opening.steps)
-        if announcement.gate in self._gates and not (announcement.is_superseded or is_old_preview):
+        if announcement.gate in self._gates and not announcement.is_superseded:
             bonus += _NAMED_FEATURE_BONUS
         if announcement.scope and announcement.scope not in self._stems:
             bonus -= _TOPIC_SCOPE_PENALTY

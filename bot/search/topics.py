@@ -10,10 +10,11 @@ from bot.model.reference import Feature
 from bot.search.clauses import Clause, ParsedQuery
 from bot.search.described_features import name_stems, prominence
 from bot.search.index import SearchIndex
-from bot.search.terms import Word
 
 _BROAD = 5  # One word that more features have, such as "pod", names only a feature that is called just that.
 _ENOUGH_OF_NAME = 0.5  # `cgroups` says too little of `KubeletCgroupDriverFromCRI` to name it.
+_FEW_NOTES = 50  # A word that no more notes have, such as "nftables", names whatever has it.
+_WORDS_OF_DESCRIPTION = 3  # Fewer words fit many features, of which the best note tells of just one.
 _FIRST_FEW = 3
 _MOST_FEATURES = 5
 _NEAR = 0.75  # A feature with less than this share of the best score is a small part of the topic.
@@ -35,7 +36,7 @@ def named_features(query: ParsedQuery, index: SearchIndex) -> list[Feature]:
         if all(said):
             stems = {stem for forms in said for form in forms for stem in form}
             shares[name.feature] = max(shares.get(name.feature, 0), len(stems) / len(name.stems))
-    enough = 1 if len(query.words) == 1 and len(shares) > _BROAD else _ENOUGH_OF_NAME
+    enough = _enough_of_name(query, len(shares), index)
     scores = {feature: (1 + share) * prominence(feature) for feature, share in shares.items() if share >= enough}
     near = [feature for feature in scores if scores[feature] >= _NEAR * max(scores.values())]
     return sorted(near, key=lambda feature: (-scores[feature], feature.gate))[:_MOST_FEATURES]
@@ -43,13 +44,11 @@ def named_features(query: ParsedQuery, index: SearchIndex) -> list[Feature]:
 
 def described_feature(ranked: Sequence[Change], query: ParsedQuery, index: SearchIndex) -> Feature | None:
     """The feature that the best note is about, if one of the first few announces a stage of it."""
+    if len(query.clauses) < _WORDS_OF_DESCRIPTION:
+        return None
     for number in index.numbers(change.id for change in ranked[:_FIRST_FEW]):
         feature = index.catalog.feature(index.announcements[number].gate)
-        if feature is None or not (index.catalog.changes[number] is ranked[0] or ranked[0].id in feature.note_ids):
-            continue
-        # A topic's notes tell of many features, so one of them stands for it only if its gate has the topic's words.
-        gate = index.analyzer.word(feature.gate)
-        if not query.is_topic or all(_is_in(gate, clause) for clause in query.clauses):
+        if feature and (index.catalog.changes[number] is ranked[0] or ranked[0].id in feature.note_ids):
             return feature
     return None
 
@@ -64,9 +63,12 @@ def latest_announcements(feature: Feature, index: SearchIndex) -> list[str]:
     return found
 
 
-def _is_in(gate: Word, clause: Clause) -> bool:
-    """Its letters count too, since `NFTablesProxyMode` is not split as "nftables" is."""
-    return clause.word.letters in gate.letters or any(map(set(gate.stems).issuperset, clause.forms))
+def _enough_of_name(query: ParsedQuery, features: int, index: SearchIndex) -> float:
+    """The more common a topic's words, the more of a name they must say. `features` is how many have them all."""
+    if len(query.words) == 1 and features > _BROAD:
+        return 1
+    is_rare = max(clause.weight for clause in query.clauses) >= index.rarity(_FEW_NOTES)
+    return 0 if is_rare else _ENOUGH_OF_NAME
 
 
 def _candidates(clause: Clause, index: SearchIndex) -> list[_Name]:

@@ -1,0 +1,81 @@
+import json
+
+import pytest
+
+from bot.catalog.events import find_events
+from bot.commands.search import search_result
+from bot.model.lifecycle import GateList, GateSpec
+from bot.model.reference import Reference
+from bot.model.version import Version
+from bot.model.watch import Watch
+from bot.render.slack import to_messages
+from bot.sources.references import read_api_spec
+from tests.builders import NOW, catalog, change, context
+from tests.sources.pages import api_spec
+from tests.user import text_of
+
+ALPHA, BETA, GA = GateSpec(40, False, False, "Alpha"), GateSpec(41, True, False, "Beta"), GateSpec(42, True, True, "GA")
+LISTS = (GateList(42, {"KiteFlying": (ALPHA, BETA, GA), "NightKiteFlying": (ALPHA, BETA)}),)
+
+
+def spec():
+    document = json.loads(api_spec("Kite"))
+    document["definitions"]["io.toys.v1.Spec"]["properties"] |= {
+        "tailLength": {"description": "Steadies the toy in a gale. It may be nil."},
+        "stringColour": {"description": "Of the twine."},
+    }
+    document["definitions"]["io.toys.v1.Part"]["properties"]["stringColour"] = {"description": "Of a label."}
+    return read_api_spec(json.dumps(document), 42)
+
+
+CHANGES = (
+    change(1, "Added the alpha `KiteFlying` feature gate, and the field `tailLength`.", "1.40.0"),
+    change(2, "kubeadm: renamed the phase `kite-flying`.", "1.42.0"),
+    change(3, "Promoted `KiteFlying` to GA.", "1.42.0"),
+    change(4, "Marbles roll.", "1.10.0"),
+    change(5, "Marbles now roll further on a polished floor, in most kinds of weather.", "1.41.0"),
+    change(6, "Promoted `NightKiteFlying` to beta.", "1.41.0"),
+)
+KNOWN = catalog(*CHANGES, gate_lists=LISTS, events=find_events((), LISTS, ()), references=[Reference(42, spec())])
+
+
+def document(text):
+    return search_result(text, context(KNOWN)).documents()[0]
+
+
+def test_a_topic_opens_with_its_main_feature_and_then_the_latest_milestone():
+    answer = search_result("kite flying", context(KNOWN)).answer()
+    assert answer.summary.startswith("KiteFlying has been stable (GA) since 1.42 (#3)")
+    assert document("kite flying")["results"][0]["prs"] == [3]
+
+
+def test_a_longer_topic_names_a_part_of_the_feature():
+    assert [each["gate"] for each in document("night kites")["features"]] == ["NightKiteFlying"]
+
+
+@pytest.mark.parametrize("text", ["kite flying v:1.40", "kite flying crashes", "marbles"])
+def test_a_filter_a_failure_or_another_topic_opens_with_notes(text):
+    assert document(text)["features"] == []
+
+
+def test_a_recent_note_comes_before_an_old_one_that_is_closer():
+    assert [each["prs"] for each in document("marbles")["results"]] == [[5], [4]]
+
+
+def test_a_field_is_described_only_if_its_name_has_one_meaning():
+    assert spec().descriptions == {"tailLength": "Steadies the toy in a gale."}
+
+
+def test_the_description_of_a_field_finds_its_feature():
+    found = document("can i steady a toy in a gale")
+    assert [each["gate"] for each in found["features"]] == ["KiteFlying"]
+    assert {each["prs"][0] for each in found["results"][:2]} == {1, 3}
+
+
+@pytest.mark.parametrize(
+    ("versions", "is_marked"), [(("1.41.0", "1.42.0"), False), (("1.40.0", "1.42.0"), True), (("1.40.0",), True)]
+)
+def test_a_result_names_clusters_only_if_one_lacks_it(versions, is_marked):
+    watches = tuple(Watch("C1", f"prod-{at}", Version.parse(each), NOW) for at, each in enumerate(versions))
+    answer = search_result("polished floor", context(KNOWN, watches=watches)).answer()
+    assert ("prod-0" in text_of(to_messages(answer.summary, answer.blocks))) == is_marked
