@@ -34,7 +34,7 @@ CHANGES = (
     change(3, "Promoted `KiteFlying` to GA.", "1.42.0"),
     change(4, "Marbles roll.", "1.10.0"),
     change(5, "Marbles now roll further on a polished floor, in most kinds of weather.", "1.41.0"),
-    change(6, "Promoted `NightKiteFlying` to beta.", "1.41.0"),
+    change(6, "Lamps glow at night.", "1.41.0"),
 )
 KNOWN = catalog(*CHANGES, gate_lists=LISTS, events=find_events((), LISTS, ()), references=[Reference(42, spec())])
 
@@ -69,7 +69,7 @@ def test_a_field_is_described_only_if_its_name_has_one_meaning():
 def test_the_description_of_a_field_finds_its_feature():
     found = document("can i steady a toy in a gale")
     assert [each["gate"] for each in found["features"]] == ["KiteFlying"]
-    assert {each["prs"][0] for each in found["results"][:2]} == {1, 3}
+    assert {each["prs"][0] for each in found["results"]} == {1, 3}
 
 
 @pytest.mark.parametrize(
