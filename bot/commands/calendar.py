@@ -129,7 +129,9 @@ def _next_patch(word: str, command: str, context: LookupContext) -> Result:
         line = context.catalog.release_line(KUBERNETES, name) or ReleaseLine(name)
     planned = min((day.isoformat() for day in line.planned if day >= today), default=None)
     json = _line_json(KUBERNETES, line) | {"next_patch": planned}
-    return _result(command, calendar.next_patch(line, bool(word), today), [json], {})
+    has_ended = line.end_of_life is not None and line.end_of_life < today
+    replies: Replies = {"planned": Reply(True if planned else False if has_ended else None)}
+    return _result(command, calendar.next_patch(line, bool(word), today), [json], replies)
 
 
 def _fits_dates(rest: str, context: LookupContext) -> bool:

@@ -9,9 +9,11 @@ from bot.commands.command import Json, Lookup, LookupContext, Result
 from bot.errors import BadInput
 from bot.model.change import Change
 from bot.model.support import Cve, cve_id
-from bot.render.answer import Answer
-from bot.render.change import change_json
+from bot.render.answer import Answer, bold
+from bot.render.change import change_json, shipped, source_link
+from bot.render.cve import cve_facts
 from bot.render.fixed import states_line
+from bot.render.reply import Replies, Reply
 from bot.render.show import mentions_answer, show_answer, show_json
 from bot.reports.fixed import Subject
 
@@ -66,7 +68,18 @@ def _json(subject: _Shown) -> list[Json]:
 
 async def _show(rest: str, context: LookupContext) -> Result:
     subject = _find(rest, context)
-    return Result(lambda: _answer(subject, context), lambda: _json(subject))
+    return Result(lambda: _answer(subject, context), lambda: _json(subject), lambda: _replies(subject))
+
+
+def _replies(subject: _Shown) -> Replies:
+    """With no version named, "is it fixed" asks which releases have the fix."""
+    if cve := subject.cve:
+        line = [bold(cve.id), ": ", cve_facts(cve)]
+        return {"has the change": Reply(True if cve.fixed or cve.status == "fixed" else None, line)}
+    change = subject.changes[0]
+    if subject.only_mentioned or change.known_issue or not subject.name.startswith("#"):
+        return {}
+    return {"has the change": Reply(True, [source_link(change), " shipped in ", bold(shipped(change)), "."])}
 
 
 def names_subject(text: str) -> bool:

@@ -8,9 +8,9 @@ from bot.errors import BadInput
 from bot.model.projects import PROVIDERS, project_named
 from bot.model.skew import SKEWED_PROGRAMS, SkewLimit, oldest_allowed, skew_limit
 from bot.model.version import MinorRange, minor_name
-from bot.render.answer import Answer, Aside, Line, Text, bold, link, plain
+from bot.render.answer import Answer, Line, Text, bold, link, plain
 from bot.render.reply import Replies, Reply
-from bot.render.sections import share_row
+from bot.render.sections import share_row, small_print
 from bot.text import counted
 
 _WORDS = re.compile(
@@ -49,9 +49,12 @@ async def _skew(rest: str, context: LookupContext) -> Result:
     if words["count"]:
         lag = int(words["count"]) * (1 if words["side"].lower() == "behind" else -1)
 
-    line = [fact, _rule(program, limit)]
+    is_general = not fact and lag is None
+    line = [fact, _rule(program, limit), f" {_ORDER}" if is_general else ""]
     holds = None if lag is None else limit.allows(lag)
-    answer = Answer(plain(line), [Text(line), Aside(_ORDER), share_row(f"skew {rest}".strip())])
+    answer = Answer(
+        plain(line), [Text(line), *small_print("" if is_general else _ORDER), share_row(f"skew {rest}".strip())]
+    )
     json = {"program": program, "allowed": holds, "most_behind": limit.behind, "most_ahead": limit.ahead}
     replies: Replies = {} if holds is None else {"allowed": Reply(holds)}
     return Result(lambda: answer, lambda: [json | {"url": limit.url}], lambda: replies)

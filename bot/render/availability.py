@@ -16,7 +16,7 @@ from bot.text import some
 _NAMES_SHOWN = 4
 _ROWS_SHOWN = 10
 _STAGES: tuple[Claim, ...] = ("alpha", "beta", "stable")
-_WORKS = {"works": True, "removed": False, "not yet": False, "unknown": None}
+_WORKS = {"works": True, "off": False, "removed": False, "not yet": False, "unknown": None}
 
 
 def availability_answer(found: Sequence[Availability], minor: int, name: str, command: str) -> Answer:
@@ -102,6 +102,8 @@ def _fate(found: Availability, minor: int) -> Line:
         return [f" left the reference {_when(removal)}", _cited(removal), hidden, _advice(found)]
     if found.status == "works":
         opening = [" ", bold(f"works on {here}"), listed if listing and listing.minor == minor else ""]
+    elif found.status == "off":
+        opening = [" ", bold(f"does not work on {here}"), " unless it is turned on"]
     elif listing:
         opening = [f" is in {minor_name(listing.minor)}", listed, f", but no source that was read speaks for {here}"]
     else:

@@ -72,7 +72,11 @@ def offered(provider: Project, line: ReleaseLine, today: date) -> Line:
 
 def no_date(what: str, project: Project, newest: ReleaseLine, of_line: bool = False) -> Line:
     where = "" if project is KUBERNETES else f" on {project.name}"
-    return [bold(f"No date is known for {what}{where}."), " ", newest_release(project, newest, of_line)]
+    return [
+        bold(f"{what}{where} is not in the calendar yet, and no date is known for it."),
+        " ",
+        newest_release(project, newest, of_line),
+    ]
 
 
 def next_patch(line: ReleaseLine, of_line: bool, today: date) -> Line:

@@ -141,7 +141,9 @@ def feature_replies(history: FeatureHistory, minor: int | None) -> Replies:
     """For that minor, or else for the last one that the sources speak of."""
     asked = minor or (history.steps[-1].period.last if history.steps else 0)
     state, stable = state_in(history, asked), history.stable
-    holds: dict[Claim, bool | None] = dict.fromkeys((*_CLAIMS.values(), "on by default", "works", "removed"))
+    holds: dict[Claim, bool | None] = dict.fromkeys(
+        (*_CLAIMS.values(), "on by default", "works", "removed", "gate removed")
+    )
     if history.begins_after(asked):
         holds = dict.fromkeys(holds, False)
     elif state.status == "removed" and history.given_up:
@@ -154,6 +156,8 @@ def feature_replies(history: FeatureHistory, minor: int | None) -> Replies:
             holds |= {claim: state.stage == stage for stage, claim in _CLAIMS.items()}
     if stable and stable.period.state.exact and asked < stable.period.first:
         holds["stable"] = False
+    if step := history.step_in(asked):
+        holds["gate removed"] = step.period.state.status == "removed"
     replies = {claim: Reply(value) for claim, value in holds.items()}
     for stage, claim in _CLAIMS.items():
         reached = next((step for step in history.steps if step.period.state.stage == stage), None)

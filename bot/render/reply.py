@@ -8,10 +8,11 @@ from bot.render.answer import Answer, Heading, Line, Text, bold, plain
 
 # What a question can ask of its subject. Its opposite is the same claim, negated: "is it off" asks "on by default".
 Claim = Literal[
-    "allowed", "patches can be skipped", "ready", "breaks",  # Of an upgrade, or of two programs' versions.
-    "newest", "released", "supported", "extended support",  # Of a version, by the calendars.
+    "allowed", "patches can be skipped", "ready", "breaks", "worth it",  # Of an upgrade, or of two programs' versions.
+    "newest", "released", "planned", "supported", "extended support",  # Of a version, by the calendars.
     "safe", "has CVEs", "has regressions", "affected", "has the change",  # Of a version, by its bugs.
     "works", "deprecated", "removed", "alpha", "beta", "stable", "on by default",  # Of a feature, API or flag.
+    "gate removed",
 ]  # fmt: skip
 YesOrNo = Literal["yes", "no", "unknown"]
 

@@ -22,8 +22,9 @@ class Listing(NamedTuple):
 
 class Availability(NamedTuple):
     lifecycle: Lifecycle
-    # "not yet" is before its first release. "unknown" is where no source speaks for this minor.
-    status: Literal["works", "removed", "not yet", "unknown"]
+    # "off" can be turned on again. "not yet" is before its first release.
+    # "unknown" is where no source speaks for this minor.
+    status: Literal["works", "off", "removed", "not yet", "unknown"]
     removal: Event | None  # Whether it is past or still to come.
     deprecation: Event | None
     listing: Listing | None  # The reference nearest to this minor that has it.
@@ -90,6 +91,8 @@ def availability(catalog: Catalog, lifecycle: Lifecycle, version: Version) -> Av
     found = found._replace(replacement=lifecycle.replacement(version))
     if state.removal:
         return found._replace(status="unknown" if state.removal.maybe_hidden else "removed")
+    if lifecycle.category == "value" and state.default is False:
+        return found._replace(status="off")
     if arrival and minor < arrival:
         return found._replace(status="not yet")
     is_listed = nearest is not None and nearest.minor == minor
@@ -141,7 +144,7 @@ def _arrival(catalog: Catalog, lifecycle: Lifecycle, listings: Sequence[Listing]
 def worth_telling(found: Sequence[Availability], whole_kind: bool) -> list[Availability]:
     """Of a kind's versions, the most stable that works, or else the last to go. Otherwise all, the worst first."""
     if not whole_kind:
-        return sorted(found, key=lambda each: ("removed", "not yet", "unknown", "works").index(each.status))
+        return sorted(found, key=lambda each: ("removed", "off", "not yet", "unknown", "works").index(each.status))
     working = [each for each in found if each.status == "works"]
     if working:
         return [max(working, key=lambda each: maturity(each.lifecycle.name.partition(" ")[0]))]

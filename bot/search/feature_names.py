@@ -65,9 +65,12 @@ def feature_described(words: str, index: SearchIndex) -> Feature | None:
     best, its_notes = found[0], set(found[0].feature.note_ids)
     # "Volume expansion" is half of RecoverVolumeExpansionFailure, and of several other names.
     said, names = stems_of(words, index), (stems_of(name, index) for name in (best.feature.gate, best.feature.title))
+    names_gate = stems_of(best.feature.gate, index) <= said  # Then a KEP with no gate is no rival.
     says_most = any(len(name & said) * 2 > len(name) for name in names)
     # One with no KEP or note of its own is the same feature under another name, or a part of it.
     rivals = (match for match in found[1:] if match.feature.title or not its_notes.issuperset(match.feature.note_ids))
+    if names_gate:
+        rivals = (match for match in rivals if match.feature.gate)
     is_ambiguous = any(rival.score > _CLEAR * best.score or (rival.is_certain and not says_most) for rival in rivals)
     return None if is_ambiguous else best.feature
 

@@ -51,7 +51,7 @@ def _newest(message: Message, named: list[str]) -> Asked:
 
 def _next(message: Message) -> Asked | None:
     if message.says(_PATCH) or (message.named and not message.says("after|minor")):
-        return Asked(" ".join(["dates next patch", *message.named[:1]]))
+        return Asked(" ".join(["dates next patch", *message.named[:1]]), "planned")
     is_of_releases = message.provider or message.says("k8s|kubernetes|kube|versions?|releases?|minors?")
     return Asked(message.command("dates", "next")) if is_of_releases else None
 

@@ -31,7 +31,7 @@ _KEP = re.compile(r"kep[- ]?\d{1,5}")
 def about_identifier(message: Message, context: LookupContext) -> Asked | None:
     """A bare name, or a name with a word such as "removed", is a search. That shows its history and its notes."""
     has_cue = message.has(*_OF_AN_END, *_OF_USE, *_STAGES)
-    is_asked = (has_cue and (message.is_question or message.named)) or (message.asks_yes_or_no and message.named)
+    is_asked = (has_cue and (message.is_question or message.named)) or (message.is_question and message.named)
     if not (is_asked or message.has(Cue.REPLACEMENT)) or len(message.named) > 1:
         return None
     name = _identifier(message, context)
@@ -108,10 +108,12 @@ def about_feature(message: Message, context: LookupContext) -> Asked | None:
     asks_of_default = message.has(Cue.ON, Cue.OFF) and (
         message.is_question or message.named or message.says("by default")
     )
-    asks_of_use = _needs_gate(message) or message.says("yet|can (?:i|we) use|available")
-    asks_of_stage = message.has(*_STAGES, Cue.STAGE) or asks_of_default or asks_of_use
-    asks_of_fate = message.is_question and (message.has(*_OF_AN_END, *_OF_USE) or message.named or message.says("when"))
-    if not (asks_of_stage or asks_of_fate) or len(message.named) > 1:
+    asks_of_arrival = _needs_gate(message) or message.says("yet|can (?:i|we) use|available")
+    asks_of_stage = message.has(*_STAGES, Cue.STAGE) or asks_of_default or asks_of_arrival
+    asks_of_use = message.is_question and (message.has(*_OF_USE) or message.says("when"))
+    if not (asks_of_stage or asks_of_use or message.has(Cue.DEPRECATED, Cue.REMOVED) or message.named):
+        return None
+    if len(message.named) > 1:
         return None
     topic = {at: word for at, word in message.topic(_UNDERSTOOD).items() if not _SORTS.fullmatch(word)}
     if not topic or any(word.startswith("-") for word in topic.values()):
@@ -120,6 +122,8 @@ def about_feature(message: Message, context: LookupContext) -> Asked | None:
     if name is None:
         return None
     claim, negated = _claim(message)
+    if message.says("gates?|feature-gates?") and claim in ("removed", "works"):
+        claim, negated = "gate removed", claim == "works"
     return Asked(" ".join(["feature", name, *message.named]), claim, negated)
 
 
@@ -130,7 +134,8 @@ def _feature_name(message: Message, topic: dict[int, str], loosely: bool) -> str
     index, words = message.index, " ".join(message.spelt[at] for at in _with_words_between(message, topic))
     if _KEP.fullmatch(words.lower()) or (message.says("kep") and words.isdigit()):
         return f"KEP-{words.lower().removeprefix('kep').strip(' -')}"
-    feature = _gate_among(message, topic) or feature_called(words, index)
+    with_word_before = f"{message.words[min(topic) - 1]} {words}" if min(topic) else words  # As in "in place resize".
+    feature = _gate_among(message, topic) or feature_called(words, index) or feature_called(with_word_before, index)
     if feature is None and is_gate_shaped(words, index):
         return words if message.has(*_OF_A_STAGE) and message.is_question else None  # The lookup says it is unknown.
     if feature is None and loosely:

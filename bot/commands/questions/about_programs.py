@@ -16,6 +16,7 @@ _PROGRAMS = {
     Cue.KUBELET: "kubelet",
 }
 _OF_A_PAIR = (Cue.SUPPORT, Cue.WORKS, Cue.FINE, Cue.SAFE, Cue.ALLOWED, Cue.MUST, Cue.OURS, Cue.STEP, Cue.MOVE)
+_OF_TROUBLE = (Cue.UNSAFE, Cue.REGRESSION, Cue.RISK, Cue.BREAK, Cue.ENDED)
 _OF_SKEW = (*_PROGRAMS, *_OF_A_PAIR, Cue.SERVER, Cue.SKEW, Cue.BEHIND, Cue.COMPARE, Cue.NEWEST, Cue.SKIP)
 _NUMBERS = {"one": 1, "two": 2, "three": 3, "four": 4, "five": 5} | {str(number): number for number in range(1, 10)}
 _MOST_STRAY = 2  # Two programs with a version each leave little doubt, so a few other words may come with them.
@@ -26,7 +27,8 @@ def about_skew(message: Message, context: LookupContext) -> Asked | None:
     if cue is None and not message.says("skew"):
         return None
     program, named = _PROGRAMS[cue or Cue.KUBELET], message.named
-    topic = [word for word in message.topic(_OF_SKEW).values() if word not in _NUMBERS]
+    understood = (*_OF_SKEW, *_OF_TROUBLE) if len(named) == 2 and message.has(Cue.SERVER) else _OF_SKEW
+    topic = [word for word in message.topic(understood).values() if word not in _NUMBERS]
     # "kubelet 1.33 to 1.34" is the upgrade of one program.
     has_server = message.has(Cue.SERVER) or message.clusters or message.provider
     is_pair = len(named) == 2 and bool(has_server or not message.says(f"{PLACE} to {PLACE}"))
@@ -35,7 +37,11 @@ def about_skew(message: Message, context: LookupContext) -> Asked | None:
         return None
     if is_pair:
         own, server = _own_and_server(message, cue or Cue.KUBELET)
-        return Asked(message.command("skew", program, own, "server", server), "allowed")
+        return Asked(
+            message.command("skew", program, own, "server", server),
+            "allowed",
+            negated=message.has(*_OF_TROUBLE) or message.says("too"),
+        )
     if not (message.has(Cue.SKEW, Cue.BEHIND) or message.is_question) or len(named) == 2:
         return None
     if named:

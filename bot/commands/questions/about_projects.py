@@ -30,7 +30,8 @@ def about_project(message: Message, context: LookupContext) -> Asked | None:
     kubernetes = [word for at, word in sorted(numbers.items()) if at in message.places]
     # In "cilium 1.17 to 1.18" both are its own, and the question is about its notes.
     if message.says(f"{message.words[name.stop - 1]} (?:from )?\\S+ to \\S+") and not message.says("k8s|kubernetes"):
-        return None
+        ends = [*own, *(numbers[at] for at in sorted(numbers))]
+        return Asked(" ".join(["upgrade", project.id, *ends])) if project.notes and len(ends) == 2 else None
     if kubernetes:
         command = " ".join(["addon", project.id, *own, "on", kubernetes[-1]])
         return Asked(command, "breaks" if message.has(Cue.BREAK) and own else None)

@@ -29,15 +29,19 @@ def about_fix(message: Message, context: LookupContext) -> Asked | None:
     if len(topic) > (_MOST_STRAY if asks_of_fix else 0):
         return None
     if not (message.named or _is_about_fleet(message, context) or (context.watches and message.says("who|i"))):
-        return Asked(f"show {subject}")
+        return Asked(f"show {subject}", "has the change" if _says_fixed(message) else None)
     command = message.command("fixed", subject, *message.named) if message.named else f"fixed {subject}"
     if message.has(Cue.SAFE, Cue.FINE):
         return Asked(command, "affected", negated=True)
     # To "have" a CVE is to be affected, and to have a pull request is not.
     is_harm = message.has(Cue.AFFECTED, Cue.CVE, Cue.RISK, Cue.UNSAFE, Cue.REGRESSION) or subject.startswith("CVE")
-    if is_harm and not message.says(r"fix\w*|patch\w*|resolved|mitigated|backport\w*"):
+    if is_harm and not _says_fixed(message):
         return Asked(command, "affected")
     return Asked(command, "has the change", negated=message.has(Cue.MUST) or message.says("lacks?|missing"))
+
+
+def _says_fixed(message: Message) -> bool:
+    return message.says(r"fix\w*|patch\w*|resolved|backport\w*|land\w*|ship\w*")
 
 
 def about_versions(message: Message, context: LookupContext) -> Asked | None:
@@ -97,7 +101,7 @@ def _about_notes(message: Message, context: LookupContext) -> Asked | None:
         return _risks(message, context, is_move)
     if is_move or len(named) == 2:
         return _upgrade(message, context)
-    if len(named) == 1 and (message.is_question or message.says("about")):
+    if len(named) == 1 and (message.is_question or message.says("about")) and not message.asks_yes_or_no:
         return Asked(f"{'latest' if message.clusters else 'release'} {named[0]}")
     return None
 
@@ -153,9 +157,13 @@ def _upgrade(message: Message, context: LookupContext) -> Asked | None:
     if not ends:
         return None
     command = message.command("upgrade", *ends)
+    if not message.asks_yes_or_no or message.has(Cue.COMPARE):
+        return Asked(command)
     if message.has(Cue.BREAK, Cue.REMOVED, Cue.REGRESSION, Cue.RISK, Cue.UNSAFE):
         return Asked(command, "breaks")
-    return Asked(command, None if message.has(Cue.COMPARE, Cue.NEWS) else "ready")
+    if message.has(*OF_CONTENTS) and not message.has(Cue.STABLE):
+        return Asked(command)
+    return Asked(command, "worth it" if message.says("should|worth|recommended") else "ready")
 
 
 def _start_for(target: Version, message: Message, context: LookupContext) -> str:

@@ -9,9 +9,11 @@ class Cue(Enum):
     """Words and set phrases, in any of their endings. One may belong to several cues, and the longest one wins."""
 
     # Moving between versions.
-    MOVE = "upgrade, update, move, bump, migrate, switch, roll, go to, go from, get to, path, route"
-    SKIP = "skip, straight, direct, directly, jump, leap, leapfrog, at once, in one go, one step, one shot, bypass"
-    STEP = "hop, step, stop at, stop on, through, intermediate, one by one, at a time, sequential, how many"
+    MOVE = "upgrade, update, move, bump, migrate, switch, roll, go to, go from, get to"
+    SKIP = """skip, straight, direct, directly, jump, leap, leapfrog, bypass, at once, one go, one step, one shot,
+        one hop, one upgrade, single"""
+    STEP = """hop, step, stop at, stop on, through, intermediate, one by one, at a time, sequential, how many, path,
+        route, order"""
     DOWNGRADE = "downgrade, rollback, roll back, go back, move back, back to, revert, undo"
     COMPARE = "vs, versus, compare, comparison, difference, different, diff, delta"
     BREAK = """break, breakage, watch out, look out, action required, blocker, block, incompatible, prepare, gotcha,
@@ -22,7 +24,7 @@ class Cue(Enum):
     # The calendars.
     NEWEST = "latest, newest, most recent, current, up to date, last patch, last release, last version, final, highest"
     BEHIND = "behind, outdated, out of date, lag, trail, older, old, newer, newer than, ahead, later than"
-    NEXT = "next, upcoming"
+    NEXT = "next, upcoming, another, more patches"
     DATE = "when, date, eta, due, schedule, how old"
     RELEASED = "out, come out, came out, available, offer, launch, land, publish, exist, yet"
     SUPPORT = "support, maintain, maintenance, alive, get patches, get security, receive, still get"
@@ -36,7 +38,7 @@ class Cue(Enum):
     UNSAFE = """unsafe, risky, dangerous, buggy, broken, bad, scary, avoid, wait, hold off, steer clear, stay away,
         worry, concern, wrong, trouble, red flag, showstopper"""
     REGRESSION = "regression, bug, issue, problem, known issue"
-    CVE = "cve, vulnerable, vulnerability, vuln, exposed, security issue, security problem"
+    CVE = "cve, cves, vulnerable, vulnerability, vuln, exposed, security issue, security problem"
     RISK = "risk"
     BEST = "safest, best, lowest safe, minimum safe, earliest safe, first safe, oldest safe, which patch, what patch"
     FIX = "fix, resolve, mitigate, backport, include, contain, land"

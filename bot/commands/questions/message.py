@@ -37,6 +37,7 @@ _APPROVALS = frozenset({"ok", "okay", "fine", "safe", "possible", "allowed", "su
 _KNOWN_WORDS = sorted(CUE_WORDS | PLAIN_WORDS | _VERBS | _OPEN_WORDS)
 _KNOWN_STEMS = frozenset(map(stem, _KNOWN_WORDS))
 _OPENING = 3  # Further in, "when" and "which" mostly open a clause.
+_USES_OF_A_TYPO = 3  # The notes have typos too, but seldom the same one more often.
 _ANY_TYPO_FROM = 5  # In a shorter word, only two swapped letters count as a typo.
 
 
@@ -113,7 +114,8 @@ class Message:
 
     @property
     def is_question(self) -> bool:
-        return self.asks_yes_or_no or "?" in self.text or not _OPEN_WORDS.isdisjoint(self.words)
+        opens_with_verb = not _VERBS.isdisjoint(self.words[:1])
+        return opens_with_verb or self.asks_yes_or_no or "?" in self.text or not _OPEN_WORDS.isdisjoint(self.words)
 
     @property
     def asks_yes_or_no(self) -> bool:
@@ -155,9 +157,9 @@ def _add(message: Message, spelt: str, context: LookupContext) -> None:
     if subject := _subject(word):
         message.subjects.append(subject)
         return
-    is_known = (
-        message.index.speller.knows(word) or stem(word) in _KNOWN_STEMS or message.index.vocabulary.is_ignored(word)
-    )
+    index = message.index
+    is_known = stem(word) in _KNOWN_STEMS or index.vocabulary.is_ignored(word) or bool(index.english.uses(word))
+    is_known = is_known or index.frequency(stem(word)) > _USES_OF_A_TYPO
     # A near miss of a cluster's name counts too, so that the lookup can say which cluster was meant.
     is_cluster = context.cluster(word) or (not (is_known or looks_like_version(word)) and names_version(word, context))
     if is_cluster or parse_version(word):

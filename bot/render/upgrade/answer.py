@@ -11,7 +11,7 @@ from bot.check.finding import Finding
 from bot.model.analysis import SEVERE
 from bot.model.sig import sig_title
 from bot.render import sections
-from bot.render.answer import Answer, Aside, Block, Bullets, Button, Controls, Heading, Line, Menu, Text, bold
+from bot.render.answer import Answer, Aside, Block, Bullets, Button, Controls, Heading, Line, Menu, Text, bold, plain
 from bot.render.cluster import SEVERITY_LABELS, finding_line, outcome, verdict_blocks
 from bot.render.findings import narrowing, recorded
 from bot.render.project_notes import source_of_notes
@@ -59,12 +59,16 @@ def report_command(report: UpgradeReport) -> str:
 
 def report_summary(report: UpgradeReport) -> str:
     """The report's figures on one line, for a notification or a warning."""
+    return f"{_title(report)}: {_figures(report)}"
+
+
+def _figures(report: UpgradeReport) -> str:
     counts = {section.name: section.count for section in report_sections(report, Depth.SCREEN)}
     figures = [counted(counts[name], *nouns) for name, nouns in _FIGURES.items() if counts[name]]
     if fixed := report.recent(report.cves_fixed):
         figures.append(counted(len(fixed), "CVE fixed", "CVEs fixed"))
     found = ", ".join(figures)
-    return f"{_title(report)}: {f'at least {found}' if found else 'see the report for what was checked'}"
+    return f"at least {found}" if found else "see the report for what was checked"
 
 
 def report_screen(report: UpgradeReport, now: datetime, scan: Judgement | None = None) -> Answer:
@@ -112,7 +116,7 @@ def report_whole(report: UpgradeReport, now: datetime) -> Answer:
     blocks += sections.whole(section for section in every if section.name not in ("managed", "folded"))
     blocks += [Heading("Support and order"), _closing(report, Depth.WHOLE), *sections.nothing_found(every)]
     blocks += small_print(hidden_notes_sentence(report, Depth.WHOLE))
-    return Answer(report_summary(report), [*blocks, *sections.not_checked(report.gaps, Depth.WHOLE)])
+    return Answer(_summary(report, None), [*blocks, *sections.not_checked(report.gaps, Depth.WHOLE)])
 
 
 def _title(report: UpgradeReport) -> str:
@@ -122,7 +126,11 @@ def _title(report: UpgradeReport) -> str:
 
 
 def _summary(report: UpgradeReport, scan: Judgement | None) -> str:
-    return f"{_title(report)}: {outcome(scan)}" if scan else report_summary(report)
+    """A scan's verdict, or else the worst item before the figures."""
+    if scan:
+        return f"{_title(report)}: {outcome(scan)}"
+    worst = plain(priority_lines(report, 1)).rstrip(".")
+    return f"{_title(report)}: {worst}. In all, {_figures(report)}" if worst else report_summary(report)
 
 
 def _sections(report: UpgradeReport, depth: Depth, scan: Judgement | None) -> list[Section]:

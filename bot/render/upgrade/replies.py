@@ -1,14 +1,38 @@
 """Whether an upgrade is ready, and whether it breaks anything. Only a scan can say that a cluster is ready."""
 
+from bot.catalog.bugs import Bug
 from bot.render.answer import Line, bold
 from bot.render.cluster import outcome
+from bot.render.cve import cve_line
+from bot.render.findings import fix_line
 from bot.render.reply import Replies, Reply
+from bot.render.sections import Depth
 from bot.render.upgrade.priority import priority_lines
 from bot.reports.cluster import Judgement
 from bot.reports.upgrade import UpgradeReport
+from bot.text import counted, listed
 
 
 def upgrade_replies(report: UpgradeReport, scan: Judgement | None) -> Replies:
+    replies = _readiness(report, scan)
+    return {**replies, "worth it": _worth(report) or replies["ready"]}
+
+
+def _worth(report: UpgradeReport) -> Reply | None:
+    """Later patches of one minor are worth taking if they mend something serious, and bring no known regression."""
+    start, cves = report.start.version, report.recent(report.cves_fixed)
+    is_worse = any(bug.since and bug.since > start for bug in report.known_issues)
+    if report.crosses_minors or is_worse or not (report.gained or cves):
+        return None
+    gains = [counted(len(report.gained), "serious fix", "serious fixes")] if report.gained else []
+    gains += [f"the fix for {counted(len(cves), 'CVE')}"] if cves else []
+    first = cve_line(cves[0].cve) if cves else fix_line(Bug(report.gained[0]), Depth.SCREEN.value)
+    return Reply(
+        True, [bold(f"{report.target} brings {listed(gains)}"), f" that {report.start} lacks, such as: ", first]
+    )
+
+
+def _readiness(report: UpgradeReport, scan: Judgement | None) -> Replies:
     title = bold(f"Upgrade {report.start} → {report.target}")
     if scan:
         is_ready = {"ready": True, "blocked": False, "unverified": None}[scan.verdict]
