@@ -1,12 +1,14 @@
 """How often a question of fact is answered by the headline: python -m benchmarks.questions MIRROR.
 
-The questions and their answers are model-labelled, from upstream's files of August 2026.
+The questions and their answers are model-labelled, from upstream's files of August 2026. Each set was written
+before its answers were read, and the router was mended afterwards. So only a new set tells how new wording fares.
 """
 
 import argparse
 import asyncio
 import json
 import re
+from collections import Counter
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -26,7 +28,11 @@ from bot.sync.snapshot import Snapshot
 
 QUESTIONS = Path(__file__).with_name("fact-questions.jsonl")
 NOW = datetime(2026, 9, 1, tzinfo=UTC)
-CLUSTERS = (Watch("C1", "prod", Version(34, 1), NOW), Watch("C1", "eks-eu", Version(32, 3), NOW, provider="EKS"))
+CLUSTERS = (
+    Watch("C1", "prod", Version(34, 1), NOW),
+    Watch("C1", "eks-eu", Version(32, 3), NOW, provider="EKS"),
+    Watch("C1", "gke-prod", Version(33, 3), NOW, provider="GKE"),
+)
 
 
 def main() -> None:
@@ -41,17 +47,18 @@ def main() -> None:
 
 async def score_questions(context: LookupContext) -> None:
     cases = [json.loads(line) for line in QUESTIONS.read_text().splitlines()]
-    right = 0
+    right: Counter[int] = Counter()
     for case in cases:
         try:
             headline = (await look_up(case["query"], context)).headline
         except Failure as error:
             headline = str(error)
         if _answers(headline, case):
-            right += 1
+            right[case["set"]] += 1
         else:
             print(f"  missed: {case['query']} → {headline}")
-    print(f"{right} of {len(cases)} questions of fact are answered by the headline")
+    for number, total in Counter(case["set"] for case in cases).items():
+        print(f"Set {number}: {right[number]} of {total} questions of fact are answered by the headline")
 
 
 def _answers(headline: str, case: dict[str, Any]) -> bool:

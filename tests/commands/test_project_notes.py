@@ -59,7 +59,7 @@ async def test_steps_without_notes_are_gaps_and_never_all_clear():
         ("argocd-server viewers cannot read logs", "Argo CD 3.0: Logs need their own permission"),
         ("our dashboard is empty, where did karpenter_kites_total go", "Karpenter 1.1: The karpenter_kites_total"),
         ("cert-manager keypolicy", "cert-manager 1.18: We changed"),
-        ("what breaks in karpenter from 1.1 to 1.3", "Karpenter 1.3: 1.3.2 leaks nodes"),
+        ("what breaks in karpenter from 1.1 to 1.3", "Upgrade Karpenter 1.1 → 1.3: 2 notes"),
         ("karpenter", "Karpenter 1.3: 1.3.2 leaks nodes"),
     ],
 )

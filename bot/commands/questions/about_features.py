@@ -123,7 +123,8 @@ def about_feature(message: Message, context: LookupContext) -> Asked | None:
         return None
     claim, negated = _claim(message)
     if message.says("gates?|feature-gates?") and claim in ("removed", "works"):
-        claim, negated = "gate removed", claim == "works"
+        negated = claim == "works"
+        claim = "gate removed"
     return Asked(" ".join(["feature", name, *message.named]), claim, negated)
 
 
