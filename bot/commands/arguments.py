@@ -150,7 +150,14 @@ def chosen_versions(
             versions.append(choose_version(watch.name, context))
         except BadInput as error:
             refused[watch.name] = str(error)
+    if not versions and not context.in_slack:  # A script would take an empty output for an all-clear.
+        raise BadInput(" ".join(refusals(refused)))
     return versions, refused
+
+
+def refusals(refused: dict[str, str]) -> list[str]:
+    """The clusters that `chosen_versions` refused, as gaps."""
+    return [f"{name} was not checked: {why}" for name, why in refused.items()]
 
 
 @dataclass(frozen=True, slots=True)

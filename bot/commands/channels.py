@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
-from bot.commands.context import Caller, Context
+from bot.commands.context import Caller, Context, StoredChannel
 from bot.errors import BadInput, Unavailable
 from bot.model.subscription import Group
 from bot.notifications.subscriptions import is_zone, parse_zone
@@ -69,6 +69,15 @@ def caller_of(context: Context) -> Caller:
     if context.caller.outsider:
         raise BadInput("That is for the organisation that installed k8snotes. You can search the public notes.")
     return context.caller
+
+
+def channel_of(context: Context) -> StoredChannel:
+    """For a command that only reads a channel's records, which it may do in a terminal too."""
+    if context.in_slack:
+        caller_of(context)  # It refuses a guest from another organisation.
+    if context.channel is None:
+        raise BadInput("That is about a channel's clusters. Give its id, as in: --channel C012AB3CD")
+    return context.channel
 
 
 def editor_of(context: Context) -> Caller:

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from bot.commands.command import LookupContext
 from bot.model.connection import ClusterConnection
@@ -15,6 +15,14 @@ if TYPE_CHECKING:  # A lookup in a terminal starts faster without the Slack SDK 
     from slack_sdk.web.async_client import AsyncWebClient
 
     from bot.store.connection import Store
+
+
+class StoredChannel(NamedTuple):
+    """Where a channel's records are. The store's functions take these three, in this order."""
+
+    store: "Store"
+    team: str
+    channel: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +42,7 @@ class Caller:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Context(LookupContext):
     caller: Caller | None = None  # None in a terminal.
+    terminal_channel: StoredChannel | None = None  # The one that `--channel` names.
     store_away: bool = False  # Redis did not answer, so the watches are unknown rather than none.
     public_url: str | None = None  # The bot's address, as clusters reach it.
     waiting: Callable[[Answer], Awaitable[object]] | None = None  # Says at once that the answer will take a while.
@@ -43,24 +52,31 @@ class Context(LookupContext):
     def in_slack(self) -> bool:
         return self.caller is not None
 
+    @property
+    def channel(self) -> StoredChannel | None:
+        """The channel whose clusters these are, in Slack or in a terminal."""
+        if self.caller is None:
+            return self.terminal_channel
+        return StoredChannel(self.caller.store, self.caller.team, self.caller.channel)
+
     def why_not_loaded(self) -> str:
         if self.store_away:
             return "Redis cannot be reached, and no notes are loaded yet, so nothing was checked."
         return LookupContext.why_not_loaded(self)
 
     async def acks(self) -> tuple[Ack, ...]:
-        if self.caller is None or not self.watches:
+        if self.channel is None or not self.watches:
             return ()
         from bot.store import watches as stored_watches
 
-        return (await stored_watches.load(self.caller.store, self.caller.team, self.caller.channel)).fleet.acks
+        return (await stored_watches.load(*self.channel)).fleet.acks
 
     async def last_scan(self, watch: Watch) -> tuple[ClusterConnection, ClusterInventory] | None:
-        if self.caller is None:
+        if self.channel is None:
             return None
         from bot.store import inventories
 
-        store, team = self.caller.store, self.caller.team
+        store, team, _ = self.channel
         connection = (await inventories.load(store, team, watch.channel)).connections.get(watch.name)
         inventory = await inventories.load_inventory(store, team, watch.channel, watch.name)
         return (connection, inventory) if connection and inventory else None

@@ -1,7 +1,7 @@
 """`fixed`: whether a version has a change or a fix."""
 
 from bot.catalog.gaps import feed_gaps, sync_gaps
-from bot.commands.arguments import asks_about_versions, chosen_versions, read_question, split_subject
+from bot.commands.arguments import asks_about_versions, chosen_versions, read_question, refusals, split_subject
 from bot.commands.command import Lookup, LookupContext, Result
 from bot.errors import BadInput
 from bot.render.fixed import fixed_answer, fixed_json, fixed_replies
@@ -22,7 +22,7 @@ async def _fixed(rest: str, context: LookupContext) -> Result:
     whole = question.section == "all"
     return Result(
         lambda: fixed_answer(subject, verdicts, gaps, f"fixed {rest}", context.now, refused, whole),
-        lambda: [fixed_json(subject, each) | {"gaps": gaps} for each in verdicts],
+        lambda: [fixed_json(subject, each) | {"gaps": gaps + refusals(refused)} for each in verdicts],
         lambda: fixed_replies(subject, verdicts, bool(refused)),
     )
 

@@ -20,6 +20,7 @@ from bot.render.release import (
     release_answer,
     release_json,
 )
+from bot.render.section_json import release_section
 from bot.render.status import data_age
 from bot.reports.release import GROUPS, Highlights, highlights, summarise
 
@@ -71,7 +72,7 @@ async def _release(rest: str, context: LookupContext) -> Result:
             return release_json(found) | {"gaps": remarks}
         return release_json(found) | minor_json(minor) | {"gaps": remarks + minor.gaps}
 
-    return Result(answer, lambda: [json()])
+    return Result(answer, lambda: [release_section(json(), group) if group else json()])
 
 
 def _newest(context: LookupContext) -> Result:

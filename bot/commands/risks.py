@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from bot.commands.arguments import Question, asks_about_versions, chosen_versions, read_question
-from bot.commands.command import Lookup, LookupContext, Result
+from bot.commands.arguments import Question, asks_about_versions, chosen_versions, read_question, refusals
+from bot.commands.command import Json, Lookup, LookupContext, Result
 from bot.model.chosen import ChosenVersion
 from bot.model.watch import Ack
 from bot.render.answer import Answer
@@ -17,6 +17,7 @@ from bot.render.risks import (
     risks_whole,
 )
 from bot.render.risks_headline import risks_replies
+from bot.render.section_json import risks_section
 from bot.reports.accepted import Accepted
 from bot.reports.filters import Scope
 from bot.reports.risks import Risks, assess_risks, without_accepted
@@ -34,9 +35,14 @@ async def _risks(rest: str, context: LookupContext) -> Result:
     fleet = [risks_of(each, question.scope, acks if _is_own(each, context) else (), context) for each in versions]
     return Result(
         lambda: _answer(fleet, refused, question, context),
-        lambda: [risks_json(each) for each in fleet],
+        lambda: [_json(each, refused, question.section) for each in fleet],
         lambda: risks_replies(sorted(fleet, key=exposure_order)),
     )
+
+
+def _json(risks: Risks, refused: dict[str, str], section: str | None) -> Json:
+    document = risks_json(risks) | {"gaps": [*risks.gaps, *refusals(refused)]}
+    return risks_section(document, section) if section else document
 
 
 def _is_own(chosen: ChosenVersion, context: LookupContext) -> bool:

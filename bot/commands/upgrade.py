@@ -5,14 +5,16 @@ import dataclasses
 from msgspec.structs import replace
 
 from bot.commands.arguments import Question, asks_about_versions, choose_start, choose_version, read_question
-from bot.commands.command import Lookup, LookupContext, Result
+from bot.commands.command import Json, Lookup, LookupContext, Result
 from bot.commands.project_notes import project_upgrade_result, read_project_range, with_provider_last
 from bot.commands.scan import judge_stored
 from bot.errors import BadInput
 from bot.model.chosen import ChosenVersion
 from bot.model.version import Version, parse_version
 from bot.render.answer import Answer
+from bot.render.check import scan_answer
 from bot.render.cluster import judgement_json
+from bot.render.section_json import upgrade_section
 from bot.render.upgrade.answer import report_page, report_screen, report_shared, report_whole
 from bot.render.upgrade.as_json import report_json
 from bot.render.upgrade.replies import upgrade_replies
@@ -36,7 +38,7 @@ async def _upgrade(rest: str, context: LookupContext) -> Result:
     report = make_report(question, context, scan)
     return Result(
         lambda: _answer(report, question, context, scan),
-        lambda: [report_json(report) | ({"cluster": judgement_json(scan)} if scan else {})],
+        lambda: [_json(report, question, scan)],
         lambda: upgrade_replies(report, scan),
     )
 
@@ -45,8 +47,20 @@ def _answer(report: UpgradeReport, question: Question, context: LookupContext, s
     if question.section:
         return report_page(report, question.section, question.page if context.in_slack else None, scan)
     if not context.in_slack:
-        return report_whole(report, context.now)
+        whole = report_whole(report, context.now)
+        return _after_verdict(whole, scan, report) if scan else whole
     return (report_shared if question.shared else report_screen)(report, context.now, scan)
+
+
+def _after_verdict(whole: Answer, scan: Judgement, report: UpgradeReport) -> Answer:
+    """The notes that a scan cannot settle follow, so the verdict does not point to them."""
+    verdict = scan_answer(dataclasses.replace(scan, unsettled=0), report.target)
+    return Answer(verdict.summary, [*verdict.blocks, *whole.blocks])
+
+
+def _json(report: UpgradeReport, question: Question, scan: Judgement | None) -> Json:
+    document = report_json(report) | ({"cluster": judgement_json(scan)} if scan else {})
+    return upgrade_section(document, question.section) if question.section else document
 
 
 def _ends(words: list[str], context: LookupContext) -> tuple[ChosenVersion, ChosenVersion]:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from bot.catalog.coverage import resolve
 from bot.commands import channels, undo
-from bot.commands.command import Command, LookupContext
+from bot.commands.command import Command, LookupContext, Result
 from bot.commands.context import Context
 from bot.commands.risks import risks_of
 from bot.errors import BadInput
@@ -26,7 +26,7 @@ from bot.notifications.watches import WatchRequest, is_watch_request, parse_clus
 from bot.render.answer import Answer
 from bot.render.risks import fleet_risks, risks_blocks
 from bot.render.thread import to_thread
-from bot.render.watches import announcement, watched_answer, watches_answer, which_clusters, which_version
+from bot.render.watches import announcement, watch_json, watched_answer, watches_answer, which_clusters, which_version
 from bot.reports.filters import Scope
 from bot.store import backups, inventories, outbox, watches
 from bot.store.connection import Store
@@ -190,15 +190,25 @@ async def _unwatch(rest: str, context: Context) -> Answer:
 
 
 async def _list(pattern: str, context: Context, lead: str = "") -> Answer:
-    caller = channels.caller_of(context)
-    fleet = (await watches.load(caller.store, caller.team, caller.channel)).fleet
-    if names := matching(pattern, [watch.name for watch in fleet.watches]):
+    return (await _watches(pattern, context, lead)).answer()
+
+
+async def _watches(pattern: str, context: Context, lead: str = "") -> Result:
+    channel = channels.channel_of(context)
+    fleet = (await watches.load(*channel)).fleet
+    if pattern:
+        names = matching(pattern, [watch.name for watch in fleet.watches])
+        if not names:
+            raise BadInput(f"No cluster watched here matches “{pattern[:80]}”.")
         fleet = replace(fleet, watches=tuple(watch for watch in fleet.watches if watch.name in names))
         lead = f"Only those that match {pattern}."
-    pause = await outbox.paused(caller.store, caller.team, caller.channel)
-    connections = (await inventories.load(caller.store, caller.team, caller.channel)).connections
+    pause = await outbox.paused(*channel)
+    connections = (await inventories.load(*channel)).connections
     catalog = context.loaded.catalog if context.loaded else Catalog()
-    return watches_answer(fleet, context.shared_watches, catalog, context.now, pause, lead, connections)
+    return Result(
+        lambda: watches_answer(fleet, context.shared_watches, catalog, context.now, pause, lead, connections),
+        lambda: [{"clusters": [watch_json(watch) for watch in fleet.watches]}],
+    )
 
 
 def _fits_list(rest: str, context: LookupContext) -> bool:
@@ -209,6 +219,9 @@ def _fits_watch(rest: str, context: LookupContext) -> bool:
     return is_watch_request(rest, [watch.name for watch in context.watches])
 
 
+WATCHES = Command(
+    "watches", "watches", "What this channel's clusters run, and which are ready to upgrade", _watches, _fits_list
+)
 COMMANDS = (
     Command(
         "watch",
@@ -221,7 +234,5 @@ COMMANDS = (
     ),
     Command("unwatch", "unwatch prod", "Ends a watch here, or all of them", _unwatch, lambda *_: True),
     undo.UNDO,
-    Command(
-        "watches", "watches", "What this channel's clusters run, and which are ready to upgrade", _list, _fits_list
-    ),
+    WATCHES,
 )

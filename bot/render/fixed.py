@@ -100,6 +100,7 @@ def fixed_json(subject: Subject, fix: ClusterFix) -> dict[str, Any]:
     caveat = _provider_caveat(subject, [chosen]) if verdict.answer != "yes" else None
     return {
         "subject": subject.label,
+        "cluster": chosen.cluster,
         "version": str(chosen.version),
         "answer": verdict.answer,
         "state": fix.state,

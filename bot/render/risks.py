@@ -26,6 +26,7 @@ from bot.render.answer import (
     joined,
     plain,
 )
+from bot.render.change import change_json
 from bot.render.cve import exposure_json, exposure_line
 from bot.render.findings import bug_json, bug_line
 from bot.render.risks_headline import risks_headline
@@ -145,6 +146,7 @@ def fleet_risks(
 def risks_json(risks: Risks) -> dict[str, Any]:
     support = risks.support
     return {
+        "cluster": risks.chosen.cluster,
         "version": str(risks.chosen.version),
         "provider": risks.chosen.provider,
         "assumed": [risks.chosen.assumed] if risks.chosen.assumed else [],
@@ -156,6 +158,7 @@ def risks_json(risks: Risks) -> dict[str, Any]:
         "known_issues": [bug_json(bug) for bug in risks.known_issues],
         "possible_issues": [bug_json(bug) for bug in risks.maybe_issues],
         "serious_fixes": [bug_json(bug) for bug in risks.serious_fixes],
+        "folded": [change_json(change) for change in risks.left_to_provider],
         "newest_patch": str(support.newest),
         "patches_behind": support.patches_behind,
         "end_of_life": str(support.end) if support.end else None,

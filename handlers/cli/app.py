@@ -42,7 +42,7 @@ _GROUPS = {
         "addon": "lookups",
         "addons": "lookups",
     },
-    "Keep watches current": {"watch": "watch", "unwatch": "watch", "undo": "watch"},
+    "Keep watches current": {"watches": "watch", "watch": "watch", "unwatch": "watch", "undo": "watch"},
     "Run the bot": {"manifest": "bot", "serve": "bot", "start": "console", "doctor": "operations", "outbox": "outbox"},
     "Manage the data": {
         "status": "lookups",
@@ -56,7 +56,8 @@ _GROUPS = {
 }
 _TAKE_FLAGS_AS_WORDS = ("search", "ask", "upgrade")  # As in `search --rotate-certificates` and `upgrade 1.33 -> 1.34`.
 # Each is one letter from a command, and no slip for it.
-_ORDINARY_WORDS = ("gcp", "tcp", "map", "cp", "how", "can", "as", "ack", "task", "features")
+_ORDINARY_WORDS = {"gcp", "tcp", "map", "cp", "how", "can", "as", "ack", "task", "features"}
+_ORDINARY_WORDS |= {"patches", "matches", "batches", "catches", "watcher", "watchers", "watched"}
 
 
 def _print_version(asked: bool) -> None:

@@ -19,6 +19,7 @@ from bot.commands.table import COMMANDS
 from bot.render.answer import Answer, Aside, Button, Controls, Text, bold, joined, notice
 from bot.settings import Settings, load_settings
 from handlers.cli.bot import serve
+from handlers.cli.options import FleetChannel, Team, refuse_options
 from handlers.cli.session import (
     NEED_ONLY_NOTES,
     AsJson,
@@ -28,6 +29,7 @@ from handlers.cli.session import (
     load_context,
     print_answer,
     print_result,
+    run_in_channel,
     warn,
 )
 
@@ -39,18 +41,31 @@ def ask(
     words: Annotated[list[str], typer.Argument(help="What you would type after /k8snotes.")],
     as_json: AsJson = False,
     limit: Annotated[int | None, typer.Option(min=1, max=100_000, help="How many results a search prints.")] = None,
+    channel: FleetChannel = None,
+    team: Team = None,
 ) -> None:
     """Take these words as Slack would. `ask` itself may be left out."""
     text = " ".join(words)
-    context = load_context(text, only_notes=True, refresh=text.lower() != "status")
-    parsed = parse_command(text, context, COMMANDS)
-    if context.freshness.loading and parsed.command.name not in NEED_ONLY_NOTES:
-        context = load_context(text)
+
+    async def answer(context: Context) -> None:
         parsed = parse_command(text, context, COMMANDS)
-    if limit and parsed.command is SEARCH:
-        print_result(with_data_age(search_result(parsed.rest, context, limit), context), as_json)
-    elif result := asyncio.run(result_of(parsed, context)):
-        print_result(result, as_json)
+        named = COMMANDS.get(words[0].lower())
+        # An option that keeps a command's words from fitting it must not turn them into a search.
+        if named and named.example and not named.fits(" ".join(words[1:]), context):
+            refuse_options(named.name, words)
+        if limit and parsed.command is SEARCH:
+            print_result(with_data_age(search_result(parsed.rest, context, limit), context), as_json)
+        elif result := await result_of(parsed, context):
+            print_result(result, as_json)
+
+    refuse_options("ask", words, allow_flags=True)
+    if channel or team:
+        run_in_channel(answer, channel, team, text)
+        return
+    context = load_context(text, only_notes=True, refresh=text.lower() != "status")
+    if context.freshness.loading and parse_command(text, context, COMMANDS).command.name not in NEED_ONLY_NOTES:
+        context = load_context(text)
+    asyncio.run(answer(context))
 
 
 def console() -> None:

@@ -10,6 +10,7 @@ from bot.commands.release import RELEASE
 from bot.commands.show import SHOW
 from bot.commands.status import STATUS
 from bot.render.change import change_json
+from handlers.cli.options import FleetChannel, Team
 from handlers.cli.session import AsJson, load_context, print_json, run_lookup
 
 
@@ -21,11 +22,16 @@ def show(
 
 
 def release(
-    version: Annotated[str, typer.Argument(help="By default, the newest patch of each supported minor.")] = "",
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[VERSION] [section:NAME]", help="By default, the newest patch of each supported minor."
+        ),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """What matters in a release."""
-    run_lookup(RELEASE, version, as_json)
+    run_lookup(RELEASE, " ".join(words or ()), as_json)
 
 
 def feature(
@@ -39,14 +45,21 @@ def feature(
 def addon(
     words: Annotated[list[str], typer.Argument(help="As in: cert-manager 1.18.2 on 1.34. Only the name is needed.")],
     as_json: AsJson = False,
+    channel: FleetChannel = None,
+    team: Team = None,
 ) -> None:
     """Whether an add-on supports a Kubernetes version, and which of its versions does."""
-    run_lookup(ADDON, " ".join(words), as_json)
+    run_lookup(ADDON, " ".join(words), as_json, channel=channel, team=team)
 
 
-def addons(cluster: Annotated[str, typer.Argument(help="A watched cluster.")] = "", as_json: AsJson = False) -> None:
+def addons(
+    cluster: Annotated[str, typer.Argument(help="A watched cluster.")] = "",
+    as_json: AsJson = False,
+    channel: FleetChannel = None,
+    team: Team = None,
+) -> None:
     """The add-ons that are known, or those of a cluster."""
-    run_lookup(ADDONS, cluster, as_json)
+    run_lookup(ADDONS, cluster, as_json, channel=channel, team=team)
 
 
 def status(as_json: AsJson = False) -> None:

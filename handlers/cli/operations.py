@@ -18,6 +18,7 @@ from bot.notifications.backup_file import MAX_BYTES, read_backup
 from bot.settings import Settings, load_settings
 from bot.store import installations
 from bot.text import counted, some
+from handlers.cli.options import OnlyTeam, team_option
 from handlers.cli.session import (
     AsJson,
     checked_store,
@@ -28,7 +29,6 @@ from handlers.cli.session import (
     sync_with_progress,
     warn,
 )
-from handlers.cli.workspace import OnlyTeam, team_option
 
 _MOST_FAILURES = 20
 

@@ -11,8 +11,8 @@ from bot.render.outbox import outbox_answer, outbox_json
 from bot.settings import load_settings
 from bot.store import outbox as stored
 from bot.text import counted
+from handlers.cli.options import OnlyTeam
 from handlers.cli.session import AsJson, checked_store, print_either
-from handlers.cli.workspace import OnlyTeam
 
 
 async def outbox(

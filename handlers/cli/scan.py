@@ -24,8 +24,9 @@ from bot.reports.cluster import ignoring
 from bot.reports.scan_sources import unverified_reasons
 from bot.settings import Settings, load_settings
 from handlers.cli.gating import AsFormat, FailOn, Format, Ignore, chosen_format, exit_with_verdict, print_report
+from handlers.cli.options import Team, channel_option
 from handlers.cli.session import AsJson, checked_store, context_from, load_context, print_either, progress_bar, warn
-from handlers.cli.workspace import Team, channel_option, workspace_of
+from handlers.cli.workspace import workspace_of
 
 
 def scan(

@@ -13,6 +13,7 @@ from bot.errors import BadInput
 from bot.render.answer import notice
 from bot.search.finder import PAGE
 from bot.text import decode, decode_lines
+from handlers.cli.options import refuse_options
 from handlers.cli.session import AsJson, load_context, print_either, print_result
 
 
@@ -25,6 +26,7 @@ def search(
     """Search the release notes, or paste an error."""
     if batch == bool(words):
         raise BadInput("Give words to search for, such as `cert rotation`, or else --batch and one query to a line.")
+    refuse_options("search", words or (), allow_flags=True)
     context = load_context(" ".join(words or ()), only_notes=True)
     if batch:
         for line in decode_lines(cast(BufferedReader, sys.stdin.buffer)):

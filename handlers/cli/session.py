@@ -8,8 +8,9 @@ import gc
 import json
 import os
 import sys
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -17,7 +18,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.commands.command import Command, Lookup, Result, with_data_age
-from bot.commands.context import Context
+from bot.commands.context import Context, StoredChannel
 from bot.errors import BadInput, Failure, Unavailable
 from bot.model.source import Freshness
 from bot.model.version import parse_version, split_range
@@ -70,10 +71,46 @@ def load_context(words: str = "", *, only_notes: bool = False, refresh: bool = T
         gc.freeze()
     finally:
         gc.enable()
-    synced = context.freshness.synced
-    if refresh and synced and context.freshness.is_stale(context.now):
-        warn(f"Warning: upstream could not be read, so this answer uses data from {ago(synced, context.now)}.")
+    if refresh:
+        _warn_if_stale(context)
     return context
+
+
+def _warn_if_stale(context: Context) -> None:
+    synced = context.freshness.synced
+    if synced and context.freshness.is_stale(context.now):
+        warn(f"Warning: upstream could not be read, so this answer uses data from {ago(synced, context.now)}.")
+
+
+def run_in_channel(
+    answer: Callable[[Context], Awaitable[None]], channel: str | None, team: str | None, words: str
+) -> None:
+    if channel is None:
+        raise BadInput("--team goes with --channel.")
+
+    async def run() -> None:
+        settings = load_settings()
+        async with checked_store(settings) as store:
+            await answer(await _channel_context(store, settings, channel, team, words))
+
+    asyncio.run(run())
+
+
+async def _channel_context(store: "Store", settings: Settings, channel: str, team: str | None, words: str) -> Context:
+    """With that channel's clusters and the bot's own catalog, so that the answer is the one that Slack gets."""
+    from bot.store.catalogs import RedisCatalogs
+    from bot.store.watches import visible_watches
+    from handlers.cli.workspace import watching_workspace
+
+    team = team or await watching_workspace(store, channel) or ""
+    own, shared = await visible_watches(store, team, channel)
+    if not own:
+        warn(f"Warning: no cluster is watched in {channel}.")
+    versions = [str(watch.version) for watch in own]
+    await bring_up_to_date(RedisCatalogs(store), settings, " ".join([words, *versions]))
+    context = await context_from(store, settings)
+    _warn_if_stale(context)
+    return replace(context, watches=own, shared_watches=shared, terminal_channel=StoredChannel(store, team, channel))
 
 
 @asynccontextmanager
@@ -217,20 +254,30 @@ def read_input(name: str, limit: int) -> bytes:
         return file.read(limit + 1)
 
 
-def run_lookup(command: Command, rest: str, as_json: bool, as_markdown: bool = False) -> None:
+def run_lookup(
+    command: Command,
+    rest: str,
+    as_json: bool,
+    as_markdown: bool = False,
+    channel: str | None = None,
+    team: str | None = None,
+) -> None:
     if as_json and as_markdown:
         raise BadInput("Choose one of --json and --markdown.")
-    # `status` tells how the stored data stands, so it leaves that as it is.
-    context = load_context(rest, only_notes=command.name in NEED_ONLY_NOTES, refresh=command.name != "status")
 
-    async def run() -> None:
+    async def answer(context: Context) -> None:
         if found := await command.run(rest, context):
             result = Result.of(found)
             if isinstance(command, Lookup):
                 result = with_data_age(result, context)
             print_result(result, as_json, as_markdown)
 
-    asyncio.run(run())
+    if channel or team:
+        run_in_channel(answer, channel, team, rest)
+        return
+    # `status` tells how the stored data stands, so it leaves that as it is.
+    context = load_context(rest, only_notes=command.name in NEED_ONLY_NOTES, refresh=command.name != "status")
+    asyncio.run(answer(context))
 
 
 def print_result(result: Result, as_json: bool, as_markdown: bool = False) -> None:

@@ -7,36 +7,45 @@ import typer
 from bot.commands.fixed import FIXED
 from bot.commands.risks import RISKS
 from bot.commands.upgrade import UPGRADE
+from handlers.cli.options import FleetChannel, Team, refuse_options
 from handlers.cli.session import AsJson, run_lookup
 
 AsMarkdown = Annotated[bool, typer.Option("--markdown", help="Print a Markdown checklist, for a ticket.")]
+_VERSIONS = "Such as 1.34.1. With --channel, clusters too, and by default all of them."
 
 
 def upgrade(
     words: Annotated[
         list[str],
-        typer.Argument(metavar="FROM TO [FILTER]...", help="Two versions, then any of sig:node, component:kubelet."),
+        typer.Argument(metavar="FROM TO [FILTER]...", help="Two versions or clusters, then any such as sig:node."),
     ],
     as_json: AsJson = False,
     as_markdown: AsMarkdown = False,
+    channel: FleetChannel = None,
+    team: Team = None,
 ) -> None:
     """What an upgrade brings and takes away, worst first."""
-    run_lookup(UPGRADE, " ".join(words), as_json, as_markdown)
+    refuse_options("upgrade", words)
+    run_lookup(UPGRADE, " ".join(words), as_json, as_markdown, channel, team)
 
 
 def risks(
-    words: Annotated[list[str], typer.Argument(metavar="VERSION [FILTER]...", help="Such as 1.32.3.")],
+    words: Annotated[list[str] | None, typer.Argument(metavar="VERSION [FILTER]...", help=_VERSIONS)] = None,
     as_json: AsJson = False,
     as_markdown: AsMarkdown = False,
+    channel: FleetChannel = None,
+    team: Team = None,
 ) -> None:
     """A version's CVEs, known regressions, patches behind and end of life."""
-    run_lookup(RISKS, " ".join(words), as_json, as_markdown)
+    run_lookup(RISKS, " ".join(words or ()), as_json, as_markdown, channel, team)
 
 
 def fixed(
     subject: Annotated[str, typer.Argument(metavar="PR|CVE", help="Such as 136565, '#136565' or CVE-2025-5187.")],
-    versions: Annotated[list[str], typer.Argument(metavar="VERSION...", help="Such as 1.34.1.")],
+    versions: Annotated[list[str] | None, typer.Argument(metavar="VERSION...", help=_VERSIONS)] = None,
     as_json: AsJson = False,
+    channel: FleetChannel = None,
+    team: Team = None,
 ) -> None:
     """Whether a version has a pull request's change or a CVE's fix: yes, no or unknown."""
-    run_lookup(FIXED, " ".join([subject, *versions]), as_json)
+    run_lookup(FIXED, " ".join([subject, *(versions or ())]), as_json, channel=channel, team=team)

@@ -1,11 +1,12 @@
-"""`k8snotes watch`, `unwatch` and `undo`, for deploy pipelines."""
+"""`k8snotes watches`, `watch`, `unwatch` and `undo`, for scripts and deploy pipelines."""
 
 from datetime import UTC, datetime
 from typing import Annotated
 
 import typer
 
-from bot.commands import channels, watches
+from bot.commands import channels
+from bot.commands import watches as commands
 from bot.commands.undo import undo as bring_back
 from bot.errors import BadInput
 from bot.model.chosen import ChosenVersion
@@ -15,8 +16,19 @@ from bot.render.answer import notice
 from bot.render.watches import watch_json
 from bot.settings import load_settings
 from bot.store import removals
-from handlers.cli.session import AsJson, checked_store, context_from, print_answer, print_either, warn
-from handlers.cli.workspace import Channel, Team, channel_option, slack_client, watching_workspace, workspace_of
+from handlers.cli.options import Channel, Team, channel_option
+from handlers.cli.session import AsJson, checked_store, context_from, print_answer, print_either, run_lookup, warn
+from handlers.cli.workspace import slack_client, watching_workspace, workspace_of
+
+
+def watches(
+    channel: Channel,
+    pattern: Annotated[str, typer.Argument(metavar="[NAME]", help="A cluster, or a pattern such as 'eks-*'.")] = "",
+    team: Team = None,
+    as_json: AsJson = False,
+) -> None:
+    """What a channel's clusters run, and which are ready to upgrade."""
+    run_lookup(commands.WATCHES, pattern, as_json, channel=channel, team=team)
 
 
 async def watch(
@@ -37,9 +49,9 @@ async def watch(
     async with checked_store(settings) as store:
         workspace = await workspace_of(store, settings, channel, team)
         if (request.page or request.ping) and (slack := await slack_client(store, settings, workspace)):
-            request = await watches.with_known_groups(slack, request)
-        named = await watches.record(store, workspace, channel, request, await context_from(store, settings))
-    for assumed in watches.assumptions(request, named):
+            request = await commands.with_known_groups(slack, request)
+        named = await commands.record(store, workspace, channel, request, await context_from(store, settings))
+    for assumed in commands.assumptions(request, named):
         warn(assumed)
     for each in named:
         print_either(notice(f"Watching {ChosenVersion.of(each)} in {channel}."), watch_json(each), as_json)
@@ -56,7 +68,7 @@ async def unwatch(
         workspace = team or await watching_workspace(store, channel)
         if workspace is None:
             raise BadInput(f"No cluster is watched in {channel}.")
-        ended, _ = await watches.unwatch(store, workspace, channel, None, [name.lower() for name in names], now)
+        ended, _ = await commands.unwatch(store, workspace, channel, None, [name.lower() for name in names], now)
     print_answer(notice(f"Stopped watching {', '.join(ended) or 'nothing'} in {channel}."))
 
 

@@ -1,9 +1,6 @@
-"""`--channel` and `--team`: which workspace a command is about."""
+"""Which workspace a command with `--channel` is about."""
 
-import re
-from typing import TYPE_CHECKING, Annotated, Any
-
-import typer
+from typing import TYPE_CHECKING
 
 from bot.commands import channels
 from bot.errors import BadInput
@@ -14,31 +11,6 @@ from bot.store.connection import Store
 
 if TYPE_CHECKING:
     from slack_sdk.web.async_client import AsyncWebClient
-
-
-def _channel_id(typed: str | None) -> str | None:
-    if typed is not None and not re.fullmatch(r"[CGD][A-Z0-9]{1,30}", typed):
-        raise BadInput("--channel takes a channel's id, such as C012AB3CD, which Slack shows in the channel's details.")
-    return typed
-
-
-def _team_id(typed: str | None) -> str | None:
-    if typed is not None and not re.fullmatch(r"[TE][A-Z0-9]{1,30}", typed):
-        raise BadInput("--team takes a workspace's id, such as T012AB3CD.")
-    return typed
-
-
-def channel_option(description: str) -> Any:
-    return typer.Option(metavar="ID", help=description, callback=_channel_id)
-
-
-def team_option(description: str) -> Any:
-    return typer.Option(metavar="ID", help=description, callback=_team_id)
-
-
-Channel = Annotated[str, channel_option("The Slack channel's id, such as C012AB3CD.")]
-Team = Annotated[str | None, team_option("The workspace's id, if Slack cannot be asked.")]
-OnlyTeam = Annotated[str | None, team_option("Only this workspace.")]
 
 
 async def watching_workspace(store: Store, channel: str) -> str | None:
