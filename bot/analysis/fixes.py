@@ -93,9 +93,9 @@ _HARMS = (
 )  # fmt: skip
 _DURING_UPGRADE = Phrase(
     "upgrad",
-    r"\b(?:when|while|during|after|on|upon) (?:an? |the )?(?:\w+ ){0,2}upgrad"
+    r"\b(?:when|while|during|after|on|upon) (?:an? |the )?(?:\w+ ){0,2}upgrad(?:e[sd]?|ing)\b"
     r"|upgrades?\W{0,2}(?:\w+ ){0,3}(?:fail|hang)|(?:block|prevent|br[eo]a?k)\w* (?:\w+ ){0,3}upgrad",
-    "pods restarted when upgrading the control plane.", "upgraded the rudder.",
+    "pods restarted when upgrading the control plane.", "a panic when no upgradeconfiguration is given.",
 )  # fmt: skip
 # What only reports on a cluster, or only builds it, does the cluster no harm.
 _COSMETIC = Phrase(
@@ -127,7 +127,7 @@ _QUOTED = re.compile(r'"[^"]{0,300}"')
 _MINOR_AND_PATCH = re.compile(r"1\.(\d+)(?:\.(\d+))?")
 _OPENING = 80  # Characters.
 
-# The kinds that name a bug better than its component does, by how a note in lower case spells them.
+# The kinds that can name a regression, by how a note in lower case spells them.
 _KINDS = {
     kind.lower(): kind
     for kind in (
@@ -161,7 +161,7 @@ def find_fix(note: NoteText, analysis: NoteAnalysis) -> Fix | None:
     if regression and not failure and (not cosmetic or "metric" in text):
         serious = "regression"
     return Fix(
-        harm=_name_harm(note, analysis, failure, regression),
+        harm=_name_harm(note, failure, regression),
         serious=None if change.known_issue else serious,  # Such an entry fixes nothing.
         regression=regression,
         introduced_in=introduced_in,
@@ -233,16 +233,18 @@ def _versions_named(text: str, regression: bool) -> list[Version]:
     return sorted(versions)
 
 
-def _name_harm(note: NoteText, analysis: NoteAnalysis, failure: str | None, regression: bool) -> str:
-    """A short phrase to follow "fixes": "a StatefulSet regression", "a kubelet panic", "data loss in etcd"."""
+def _name_harm(note: NoteText, failure: str | None, regression: bool) -> str:
+    """A short phrase to follow "fixes": "a StatefulSet regression", "a panic", "data loss".
+
+    A failure gets no subject, since what a note names first is often not what failed.
+    """
     if note.change.cves:
         return "a vulnerability"
-    subject = _first_kind(note.lower) or next(iter(analysis.components), "")
-    if failure == "data loss":
-        return f"data loss in {subject}" if subject else "data loss"
-    noun = failure or ("regression" if regression else "bug")
-    article = "an" if subject.startswith(("e", "E", "HPA")) else "a"
-    return f"{article} {subject} {noun}" if subject else f"a {noun}"
+    if failure:
+        return failure if failure == "data loss" else f"a {failure}"
+    if regression and (kind := _first_kind(note.lower)):
+        return f"{'an' if kind.startswith(('E', 'HPA')) else 'a'} {kind} regression"
+    return "a regression" if regression else "a bug"
 
 
 def _first_kind(text: str) -> str | None:

@@ -43,7 +43,11 @@ def read_symptom(text: str, context: LookupContext) -> ClusterSymptom | None:
         is_symptom = describes_failure(symptom) or len(symptom.split()) > 1
         if not (upgrade and is_symptom):
             return None
-    return ClusterSymptom(watch, symptom, f"{upgrade} {symptom}".strip()) if symptom else None
+    if not symptom:
+        return None
+    # A failure's words are seldom its note's, so a search of a failure does not need them all to match.
+    as_failure = symptom if describes_failure(symptom) else f"{symptom} after upgrade"
+    return ClusterSymptom(watch, symptom, f"{upgrade} {as_failure}" if upgrade else symptom)
 
 
 def _as_name(word: str) -> str:

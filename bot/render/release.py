@@ -24,6 +24,7 @@ from bot.render.change import change_json, change_line, release_link, source_lin
 from bot.render.sections import Depth, Section, not_checked, page, paged, share_row
 from bot.render.slack import Json
 from bot.render.upgrade.priority import priority_json, priority_lines
+from bot.render.worst import name_bug
 from bot.reports.release import Arrival, Highlights, Minor
 from bot.text import and_more, counted, listed
 
@@ -73,7 +74,7 @@ def _headline(found: Highlights) -> Line:
     name = bold(f"Kubernetes {found.version}")
     for change in (*found.groups["security"], *found.groups["serious_fixes"]) if found.version.patch else ():
         if change.advisory or change.analysis.fix:
-            harm = change.analysis.fix.harm if change.analysis.fix else "a security flaw"
+            harm = name_bug(change) if change.analysis.fix else "a security flaw"
             fixed = listed(change.cves[:_FROM_A_PATCH]) or harm
             return [name, f" fixes {fixed} (", source_link(change), f"). In all it has {_tally(found)}."]
     return [name, f" has {_tally(found)}."]

@@ -2,18 +2,16 @@
 
 from collections.abc import Sequence
 
-from bot.catalog.bugs import Bug
+from bot.catalog.bugs import Bug, is_set_off_by_upgrade
 from bot.model.components import describe
 from bot.model.version import Version
 from bot.render.answer import Line, bold, link
-from bot.render.findings import fix_line, fix_link
+from bot.render.findings import fix_link
 from bot.render.reply import Claim, Replies, Reply
 from bot.render.support import support_line
+from bot.render.worst import name_bug
 from bot.reports.risks import Exposure, Risks
 from bot.text import counted
-
-_QUOTED = 130  # Characters of a note whose harm has no name.
-_UNNAMED_HARMS = ("a bug", "a regression")
 
 
 def risks_headline(fleet: Sequence[Risks]) -> Line:
@@ -94,13 +92,10 @@ def _cve_sentence(risks: Risks, exposure: Exposure) -> Line:
 
 
 def _bug_sentence(risks: Risks, bug: Bug) -> Line:
-    fix, count = bug.change.analysis.fix, len(risks.known_issues)
-    if fix is None or fix.harm in _UNNAMED_HARMS:
-        opening = bold(f"{risks.chosen} has {counted(count, 'known regression')}")
-        return [opening, ". The worst: " if count > 1 else ": ", fix_line(bug, _QUOTED), "."]
-    when = " that upgrading sets off" if fix.during_upgrade else ""
+    name, count = name_bug(bug.change), len(risks.known_issues)
+    when = " that upgrading sets off" if is_set_off_by_upgrade(bug.change) and "upgrad" not in name else ""
     more = f", the worst of {count} known regressions" if count > 1 else ""
-    return [bold(f"{risks.chosen} has {fix.harm}{when}"), " (", fix_link(bug), f"){more}."]
+    return [bold(f"{risks.chosen} has {name}{when}"), " (", fix_link(bug), f"){more}."]
 
 
 def _advice(risks: Risks, version: Version, fixed: Version | None) -> Line:

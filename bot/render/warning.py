@@ -75,7 +75,7 @@ def warning_answer(
     details: list[Block] = []
     for alike in topics.values():
         notice, watches = alike[0][0], _watches_of(alike)
-        head.append(Text([headline(notice, watches, today, scans), "\n", _affected_clusters(alike)]))
+        head.append(Text([headline(notice, watches, reports, today, scans), "\n", _affected_clusters(alike)]))
         if scans and isinstance(notice, Patch):
             head += patch_breaks(scans, watches, notice.release)
         elif scans and isinstance(notice, NextMinor):
@@ -88,7 +88,7 @@ def warning_answer(
     first = next(iter(topics.values()))
     names = few([watch.name for watch in _watches_of(first)])
     more = f" ({len(topics)} warnings in all)" if len(topics) > 1 else ""
-    summary = f"{names}: {plain(headline(first[0][0], _watches_of(first), today, scans).news)}{more}"
+    summary = f"{names}: {plain(headline(first[0][0], _watches_of(first), reports, today, scans).news)}{more}"
     if len(topics) == 1:  # Its buttons come after what there is to read.
         return Answer(summary, [*head, *details, *caveats, *_controls(warnings)])
     return Answer(summary, [*head, *caveats, *_controls(warnings), *details])

@@ -1,6 +1,6 @@
 """The first line of each warning, which is also its notification."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
 
@@ -19,12 +19,14 @@ from bot.notifications.notices import (
     Patch,
     Silence,
 )
-from bot.render.answer import Line, bold, link
+from bot.render.answer import Line, bold, link, plain
 from bot.render.change import release_link
 from bot.render.cluster import ScanResults
 from bot.render.cve import cve_line
 from bot.render.support import SCHEDULE
-from bot.render.worst import name_bug, name_risk, others_too
+from bot.render.upgrade.priority import priority_lines
+from bot.render.worst import in_short, name_bug, name_risk, others_too
+from bot.reports.upgrade import UpgradeReport
 from bot.text import counted, some
 
 _CLEARED_SHOWN = 5
@@ -36,14 +38,29 @@ class Headline(NamedTuple):
     source: Line = ""
 
 
-def headline(notice: Notice, watches: Sequence[Watch], today: date, scans: ScanResults | None) -> Headline:
+def headline(
+    notice: Notice,
+    watches: Sequence[Watch],
+    reports: Mapping[str, UpgradeReport],
+    today: date,
+    scans: ScanResults | None,
+) -> Headline:
+    """What a scan shows a release to break is worse than anything in its notes."""
     found = _headline(notice, today)
-    if scans and isinstance(notice, Patch | NextMinor):
-        for watch in watches:
-            if (judged := scans.judgements.get((watch.name, notice.release.minor))) and judged.breaks:
-                worst = judged.breaks[0]
-                broken = f", and it breaks {some(worst.objects, 1) or worst.subject} in {watch.name}"
-                return found._replace(news=[found.news, broken])
+    if not isinstance(notice, Patch | NextMinor):
+        return found
+    judgements = scans.judgements if scans else {}
+    unscanned = []
+    for watch in watches:
+        judged = judgements.get((watch.name, notice.release.minor))
+        if judged is None:
+            unscanned.append(watch)
+        elif judged.breaks:
+            worst = judged.breaks[0]
+            broken = f", and it breaks {some(worst.objects, 1) or worst.subject} in {watch.name}"
+            return found._replace(news=[found.news, broken])
+    if isinstance(notice, NextMinor) and unscanned and (lines := priority_lines(reports[unscanned[0].name], 1)):
+        return found._replace(news=[found.news, f". The worst: {in_short(plain(lines))}"])
     return found
 
 

@@ -1,13 +1,26 @@
 """The few words that name the worst thing in a digest or a warning. A phone's notification shows little more."""
 
+import re
+from textwrap import shorten
 from typing import Literal, NamedTuple
 
 from bot.model.change import Change
 from bot.model.support import Cve
 from bot.render.answer import plain
 from bot.render.markdown import excerpt
+from bot.text import split_sentences
 
-_QUOTED_LENGTH = 100
+# In characters.
+_QUOTED_LENGTH = 110
+_SEARCHED = 400
+
+# As in "Kubeadm: Fixed a panic when…". In "Fixed a field's validation", what was fixed is not the bug.
+_FIXED_A_BUG = re.compile(
+    r"(?:(?P<program>[\w-]+): )?(?:fix|resolv)\w* (?P<bug>(?:(?!to |by |of |for )\S+ ){0,4}?"
+    r"(?:bug|issue|regression|panic|crash|deadlock|race|leak|hang|failure)\b.*)",
+    re.I,
+)
+_REMARK = re.compile(r" \([^()]*\)")
 
 
 class Worst(NamedTuple):
@@ -36,12 +49,23 @@ def name_risk(risk: Cve | Change) -> Worst:
 
 
 def name_bug(change: Change) -> str:
-    """As in "a kubelet panic". Where the phrase has no subject, as in "a panic", the note's opening follows it."""
+    """Words that can follow "fixes" or "has": "a StatefulSet regression", or else the note's own for the bug."""
     fix = change.analysis.fix
     if fix is None or change.known_issue:
         return f"a known issue: {_quoted(change.text)}"
-    names_subject = fix.harm.removeprefix("a ") not in (fix.serious, "regression", "bug", "vulnerability")
-    return fix.harm if names_subject else f"{fix.harm}: {_quoted(change.text)}"
+    if fix.harm.endswith(" regression") and fix.harm != "a regression":
+        return fix.harm
+    opening = split_sentences(plain(excerpt(change.text, _SEARCHED)))[0]
+    described = _FIXED_A_BUG.match(_REMARK.sub("", opening))
+    if described is None:
+        return f"{fix.harm} (its fix: {_quoted(change.text)})"
+    words = in_short(described["bug"])
+    program = (described["program"] or "").lower()
+    return words if program in words.lower() else f"{words} ({program})"
+
+
+def in_short(sentence: str) -> str:
+    return shorten(sentence.rstrip(". "), _QUOTED_LENGTH, placeholder="…", break_on_hyphens=False)
 
 
 def _kind_of_note(change: Change) -> str:

@@ -181,9 +181,9 @@ def test_real_regressions_blame_their_minor(real_catalog):
     ("text", "harm"),
     [
         ("Fixed a 1.33 regression that restarted StatefulSets.", "a StatefulSet regression"),
-        ("kubelet: fixed a nil pointer at the pier.", "a kubelet panic"),
-        ("Prevented data loss in etcd.", "data loss in etcd"),
-        ("Fixed the order of EndpointSlices.", "an EndpointSlice bug"),
+        ("kubelet: fixed a nil pointer at the pier.", "a panic"),
+        ("Prevented data loss in etcd.", "data loss"),
+        ("Fixed a regression in the order of EndpointSlices.", "an EndpointSlice regression"),
         ("Fixed a regression in tides.", "a regression"),
     ],
 )

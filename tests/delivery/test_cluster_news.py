@@ -22,7 +22,7 @@ from tests.user import cited, text_of
 
 PAGED = "<!subteam^S1>"
 NOTES = (
-    change(1, "Fixed a 1.34 regression in which every StatefulSet restarted when upgrading.", "1.34.2"),
+    change(1, "Fixed a 1.34 regression that rolled out every StatefulSet when upgrading.", "1.34.2"),
     change(2, "Fixed a 1.33 regression in which the kubelet could panic.", "1.34.2"),
     change(3, "Fixed a 1.34 regression in a log message.", "1.34.2"),
     change(4, "Restarted StatefulSets now keep their order.", "1.30.0"),
@@ -177,3 +177,10 @@ async def test_a_symptom_with_a_clusters_name_is_searched_within_its_last_upgrad
         assert cited(answer) == {1}
     for words in ("prod statefulsets", "gke-eu statefulsets restarted v:1.30"):
         assert "last upgrade" not in await channel.says(words)
+
+
+async def test_a_new_minor_opens_with_its_worst_note_and_pages_nobody(channel, runtime):
+    known = catalog(change(5, "Rafts no longer float.", "1.34.0", urgent=True), releases="1.33.5")
+    runtime.loader.snapshot = snapshot(known, Ledger(landed={"1.34.0": datetime.now(UTC)}))
+    assert PAGED not in await channel.hears()
+    assert "1.34 has shipped. The worst: 🚨 Rafts no longer float" in channel.messages[0]["text"]

@@ -320,7 +320,7 @@ def test_an_ack_lapses_for_an_older_line_that_is_watched_later_and_then_named():
     ("news", "notification"),
     [
         ([PANIC, RESTARTS], "1.33.4 fixes a StatefulSet regression, and 1 more"),
-        ([change(6, "Fixed a deadlock at dawn.", "1.33.4")], "1.33.4 fixes a deadlock: “Fixed a deadlock at dawn”"),
+        ([change(6, "Fixed a deadlock at dawn.", "1.33.4")], "1.33.4 fixes a deadlock at dawn"),
         ([RESTARTS, URGENT, FIX, HIGH], f"1.33.4 fixes {HIGH.id} (High): “A hole”, and 2 more"),
         ([URGENT, FIX, replace(HIGH, severity="Low")], "1.33.4 has an urgent note: “Move the file first”, and 1 more"),
     ],
