@@ -40,8 +40,7 @@ _PROJECT_AND_VERSION = re.compile(
     rf"v?(?P<number>{_NUMBER})(?!\.?\d|-?(?:alpha|beta|rc))"
 )
 _UPDATE_WORDS = (
-    "updat", "upgrad", "bump", "built with", "built using", "now install", "now include", "start using",
-    "started using", "default",
+    "updat", "upgrad", "bump", "built ", "now install", "now include", "start using", "started using", "default",
 )  # fmt: skip
 _NOT_THE_PROGRAM = re.compile(r"\b(?:client|librar|publishing|rules|setcap|go-runner|bug|if)")
 

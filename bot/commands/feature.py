@@ -8,8 +8,9 @@ from bot.commands.arguments import choose_start, split_version
 from bot.commands.command import Lookup, LookupContext, Result
 from bot.errors import BadInput
 from bot.model.reference import Feature
+from bot.model.version import Version
 from bot.render.feature import feature_answer, feature_json
-from bot.render.feature_stage import feature_replies
+from bot.render.feature_stage import LAST_PATCH, feature_replies
 from bot.reports.feature import feature_history
 from bot.search.described_features import matches, stems_of
 from bot.search.feature_names import feature_called, gate_spelt, is_gate_shaped
@@ -63,19 +64,24 @@ def _find(words: str, context: LookupContext) -> tuple[Feature, list[Feature], s
 def _unknown_gate(name: str, alike: list[Feature]) -> str:
     """A gate with a similar name may be a wholly different feature, so it is only offered."""
     others = f" These have similar names: {listed([feature.name for feature in alike])}." if alike else ""
-    return f"Unknown: no feature gate named {name} is on record.{others} For notes on it, try: search {name}"
+    return f"Unknown: no feature gate list that was read has {name}.{others} For notes on it, try: search {name}"
+
+
+def _version(word: str, context: LookupContext) -> Version:
+    chosen = choose_start(word, context)
+    return Version(chosen.version.minor, LAST_PATCH) if chosen.assumed else chosen.version
 
 
 async def _feature(rest: str, context: LookupContext) -> Result:
-    words, version = split_version(rest, context)
+    words, named = split_version(rest, context)
     feature, alike, doubt = _find(words, context)
-    minor = choose_start(version, context).version.minor if version else None
+    version = _version(named, context) if named else None
     stemmer = partial(stems_of, index=context.snapshot.index)
     history = feature_history(feature, context.catalog, stemmer, context.watches)
     return Result(
-        lambda: feature_answer(history, alike, doubt, minor),
-        lambda: [feature_json(history, alike, minor)],
-        lambda: feature_replies(history, minor),
+        lambda: feature_answer(history, alike, doubt, version),
+        lambda: [feature_json(history, alike, version)],
+        lambda: feature_replies(history, version),
     )
 
 

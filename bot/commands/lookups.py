@@ -58,7 +58,7 @@ def with_aside(answer: Answer, line: Line) -> Answer:
 def _as_asked(result: Result, question: str, asked: Asked) -> Result:
     """Opens with the reply to the question, and ends with how it was read."""
     reply = result.replies().get(asked.claim) if asked.claim else None
-    word = reply.word(asked.negated) if reply and asked.yes_or_no else None
+    word = reply.word(asked.negated) if reply and asked.yes_or_no and not asked.fact_only else None
 
     def answer() -> Answer:
         found = with_reply(result.answer(), reply, word) if reply and (word or reply.line) else result.answer()

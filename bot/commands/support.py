@@ -6,7 +6,7 @@ from bot.commands.arguments import asks_about_versions, chosen_versions, read_qu
 from bot.commands.command import Json, Lookup, LookupContext, Result
 from bot.model.chosen import ChosenVersion
 from bot.render.answer import Answer, Block, Bullets, Button, Controls, Line, Text, bold, plain
-from bot.render.reply import Replies, Reply, all_hold
+from bot.render.reply import Replies, Reply, all_hold, any_holds
 from bot.render.sections import Depth, not_checked
 from bot.render.support import support_line
 from bot.reports.support import SupportStatus, support_status
@@ -27,17 +27,19 @@ async def _support(rest: str, context: LookupContext) -> Result:
 
 
 def _replies(statuses: list[tuple[ChosenVersion, SupportStatus]], some_unchecked: bool, today: date) -> Replies:
-    """Of a fleet, each holds only if it holds of every cluster."""
+    """Of a fleet, support holds only if every cluster has it, while one in paid support is worth a yes."""
     unchecked: list[bool | None] = [None] if some_unchecked else []
-    standard, extended = [], []
+    standard, extended, in_extended = [], [], []
     for chosen, support in statuses:
         is_known = support.days_left is not None and bool(support.own or support.provider or not chosen.provider)
         is_too_new = support.newer_than_schedule and not chosen.provider
         standard.append((support.days_left or 0) >= 0 if is_known else is_too_new or None)
         extended.append(support.extended_end >= today if support.extended_end else None)
+        in_extended.append(False if standard[-1] else extended[-1])
     return {
         "supported": Reply(all_hold(standard + unchecked)),
         "extended support": Reply(all_hold(extended + unchecked)),
+        "in extended support": Reply(any_holds(in_extended + unchecked)),
     }
 
 

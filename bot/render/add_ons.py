@@ -45,9 +45,11 @@ def pair_answer(found: Compatibility, gaps: Sequence[str]) -> Answer:
 
 
 def pair_replies(found: Compatibility) -> Replies:
-    """The headline says whether the pair is supported. One that is only untested is not known to break."""
+    """For questions that the headline's own Yes or No would answer wrongly. An untested pair is not known to break."""
+    line = joined([statement(found), advice(found), link("source", found.url)], " ")
     breaks = {"incompatible": True, "supported": False}.get(found.answer)
-    return {"breaks": Reply(breaks, joined([statement(found), advice(found), link("source", found.url)], " "))}
+    is_allowed = None if found.answer == "unknown" else found.answer == "supported"
+    return {"breaks": Reply(breaks, line), "allowed": Reply(is_allowed, line)}
 
 
 def project_replies(catalog: Catalog, project: Project, version: str, today: date) -> Replies:

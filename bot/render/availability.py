@@ -28,8 +28,8 @@ def availability_answer(found: Sequence[Availability], minor: int, name: str, co
     headline: Line = rows[0]
     if len({each.status for each in found}) > 1:
         headline = [f"It depends on the {'kind' if found[0].lifecycle.category == 'api' else 'program'}. ", rows[0]]
-    is_optional = any(each.status == "works" and _stage(each) in ("alpha", "beta") for each in found)
-    remark = "An alpha or a recent beta API may need turning on in --runtime-config." if is_optional else ""
+    is_optional = any(each.status == "works" and _stage(each) == "beta" for each in found)
+    remark = "A recent beta API may need turning on in --runtime-config." if is_optional else ""
     controls = share_row(command, [Button("Its notes", f"search {name}")])
     return Answer(plain(headline), [Text(headline), Bullets(rows[1:_ROWS_SHOWN]), *small_print(remark), controls])
 
@@ -43,6 +43,7 @@ def availability_replies(found: Sequence[Availability]) -> Replies:
     replies: dict[Claim, Reply] = {
         "works": agreed({_WORKS[each.status] for each in found}),
         "removed": agreed({None if each.status == "unknown" else each.status == "removed" for each in found}),
+        "on by default": Reply(False if all(_is_off(each) for each in found) else None),
         "deprecated": agreed({_is_deprecated(each) for each in found}),
     }
     for stage in _STAGES if found[0].lifecycle.category == "api" else ():
@@ -63,6 +64,11 @@ def availability_json(found: Availability, minor: int) -> Json:
         "replacement": found.replacement.name if found.replacement else None,
         "url": source.url if source else None,
     }
+
+
+def _is_off(found: Availability) -> bool:
+    """No alpha API is served by default. No source that is read tells of a beta API, or of a flag's default."""
+    return _WORKS[found.status] is False or _stage(found) == "alpha"
 
 
 def _is_deprecated(found: Availability) -> bool | None:
@@ -101,7 +107,8 @@ def _fate(found: Availability, minor: int) -> Line:
         hidden = ". No note says whether it is refused, or only hidden."
         return [f" left the reference {_when(removal)}", _cited(removal), hidden, _advice(found)]
     if found.status == "works":
-        opening = [" ", bold(f"works on {here}"), listed if listing and listing.minor == minor else ""]
+        opening: list[Line] = [" ", bold(f"works on {here}"), listed if listing and listing.minor == minor else ""]
+        opening += [" if it is turned on in --runtime-config"] if _stage(found) == "alpha" else []
     elif found.status == "off":
         opening = [" ", bold(f"does not work on {here}"), " unless it is turned on"]
     elif listing:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from bot.model.lifecycle import Period, State
 from bot.model.reference import Feature
 from bot.model.sig import sig_title
-from bot.model.version import minor_name
+from bot.model.version import Version, minor_name
 from bot.render.answer import Answer, Aside, Block, Bullets, Button, Line, Text, bold, code, joined, link, plain
 from bot.render.change import change_json, change_line, shipped
 from bot.render.feature_stage import feature_headline, state_in, state_words
@@ -21,11 +21,11 @@ _NOTE_LENGTH = 200
 
 
 def feature_answer(
-    history: FeatureHistory, alike: Sequence[Feature] = (), uncertainty: str = "", minor: int | None = None
+    history: FeatureHistory, alike: Sequence[Feature] = (), uncertainty: str = "", version: Version | None = None
 ) -> Answer:
     """`alike` are the features that the words may also mean. `uncertainty` says why this one may not be meant."""
     feature = history.feature
-    opening = joined([uncertainty, feature_headline(history, minor)], " ")
+    opening = joined([uncertainty, feature_headline(history, version)], " ")
     blocks: list[Block] = [Text(opening)]
     if history.clusters:
         blocks.append(Text([bold("Here: "), "; ".join(_on_clusters(history)), "."]))
@@ -42,17 +42,19 @@ def feature_answer(
         blocks.append(Aside(["See also ", joined([code(other.name) for other in others], ", "), "."]))
     buttons = [Button("All its notes", f"search {feature.gate or feature.title}")]
     buttons += [Button(other.name, f"feature {other.name}") for other in others]
-    command = f"feature {feature.name}" + (f" {minor_name(minor)}" if minor else "")
+    command = f"feature {feature.name}"
+    if version:
+        command += f" {version if history.turned_off_after(version) else version.line}"
     return Answer(plain(opening), [*blocks, share_row(command, buttons)])
 
 
-def feature_json(history: FeatureHistory, alike: Sequence[Feature] = (), minor: int | None = None) -> Json:
+def feature_json(history: FeatureHistory, alike: Sequence[Feature] = (), version: Version | None = None) -> Json:
     feature = history.feature
     return {
         "name": feature.name,
         "gate": feature.gate or None,
         "title": feature.title or None,
-        "summary": plain(feature_headline(history, minor)),
+        "summary": plain(feature_headline(history, version)),
         "stable_since": minor_name(history.stable.period.first) if history.stable else None,
         "keps": [{"number": k.number, "title": k.title, "url": k.url, "status": k.status} for k in feature.keps],
         "minors": [
@@ -87,7 +89,8 @@ def _on_clusters(history: FeatureHistory) -> Iterator[str]:
     names: dict[str, list[str]] = {}
     for watch in sorted(history.clusters, key=lambda watch: watch.version):
         minor = watch.upgrade_start.minor
-        words = "not there yet" if history.begins_after(minor) else state_words(state_in(history, minor))
+        state = state_in(history, watch.upgrade_start)
+        words = "not there yet" if history.begins_after(minor) else state_words(state)
         names.setdefault(words, []).append(f"{watch.name} ({minor_name(minor)})")
     return (f"{some(clusters, _CLUSTERS_NAMED)}: {words}" for words, clusters in names.items())
 

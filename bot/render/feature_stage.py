@@ -3,22 +3,26 @@
 from msgspec.structs import replace
 
 from bot.model.lifecycle import State
-from bot.model.version import minor_name
+from bot.model.version import Version, minor_name
 from bot.render.answer import Line, bold, code, link
 from bot.render.change import source_link
 from bot.render.reply import Claim, Replies, Reply
 from bot.reports.feature import FeatureHistory, Step
 
+LAST_PATCH = 999  # Stands for a minor as it is today.
 _STAGES = {"Alpha": "alpha", "Beta": "beta", "GA": "stable (GA)", "Deprecated": "deprecated"}
 _CLAIMS: dict[str, Claim] = {"Alpha": "alpha", "Beta": "beta", "GA": "stable", "Deprecated": "deprecated"}
 
 
-def state_in(history: FeatureHistory, minor: int) -> State:
+def state_in(history: FeatureHistory, version: Version) -> State:
     """The feature's state, and not its gate's."""
+    minor = version.minor
     stable, step = history.stable, history.step_in(minor)
     state = step.period.state if step else State("unknown")
     if stable and minor >= stable.period.first and state.status != "present":
         return replace(stable.period.state, locked=False)
+    if state.status == "present" and history.turned_off_after(version):
+        return replace(state, default=True)
     # A note that promotes a gate often leaves out that it also turns the gate on.
     is_doubtful = state.source == "release note" and state.stage == "Beta" and state.default is False
     return replace(state, default=None) if is_doubtful else state
@@ -35,8 +39,8 @@ def state_words(state: State) -> str:
     return ", ".join(words) or "present"
 
 
-def feature_headline(history: FeatureHistory, minor: int | None = None) -> Line:
-    """How it stands in that minor, or else today, with the source."""
+def feature_headline(history: FeatureHistory, version: Version | None = None) -> Line:
+    """How it stands in that version, or else today, with the source."""
     feature = history.feature
     if not history.steps:
         kep = feature.keps[0] if feature.keps else None
@@ -44,7 +48,7 @@ def feature_headline(history: FeatureHistory, minor: int | None = None) -> Line:
         status = f" is marked “{kep.status}” by its authors, and" if kep and kep.status else ""
         return [name, f"{status} has no feature gate of its own on record, so how far it has shipped is not known."]
     name = [bold(feature.title), " (", code(feature.gate), ")"] if feature.title else code(feature.gate)
-    return [name, _today(history) if minor is None else _in_minor(history, minor)]
+    return [name, _in_version(history, version) if version else _today(history)]
 
 
 def _today(history: FeatureHistory) -> Line:
@@ -63,29 +67,46 @@ def _today(history: FeatureHistory) -> Line:
     return [" has been ", _since(reached), _on_since(history) if state.default else off, "."]
 
 
-def _in_minor(history: FeatureHistory, minor: int) -> Line:
+def _in_version(history: FeatureHistory, version: Version) -> Line:
+    minor = version.minor
     here, step, stable = minor_name(minor), history.step_in(minor), history.stable
-    state = state_in(history, minor)
+    state = state_in(history, version)
     if stable and minor >= stable.period.first:
-        fact = bold(f"{state_words(state)} in {here}")
-        return [" is ", fact, ", and has been ", _since(stable), _end_of_gate(history, minor), "."]
+        setting = "locked on" if state.locked else "off by default" if state.default is False else "on by default"
+        return [
+            " has been ",
+            _since(stable),
+            ", and is ",
+            bold(f"{setting} in {here}"),
+            _end_of_gate(history, minor),
+            ".",
+        ]
     if history.begins_after(minor):
         first = history.steps[0]
         arrival = f": it arrives in {minor_name(first.period.first)}, as {_STAGES[first.period.state.stage]}"
-        return [" ", bold(f"is not in {here}"), arrival, _cited(first), ".", _later(history, minor)]
+        return [" ", bold(f"is not in {here}"), arrival, _cited(first), ".", _later(history, version)]
     if step is None:
         return [f" has no state on record for {here}. It", _today(history)]
     if state.status == "removed":
         return _without_gate(history)
-    return [" is ", bold(f"{state_words(state)} in {here}"), _cited(step), ".", _later(history, minor)]
+    if turned_off := history.turned_off_after(version):
+        patch, note = turned_off
+        return [
+            " is ",
+            bold(f"{state_words(state)} in {version}"),
+            f", and off from {patch} (",
+            source_link(note),
+            ").",
+        ]
+    return [" is ", bold(f"{state_words(state)} in {here}"), _cited(step), ".", _later(history, version)]
 
 
-def _later(history: FeatureHistory, minor: int) -> str:
+def _later(history: FeatureHistory, version: Version) -> str:
     """The steps after that minor which someone may be waiting for."""
-    later = [step.period for step in history.steps if step.period.first > minor]
+    later = [step.period for step in history.steps if step.period.first > version.minor]
     turned_on = next((period for period in later if period.state.default), None)
     steps = []
-    if turned_on and not state_in(history, minor).default and (history.listed or turned_on.state.stage != "GA"):
+    if turned_on and not state_in(history, version).default and (history.listed or turned_on.state.stage != "GA"):
         steps.append(f"on by default from {minor_name(turned_on.first)}")
     if history.stable and history.stable.period.state.exact:
         steps.append(f"stable from {minor_name(history.stable.period.first)}")
@@ -137,20 +158,21 @@ def _cited(step: Step) -> Line:
     return [" (", source_link(step.note) if step.note else link("source", step.period.state.url), ")"]
 
 
-def feature_replies(history: FeatureHistory, minor: int | None) -> Replies:
-    """For that minor, or else for the last one that the sources speak of."""
-    asked = minor or (history.steps[-1].period.last if history.steps else 0)
-    state, stable = state_in(history, asked), history.stable
+def feature_replies(history: FeatureHistory, version: Version | None) -> Replies:
+    """For that version, or else for the last minor that the sources speak of."""
+    asked = version.minor if version else history.steps[-1].period.last if history.steps else 0
+    state, stable = state_in(history, version or Version(asked, LAST_PATCH)), history.stable
     holds: dict[Claim, bool | None] = dict.fromkeys(
-        (*_CLAIMS.values(), "on by default", "works", "removed", "gate removed")
+        (*_CLAIMS.values(), "on by default", "can be turned off", "works", "removed", "gate removed")
     )
     if history.begins_after(asked):
         holds = dict.fromkeys(holds, False)
     elif state.status == "removed" and history.given_up:
         holds = {claim: claim in ("removed", "deprecated") for claim in holds}
     elif state.status == "present":
-        holds |= {"on by default": state.default, "removed": False}
-        holds["works"] = not (state.locked and state.default is False)
+        holds |= {"on by default": state.default, "works": state.default, "removed": False}
+        if history.listed:
+            holds["can be turned off"] = not (state.locked and state.default)
         # The last note on a gate that no list has may be long out of date.
         if state.stage in _CLAIMS and (history.listed or stable or state.source != "release note"):
             holds |= {claim: state.stage == stage for stage, claim in _CLAIMS.items()}
@@ -158,10 +180,16 @@ def feature_replies(history: FeatureHistory, minor: int | None) -> Replies:
         holds["stable"] = False
     if step := history.step_in(asked):
         holds["gate removed"] = step.period.state.status == "removed"
+    if holds["gate removed"] and stable:
+        holds["can be turned off"] = False
     replies = {claim: Reply(value) for claim, value in holds.items()}
+    if state.default is False and not state.locked:
+        replies["works"] = Reply(
+            False, [feature_headline(history, version), " It works only if its gate is turned on."]
+        )
     for stage, claim in _CLAIMS.items():
         reached = next((step for step in history.steps if step.period.state.stage == stage), None)
-        if minor is None and reached and stage != state.stage and claim in ("alpha", "beta"):
+        if version is None and reached and stage != state.stage and claim in ("alpha", "beta"):
             became = [f" It became {claim} in {minor_name(reached.period.first)}", _cited(reached), "."]
             replies[claim] = Reply(holds[claim], [feature_headline(history), became])
     return replies

@@ -9,10 +9,10 @@ from bot.render.answer import Answer, Heading, Line, Text, bold, plain
 # What a question can ask of its subject. Its opposite is the same claim, negated: "is it off" asks "on by default".
 Claim = Literal[
     "allowed", "patches can be skipped", "ready", "breaks", "worth it",  # Of an upgrade, or of two programs' versions.
-    "newest", "released", "planned", "supported", "extended support",  # Of a version, by the calendars.
+    "newest", "released", "planned", "supported", "extended support", "in extended support",  # By the calendars.
     "safe", "has CVEs", "has regressions", "affected", "has the change",  # Of a version, by its bugs.
     "works", "deprecated", "removed", "alpha", "beta", "stable", "on by default",  # Of a feature, API or flag.
-    "gate removed",
+    "gate removed", "can be turned off",
 ]  # fmt: skip
 YesOrNo = Literal["yes", "no", "unknown"]
 
@@ -36,6 +36,14 @@ def all_hold(answers: Iterable[bool | None]) -> bool | None:
     if False in found:
         return False
     return True if found == {True} else None
+
+
+def any_holds(answers: Iterable[bool | None]) -> bool | None:
+    """One yes settles it. A no needs every answer to be known."""
+    found = set(answers)
+    if True in found:
+        return True
+    return False if found == {False} else None
 
 
 def with_reply(answer: Answer, reply: Reply, word: YesOrNo | None) -> Answer:

@@ -1,5 +1,6 @@
 """All that is known of one feature, with the notes that moved it from one stage to the next."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -25,6 +26,7 @@ _STATEMENTS_IF_DESCRIBED = 2
 _GENERAL = "node pod kubelet support feature"  # A note on `NodeSwap` may say just "swap".
 _MINORS_TO_REMOVAL = 4  # A stable feature's gate mostly goes two minors later, and seldom after more than this.
 _GIVEN_UP = ("removed", "withdrawn", "rejected")  # Of a KEP.
+_TURNS_OFF = re.compile(r"^Disabled |by disabling |to (?:disabled by default|default-off)")
 _STEPS_INTO_STAGE = {"Alpha": {"alpha", "added"}, "Beta": {"beta"}, "GA": {"ga"}, "Deprecated": {"deprecated"}}
 
 
@@ -110,6 +112,14 @@ class FeatureHistory:
     def step_in(self, minor: int) -> Step | None:
         """None before the first that is known, and after the last."""
         return next((step for step in self.steps if step.period.first <= minor <= step.period.last), None)
+
+    def turned_off_after(self, version: Version) -> tuple[Version, Change] | None:
+        """The later patch of that minor which turns the gate off. A gate list shows only the last patch's default."""
+        for note in self.notes:
+            for release in note.releases:
+                if release.minor == version.minor and release.patch > version.patch and _TURNS_OFF.search(note.text):
+                    return release, note
+        return None
 
     def begins_after(self, minor: int) -> bool:
         """Notes may first speak of an old gate when it is promoted, so only a list or an alpha is surely its start."""

@@ -11,7 +11,7 @@ _CLEAR = 0.9  # A runner-up within this share of the best score makes the words 
 _CANDIDATES = 5
 _MISSPELT_FROM = 12  # In letters. Shorter names, such as KMSv1 and KMSv2, lie too close together.
 # People leave these out of a name: "swap" is NodeSwap, and "sidecars" are SidecarContainers.
-_OPTIONAL = "node pod kubelet container support feature kubernetes native"
+_OPTIONAL = "node pod kubelet container support feature kubernetes native admission"
 _SORT_OF_GATE = "ProxyMode"  # Likewise, "nftables" is NFTablesProxyMode.
 _CAMEL_CASE = re.compile(r"[A-Z][A-Za-z0-9]*[a-z][A-Z][A-Za-z0-9]*|[A-Z]{2,}[a-z][A-Za-z0-9]*")
 _PARTS_OF_A_GATE = 4  # A word in lower case with this many parts is a gate's name too.
@@ -39,7 +39,7 @@ def is_gate_shaped(words: str, index: SearchIndex) -> bool:
 
 def feature_called(words: str, index: SearchIndex) -> Feature | None:
     """The feature whose gate or title has all of those words and no others, give or take their synonyms."""
-    if feature := index.catalog.feature(words + _SORT_OF_GATE):
+    if feature := index.catalog.feature(words.removesuffix(" mode").removesuffix(" proxy") + _SORT_OF_GATE):
         return feature
     words = _respelt(words, index)
     optional = stems_of(_OPTIONAL, index)

@@ -17,7 +17,7 @@ KNOWN = catalog(
     change(1, "Updated etcd to v4.1.1.", "1.41.0"),
     change(2, "Updated CoreDNS to v2.1.0.", "1.41.0"),
     change(3, "Updated CoreDNS to v2.2.0.", "1.41.3"),
-    change(4, "Kubernetes is now built using Go 1.40.2", "1.41.6"),
+    change(4, "Built Kubernetes using Go 1.40.2.", "1.41.6"),
     releases="1.40.2 1.41.6 1.42.0",
     references=LISTS,
 )

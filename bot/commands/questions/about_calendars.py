@@ -8,6 +8,10 @@ _PATCH = "patch(?:es)?"
 
 def about_calendars(message: Message, of_fleet: bool) -> Asked | None:
     """For a message with no topic besides its versions, clusters and provider."""
+    if message.has(Cue.DATE) and message.says(f"(?:{PLACE}|minor|release|version|patch) drop(?:s|ping)?"):
+        return _released(message) if message.versions and not message.has(Cue.NEXT) else _next(message)
+    if _is_itself_ended(message):
+        return Asked(message.command("support", *message.named), "supported", negated=True)
     if message.has(Cue.BREAK, Cue.REMOVED):
         return None
     if message.has(Cue.ENDED, Cue.SUPPORT, Cue.EXTENDED) and (message.named or of_fleet):
@@ -28,6 +32,14 @@ def about_calendars(message: Message, of_fleet: bool) -> Asked | None:
     if (message.has(Cue.DATE, Cue.RELEASED) or message.says("released") or is_offered) and not message.clusters:
         return None if message.has(Cue.MOVE) and not message.provider else _released(message)
     return None
+
+
+def _is_itself_ended(message: Message) -> bool:
+    """As in "when does EKS drop 1.34", and unlike "what was dropped in 1.34"."""
+    if not (message.has(Cue.REMOVED, Cue.DEPRECATED) and len(message.versions) == 1 and message.is_question):
+        return False
+    asks_of_contents = message.says(f"(?:in|with|by|for|to|from|of|on) {PLACE}|whats?|which|any\\w*|deprecations?")
+    return not (asks_of_contents or message.has(Cue.NEWS))
 
 
 def _of_no_version(message: Message, of_fleet: bool) -> Asked | None:
@@ -57,7 +69,7 @@ def _next(message: Message) -> Asked | None:
 
 
 def _released(message: Message) -> Asked:
-    return Asked(message.command("dates", message.named[0]), "released")
+    return Asked(message.command("dates", message.named[0]), "released", negated=message.has(Cue.REFUSED))
 
 
 def _support(message: Message) -> Asked:
@@ -69,4 +81,6 @@ def _support(message: Message) -> Asked:
     ):
         return _released(message)
     command = message.command("support", *message.named) if message.named else "support"
+    if message.says(r"(?:in|into|on|under) (?:eks |aks )?extended|pay\w*"):
+        return Asked(command, "in extended support")
     return Asked(command, "extended support" if message.has(Cue.EXTENDED) else "supported", message.has(Cue.ENDED))

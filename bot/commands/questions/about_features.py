@@ -11,12 +11,11 @@ from bot.render.reply import Claim
 from bot.reports.availability import API_VERSION, lifecycles_called
 from bot.search.feature_names import feature_called, feature_described, gate_spelt, is_gate_shaped
 from bot.search.history import letters
-from bot.search.paste import components_named
 
 _STAGES: dict[Cue, Claim] = {Cue.STABLE: "stable", Cue.BETA: "beta", Cue.ALPHA: "alpha"}
 _OF_A_STAGE = (*_STAGES, Cue.STAGE, Cue.ON, Cue.OFF)
 _OF_AN_END = (Cue.DEPRECATED, Cue.REMOVED, Cue.REPLACEMENT)
-_OF_USE = (Cue.WORKS, Cue.RELEASED, Cue.READY, Cue.ALLOWED, Cue.FINE, Cue.SAFE, Cue.ENDED)
+_OF_USE = (Cue.WORKS, Cue.RELEASED, Cue.READY, Cue.ALLOWED, Cue.FINE, Cue.SAFE, Cue.ENDED, Cue.REFUSED)
 _UNDERSTOOD = (*_OF_A_STAGE, *_OF_AN_END, *_OF_USE, Cue.MUST, Cue.OURS, Cue.NO_LONGER, Cue.DATE)
 # These say what sort of thing is named, and are no part of its name.
 _SORTS = re.compile(
@@ -38,8 +37,12 @@ def about_identifier(message: Message, context: LookupContext) -> Asked | None:
     # "Pod replacement" is a topic, since nothing replaces a Pod.
     if name is None or not (is_asked or any(each.events for each in lifecycles_called(context.catalog, name.split()))):
         return None
+    # In "is the beta Ingress API gone", the kind alone would be answered for its newest version.
+    if message.has(*_STAGES) and message.has(*_OF_AN_END) and "/" not in name:
+        return None
     claim, negated = _claim(message)
-    return Asked(" ".join(["works", name, *message.named]), claim, negated)
+    # No source says whether a flag is required.
+    return Asked(" ".join(["works", name, *message.named]), claim, negated, fact_only=message.has(Cue.MUST))
 
 
 def _identifier(message: Message, context: LookupContext) -> str | None:
@@ -50,6 +53,8 @@ def _identifier(message: Message, context: LookupContext) -> str | None:
         return None
     if flag := next((word.partition("=")[0] for word in words if word.startswith("--")), None):
         return _flag(flag, [word for word in words if not word.startswith(flag)], message, context)
+    if any("_" in word or "/" in word for word in words):  # A metric or an API, and where it is looked for.
+        words = [word for word in words if word not in message.programs]
     if api_version := next(filter(API_VERSION.fullmatch, words), None):
         return _api(api_version, [word for word in words if word != api_version], message, context)
     # A gate may share its name with a kind, and tells more.
@@ -60,18 +65,20 @@ def _identifier(message: Message, context: LookupContext) -> str | None:
     if kind := _kind(words, message, context):
         return kind
     name = "".join(word for word in words if not _SORTS_OF_VALUE.fullmatch(word))
-    return name if name and lifecycles_called(context.catalog, [name]) and not message.has(*_STAGES) else None
+    found = lifecycles_called(context.catalog, [name]) if name else []
+    is_part_of_a_name = name != "".join(words) and any(each.category == "api" for each in found)
+    return name if found and not is_part_of_a_name and not message.has(*_STAGES) else None
 
 
 def _flag(flag: str, others: list[str], message: Message, context: LookupContext) -> str | None:
     """The other words must be its program, or its command."""
-    programs = components_named(" ".join(others))
-    command = [word for word in others if word not in ("server", "controller", "manager", "kube")]
-    if len(programs) > 1 or (others and not programs):
+    programs = list(dict.fromkeys(message.programs.values()))
+    command = [word for word in others if word not in message.programs]
+    if len(programs) > 1 or (command and not programs):
         return None
-    name = " ".join([flag, *programs, *command[1:]])
+    name = " ".join([flag, *programs, *command])
     found = lifecycles_called(context.catalog, name.split())
-    if command[1:]:
+    if command:
         return name if any(each.command == name.partition(" ")[2] for each in found) else None
     # Search says more about a flag that no reference has, unless one minor is asked about.
     return name if found or (message.named and message.asks_yes_or_no) else None
@@ -119,13 +126,20 @@ def about_feature(message: Message, context: LookupContext) -> Asked | None:
     if not topic or any(word.startswith("-") for word in topic.values()):
         return None
     name = _feature_name(message, topic, loosely=asks_of_stage and not message.has(*_OF_AN_END))
+    # A program may be part of the name, as in "kubelet tracing", or only say where the feature is.
+    without_programs = {at: word for at, word in topic.items() if word not in message.programs}
+    if name is None and without_programs and without_programs != topic:
+        name = _feature_name(message, without_programs, loosely=False)
     if name is None:
         return None
     claim, negated = _claim(message)
     if message.says("gates?|feature-gates?") and claim in ("removed", "works"):
         negated = claim == "works"
         claim = "gate removed"
-    return Asked(" ".join(["feature", name, *message.named]), claim, negated)
+    # A provider decides which gates its users may set.
+    is_managed = message.provider or any(watch.provider for watch in context.watches if watch.name in message.clusters)
+    fact_only = bool(is_managed) and claim == "can be turned off"
+    return Asked(" ".join(["feature", name, *message.named]), claim, negated, fact_only)
 
 
 def _feature_name(message: Message, topic: dict[int, str], loosely: bool) -> str | None:
@@ -135,8 +149,12 @@ def _feature_name(message: Message, topic: dict[int, str], loosely: bool) -> str
     index, words = message.index, " ".join(message.spelt[at] for at in _with_words_between(message, topic))
     if _KEP.fullmatch(words.lower()) or (message.says("kep") and words.isdigit()):
         return f"KEP-{words.lower().removeprefix('kep').strip(' -')}"
+    with_cues = " ".join(message.spelt[min(topic) : max(topic) + 1])  # As in "pod security admission".
     with_word_before = f"{message.words[min(topic) - 1]} {words}" if min(topic) else words  # As in "in place resize".
-    feature = _gate_among(message, topic) or feature_called(words, index) or feature_called(with_word_before, index)
+    readings = dict.fromkeys([words, with_cues, with_word_before])
+    feature = _gate_among(message, topic) or next(
+        filter(None, (feature_called(each, index) for each in readings)), None
+    )
     if feature is None and is_gate_shaped(words, index):
         return words if message.has(*_OF_A_STAGE) and message.is_question else None  # The lookup says it is unknown.
     if feature is None and loosely:
@@ -167,14 +185,17 @@ def _needs_gate(message: Message) -> bool:
 
 def _claim(message: Message) -> tuple[Claim, bool]:
     """What is asked of the thing, and whether its opposite is."""
+    # An end comes first, since a name may hold one of the other cues, as "seccomp default" does.
+    if message.has(Cue.DEPRECATED):
+        return "deprecated", False
+    if message.has(Cue.REMOVED, Cue.BREAK) or (message.has(Cue.ENDED) and not message.has(Cue.REFUSED)):
+        return "removed", False
+    if message.has(Cue.OFF) and message.has(Cue.ALLOWED):
+        return "can be turned off", False
     if _needs_gate(message) or message.has(Cue.OFF):
         return "on by default", True
     if stage := next((claim for cue, claim in _STAGES.items() if message.has(cue)), None):
         return stage, message.says("out of")
     if message.has(Cue.ON) or message.says(f"on (?:in|on|for) {PLACE}"):
         return "on by default", False
-    if message.has(Cue.DEPRECATED):
-        return "deprecated", False
-    if message.has(Cue.REMOVED, Cue.ENDED, Cue.BREAK):
-        return "removed", False
-    return ("stable" if message.has(Cue.SAFE) else "works"), False
+    return ("stable" if message.has(Cue.SAFE) else "works"), message.has(Cue.REFUSED)

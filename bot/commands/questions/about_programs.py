@@ -4,30 +4,22 @@ import re
 
 from bot.commands.bundled import BUNDLED_NAMES
 from bot.commands.command import LookupContext
-from bot.commands.questions.cues import Cue
+from bot.commands.questions.cues import OF_TROUBLE, PROGRAMS, Cue
 from bot.commands.questions.message import PLACE, Asked, Message
 from bot.model.version import looks_like_version
 
-_PROGRAMS = {
-    Cue.KUBE_PROXY: "kube-proxy",
-    Cue.KUBECTL: "kubectl",
-    Cue.CONTROLLER_MANAGER: "kube-controller-manager",
-    Cue.SCHEDULER: "kube-scheduler",
-    Cue.KUBELET: "kubelet",
-}
 _OF_A_PAIR = (Cue.SUPPORT, Cue.WORKS, Cue.FINE, Cue.SAFE, Cue.ALLOWED, Cue.MUST, Cue.OURS, Cue.STEP, Cue.MOVE)
-_OF_TROUBLE = (Cue.UNSAFE, Cue.REGRESSION, Cue.RISK, Cue.BREAK, Cue.ENDED)
-_OF_SKEW = (*_PROGRAMS, *_OF_A_PAIR, Cue.SERVER, Cue.SKEW, Cue.BEHIND, Cue.COMPARE, Cue.NEWEST, Cue.SKIP)
+_OF_SKEW = (*PROGRAMS, *_OF_A_PAIR, Cue.SERVER, Cue.SKEW, Cue.BEHIND, Cue.COMPARE, Cue.NEWEST, Cue.SKIP)
 _NUMBERS = {"one": 1, "two": 2, "three": 3, "four": 4, "five": 5} | {str(number): number for number in range(1, 10)}
 _MOST_STRAY = 2  # Two programs with a version each leave little doubt, so a few other words may come with them.
 
 
 def about_skew(message: Message, context: LookupContext) -> Asked | None:
-    cue = next((cue for cue in _PROGRAMS if message.has(cue)), None)
+    cue = next((cue for cue in PROGRAMS if message.has(cue)), None)
     if cue is None and not message.says("skew"):
         return None
-    program, named = _PROGRAMS[cue or Cue.KUBELET], message.named
-    understood = (*_OF_SKEW, *_OF_TROUBLE) if len(named) == 2 and message.has(Cue.SERVER) else _OF_SKEW
+    program, named = PROGRAMS[cue or Cue.KUBELET], message.named
+    understood = (*_OF_SKEW, *(OF_TROUBLE if len(named) == 2 and message.has(Cue.SERVER) else [Cue.REFUSED]))
     topic = [word for word in message.topic(understood).values() if word not in _NUMBERS]
     # "kubelet 1.33 to 1.34" is the upgrade of one program.
     has_server = message.has(Cue.SERVER) or message.clusters or message.provider
@@ -37,11 +29,10 @@ def about_skew(message: Message, context: LookupContext) -> Asked | None:
         return None
     if is_pair:
         own, server = _own_and_server(message, cue or Cue.KUBELET)
-        return Asked(
-            message.command("skew", program, own, "server", server),
-            "allowed",
-            negated=message.has(*_OF_TROUBLE) or message.says("too"),
-        )
+        must_move = message.has(Cue.MUST) and message.has(Cue.MOVE)
+        return Asked(message.command("skew", program, own, "server", server), "allowed", message.fears or must_move)
+    if len(named) == 2 and message.has(Cue.SKIP):  # The rule against skipping is the control plane's.
+        return Asked(message.command("skew", program))
     if not (message.has(Cue.SKEW, Cue.BEHIND) or message.is_question) or len(named) == 2:
         return None
     if named:
@@ -54,7 +45,7 @@ def about_skew(message: Message, context: LookupContext) -> Asked | None:
     is_ahead = message.says("newer|ahead|later|higher") or _goes_first(message, cue)
     is_ahead = is_ahead != (message.has(Cue.BEHIND) and _server_is_subject(message, cue))
     command = message.command("skew", program, str(count), "ahead" if is_ahead else "behind")
-    return Asked(command, "allowed", negated=message.has(Cue.MUST))
+    return Asked(command, "allowed", negated=message.has(Cue.MUST) or message.fears)
 
 
 def _own_and_server(message: Message, program: Cue) -> tuple[str, str]:

@@ -8,7 +8,7 @@ from bot.model.version import looks_like_version
 
 _UNDERSTOOD = (
     *(Cue.SUPPORT, Cue.ENDED, Cue.WORKS, Cue.SKEW, Cue.FINE, Cue.SAFE, Cue.READY, Cue.BREAK, Cue.NEWEST, Cue.BEST),
-    *(Cue.MOVE, Cue.ALLOWED, Cue.MUST, Cue.OURS, Cue.SERVER, Cue.DATE, Cue.RELEASED, Cue.NO_LONGER),
+    *(Cue.MOVE, Cue.ALLOWED, Cue.MUST, Cue.OURS, Cue.SERVER, Cue.DATE, Cue.RELEASED, Cue.NO_LONGER, Cue.REFUSED),
 )
 _LONGEST_NAME = 2  # In words, as in "argo cd".
 _OTHER_WORDS = ("tested", "chart", "lists", "matrix")
@@ -34,7 +34,9 @@ def about_project(message: Message, context: LookupContext) -> Asked | None:
         return Asked(" ".join(["upgrade", project.id, *ends])) if project.notes and len(ends) == 2 else None
     if kubernetes:
         command = " ".join(["addon", project.id, *own, "on", kubernetes[-1]])
-        return Asked(command, "breaks" if message.has(Cue.BREAK) and own else None)
+        if message.has(Cue.REFUSED) or message.says("too") or (message.has(Cue.MUST) and message.asks_yes_or_no):
+            return Asked(command, "allowed", negated=True, fact_only=not (message.fears or message.has(Cue.MOVE)))
+        return Asked(command, "breaks" if message.has(Cue.BREAK) else None)
     if message.has(Cue.MOVE, Cue.BREAK) or not (own or message.has(Cue.SUPPORT, Cue.ENDED, Cue.NEWEST, Cue.SKEW)):
         return None
     asks_of_life = message.has(Cue.SUPPORT, Cue.ENDED) and message.asks_yes_or_no

@@ -3,13 +3,13 @@
 from bot.commands.command import LookupContext
 from bot.commands.questions.about_calendars import about_calendars
 from bot.commands.questions.about_hops import about_hops
-from bot.commands.questions.cues import OF_CONTENTS, OF_FAULTS, Cue
+from bot.commands.questions.cues import OF_CONTENTS, OF_FAULTS, PROGRAMS, Cue
 from bot.commands.questions.message import PLACE, Asked, Message
 from bot.model.projects import project_named
 from bot.model.version import Version, minor_name
 
 # A program other than the API server is a topic: "kubelet regressions in 1.34" is a search.
-_TOPICS = (Cue.KUBELET, Cue.KUBE_PROXY, Cue.KUBECTL, Cue.CONTROLLER_MANAGER, Cue.SCHEDULER, Cue.BUNDLED)
+_TOPICS = (*PROGRAMS, Cue.BUNDLED)
 _UNDERSTOOD = tuple(cue for cue in Cue if cue not in _TOPICS)
 # These leave so little doubt that a word or two of some other matter may come with them.
 _UNMISTAKABLE = (Cue.DOWNGRADE, Cue.SKIP, Cue.SAFE, Cue.ENDED)
@@ -30,14 +30,17 @@ def about_fix(message: Message, context: LookupContext) -> Asked | None:
         return None
     if not (message.named or _is_about_fleet(message, context) or (context.watches and message.says("who|i"))):
         return Asked(f"show {subject}", "has the change" if _says_fixed(message) else None)
-    command = message.command("fixed", subject, *message.named) if message.named else f"fixed {subject}"
-    if message.has(Cue.SAFE, Cue.FINE):
+    # Of an upgrade, it is the target that has the fix or lacks it.
+    named = message.ends[-1:] if len(message.named) == 2 and message.says(f"to {PLACE}") else message.named
+    command = message.command("fixed", subject, *named) if named else f"fixed {subject}"
+    if message.has(Cue.SAFE, Cue.FINE, Cue.UNAFFECTED):
         return Asked(command, "affected", negated=True)
     # To "have" a CVE is to be affected, and to have a pull request is not.
     is_harm = message.has(Cue.AFFECTED, Cue.CVE, Cue.RISK, Cue.UNSAFE, Cue.REGRESSION) or subject.startswith("CVE")
     if is_harm and not _says_fixed(message):
-        return Asked(command, "affected")
-    return Asked(command, "has the change", negated=message.has(Cue.MUST) or message.says("lacks?|missing"))
+        # A word that is not understood may be the very thing that is asked.
+        return Asked(command, "affected", fact_only=bool(topic) and not message.has(Cue.AFFECTED, Cue.CVE, Cue.RISK))
+    return Asked(command, "has the change", negated=message.has(Cue.MUST) or message.says("lack\\w*|missing|without"))
 
 
 def _says_fixed(message: Message) -> bool:
@@ -97,7 +100,11 @@ def _about_notes(message: Message, context: LookupContext) -> Asked | None:
         return _risks(message, context, is_move)
     if message.has(*OF_CONTENTS) or message.says(f"(?:what|whats)(?: is)? in {PLACE}"):
         return _contents(message, context)
-    if named and (message.has(Cue.FINE, Cue.SKIP) or (message.says("should") and message.has(Cue.MOVE, Cue.WORKS))):
+    if named and (
+        message.has(Cue.FINE, Cue.SKIP)
+        or message.says("stay on")
+        or (message.says("should") and message.has(Cue.MOVE, Cue.WORKS))
+    ):
         return _risks(message, context, is_move)
     if is_move or len(named) == 2:
         return _upgrade(message, context)
@@ -116,10 +123,11 @@ def _risks(message: Message, context: LookupContext, is_move: bool) -> Asked | N
     newest = context.catalog.notes_up_to
     words = [str(newest.get(typed.version.minor, word)) if typed.bare else word for word, typed in versions.items()]
     command = message.command("risks", *words) if words else " ".join(["risks", *message.clusters])
+    is_hopeful = message.has(Cue.UNAFFECTED) or message.says("(?:safe|secure) (?:from|against)|free")
     if message.has(Cue.CVE):
-        return Asked(command, "has CVEs")
+        return Asked(command, "has CVEs", negated=is_hopeful)
     if message.has(Cue.REGRESSION):
-        return Asked(command, "has regressions")
+        return Asked(command, "has regressions", negated=is_hopeful)
     return Asked(command, "safe", negated=message.has(Cue.UNSAFE, Cue.RISK, Cue.SKIP))
 
 
@@ -157,9 +165,9 @@ def _upgrade(message: Message, context: LookupContext) -> Asked | None:
     if not ends:
         return None
     command = message.command("upgrade", *ends)
-    if not message.asks_yes_or_no or message.has(Cue.COMPARE):
+    if not message.asks_yes_or_no or message.has(Cue.COMPARE, Cue.BEHIND):
         return Asked(command)
-    if message.has(Cue.BREAK, Cue.REMOVED, Cue.REGRESSION, Cue.RISK, Cue.UNSAFE):
+    if message.has(Cue.BREAK, Cue.REMOVED, Cue.REGRESSION, Cue.RISK, Cue.UNSAFE, Cue.REFUSED):
         return Asked(command, "breaks")
     if message.has(*OF_CONTENTS) and not message.has(Cue.STABLE):
         return Asked(command)

@@ -15,7 +15,7 @@ class Cue(Enum):
     STEP = """hop, step, stop at, stop on, through, intermediate, one by one, at a time, sequential, how many, path,
         route, order"""
     DOWNGRADE = "downgrade, rollback, roll back, go back, move back, back to, revert, undo"
-    COMPARE = "vs, versus, compare, comparison, difference, different, diff, delta"
+    COMPARE = "vs, versus, compare, comparison, difference, different, diff, delta, better, worse"
     BREAK = """break, breakage, watch out, look out, action required, blocker, block, incompatible, prepare, gotcha,
         pitfall, caveat, surprise, stop working, go wrong, need to change, need to do, need to know, need to fix,
         have to change, should know, should i know, should we know, checklist, impact, urgent"""
@@ -30,7 +30,7 @@ class Cue(Enum):
     SUPPORT = "support, maintain, maintenance, alive, get patches, get security, receive, still get"
     ENDED = """eol, eos, end of life, end of support, out of support, unsupported, expire, expiry, retire, dead,
         obsolete, sunset, how long, how much longer, how much time"""
-    EXTENDED = "extended, lts, long term"
+    EXTENDED = "extended, lts, long term, pay"
 
     # A version's faults.
     SAFE = "safe, secure, production ready, prod ready, reliable, solid, trust, healthy, usable, recommend"
@@ -42,7 +42,8 @@ class Cue(Enum):
     RISK = "risk"
     BEST = "safest, best, lowest safe, minimum safe, earliest safe, first safe, oldest safe, which patch, what patch"
     FIX = "fix, resolve, mitigate, backport, include, contain, land"
-    AFFECTED = "affect, impact, hit, apply, lack, miss, care"
+    AFFECTED = "affect, impact, hit, apply, lack, miss, care, exploit, exploitable, unpatched"
+    UNAFFECTED = "unaffected, immune, free of, free from, clean, clear, protect, cover"
 
     # What a release holds.
     NEWS = """new, change, highlight, changelog, release note, note, overview, summary, summarise, summarize, tldr,
@@ -56,7 +57,8 @@ class Cue(Enum):
     STAGE = "stage, status, state, maturity, kep, feature state"
     ON = "default, on by default, enabled by default, enabled, turned on, switched on, out of the box"
     OFF = "off, off by default, disabled by default, disabled, turned off, opt in, behind a, gated"
-    WORKS = "work, use, serve, accept, valid, exist, available, present, still, support, usable, around"
+    WORKS = """work, use, serve, accept, valid, exist, available, present, still, support, usable, around, apply,
+        export, expose, emit, scrape, recognise, recognize"""
     DEPRECATED = "deprecated, going away, goes away, obsolete"
     REMOVED = "removed, gone, dropped, dead, go away, went away, stop working"
     REPLACEMENT = "replace, instead, successor, alternative, migrate, what happened"
@@ -74,11 +76,29 @@ class Cue(Enum):
     ALLOWED = "can, could, possible, allow, permit, able"
     MUST = "must, need, have to, has to, require, necessary"
     OURS = "we, our, us, my, fleet"
+    REFUSED = """unsupported, incompatible, unavailable, missing from, absent, forbidden, disallowed, invalid, reject,
+        refuse, fail, bad idea"""
     NO_LONGER = "no longer"
 
 
+PROGRAMS = {
+    Cue.KUBE_PROXY: "kube-proxy",
+    Cue.KUBECTL: "kubectl",
+    Cue.CONTROLLER_MANAGER: "kube-controller-manager",
+    Cue.SCHEDULER: "kube-scheduler",
+    Cue.KUBELET: "kubelet",
+}
 OF_FAULTS = (Cue.SAFE, Cue.UNSAFE, Cue.REGRESSION, Cue.CVE, Cue.RISK)
+# These ask whether something is amiss, so that a thing which is allowed gets a No.
+OF_TROUBLE = (Cue.UNSAFE, Cue.REGRESSION, Cue.RISK, Cue.BREAK, Cue.REFUSED)
 OF_CONTENTS = (Cue.NEWS, Cue.FIX, Cue.DEPRECATED, Cue.STABLE, Cue.ON, Cue.BETA, Cue.ALPHA)
+
+SHORTHAND = {
+    "w/": "with", "w/o": "without", ">": "to", "&": "and", "til": "until", "b4": "before", "rn": "now", "atm": "now",
+    "ver": "version", "cp": "control-plane", "abt": "about", "thru": "through",
+}  # fmt: skip
+# These share a stem with a cue, and mean something else.
+NO_CUES = frozenset({"deployment", "deployments"})
 
 # Words that give a question no topic, besides those that search ignores.
 PLAIN_WORDS = frozenset(

@@ -8,7 +8,18 @@ from typing import NamedTuple
 
 from bot.commands.arguments import names_version, split_subject
 from bot.commands.command import LookupContext
-from bot.commands.questions.cues import CUE_WORDS, CUES_BY_STEMS, LONGEST_CUE, PLAIN_STEMS, PLAIN_WORDS, Cue
+from bot.commands.questions.cues import (
+    CUE_WORDS,
+    CUES_BY_STEMS,
+    LONGEST_CUE,
+    NO_CUES,
+    OF_TROUBLE,
+    PLAIN_STEMS,
+    PLAIN_WORDS,
+    PROGRAMS,
+    SHORTHAND,
+    Cue,
+)
 from bot.model.projects import PROVIDERS
 from bot.model.version import TypedVersion, looks_like_version, parse_version
 from bot.render.reply import Claim
@@ -34,6 +45,7 @@ _VERBS = frozenset(
 _PRONOUNS = frozenset({"i", "we", "it", "that", "this", "there", "they"})
 _OPEN_WORDS = frozenset({"what", "whats", "which", "when", "whens", "why", "how", "who", "where"})
 _APPROVALS = frozenset({"ok", "okay", "fine", "safe", "possible", "allowed", "supported", "compatible"})
+_CONDITIONS = frozenset({"if", "because", "without"})
 _KNOWN_WORDS = sorted(CUE_WORDS | PLAIN_WORDS | _VERBS | _OPEN_WORDS)
 _KNOWN_STEMS = frozenset(map(stem, _KNOWN_WORDS))
 _OPENING = 3  # Further in, "when" and "which" mostly open a clause.
@@ -47,6 +59,7 @@ class Asked(NamedTuple):
     command: str  # As a user would type it.
     claim: Claim | None = None
     negated: bool = False  # It asks the opposite, as "is 1.31 EOL" does of "supported".
+    fact_only: bool = False  # What is asked may differ from the claim, so the fact goes without a Yes or No.
     yes_or_no: bool = False  # Otherwise the claim only picks the fact to open with.
 
 
@@ -73,6 +86,14 @@ class Message:
     @property
     def clusters(self) -> list[str]:
         return [word for word in self.named if not parse_version(word)]
+
+    @property
+    def programs(self) -> dict[str, str]:
+        """The program that each word names, or helps to name."""
+        found = {self.words[at]: name for cue, name in PROGRAMS.items() for at in self.cues.get(cue, ())}
+        if self.says("(?:kube-)?api[- ]?server"):
+            found |= {self.words[at]: "kube-apiserver" for at in self.cues[Cue.SERVER]}
+        return found | {word: word for word in self.words if word == "kubeadm"}
 
     @property
     def ends(self) -> list[str]:
@@ -113,6 +134,14 @@ class Message:
         return " ".join([*words, "on", self.provider] if self.provider and not is_of_clusters else words)
 
     @property
+    def fears(self) -> bool:
+        """Whether it asks if something is amiss. In "roll back if it goes wrong", the trouble is only a reason."""
+        if self.has(Cue.ALLOWED):
+            return False
+        condition = next((at for at, word in enumerate(self.words) if word in _CONDITIONS and at), len(self.words))
+        return self.says("too") or any(at < condition for cue in OF_TROUBLE for at in self.cues.get(cue, ()))
+
+    @property
     def is_question(self) -> bool:
         opens_with_verb = not _VERBS.isdisjoint(self.words[:1])
         return opens_with_verb or self.asks_yes_or_no or "?" in self.text or not _OPEN_WORDS.isdisjoint(self.words)
@@ -131,7 +160,7 @@ class Message:
         is_inverted = any(verb in _VERBS and after in _PRONOUNS for verb, after in pairwise(words))
         is_bare = all(word == PLACE or self._is_plain(word) for word in words)
         is_asked = ("?" in self.text and not is_bare) or "if" in words or "whether" in words
-        return is_inverted or is_asked or words[0] in _APPROVALS or words[-1] in _APPROVALS
+        return is_inverted or is_asked or words[0] in _APPROVALS or words[-1] in (*_APPROVALS, "yet", "anymore")
 
 
 def read_message(text: str, context: LookupContext) -> Message | None:
@@ -153,7 +182,7 @@ def read_message(text: str, context: LookupContext) -> Message | None:
 
 
 def _add(message: Message, spelt: str, context: LookupContext) -> None:
-    word = spelt.lower()
+    word = SHORTHAND.get(spelt.lower(), spelt.lower())
     if subject := _subject(word):
         message.subjects.append(subject)
         return
@@ -191,7 +220,7 @@ def _mended(word: str) -> str:
 
 
 def _find_cues(message: Message) -> None:
-    stems, start = [stem(word) for word in message.words], 0
+    stems, start = [word if word in NO_CUES else stem(word) for word in message.words], 0
     while start < len(stems):
         ends = range(min(start + LONGEST_CUE, len(stems)), start, -1)
         end = next((end for end in ends if tuple(stems[start:end]) in CUES_BY_STEMS), start + 1)
