@@ -27,6 +27,7 @@ from bot.search.index import SearchIndex
 from bot.sync.snapshot import Snapshot
 
 QUESTIONS = Path(__file__).with_name("fact-questions.jsonl")
+_OF_A_SEARCH = re.compile("changes? match|closest changes|weak matches")
 NOW = datetime(2026, 9, 1, tzinfo=UTC)
 CLUSTERS = (
     Watch("C1", "prod", Version(34, 1), NOW),
@@ -64,7 +65,7 @@ async def score_questions(context: LookupContext) -> None:
 def _answers(headline: str, case: dict[str, Any]) -> bool:
     """It opens with Yes or No only if it should, and has each of the words that the answer needs."""
     verdict = re.match(r"(Yes|No|Unknown)[:.,]", headline)
-    if (verdict[1].lower() if verdict else None) != case.get("verdict") or "changes match" in headline:
+    if (verdict[1].lower() if verdict else None) != case.get("verdict") or _OF_A_SEARCH.search(headline):
         return False
     return all(re.search(rf"(?<![\d.]){re.escape(words.strip())}(?!\d)", headline, re.I) for words in case["says"])
 

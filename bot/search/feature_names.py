@@ -63,6 +63,8 @@ def feature_described(words: str, index: SearchIndex) -> Feature | None:
     if not found or not found[0].is_certain or not found[0].feature.gate:
         return None
     best, its_notes = found[0], set(found[0].feature.note_ids)
+    if whole := _extended_by(best.feature, words, index):
+        return whole
     # "Volume expansion" is half of RecoverVolumeExpansionFailure, and of several other names.
     said, names = stems_of(words, index), (stems_of(name, index) for name in (best.feature.gate, best.feature.title))
     names_gate = stems_of(best.feature.gate, index) <= said  # Then a KEP with no gate is no rival.
@@ -73,6 +75,17 @@ def feature_described(words: str, index: SearchIndex) -> Feature | None:
         rivals = (match for match in rivals if match.feature.gate)
     is_ambiguous = any(rival.score > _CLEAR * best.score or (rival.is_certain and not says_most) for rival in rivals)
     return None if is_ambiguous else best.feature
+
+
+def _extended_by(best: Feature, words: str, index: SearchIndex) -> Feature | None:
+    """A "sleep action" is PodLifecycleSleepAction, and not PodLifecycleSleepActionAllowZero."""
+    said = stems_of(words, index)
+    for other in index.catalog.features:
+        if other.gate and other.gate != best.gate and best.gate.startswith(other.gate):
+            name = stems_of(other.gate, index)
+            if len(said & name) > 1 and said.isdisjoint(stems_of(best.gate, index) - name):
+                return other
+    return None
 
 
 def _respelt(words: str, index: SearchIndex) -> str:

@@ -67,6 +67,11 @@ async def assert_opens(question, where, word, fact):
         ("will going from 1.41.1 to 1.41.2 fix CVE-2031-0001", "Yes", "1.41.2 has the fix"),
         ("is 1.41.1 free of cves", "No", "CVE-2031-0001"),
         ("is 1.41.1 safe", "No", "1.41.1"),
+        ("boss wants eu on 1.42 tonight, doable in a single upgrade?", "No", "2 upgrades"),
+        ("1.40 to 1.42 without touching 1.41, allowed", "No", "2 upgrades"),
+        ("does kubeadm let me skip a minor", "No", "one minor at a time"),
+        ("1.41.1 affected by CVE-2031-0001", "Yes", "lacks the fix"),
+        ("should i upgrade prod to 1.41.3", "Yes", "1.41.3 brings"),
         ("is 1.40 deprecated", "Yes", "2026-02-01"),
     ],
 )
@@ -94,6 +99,8 @@ async def test_calendars(question, word, fact):
     [
         ("is kite default deprecated", "No", "only its gate was removed, in 1.42"),
         ("is the KiteDefault gate gone", "Yes", "stable (GA) since 1.41"),
+        ("is the KiteDefault feature gate enabled in 1.40", "Yes", "on by default"),
+        ("is KiteDefault locked in 1.41", "Yes", "locked on"),
         ("is KiteDefault ga in 1.40", "No", "beta, on by default in 1.40"),
         ("can i disable KiteDefault in 1.40", "Yes", "on by default"),
         ("can i disable KiteDefault on eu", None, "on by default"),
@@ -112,6 +119,7 @@ async def test_features(question, word, fact):
     ("question", "word", "fact"),
     [
         ("will my toys.k8s.io/v1beta1 kites apply on 1.42", "No", "removed in 1.42"),
+        ("our chart has toys.k8s.io/v1beta1, will it install on 1.42", "No", "removed in 1.42"),
         ("does toys.k8s.io/v1beta1 fail on 1.41", "No", "works on 1.41"),
         ("is toys.k8s.io/v1beta1 enabled by default in 1.41", "Unknown", "works on 1.41"),
         ("is toys.k8s.io/v1alpha1 enabled by default in 1.40", "No", "if it is turned on"),
@@ -130,7 +138,16 @@ async def test_an_add_on_that_does_not_fit_gets_a_yes_when_that_is_what_was_aske
 
 
 @pytest.mark.parametrize(
-    "text", ["can i roll back a deployment", "is the beta kite api removed in 1.42", "is pod admission deprecated"]
+    "text",
+    [
+        "can i roll back a deployment",
+        "pods dropped in 1.41",
+        "why do pods fail on 1.41",
+        "does --feature-gates=WarpDrive=true work on 1.41",
+        "kubelet crashes with --stays, does 1.41 work?",
+        "is the beta kite api removed in 1.42",
+        "is pod admission deprecated",
+    ],
 )
 def test_a_question_about_something_else_is_searched(text):
     assert route(text, context(references.world())) is None

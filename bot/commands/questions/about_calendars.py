@@ -29,7 +29,7 @@ def about_calendars(message: Message, of_fleet: bool) -> Asked | None:
     if message.has(Cue.NEWEST, Cue.BEHIND) or message.says("last"):
         return _newest(message, message.named)
     is_offered = message.provider and message.is_question and not message.has(Cue.FINE)
-    if (message.has(Cue.DATE, Cue.RELEASED) or message.says("released") or is_offered) and not message.clusters:
+    if (message.has(Cue.DATE, Cue.RELEASED) or message.says("released|shipped") or is_offered) and not message.clusters:
         return None if message.has(Cue.MOVE) and not message.provider else _released(message)
     return None
 

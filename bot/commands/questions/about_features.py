@@ -33,7 +33,12 @@ def about_identifier(message: Message, context: LookupContext) -> Asked | None:
     is_asked = (has_cue and (message.is_question or message.named)) or (message.is_question and message.named)
     if not (is_asked or message.has(Cue.REPLACEMENT)) or len(message.named) > 1:
         return None
-    name = _identifier(message, context)
+    understood = (*_UNDERSTOOD, Cue.BREAK, Cue.MOVE)
+    name = _identifier(message, message.topic(understood), context)
+    if name is None and message.named:
+        asked = message.asked_topic(understood)
+        is_exact = any(not word.isalpha() for word in asked.values())
+        name = _identifier(message, asked, context) if is_exact else None
     # "Pod replacement" is a topic, since nothing replaces a Pod.
     if name is None or not (is_asked or any(each.events for each in lifecycles_called(context.catalog, name.split()))):
         return None
@@ -45,11 +50,11 @@ def about_identifier(message: Message, context: LookupContext) -> Asked | None:
     return Asked(" ".join(["works", name, *message.named]), claim, negated, fact_only=message.has(Cue.MUST))
 
 
-def _identifier(message: Message, context: LookupContext) -> str | None:
+def _identifier(message: Message, topic: dict[int, str], context: LookupContext) -> str | None:
     """The one API, flag, metric or value that is all of the message's topic, in the words that `works` takes."""
-    topic = message.topic((*_UNDERSTOOD, Cue.BREAK, Cue.MOVE))
     words = [word for word in topic.values() if not _SORTS.fullmatch(word)]
-    if not words:
+    # In "--feature-gates=SomeGate=true" it is the gate that is asked about, and search knows that form.
+    if not words or any(word.startswith("--feature-gates=") for word in words):
         return None
     if flag := next((word.partition("=")[0] for word in words if word.startswith("--")), None):
         return _flag(flag, [word for word in words if not word.startswith(flag)], message, context)
@@ -63,11 +68,13 @@ def _identifier(message: Message, context: LookupContext) -> str | None:
     if message.says("flag") and lifecycles_called(context.catalog, [f"--{words[0]}"]):
         return _flag(f"--{words[0]}", words[1:], message, context)
     if kind := _kind(words, message, context):
-        return kind
+        is_statement = not (message.is_question or message.has(Cue.REPLACEMENT))
+        return None if is_statement or message.is_symptom or message.says("my|our") else kind
     name = "".join(word for word in words if not _SORTS_OF_VALUE.fullmatch(word))
     found = lifecycles_called(context.catalog, [name]) if name else []
-    is_part_of_a_name = name != "".join(words) and any(each.category == "api" for each in found)
-    return name if found and not is_part_of_a_name and not message.has(*_STAGES) else None
+    # Kinds were tried above, and "pod security admission" is not about Pods.
+    is_kind = any(each.category == "api" for each in found)
+    return name if found and not is_kind and not message.has(*_STAGES) else None
 
 
 def _flag(flag: str, others: list[str], message: Message, context: LookupContext) -> str | None:
@@ -120,7 +127,7 @@ def about_feature(message: Message, context: LookupContext) -> Asked | None:
     asks_of_use = message.is_question and (message.has(*_OF_USE) or message.says("when"))
     if not (asks_of_stage or asks_of_use or message.has(Cue.DEPRECATED, Cue.REMOVED) or message.named):
         return None
-    if len(message.named) > 1:
+    if len(message.named) > 1 or message.is_symptom:
         return None
     topic = {at: word for at, word in message.topic(_UNDERSTOOD).items() if not _SORTS.fullmatch(word)}
     if not topic or any(word.startswith("-") for word in topic.values()):
@@ -180,7 +187,8 @@ def _gate_among(message: Message, topic: dict[int, str]) -> Feature | None:
 
 
 def _needs_gate(message: Message) -> bool:
-    return message.has(Cue.MUST) and message.says("gate|feature-gate|feature flag|enable|turn")
+    is_needed = message.has(Cue.MUST) and message.says("gate|feature-gate|feature flag|enable|turn")
+    return is_needed or message.says("gated")
 
 
 def _claim(message: Message) -> tuple[Claim, bool]:
@@ -190,6 +198,10 @@ def _claim(message: Message) -> tuple[Claim, bool]:
         return "deprecated", False
     if message.has(Cue.REMOVED, Cue.BREAK) or (message.has(Cue.ENDED) and not message.has(Cue.REFUSED)):
         return "removed", False
+    if message.says("without (?:\\S+ ){0,3}(?:gates?|feature-gates?|flags?)"):
+        return "on by default", False
+    if message.says("locked"):
+        return "can be turned off", True
     if message.has(Cue.OFF) and message.has(Cue.ALLOWED):
         return "can be turned off", False
     if _needs_gate(message) or message.has(Cue.OFF):

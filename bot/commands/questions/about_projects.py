@@ -16,11 +16,11 @@ _OTHER_WORDS = ("tested", "chart", "lists", "matrix")
 
 def about_project(message: Message, context: LookupContext) -> Asked | None:
     found = _project_in(message)
-    if found is None:
+    if found is None or message.is_symptom:
         return None
     project, name = found
     numbers = {at: word for at, word in enumerate(message.words) if looks_like_version(word)} | message.places
-    topic = message.topic(_UNDERSTOOD)
+    topic = message.asked_topic(_UNDERSTOOD) if len(numbers) > 1 else message.topic(_UNDERSTOOD)
     if any(at not in name and at not in numbers and word not in _OTHER_WORDS for at, word in topic.items()):
         return None
     # Its own version stands beside its name. Any other is Kubernetes'.

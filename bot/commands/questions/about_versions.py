@@ -66,8 +66,11 @@ def _is_about_fleet(message: Message, context: LookupContext) -> bool:
 def _has_topic(message: Message) -> bool:
     """A word is only chatter if it is not what the version is asked of, and search could make little of it."""
     topic = message.topic(_UNDERSTOOD)
-    if message.has(Cue.RELEASED, Cue.DATE, Cue.NEWS):
+    if message.has(Cue.RELEASED, Cue.DATE, Cue.NEWS) or message.says(f"{PLACE} shipped$"):
         topic = {at: word for at, word in topic.items() if not word.startswith("ship")}
+    if message.has(Cue.SKIP, Cue.DOWNGRADE):  # The rules are the same with kubeadm, and whatever the occasion.
+        asked = message.asked_topic(_UNDERSTOOD) if len(message.named) > 1 else topic
+        topic = {at: word for at, word in topic.items() if word != "kubeadm" and (at in asked or project_named(word))}
     words = [word for word in topic.values() if not (word.isdigit() and message.has(Cue.SKIP))]
     if not words:
         return False
@@ -100,11 +103,7 @@ def _about_notes(message: Message, context: LookupContext) -> Asked | None:
         return _risks(message, context, is_move)
     if message.has(*OF_CONTENTS) or message.says(f"(?:what|whats)(?: is)? in {PLACE}"):
         return _contents(message, context)
-    if named and (
-        message.has(Cue.FINE, Cue.SKIP)
-        or message.says("stay on")
-        or (message.says("should") and message.has(Cue.MOVE, Cue.WORKS))
-    ):
+    if named and (message.has(Cue.FINE, Cue.SKIP) or (message.says("should") and message.has(Cue.MOVE, Cue.WORKS))):
         return _risks(message, context, is_move)
     if is_move or len(named) == 2:
         return _upgrade(message, context)
@@ -117,7 +116,8 @@ def _risks(message: Message, context: LookupContext, is_move: bool) -> Asked | N
     """A move to a new minor has the upgrade's risks. One patch has its own, whether it is run or only wanted."""
     versions = message.versions
     is_one_patch = len(versions) == 1 and not any(typed.bare for typed in versions.values())
-    if not is_one_patch and ((is_move and message.named) or (versions and message.clusters)):
+    weighs_a_move = len(message.named) == 2 and message.says("should|worth") and not message.has(*OF_FAULTS)
+    if weighs_a_move or (not is_one_patch and ((is_move and message.named) or (versions and message.clusters))):
         return _upgrade(message, context)
     # Whoever asks whether a minor is safe would install its newest patch.
     newest = context.catalog.notes_up_to

@@ -22,7 +22,8 @@ class Cue(Enum):
     READY = "ready, ready for"
 
     # The calendars.
-    NEWEST = "latest, newest, most recent, current, up to date, last patch, last release, last version, final, highest"
+    NEWEST = """latest, newest, most recent, current, up to date, last patch, last release, last version, final,
+        highest, top version"""
     BEHIND = "behind, outdated, out of date, lag, trail, older, old, newer, newer than, ahead, later than"
     NEXT = "next, upcoming, another, more patches"
     DATE = "when, date, eta, due, schedule, how old"
@@ -34,7 +35,7 @@ class Cue(Enum):
 
     # A version's faults.
     SAFE = "safe, secure, production ready, prod ready, reliable, solid, trust, healthy, usable, recommend"
-    FINE = "ok, okay, fine, good, alright, all right, take, install, deploy, worth"
+    FINE = "ok, okay, fine, good, alright, all right, take, install, deploy, worth, keep, pin, stay on"
     UNSAFE = """unsafe, risky, dangerous, buggy, broken, bad, scary, avoid, wait, hold off, steer clear, stay away,
         worry, concern, wrong, trouble, red flag, showstopper"""
     REGRESSION = "regression, bug, issue, problem, known issue"
@@ -56,9 +57,9 @@ class Cue(Enum):
     ALPHA = "alpha, experimental"
     STAGE = "stage, status, state, maturity, kep, feature state"
     ON = "default, on by default, enabled by default, enabled, turned on, switched on, out of the box"
-    OFF = "off, off by default, disabled by default, disabled, turned off, opt in, behind a, gated"
+    OFF = "off, off by default, disabled by default, disabled, turned off, opt in, behind a, false, locked"
     WORKS = """work, use, serve, accept, valid, exist, available, present, still, support, usable, around, apply,
-        export, expose, emit, scrape, recognise, recognize"""
+        export, expose, emit, scrape, alert on, monitor, recognise, recognize"""
     DEPRECATED = "deprecated, going away, goes away, obsolete"
     REMOVED = "removed, gone, dropped, dead, go away, went away, stop working"
     REPLACEMENT = "replace, instead, successor, alternative, migrate, what happened"
@@ -73,7 +74,7 @@ class Cue(Enum):
     SKEW = "skew, compatible, compatibility, mismatch, match, same, apart, gap, oldest, minimum, how far, order, policy"
 
     # The question's own form.
-    ALLOWED = "can, could, possible, allow, permit, able"
+    ALLOWED = "can, could, possible, allow, permit, able, doable, feasible, let"
     MUST = "must, need, have to, has to, require, necessary"
     OURS = "we, our, us, my, fleet"
     REFUSED = """unsupported, incompatible, unavailable, missing from, absent, forbidden, disallowed, invalid, reject,
@@ -94,8 +95,8 @@ OF_TROUBLE = (Cue.UNSAFE, Cue.REGRESSION, Cue.RISK, Cue.BREAK, Cue.REFUSED)
 OF_CONTENTS = (Cue.NEWS, Cue.FIX, Cue.DEPRECATED, Cue.STABLE, Cue.ON, Cue.BETA, Cue.ALPHA)
 
 SHORTHAND = {
-    "w/": "with", "w/o": "without", ">": "to", "&": "and", "til": "until", "b4": "before", "rn": "now", "atm": "now",
-    "ver": "version", "cp": "control-plane", "abt": "about", "thru": "through",
+    "w/": "with", "w/o": "without", ">": "to", "&": "and", "+": "and", "til": "until", "b4": "before",
+    "rn": "now", "atm": "now", "ver": "version", "cp": "control-plane", "abt": "about", "thru": "through",
 }  # fmt: skip
 # These share a stem with a cue, and mean something else.
 NO_CUES = frozenset({"deployment", "deployments"})

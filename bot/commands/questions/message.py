@@ -31,6 +31,7 @@ PLACE = "@"  # Stands among the words where a version or a cluster was named.
 _MOST_WORDS = 30
 _LONGEST = 360  # In characters.
 _JOINERS = re.compile(r"->|=>|→|(?<=\d)(?:\.\.+|-)(?=v?1\.\d)")
+_VERSUS = re.compile(r"(?<=\d) v\.? (?=v?1\.\d)")
 _LISTED_VERSIONS = re.compile(r"(?<=\d)[/,](?=v?1\.\d)")
 _APOSTROPHE = re.compile(r"(?:(?<=n)['’]t|['’](?:s|re|ve|ll|d|m))\b")
 _NUMBERED = re.compile(r"\b(?:(?:pr|pull request) #?(?=\d)|(cve) (\d{4})[ -](?=\d))", re.I)
@@ -73,6 +74,7 @@ class Message:
     subjects: list[str] = field(default_factory=list)  # `#123` or `CVE-2025-1234`.
     provider: str = ""
     cues: dict[Cue, list[int]] = field(default_factory=dict)  # The positions of each cue's words.
+    last_clause: int = 0  # The position at which it begins.
 
     @property
     def named(self) -> list[str]:
@@ -120,6 +122,18 @@ class Message:
         taken = {at for cue in understood for at in self.cues.get(cue, ())} | self.places.keys()
         return {at: word for at, word in enumerate(self.words) if at not in taken and not self._is_plain(word)}
 
+    def asked_topic(self, understood: Collection[Cue]) -> dict[int, str]:
+        """The topic without the words that set the scene, as in "our chart has batch/v1beta1, will it apply on 1.30".
+
+        The last clause must ask about what came before it. That is for a message whose names leave no doubt.
+        """
+        topic, last_words = self.topic(understood), self.words[self.last_clause :]
+        has_cue = any(at >= self.last_clause for cue in understood for at in self.cues.get(cue, ()))
+        refers_back = PLACE not in last_words or not {"it", "that", "they"}.isdisjoint(last_words)
+        if not (self.is_question and has_cue and refers_back) or self.has(*OF_TROUBLE):
+            return topic
+        return {at: word for at, word in topic.items() if at >= self.last_clause or not word.isalpha()}
+
     def _is_plain(self, word: str) -> bool:
         return (
             stem(word) in PLAIN_STEMS
@@ -142,6 +156,11 @@ class Message:
         return self.says("too") or any(at < condition for cue in OF_TROUBLE for at in self.cues.get(cue, ()))
 
     @property
+    def is_symptom(self) -> bool:
+        """That Jobs work on 1.34 is no answer to "why do jobs fail on 1.34"."""
+        return self.says(r"why|how (?:to|do|can)|fail\w*|reject\w*|refus\w*|not \w+ing")
+
+    @property
     def is_question(self) -> bool:
         opens_with_verb = not _VERBS.isdisjoint(self.words[:1])
         return opens_with_verb or self.asks_yes_or_no or "?" in self.text or not _OPEN_WORDS.isdisjoint(self.words)
@@ -160,7 +179,14 @@ class Message:
         is_inverted = any(verb in _VERBS and after in _PRONOUNS for verb, after in pairwise(words))
         is_bare = all(word == PLACE or self._is_plain(word) for word in words)
         is_asked = ("?" in self.text and not is_bare) or "if" in words or "whether" in words
-        return is_inverted or is_asked or words[0] in _APPROVALS or words[-1] in (*_APPROVALS, "yet", "anymore")
+        is_terse = self.says(f"{PLACE} (?:still )?(?:affected|vulnerable)")
+        return (
+            is_inverted
+            or is_asked
+            or is_terse
+            or words[0] in _APPROVALS
+            or words[-1] in (*_APPROVALS, "yet", "anymore")
+        )
 
 
 def read_message(text: str, context: LookupContext) -> Message | None:
@@ -169,8 +195,13 @@ def read_message(text: str, context: LookupContext) -> Message | None:
         return None
     message = Message(text, context.snapshot.index)
     text = _LISTED_VERSIONS.sub(" and ", _JOINERS.sub(" to ", _APOSTROPHE.sub("", text)))
+    text = _VERSUS.sub(" vs ", text)
     text = _NUMBERED.sub(lambda found: f"cve-{found[2]}-" if found[1] else "#", text)
+    ends_clause = False
     for token in text.split():
+        if ends_clause:
+            message.last_clause = len(message.words)
+        ends_clause = token.endswith((",", ".", ";"))
         word = token.strip(_PUNCTUATION)
         prefixed = None if context.cluster(word) else _PREFIXED_VERSION.fullmatch(word)
         for part in prefixed.groups() if prefixed else filter(None, [word]):
@@ -178,6 +209,9 @@ def read_message(text: str, context: LookupContext) -> Message | None:
     if any(":" in word for word in (*message.words, *message.named)):  # A filter, or a line from a log.
         return None
     _find_cues(message)
+    # In "1.28 to 1.30 without touching 1.29", the words before the third version say to leave it out.
+    if len(message.versions) == 3 and "without" in message.words:
+        message.cues.setdefault(Cue.SKIP, []).extend(range(message.words.index("without"), max(message.places)))
     return message
 
 
