@@ -13,6 +13,7 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from bot.commands.channels import recheck
 from bot.commands.runtime import Runtime
 from bot.commands.uninstalling import review_uninstalled
+from bot.commands.weekly_plan import PlanQueuer
 from bot.errors import Failure
 from bot.slack.digests import DigestQueuer
 from bot.slack.warnings import WarningQueuer
@@ -38,6 +39,7 @@ async def run_jobs(runtime: Runtime) -> None:
     """
     store, loader, workspaces = runtime.store, runtime.loader, runtime.workspaces
     digests, warnings = DigestQueuer(store, runtime.settings.sync_interval), WarningQueuer(store)
+    plans = PlanQueuer(runtime)
     now = partial(datetime.now, UTC)
     scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "max_instances": 1})
     table: dict[str, tuple[float, Callable[[], Awaitable[object]]]] = {
@@ -45,6 +47,7 @@ async def run_jobs(runtime: Runtime) -> None:
         "Loading the catalog": (_TICK_SECONDS, lambda: _load(runtime)),
         "Planning digests": (_TICK_SECONDS, lambda: digests.tick(loader.snapshot, now())),
         "Planning warnings": (_TICK_SECONDS, lambda: warnings.tick(loader.snapshot, loader.freshness, now())),
+        "Planning upgrades": (_TICK_SECONDS, lambda: plans.tick(now())),
         "Checking paused channels": (_RECHECK_SECONDS, lambda: recheck(workspaces, store, now())),
         "Checking uninstalled workspaces": (_RECHECK_SECONDS, lambda: review_uninstalled(workspaces, store, now())),
     }

@@ -6,7 +6,7 @@ Nothing here needs Redis or Slack, so a lookup can run wherever there is a catal
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bot.catalog.gaps import sync_gaps
 from bot.errors import Unavailable
@@ -25,6 +25,11 @@ if TYPE_CHECKING:
 Json = dict[str, Any]
 
 _ITEMS_IN_JSON = 20  # Each command's own keys hold everything.
+
+
+class StoredScan(NamedTuple):
+    packed: bytes  # The inventory, for another thread or process to unpack.
+    scanned: datetime
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +75,10 @@ class LookupContext:
     async def last_scan(self, watch: Watch) -> tuple[ClusterConnection, ClusterInventory] | None:
         """None if that cluster has sent no inventory."""
         return None
+
+    async def stored_scans(self, watches: Sequence[Watch]) -> dict[str, StoredScan]:
+        """By name, for those of the clusters that have sent an inventory."""
+        return {}
 
 
 @dataclass(frozen=True, slots=True)

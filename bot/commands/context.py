@@ -1,10 +1,10 @@
 """What a command is run against where there is a store: who asked, and their channel's records."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from bot.commands.command import LookupContext
+from bot.commands.command import LookupContext, StoredScan
 from bot.model.connection import ClusterConnection
 from bot.model.inventory import ClusterInventory
 from bot.model.operations import Outage
@@ -80,3 +80,18 @@ class Context(LookupContext):
         connection = (await inventories.load(store, team, watch.channel)).connections.get(watch.name)
         inventory = await inventories.load_inventory(store, team, watch.channel, watch.name)
         return (connection, inventory) if connection and inventory else None
+
+    async def stored_scans(self, watches: Sequence[Watch]) -> dict[str, StoredScan]:
+        if self.channel is None:
+            return {}
+        from bot.store import inventories
+
+        store, team, _ = self.channel
+        scans = {}
+        for channel in {watch.channel for watch in watches}:
+            connections = (await inventories.load(store, team, channel)).connections
+            for name in (watch.name for watch in watches if watch.channel == channel and watch.name in connections):
+                packed, scanned = await inventories.load_packed(store, team, channel, name), connections[name].scanned
+                if packed and scanned:
+                    scans[name] = StoredScan(packed, scanned)
+        return scans

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 
 from bot.commands.command import Command, LookupContext
 from bot.commands.feature import FEATURE, names_kep
+from bot.commands.plan import is_about_fleet
 from bot.commands.questions.courtesy import GREETING, is_small_talk, without_greetings
 from bot.commands.questions.message import Asked
 from bot.commands.questions.routing import route
@@ -39,6 +40,8 @@ def parse_command(text: str, context: LookupContext, commands: Mapping[str, Comm
     first, rest = [*text.split(maxsplit=1), "", ""][:2]
     if text.lower() in ("", "search", "--help", "-h", "?") or _ASKS_FOR_HELP.fullmatch(text):
         return ParsedCommand(commands["help"], "")
+    if first.lower() == "upgrade" and "plan" in commands and is_about_fleet(rest, context):
+        return ParsedCommand(commands["plan"], rest)  # So that it is acknowledged at once, as a plan is.
     named = commands.get(first.lower())
     if named and named.fits(rest, context):
         return ParsedCommand(named, rest)

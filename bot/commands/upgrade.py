@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from bot.commands.arguments import Question, asks_about_versions, choose_start, choose_version, read_question
 from bot.commands.command import Json, Lookup, LookupContext, Result
+from bot.commands.plan import PLAN, is_about_fleet
 from bot.commands.project_notes import project_upgrade_result, read_project_range, with_provider_last
 from bot.commands.scan import judge_stored
 from bot.errors import BadInput
@@ -32,6 +33,8 @@ def make_report(question: Question, context: LookupContext, scan: Judgement | No
 async def _upgrade(rest: str, context: LookupContext) -> Result:
     if asked := read_project_range(rest):
         return project_upgrade_result(asked, context)
+    if is_about_fleet(rest, context):
+        return Result.of(await PLAN.run(rest, context))
     question = read_question(with_provider_last(rest), context)
     start, target = _ends(question.words, context)
     scan = await judge_stored(context, start, target.version)

@@ -49,6 +49,7 @@ class SavedChannel(Struct, frozen=True, omit_defaults=True):
     page: subscription.Group | None = None
     ping: subscription.Group | None = None
     removal: "Removal | None" = None
+    weekly_plan: watch.WeeklyPlan | None = None
 
 
 class Removal(Struct, frozen=True):

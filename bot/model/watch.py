@@ -9,7 +9,7 @@ from glob import escape
 from msgspec import Struct, field
 
 from bot.model.components import RunningComponent, ScanSummary
-from bot.model.subscription import Group
+from bot.model.subscription import Group, Timetable
 from bot.model.version import Version
 
 MAX_WATCHES = 50  # For one channel.
@@ -63,6 +63,27 @@ class Ack(Struct, frozen=True, omit_defaults=True):
     fixed_add_on_lines: tuple[str, ...] | None = None
 
 
+class PlannedCluster(Struct, frozen=True, omit_defaults=True):
+    """What a posted plan said of one cluster."""
+
+    version: str
+    target: str
+    verdict: str
+    deadline: date | None = None  # The next end of support that was still to come.
+    blockers: tuple[str, ...] = ()
+    steps: tuple[str, ...] = ()  # Each is a subject, with the version to move to if there is one.
+
+
+class WeeklyPlan(Struct, frozen=True, omit_defaults=True):
+    """A channel's wish for its upgrade plan on a timetable, and how far that has got."""
+
+    timetable: Timetable
+    by: str  # Who last changed it.
+    last_run: datetime  # Or when it was scheduled.
+    target: str = ""  # As it was typed.
+    posted: dict[str, PlannedCluster] | None = None  # By name. None until the first plan is posted.
+
+
 class Fleet(Struct, frozen=True, omit_defaults=True):
     """A channel's watches."""
 
@@ -74,10 +95,11 @@ class Fleet(Struct, frozen=True, omit_defaults=True):
     # The groups that a newly watched or connected cluster starts with.
     page: Group | None = None
     ping: Group | None = None
+    weekly_plan: WeeklyPlan | None = None
 
     @property
     def is_empty(self) -> bool:
-        return not (self.watches or self.acks or self.page or self.ping)
+        return not (self.watches or self.acks or self.page or self.ping or self.weekly_plan)
 
 
 class WarningLog(Struct, frozen=True, omit_defaults=True):

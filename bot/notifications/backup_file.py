@@ -15,10 +15,10 @@ from bot.model.backup import FORMAT, SCHEMA, VERSION, Backup, SavedChannel
 from bot.model.ledger import NEVER
 from bot.model.projects import PROJECTS, PROVIDERS
 from bot.model.sig import TITLES
-from bot.model.subscription import ALL, MAX_TERM, WEEKDAYS, Subscription
+from bot.model.subscription import ALL, MAX_TERM, WEEKDAYS, Subscription, Timetable
 from bot.model.support import CVE_ID
-from bot.model.version import Version
-from bot.model.watch import API_VERSION, MAX_REASON, Ack
+from bot.model.version import Version, parse_version
+from bot.model.watch import API_VERSION, MAX_REASON, Ack, WeeklyPlan
 from bot.notifications.backups import fleet_of
 from bot.notifications.subscriptions import parse_zone
 from bot.notifications.upgrading import to_schema_3
@@ -147,6 +147,8 @@ def _check_channel(channel: SavedChannel) -> None:
     for name in (*(each.name for each in channel.watches), *(each.name for each in channel.clusters)):
         if parse_name(name) != name:
             raise BadInput(f"the cluster {name} must be named in lower case")
+    if channel.weekly_plan:
+        _check_weekly_plan(channel.weekly_plan)
     for ack in channel.acks:
         _check_ack(ack)
     for watch in channel.watches:
@@ -166,16 +168,28 @@ def _check_ack(ack: Ack) -> None:
 
 
 def _check_subscription(subscription: Subscription) -> None:
-    topic, timetable = subscription.topic, subscription.options.timetable
+    topic = subscription.topic
     if topic.term and not 0 < len(topic.name.strip()) <= MAX_TERM:
         raise BadInput(f"a term must have from 1 to {MAX_TERM} characters")
     if topic.project and (topic.term or all(topic.name != project.id for project in PROJECTS)):
         raise BadInput(f"“{topic.name[:40]}” is not the id of a project")
     if not (topic.term or topic.project) and topic.name not in (ALL, *TITLES):
         raise BadInput(f"“{topic.name[:40]}” is not the label of a SIG")
-    if timetable and (zone := parse_zone(timetable.zone)) != timetable.zone:
+    if subscription.options.timetable:
+        _check_timetable(subscription.options.timetable)
+
+
+def _check_weekly_plan(weekly: WeeklyPlan) -> None:
+    _check_id(weekly.by)
+    _check_timetable(weekly.timetable)
+    if weekly.target and not parse_version(weekly.target):
+        raise BadInput(f"the plan's target, “{weekly.target[:40]}”, is not a version such as 1.34")
+
+
+def _check_timetable(timetable: Timetable) -> None:
+    if (zone := parse_zone(timetable.zone)) != timetable.zone:
         raise BadInput(f"the time zone {timetable.zone} must be written {zone}")
-    if timetable and (timetable.weekday or 0) >= len(WEEKDAYS):
+    if (timetable.weekday or 0) >= len(WEEKDAYS):
         raise BadInput("a weekday must be from 0, for Monday, to 6")
 
 

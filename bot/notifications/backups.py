@@ -12,7 +12,7 @@ from bot.model.catalog import Catalog
 from bot.model.ledger import NEVER, Ledger
 from bot.model.subscription import MAX_SUBSCRIPTIONS, DigestLog, Subscriber
 from bot.model.version import Version
-from bot.model.watch import MAX_ACKS, MAX_WATCHES, Fleet, WarningLog, Watch
+from bot.model.watch import MAX_ACKS, MAX_WATCHES, Fleet, WarningLog, Watch, WeeklyPlan
 from bot.notifications.ledger import advance
 from bot.notifications.project_news import landings, restored_projects
 
@@ -90,6 +90,7 @@ def merged_channel(saved: SavedChannel, current: SavedChannel, revived: Sequence
         page=current.page or saved.page,
         ping=current.ping or saved.ping,
         removal=current.removal or saved.removal,
+        weekly_plan=_merged_weekly_plan(saved.weekly_plan, current.weekly_plan),
         outbox=current.outbox + tuple(post for post in saved.outbox if owed and post.id not in waiting),
     )
 
@@ -147,12 +148,21 @@ def _is_ahead(saved: SavedChannel, current: SavedChannel) -> bool:
     for key, last_run in saved.log.last_runs.items():
         if key in current.log.last_runs and last_run.revision > current.log.last_runs[key].revision:
             return True
+    if saved.weekly_plan and current.weekly_plan and saved.weekly_plan.last_run > current.weekly_plan.last_run:
+        return True
     current_logs = {(watch.name, watch.updated): watch.log for watch in current.watches}
     for watch in saved.watches:
         log = current_logs.get((watch.name, watch.updated))
         if log and set(watch.log.sent) > set(log.sent):
             return True
     return False
+
+
+def _merged_weekly_plan(saved: WeeklyPlan | None, current: WeeklyPlan | None) -> WeeklyPlan | None:
+    """The store's timetable, with the later of the two runs, so that no plan is posted twice."""
+    if saved and current and saved.last_run > current.last_run:
+        return replace(current, last_run=saved.last_run, posted=saved.posted)
+    return current or saved
 
 
 def _merged_log(saved: DigestLog, current: DigestLog) -> DigestLog:

@@ -103,6 +103,12 @@ def parse_request(text: str) -> SubscriptionRequest:
     return request._replace(topics=tuple(topics.values()))
 
 
+def parse_when(text: str) -> tuple[When, list[str]]:
+    """Reads a text that opens with `daily` or `weekly`. Also gives the words that follow the schedule."""
+    first, *words = _words(text[:_LONGEST])
+    return _take_when(words, weekly=first.lower() == "weekly"), words
+
+
 def parse_term(text: str) -> Topic:
     term = " ".join(text.replace('"', " ").split())
     if len(term) > MAX_TERM:

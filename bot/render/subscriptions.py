@@ -20,9 +20,9 @@ def _describe(options: Options, topics: Sequence[Topic]) -> str:
     """Names the group without pinging it."""
     if all(topic.project for topic in topics):  # The other options choose among Kubernetes' notes.
         ping = f" · pings @{options.ping.handle} for notes marked important or breaking" if options.ping else ""
-        return _schedule(options.timetable) + ping
+        return describe_timetable(options.timetable) + ping
     parts = [
-        _schedule(options.timetable),
+        describe_timetable(options.timetable),
         "minimal" if options.minimal else "with CVEs and serious fixes",
         "pre-releases too" if options.prereleases else "",
         "likely breaking changes too" if options.breaking else "",
@@ -91,7 +91,7 @@ def _how_to_end(subscriber: Subscriber) -> list[Line]:
     return ["To end one: ", code(f"unsubscribe {keys[-1]}")] if keys else ["To end it: ", code("unsubscribe all")]
 
 
-def _schedule(timetable: Timetable | None) -> str:
+def describe_timetable(timetable: Timetable | None) -> str:
     if timetable is None:
         return "as releases land"
     days = "daily" if timetable.weekday is None else f"weekly on {WEEKDAYS[timetable.weekday]}"

@@ -28,8 +28,9 @@ def to_text(answer: Answer) -> str:
     return "".join("".join(map(_spelled_out, spans(line))) + "\n" for line, _ in _paragraphs(answer))
 
 
-def to_markdown(answer: Answer) -> str:
-    return "\n\n".join(filter(None, map(_markdown_block, answer.blocks))) + "\n"
+def to_markdown(answer: Answer, backticks: bool = True) -> str:
+    """Without `backticks`, code is escaped as any other text is."""
+    return "\n\n".join(filter(None, (_markdown_block(block, backticks) for block in answer.blocks))) + "\n"
 
 
 def _paragraphs(answer: Answer) -> Iterator[tuple[Line, str]]:
@@ -71,25 +72,25 @@ def _address(url: str) -> str:
     return quote(url, safe="/:#?=&%@+,;!$'*~", errors="replace")
 
 
-def _markdown_block(block: Block) -> str:
+def _markdown_block(block: Block, backticks: bool) -> str:
     match block:
         case Heading(text):
-            return f"## {_markdown(text)}"
+            return f"## {_markdown(text, backticks)}"
         case Text(body) | Aside(body):
-            return _markdown(body).replace("\n", "  \n")
+            return _markdown(body, backticks).replace("\n", "  \n")
         case Bullets(items):
-            return "\n".join("- [ ] " + _markdown(item).replace("\n", "\n  ") for item in items)
+            return "\n".join("- [ ] " + _markdown(item, backticks).replace("\n", "\n  ") for item in items)
         case Controls():
             return ""
 
 
-def _markdown(line: Line) -> str:
-    return "".join(map(_markdown_span, spans(line)))
+def _markdown(line: Line, backticks: bool) -> str:
+    return "".join(_markdown_span(span, backticks) for span in spans(line))
 
 
-def _markdown_span(span: Span) -> str:
+def _markdown_span(span: Span, backticks: bool) -> str:
     text = printable(span.text)
-    if span.style in ("code", "pre") and text.strip():
+    if backticks and span.style in ("code", "pre") and text.strip():
         fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
         if span.style == "pre":
             return f"\n``{fence}\n{text}\n``{fence}\n"

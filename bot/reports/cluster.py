@@ -11,7 +11,7 @@ from bot.check.report import judge
 from bot.check.rules.gates import gates_set_on_server
 from bot.check.rules.notes import noted_names
 from bot.check.upgrade import Upgrade
-from bot.check.usage import Inventory, api_usage
+from bot.check.usage import Inventory, Usage, api_usage
 from bot.check.verdict import Verdict, decide_verdict
 from bot.model.catalog import Catalog
 from bot.model.connection import ClusterConnection, UpgradeReadiness
@@ -41,6 +41,7 @@ class Judgement:
     seen: Seen = field(default_factory=Seen)
     kept: Sequence[str] = ()  # Those of the caveats that say what stands from an earlier scan.
     unverified: Sequence[str] = ()  # Sentences on why finding nothing would prove nothing.
+    versions: Sequence[Usage] = ()  # Of its kubelets, runtimes and add-ons, with or without a finding.
 
     @property
     def verdict(self) -> Verdict:
@@ -102,6 +103,7 @@ def judge_cluster(
         seen=_seen(cluster, inventory),
         kept=kept,
         unverified=unverified_reasons(cluster) + stale_reasons(scanned, now) + report.unverified,
+        versions=inventory.of("version", "runtime"),
     )
 
 

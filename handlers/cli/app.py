@@ -34,6 +34,7 @@ _GROUPS = {
         "mcp": "mcp",
     },
     "Plan an upgrade": {
+        "plan": "upgrades",
         "upgrade": "upgrades",
         "check": "check",
         "scan": "scan",
@@ -56,7 +57,7 @@ _GROUPS = {
 }
 _TAKE_FLAGS_AS_WORDS = ("search", "ask", "upgrade")  # As in `search --rotate-certificates` and `upgrade 1.33 -> 1.34`.
 # Each is one letter from a command, and no slip for it.
-_ORDINARY_WORDS = {"gcp", "tcp", "map", "cp", "how", "can", "as", "ack", "task", "features"}
+_ORDINARY_WORDS = {"gcp", "tcp", "map", "cp", "how", "can", "as", "ack", "task", "features", "plain", "plane", "vlan"}
 _ORDINARY_WORDS |= {"patches", "matches", "batches", "catches", "watcher", "watchers", "watched"}
 
 

@@ -19,8 +19,11 @@ from bot.notifications.watches import parse_name
 from bot.render.answer import notice
 from bot.render.check import scan_answer
 from bot.render.cluster import judgement_json
+from bot.render.terminal import to_markdown
+from bot.render.ticket import ticket
 from bot.render.watches import watch_json
 from bot.reports.cluster import ignoring
+from bot.reports.plan import Scan, Upstream, plan_cluster
 from bot.reports.scan_sources import unverified_reasons
 from bot.settings import Settings, load_settings
 from handlers.cli.gating import AsFormat, FailOn, Format, Ignore, chosen_format, exit_with_verdict, print_report
@@ -37,6 +40,7 @@ def scan(
     ignore: Ignore = None,
     as_json: AsJson = False,
     as_format: AsFormat = None,
+    as_markdown: Annotated[bool, typer.Option("--markdown", help="Print the steps as a checklist.")] = False,
     inventory: Annotated[bool, typer.Option("--inventory", help="Print exactly what would be sent.")] = False,
     send: Annotated[
         str | None, typer.Option(metavar="URL", help="Post it to the bot, with K8SNOTES_CLUSTER_TOKEN.")
@@ -51,13 +55,15 @@ def scan(
         raise BadInput("Choose one of --inventory, --send and --watch.")
     if modes and (to is not None or ignore or as_format or fail_on != FailOn.BREAKS):
         raise BadInput("--inventory, --send and --watch judge nothing: drop --to, --fail-on, --ignore and --format.")
+    if as_markdown and (modes or as_json or as_format):
+        raise BadInput("--markdown does not go with --json, --format, --inventory, --send or --watch.")
     form = chosen_format(as_format, as_json)
     if (watch is None) != (channel is None) or (team and not channel):
         raise BadInput("--watch and --channel go together, as in: k8snotes scan --watch prod --channel C012AB3CD")
     if to is not None and parse_version(to) is None:
         raise BadInput(f"“{clipped(to)}” is not a Kubernetes version such as 1.34 or 1.34.2.")
     if not modes:
-        _judge(_read(context, helm), to, ignore or [], fail_on, form)
+        _judge(_read(context, helm), to, ignore or [], fail_on, None if as_markdown else form)
         return
     if send is not None:
         cluster = _send(send, context, helm, as_json)
@@ -96,10 +102,18 @@ def _fail_if_unverified(cluster: ClusterInventory) -> None:
         raise typer.Exit(EXIT_STATUS["unverified"])
 
 
-def _judge(cluster: ClusterInventory, to: str | None, ignore: list[str], fail_on: FailOn, form: Format) -> None:
-    whole, target = judge_scan(cluster, to, load_context(str(cluster.effective_release)))
+def _judge(cluster: ClusterInventory, to: str | None, ignore: list[str], fail_on: FailOn, form: Format | None) -> None:
+    """With no `form`, it prints the ticket."""
+    context = load_context(str(cluster.effective_release))
+    whole, target = judge_scan(cluster, to, context)
     judgement = ignoring(whole, ignore)
-    print_report(Result(lambda: scan_answer(judgement, target), lambda: [judgement_json(judgement)]), form)
+    if form is None:
+        upstream = Upstream(context.catalog, context.freshness, context.now)
+        running = ChosenVersion(judgement.start, cluster.provider)
+        plan = plan_cluster(upstream, running, target.version, Scan(cluster, ignored=ignore))
+        sys.stdout.write(to_markdown(ticket(plan)))
+    else:
+        print_report(Result(lambda: scan_answer(judgement, target), lambda: [judgement_json(judgement)]), form)
     if form != Format.TEXT:  # A pipeline may look only at the findings.
         for sentence in (*judgement.unverified, *judgement.unseen):
             warn(sentence)

@@ -1,10 +1,11 @@
-"""`k8snotes upgrade`, `risks` and `fixed`."""
+"""`k8snotes plan`, `upgrade`, `risks` and `fixed`."""
 
 from typing import Annotated
 
 import typer
 
 from bot.commands.fixed import FIXED
+from bot.commands.plan import PLAN
 from bot.commands.risks import RISKS
 from bot.commands.upgrade import UPGRADE
 from handlers.cli.options import FleetChannel, Team, refuse_options
@@ -12,6 +13,20 @@ from handlers.cli.session import AsJson, run_lookup
 
 AsMarkdown = Annotated[bool, typer.Option("--markdown", help="Print a Markdown checklist, for a ticket.")]
 _VERSIONS = "Such as 1.34.1. With --channel, clusters too, and by default all of them."
+
+
+def plan(
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[CLUSTER]... [TARGET]", help="By default, every cluster, as far as support needs."),
+    ] = None,
+    as_json: AsJson = False,
+    as_markdown: AsMarkdown = False,
+    channel: FleetChannel = None,
+    team: Team = None,
+) -> None:
+    """Which clusters to upgrade first, and each one's steps."""
+    run_lookup(PLAN, " ".join(words or ()), as_json, as_markdown, channel, team)
 
 
 def upgrade(

@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 from bot.commands.command import LookupContext
 from bot.commands.questions.about_features import about_feature, about_identifier
+from bot.commands.questions.about_fleet import about_plan
 from bot.commands.questions.about_programs import about_bundled, about_skew
 from bot.commands.questions.about_projects import about_project
 from bot.commands.questions.about_versions import about_fix, about_versions
@@ -21,6 +22,7 @@ Route = Callable[[Message, LookupContext], Asked | None]
 # The first that fits wins, so the most specific things come first.
 _ROUTES: tuple[Route, ...] = (
     about_fix,
+    about_plan,
     about_skew,
     about_bundled,
     about_project,

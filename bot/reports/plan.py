@@ -1,0 +1,236 @@
+"""One cluster's way to a target: its steps in order, from the findings, routes and dates that other reports decide."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from functools import cache, partial
+from itertools import chain
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from bot.catalog.bundled import EtcdStep
+from bot.catalog.support import newest_patch
+from bot.check.finding import Finding
+from bot.check.upgrade import Upgrade
+from bot.check.usage import ClusterObjects, Usage
+from bot.check.verdict import Verdict, decide_verdict
+from bot.model.catalog import Catalog
+from bot.model.change import Change
+from bot.model.chosen import ChosenVersion
+from bot.model.inventory import ClusterInventory
+from bot.model.projects import JUDGED_PROJECTS, project_named
+from bot.model.source import Freshness
+from bot.model.version import Version, parse_version
+from bot.reports.cluster import Judgement, ignoring, judge_cluster
+from bot.reports.plan_steps import Source, Step, finding_step, project_steps, skew_steps
+from bot.reports.support import SupportStatus, support_status
+from bot.reports.upgrade import UpgradeReport, build_report
+
+STAY_SUPPORTED_FOR = timedelta(days=90)
+NOT_SCANNED = "No scan has been received."
+
+_KINDS_IN_ORDER = ("fix", "addon", "nodes", "upgrade")
+
+
+class Scan(NamedTuple):
+    inventory: ClusterInventory
+    scanned: datetime | None = None  # Only for a stored inventory.
+    accepted_calls: tuple[str, ...] = ()
+    ignored: Sequence[str] = ()  # Patterns of the subjects to leave out.
+
+
+class Blocker(NamedTuple):
+    subject: str
+    minor: int  # The first on the way that it breaks.
+    url: str
+
+
+@dataclass(frozen=True, slots=True)
+class ClusterPlan:
+    cluster: ChosenVersion
+    target: Version
+    support: SupportStatus  # Of the version that it runs now.
+    steps: list[Step]  # In the order in which to take them.
+    blockers: list[Blocker]
+    unverified: list[str]  # Sentences on why finding nothing would prove nothing.
+    urgent: list[tuple[Change, Version]]  # Those that no finding accounts for, worst first, and where each arrives.
+    unseen: list[str]  # Sentences on what its scan tried to read, and could not.
+    caveats: list[str]  # Sentences on what no scan reads, or what nothing vouches for.
+    data_gaps: list[str]  # Sentences on what upstream's data lacks.
+
+    @property
+    def name(self) -> str:
+        return self.cluster.cluster or self.cluster.running
+
+    @property
+    def verdict(self) -> Verdict:
+        """For the whole way, as the cluster is now."""
+        return decide_verdict(self.blockers, self.unverified)
+
+    @property
+    def upgrades(self) -> int:
+        return sum(step.kind == "upgrade" for step in self.steps)
+
+    @property
+    def to(self) -> str:
+        return self.target.line if self.upgrades and not self.cluster.picks_patch else str(self.target)
+
+
+class Upstream:
+    """The catalog at one moment. It keeps what it works out about an upgrade, since a fleet's clusters are alike."""
+
+    def __init__(self, catalog: Catalog, freshness: Freshness, now: datetime) -> None:
+        self.catalog, self.now = catalog, now
+        self.upgrade = cache(partial(Upgrade, catalog))
+        self.report = cache(partial(build_report, catalog, freshness=freshness, now=now))
+
+
+def supported_target(catalog: Catalog, cluster: ChosenVersion, today: date) -> Version:
+    """The nearest release whose support lasts, or else the newest. A paid extension does not count."""
+    provider = project_named(cluster.provider or "")
+    newest = [each for each in catalog.notes_up_to.values() if not each.prerelease]
+    later = [replace(cluster, version=each, end_of_life=None) for each in newest if each.minor > cluster.version.minor]
+    if provider and catalog.release_line(provider, cluster.version.line):
+        later = [each for each in later if catalog.release_line(provider, each.version.line)]
+    for stop in (cluster, *later):
+        support = support_status(catalog, stop, today)
+        if support.newer_than_schedule or (support.end and support.end > today + STAY_SUPPORTED_FOR):
+            break
+    return stop.version
+
+
+def by_end_of_support(plans: Iterable[ClusterPlan]) -> list[ClusterPlan]:
+    """A line with no date is either too old for the calendars, or too new for them."""
+
+    def order(plan: ClusterPlan) -> tuple[date, int, str, int, str]:
+        end = plan.support.end or (date.max if plan.support.newer_than_schedule else date.min)
+        worst_first = ("blocked", "unverified", "ready").index(plan.verdict)
+        return end, plan.cluster.version.minor, plan.cluster.provider or "", worst_first, plan.name
+
+    return sorted(plans, key=order)
+
+
+def plan_cluster(upstream: Upstream, cluster: ChosenVersion, target: Version, scan: Scan | None) -> ClusterPlan:
+    """A cluster that is already at or past the target stays where it is."""
+    start, today = cluster.version, upstream.now.date()
+    target = max(start, target)
+    unused = frozenset(scan.inventory.unused if scan else ())
+    report = upstream.report(ChosenVersion(start, cluster.provider), ChosenVersion(target), unused=unused)
+    minors = range(start.minor, target.minor + 1)
+
+    steps = list(_upgrade_steps(upstream.catalog, report)) if target > start else []
+    # Each stop is judged from the start, as what breaks on the way may look different from the target.
+    judgements = [_judge(upstream, scan, start, hop.version) for hop in report.hops] if scan else []
+    if scan:
+        steps += _steps_from_scan(upstream, judgements, minors, is_moving=target > start)
+    else:  # Its nodes are taken to be on the control plane's minor.
+        assumed = skew_steps("kubelet", start.minor, minors, project_named(cluster.provider or ""))
+        steps += (step._replace(blocks=False) for step in assumed)
+
+    cited = {finding.change.url if finding.change else finding.url for finding in _findings(judgements)}
+    urgent = [change for change in report.urgent if report.shows(change) and change.url not in cited]
+    data_gaps = [*_not_offered(upstream.catalog, cluster, target), *report.gaps]
+    return ClusterPlan(
+        cluster,
+        target,
+        support_status(upstream.catalog, cluster, today),
+        steps=sorted(steps, key=_step_order),
+        blockers=_blockers(judgements),
+        unverified=_each_once(each.unverified for each in judgements) if scan else [NOT_SCANNED],
+        urgent=[(change, report.arrivals[change.id]) for change in urgent],
+        unseen=judgements[-1].unseen if scan else [],
+        caveats=judgements[-1].caveats if scan else [],
+        data_gaps=_each_once([data_gaps, *(each.gaps for each in judgements[-1:])]),
+    )
+
+
+def _step_order(step: Step) -> tuple[int, bool, int, bool]:
+    return step.minor, step.follows, _KINDS_IN_ORDER.index(step.kind), not step.blocks
+
+
+def _judge(upstream: Upstream, scan: Scan, start: Version, stop: Version) -> Judgement:
+    upgrade = upstream.upgrade(start, stop)
+    judgement = judge_cluster(scan.inventory, upgrade, upstream.now, scan.scanned, scan.accepted_calls)
+    return ignoring(judgement, scan.ignored)
+
+
+def _upgrade_steps(catalog: Catalog, report: UpgradeReport) -> Iterator[Step]:
+    yield from map(_etcd_step, report.etcd_steps)
+    for hop in report.hops:
+        to = str(hop.version) if report.picks_patch else hop.version.line
+        text = f"Upgrade the control plane to {to}{', then the nodes' if hop is report.hops[-1] else ''}."
+        newest = max(hop.version, newest_patch(catalog, hop.version.minor) or hop.version)
+        yield Step(
+            "upgrade", "Kubernetes", hop.version.minor, text, to, verify="kubectl version", hop=hop, newest=newest
+        )
+
+
+def _etcd_step(step: EtcdStep) -> Step:
+    old, new = (".".join(map(str, bump.number[:2])) for bump in (step.before, step.after))
+    text = f"It moves from {old} to {new}. First take a snapshot, and run the newest {old} patch."
+    return Step("fix", "etcd", step.minor, text, sources=(Source("guide", step.guide),))
+
+
+def _steps_from_scan(
+    upstream: Upstream, judgements: Sequence[Judgement], minors: Sequence[int], is_moving: bool
+) -> list[Step]:
+    ignored = {usage for judgement in judgements for finding in judgement.ignored for usage in finding.usages}
+    moves = {usage: _moves_of(upstream, usage, minors) for usage in judgements[-1].versions if usage not in ignored}
+
+    # A finding goes before the first upgrade that shows it, and again only if a later one needs another fix.
+    fixes: dict[tuple[object, ...], Step] = {}
+    for judgement in judgements:
+        for finding in judgement.findings:
+            is_due = finding.severity == "breaks" or (finding.severity == "review" and is_moving)
+            if is_due and not all(map(moves.get, finding.usages)):
+                fix = finding.advice if finding.kind == "fix" else ""
+                key = finding.subject, finding.objects, finding.severity, fix
+                fixes.setdefault(key, finding_step(finding, judgement.target.minor))
+    return [*fixes.values(), *_merged(chain(*moves.values()))]
+
+
+def _moves_of(upstream: Upstream, usage: Usage, minors: Sequence[int]) -> list[Step]:
+    """Of one version of a kubelet, of kube-proxy, of an add-on or of a runtime."""
+    project, typed, steps = project_named(usage.name), parse_version(usage.value or ""), []
+    if project and project in JUDGED_PROJECTS:
+        steps = project_steps(upstream.catalog, project, usage.value or "", minors, upstream.now.date())
+    elif usage.name in ("kubelet", "kube-proxy") and typed:
+        steps = list(skew_steps(usage.name, typed.version.minor, minors, project_named(usage.provider)))
+    assert isinstance(usage.location, ClusterObjects)
+    return [step._replace(objects=usage.location.names, total=usage.location.count) for step in steps]
+
+
+def _merged(moves: Iterable[Step]) -> list[Step]:
+    """Joins the same move of several groups of nodes, or of several workloads."""
+    merged: dict[tuple[str, int, str | None], Step] = {}
+    for step in moves:
+        key = step.subject, step.minor, step.to
+        if first := merged.get(key):
+            objects = tuple(dict.fromkeys(first.objects + step.objects))
+            step = first._replace(objects=objects, total=first.total + step.total, blocks=first.blocks or step.blocks)
+        merged[key] = step
+    return list(merged.values())
+
+
+def _findings(judgements: Iterable[Judgement]) -> Iterator[Finding]:
+    return (finding for judgement in judgements for finding in judgement.findings)
+
+
+def _blockers(judgements: Iterable[Judgement]) -> list[Blocker]:
+    first: dict[str, Blocker] = {}
+    for judgement in judgements:
+        for finding in judgement.breaks:
+            first.setdefault(finding.subject, Blocker(finding.subject, judgement.target.minor, finding.url))
+    return list(first.values())
+
+
+def _not_offered(catalog: Catalog, cluster: ChosenVersion, target: Version) -> list[str]:
+    provider = project_named(cluster.provider or "")
+    if provider is None or target.minor == cluster.version.minor or catalog.release_line(provider, target.line):
+        return []
+    return [f"{provider.name} is not known to offer {target.line} yet."]
+
+
+def _each_once(lists: Iterable[Iterable[str]]) -> list[str]:
+    return list(dict.fromkeys(sentence for sentences in lists for sentence in sentences))
