@@ -121,7 +121,8 @@ def pages(notice: Notice, today: date) -> bool:
     """Whether it mentions the channel's pager."""
     match notice:
         case Patch():
-            return notice.grave or any(change.id not in notice.spared for change in notice.urgent)
+            for_operators = (change for change in notice.urgent if not change.analysis.developer_only)
+            return notice.grave or any(change.id not in notice.spared for change in for_operators)
         case Advisory(exposure):
             return exposure.is_grave
         case EndOfLife(_, day):

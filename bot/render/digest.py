@@ -35,6 +35,10 @@ _SECTIONS = {  # The heading, and what one and several are called.
     Reason.MENTION: ("🔎 Your terms", "mention", "mentions"),
     None: ("🛠️ For Go developers", "note for Go developers", "notes for Go developers"),
 }
+_ALREADY_SHIPPED = (
+    "serious fix that earlier patches already shipped",
+    "serious fixes that earlier patches already shipped",
+)
 
 
 def topic_name(topic: Topic) -> str:
@@ -53,9 +57,9 @@ def topic_names(topics: Sequence[Topic], most: int = 50) -> str:
 def digest_thread(digest: Digest) -> list[Message]:
     """The parent message, and then its replies."""
     summary, head, body = _parts(digest)
-    foot, thread = _footer(digest), _already_shipped_blocks(digest)
+    foot, thread = _footer(digest), _folded_blocks(digest)
     if thread:
-        foot.insert(0, Text(f"{_already_shipped_count(digest)}: see the thread."))
+        foot.insert(0, Text(f"{listed(list(_folded(digest)))}: see the thread."))
     messages = to_messages(summary, head + body + foot)
     if len(messages) > 1:
         # The counts belong in the parent, whose end is not known until the messages are cut.
@@ -75,15 +79,14 @@ def preview_answer(digest: Digest, prereleases: bool) -> Answer:
     summary, head, body = _parts(digest._replace(pings=()))
     ping = f", with a ping for {listed([f'@{group.handle}' for group in digest.pings])}" if digest.pings else ""
     note = Aside(f"Preview: what {names} would have posted here{ping}.")
-    return Answer(f"Preview: {summary}", [note, *head, *body, *_already_shipped_blocks(digest), *_footer(digest)])
+    return Answer(f"Preview: {summary}", [note, *head, *body, *_folded_blocks(digest), *_footer(digest)])
 
 
 def _parts(digest: Digest) -> tuple[str, list[Block], list[Block]]:
     """The summary, the opening, and the notes."""
-    shown = (item for item in digest.items if not _is_already_shipped_fix(item))
-    sections = {section: list(items) for section, items in groupby(shown, _section)}
+    sections = {section: list(items) for section, items in groupby(_in_parent(digest), _section)}
     counts = ", ".join(counted(len(items), *_SECTIONS[section][1:]) for section, items in sections.items())
-    counts = counts or _already_shipped_count(digest)
+    counts = counts or listed(list(_folded(digest)))
     subscribed = f" · subscribed to {topic_names(digest.topics, 6)}"
     headline = _headline(digest)
     head: list[Block] = [Heading([headline]), Text([mentions(digest.pings), bold(counts), subscribed])]
@@ -94,8 +97,8 @@ def _parts(digest: Digest) -> tuple[str, list[Block], list[Block]]:
 
 
 def _headline(digest: Digest) -> str:
-    """Names the worst thing. A fix that earlier patches shipped is that only if there is nothing else."""
-    items = [item for item in digest.items if not _is_already_shipped_fix(item)] or digest.items
+    """Names the worst thing. What is folded into the thread is that only if there is nothing else."""
+    items = _in_parent(digest) or digest.items
     worst = name_risk(max(map(_risk, items), key=risk_priority))
     others = len(items) - 1
     if not digest.releases:  # The feed also announces CVEs that have no fix.
@@ -112,18 +115,33 @@ def _risk(item: DigestItem) -> Cve | Change:
     return item.change
 
 
-def _is_already_shipped_fix(item: DigestItem) -> bool:
-    return item.shipped is not None and item.reason == Reason.FIX and not item.terms
+def _folded_as(item: DigestItem) -> tuple[str, str] | None:
+    """What one and several of its kind are called, if it goes in the thread. A channel's own terms never do."""
+    if item.terms or item.reason == Reason.SECURITY:
+        return None
+    if item.change.analysis.developer_only:
+        return _SECTIONS[None][1:]
+    return _ALREADY_SHIPPED if item.shipped is not None and item.reason == Reason.FIX else None
 
 
-def _already_shipped_count(digest: Digest) -> str:
-    count = sum(map(_is_already_shipped_fix, digest.items))
-    return f"{counted(count, 'serious fix', 'serious fixes')} that earlier patches already shipped"
+def _in_parent(digest: Digest) -> list[DigestItem]:
+    return [item for item in digest.items if _folded_as(item) is None]
 
 
-def _already_shipped_blocks(digest: Digest) -> list[Block]:
-    lines = [_item(item, digest) for item in digest.items if _is_already_shipped_fix(item)]
-    return [Heading(_already_shipped_count(digest)), Bullets(lines)] if lines else []
+def _folded(digest: Digest) -> dict[str, list[DigestItem]]:
+    """The notes for the thread, by a heading that counts them."""
+    groups: dict[tuple[str, str], list[DigestItem]] = {}
+    for item in digest.items:
+        if nouns := _folded_as(item):
+            groups.setdefault(nouns, []).append(item)
+    return {counted(len(items), *nouns): items for nouns, items in groups.items()}
+
+
+def _folded_blocks(digest: Digest) -> list[Block]:
+    blocks: list[Block] = []
+    for heading, items in _folded(digest).items():
+        blocks += [Heading(heading), Bullets([_item(item, digest) for item in items])]
+    return blocks
 
 
 def leftovers_answer(releases: Sequence[Version], changes: Sequence[Change], urgent: bool, page: int) -> Answer:

@@ -47,9 +47,10 @@ def _command(risks: Risks) -> str:
 def _figures(risks: Risks) -> str:
     """The counts as lower bounds: `at least 3 open CVEs (worst: High) and 2 known regressions`.
 
-    CVEs that no upgrade would fix follow apart, so that a new one that an upgrade would fix stands out.
+    Grave CVEs that no upgrade would fix follow apart.
     """
-    fixable, unpatched = risks.cves_fixable, risks.cves_unpatched
+    fixable = risks.cves_fixable
+    unpatched = [exposure for exposure in risks.cves_unpatched if exposure.belongs_in_opening]
     figures = []
     if fixable:
         figures.append(f"{counted(len(fixable), 'open CVE')} that an upgrade would fix (worst: {_severity(fixable)})")
@@ -60,7 +61,8 @@ def _figures(risks: Risks) -> str:
         return "; ".join(filter(None, (f"at least {' and '.join(figures)}", apart)))
     if apart:
         return f"{apart}; none found that an upgrade would fix"
-    return f"nothing {'unaccepted ' if risks.accepted else ''}in the sources read, which is not an all-clear"
+    unaccepted = "unaccepted " if risks.accepted else ""
+    return f"nothing {unaccepted}in the sources read that an upgrade would fix, which is not an all-clear"
 
 
 def _severity(exposures: Sequence[Exposure]) -> str:
@@ -74,7 +76,7 @@ def risks_screen(risks: Risks, now: datetime, acceptable: bool = False) -> Answe
     word, newest = risks.chosen.word, risks.support.newest
     behind = risks.support.patches_behind and risks.chosen.picks_patch
     upgrade = [Button(f"Upgrade to {newest}", f"upgrade {word} {newest}")] if behind else []
-    subjects = [exposure.cve.id for exposure in risks.cves_open]
+    subjects = [exposure.cve.id for exposure in risks.cves_in_opening]
     subjects += [f"#{bug.change.prs[0]}" for bug in risks.known_issues if bug.change.prs]
     accept = accept_button(subjects if acceptable else [])
     return Answer(_summary(risks), [*risks_blocks(risks, now), Controls([share, *upgrade, *accept])])
@@ -104,8 +106,9 @@ def risks_page(risks: Risks, name: str, number: int | None) -> Answer:
     return Answer(f"{title}: {section.label}", [Aside(title), *body])
 
 
-def risks_whole(risks: Risks, now: datetime) -> Answer:
-    body = sections.whole(section for section in _sections(risks, Depth.WHOLE) if section.name != "managed")
+def risks_whole(risks: Risks, now: datetime, ticket: bool = True) -> Answer:
+    """Every section. A `ticket` leaves out what is folded away."""
+    body = sections.whole(each for each in _sections(risks, Depth.WHOLE) if not (ticket and each.name == "managed"))
     return Answer(_summary(risks), [*_opening(risks, now, Depth.WHOLE), *body, *_closing(risks, now, Depth.WHOLE)])
 
 
@@ -176,12 +179,10 @@ def _summary(risks: Risks) -> str:
 
 def _sections(risks: Risks, depth: Depth) -> list[Section]:
     version = risks.chosen.version
-    affected = risks.chosen.cluster if any(exposure.on for exposure in risks.cves_open) else version
-    cves: list[Row] = [partial(exposure_line, exposure) for exposure in risks.cves_open]
     fixes = rows_of(partial(bug_line, version=version), risks.serious_fixes, depth)
     accepted: list[Row] = [partial(_accepted_line, risk, ack, version) for risk, ack in risks.accepted]
     return [
-        Section("cves", "CVEs", f"🔒 CVEs that affect {affected}", cves, page_size=15, finds="CVEs"),
+        _cves_section(risks, depth),
         findings.issues_section(risks.known_issues, version, depth),
         findings.maybe_issues_section(risks.maybe_issues, version, depth),
         Section("fixes", "Serious fixes", "🩹 Other serious fixes in later patches", fixes),
@@ -189,6 +190,16 @@ def _sections(risks: Risks, depth: Depth) -> list[Section]:
         findings.managed_section(risks.left_to_provider, risks.chosen.provider, depth),
         Section("accepted", "Accepted", "Risks that this channel has accepted", accepted, upfront=False),
     ]
+
+
+def _cves_section(risks: Risks, depth: Depth) -> Section:
+    """If none belongs in the opening, that has only the section's button."""
+    affected = risks.chosen.cluster if any(exposure.on for exposure in risks.cves_open) else risks.chosen.version
+    upfront = bool(risks.cves_in_opening)
+    listed = risks.cves_in_opening if upfront and depth is Depth.SCREEN else risks.cves_open
+    rows: list[Row] = [partial(exposure_line, exposure) for exposure in listed]
+    title, total = f"🔒 CVEs that affect {affected}", len(risks.cves_open)
+    return Section("cves", "CVEs", title, rows, upfront=upfront, page_size=15, finds="CVEs", total=total)
 
 
 def _accepted_line(risk: Exposure | Bug, ack: Ack, version: Version) -> Line:
@@ -199,7 +210,7 @@ def _accepted_line(risk: Exposure | Bug, ack: Ack, version: Version) -> Line:
 def _opening(risks: Risks, now: datetime, depth: Depth) -> Iterator[Block]:
     chosen, figures = risks.chosen, _figures(risks)
     yield Text(risks_headline([risks]))
-    undetermined = ((risks.cves_unknown, "CVE"), (risks.maybe_issues, "regression"))
+    undetermined = ((risks.recent_unknown, "CVE"), (risks.maybe_issues, "regression"))
     counts = " and ".join(counted(len(items), noun) for items, noun in undetermined if items)
     unknown = f" {counts} could not be determined." if counts else ""
     totals = f"{figures[0].upper()}{figures[1:]}.{unknown}"
@@ -241,7 +252,7 @@ def _fleet_line(group: Sequence[Risks]) -> Line:
     risks = group[0]
     chosen, support = risks.chosen, risks.support
     names = [member.chosen.cluster for member in group if member.chosen.cluster]
-    unknown = f"{counted(len(risks.cves_unknown), 'CVE')} undetermined" if risks.cves_unknown else ""
+    unknown = f"{counted(len(risks.recent_unknown), 'CVE')} undetermined" if risks.recent_unknown else ""
     name = [bold(some(names, _NAMES_SHOWN)), f" {chosen.running}"] if names else bold(chosen.running)
     return [
         name,

@@ -86,7 +86,7 @@ def _with_advice(risks: Risks, worst: Exposure | Bug) -> Line:
 
 
 def _cve_sentence(risks: Risks, exposure: Exposure) -> Line:
-    cve, others = exposure.cve, len(risks.cves_open) - 1
+    cve, others = exposure.cve, sum(other is not exposure for other in risks.cves_in_opening)
     more = f", and {counted(others, 'other open CVE')}" if others else ""
     return [bold(f"{risks.chosen} has "), link(cve.id, cve.url), f" ({cve.severity or 'unrated'}){more}."]
 

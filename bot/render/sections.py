@@ -55,7 +55,7 @@ def rows_of(render: Callable[[_Item, Depth], Line], items: Iterable[_Item], dept
 def screen(sections: Sequence[Section], command: str, items: int = SCREEN_ITEMS) -> Iterator[Block]:
     upfront = [section for section in sections if section.rows and section.upfront]
     for section, shown in zip(upfront, _allot([len(section.rows) for section in upfront], items), strict=True):
-        label = f"All {section.count}" if shown < len(section.rows) else "Details"
+        label = f"All {section.count}" if shown < section.count else "Details"
         yield Text(bold(section.heading), Button(label, _section_command(section, command)))
         yield Bullets([row() for row in section.rows[:shown]])
     if others := [section for section in sections if section.rows and not section.upfront]:

@@ -60,6 +60,8 @@ def name_bug(change: Change) -> str:
     if described is None:
         return f"{fix.harm} (its fix: {_quoted(change.text)})"
     words = in_short(described["bug"])
+    if words.removeprefix("v").startswith("1."):  # "Fixed 1.31 regression" leaves out the article.
+        words = f"a {words}"
     program = (described["program"] or "").lower()
     return words if program in words.lower() else f"{words} ({program})"
 

@@ -20,7 +20,7 @@ from bot.model.support import Cve
 from bot.model.version import Version
 from bot.model.watch import Ack
 from bot.reports.accepted import Accepted
-from bot.reports.filters import ChangeFilter, Scope
+from bot.reports.filters import ChangeFilter, Scope, old_cves
 from bot.reports.route import harms_cluster
 from bot.reports.support import SupportStatus, support_status
 
@@ -37,6 +37,11 @@ class Exposure(NamedTuple):
     def is_grave(self) -> bool:
         """Whether it needs someone now."""
         return self.cve.grave and self.verdict.answer == "no" and not self.spared
+
+    @property
+    def belongs_in_opening(self) -> bool:
+        """One that no version fixes is in every report, and only a grave one is worth reading each time."""
+        return self.cve.grave or not self.cve.unpatched
 
     @property
     def patch(self) -> Version | None:
@@ -90,6 +95,7 @@ class Risks:
     scope: Scope
     cves_open: list[Exposure]
     cves_unknown: list[Exposure]
+    cves_old: frozenset[str]  # From years before the version, and undetermined only for want of a readable range.
     known_issues: list[Bug]
     maybe_issues: list[Bug]
     serious_fixes: list[Bug]  # Those that later patches of the line have, besides CVEs and regressions.
@@ -109,6 +115,17 @@ class Risks:
     @property
     def cves_fixable(self) -> list[Exposure]:
         return [exposure for exposure in self.cves_open if not exposure.cve.unpatched]
+
+    @property
+    def cves_in_opening(self) -> list[Exposure]:
+        return [exposure for exposure in self.cves_open if exposure.belongs_in_opening]
+
+    @property
+    def recent_unknown(self) -> list[Exposure]:
+        """An old CVE still counts if the cluster was seen to run the add-on that it is in."""
+        return [
+            each for each in self.cves_unknown if each.cve.id not in self.cves_old or (each.cve.separate and each.on)
+        ]
 
     @property
     def worst(self) -> Exposure | Bug | None:
@@ -140,6 +157,7 @@ def assess_risks(
         scope,
         cves_open=exposures(catalog, chosen, "no"),
         cves_unknown=exposures(catalog, chosen, "unknown"),
+        cves_old=old_cves(catalog, version),
         known_issues=[bug for bug in issues if wanted.keeps(bug.change)],
         maybe_issues=[bug for bug in maybe_issues if wanted.keeps(bug.change)],
         serious_fixes=worst_bugs_first([bug for bug in later if wanted.keeps(bug.change)]),

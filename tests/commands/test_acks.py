@@ -33,10 +33,21 @@ async def acks(store):
     return {ack.subject: ack.reason for ack in (await watches.load(store, "T1", "C1")).fleet.acks}
 
 
-async def test_cves_with_no_patch_are_counted_apart(bot):
-    shown = text_of(await bot.command("risks"))
-    assert "1 open CVE that an upgrade would fix (worst: High) and 1 known regression; 1 CVE with no patch" in shown
-    assert "1 CVE with no patch anywhere (Medium); none found that an upgrade would fix" in shown
+@pytest.mark.parametrize(("severity", "in_opening"), [("Medium", False), ("High", True)])
+async def test_a_cve_with_no_patch_is_in_an_opening_only_if_it_is_grave(bot, runtime, severity, in_opening):
+    runtime.loader.snapshot = snapshot(catalog(BUG, cves=(replace(OPEN, severity=severity), HIGH)))
+    assert ("no patch anywhere" in text_of(await bot.command("risks"))) is in_opening
+    for report in ("risks eu", "risks us", "upgrade 1.33.3 1.33.4"):
+        assert (OPEN.id in text_of(await bot.command(report))) is in_opening
+        assert OPEN.id in text_of(await bot.command(f"{report} section:cves"))
+
+
+async def test_an_old_undetermined_cve_is_left_to_its_section(bot, runtime):
+    old, recent = (Cve(f"CVE-{year}-0009", "Fog", "https://example.test/9", status="fixed") for year in (2020, 2030))
+    runtime.loader.snapshot = snapshot(catalog(BUG, cves=(old, recent, replace(HIGH, fixed=(Version(27, 1),)))))
+    shown = text_of(await bot.command("risks 1.33.4"))
+    assert "1 CVE could not be determined" in shown
+    assert old.id in text_of(await bot.command("risks 1.33.4 section:undetermined"))
 
 
 async def test_an_accepted_risk_leaves_the_headline_and_stays_a_press_away(bot, store):
@@ -54,7 +65,8 @@ async def test_an_accepted_risk_leaves_the_headline_and_stays_a_press_away(bot, 
     assert HIGH.id in text_of(await bot.command("risks eu"))
 
 
-async def test_a_button_accepts_and_a_second_press_changes_nothing(bot, store):
+async def test_a_button_accepts_and_a_second_press_changes_nothing(bot, runtime, store):
+    runtime.loader.snapshot = snapshot(catalog(BUG, cves=(replace(OPEN, severity="High"), HIGH)))
     screen = await bot.command("risks us")
     await bot.command(f"ack {OPEN.id} no tenants")
     await bot.click(screen, f"Accept {OPEN.id}", user="U2")

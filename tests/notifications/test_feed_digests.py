@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 from msgspec.structs import replace
 
+from bot.model.analysis import NoteAnalysis
 from bot.model.support import Cve
 from bot.model.version import Version
 from bot.notifications.ledger import advance
@@ -101,3 +102,14 @@ def test_a_new_minor_folds_the_fixes_that_patches_shipped():
     assert (cited(parent), cited(reply)) == ({2}, {1})
     assert "1 serious fix that earlier patches already shipped" in text_of(parent)
     assert "already shipped in 1.34.1" in text_of(reply)
+
+
+def test_notes_for_go_developers_fold_into_the_thread():
+    channel = Channel()
+    channel.subscribe("node")
+    for_developers = note(1, urgent=True, analysis=NoteAnalysis(audience="developers"))
+    channel.sync(for_developers, note(2, analysis=PANIC))
+    parent, reply = digest_thread(channel.digest())
+    assert (cited(parent), cited(reply)) == ({2}, {1})
+    assert "1 note for Go developers: see the thread" in text_of(parent)
+    assert "urgent" not in parent["text"]

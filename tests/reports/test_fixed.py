@@ -38,7 +38,7 @@ def test_any_backports_number_will_do():
 
 def test_a_reverted_change_never_shipped():
     known = catalog(change(1, releases="1.41.0-alpha.1", reverted=(41,)), releases="1.41.2")
-    assert ask(1, "1.41.2", known) == ("no", None, "It was reverted before 1.41.0 was released.")
+    assert ask(1, "1.41.2", known)[:3] == ("no", None, "It was reverted before 1.41.0 was released.")
 
 
 def test_a_bug_began_on_the_versions_own_line_if_its_note_names_that():

@@ -86,7 +86,7 @@ def test_what_no_operator_needs_folds_away_and_stays_in_the_json(words, why):
     found = upgrade(note(1, words, urgent=True), gate_lists=gates)
     assert (order(found), prs(found.urgent)) == ([], [1])
     assert [each["why"] for each in report_json(found)["set_aside"]] == [why]
-    assert "Notes folded away: 1 " in text(report_screen(found, NOW))
+    assert "Folded (1)" in text(report_screen(found, NOW))
     assert "#1" in text(report_page(found, "folded", 1))
 
 

@@ -104,18 +104,18 @@ def report_page(report: UpgradeReport, name: str, number: int | None, scan: Judg
     return Answer(f"{_title(report)}: {section.label}", blocks)
 
 
-def report_whole(report: UpgradeReport, now: datetime) -> Answer:
-    """Everything but what is folded away, for a terminal or a ticket."""
+def report_whole(report: UpgradeReport, now: datetime, ticket: bool = True) -> Answer:
+    """Every section. A `ticket` begins by repeating the worst items, and leaves out what is folded away."""
     every = report_sections(report, Depth.WHOLE)
     blocks = [Heading(_title(report)), *_assumptions(report, now)]
-    if worst := priority_lines(report, _ITEMS_IN_TICKET, words=_WORDS):
+    if ticket and (worst := priority_lines(report, _ITEMS_IN_TICKET, words=_WORDS)):
         blocks += [Heading("Worst first"), Bullets(worst)]
     blocks += whole_route(report)
     if report.bundled:
         blocks.append(Text(bundled_line(report.bundled)))
-    blocks += sections.whole(section for section in every if section.name not in ("managed", "folded"))
+    blocks += sections.whole(each for each in every if not (ticket and each.name in ("managed", "folded")))
     blocks += [Heading("Support and order"), _closing(report, Depth.WHOLE), *sections.nothing_found(every)]
-    blocks += small_print(hidden_notes_sentence(report, Depth.WHOLE))
+    blocks += small_print(hidden_notes_sentence(report, Depth.WHOLE) if ticket else "")
     return Answer(_summary(report, None), [*blocks, *sections.not_checked(report.gaps, Depth.WHOLE)])
 
 
@@ -154,16 +154,20 @@ def _screen(report: UpgradeReport, now: datetime, scan: Judgement | None, contro
         controls,
     ]
     title = Text(bold("In the notes, worst first" if scan else "Worst first"))
-    room = _WORDS - word_count([*head, title, *route_on_screen(report, command, brief=brief), *tail])
+    route = list(route_on_screen(report, command, brief=brief))
+    room = _WORDS - word_count([*head, title, *route, *tail])
     if scan:
         here = _cluster_on_screen(scan, report.start.word, now, room)
         head, room = head + here, room - word_count(here)
     reasons = reasons_on_screen(report, brief)
     items = [item for item in ranked(report) if item.priority >= SEVERE or _bug_of(item.about) not in reasons]
-    shown = fitted(report, items[:_ITEMS_ON_SCREEN], room, _CHARACTERS - link_length([*head, *tail]))
-    listed = [bug for item, _ in shown if (bug := _bug_of(item.about))]
+    fit = partial(fitted, report, items[:_ITEMS_ON_SCREEN], characters=_CHARACTERS - link_length([*head, *tail]))
+    # The route gives only the link of a bug that is listed above it, which leaves room for more.
+    listed = [bug for item, _ in fit(room) if (bug := _bug_of(item.about))]
+    short_route = list(route_on_screen(report, command, listed, brief))
+    shown = fit(room + word_count(route) - word_count(short_route))
     worst: list[Block] = [title, Bullets([line for _, line in shown])] if shown else []
-    return [*head, *worst, *route_on_screen(report, command, listed, brief), *tail]
+    return [*head, *worst, *short_route, *tail]
 
 
 def _bug_of(about: object) -> Bug | None:

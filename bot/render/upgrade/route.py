@@ -35,7 +35,7 @@ def route_on_screen(
         lines = []
         for hop in report.hops:
             lines += _etcd_lines(report, hop)
-            lines.append([_hop_line(report, hop), [_short_reason(bug, listed) for bug in _main_reasons(report, hop)]])
+            lines.append([_hop_line(report, hop), _short_reasons(report, hop, listed)])
     if lines:
         yield Bullets(lines)
 
@@ -47,7 +47,7 @@ def reasons_on_screen(report: UpgradeReport, brief: bool = False) -> list[Bug]:
 
 
 def whole_route(report: UpgradeReport) -> Iterator[Block]:
-    """Each hop's main reasons, and those that no other part of the report gives."""
+    """The reasons that no other part of the report gives. The others get a link."""
     listed = {bug.change.id for bug in (*report.lost, *report.known_issues, *report.other_bugs)}
     listed |= {change.id for change in report.maybe_lost}
     yield Heading(f"Route: {_chain(report)}")
@@ -55,11 +55,13 @@ def whole_route(report: UpgradeReport) -> Iterator[Block]:
     for hop in report.hops:
         main = _main_reasons(report, hop)
         others = [bug for bug in _unsettled_reasons(hop) if bug not in main] if _may_be_unsafe(report, hop) else []
-        shown = main + [bug for bug in others if bug.change.id not in listed]
-        elsewhere = len(main) + len(others) - len(shown)
+        shown = [bug for bug in (*main, *others) if bug.change.id not in listed]
+        elsewhere = [fix_link(bug) for bug in (*main, *others) if bug not in shown]
         line = [_hop_line(report, hop), *(["\n    ", _reason(bug, Depth.PAGE)] for bug in shown)]
         lines += _etcd_lines(report, hop)
-        lines.append([line, f"\n    Other reasons are elsewhere in this report ({elsewhere})." if elsewhere else ""])
+        lines.append(
+            [line, ["\n    Reasons that this report gives elsewhere: ", *joined(elsewhere, ", ")] if elsewhere else ""]
+        )
         listed.update(bug.change.id for bug in shown)
     yield Bullets(lines)
 
@@ -144,9 +146,17 @@ def _main_reasons(report: UpgradeReport, hop: Hop) -> list[Bug]:
     return [worst, deciding] if is_worse and _may_be_unsafe(report, hop) else [deciding]
 
 
-def _short_reason(bug: Bug, listed: Sequence[Bug]) -> Line:
-    is_listed = any(other.change is bug.change for other in listed)
-    return [f"\n    {bug.fixed}: ", [fix_link(bug), ", above"] if is_listed else fix_line(bug, _REASON)]
+def _short_reasons(report: UpgradeReport, hop: Hop, listed: Sequence[Bug]) -> Line:
+    """A bug that the cluster will not meet gets only its link, as does one that is listed above."""
+    lines: list[Line] = []
+    for bug in _main_reasons(report, hop):
+        if not _may_be_unsafe(report, hop):
+            lines.append([" Why: ", fix_link(bug), "."])
+        elif any(other.change is bug.change for other in listed):
+            lines.append([f"\n    {bug.fixed}: ", fix_link(bug), ", above"])
+        else:
+            lines.append([f"\n    {bug.fixed}: ", fix_line(bug, _REASON)])
+    return lines
 
 
 def _reason(bug: Bug, depth: Depth) -> Line:

@@ -68,11 +68,12 @@ def report_sections(report: UpgradeReport, depth: Depth) -> list[Section]:
 
 
 def hidden_notes_sentence(report: UpgradeReport, depth: Depth) -> str:
-    """A sentence that counts what the sections leave out, or nothing."""
+    """Counts what the sections leave out. A first screen counts only what was left out for this cluster's sake."""
     counts = Counter(note.why for note in report.hidden.values())
     topics = sorted({_TOPICS[note.topic] for note in report.hidden.values() if note.topic})
     parts = [f"{counts['unused']} on {listed(topics)}, which {report.start.cluster} does not use"] if topics else []
-    parts += [f"{counts[why]} {words}" for why, words in _WHY_HIDDEN.items() if counts[why]]
+    if depth is not Depth.SCREEN:
+        parts += [f"{counts[why]} {words}" for why, words in _WHY_HIDDEN.items() if counts[why]]
     if report.left_to_provider:
         parts.append(f"{len(report.left_to_provider)} on kubeadm and control-plane flags")
     ways = [f"section:{name}" for name, held in (("folded", counts), ("managed", report.left_to_provider)) if held]
@@ -81,14 +82,11 @@ def hidden_notes_sentence(report: UpgradeReport, depth: Depth) -> str:
 
 
 def cves_on_screen(report: UpgradeReport) -> Iterator[Block]:
-    """Those that no release fixes are counted apart, as no upgrade changes them."""
     fixed = report.recent(report.cves_fixed)
-    fixable = [exposure for exposure in report.cves_open if exposure.verdict.first_fixed]
-    unfixable = len(report.cves_open) - len(fixable)
+    still_open = [exposure for exposure in report.cves_open if exposure.belongs_in_opening]
     parts = [
         ["fixes ", _cve_links(fixed)] if fixed else "",
-        ["leaves ", _cve_links(fixable), " open"] if fixable else "",
-        f"{unfixable} with no patch anywhere" if unfixable else "",
+        ["leaves ", _cve_links(still_open), " open"] if still_open else "",
     ]
     if any(parts):
         yield Text([bold("🔒 CVEs:"), " ", *joined(parts, "; "), "."])
