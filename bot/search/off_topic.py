@@ -31,6 +31,7 @@ _FOREIGN_NOTES = 3  # and at most so many have a foreign one.
 _GENERAL_SHARE = 0.05  # Of all notes.
 _KEYWORDS = 2  # So few words, with no "the" or "my" among them, are a search.
 
+_EVERYDAY_STEPS = frozenset({"added", "locked"})  # "The door is locked" asks nothing about a feature's life.
 _SYSTEM_ERRORS = tuple(os.strerror(number).lower() for number in errno.errorcode)  # Such as "broken pipe".
 _PERSONAL = re.compile(r"\b(?:i|me|my|you|your|who|someone|anyone|how much)\b", re.I)
 _OWN_TROUBLE = re.compile(r"\b(?:why|my|our)\b", re.I)
@@ -39,7 +40,7 @@ _OWN_TROUBLE = re.compile(r"\b(?:why|my|our)\b", re.I)
 def is_off_topic(text: str, query: ParsedQuery, index: SearchIndex, *, has_full_match: bool) -> bool:
     """`has_full_match` means that one note has all the words."""
     typed = len(text.split())
-    if typed <= 1 or query.steps or _names_something(query) or not query.words:
+    if typed <= 1 or query.steps - _EVERYDAY_STEPS or _names_something(query) or not query.words:
         return False
     ignored = [word for word in query.words if index.vocabulary.is_ignored(word.text)]
     words = [word for word in query.words if word not in ignored and not index.vocabulary.is_slight(word)]
@@ -69,6 +70,8 @@ def _names_something(query: ParsedQuery) -> bool:
 
 
 def _sort(word: Word, index: SearchIndex) -> _Sort:
+    if word.text.isdigit():  # The list of spoken words has no numbers, so any would look like jargon.
+        return "plain"
     notes = index.phrase_frequency(word.stems)
     is_short_name = index.vocabulary.has_synonyms(word) and not index.english.uses(word.letters)
     if notes >= _JARGON_NOTES and _leaning(word, index) >= _JARGON_LEANING:

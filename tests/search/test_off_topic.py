@@ -63,7 +63,9 @@ def test_one_word_a_filter_a_name_or_an_error_is_always_searched(text):
         ("why do my pods vanish", False),
         ("who is on call this week", True),
         ("how do i install helm on my mac", True),
+        ("terraform state is locked again", True),
         ("can i pause a job", False),
+        ("read only root", False),
         ("sticky sessions", False),
     ],
 )
