@@ -33,7 +33,7 @@ from bot.search.query import (
 from bot.search.ranking import Ranking, all_of, unscored
 from bot.search.reranking import DEPTH, Reranker
 from bot.search.terms import phrase_words
-from bot.search.topics import described_feature, latest_announcements, named_features
+from bot.search.topics import described_feature, latest_announcements, named_features, names_component
 
 PAGE = 5
 _MOST_PARTIAL = 25  # So many changes are offered when they need not have every word.
@@ -183,7 +183,7 @@ def _search(
         if not results.timeline:
             results.explanations = retired_kinds(text, index) or removed_flags(text, index.history)
 
-    if query.is_topic and not constraints:
+    if query.is_topic and not constraints and not names_component(query, index):
         results.features = named_features(query, index)
 
     if not has_text:
@@ -202,7 +202,7 @@ class _Search:
         self._query = results.query
         self._limit = min(max(results.request.page * results.size, DEPTH), len(index.catalog.changes) + 1)
         self._within = [unscored(each.query) for each in results.constraints]
-        self._weight = _weight_field(results)
+        self._weight = _weight_field(results, index)
 
     def list_newest(self) -> None:
         hits = self._index.newest(all_of(self._within), self._limit)
@@ -332,10 +332,10 @@ class _Search:
             self._results.emptied_by = counts
 
 
-def _weight_field(results: SearchResults) -> WeightField:
+def _weight_field(results: SearchResults, index: SearchIndex) -> WeightField:
     if results.query.is_sentence and (results.explanations or results.query.about_failure):
         return "incident"
-    return "chore" if asks_for_updates(results.request.text) else "lookup"
+    return "chore" if asks_for_updates(results.request.text) or names_component(results.query, index) else "lookup"
 
 
 def _phrase_constraint(phrase: str, index: SearchIndex) -> Constraint:

@@ -71,7 +71,7 @@ _UPDATES = re.compile(
 _LEAVING = r"go(?:ing|es)? away|being (?:removed|dropped|retired)|phased out|sunset\w*|on (?:its|the) way out"
 _IDIOMS = (
     (re.compile(rf"\b(?:{_LEAVING})\b", re.I), "deprecated"),
-    (re.compile(r"\b(?:went away|taken out|retired|killed off)\b", re.I), "removed"),
+    (re.compile(r"\b(?:went away|(?:taken|ripped|pulled|torn) out|retired|killed off)\b", re.I), "removed"),
     (re.compile(r"\b(?:production|prod)[ -]ready\b|\bready for prod\w*|\bout of beta\b", re.I), "stable"),
     (
         re.compile(

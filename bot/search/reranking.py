@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Mapping
 
 from bot.model.analysis import RETIRING_STEPS, AnnouncementKind
+from bot.model.change import Change
 from bot.search.clauses import ParsedQuery
 from bot.search.documents import PassageStems
 from bot.search.index import SearchIndex
@@ -18,7 +19,9 @@ _ENDING_BONUS = {"removed": 0.35, "deprecated": 0.15}  # It answers "is it still
 _LABEL_BONUS = 0.2  # An ending was asked about, and upstream calls the note urgent or a deprecation.
 _FEATURE_BONUS = 0.1  # It announces a stage of a feature.
 _SCOPE_PENALTY = 0.15  # It concerns only a tool or platform that the query does not name.
+_SUPERSEDED_PENALTY = 0.1  # That feature has moved on, and the query does not ask about its past.
 _UNDONE_PENALTY = 0.2  # It no longer holds.
+_OTHER_RELEASE_PENALTY = 0.4  # The query names a version, and the note neither shipped in it nor speaks of it.
 _AGE_PENALTY = 0.012  # For each minor,
 _OLDEST_AGE = 20  # up to this many.
 # Whoever names a topic wants its milestones. Whoever describes a failure wants what changed, or its fix.
@@ -28,13 +31,13 @@ _TOPIC_KIND_BONUS: Mapping[AnnouncementKind, float] = {
     "ends": 0.07,
     "retires gate": -0.1,
     "fixes": -0.2,
-    "instruments": -0.15,
+    "instruments": -0.25,
 }
 _FAILURE_KIND_BONUS: Mapping[AnnouncementKind, float] = {"promotes": 0.08, "fixes": 0.05, "instruments": -0.1}
 
 # A bare topic has no words to tell its notes apart, so what is current counts for more.
-_NAMED_FEATURE_BONUS = 0.4  # It announces the latest stage of a feature that the topic names.
-_TOPIC_SCOPE_PENALTY = 0.35  # This is added to `_SCOPE_PENALTY`.
+_NAMED_FEATURE_BONUS = 0.4  # It announces the latest stage of a named feature. An earlier stage loses as much.
+_TOPIC_SCOPE_PENALTY = 0.7  # This is added to `_SCOPE_PENALTY`.
 _STALE_PENALTY = 0.05  # For each minor of its age,
 _RECENT_AGE = 10  # beyond this many.
 
@@ -57,6 +60,10 @@ class Reranker:
         self._stems: set[str] = set()
         for clause in query.clauses:
             self._stems.update(*clause.forms)
+        tags = [clause.tag for clause in query.clauses if clause.tag]
+        self._versions = [tag.removeprefix("v:") for tag in tags if tag.startswith("v:")]
+        has_name = any(clause.word.is_identifier for clause in query.clauses)
+        self._may_want_metric = has_name or query.about_failure or "metric" in self._stems
         self._asks_for_ending = query.asks_if_gone or not query.steps.isdisjoint((*RETIRING_STEPS, "renamed"))
 
     def ordered(self, scores: Mapping[int, float]) -> list[int]:
@@ -86,14 +93,20 @@ class Reranker:
                 bonus = max(bonus, _LATER_PASSAGE_SCALE * self._passage_bonus(passage, announcement.scope))
             if change.urgent or change.deprecation:
                 bonus += _LABEL_BONUS
+        elif kind == "ends" and not self._may_want_metric and "metric" in announcement.opening.stems.split():
+            kind = "instruments"  # A metric's name has the words of what it measures, which goes on without it.
         bonus += (_FAILURE_KIND_BONUS if about_failure else _TOPIC_KIND_BONUS).get(kind, 0)
         if announcement.moves_feature:
             bonus += _FEATURE_BONUS
+        if announcement.is_superseded and not (about_failure or self._query.steps or self._versions):
+            bonus -= _SUPERSEDED_PENALTY
         if announcement.scope and announcement.scope not in self._stems:
             bonus -= _SCOPE_PENALTY
         # A change that shipped before it was reversed may still be the cause of a failure.
         if change.undone and not (about_failure and change.undone.how == "reversed"):
             bonus -= _UNDONE_PENALTY
+        if self._versions and not any(_concerns(change, version) for version in self._versions):
+            bonus -= _OTHER_RELEASE_PENALTY
         age = self._index.newest_minor - change.releases[-1].minor
         if self._query.is_topic:
             bonus += self._topic_bonus(number, age)
@@ -102,8 +115,8 @@ class Reranker:
     def _topic_bonus(self, number: int, age: int) -> float:
         announcement = self._index.announcements[number]
         bonus = -_STALE_PENALTY * max(0, age - _RECENT_AGE)
-        if announcement.gate in self._gates and not announcement.is_superseded:
-            bonus += _NAMED_FEATURE_BONUS
+        if announcement.gate in self._gates:
+            bonus += -_NAMED_FEATURE_BONUS if announcement.is_superseded else _NAMED_FEATURE_BONUS
         if announcement.scope and announcement.scope not in self._stems:
             bonus -= _TOPIC_SCOPE_PENALTY
         return bonus
@@ -155,3 +168,7 @@ class Reranker:
             staying = [other for other in numbers[place:] if other not in rising]
             numbers = numbers[:place] + newest_first(rising) + staying
         return numbers
+
+
+def _concerns(change: Change, version: str) -> bool:
+    return version in change.text or any(version in (release.line, str(release.final)) for release in change.releases)

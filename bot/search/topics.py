@@ -39,7 +39,12 @@ def named_features(query: ParsedQuery, index: SearchIndex) -> list[Feature]:
     enough = _enough_of_name(query, len(shares), index)
     scores = {feature: (1 + share) * prominence(feature) for feature, share in shares.items() if share >= enough}
     near = [feature for feature in scores if scores[feature] >= _NEAR * max(scores.values())]
-    return sorted(near, key=lambda feature: (-scores[feature], feature.gate))[:_MOST_FEATURES]
+    return sorted(near, key=lambda each: (_is_part(each, near, index), -scores[each], each.gate))[:_MOST_FEATURES]
+
+
+def names_component(query: ParsedQuery, index: SearchIndex) -> bool:
+    """Whoever types just `coredns` wants its news, updates included, and not the gate that once had its name."""
+    return len(query.words) == 1 and bool(index.frequency(f"component:{query.words[0].text.lower()}", "tags"))
 
 
 def described_feature(ranked: Sequence[Change], query: ParsedQuery, index: SearchIndex) -> Feature | None:
@@ -47,8 +52,12 @@ def described_feature(ranked: Sequence[Change], query: ParsedQuery, index: Searc
     if len(query.clauses) < _WORDS_OF_DESCRIPTION:
         return None
     for number in index.numbers(change.id for change in ranked[:_FIRST_FEW]):
-        feature = index.catalog.feature(index.announcements[number].gate)
-        if feature and (index.catalog.changes[number] is ranked[0] or ranked[0].id in feature.note_ids):
+        note, gate = index.catalog.changes[number], index.announcements[number].gate
+        # Once the gate `EndpointSlice` has gone, a note with that name is about some other feature of the API.
+        if index.catalog.gate(gate).state_at(note.releases[0]).status == "removed":
+            continue
+        feature = index.catalog.feature(gate)
+        if feature and (note is ranked[0] or ranked[0].id in feature.note_ids):
             return feature
     return None
 
@@ -61,6 +70,12 @@ def latest_announcements(feature: Feature, index: SearchIndex) -> list[str]:
         if announcement.gate == feature.gate and not announcement.is_superseded:
             found.append(index.catalog.changes[number].id)
     return found
+
+
+def _is_part(feature: Feature, others: Sequence[Feature], index: SearchIndex) -> bool:
+    """Whether its name only adds words to another's, as "Default Pod Topology Spread" does."""
+    shorter_names = [name for other in others if other is not feature for name in name_stems(other, index)]
+    return all(any(shorter < name for shorter in shorter_names) for name in name_stems(feature, index))
 
 
 def _enough_of_name(query: ParsedQuery, features: int, index: SearchIndex) -> float:

@@ -58,6 +58,21 @@ def test_a_filter_a_failure_or_another_topic_opens_with_notes(text):
     assert document(text)["features"] == []
 
 
+def gates_named(text, gates, *changes):
+    lists = (GateList(42, dict.fromkeys(gates, (ALPHA, BETA))),)
+    known = catalog(*changes, gate_lists=lists, events=find_events((), lists, ()))
+    return [each["gate"] for each in search_result(text, context(known)).documents()[0]["features"]]
+
+
+def test_a_feature_comes_before_a_part_of_it_that_has_more_notes():
+    notes = [change(number, f"Fixed bug {number} of `DefaultToySpread`.", "1.42.0") for number in (1, 2, 3)]
+    assert gates_named("toy spread", ("DefaultToySpread", "ToySpread"), *notes) == ["ToySpread", "DefaultToySpread"]
+
+
+def test_a_component_is_not_taken_for_the_gate_of_its_name():
+    assert gates_named("coredns", ("CoreDNS",), change(1, "Updated CoreDNS to v9.", "1.42.0")) == []
+
+
 def test_a_recent_note_comes_before_an_old_one_that_is_closer():
     assert [each["prs"] for each in document("marbles")["results"]] == [[5], [4]]
 
@@ -79,3 +94,11 @@ def test_a_result_names_clusters_only_if_one_lacks_it(versions, is_marked):
     watches = tuple(Watch("C1", f"prod-{at}", Version.parse(each), NOW) for at, each in enumerate(versions))
     answer = search_result("polished floor", context(KNOWN, watches=watches)).answer()
     assert ("prod-0" in text_of(to_messages(answer.summary, answer.blocks))) == is_marked
+
+
+def test_a_note_from_after_a_gate_went_does_not_describe_its_feature():
+    lists = (GateList(42, {"KiteFlying": (ALPHA, BETA, GA)}), GateList(43, {"Other": (ALPHA,)}))
+    note = change(1, "The `KiteFlying` ribbon colour hints have graduated to GA.", "1.44.0")
+    known = catalog(note, gate_lists=lists, events=find_events((), lists, ()))
+    found = search_result("ribbon colour hints", context(known)).documents()[0]
+    assert (found["results"][0]["prs"], found["features"]) == ([1], [])

@@ -52,6 +52,7 @@ def index():
         ("is moving cranes overnight GA", 21),
         ("pilot clears berths", 31),
         ("#30", 30),
+        ("was ferry mode ripped out", 11),
     ],
 )
 def test_the_note_that_answers_is_first_and_is_not_doubted(query, first):
@@ -66,3 +67,15 @@ def test_a_note_found_by_its_kep_names_it():
 @pytest.mark.parametrize("query", ["kelp output GA", "barges removed"])
 def test_a_step_that_no_note_announces_is_a_weak_match(query):
     assert find(index(), query).weak
+
+
+@pytest.mark.parametrize(
+    ("query", "first"),
+    [
+        ("which coredns version comes with 1.34", 131151),
+        ("reload encryption config without restarting apiserver", 113529),
+        ("apiserver_encryption_config_controller_automatic_reload_success_total", 132238),
+    ],
+)
+def test_a_named_version_and_a_removed_metric_against_the_real_notes(real_index, query, first):
+    assert first in find(real_index, query).ranked[0].prs
