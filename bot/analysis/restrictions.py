@@ -25,9 +25,10 @@ _NAMES = rf"{_NAME}(?:(?:,| and|, and) {_NAME}){{0,8}}"
 _IN_TREE = r"(?:in-?tree )?"
 _CHOICES: dict[RestrictionTopic, tuple[tuple[str, ...], re.Pattern[str]]] = {
     "volume type": (
-        ("volume", "storage"),
+        ("volume", "storage", "kubernetes.io/"),
         re.compile(
-            rf"\b{_IN_TREE}volume plugin (?P<after>{_NAME})(?= support)"
+            rf"\b{_IN_TREE}(?:volume plugin (?={_NAME} support)|(?:\w+ ){{1,3}}plugin `kubernetes\.io/)"
+            rf"(?P<after>{_NAME})"
             rf"|(?<![\w-])(?!the |in-?tree )(?P<before>{_NAMES}) {_IN_TREE}"
             r"(?:(?:storage|volume) )+(?:plugin|driver|type)s?",
             re.I,

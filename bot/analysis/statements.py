@@ -77,6 +77,7 @@ _FORMAT = re.compile(
 _KEY = r"((?:[a-z0-9-]+\.)*(?:kubernetes|k8s)\.io/(?:[\w.-]*\w)?)"
 _KEYS = re.compile(
     rf"\bdeprecated (?:\w+ )?(?:annotation|label)s? (?:\(prefix )?{_KEY}|(?:annotations|labels)\[{_KEY}\]: deprecated"
+    rf"|(?:(?P<successor>[\w.]++) replaces the|\bthe) deprecated {_KEY} (?:annotation|label)"
 )
 _BY_TOPIC = re.compile(rf"(\w+) (?:annotations|labels) {_IS_DEPRECATED}")
 
@@ -226,6 +227,8 @@ class _StatementReader:
     def _category(self, name: str, phrase: NounPhrase) -> Category | None:
         """What a name is, by its shape and by the nouns beside it."""
         shape, nouns = category_of(name), phrase.words & NOUNS
+        if shape == "label" and "plugin" in phrase.words:  # A provisioner has the shape of a label.
+            return None
         if shape in ("flag", "api", "label"):
             return shape
         if shape == "metric":
@@ -339,10 +342,9 @@ def worded_deprecations(changes: Sequence[Change]) -> Iterator[Event]:
         for topic in _BY_TOPIC.findall(text):
             topics.setdefault(topic.lower(), change)
         for match in _KEYS.finditer(text):
-            key = match[1] or match[2]
+            key = match[1] or match[2] or match[4]
             # "The AppArmor annotations are deprecated" dates a key that only a later note spells out.
             first = next((topics[word] for word in key.split(".")[:2] if word in topics and word != "beta"), change)
             dated = first is not change or bool(match[2])
-            yield Event(
-                key, "label", "deprecated", landed_in(first) or version, first.url, change=first.id, exact=dated
-            )
+            event = Event(key, "label", "deprecated", landed_in(first) or version, first.url, change=first.id)
+            yield replace(event, replacement=match["successor"], exact=dated)

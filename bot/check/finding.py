@@ -30,6 +30,7 @@ class Finding(NamedTuple):
     kind: FindingKind = "fix"
     project: str = ""  # The id of the `Project` that it is about, if that is not Kubernetes.
     verify: str = ""  # A shell command that shows whether it still holds.
+    is_old: bool = False  # It holds on the start too. Only `check --new-only` works this out.
 
     def at(self, usage: Usage, uncertainty: str = "") -> "Finding":
         """What may never reach Kubernetes is only for review. A rule may know of an `uncertainty` of its own."""
@@ -77,12 +78,16 @@ class CheckReport:
     gaps: list[str]  # Sentences on what upstream's data lacks.
     unsettled: list[Change]  # Urgent notes on the path that no finding accounts for.
     ignored: list[Finding] = field(default_factory=list)  # Left out of `findings` at the user's wish.
-    unread: list[str] = field(default_factory=list)  # Files that were not checked, or only in part.
+    unread: list[str] = field(default_factory=list)  # Files whose Kubernetes configuration was not all read.
     unverified: list[str] = field(default_factory=list)  # Sentences on why finding nothing would prove nothing.
 
     @property
     def verdict(self) -> Verdict:
-        return decide_verdict([each for each in self.findings if each.severity == "breaks"], self.unverified)
+        return decide_verdict([each for each in self.new_findings if each.severity == "breaks"], self.unverified)
+
+    @property
+    def new_findings(self) -> list[Finding]:
+        return [finding for finding in self.findings if not finding.is_old]
 
     @property
     def is_empty(self) -> bool:
@@ -93,4 +98,4 @@ class CheckReport:
         return self.unchecked + self.caveats + self.gaps
 
     def count(self, severity: Severity) -> int:
-        return sum(finding.severity == severity for finding in self.findings)
+        return sum(finding.severity == severity for finding in self.new_findings)

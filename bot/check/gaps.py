@@ -7,7 +7,17 @@ from bot.catalog.coverage import Part, gaps, reference_gaps, unread_guide
 from bot.catalog.gates import gate_gaps
 from bot.check.finding import Finding
 from bot.check.upgrade import Upgrade
-from bot.check.usage import SETTINGS, UNNAMED, ClusterObjects, FileLine, Inventory, Usage, file_label, is_distinctive
+from bot.check.usage import (
+    PATCH_TARGET,
+    SETTINGS,
+    UNNAMED,
+    ClusterObjects,
+    FileLine,
+    Inventory,
+    Usage,
+    file_label,
+    is_distinctive,
+)
 from bot.model.layout import FIRST_GATE_LIST, FIRST_REFERENCE
 from bot.model.lifecycle import is_custom_api
 from bot.model.projects import project_of_chart
@@ -66,7 +76,7 @@ def _with_files(inventory: Inventory) -> set[str]:
 
 
 def _uses_metrics(inventory: Inventory) -> bool:
-    return bool(inventory.rules) or any("_" in usage.name for usage in inventory.of("name"))
+    return bool(inventory.rules or inventory.queries) or any("_" in usage.name for usage in inventory.of("name"))
 
 
 def missing_sources(inventory: Inventory, upgrade: Upgrade) -> list[str]:
@@ -117,7 +127,8 @@ def _is_own_alpha(api_version: str) -> bool:
 
 def recognised(inventory: Inventory) -> list[str]:
     """Counts such as "3 objects" and "2 kubelet flags"."""
-    objects = [use for use in inventory.of("api") if not (use.last_applied or use.api_version.startswith(_KUSTOMIZE))]
+    objects = [use for use in inventory.of("api") if not (use.last_applied or use.uncertainty == PATCH_TARGET)]
+    objects = [use for use in objects if not use.api_version.startswith(_KUSTOMIZE)]
     counts = Counter({"object": len(objects)})
     counts.update(f"{settings.component} configuration" for settings in inventory.of("configuration file"))
     counts.update(f"{flag.component} flag".strip() for flag in inventory.of("flag"))
@@ -129,8 +140,11 @@ def recognised(inventory: Inventory) -> list[str]:
     )
     counts["kubeVersion"] = inventory.count("kubeVersion")
     counts["Prometheus rule"] = inventory.rules
-    if counts.total():
-        return [counted(count, noun) for noun, count in counts.items() if count]
+    found = [counted(count, noun) for noun, count in counts.items() if count]
+    if inventory.queries:
+        found.append(counted(inventory.queries, "dashboard query", "dashboard queries"))
+    if found:
+        return found
     names = sum(is_distinctive(usage.name) for usage in inventory.of("name"))
     return [f"{counted(names, 'name')} from the notes"] if names else []
 
@@ -157,10 +171,9 @@ def unchecked(inventory: Inventory, findings: list[Finding]) -> list[str]:
     return sentences
 
 
-def unread(inventory: Inventory, findings: list[Finding]) -> list[str]:
-    """The files that were not checked, or only in part."""
-    files = inventory.scanned + inventory.unparsed + inventory.binary + [place.file for place in inventory.untyped]
-    return list(dict.fromkeys(files + _unrecognised(inventory, findings)))
+def unread(inventory: Inventory) -> list[str]:
+    """The files whose Kubernetes configuration was not checked, or only in part."""
+    return list(dict.fromkeys(inventory.unread + [place.file for place in inventory.untyped]))
 
 
 def _unrecognised(inventory: Inventory, findings: list[Finding]) -> list[str]:

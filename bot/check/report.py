@@ -13,6 +13,7 @@ from bot.check.ignoring import ignoring
 from bot.check.readers import limits
 from bot.check.readers.files import File, read_files
 from bot.check.rules.apis import judge_resources, judge_switched
+from bot.check.rules.branches import without_old_branches
 from bot.check.rules.etcd import judge_etcd_flags
 from bot.check.rules.fields import judge_fields, judge_unset
 from bot.check.rules.flags import judge_flags, with_real_names
@@ -31,18 +32,37 @@ NOTHING_RECOGNISED = "Nothing of Kubernetes' own was recognised, so nothing was 
 
 
 def check(
-    catalog: Catalog, start: Version, target: Version, files: Iterable[File], today: date | None = None
+    catalog: Catalog,
+    start: Version,
+    target: Version,
+    files: Iterable[File],
+    today: date | None = None,
+    new_only: bool = False,
 ) -> CheckReport:
-    """Raises BadInput for input that is empty, binary or past a limit. Ends of life are as of `today`, or now."""
+    """Raises BadInput for input that is empty, binary or past a limit. Ends of life are as of `today`, or now.
+
+    With `new_only`, the findings that hold on the start too are marked, and do not count towards the verdict.
+    """
     upgrade = Upgrade(catalog, start, target)
     inventory = read_files(files, noted_names(catalog, upgrade.changes))
-    return judge_files(inventory, upgrade, today or datetime.now(UTC).date())
+    today = today or datetime.now(UTC).date()
+    report = judge_files(inventory, upgrade, today)
+    if new_only:
+        on_start = set(map(_identity, judge(inventory, Upgrade(catalog, start, start), today).findings))
+        report = replace(report, findings=[f._replace(is_old=_identity(f) in on_start) for f in report.findings])
+    return report
+
+
+def _identity(finding: Finding) -> tuple[object, ...]:
+    """What breaks on the start cannot break further. A lesser finding is new if it has a new cause."""
+    cause = finding.change.id if finding.change and finding.severity != "breaks" else None
+    return finding.file, finding.line, finding.subject, finding.severity, cause
 
 
 def judge_files(inventory: Inventory, upgrade: Upgrade, today: date) -> CheckReport:
     """Adds what only files have: comments that ignore findings, and files that could not be read."""
     report = judge(inventory, upgrade, today)
-    report = replace(report, unread=gaps.unread(inventory, report.findings))
+    report = replace(report, unread=gaps.unread(inventory))
     if report.is_empty:
         report = replace(report, unverified=[NOTHING_RECOGNISED])
     else:
@@ -57,6 +77,7 @@ def judge(inventory: Inventory, upgrade: Upgrade, today: date) -> CheckReport:
     around, not_judged = _judge_add_ons_and_nodes(inventory, upgrade, today)
     findings = _with_fields(findings, judge_fields(inventory.of("field"), upgrade))
     findings = _worst_at_each_location(_within_limit(_one_for_each_line(findings + around)))
+    findings = without_old_branches(findings, inventory.branches, upgrade)
     cited = {finding.change.id for finding in findings if finding.change}
     return CheckReport(
         upgrade.start,

@@ -23,6 +23,7 @@ LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 UNNAMED = ""  # The component of a flag or gate where the text names no program.
 NO_PROGRAM = "the text does not say which program gets it"
 SEPARATE_ETCD = "this etcd may not be upgraded with Kubernetes, or its installer may write its flags anew"
+PATCH_TARGET = "it is the target of a patch, which Kustomize skips without a word once the object has a newer version"
 GUARDED = "the template may leave it out for this version"
 
 UsageKind = Literal[
@@ -77,6 +78,7 @@ class Usage(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     api_version: str = ""  # Of an object or a field. A patch may give none.
     object_kind: str = ""  # Of the object that it stands in.
     last_applied: bool = False  # The API version is that of the object's last-applied annotation.
+    in_release: bool = False  # The object is in a release that Helm has stored.
     parent: str = ""  # The key above a name that is a key.
     subcommand: tuple[str, ...] = ()  # The first words after kubectl or kubeadm, for a flag.
     as_field: str = ""  # The key, where a tool such as kOps spells a flag as a field. The name is then a guess.
@@ -85,6 +87,7 @@ class Usage(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     settings: frozenset[str] = frozenset()  # What a command line or file sets, each as `setting_name` gives it.
     provider: str = ""  # The id of the one that runs a node.
     repository: str = ""  # Of a chart, as `publisher_of` gives it.
+    privileged: bool = False  # Of a field: Pod Security's baseline refuses its Pod for other reasons.
 
     @property
     def enabled(self) -> bool | None:
@@ -104,6 +107,28 @@ class Usage(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
         return self.location.line if isinstance(self.location, FileLine) else 0
 
 
+class Condition(Struct, frozen=True, array_like=True, omit_defaults=True):
+    """What a template tests. An `unknown version` is a test of the cluster's version that could not be read."""
+
+    test: Literal["and", "or", "not", "version", "serves", "unknown version", "unknown"]
+    value: str = ""  # A range of versions, or an API version with or without a kind.
+    operands: tuple["Condition", ...] = ()
+
+
+class Branch(Struct, frozen=True, array_like=True):
+    """Lines that a template renders only for some versions. It may share the first and the last with other text."""
+
+    first: int
+    last: int
+    first_whole: int
+    last_whole: int
+    condition: Condition
+
+    @property
+    def whole_lines(self) -> range:
+        return range(self.first_whole, self.last_whole + 1)
+
+
 @dataclass(slots=True)
 class Inventory:
     """All that was found in some files or in a cluster, and the files that could not be read in full."""
@@ -112,10 +137,13 @@ class Inventory:
     total: int = 0  # Of the usages.
     other_programs: int = 0  # Command lines and gate lists of programs that are not Kubernetes' own.
     rules: int = 0  # Prometheus rules.
+    queries: int = 0  # Those of dashboards.
+    branches: dict[str, list[Branch]] = field(default_factory=dict)  # By file.
     ignored: dict[str, list[str]] = field(default_factory=dict)  # By file, the subjects that its comments ignore.
     binary: list[str] = field(default_factory=list)  # Files of a folder that hold no text.
     scanned: list[str] = field(default_factory=list)  # Files that are not valid YAML.
     unparsed: list[str] = field(default_factory=list)  # Terraform files that are not valid HCL.
+    unread: list[str] = field(default_factory=list)  # Those of these three that may configure Kubernetes.
     unrecognised: list[str] = field(default_factory=list)  # Files with nothing to check.
     untyped: list[FileLine] = field(default_factory=list)  # Objects whose API version or kind cannot be read.
 
@@ -144,6 +172,11 @@ def is_distinctive(name: str) -> bool:
 def setting_name(name: str) -> str:
     """The same for a flag and its field: `--fail-cgroupv1` and `failCgroupV1`."""
     return name.rpartition(".")[2].replace("-", "").lower()
+
+
+def choice_name(name: str) -> str:
+    """The same for a volume type and its provisioner: `azureFile` and `kubernetes.io/azure-file`."""
+    return name.rpartition("/")[2].replace("-", "").lower()
 
 
 def plural_of(kind: str) -> str:

@@ -1,25 +1,22 @@
 """Command lines, configuration files and manifests inside a cluster's objects, read by `check`'s readers."""
 
-import base64
 import json
 import re
-import zlib
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain
 from typing import Any
 
-import msgspec
 import yaml
 
 from bot.check.readers import programs
-from bot.check.readers.command_lines import SHELLS
+from bot.check.readers.command_lines import API_VERSION, KIND, SHELLS
 from bot.check.readers.files import File, read_files
-from bot.check.readers.limits import MAX_BYTES
+from bot.check.readers.helm import released_kinds
 from bot.check.readers.shell import statements
 from bot.check.readers.tree import Scalar
 from bot.check.usage import COMPONENTS, SETTINGS, Inventory
-from bot.cluster.api import NotRead, decoded
+from bot.cluster.api import NotRead
 from bot.cluster.fields import uses_in_tree
 from bot.errors import BadInput
 from bot.model.inventory import ApiUse, ChoiceUse, EtcdFlagUse, FlagUse, GateUse, GrantUse, SettingsUse, Use
@@ -28,12 +25,7 @@ from bot.model.lifecycle import is_custom_api
 _HOLDS_FLAGS = re.compile(r"(?:ARGS|OPTS|FLAGS|FEATURE_GATES)$")
 _NAME = re.compile(r"[a-z0-9*./-]{0,253}")
 _MAX_TYPE_LENGTH = 100  # No real API version and kind are longer together.
-_GZIP = 16 + zlib.MAX_WBITS
 _UNSET: tuple[object, ...] = (None, "", "0s", {}, [])
-
-
-class _Release(msgspec.Struct):
-    manifest: str = ""
 
 
 def container_uses(container: dict[str, Any]) -> tuple[Use, ...]:
@@ -100,18 +92,11 @@ def role_uses(role: dict[str, Any], kind: str) -> Iterator[GrantUse]:
 def release_uses(stored: str, in_secret: bool) -> Iterator[ApiUse]:
     """The API versions in a Helm release, which its next upgrade must be able to read back."""
     try:
-        # Helm encodes a release in base64, and a Secret encodes its values once more.
-        body = base64.b64decode(base64.b64decode(stored) if in_secret else stored)
-        if not body.startswith(b"{"):
-            body = zlib.decompressobj(_GZIP).decompress(body, MAX_BYTES)
-    except (ValueError, zlib.error):
+        kinds = released_kinds(stored, in_secret)
+    except ValueError:
         raise NotRead("not in Helm's format") from None
-    manifest = decoded(body, _Release).manifest
-    for resource in _read(manifest).of("api") if manifest.strip() else ():
-        api_version, kind = resource.api_version, resource.object_kind
-        # A file inside a Secret or a ConfigMap is one of its values.
-        is_file = programs.by_object(api_version, kind) or kind == "ExecCredential"
-        if not (resource.uncertainty or is_file or is_custom_api(api_version)):
+    for api_version, kind in kinds:
+        if API_VERSION.fullmatch(api_version) and KIND.fullmatch(kind) and not is_custom_api(api_version):
             yield ApiUse(api_version, kind, "helm")
 
 

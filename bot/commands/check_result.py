@@ -8,13 +8,28 @@ from bot.check.upgrade import Upgrade
 from bot.commands.arguments import choose_start, choose_version
 from bot.commands.command import LookupContext, Result
 from bot.model.chosen import ChosenVersion
+from bot.model.version import Version, minor_name
 from bot.render.check import check_answer, check_json
+from bot.reports.cluster import next_target
 
 
-def choose_versions(start: str, target: str, context: LookupContext) -> tuple[ChosenVersion, ChosenVersion]:
-    chosen = choose_start(start, context), choose_version(target, context, "target")
-    Upgrade(context.catalog, chosen[0].version, chosen[1].version)  # Refuses a downgrade.
-    return chosen
+def choose_versions(start: str, target: str | None, context: LookupContext) -> tuple[ChosenVersion, ChosenVersion]:
+    first = choose_start(start, context)
+    last = choose_target(target, first.version, context)
+    Upgrade(context.catalog, first.version, last.version)  # Refuses a downgrade.
+    return first, last
+
+
+def choose_target(word: str | None, start: Version, context: LookupContext) -> ChosenVersion:
+    """With no word, it is the next minor, or the line's newest patch while no later minor is out."""
+    if word is not None:
+        return choose_version(word, context, "target")
+    if following := next_target(context.catalog, start):
+        return ChosenVersion(following)
+    newest = max(start, context.catalog.notes_up_to.get(start.minor, start))
+    return ChosenVersion(
+        newest, assumed=f"No release of {minor_name(start.minor + 1)} is known, so it was not checked."
+    )
 
 
 def result_of_report(

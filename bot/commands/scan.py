@@ -6,26 +6,19 @@ from dataclasses import replace
 from bot.catalog.gaps import sync_gaps
 from bot.check.upgrade import Upgrade
 from bot.commands.arguments import choose_version
+from bot.commands.check_result import choose_target
 from bot.commands.command import LookupContext
 from bot.model.chosen import ChosenVersion
 from bot.model.inventory import ClusterInventory
-from bot.model.version import Version, minor_name
-from bot.reports.cluster import Judgement, judge_cluster, next_target
+from bot.model.version import Version
+from bot.reports.cluster import Judgement, judge_cluster
 from bot.reports.scan_sources import accepted_calls
 
 
 def judge_scan(cluster: ClusterInventory, word: str | None, context: LookupContext) -> tuple[Judgement, ChosenVersion]:
-    """With no word, the target is the next minor, or the line's newest patch while no later minor is out."""
-    catalog, start = context.catalog, choose_version(str(cluster.effective_release), context).version
-    if word:
-        target = choose_version(word, context, "target")
-    elif following := next_target(catalog, start):
-        target = ChosenVersion(following)
-    else:
-        newest = max(start, catalog.notes_up_to.get(start.minor, start))
-        assumed = f"No release of {minor_name(start.minor + 1)} is known, so it was not checked."
-        target = ChosenVersion(newest, assumed=assumed)
-    judgement = judge_cluster(cluster, Upgrade(catalog, start, target.version), context.now)
+    start = choose_version(str(cluster.effective_release), context).version
+    target = choose_target(word, start, context)
+    judgement = judge_cluster(cluster, Upgrade(context.catalog, start, target.version), context.now)
     return replace(judgement, gaps=judgement.gaps + sync_gaps(context.freshness, context.now, start.minor)), target
 
 

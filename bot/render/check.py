@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from bot.check.finding import WORST_FIRST, CheckReport, Finding, Severity
+from bot.check.finding import WORST_FIRST, CheckReport, Finding
 from bot.check.usage import file_label
 from bot.model.chosen import ChosenVersion
 from bot.model.inventory import HELM_CONFIG_MAPS, HELM_RELEASES, ClusterInventory
@@ -26,7 +26,9 @@ def check_answer(report: CheckReport, start: ChosenVersion, target: ChosenVersio
     summary = f"{start} → {target}, {report.verdict}: {_check_outcome(report)}"
     blocks: list[Block] = [Text(bold(summary))]
     for severity in WORST_FIRST:
-        blocks += _section(severity, report.findings, whole)
+        findings = [finding for finding in report.new_findings if finding.severity == severity]
+        blocks += _section(SEVERITY_LABELS[severity], findings, whole)
+    blocks += _section(f"Already so on {report.start.line}", [each for each in report.findings if each.is_old], whole)
     if ignored := list(dict.fromkeys(finding.subject for finding in report.ignored)):
         blocks.append(Text([bold("Ignored: "), some(ignored, len(ignored) if whole else _SUBJECTS_IN_SLACK), "."]))
     if report.recognised:
@@ -47,7 +49,7 @@ def check_json(report: CheckReport) -> dict[str, Any]:
         "verdict": report.verdict,
         "unverified": report.unverified,
         "gaps": report.not_checked,
-        "findings": [finding_json(finding) for finding in report.findings],
+        "findings": [finding_json(each) | ({"already": True} if each.is_old else {}) for each in report.findings],
         "ignored": [finding_json(finding) for finding in report.ignored],
         "unread": report.unread,
         "recognised": report.recognised,
@@ -59,18 +61,18 @@ def _check_outcome(report: CheckReport) -> str:
     breaks, review, later = map(report.count, WORST_FIRST)
     why_unverified = "; ".join(reason[0].lower() + reason[1:].removesuffix(".") for reason in report.unverified)
     others = {"to review": review, "for later": later, "ignored": len(report.ignored)}
+    others[f"already so on {report.start.line}"] = len(report.findings) - len(report.new_findings)
     is_partial = report.unchecked and report.verdict != "unverified"
     return outcome_words(breaks, why_unverified, others) + ("; part of it was not checked" if is_partial else "")
 
 
-def _section(severity: Severity, findings: Sequence[Finding], whole: bool) -> Iterator[Block]:
+def _section(heading: str, findings: Sequence[Finding], whole: bool) -> Iterator[Block]:
     groups: dict[tuple[str, str], list[Finding]] = {}
     for finding in findings:
-        if finding.severity == severity:
-            groups.setdefault((finding.subject, finding.problem), []).append(finding)
+        groups.setdefault((finding.subject, finding.problem), []).append(finding)
     if groups:
         shown = list(groups.values())[: None if whole else _SUBJECTS_IN_SLACK]
-        yield Heading(SEVERITY_LABELS[severity])
+        yield Heading(heading)
         yield Bullets([_item(group, whole) for group in shown])
         if len(groups) > len(shown):
             yield Aside([f"…{and_more(len(groups) - len(shown))}, which ", code("k8snotes check"), " lists in full."])

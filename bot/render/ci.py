@@ -26,7 +26,7 @@ def to_annotations(summary: str, report: _Json) -> Iterator[str]:
             {"file": _path_in_repository(finding["file"]), "line": str(finding["line"])} if _is_in_file(finding) else {}
         )
         title = f"{finding['subject']} ({finding['severity']})"
-        yield _command(_COMMANDS[finding["severity"]], f"{_message(finding)} {finding['url']}", **place, title=title)
+        yield _command(_COMMANDS[_urgency(finding)], f"{_message(finding)} {finding['url']}", **place, title=title)
     for reason in report["unverified"]:
         yield _command("error", reason, title="Unverified")
     for file in report.get("unread", ()):
@@ -54,6 +54,11 @@ def to_sarif(summary: str, report: _Json) -> dict[str, Any]:
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
 
 
+def _urgency(finding: _Json) -> str:
+    """What `--new-only` lets pass must not show as an error."""
+    return "later" if finding.get("already") else str(finding["severity"])
+
+
 def _command(name: str, message: str, **properties: str) -> str:
     listed = ",".join(f"{key}={value.translate(_IN_PROPERTY)}" for key, value in properties.items())
     return printable(f"::{name} {listed}::{message.strip().translate(_IN_MESSAGE)}")
@@ -67,7 +72,7 @@ def _result(finding: _Json) -> _Json:
         location["logicalLocations"] = [{"name": name, "kind": "resource"} for name in finding["objects"]]
     return {
         "ruleId": finding["subject"],
-        "level": _LEVELS[finding["severity"]],
+        "level": _LEVELS[_urgency(finding)],
         "message": {"text": _message(finding)},
         "locations": [location],
         "properties": {"severity": finding["severity"], "version": finding["version"]},

@@ -1,8 +1,10 @@
 """What `check` and `scan` offer to a pipeline: formats, findings to ignore, and an exit status."""
 
+import os
 import sys
 from collections.abc import Iterable
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -11,7 +13,10 @@ from bot.check.verdict import EXIT_STATUS, Verdict
 from bot.commands.command import Result
 from bot.errors import BadInput
 from bot.render.ci import to_annotations, to_sarif
+from bot.render.terminal import to_markdown
 from handlers.cli.session import print_json, print_result
+
+_SUMMARY_BYTES = 1_000_000  # GitHub drops a step's summary that is over 1 MiB.
 
 
 class FailOn(StrEnum):
@@ -31,7 +36,7 @@ class Format(StrEnum):
     SARIF = "sarif"
 
 
-AsFormat = Annotated[Format | None, typer.Option("--format", help="github prints annotations for GitHub Actions.")]
+AsFormat = Annotated[Format | None, typer.Option("--format", help="github writes annotations and a job summary.")]
 Ignore = Annotated[
     list[str] | None, typer.Option(metavar="SUBJECT", help="Leave out findings about this; * is any text. Repeatable.")
 ]
@@ -52,6 +57,15 @@ def print_report(result: Result, form: Format) -> None:
         print_json(to_sarif(summary, report))
     else:
         sys.stdout.writelines(f"{line}\n" for line in to_annotations(summary, report))
+        if path := os.environ.get("GITHUB_STEP_SUMMARY"):
+            _add_job_summary(Path(path), to_markdown(result.answer()))
+
+
+def _add_job_summary(path: Path, markdown: str) -> None:
+    if len(encoded := markdown.encode(errors="replace")) > _SUMMARY_BYTES:
+        encoded = encoded[:_SUMMARY_BYTES].rpartition(b"\n")[0] + b"\n\nThe rest is in the step's log.\n"
+    with path.open("ab") as summary:
+        summary.write(encoded)
 
 
 def exit_with_verdict(verdict: Verdict, fails: bool) -> None:

@@ -127,7 +127,7 @@ spec:
 def test_an_unrendered_chart_is_scanned():
     assert resources(CHART) == [("policy/v1beta1", "PodDisruptionBudget", 4), ("v1", "Pod", 19)]
     assert [r.api_version for r in read(CHART).of("api") if r.uncertainty] == ["batch/v1", "batch/v1beta1"]
-    assert flags(CHART) == [("kube-proxy", "--old", 26), ("", "--old", 29)]
+    assert flags(CHART) == [("kube-proxy", "--old", 26)]
     assert read(CHART).scanned == ["input"]
 
 

@@ -74,7 +74,7 @@ def report(text, target, catalog=CATALOG):
         (pod("{containers: [{livenessProbe: {host: a}}]}"), 41, "review", "livenessProbe.host", "Pod Security"),
         (pod("{volumes: [{name: a, oldDisk: {x: 1}}]}"), 41, "review", "oldDisk", "goes for good in 1.42"),
         (pod("{volumes: [{name: a, oldDisk: {x: 1}}]}"), 43, "breaks", "oldDisk", "cannot be turned back on"),
-        (CLASS + "kubernetes.io/old-disk", 43, "breaks", "olddisk", "cannot be turned back on"),
+        (CLASS + "kubernetes.io/old-disk", 43, "breaks", "old-disk", "cannot be turned back on"),
         (pod("{}", "{annotations: {kubernetes.io/hull: a}}"), 42, "later", "kubernetes.io/hull", "since 1.41"),
         (CONFIG + "keel: 1", 41, "review", "keel", "removed in 1.41"),
         (CONFIG + "maxboats: 1", 41, "review", "maxboats", "Did you mean maxBoats?"),

@@ -1,4 +1,5 @@
 import json
+import subprocess
 
 import pytest
 from msgspec.structs import replace
@@ -21,12 +22,13 @@ WITH_REFERENCE = replace(CATALOG, packed_references=pack_references([REFERENCE])
 def run(monkeypatch, tmp_path):
     monkeypatch.setattr(check, "load_context", lambda _: context(WITH_REFERENCE))
     monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("GITHUB_STEP_SUMMARY", raising=False)
     (tmp_path / ".git").mkdir()
     app = Typer()
     app.command()(check.check)
 
-    def run(*args, stdin=None):
-        return CliRunner().invoke(app, ["--from", "1.33", "--to", "1.34", *args], stdin, catch_exceptions=False)
+    def run(*args, stdin=None, versions=("--from", "1.33", "--to", "1.34")):
+        return CliRunner().invoke(app, [*versions, *args], stdin, catch_exceptions=False)
 
     return run
 
@@ -132,13 +134,19 @@ def test_a_comment_ignores_only_in_its_own_file(run, tmp_path):
         ("README.md", "Words.", 0),
         ("main.tf", 'resource "kubernetes_job_v1" "a" {}', 0),
         ("main.tf", 'resource "kubernetes_job_v1" "a" {', 1),
-        ("values.yaml", "colour: blue", 1),
+        ("values.yaml", "colour: blue", 0),
+        ("network.tf", 'resource "aws_vpc" "a" {', 0),
+        ("nginx.conf.j2", "server: {{ name }}\n{% if a %}", 0),
+        ("tsconfig.json", '{"a": 1, // A comment\n"b": [}', 0),
+        ("notes.txt", "\0", 0),
+        ("shell.nix", "{ pkgs }: pkgs.hello", 0),
+        ("all.yaml", '{{ include "common.all" . }}', 1),
         ("chart.yaml", "apiVersion: v1\nkind: Pod\n{{ end }}: [", 1),
         ("blob.json", "\0", 1),
-        ("main.jsonnet", "{}", 1),
+        ("main.jsonnet", "{apiVersion: a}", 1),
     ],
 )
-def test_strict_fails_on_a_file_that_was_not_checked(run, tmp_path, name, content, status):
+def test_strict_fails_only_on_kubernetes_configuration_that_was_not_read(run, tmp_path, name, content, status):
     (tmp_path / "fine.yaml").write_text(flow("v1"))
     (tmp_path / name).write_text(content)
     result = run("--strict", ".")
@@ -182,3 +190,60 @@ def test_a_files_name_starts_no_line(run, tmp_path, form, ending):
     assert "FORGED" in output
     assert "\x1b" not in output
     assert not any(line.lstrip().startswith("FORGED") for line in output.splitlines())
+
+
+def write(folder, *names):
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(flow("v1beta1"))
+
+
+def files_read(result):
+    return sorted(finding["file"] for finding in json.loads(result.stdout)["findings"])
+
+
+@pytest.mark.parametrize(
+    "pattern", ["old", "old/", "a/old", "**/old/**", "./repo/a/old", "repo/a/*", "*.yml", "ROOT/repo/a"]
+)
+def test_exclude_leaves_out_files_and_folders_and_says_so(run, tmp_path, pattern):
+    write(tmp_path, "repo/a/old/flow.yml", "repo/older.yaml")
+    result = run("--json", "--exclude", pattern.replace("ROOT", str(tmp_path)), "repo")
+    assert files_read(result) == ["repo/older.yaml"]
+    assert "Not read, since --exclude names them: repo/a" in result.stdout
+
+
+@pytest.mark.parametrize("path", [".", "old", "old/flow.yaml"])
+def test_excluding_everything_is_no_all_clear(run, tmp_path, path):
+    write(tmp_path, "old/flow.yaml")
+    with pytest.raises(BadInput, match="nothing was checked"):
+        run("--exclude", "old", path)
+
+
+def test_what_git_ignores_is_skipped_unless_it_is_tracked_or_named(run, tmp_path, monkeypatch):
+    write(tmp_path, "a/flow.yaml", "a/local.yaml", "a/tracked.yaml", "out/deep/flow.yaml")
+    (tmp_path / ".gitignore").write_text("out/\nlocal.yaml\ntracked.yaml\n")
+    for command in ("init", "--quiet"), ("add", "--force", "a/tracked.yaml"):
+        subprocess.run(["git", *command], check=True, capture_output=True)
+    monkeypatch.setenv("GIT_DIR", str(tmp_path / ".git"))  # As in a hook.
+    assert files_read(run("--json", ".")) == files_read(run("--json", "a")) == ["a/flow.yaml", "a/tracked.yaml"]
+    assert "Not read, since git ignores them: out, a/local.yaml." in run(".").stdout
+    for named in "out", "out/deep", "out/deep/flow.yaml":
+        assert files_read(run("--json", named)) == ["out/deep/flow.yaml"]
+
+
+def test_new_only_lists_what_the_start_rejects_and_fails_only_on_the_rest(run):
+    old = run("--new-only", "--fail-on", "later", "-", stdin=flow("v1beta1"))
+    assert old.exit_code == 0
+    assert old.stdout.startswith("1.33.0 → 1.34.0, ready: nothing found that breaks, 1 already so on 1.33\n")
+    assert "flow.k8s.io/v1beta1 Flow" in old.stdout
+    assert run("--new-only", "--format", "github", "-", stdin=flow("v1beta1")).stdout.startswith("::notice ")
+
+    both = run("--new-only", "--json", "-", stdin=f"{flow('v1beta1')}---\n{RUN}--old")
+    marks = {each["subject"]: each.get("already") for each in json.loads(both.stdout)["findings"]}
+    assert (both.exit_code, marks) == (1, {"flow.k8s.io/v1beta1 Flow": True, "--old": None})
+
+
+def test_with_no_target_it_is_the_next_minor_if_that_is_out(run):
+    assert run("-", stdin=flow("v1"), versions=("--from", "1.33")).stdout.startswith("1.33.0 → 1.34.0, ready")
+    newest = run("--json", "-", stdin=flow("v1"), versions=("--from", "1.35"))
+    assert "No release of 1.36 is known" in newest.stderr

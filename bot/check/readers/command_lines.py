@@ -9,9 +9,9 @@ from typing import Any
 from bot.check.readers import programs
 from bot.check.readers.cross_file import CrossFile
 from bot.check.readers.fields import FLAGS, kept_value
-from bot.check.readers.outline import PLACEHOLDER
 from bot.check.readers.programs import OTHER
 from bot.check.readers.shell import statements
+from bot.check.readers.templates import PLACEHOLDER
 from bot.check.readers.tree import Items, Mapping, Node, Scalar, scalars
 from bot.check.usage import (
     GUARDED,
@@ -26,6 +26,8 @@ from bot.check.usage import (
     setting_name,
 )
 
+API_VERSION = re.compile(r"(?:[a-z0-9.-]{1,253}/)?v\d[a-z0-9]{0,20}")
+KIND = re.compile(r"[A-Z][A-Za-z0-9]{0,62}")
 GATE_NAME = re.compile(r"[A-Z][A-Za-z0-9]{2,79}")
 # The value is a boolean or stands for one. Base64 ends in `=` too, and an unknown gate's name is repeated.
 _GATE = re.compile(
@@ -53,9 +55,13 @@ _LAUNCHERS = {
 _SERVICE_TOOLS = {
     *("systemctl", "journalctl", "service", "apt", "apt-get", "yum", "dnf", "snap", "helm"),
     *("echo", "printf", "grep", "pgrep", "pkill", "minikube", "brew"),
+    *("mv", "cp", "ln", "rm", "chmod", "chown", "install", "curl", "wget", "tar", "sed", "cat", "test", "[", "[["),
 }
+# After one of these, a component's name is an object's, even if a variable or an alias hides kubectl itself.
+_KUBECTL_VERBS = {"get", "describe", "logs", "rollout", "delete", "patch", "edit", "scale", "label", "annotate", "wait"}
+_VARIABLE_PART = re.compile(rf"{PLACEHOLDER}|[$<]|\{{[{{%]")
 _DATA_FOLDERS = ("/var/", "/etc/", "/run/", "/mnt/", "/data/", "/host/", "/rootfs/")
-_API_VERSION = re.compile(r"(?<![\w./-])[a-z][a-z0-9.-]{0,80}/v\d{1,2}(?:alpha|beta)\d{1,2}\b")
+_UNSTABLE_API = re.compile(r"(?<![\w./-])[a-z][a-z0-9.-]{0,80}/v\d{1,2}(?:alpha|beta)\d{1,2}\b")
 _PLUGIN_FLAGS = ("--enable-admission-plugins", "--disable-admission-plugins", "--admission-control")
 _TRUTH = dict.fromkeys(("true", "t", "1", "yes", "on"), "true")
 _TRUTH |= dict.fromkeys(("false", "f", "0", "no", "off"), "false")
@@ -81,6 +87,13 @@ class CommandReader:
     def usage(self, kind: UsageKind, name: str, line: int, uncertainty: str = "", **details: Any) -> Usage:
         uncertainty = uncertainty or (GUARDED if line in self.guarded else self.uncertainty)
         return Usage(kind, name, FileLine(self.file, line), uncertainty=uncertainty, **details)
+
+    def api(self, api_version: str, kind: str, line: int, uncertainty: str = "", **details: Any) -> None:
+        if API_VERSION.fullmatch(api_version) and KIND.fullmatch(kind):
+            name = f"{api_version} {kind}"
+            self.add("api", name, line, uncertainty, api_version=api_version, object_kind=kind, **details)
+        else:
+            self.inventory.untyped.append(FileLine(self.file, line))
 
     def maybe_foreign(self) -> "CommandReader":
         return replace(self, may_be_foreign=True)
@@ -150,7 +163,7 @@ class CommandReader:
                 self.flag(flag[1], word.line, value, component, subcommand)
         if component == OTHER:
             self.inventory.other_programs += bool(names)
-        elif component and line is not None and not self.uncertainty:
+        elif component and line is not None and not self.uncertainty and _starts_it(words, names):
             self.add("command line", component, line, component=component, settings=frozenset(names))
 
     def flag(
@@ -170,7 +183,7 @@ class CommandReader:
             elif name == "--proxy-mode":
                 self.proxy_mode(value)
             elif name == "--runtime-config":
-                for api_version in _API_VERSION.findall(value.text):
+                for api_version in _UNSTABLE_API.findall(value.text):
                     self.add("enabled api", api_version, value.line, api_version=api_version)
         elif name.endswith(("-arg", "-args")) and (target := programs.by_setting(name)):
             self.passed_on(value, target)  # As k3s and the EKS bootstrap script do.
@@ -203,6 +216,13 @@ class CommandReader:
         if GATE_NAME.fullmatch(name):
             uncertainty = NO_PROGRAM if self.may_be_foreign and not component else ""
             self.add("gate", name, line, uncertainty, component=component, value=_TRUTH.get(value.lower()))
+
+
+def _starts_it(arguments: Sequence[Scalar], flags: set[str]) -> bool:
+    """Neither `kubelet --version` nor a sentence such as "kubelet will restart" shows how a component runs."""
+    if flags:
+        return flags.isdisjoint(("version", "help")) or len(flags) > 1
+    return not arguments or bool(_VARIABLE_PART.search(arguments[0].text))
 
 
 def etcd_flag_name(word: str) -> str | None:
@@ -266,7 +286,7 @@ def _find_program(words: Sequence[Scalar], owner: str) -> tuple[str, int]:
         if word.text.startswith("-"):
             if first not in _LAUNCHERS:
                 break
-        elif _basename(word.text) in _SERVICE_TOOLS:
+        elif _basename(word.text) in _SERVICE_TOOLS or word.text in _KUBECTL_VERBS:
             break
         elif _basename(word.text) == "hyperkube":
             return programs.by_path(following) or programs.by_short_name(following) or OTHER, index + 2
@@ -303,11 +323,11 @@ def _after(word: Scalar, offset: int) -> Scalar:
 def read_container(container: Mapping, owner: str, commands: CommandReader) -> None:
     """`owner` gets the flags of a container that names no program at all."""
     image = _image(container.get("image"))
-    if image and PLACEHOLDER not in image.rpartition("/")[2].partition(":")[0]:
+    if image and not _VARIABLE_PART.search(image.rpartition("/")[2].partition(":")[0]):
         owner = programs.by_path(image) or OTHER
-    elif image or container.text("name"):
-        # A template or a patch leaves the image open.
-        owner, commands = programs.by_path(container.text("name")) or UNNAMED, commands.maybe_foreign()
+    elif image or container.text("name"):  # A template or a patch leaves the image open.
+        owner, commands = _by_container_name(container.text("name"), image), commands.maybe_foreign()
+        image = image if "hyperkube" in image else ""
     command, args = container.get("command"), container.get("args")
     words = [word for word in scalars(command) + scalars(args) if word.text]
     if not words:
@@ -325,6 +345,15 @@ def read_container(container: Mapping, owner: str, commands: CommandReader) -> N
     for variable in environment.items if isinstance(environment, Items) and program != OTHER else ():
         if isinstance(variable, Mapping) and (value := scalars(variable.get("value"))):
             commands.variable(variable.text("name"), value, program)
+
+
+def _by_container_name(name: str, image: str) -> str:
+    """A name that has nothing of a component's in it, such as `manager`, is another program's."""
+    named = programs.by_path(name) or programs.by_path(_VARIABLE_PART.split(image.rpartition("/")[2])[0].rstrip("-"))
+    if named or name.endswith("cloud-controller-manager"):
+        return named or "cloud-controller-manager"
+    may_be_component = "kube" in (name + image).lower() or programs.by_short_name(name) or _VARIABLE_PART.search(name)
+    return UNNAMED if may_be_component or not name else OTHER
 
 
 def _entrypoint(image: str, owner: str, first_argument: str) -> str | None:

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass, field
 
-from bot.check.readers.outline import PLACEHOLDER
-from bot.check.readers.tree import Items, Mapping, Node, Scalar
-from bot.check.usage import GUARDED, UNNAMED, FileLine, Inventory, Usage
+from bot.check.readers.templates import PLACEHOLDER
+from bot.check.readers.tree import Items, Mapping, Node, Scalar, mapping_at, mappings, scalars
+from bot.check.usage import GUARDED, UNNAMED, WORKLOADS, FileLine, Inventory, Usage
 
 # Flags and fields whose values come from a short, public list.
 FLAGS = {
@@ -32,9 +32,36 @@ FREE_FORM = {
 NO_VOLUME_TYPE = ("csi", "capacity", "nodeAffinity", "claimRef")
 _PLAIN_VALUE = re.compile(r"[A-Za-z0-9.,/-]{0,100}")
 _NAME = re.compile(r"[A-Za-z][\w-]{0,62}", re.ASCII)
-_NOT_CONFIGURATION = ("apiVersion", "kind", "status")
+_NOT_CONFIGURATION = ("apiVersion", "kind", "status", "sops")  # sops takes its block away when it decrypts.
 _UNSET = ("", "null", "~")
 _LONGEST = 400  # Characters. Upstream's longest paths have half as many.
+# What Pod Security's baseline lets a container add.
+_BASELINE_CAPABILITIES = {
+    *("AUDIT_WRITE", "CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "MKNOD", "NET_BIND_SERVICE", "SETFCAP"),
+    *("SETGID", "SETPCAP", "SETUID", "SYS_CHROOT", PLACEHOLDER),
+}
+
+_Variant = tuple[str | None, str, bool]  # A field's value and uncertainty, and whether its Pod is privileged.
+
+
+def pod_of(workload: Mapping, kind: str) -> Mapping:
+    """A Pod itself, or the template of a workload's Pods."""
+    if kind == "CronJob":
+        return mapping_at(workload, "spec", "jobTemplate", "spec", "template")
+    return workload if kind == "Pod" else mapping_at(workload, "spec", "template")
+
+
+def _is_privileged(spec: Mapping) -> bool:
+    """Whether Pod Security's baseline has always refused the Pod, for one of the common reasons."""
+    if any(spec.text(key) == "true" for key in ("hostNetwork", "hostPID", "hostIPC")):
+        return True
+    for container in mappings(spec.get("containers")) + mappings(spec.get("initContainers")):
+        context = mapping_at(container, "securityContext")
+        added = {each.text for each in scalars(mapping_at(context, "capabilities").get("add")) if each.text}
+        has_host_port = any(port.text("hostPort").lstrip("0").isdigit() for port in mappings(container.get("ports")))
+        if context.text("privileged") == "true" or has_host_port or added - _BASELINE_CAPABILITIES:
+            return True
+    return any(mappings(volume.get("hostPath")) for volume in mappings(spec.get("volumes")))
 
 
 def kept_value(text: str, enumerated: bool) -> str | None:
@@ -52,7 +79,7 @@ class _Path:
     enumerated: bool = False
     free_form: bool = False
     below: dict[str, "_Path | None"] = field(default_factory=dict)  # None for a key that is no field.
-    repeats: dict[tuple[str | None, str], list[int]] = field(default_factory=dict)  # Lines, by value and uncertainty.
+    repeats: dict[_Variant, list[int]] = field(default_factory=dict)  # The lines of each.
 
     def add(self, name: str) -> "_Path | None":
         is_field = _NAME.fullmatch(name) and PLACEHOLDER not in name and len(self.text) < _LONGEST
@@ -74,6 +101,7 @@ class FieldReader:
         if (api_version, kind) not in self._roots:
             self._roots[api_version, kind] = _Path("", below=dict.fromkeys(_NOT_CONFIGURATION))
         uncertainty = uncertainty or self._uncertainty
+        privileged = kind in WORKLOADS and _is_privileged(mapping_at(pod_of(root, kind), "spec"))
         pending: list[tuple[Node, _Path]] = [(root, self._roots[api_version, kind])]
         for node, parent in pending:  # The list grows as the walk goes deeper.
             if type(node) is Items:
@@ -91,9 +119,21 @@ class FieldReader:
                     value = kept_value(child.text, path.enumerated)
                 elif not path.free_form:
                     pending.append((child, path))
-                variant = value, GUARDED if key.line in guarded else uncertainty
+                variant = value, GUARDED if key.line in guarded else uncertainty, privileged
                 if variant in path.repeats:
                     path.repeats[variant].append(key.line)
                     continue
                 location = FileLine(self._file, key.line, path.repeats.setdefault(variant, []))
-                self._inventory.add(Usage("field", path.text, location, UNNAMED, *variant, api_version, kind))
+                self._inventory.add(
+                    Usage(
+                        "field",
+                        path.text,
+                        location,
+                        UNNAMED,
+                        value,
+                        variant[1],
+                        api_version,
+                        kind,
+                        privileged=privileged,
+                    )
+                )

@@ -16,10 +16,11 @@ from bot.check.readers.objects import ObjectReader
 from bot.check.readers.outline import outline
 from bot.check.readers.programs import OTHER
 from bot.check.readers.shell import lift_heredocs
+from bot.check.readers.templates import version_branches
 from bot.check.readers.terraform_pins import read_resource_pins
 from bot.check.readers.text import clean, decode, documents, split_json, straighten
 from bot.check.readers.tree import Items, Mapping, Node, NotYaml, Scalar, TreeBuilder, mappings
-from bot.check.usage import GUARDED, PINS, SETTINGS, UNNAMED, FileLine, Inventory, file_label, is_distinctive
+from bot.check.usage import PINS, SETTINGS, UNNAMED, FileLine, Inventory, file_label, is_distinctive
 from bot.errors import BadInput
 
 _TERRAFORM_SUFFIXES = (".tf", ".tfvars", ".tofu", ".hcl")
@@ -38,6 +39,16 @@ _HOLDS_OBJECTS = re.compile(
       | \bmetric_names: | apiVersion\\*+["']?: | \A\s*+\[?\s*+\{""",
     re.M | re.X,
 )
+# Signs that text which could not be parsed was meant to configure Kubernetes: an object, a setting or a chart.
+_CONFIGURES_KUBERNETES = re.compile(
+    r"""^[ \t{-]*+"?(?:apiVersion|kind|containers|expr|kube\w{0,40}|(?i:\w{0,20}?(?:extra_?args|feature_?gates)))"?:
+      | \.Values\b | \{\{-?\ *+include\ " """,
+    re.M | re.X,
+)
+_KUBERNETES_IN_TERRAFORM = re.compile(
+    r"kube|k8s|helm|(?<![a-z])(?:eks|aks|gke)(?![a-z])|container_(?:cluster|node)", re.I
+)
+_MAY_HOLD_OBJECTS = (".yaml", ".yml", ".json", *_TERRAFORM_SUFFIXES)  # Even if they are binary, as when encrypted.
 _TEMPLATED = re.compile(r"\{[{%]")
 # No real key looks like this, but a command line with a colon in it parses as one.
 _SHELL_KEY = re.compile(r"=|\s--|^--|\n")
@@ -61,6 +72,8 @@ def read_files(files: Iterable[File], wanted: Container[str]) -> Inventory:
                 raise BadInput(f"{file_label(file.name)} is a binary file, so nothing was checked.")
             if text is None:
                 inventory.binary.append(file.name)
+                if file.name.lower().endswith(_MAY_HOLD_OBJECTS):
+                    inventory.unread.append(file.name)
             else:
                 text = clean(text)
                 has_text |= bool(text) and not text.isspace()
@@ -79,7 +92,11 @@ def read_files(files: Iterable[File], wanted: Container[str]) -> Inventory:
 
 def _read_file(name: str, text: str, wanted: Container[str], inventory: Inventory, cross_file: CrossFile) -> None:
     recognised, names = _count_recognised(inventory), inventory.count("name")
-    reader = _Reader(CommandReader(inventory, name, cross_file), NameReader(inventory, partial(FileLine, name), wanted))
+    if branches := list(version_branches(text)):
+        inventory.branches[name] = branches
+    guarded = frozenset(line for branch in branches for line in range(branch.first, branch.last + 1))
+    commands = CommandReader(inventory, name, cross_file, guarded=guarded)
+    reader = _Reader(commands, NameReader(inventory, partial(FileLine, name), wanted))
     if ignored := ignored_by_comments(text):
         inventory.ignored[name] = ignored
     is_terraform = name.lower().endswith(_TERRAFORM_SUFFIXES)
@@ -92,6 +109,8 @@ def _read_file(name: str, text: str, wanted: Container[str], inventory: Inventor
             inventory.unparsed.append(name)
         elif reader.scanned:
             inventory.scanned.append(name)
+        if reader.unread or (is_terraform and _KUBERNETES_IN_TERRAFORM.search(text)):
+            inventory.unread.append(name)
     new_names = inventory.usages.get("name", [])[names:]
     if _count_recognised(inventory) == recognised and not any(is_distinctive(usage.name) for usage in new_names):
         inventory.unrecognised.append(name)
@@ -101,6 +120,7 @@ def _count_recognised(inventory: Inventory) -> int:
     return (
         inventory.count("api", "flag", "gate", "etcd flag", *SETTINGS, *PINS)
         + inventory.rules
+        + inventory.queries
         + inventory.other_programs
     )
 
@@ -119,6 +139,7 @@ class _Reader:
 
     def __init__(self, commands: CommandReader, names: NameReader) -> None:
         self.scanned = False  # Some document of it was meant as YAML, and is not valid.
+        self.unread = False  # Such a document was meant for Kubernetes.
         self._commands = commands
         self._names = names
         self._fields = FieldReader(commands.inventory, commands.file)
@@ -127,7 +148,6 @@ class _Reader:
         )
         self._trees = TreeBuilder()
         self._ordinary_keys: set[str] = set()
-        self._open_blocks: list[bool] = []  # A template's `if` may span documents.
 
     def text(self, source: Scalar, place: _Place) -> None:
         """Any number of documents, or a script with documents in it."""
@@ -141,7 +161,9 @@ class _Reader:
                 scanned = self._document(Scalar(part, source.line_after(line - 1 + breaks), source.spread), place)
                 # Lines beside valid JSON, such as kubectl's warnings, do not make the file invalid.
                 is_stray = not is_json and len(part) < len(document) and not _HOLDS_OBJECTS.search(part)
-                self.scanned |= scanned and place.applied and not is_stray
+                if scanned and place.applied and not is_stray:
+                    self.scanned = True
+                    self.unread |= bool(_CONFIGURES_KUBERNETES.search(part))
 
     def terraform(self, source: str | Mapping) -> bool:
         """Reads HCL text, or the tree of a `.tf.json` file. Returns False if the text is not HCL."""
@@ -174,13 +196,12 @@ class _Reader:
 
     def _document(self, source: Scalar, place: _Place) -> bool:
         """Returns whether it was meant as YAML, and could only be scanned."""
-        commands = replace(self._commands, uncertainty=GUARDED) if any(self._open_blocks[-1:]) else self._commands
         taken = 0
 
         def take(single: Node) -> None:
             nonlocal taken
             taken += 1
-            self._objects(single, commands, place, self._fields)
+            self._objects(single, self._commands, place, self._fields)
 
         try:
             root = self._compose(source, take)
@@ -191,24 +212,23 @@ class _Reader:
         if isinstance(root, Mapping) and not place.depth and self._is_terraform_json(root):
             self.terraform(root)
         elif root is not None:
-            self._objects(root, commands, place, self._fields)
+            self._objects(root, self._commands, place, self._fields)
         return False
 
     def _scan(self, source: Scalar, place: _Place, taken: int) -> bool:
         """Reads text that is not valid YAML. `taken` items of a list were read before the parser failed."""
-        open_blocks = [] if place.depth else self._open_blocks
-        scan = outline(straighten(source.text), source.line, source.spread, self._trees, open_blocks)
+        scan = outline(straighten(source.text), source.line, source.spread, self._trees)
         root = _fragment(scan.root)
         if isinstance(listed := root.get("items") if isinstance(root, Mapping) else root, Items):
             del listed.items[:taken]
-        commands = replace(self._commands, guarded=frozenset(scan.guarded), may_be_foreign="{{- define" in source.text)
+        commands = replace(self._commands, may_be_foreign="{{- define" in source.text)
         self._objects(root, commands, place, self._scanned_fields)
         if scan.rest.strip():
             # Flags that fell out of an object belong to whatever program that object runs.
             in_object = isinstance(root, Mapping) and root.get("kind")
             rest = Scalar(scan.rest, source.line, source.spread)
             self._script(rest, OTHER if in_object else place.owner, place.uncertainty)
-            if not place.depth:
+            if not (place.depth or in_object):
                 self._names.prose(rest)
         return bool(scan.root.pairs or _TEMPLATED.search(source.text))
 

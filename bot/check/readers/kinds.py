@@ -1,16 +1,17 @@
-"""Reads what only some kinds of object have: roles, namespaces, volumes and relabelling rules."""
+"""Reads what only some kinds of object have: roles, namespaces, volumes, releases, patches and relabelling rules."""
 
 import re
 from itertools import product
 
 from bot.check.readers import limits
-from bot.check.readers.command_lines import CommandReader
+from bot.check.readers.command_lines import API_VERSION, KIND, CommandReader
 from bot.check.readers.fields import NO_VOLUME_TYPE
+from bot.check.readers.helm import released_kinds
 from bot.check.readers.names import NameReader, spelled_out
-from bot.check.readers.tree import Items, Mapping, Scalar, scalars
-from bot.check.usage import WORKLOADS
+from bot.check.readers.tree import Items, Mapping, Scalar, mapping_at, scalars
+from bot.check.usage import PATCH_TARGET, WORKLOADS, FileLine
 
-_BUILT_IN = re.compile(r"kubernetes\.io/([a-z-]{1,40})")
+_BUILT_IN = re.compile(r"kubernetes\.io/(?!no-provisioner)[a-z-]{1,40}")
 _RBAC_NAME = re.compile(r"[a-z0-9.*/:-]{0,253}")
 _ENFORCE = "pod-security.kubernetes.io/enforce"
 _ENFORCED_VERSION = re.compile(r"latest|v1\.(\d{1,3})")
@@ -65,8 +66,31 @@ def read_volume(volume: Mapping, commands: CommandReader) -> None:
 def read_provisioner(storage_class: Mapping, commands: CommandReader) -> None:
     """A provisioner that is built in makes volumes of the type that it is named for."""
     for name in scalars(storage_class.get("provisioner") or storage_class.get("storageProvisioner")):
-        if (built_in := _BUILT_IN.fullmatch(name.text)) and built_in[1] != "no-provisioner":
-            commands.add("volume type", built_in[1].replace("-", ""), name.line)
+        if _BUILT_IN.fullmatch(name.text):
+            commands.add("volume type", name.text, name.line)
+
+
+def read_release(holder: Mapping, kind: str, commands: CommandReader) -> None:
+    """Of the revisions that Helm keeps, only the deployed one is read back by an upgrade."""
+    labels = mapping_at(holder, "metadata", "labels")
+    is_release = labels.text("owner") == "helm" or holder.text("type") == "helm.sh/release.v1"
+    if not is_release or labels.text("status") not in ("deployed", ""):
+        return
+    encoded = mapping_at(holder, "data").get("release")
+    for stored in scalars(encoded or mapping_at(holder, "stringData").get("release")):
+        try:
+            for api_version, its_kind in released_kinds(stored.text, in_secret=kind == "Secret" and bool(encoded)):
+                commands.api(api_version, its_kind, stored.line, in_release=True)
+        except ValueError:
+            commands.inventory.untyped.append(FileLine(commands.file, stored.line))
+
+
+def read_patch_target(target: Mapping, commands: CommandReader) -> None:
+    """Kustomize and Flux choose objects by a group, a version and a kind. Each may be a pattern, or be left out."""
+    for version in scalars(target.get("version")):
+        api_version, kind = f"{target.text('group')}/{version.text}".lstrip("/"), target.text("kind")
+        if target.text("group") and API_VERSION.fullmatch(api_version) and KIND.fullmatch(kind):
+            commands.api(api_version, kind, version.line, PATCH_TARGET)
 
 
 def read_relabelling(rule: Mapping, kind: str, names: NameReader) -> bool:

@@ -8,23 +8,29 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from bot.check.readers import limits, programs
-from bot.check.readers.command_lines import GATE_NAME, CommandReader, read_container
+from bot.check.readers.command_lines import API_VERSION, GATE_NAME, KIND, CommandReader, read_container
 from bot.check.readers.components import KOPS_GROUPS, field_names, read_arguments, read_etcd, read_gates, read_kops
 from bot.check.readers.fields import FieldReader
-from bot.check.readers.kinds import read_grants, read_namespace, read_provisioner, read_relabelling, read_volume
+from bot.check.readers.kinds import (
+    read_grants,
+    read_namespace,
+    read_patch_target,
+    read_provisioner,
+    read_relabelling,
+    read_release,
+    read_volume,
+)
 from bot.check.readers.names import NameReader
+from bot.check.readers.outline import IGNORED_KEYS
 from bot.check.readers.pins import AMI_KEYS, read_file_pins, read_image, read_node_image, read_object_pins
 from bot.check.readers.programs import OTHER
 from bot.check.readers.text import clean, decode
 from bot.check.readers.tree import Items, Mapping, Node, Scalar, scalars
-from bot.check.usage import LAST_APPLIED, UNNAMED, WORKLOADS, FileLine
+from bot.check.usage import LAST_APPLIED, UNNAMED, WORKLOADS
 from bot.model.lifecycle import is_custom_api
 
-_API_VERSION = re.compile(r"(?:[a-z0-9.-]{1,253}/)?v\d[a-z0-9]{0,20}")
-_KIND = re.compile(r"[A-Z][A-Za-z0-9]{0,62}")
 _ARGUMENT_KEYS = {"extraArgs", "extra_args", "flags", "arguments", "args"}
 _GATE_KEYS = {"featureGates", "feature-gates", "feature_gates", "kube_feature_gates"}
-_IGNORED_KEYS = {"managedFields", "ownerReferences", "openAPIV3Schema", "description", "record"}
 # Lists of metrics that a collector leaves out.
 _DROPS_METRICS = re.compile(
     r"(?:exclude|ignore|drop|disable)d?[_-]?metrics?(?:[_-]?names)?|metrics?[_-]?(?:deny|block|black)[_-]?list",
@@ -168,7 +174,7 @@ class ObjectReader:
         return read_relabelling(mapping, scope.kind, self._names)
 
     def _known_parts(self, mapping: Mapping, keys: set[str], parent: str, scope: _Scope) -> None:
-        """Reads a container, an image, a Prometheus rule or a volume."""
+        """Reads a container, an image, a query, a volume or the target of a patch."""
         if "command" in keys or ("args" in keys and (scope.owner in (UNNAMED, OTHER) or "image" in keys)):
             # Deep in a fragment, as in a chart's values, arguments with no program are seldom a component's.
             sure = scope.owner or parent in ("", "-", "containers")
@@ -183,6 +189,12 @@ class ObjectReader:
             read_node_image(mapping, self._commands)
         if "expr" in keys and ("alert" in keys or "record" in keys):
             self._inventory.rules += 1
+        elif "expr" in keys and parent == "targets":  # A panel of a Grafana dashboard.
+            self._inventory.queries += 1
+        if "provisioner" in keys or "storageProvisioner" in keys:
+            read_provisioner(mapping, self._commands)
+        if parent in ("target", "select") and "version" in keys:
+            read_patch_target(mapping, self._commands)
         if parent == "volumes" or (parent == "spec" and scope.kind == "PersistentVolume"):
             read_volume(mapping, self._commands)
 
@@ -216,7 +228,7 @@ class ObjectReader:
     ) -> _Scope | None:
         """Reads a field whose name may mean something. Returns the scope of its value, unless that is done with."""
         name = key.text
-        if name in _IGNORED_KEYS or (name == "annotations" and "expr" in siblings) or _DROPS_METRICS.fullmatch(name):
+        if name in IGNORED_KEYS or (name == "annotations" and "expr" in siblings) or _DROPS_METRICS.fullmatch(name):
             return None
         # Many tools name their arguments as kubeadm does, and its notes are not about theirs.
         is_borrowed = name in _ARGUMENT_KEYS and not scope.kind.endswith("Configuration")
@@ -228,8 +240,9 @@ class ObjectReader:
         if name in _GATE_KEYS:
             self._gate_field(name, value, parent, scope.owner)
             return None
-        of_container = name == "args" and not siblings.isdisjoint(("command", "image"))
-        if name in _ARGUMENT_KEYS and scope.owner not in (UNNAMED, OTHER) and not of_container:
+        # A container's arguments have been read already, and those of a scheduler's plugin are no flags.
+        of_another = name == "args" and (parent == "pluginConfig" or not siblings.isdisjoint(("command", "image")))
+        if name in _ARGUMENT_KEYS and scope.owner not in (UNNAMED, OTHER) and not of_another:
             read_arguments(value, scope.owner, self._commands, self._names)
             return None
         if name == "extraArgs" and scope.owner == UNNAMED and not parent:  # Cut from kubeadm's file, or a chart's.
@@ -278,7 +291,7 @@ class ObjectReader:
         elif len({version.text for version in versions}) > 1:
             uncertainty = _SEVERAL_VERSIONS
         for version in versions:
-            self._api(version.text, kind, version.line, uncertainty)
+            self._commands.api(version.text, kind, version.line, uncertainty)
         self._contents(mapping, api_version, kind, uncertainty)
         if component and kind.endswith("Configuration"):  # Its group also has a credential provider's file.
             line, names = mapping.pairs[0][0].line, field_names(mapping)
@@ -297,23 +310,14 @@ class ObjectReader:
             read_kops(mapping, self._commands)
         elif kind in ("Role", "ClusterRole") and not is_custom_api(api_version):
             read_grants(mapping, commands)
-        elif kind == "StorageClass" and not is_custom_api(api_version):
-            read_provisioner(mapping, commands)
+        elif kind in ("Secret", "ConfigMap"):
+            read_release(mapping, kind, commands)
         read_object_pins(mapping, api_version, kind, commands)
-        is_built_in = _API_VERSION.fullmatch(api_version) and not is_custom_api(api_version)
+        is_built_in = API_VERSION.fullmatch(api_version) and not is_custom_api(api_version)
         if is_built_in:
             read_namespace(mapping, kind, commands)
-        if self._fields and _KIND.fullmatch(kind) and (is_built_in or programs.by_object(api_version, kind)):
+        if self._fields and KIND.fullmatch(kind) and (is_built_in or programs.by_object(api_version, kind)):
             self._fields.read(mapping, api_version, kind, commands.uncertainty, commands.guarded)
-
-    def _api(self, api_version: str, kind: str, line: int, uncertainty: str = "", last_applied: bool = False) -> None:
-        if _API_VERSION.fullmatch(api_version) and _KIND.fullmatch(kind):
-            name = f"{api_version} {kind}"
-            self._commands.add(
-                "api", name, line, uncertainty, api_version=api_version, object_kind=kind, last_applied=last_applied
-            )
-        else:
-            self._inventory.untyped.append(FileLine(self._commands.file, line))
 
     def _last_applied(self, annotation: Scalar) -> None:
         """The server converts an object to its own version, so only this shows what the manifest in Git says."""
@@ -322,7 +326,7 @@ class ObjectReader:
             api_version, kind = str(applied["apiVersion"]), str(applied["kind"])
         except (ValueError, KeyError, TypeError, RecursionError):
             return
-        self._api(api_version, kind, annotation.line, last_applied=True)
+        self._commands.api(api_version, kind, annotation.line, last_applied=True)
 
     def _gate_field(self, name: str, value: Node, parent: str, owner: str) -> None:
         if owner == OTHER:

@@ -5,14 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from bot.check.readers import limits
+from bot.check.readers.templates import PLACEHOLDER, without_actions
 from bot.check.readers.tree import Items, Mapping, Node, NotYaml, Scalar, TreeBuilder
 
-PLACEHOLDER = "__templated__"
+# Keys that hold prose, a schema or a tool's own records. Nothing under them configures Kubernetes.
+IGNORED_KEYS = {"managedFields", "ownerReferences", "openAPIV3Schema", "description", "record", "sops"}
 
-_TEMPLATE_COMMENT = re.compile(r"\{\{-? ?/\*(?:(?!\*/|\{\{-? ?/\*).)*+\*/ ?-?\}\}", re.S)
-_ACTION = re.compile(r"\{\{[^{}]*+\}\}|\{%[^{}%]*+%\}|<%[^<%]*+%>")
-_CONTROL = re.compile(r"(?:\{[{%]|<%)-?\s*+(?:(?P<start>if|with|range|define|block|for)|(?P<end>end)\w*+|else|elif)\b")
-_ASKS_VERSION = re.compile(r"Capabilities|semver|version", re.I)
 _DASH = re.compile(r"-(?: ++|$)")
 _JSON_ITEM = re.compile(r"\{ *+$")
 _KEY = re.compile(r"""(["']?)([A-Za-z_][\w./-]*+)\1 ?:(?: ++|$|(?<=["']:))""")
@@ -27,11 +25,9 @@ _BLOCK = re.compile(r"[|>][-+\d]{0,2}")
 class Outline:
     root: Mapping = field(default_factory=lambda: Mapping([]))
     rest: str = ""  # The lines that have no place in the tree, with the others left blank.
-    guarded: set[int] = field(default_factory=set)  # Lines that a template renders only for some versions.
 
 
-def outline(text: str, first_line: int, spread: bool, trees: TreeBuilder, open_blocks: list[bool]) -> Outline:
-    """`open_blocks` has, for each block of a template that is still open, whether it depends on the version."""
+def outline(text: str, first_line: int, spread: bool, trees: TreeBuilder) -> Outline:
     result = Outline()
     if _JSON.match(text):  # JSON with comments, or that was cut off, may be mended.
         with suppress(NotYaml):
@@ -40,7 +36,7 @@ def outline(text: str, first_line: int, spread: bool, trees: TreeBuilder, open_b
                 mended = Mapping([(Scalar("items", 0), mended or Items([]))])
             return Outline(mended)
     limits.SCANNED_LINES.enforce(text.count("\n"))
-    text = _render(text, first_line, result.guarded, open_blocks)
+    text = without_actions(text)
     result.rest = _read_lines(text.expandtabs(2).split("\n"), first_line, spread, _Builder(result.root), trees)
     return result
 
@@ -66,7 +62,10 @@ def _read_lines(lines: list[str], first_line: int, spread: bool, builder: "_Buil
             rest[index - 1] = line
             continue
         value = _COMMENT.split(line[position:], maxsplit=1)[0].strip().rstrip(",")
-        if _BLOCK.fullmatch(value):  # After `|` or `>`, the lines that are indented further are one string.
+        if key and key[2] in IGNORED_KEYS:  # A wrapped sentence could pass for a command line.
+            while index < len(lines) and _is_below(lines[index], key.start()):
+                index += 1
+        elif _BLOCK.fullmatch(value):  # After `|` or `>`, the lines that are indented further are one string.
             start = index
             while index < len(lines) and not lines[index][: column + 1].strip():
                 index += 1
@@ -74,6 +73,11 @@ def _read_lines(lines: list[str], first_line: int, spread: bool, builder: "_Buil
         elif value not in ("", "{", "["):
             builder.value(_value(value, number, trees))
     return "\n".join(rest)
+
+
+def _is_below(line: str, column: int) -> bool:
+    """A template's action may stand in any column."""
+    return not line[: column + 1].strip() or line.strip() == PLACEHOLDER
 
 
 def _close_json(text: str) -> str:
@@ -88,30 +92,6 @@ def _close_json(text: str) -> str:
         if not token[0].startswith('"'):
             end = token.end()
     return text[:end] + "".join(reversed(closers)) if closers else text
-
-
-def _render(text: str, first_line: int, guarded: set[int], open_blocks: list[bool]) -> str:
-    """Takes every branch of a Go or Jinja template, with a placeholder for each value."""
-    text = _TEMPLATE_COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
-    parts: list[str] = []
-    position, line = 0, first_line
-    for action in _ACTION.finditer(text):
-        end_line = line + text.count("\n", position, action.end())
-        if any(open_blocks[-1:]):
-            guarded.update(range(line, end_line + 1))
-        control = _CONTROL.match(action[0])
-        if control and control["end"]:
-            del open_blocks[-1:]
-        elif control:
-            asks = any(open_blocks[-1:]) or bool(_ASKS_VERSION.search(action[0]))
-            if not control["start"]:  # An `else` takes the place of its `if`.
-                del open_blocks[-1:]
-            open_blocks.append(asks)
-        parts += text[position : action.start()], "" if control else PLACEHOLDER, "\n" * action[0].count("\n")
-        position, line = action.end(), end_line
-    if any(open_blocks[-1:]):
-        guarded.update(range(line, line + text.count("\n", position) + 1))
-    return "".join(parts) + text[position:]
 
 
 def _value(text: str, line: int, trees: TreeBuilder) -> Node:

@@ -5,7 +5,8 @@ import re
 from bot.check.readers.add_ons import add_on_of, add_ons_of_workload, publisher_of, version_in
 from bot.check.readers.budgets import Budget, LabelledWorkload
 from bot.check.readers.command_lines import CommandReader
-from bot.check.readers.outline import PLACEHOLDER
+from bot.check.readers.fields import pod_of
+from bot.check.readers.templates import PLACEHOLDER
 from bot.check.readers.tree import Items, Mapping, Node, Scalar, mapping_at, mappings, scalars
 from bot.check.usage import WORKLOADS
 from bot.model.inventory import AddOn
@@ -145,9 +146,7 @@ def _texts(mapping: Mapping) -> dict[str, str]:
 
 def _read_workload(root: Mapping, kind: str, commands: CommandReader) -> None:
     metadata, spec = mapping_at(root, "metadata"), mapping_at(root, "spec")
-    pod = root if kind == "Pod" else mapping_at(spec, "template")
-    if kind == "CronJob":
-        pod = mapping_at(spec, "jobTemplate", "spec", "template")
+    pod = pod_of(root, kind)
     name, pod_labels = metadata.text("name"), _texts(mapping_at(pod, "metadata", "labels"))
     replicas = int(spec.text("replicas")) if re.fullmatch(r"[0-9]{1,9}", spec.text("replicas")) else None
     commands.cross_file.workloads.add(metadata.text("namespace"), LabelledWorkload(name, pod_labels, replicas))

@@ -20,14 +20,18 @@ def judge_resources(resources: Iterable[Usage], upgrade: Upgrade) -> Iterator[Fi
         found = finding(resource.api_version, resource.object_kind)
         if found is None:
             continue
-        if resource.last_applied and not isinstance(resource.location, ClusterObjects):
-            if is_repeat:
-                continue
-            found = found._replace(problem=f"{found.problem} The object was last applied with it.")
-        elif resource.last_applied and found.severity == "breaks" and found.minor <= upgrade.start.minor:
+        is_annotation_in_file = resource.last_applied and not isinstance(resource.location, ClusterObjects)
+        if is_annotation_in_file and is_repeat:
+            continue
+        if resource.last_applied and found.severity == "breaks" and found.minor <= upgrade.start.minor:
             # The cluster already rejects the version and the object lives on, so the upgrade changes nothing.
             problem = f"{found.problem} Only an old last-applied annotation names it."
             found = found._replace(severity="review", problem=problem)
+        elif is_annotation_in_file:
+            found = found._replace(problem=f"{found.problem} The object was last applied with it.")
+        elif resource.in_release:
+            problem = f"{found.problem} A stored Helm release has it, and helm upgrade fails once it is not served."
+            found = found._replace(problem=problem)
         yield found.at(resource)
 
 

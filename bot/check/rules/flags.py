@@ -128,9 +128,13 @@ def _try_it(component: str, upgrade: Upgrade) -> str:
 
 
 def _for_any_component(name: str, value_is_kept: bool, upgrade: Upgrade) -> Finding | None:
-    """For a flag whose program is not named: the worst that befalls a flag of this name."""
+    """For a flag whose program is not named: the worst that befalls a flag of this name.
+
+    A component that refuses it on the start could not be running with it, so the flag is not that component's.
+    """
     lifecycles = (upgrade.catalog.lifecycle("flag", name, each) for each in COMPONENTS if each not in WITH_SUBCOMMANDS)
-    findings = filter(None, (_for_component(flag, value_is_kept, upgrade) for flag in lifecycles))
+    accepted = (flag for flag in lifecycles if not flag.state_at(upgrade.start).removal)
+    findings = filter(None, (_for_component(flag, value_is_kept, upgrade) for flag in accepted))
     worst = max(findings, key=lambda finding: (finding.severity == "breaks", finding.minor), default=None)
     return worst or _unattributed(name, "your program", upgrade)
 

@@ -7,7 +7,7 @@ from bot.catalog.gate_lists import list_url
 from bot.catalog.gates import gate_pages
 from bot.check.finding import Finding, Severity
 from bot.check.upgrade import Upgrade, nearest
-from bot.check.usage import UNNAMED, ClusterObjects, Inventory, Usage
+from bot.check.usage import NO_PROGRAM, UNNAMED, ClusterObjects, Inventory, Usage
 from bot.model.inventory import API_SERVER, ClusterInventory
 from bot.model.lifecycle import ANY_LATER_MINOR, GateList, Lifecycle, State
 from bot.model.reference import FlagPage
@@ -32,6 +32,8 @@ def judge_gates(inventory: Inventory, upgrade: Upgrade) -> tuple[list[Finding], 
         if use.name in _SWITCHES:
             continue
         gate = lifecycle(use.name, use.component)
+        if use.uncertainty == NO_PROGRAM and gate.state_at(upgrade.start).status == "removed":
+            continue  # No component could be running with it now, so it is another program's.
         status, is_kubeadms = gate.state_at(upgrade.target).status, gate.component == "kubeadm"
         if not (is_kubeadms or use.uncertainty) and (unlisted := never_had(use.name)):
             findings.append(unlisted.at(use))

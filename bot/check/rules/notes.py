@@ -7,11 +7,11 @@ from functools import cache
 from bot.check.finding import Finding
 from bot.check.rules.metrics import MetricRules, retiring_metrics
 from bot.check.upgrade import Upgrade, since
-from bot.check.usage import COMPONENTS, WITH_SUBCOMMANDS, WORKLOADS, Usage
+from bot.check.usage import COMPONENTS, WITH_SUBCOMMANDS, WORKLOADS, Usage, choice_name
 from bot.model.analysis import Mention
 from bot.model.catalog import Catalog
 from bot.model.change import Change
-from bot.model.lifecycle import Category, Event
+from bot.model.lifecycle import ENDINGS, Category, Event
 from bot.model.version import minor_name
 
 _READ_NOTE = "Read the note, and see whether it affects you."
@@ -79,7 +79,7 @@ class NoteRules:
                 if (mention.name, change.id) not in self._restricted:
                     latest.setdefault((mention.name, mention.kind), change)
         for choice in choices:
-            if note := latest.get((choice.name.lower(), choice.kind)):
+            if note := latest.get((choice_name(choice.name), choice.kind)):
                 yield self._may_change(choice.name, note, f"this {choice.kind}").at(choice)
 
     def _may_change(self, name: str, change: Change, what: str = "it") -> Finding:
@@ -106,7 +106,7 @@ class NoteRules:
         return (
             self._changed_on_the_way(name, events)
             or self._mentioned(name, kind, component)
-            or self._deprecated_earlier(name, events)
+            or self._retired_earlier(name, events)
             or metric
         )
 
@@ -126,8 +126,13 @@ class NoteRules:
                 return self._may_change(name, change)
         return None
 
-    def _deprecated_earlier(self, name: str, events: Sequence[Event]) -> Finding | None:
+    def _retired_earlier(self, name: str, events: Sequence[Event]) -> Finding | None:
         past = [event for event in events if event.version <= self._upgrade.target.final]
+        gone = next((event for event in past if event.category == "label" and event.step in ENDINGS), None)
+        if gone:  # The API server takes any label, so nothing else tells its user.
+            problem = f"{_noun(gone.category)} {gone.step} in {gone.version.line}."
+            advice = self._successor(events) or "Read the note, and see whether anything still relies on it."
+            return self._upgrade.finding("later", gone, problem, advice, name)
         if not past or any(event.step != "deprecated" for event in past):
             return None
         first, advice = past[0], self._successor(events) or "Plan to do without it."

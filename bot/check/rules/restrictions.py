@@ -5,7 +5,7 @@ from functools import cache, partial
 
 from bot.check.finding import Finding, Severity
 from bot.check.upgrade import Upgrade
-from bot.check.usage import WITH_SUBCOMMANDS, Inventory, Usage
+from bot.check.usage import UNNAMED, WITH_SUBCOMMANDS, Inventory, Usage, choice_name
 from bot.model.analysis import Restriction, RestrictionTopic
 
 _HARMS = {
@@ -23,7 +23,10 @@ def restriction_finding(
 
 
 def _choice_finding(name: str, topic: RestrictionTopic, upgrade: Upgrade) -> Finding | None:
-    value, noun = upgrade.catalog.lifecycle("value", name.lower(), topic), topic.capitalize()
+    value, noun = upgrade.catalog.lifecycle("value", choice_name(name), topic), topic.capitalize()
+    plan = "Plan to move off it."
+    if "/" in name:
+        noun, plan = "In-tree provisioner", "Plan to move to a StorageClass with a CSI driver."
     state, coming = value.state_at(upgrade.target), value.removal_after(upgrade.target)
     fate = f" It goes for good in {coming.version.line}." if coming else ""
     if state.removal:
@@ -37,7 +40,7 @@ def _choice_finding(name: str, topic: RestrictionTopic, upgrade: Upgrade) -> Fin
         standing = f"still works in {upgrade.target.line}"
         if state.deprecation:
             standing = f"deprecated since {state.deprecation.version.line}"
-        return upgrade.finding("later", event, f"{noun} {standing}.{fate}", "Plan to move off it.", name)
+        return upgrade.finding("later", event, f"{noun} {standing}.{fate}", plan, name)
     return None
 
 
@@ -51,14 +54,20 @@ def judge_restricted(choices: Iterable[Usage], upgrade: Upgrade) -> Iterator[Fin
 def judge_values(flags: Iterable[Usage], upgrade: Upgrade) -> Iterator[Finding]:
     rules = [rule for rule in upgrade.catalog.restrictions if rule.topic == "flag value"]
     for flag in flags:
-        for rule in rules:
-            if _rules_out(rule, flag) and (found := _value_finding(flag, rule, upgrade)):
+        against = [rule for rule in rules if _rules_out(rule, flag)]
+        is_refused = any(rule.outcome != "deprecated" and rule.version <= upgrade.start.final for rule in against)
+        if is_refused and flag.component == UNNAMED:
+            continue  # No component could be running with it now, so it is another program's.
+        for rule in against:
+            if found := _value_finding(flag, rule, upgrade):
                 yield found.at(flag)
 
 
 def _rules_out(rule: Restriction, flag: Usage) -> bool:
     if rule.name != flag.name or flag.component in WITH_SUBCOMMANDS:
         return False
+    if flag.component == "cloud-controller-manager" and flag.component not in rule.components:
+        return False  # It is the one program that must be given its cloud.
     if rule.outcome in ("limited", "disabled"):  # These list the values that stay, and the others those that go.
         return flag.value not in rule.values
     return flag.value in rule.values
@@ -92,7 +101,10 @@ def _value_finding(flag: Usage, rule: Restriction, upgrade: Upgrade) -> Finding 
 
 
 def judge_pod_security(inventory: Inventory, upgrade: Upgrade) -> Iterator[Finding]:
-    """A field that Pod Security blocks breaks only where the input shows that the pods' namespace enforces it."""
+    """A field that Pod Security blocks breaks only where the input shows that the pods' namespace enforces it.
+
+    A Pod that is privileged cannot be running where Pod Security is enforced, so a new rule is nothing to it.
+    """
     advice = "Delete it, or pin the namespace's enforce-version label to an earlier minor."
     for rule in upgrade.catalog.restrictions:
         if rule.topic != "pod security" or rule.version > upgrade.target.final:
@@ -100,7 +112,7 @@ def judge_pod_security(inventory: Inventory, upgrade: Upgrade) -> Iterator[Findi
         enforced = _files_enforcing(inventory, rule.version.minor)
         for field in inventory.of("field"):
             above, _, key = field.name.rpartition(".")
-            if key == rule.name and _is_within(above.lower(), rule.values):
+            if key == rule.name and not field.privileged and _is_within(above.lower(), rule.values):
                 sure = field.origin in enforced
                 where = "as their namespace enforces that" if sure else "where that is enforced"
                 problem = f"From {rule.version.line}, Pod Security blocks it: pods are refused {where}."

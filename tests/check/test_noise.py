@@ -1,0 +1,178 @@
+"""What must be silent, each beside a near miss that must not be."""
+
+import base64
+import gzip
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bot.check.readers.files import File
+from bot.check.readers.templates import version_branches, without_actions
+from bot.check.report import check
+from bot.model.version import Version
+from tests.check.test_report import flow, report
+
+OLD, NEW = flow("v1beta2"), flow("v1")  # The first goes in 1.35.
+BRANCHES = "{{- if %s }}\n" + NEW + "{{- else }}\n" + OLD + "{{- end }}\n"
+KUBE_VERSION = ".Capabilities.KubeVersion.Version"
+POD = "apiVersion: v1\nkind: Pod\nspec:\n  containers:\n"
+
+
+def found(text, start=33, target=34):
+    return [(finding.severity, finding.subject) for finding in report(text, start, target).findings]
+
+
+@pytest.mark.parametrize(
+    ("test", "is_silent"),
+    [
+        (f'semverCompare ">=1.34-0" {KUBE_VERSION}', True),
+        ('(semverCompare ">= 1.35" (include "web.kubeVersion" .))', True),
+        ('not (semverCompare "<1.34" $kubeTargetVersion)', True),
+        ('.Capabilities.APIVersions.Has "flow.k8s.io/v1"', True),
+        ('or .Values.new ($.Capabilities.APIVersions.Has "flow.k8s.io/v1/Flow")', True),
+        ('not (.Capabilities.APIVersions.Has "flow.k8s.io/v1beta2")', True),
+        (f'semverCompare ">=1.36-0" {KUBE_VERSION}', False),
+        (f'and .Values.new (semverCompare ">=1.34-0" {KUBE_VERSION})', False),
+        ('semverCompare ">=1.34" .Values.image.tag', False),
+        ('.Capabilities.APIVersions.Has "example.com/v1"', False),
+        ('include "web.hasNewApiVersion" .', False),
+    ],
+)
+def test_a_branch_is_silent_only_if_the_target_cannot_take_it(test, is_silent):
+    assert found(BRANCHES % test, 34, 35) == ([] if is_silent else [("review", "flow.k8s.io/v1beta2 Flow")])
+
+
+@pytest.mark.parametrize(
+    ("text", "severities"),
+    [
+        (BRANCHES % 'include "web.hasNewApiVersion" .', []),
+        (BRANCHES % ".Values.image.version", ["review"]),
+        (BRANCHES % f'semverCompare ">=1.40" {KUBE_VERSION}', ["review"]),
+        ("{% if kube_version is version('v1.30.0', '<') %}\n" + OLD + "{% endif %}\n---\n" + OLD, ["breaks"]),
+        ('kubelet --config=a --old {{ if semverCompare "<1.20" $kubeVersion }}--v=1{{ end }}', ["review"]),
+    ],
+)
+def test_what_the_start_rejects_is_an_old_branch_only_under_a_test_of_the_cluster(text, severities):
+    assert [severity for severity, _ in found(text, 35, 35)] == severities
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(
+    st.lists(st.sampled_from(["{{ if ", "{{ else }}", "{{ end }}", " }}", "(", ")", "not ", KUBE_VERSION, "\n", "a"]))
+)
+def test_any_template_keeps_its_lines(parts):
+    text = "".join(parts)
+    assert without_actions(text).count("\n") == text.count("\n")
+    assert all(1 <= each.first <= each.last <= text.count("\n") + 1 for each in version_branches(text))
+
+
+def test_the_prose_of_a_templated_schema_sets_nothing():
+    text = """apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  {{- include "web.metadata" . }}: [
+spec:
+  description: This needs the feature gate
+    Gone, and then the
+    kubelet --old has no say.
+"""
+    assert found(text) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("web:\n  args: [--old]", [("review", "--old")]),
+        ("web:\n  featureGates: {Gone: true}", [("review", "Gone")]),
+    ],
+)
+def test_what_the_start_refuses_is_not_an_unnamed_programs(text, expected):
+    assert (found(text, 33, 34), found(text, 34, 35)) == (expected, [])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "$K rollout status daemonset kubelet --old",
+        'mv /opt/bin/kubelet "$BACKUP" --old',
+        "kubelet --version",
+        POD + "  - {name: manager, args: [--old]}",
+    ],
+)
+def test_other_programs_flags_are_silent(text):
+    assert found(text) == []
+
+
+@pytest.mark.parametrize(
+    "container",
+    [
+        "name: kubelet\n    image: example.com/{{if .A}}kubelet-a{{else}}kubelet{{end}}:1",
+        "name: kubelet\n    image: {{ .Registry }}/{{if .A}}kubelet{{else}}agent{{end}}:1",
+        "name: kubelet\n    image: ${IMAGE}",
+        "name: main\n    image: example.com/kubelet-{{ arch }}:1",
+    ],
+)
+def test_a_component_is_known_though_its_image_is_templated(container):
+    assert found(f"{POD}  - {container}\n    args: [--config=a, --old]\n") == [("breaks", "--old")]
+
+
+def test_the_target_of_a_patch_is_judged_and_is_no_object():
+    text = "patches:\n- path: a.yaml\n  target: {group: flow.k8s.io, version: %s, kind: Flow}\n"
+    assert found(text % "v1beta1") == [("review", "flow.k8s.io/v1beta1 Flow")]
+    assert report(text % "v1").is_empty
+
+
+def stored_release(kind, status, manifest):
+    release = base64.b64encode(gzip.compress(json.dumps({"manifest": manifest}).encode()))
+    value = (base64.b64encode(release) if kind == "Secret" else release).decode()
+    labels = {"owner": "helm", "status": status}
+    return json.dumps({"apiVersion": "v1", "kind": kind, "metadata": {"labels": labels}, "data": {"release": value}})
+
+
+@pytest.mark.parametrize("kind", ["Secret", "ConfigMap"])
+def test_only_the_deployed_revision_of_a_release_counts(kind):
+    manifest = f"---\n# Source: a.yaml\n{NEW}---\n{OLD}"
+    assert found(stored_release(kind, "deployed", manifest), 34, 35) == [("breaks", "flow.k8s.io/v1beta2 Flow")]
+    assert found(stored_release(kind, "superseded", manifest), 34, 35) == []
+
+
+@pytest.mark.parametrize("manifest", ["a: [", " " * 10**6])
+def test_a_release_that_is_damaged_or_unpacks_to_too_much_is_unread(manifest):
+    assert report(stored_release("Secret", "deployed", manifest)).unread == ["input"]
+
+
+def test_a_dashboard_counts_as_checked():
+    checked = report(json.dumps({"panels": [{"targets": [{"expr": "sum(up{job='$job'})"}]}]}))
+    assert (checked.recognised, checked.unchecked) == (["1 dashboard query"], [])
+
+
+PROBE = "  - name: a\n    livenessProbe: {httpGet: {host: localhost, port: 80}}\n"
+SCHEDULER = "apiVersion: kubescheduler.config.k8s.io/v1\nkind: KubeSchedulerConfiguration\n"
+CLASS = "apiVersion: storage.k8s.io/v1\nkind: StorageClass\nprovisioner: "
+INGRESS = "apiVersion: networking.k8s.io/v1\nkind: Ingress\nmetadata:\n  annotations:\n    "
+
+
+@pytest.mark.parametrize(
+    ("start", "text", "expected"),
+    [
+        (33, POD + PROBE, ["review line 6: From 1.34, Pod Security"]),
+        (33, POD + PROBE + "  hostPID: true\n---\n" + POD + PROBE, ["review line 14: From 1.34, Pod Security"]),
+        (33, POD + PROBE + "    securityContext: {capabilities: {add: [NET_ADMIN]}}", []),
+        (33, POD + PROBE + "  volumes: [{name: a, hostPath: {path: /}}]", []),
+        (33, "apiVersion: v1\nkind: ConfigMap\nsops: {version: 3.9.0}", []),
+        (33, SCHEDULER + "profiles:\n- pluginConfig:\n  - {name: A, args: {minCandidateNodesAbsolute: 1}}", []),
+        (28, POD + "  - {name: hcloud-cloud-controller-manager, args: [--cloud-provider=hcloud]}", []),
+        (28, "cloud-controller-manager --cloud-provider=aws", []),
+        (33, "web:\n  args: [--cloud-provider=azure]", []),
+        (33, CLASS + "kubernetes.io/gce-pd", ["later line 3: In-tree provisioner deprecated since 1.17."]),
+        (33, INGRESS + "kubernetes.io/ingress.class: a", ["later line 5: Label or annotation deprecated"]),
+        (33, INGRESS + "scheduler.alpha.kubernetes.io/critical-pod: ''", ["later line 5: Label or annotation removed"]),
+    ],
+)
+def test_on_real_notes(real_catalog, start, text, expected):
+    findings = check(real_catalog, Version(start), Version(start + 1), [File("input", text.encode())]).findings
+    actual = [f"{each.severity} line {each.line}: {each.problem}" for each in findings]
+    assert len(actual) == len(expected), actual
+    assert all(map(str.startswith, actual, expected)), actual
