@@ -68,6 +68,10 @@ def test_any_template_keeps_its_lines(parts):
     assert all(1 <= each.first <= each.last <= text.count("\n") + 1 for each in version_branches(text))
 
 
+def test_an_example_in_a_templates_comment_is_silent():
+    assert found("{{/* As in:\n```\n" + OLD + "```\n*/}}\n" + NEW, 34, 35) == []
+
+
 def test_the_prose_of_a_templated_schema_sets_nothing():
     text = """apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

@@ -16,7 +16,7 @@ from bot.check.readers.objects import ObjectReader
 from bot.check.readers.outline import outline
 from bot.check.readers.programs import OTHER
 from bot.check.readers.shell import lift_heredocs
-from bot.check.readers.templates import version_branches
+from bot.check.readers.templates import version_branches, without_comments
 from bot.check.readers.terraform_pins import read_resource_pins
 from bot.check.readers.text import clean, decode, documents, split_json, straighten
 from bot.check.readers.tree import Items, Mapping, Node, NotYaml, Scalar, TreeBuilder, mappings
@@ -92,6 +92,7 @@ def read_files(files: Iterable[File], wanted: Container[str]) -> Inventory:
 
 def _read_file(name: str, text: str, wanted: Container[str], inventory: Inventory, cross_file: CrossFile) -> None:
     recognised, names = _count_recognised(inventory), inventory.count("name")
+    text = without_comments(text)
     if branches := list(version_branches(text)):
         inventory.branches[name] = branches
     guarded = frozenset(line for branch in branches for line in range(branch.first, branch.last + 1))

@@ -29,10 +29,11 @@ _Call = list["str | _Call"]  # A function of a Go template, and its arguments.
 
 def without_actions(text: str) -> str:
     """Takes every branch, with a placeholder for each value. No text moves to another line."""
-    return _ACTION.sub(_stand_in, _without_comments(text))
+    return _ACTION.sub(_stand_in, text)
 
 
-def _without_comments(text: str) -> str:
+def without_comments(text: str) -> str:
+    """It comes before a text is split into documents, since a comment may show an example of one."""
     return _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
 
 
@@ -58,7 +59,6 @@ class _Block:
 
 def version_branches(text: str) -> Iterator[Branch]:
     """The branches that are rendered only for some versions. One may span several documents."""
-    text = _without_comments(text)
     blocks: list[_Block] = []
     line, position = 1, 0
     for action in _ACTION.finditer(text):
