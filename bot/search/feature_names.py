@@ -34,7 +34,8 @@ def is_gate_shaped(words: str, index: SearchIndex) -> bool:
     """Whether it is written as a gate's name, so that no other gate can be meant."""
     if _CAMEL_CASE.fullmatch(words):
         return True
-    return words.isalnum() and len(index.analyzer.word(words).parts) >= _PARTS_OF_A_GATE
+    is_field = words[:1].islower() and not words.islower()  # Such as backoffLimitPerIndex.
+    return words.isalnum() and not is_field and len(index.analyzer.word(words).parts) >= _PARTS_OF_A_GATE
 
 
 def feature_called(words: str, index: SearchIndex) -> Feature | None:

@@ -44,7 +44,7 @@ HERE = context(WORLD, watches=FLEET)
         ("should we hold off on 1.41.1", "risks 1.41.1"),
         ("is 1.41.1 safe for statefulsets", "risks 1.41.1"),
         ("what do I need to change before 1.42", "upgrade 1.41.6 1.42"),
-        ("which patch of 1.42 should I use", "upgrade 1.41.6 1.42 section:route"),
+        ("which patch of 1.42 should I use", "risks 1.42.0"),
         ("what's on by default in 1.41", "release 1.41 section:on"),
         ("how much longer can we stay on 1.41", "support 1.41"),
         ("does 1.41 still get security patches", "support 1.41"),

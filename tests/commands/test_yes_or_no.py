@@ -83,6 +83,7 @@ async def test_versions(question, word, fact):
     ("question", "word", "fact"),
     [
         ("1.41 on eks yet", "Yes", "2026-02-20"),
+        ("eks got 1.41 already?", "Yes", "2026-02-20"),
         ("is 1.41 missing from eks", "No", "2026-02-20"),
         ("when does 1.42 drop on eks", None, "no date is known"),
         ("when does eks drop 1.41", None, "2027-01-01"),
@@ -124,6 +125,8 @@ async def test_features(question, word, fact):
         ("is toys.k8s.io/v1beta1 enabled by default in 1.41", "Unknown", "works on 1.41"),
         ("is toys.k8s.io/v1alpha1 enabled by default in 1.40", "No", "if it is turned on"),
         ("does the 1.41 apiserver have --young", "No", "arrives in 1.42"),
+        ("last version that serves toys.k8s.io/v1beta1", None, "removed in 1.42"),
+        ("can i pass --stays on eks 1.41", None, "works on 1.41"),
         ("is --stays required in 1.41", None, "works on 1.41"),
         ("does the kubelet still export kubelet_waves_total in 1.42", "Yes", "works on 1.42"),
     ],

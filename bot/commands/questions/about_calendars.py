@@ -26,7 +26,7 @@ def about_calendars(message: Message, of_fleet: bool) -> Asked | None:
         return _released(message)
     if message.has(*OF_CONTENTS):
         return None
-    if message.has(Cue.NEWEST, Cue.BEHIND) or message.says("last"):
+    if message.has(Cue.NEWEST, Cue.BEHIND) or message.says(f"last|{PLACE} up to$"):
         return _newest(message, message.named)
     is_offered = message.provider and message.is_question and not message.has(Cue.FINE)
     if (message.has(Cue.DATE, Cue.RELEASED) or message.says("released|shipped") or is_offered) and not message.clusters:

@@ -31,9 +31,10 @@ def about_identifier(message: Message, context: LookupContext) -> Asked | None:
     """A bare name, or a name with a word such as "removed", is a search. That shows its history and its notes."""
     has_cue = message.has(*_OF_AN_END, *_OF_USE, *_STAGES)
     is_asked = (has_cue and (message.is_question or message.named)) or (message.is_question and message.named)
-    if not (is_asked or message.has(Cue.REPLACEMENT)) or len(message.named) > 1:
+    is_asked = is_asked or (has_cue and message.says("(?:last|first) (?:version|release)"))
+    if not (is_asked or message.has(Cue.REPLACEMENT)) or len(message.versions) > 1 or len(message.clusters) > 1:
         return None
-    understood = (*_UNDERSTOOD, Cue.BREAK, Cue.MOVE)
+    understood = (*_UNDERSTOOD, Cue.BREAK, Cue.MOVE, Cue.NEWEST)
     name = _identifier(message, message.topic(understood), context)
     if name is None and message.named:
         asked = message.asked_topic(understood)
@@ -46,8 +47,15 @@ def about_identifier(message: Message, context: LookupContext) -> Asked | None:
     if message.has(*_STAGES) and message.has(*_OF_AN_END) and "/" not in name:
         return None
     claim, negated = _claim(message)
-    # No source says whether a flag is required.
-    return Asked(" ".join(["works", name, *message.named]), claim, negated, fact_only=message.has(Cue.MUST))
+    # No source says whether a flag is required, or whether a provider lets its users set it.
+    may_be_barred = name.startswith("--") and message.has(Cue.ALLOWED) and _is_managed(message, context)
+    # A version that is named beside a cluster is where the cluster is going.
+    where = message.versions or message.clusters
+    return Asked(" ".join(["works", name, *where]), claim, negated, fact_only=message.has(Cue.MUST) or may_be_barred)
+
+
+def _is_managed(message: Message, context: LookupContext) -> bool:
+    return bool(message.provider) or any(watch.provider for watch in context.watches if watch.name in message.clusters)
 
 
 def _identifier(message: Message, topic: dict[int, str], context: LookupContext) -> str | None:
@@ -144,8 +152,7 @@ def about_feature(message: Message, context: LookupContext) -> Asked | None:
         negated = claim == "works"
         claim = "gate removed"
     # A provider decides which gates its users may set.
-    is_managed = message.provider or any(watch.provider for watch in context.watches if watch.name in message.clusters)
-    fact_only = bool(is_managed) and claim == "can be turned off"
+    fact_only = _is_managed(message, context) and claim == "can be turned off"
     return Asked(" ".join(["feature", name, *message.named]), claim, negated, fact_only)
 
 
@@ -210,4 +217,4 @@ def _claim(message: Message) -> tuple[Claim, bool]:
         return stage, message.says("out of")
     if message.has(Cue.ON) or message.says(f"on (?:in|on|for) {PLACE}"):
         return "on by default", False
-    return ("stable" if message.has(Cue.SAFE) else "works"), message.has(Cue.REFUSED)
+    return ("stable" if message.has(Cue.SAFE, Cue.READY) else "works"), message.has(Cue.REFUSED)

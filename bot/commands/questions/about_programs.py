@@ -99,7 +99,7 @@ def about_bundled(message: Message, context: LookupContext) -> Asked | None:
     # In "coredns 1.12", the version is not Kubernetes'. etcd and pause have no 1.x to confuse it with.
     if any(message.says(f"{re.escape(name)} {PLACE}") for name in names if name not in ("etcd", "pause")):
         return None
-    if not (message.is_question or message.has(Cue.BUNDLED) or message.says("versions?")):
+    if not (message.is_question or message.has(Cue.BUNDLED) or message.says("versions?|toolchain")):
         return None
     word = message.named[0]
     if message.provider and word in message.versions and not message.versions[word].provider:

@@ -132,11 +132,11 @@ def _risks(message: Message, context: LookupContext, is_move: bool) -> Asked | N
 
 
 def _best_patch(message: Message, context: LookupContext) -> Asked | None:
-    """A report's route names the lowest safe patch, with the reason."""
+    """The risks of a minor's first release name the patch to take, with the reason."""
     if not message.versions or not all(typed.bare for typed in message.versions.values()):
         return _risks(message, context, is_move=False)
-    upgrade = _upgrade(message, context)
-    return upgrade and Asked(f"{upgrade.command} section:route")
+    target = max(typed.version for typed in message.versions.values())
+    return Asked(message.command("risks", str(target)), "safe", fact_only=True)
 
 
 def _contents(message: Message, context: LookupContext) -> Asked | None:

@@ -96,7 +96,8 @@ OF_CONTENTS = (Cue.NEWS, Cue.FIX, Cue.DEPRECATED, Cue.STABLE, Cue.ON, Cue.BETA, 
 
 SHORTHAND = {
     "w/": "with", "w/o": "without", ">": "to", "&": "and", "+": "and", "til": "until", "b4": "before",
-    "rn": "now", "atm": "now", "ver": "version", "cp": "control-plane", "abt": "about", "thru": "through",
+    "rn": "now", "atm": "now", "ver": "version", "cp": "control-plane", "abt": "about", "btw": "between",
+    "thru": "through",
 }  # fmt: skip
 # These share a stem with a cue, and mean something else.
 NO_CUES = frozenset({"deployment", "deployments"})

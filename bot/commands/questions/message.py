@@ -177,7 +177,7 @@ class Message:
         if is_open or self.says(r"(?:which|what) \w+|how (?:many|much|long|far)"):
             return False
         is_inverted = any(verb in _VERBS and after in _PRONOUNS for verb, after in pairwise(words))
-        is_bare = all(word == PLACE or self._is_plain(word) for word in words)
+        is_bare = not self.provider and all(word == PLACE or self._is_plain(word) for word in words)
         is_asked = ("?" in self.text and not is_bare) or "if" in words or "whether" in words
         is_terse = self.says(f"{PLACE} (?:still )?(?:affected|vulnerable)")
         return (
