@@ -6,7 +6,7 @@ Nothing here needs Redis or Slack, so a lookup can run wherever there is a catal
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from bot.catalog.gaps import sync_gaps
 from bot.errors import Unavailable
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from bot.commands.context import Context
 
 Json = dict[str, Any]
+# How much of a report is given. A ticket has every section after the worst items. "all" has everything, once.
+Extent = Literal["opening", "ticket", "all"]
 
 _ITEMS_IN_JSON = 20  # Each command's own keys hold everything.
 
@@ -41,11 +43,16 @@ class LookupContext:
     now: datetime
     watches: tuple[Watch, ...] = ()  # The caller's own clusters.
     shared_watches: tuple[Watch, ...] = ()  # Those that other channels let everyone look up by name.
+    extent: Extent = "ticket"  # Outside Slack.
 
     @property
     def in_slack(self) -> bool:
-        """Slack gets one screen with buttons. Anywhere else gets the whole answer."""
+        """Slack gets a screen at a time, with buttons."""
         return False
+
+    @property
+    def opening_only(self) -> bool:
+        return self.in_slack or self.extent == "opening"
 
     @property
     def snapshot(self) -> Snapshot:

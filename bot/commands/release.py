@@ -55,7 +55,8 @@ async def _release(rest: str, context: LookupContext) -> Result:
     if match is None or match["group"] not in (None, *sections):
         raise BadInput(f"Name one release, such as 1.34.4, and at most one section: {', '.join(sections)}.")
     found, remarks = _find(match["version"], context)
-    group, page, whole = match["group"], int(match["page"] or 1), not context.in_slack
+    group, whole = match["group"], not context.opening_only
+    page = max(int(match["page"] or 1), 1) if context.in_slack or match["page"] else None
     minor = summarise(context.catalog, found.version, context.freshness, context.now) if is_minor else None
 
     def answer() -> Answer:
@@ -64,7 +65,7 @@ async def _release(rest: str, context: LookupContext) -> Result:
         if minor is None:
             return release_answer(found, remarks, whole)
         if group:
-            return minor_page(minor, group, None if whole else max(page, 1))
+            return minor_page(minor, group, page)
         return minor_answer(minor, found, remarks, whole)
 
     def json() -> Json:

@@ -56,8 +56,8 @@ def _answer(fleet: list[Risks], refused: dict[str, str], question: Question, con
         return fleet_risks(fleet, context.now, command, question.page, refused)
     if question.section:
         return risks_page(fleet[0], question.section, question.page if context.in_slack else None)
-    if not context.in_slack:
-        return risks_whole(fleet[0], context.now)
+    if not context.opening_only:
+        return risks_whole(fleet[0], context.now, ticket=context.extent == "ticket")
     if question.shared:
         return risks_shared(fleet[0], context.now)
     return risks_screen(fleet[0], context.now, acceptable=_is_own(fleet[0].chosen, context))

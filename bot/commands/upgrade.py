@@ -49,8 +49,8 @@ async def _upgrade(rest: str, context: LookupContext) -> Result:
 def _answer(report: UpgradeReport, question: Question, context: LookupContext, scan: Judgement | None) -> Answer:
     if question.section:
         return report_page(report, question.section, question.page if context.in_slack else None, scan)
-    if not context.in_slack:
-        whole = report_whole(report, context.now)
+    if not context.opening_only:
+        whole = report_whole(report, context.now, ticket=context.extent == "ticket")
         return _after_verdict(whole, scan, report) if scan else whole
     return (report_shared if question.shared else report_screen)(report, context.now, scan)
 

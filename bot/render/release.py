@@ -80,10 +80,12 @@ def _headline(found: Highlights) -> Line:
     return [name, f" has {_tally(found)}."]
 
 
-def group_answer(found: Highlights, group: str, number: int) -> Answer:
+def group_answer(found: Highlights, group: str, number: int | None) -> Answer:
+    """One page of a group, or all of it if there is no number."""
     title = f"{found.version}: {_title(group, found.groups[group])}"
-    shown, pager = paged(found.groups[group], _PAGE, number, f"release {found.version} section:{group}")
-    return Answer(title, [Heading(title), Bullets([_line(group, change, False) for change in shown]), *pager])
+    changes, command = found.groups[group], f"release {found.version} section:{group}"
+    shown, pager = paged(changes, _PAGE, number, command) if number else (changes, [])
+    return Answer(title, [Heading(title), Bullets([_line(group, change, not number) for change in shown]), *pager])
 
 
 def newest_answer(releases: Sequence[Highlights], newest: Sequence[Version], remarks: Sequence[str]) -> Answer:

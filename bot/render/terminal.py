@@ -2,10 +2,25 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from bot.render.answer import Answer, Aside, Block, Bullets, Controls, Heading, Line, Span, Text, spans
+from bot.render.answer import (
+    Answer,
+    Aside,
+    Block,
+    Bullets,
+    Button,
+    Controls,
+    Heading,
+    Line,
+    Span,
+    Text,
+    bold,
+    code,
+    spans,
+)
 from bot.text import printable
 
 if TYPE_CHECKING:  # A pipe or a log gets plain text, and need not wait for Rich to be imported.
@@ -14,7 +29,25 @@ if TYPE_CHECKING:  # A pipe or a log gets plain text, and need not wait for Rich
 
 _STYLES = {"bold": "bold", "italic": "italic", "code": "cyan", "pre": "cyan"}
 _MARKDOWN_MARKS = re.compile(r"[\\`*\[\]<>&~|]|(?<!\w)_|_(?!\w)|^[#+=-]", re.M)
+_OPENS_SECTION = re.compile(r"(?P<report>.+) section:(?P<name>\S+)")
+_COUNT = re.compile(r"\d[\d,]*")
 _MENTION = re.compile(r"(?<!\w)@(?=\w)")
+
+
+def with_section_commands(answer: Answer, options: str = "") -> Answer:
+    """A terminal shows no buttons, so this ends by saying what to type for each one that opens a section."""
+    buttons = [block.button for block in answer.blocks if isinstance(block, Text)]
+    controls = [item for block in answer.blocks if isinstance(block, Controls) for item in block.items]
+    report, names = "", []
+    for button in (*buttons, *controls):
+        if isinstance(button, Button) and (opens := _OPENS_SECTION.fullmatch(button.command)):
+            count = _COUNT.search(button.label)
+            report = f"k8snotes {opens['report']}{options}"
+            names.append(f"{opens['name']} ({count[0]})" if count else opens["name"])
+    if not names:
+        return answer
+    ways = [bold("Sections: "), ", ".join(names), "\nTo see one: ", code(f"{report} section:NAME")]
+    return replace(answer, blocks=[*answer.blocks, Text([ways, "\nTo see everything: ", code(f"{report} --all")])])
 
 
 def to_terminal(answer: Answer) -> "RenderableType":

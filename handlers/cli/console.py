@@ -31,9 +31,11 @@ from handlers.cli.session import (
     print_result,
     run_in_channel,
     warn,
+    with_extent,
 )
 
 _FIRST_QUESTION = "cert rotation"
+_REPORTS = ("upgrade", "risks", "release")
 _EXAMPLE = Text(bold("Example data: these notes are invented, and say nothing of real Kubernetes."))
 
 
@@ -48,15 +50,20 @@ def ask(
     text = " ".join(words)
 
     async def answer(context: Context) -> None:
-        parsed = parse_command(text, context, COMMANDS)
+        parsed = parse_command(text.removesuffix(" --all"), context, COMMANDS)
+        # Only a report takes `--all`. In `kubectl delete --all`, it is a word to search for.
+        everything = text.endswith(" --all") and parsed.command.name in _REPORTS
+        if text.endswith(" --all") and not everything:
+            parsed = parse_command(text, context, COMMANDS)
+        context = with_extent(context, everything, is_document=as_json)
         named = COMMANDS.get(words[0].lower())
         # An option that keeps a command's words from fitting it must not turn them into a search.
-        if named and named.example and not named.fits(" ".join(words[1:]), context):
+        if named and named.example and not (everything or named.fits(" ".join(words[1:]), context)):
             refuse_options(named.name, words)
         if limit and parsed.command is SEARCH:
             print_result(with_data_age(search_result(parsed.rest, context, limit), context), as_json)
         elif result := await result_of(parsed, context):
-            print_result(result, as_json)
+            print_result(result, as_json, channel=channel)
 
     refuse_options("ask", words, allow_flags=True)
     if channel or team:

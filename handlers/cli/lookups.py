@@ -11,7 +11,7 @@ from bot.commands.show import SHOW
 from bot.commands.status import STATUS
 from bot.render.change import change_json
 from handlers.cli.options import FleetChannel, Team
-from handlers.cli.session import AsJson, load_context, print_json, run_lookup
+from handlers.cli.session import AsJson, Everything, load_context, print_json, run_lookup
 
 
 def show(
@@ -29,9 +29,10 @@ def release(
         ),
     ] = None,
     as_json: AsJson = False,
+    everything: Everything = False,
 ) -> None:
     """What matters in a release."""
-    run_lookup(RELEASE, " ".join(words or ()), as_json)
+    run_lookup(RELEASE, " ".join(words or ()), as_json, everything=everything)
 
 
 def feature(

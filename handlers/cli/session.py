@@ -23,7 +23,7 @@ from bot.errors import BadInput, Failure, Unavailable
 from bot.model.source import Freshness
 from bot.model.version import parse_version, split_range
 from bot.render.answer import Answer
-from bot.render.terminal import to_markdown, to_terminal, to_text
+from bot.render.terminal import to_markdown, to_terminal, to_text, with_section_commands
 from bot.settings import Settings, load_settings
 from bot.store.catalog_folder import CatalogFolder
 from bot.store.catalog_store import CatalogStore
@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from bot.store.connection import Store
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Everything = Annotated[bool, typer.Option("--all", help="Print every section, and not only the opening.")]
 
 # These answer from the notes alone, so they do not wait while a first sync fetches the references.
 NEED_ONLY_NOTES = frozenset({"search", "show", "release", "fixed", "status"})
@@ -261,16 +262,18 @@ def run_lookup(
     as_markdown: bool = False,
     channel: str | None = None,
     team: str | None = None,
+    everything: bool = False,
 ) -> None:
     if as_json and as_markdown:
         raise BadInput("Choose one of --json and --markdown.")
 
     async def answer(context: Context) -> None:
+        context = with_extent(context, everything, is_document=as_json or as_markdown)
         if found := await command.run(rest, context):
             result = Result.of(found)
             if isinstance(command, Lookup):
                 result = with_data_age(result, context)
-            print_result(result, as_json, as_markdown)
+            print_result(result, as_json, as_markdown, channel)
 
     if channel or team:
         run_in_channel(answer, channel, team, rest)
@@ -280,14 +283,21 @@ def run_lookup(
     asyncio.run(answer(context))
 
 
-def print_result(result: Result, as_json: bool, as_markdown: bool = False) -> None:
+def with_extent(context: Context, everything: bool, is_document: bool) -> Context:
+    """Someone at a terminal gets a report's opening, while JSON and Markdown have every section."""
+    if everything:
+        return replace(context, extent="all")
+    return replace(context, extent="ticket" if is_document else "opening")
+
+
+def print_result(result: Result, as_json: bool, as_markdown: bool = False, channel: str | None = None) -> None:
     if as_json:
         for document in result.json():
             print_json(document)
     elif as_markdown:
         sys.stdout.write(to_markdown(result.answer()))
     else:
-        print_answer(result.answer())
+        print_answer(with_section_commands(result.answer(), f" --channel {channel}" if channel else ""))
 
 
 def print_either(answer: Answer, document: object, as_json: bool) -> None:

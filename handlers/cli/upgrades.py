@@ -9,7 +9,7 @@ from bot.commands.plan import PLAN
 from bot.commands.risks import RISKS
 from bot.commands.upgrade import UPGRADE
 from handlers.cli.options import FleetChannel, Team, refuse_options
-from handlers.cli.session import AsJson, run_lookup
+from handlers.cli.session import AsJson, Everything, run_lookup
 
 AsMarkdown = Annotated[bool, typer.Option("--markdown", help="Print a Markdown checklist, for a ticket.")]
 _VERSIONS = "Such as 1.34.1. With --channel, clusters too, and by default all of them."
@@ -38,10 +38,11 @@ def upgrade(
     as_markdown: AsMarkdown = False,
     channel: FleetChannel = None,
     team: Team = None,
+    everything: Everything = False,
 ) -> None:
     """What an upgrade brings and takes away, worst first."""
     refuse_options("upgrade", words)
-    run_lookup(UPGRADE, " ".join(words), as_json, as_markdown, channel, team)
+    run_lookup(UPGRADE, " ".join(words), as_json, as_markdown, channel, team, everything)
 
 
 def risks(
@@ -50,9 +51,10 @@ def risks(
     as_markdown: AsMarkdown = False,
     channel: FleetChannel = None,
     team: Team = None,
+    everything: Everything = False,
 ) -> None:
     """A version's CVEs, known regressions, patches behind and end of life."""
-    run_lookup(RISKS, " ".join(words or ()), as_json, as_markdown, channel, team)
+    run_lookup(RISKS, " ".join(words or ()), as_json, as_markdown, channel, team, everything)
 
 
 def fixed(

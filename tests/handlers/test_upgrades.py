@@ -75,3 +75,15 @@ async def test_a_report_that_could_not_be_shared_is_kept_and_says_so(bot, resync
     assert "not shared" in text_of(reply)
     assert not reply.get("delete_original")
     assert not reply["replace_original"]
+
+
+@pytest.mark.usefixtures("notes")
+async def test_a_terminal_gets_the_opening_and_how_to_see_the_rest(site):
+    opening = (await site.run("upgrade", "1.40.1", "1.41.0")).stdout
+    assert "Worst first" in opening
+    assert "urgent (12)" in opening
+    assert "k8snotes upgrade 1.40.1 1.41.0 section:NAME" in opening
+    for command in (("upgrade", "1.40.1", "1.41.0"), ("ask", "release", "1.41.0")):
+        everything = (await site.run(*command, "--all")).stdout
+        assert [everything.count(f"empty drawer {n}.") for n in range(20, 32)] == [1] * 12
+        assert "section:NAME" not in everything

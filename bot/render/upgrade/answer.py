@@ -94,7 +94,7 @@ def report_page(report: UpgradeReport, name: str, number: int | None, scan: Judg
     blocks = [Aside(f"{_title(report)} {report.scope}".strip()), *body]
     if name == "route" and report.bundled:
         blocks.append(Aside(bundled_line(report.bundled)))
-    if name == "cves" and report.cves_unknown and number:
+    if name == "cves" and report.cves_unknown:
         label = f"Undetermined ({len(report.cves_unknown)})"
         blocks.append(Controls([Button(label, f"{report_command(report)} section:undetermined")]))
     if name == "bugs" and report.lesser_bugs and number:
@@ -106,7 +106,9 @@ def report_page(report: UpgradeReport, name: str, number: int | None, scan: Judg
 
 def report_whole(report: UpgradeReport, now: datetime, ticket: bool = True) -> Answer:
     """Every section. A `ticket` begins by repeating the worst items, and leaves out what is folded away."""
-    every = report_sections(report, Depth.WHOLE)
+    lost = {bug.change.id for bug in report.lost}
+    other_issues = [bug for bug in report.known_issues if bug.change.id not in lost]
+    every = report_sections(replace(report, known_issues=other_issues), Depth.WHOLE)
     blocks = [Heading(_title(report)), *_assumptions(report, now)]
     if ticket and (worst := priority_lines(report, _ITEMS_IN_TICKET, words=_WORDS)):
         blocks += [Heading("Worst first"), Bullets(worst)]
@@ -114,6 +116,9 @@ def report_whole(report: UpgradeReport, now: datetime, ticket: bool = True) -> A
     if report.bundled:
         blocks.append(Text(bundled_line(report.bundled)))
     blocks += sections.whole(each for each in every if not (ticket and each.name in ("managed", "folded")))
+    if repeated := len(report.known_issues) - len(other_issues):
+        blocks.append(Aside(f"The lost fixes include {counted(repeated, 'more known regression')}."))
+        every = [section for section in every if section.name != "issues"]  # It must not say that none was found.
     blocks += [Heading("Support and order"), _closing(report, Depth.WHOLE), *sections.nothing_found(every)]
     blocks += small_print(hidden_notes_sentence(report, Depth.WHOLE) if ticket else "")
     return Answer(_summary(report, None), [*blocks, *sections.not_checked(report.gaps, Depth.WHOLE)])
@@ -142,7 +147,7 @@ def _screen(report: UpgradeReport, now: datetime, scan: Judgement | None, contro
     """A scan's verdict, and then the ranked items, take whatever room the fixed parts leave."""
     command, brief = report_command(report), bool(scan and scan.breaks)
     every = [section for section in _sections(report, Depth.SCREEN, scan) if section.name != "route"]
-    head: list[Block] = [Heading(_title(report))]
+    head: list[Block] = [Heading(f"{_title(report)}: {scan.verdict}" if scan else _title(report))]
     tail = [
         *cves_on_screen(report),
         _buttons(report, every, command),
