@@ -8,6 +8,7 @@ from bot.catalog.gates import gate_gaps
 from bot.check.finding import Finding
 from bot.check.upgrade import Upgrade
 from bot.check.usage import (
+    NO_PROGRAM,
     PATCH_TARGET,
     SETTINGS,
     UNNAMED,
@@ -131,7 +132,7 @@ def recognised(inventory: Inventory) -> list[str]:
     objects = [use for use in objects if not use.api_version.startswith(_KUSTOMIZE)]
     counts = Counter({"object": len(objects)})
     counts.update(f"{settings.component} configuration" for settings in inventory.of("configuration file"))
-    counts.update(f"{flag.component} flag".strip() for flag in inventory.of("flag"))
+    counts.update(f"{flag.component} flag".strip() for flag in _surely_own(inventory.of("flag")))
     counts["feature gate"] = inventory.count("gate")
     counts["etcd flag"] = inventory.count("etcd flag")
     counts["add-on"] = len(_add_ons(inventory))
@@ -147,6 +148,11 @@ def recognised(inventory: Inventory) -> list[str]:
         return found
     names = sum(is_distinctive(usage.name) for usage in inventory.of("name"))
     return [f"{counted(names, 'name')} from the notes"] if names else []
+
+
+def _surely_own(flags: list[Usage]) -> list[Usage]:
+    """Any tool's file may have `args`, and those alone must not make a folder pass for checked."""
+    return [flag for flag in flags if flag.uncertainty != NO_PROGRAM]
 
 
 def unchecked(inventory: Inventory, findings: list[Finding]) -> list[str]:
@@ -166,7 +172,8 @@ def unchecked(inventory: Inventory, findings: list[Finding]) -> list[str]:
     if inventory.untyped:
         places = [f"{place.file}:{place.line}" for place in inventory.untyped]
         sentences.append(f"No API version and kind could be read for the object at {_listed(places)}.")
-    if unnamed := sum(flag.component == UNNAMED and flag.name != "--feature-gates" for flag in inventory.of("flag")):
+    flags = _surely_own(inventory.of("flag"))
+    if unnamed := sum(flag.component == UNNAMED and flag.name != "--feature-gates" for flag in flags):
         sentences.append(f"No program is named for {counted(unnamed, 'flag')}. Put its name first to be sure.")
     return sentences
 
@@ -188,7 +195,7 @@ def caveats(inventory: Inventory) -> list[str]:
         sentences.append(
             f"No list of flags is read for {listed(unlisted)}, so a removed one is found only if a note names it."
         )
-    if inventory.other_programs:
+    if inventory.other_programs or any(flag.uncertainty == NO_PROGRAM for flag in inventory.of("flag")):
         sentences.append("The flags and gates of programs other than Kubernetes' own were not checked.")
     reading_a_file = {usage.component for usage in inventory.of(*SETTINGS) if "config" in usage.settings}
     for component in sorted(reading_a_file - _with_files(inventory) - {"kubectl"}):

@@ -102,6 +102,9 @@ def test_what_the_start_refuses_is_not_an_unnamed_programs(text, expected):
         "$K rollout status daemonset kubelet --old",
         'mv /opt/bin/kubelet "$BACKUP" --old',
         "kubelet --version",
+        "make_certificate kubelet ${DIR}/kubelet.conf",
+        "kube-apiserver --enable-admission-plugins=${OldGuard_LIST},$OldGuard",
+        "image: {repository: example.com/web}\nextraArgs: {feature-gates: Gone=true}",
         POD + "  - {name: manager, args: [--old]}",
     ],
 )
@@ -120,6 +123,10 @@ def test_other_programs_flags_are_silent(text):
 )
 def test_a_component_is_known_though_its_image_is_templated(container):
     assert found(f"{POD}  - {container}\n    args: [--config=a, --old]\n") == [("breaks", "--old")]
+
+
+def test_another_tools_arguments_do_not_pass_for_a_check():
+    assert report("repos:\n- hooks:\n  - {id: lint, args: [--fix]}").is_empty
 
 
 def test_the_target_of_a_patch_is_judged_and_is_no_object():
@@ -154,6 +161,7 @@ def test_a_dashboard_counts_as_checked():
 
 PROBE = "  - name: a\n    livenessProbe: {httpGet: {host: localhost, port: 80}}\n"
 SCHEDULER = "apiVersion: kubescheduler.config.k8s.io/v1\nkind: KubeSchedulerConfiguration\n"
+ROLE = "node-role.kubernetes.io/"
 CLASS = "apiVersion: storage.k8s.io/v1\nkind: StorageClass\nprovisioner: "
 INGRESS = "apiVersion: networking.k8s.io/v1\nkind: Ingress\nmetadata:\n  annotations:\n    "
 
@@ -170,6 +178,13 @@ INGRESS = "apiVersion: networking.k8s.io/v1\nkind: Ingress\nmetadata:\n  annotat
         (28, POD + "  - {name: hcloud-cloud-controller-manager, args: [--cloud-provider=hcloud]}", []),
         (28, "cloud-controller-manager --cloud-provider=aws", []),
         (33, "web:\n  args: [--cloud-provider=azure]", []),
+        (30, "kube-proxy --v=2", []),
+        (33, "kubelet --config=a --container-runtime-endpoint=a", []),
+        (30, "kube-proxy --proxy-mode=$MODE", ["review line 1: Not set for kube-proxy"]),
+        (35, "kube-apiserver --v=2", []),
+        (35, "kube-apiserver --audit-log-path=a --audit-log-maxage=7", ["review line 1: Not set for kube-apiserver"]),
+        (25, f"tolerations: [{{key: {ROLE}master}}]", ["review line 1: A note of 1.26"]),
+        (25, f"tolerations: [{{key: {ROLE}master}}, {{key: {ROLE}control-plane}}]", []),
         (33, CLASS + "kubernetes.io/gce-pd", ["later line 3: In-tree provisioner deprecated since 1.17."]),
         (33, INGRESS + "kubernetes.io/ingress.class: a", ["later line 5: Label or annotation deprecated"]),
         (33, INGRESS + "scheduler.alpha.kubernetes.io/critical-pod: ''", ["later line 5: Label or annotation removed"]),

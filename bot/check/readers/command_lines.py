@@ -62,6 +62,7 @@ _KUBECTL_VERBS = {"get", "describe", "logs", "rollout", "delete", "patch", "edit
 _VARIABLE_PART = re.compile(rf"{PLACEHOLDER}|[$<]|\{{[{{%]")
 _DATA_FOLDERS = ("/var/", "/etc/", "/run/", "/mnt/", "/data/", "/host/", "/rootfs/")
 _UNSTABLE_API = re.compile(r"(?<![\w./-])[a-z][a-z0-9.-]{0,80}/v\d{1,2}(?:alpha|beta)\d{1,2}\b")
+_PLUGIN = re.compile(r"(?<![\w${(])[A-Z][A-Za-z0-9]{2,79}\b")  # No part of a variable's name.
 _PLUGIN_FLAGS = ("--enable-admission-plugins", "--disable-admission-plugins", "--admission-control")
 _TRUTH = dict.fromkeys(("true", "t", "1", "yes", "on"), "true")
 _TRUTH |= dict.fromkeys(("false", "f", "0", "no", "off"), "false")
@@ -174,11 +175,12 @@ class CommandReader:
             return
         if component != OTHER:
             kept = kept_value(value.text.strip("\"'"), name in FLAGS)
-            self.add("flag", name, line, component=component, value=kept, subcommand=subcommand, as_field=field)
+            doubt = NO_PROGRAM if self.may_be_foreign and not component else ""
+            self.add("flag", name, line, doubt, component=component, value=kept, subcommand=subcommand, as_field=field)
             if name == "--feature-gates":
                 self.gates(value, component)
             elif name in _PLUGIN_FLAGS:
-                for plugin in GATE_NAME.findall(value.text):
+                for plugin in _PLUGIN.findall(value.text):
                     self.add("admission plugin", plugin, value.line)
             elif name == "--proxy-mode":
                 self.proxy_mode(value)
@@ -222,7 +224,7 @@ def _starts_it(arguments: Sequence[Scalar], flags: set[str]) -> bool:
     """Neither `kubelet --version` nor a sentence such as "kubelet will restart" shows how a component runs."""
     if flags:
         return flags.isdisjoint(("version", "help")) or len(flags) > 1
-    return not arguments or bool(_VARIABLE_PART.search(arguments[0].text))
+    return not arguments or (bool(_VARIABLE_PART.match(arguments[0].text)) and "/" not in arguments[0].text)
 
 
 def etcd_flag_name(word: str) -> str | None:
@@ -323,8 +325,8 @@ def _after(word: Scalar, offset: int) -> Scalar:
 def read_container(container: Mapping, owner: str, commands: CommandReader) -> None:
     """`owner` gets the flags of a container that names no program at all."""
     image = _image(container.get("image"))
-    if image and not _VARIABLE_PART.search(image.rpartition("/")[2].partition(":")[0]):
-        owner = programs.by_path(image) or OTHER
+    if program := program_of_image(container):
+        owner = program
     elif image or container.text("name"):  # A template or a patch leaves the image open.
         owner, commands = _by_container_name(container.text("name"), image), commands.maybe_foreign()
         image = image if "hyperkube" in image else ""
@@ -345,6 +347,14 @@ def read_container(container: Mapping, owner: str, commands: CommandReader) -> N
     for variable in environment.items if isinstance(environment, Items) and program != OTHER else ():
         if isinstance(variable, Mapping) and (value := scalars(variable.get("value"))):
             commands.variable(variable.text("name"), value, program)
+
+
+def program_of_image(holder: Mapping) -> str | None:
+    """None if there is no image, or a template chooses its name."""
+    image = _image(holder.get("image"))
+    if not image or _VARIABLE_PART.search(image.rpartition("/")[2].partition(":")[0]):
+        return None
+    return programs.by_path(image) or OTHER
 
 
 def _by_container_name(name: str, image: str) -> str:

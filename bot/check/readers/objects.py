@@ -8,7 +8,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from bot.check.readers import limits, programs
-from bot.check.readers.command_lines import API_VERSION, GATE_NAME, KIND, CommandReader, read_container
+from bot.check.readers.command_lines import (
+    API_VERSION,
+    GATE_NAME,
+    KIND,
+    CommandReader,
+    program_of_image,
+    read_container,
+)
 from bot.check.readers.components import KOPS_GROUPS, field_names, read_arguments, read_etcd, read_gates, read_kops
 from bot.check.readers.fields import FieldReader
 from bot.check.readers.kinds import (
@@ -25,7 +32,7 @@ from bot.check.readers.outline import IGNORED_KEYS
 from bot.check.readers.pins import AMI_KEYS, read_file_pins, read_image, read_node_image, read_object_pins
 from bot.check.readers.programs import OTHER
 from bot.check.readers.text import clean, decode
-from bot.check.readers.tree import Items, Mapping, Node, Scalar, scalars
+from bot.check.readers.tree import Items, Mapping, Node, Scalar, mappings, scalars
 from bot.check.usage import LAST_APPLIED, UNNAMED, WORKLOADS
 from bot.model.lifecycle import is_custom_api
 
@@ -50,7 +57,7 @@ _KUBEADM_KEYS = {"apiServer", "controllerManager", "scheduler", "etcd", "network
 _KUBEADM_KEYS |= {"featureGates", "controlPlaneEndpoint", "clusterName", "certificatesDir", "imageRepository"}
 _CLUSTER_GROUPS = ("kind.x-k8s.io/", "kind.sigs.k8s.io/", "k0s.k0sproject.io/")
 # Keys whose meaning depends on where they stand, so they are never remembered as ordinary.
-_CONTEXTUAL_KEYS = _ARGUMENT_KEYS | {"clusterConfiguration", "items", "annotations"}
+_CONTEXTUAL_KEYS = _ARGUMENT_KEYS | {"clusterConfiguration", "items", "annotations", "tolerations"}
 # Keys that show a fragment to be a Helm chart's values.
 _CHART_KEYS = {"image", "replicaCount", "resources", "nodeSelector", "tolerations", "serviceAccount", "global", "rbac"}
 _WORKLOAD_KEYS = _CHART_KEYS | {"enabled", "replicas"}
@@ -123,6 +130,8 @@ class ObjectReader:
             return scope
         if keys & _CHART_KEYS and keys.isdisjoint(("command", "args")):
             self._commands = self._commands.maybe_foreign()
+            if scope.owner == UNNAMED and program_of_image(root) == OTHER:  # A chart's values name its program.
+                return scope._replace(owner=OTHER)
         if all(GATE_NAME.fullmatch(key) and root.text(key).lower() in ("true", "false") for key in keys):
             read_gates(root, scope.owner, self._commands)
         return scope._replace(cluster=keys <= _KUBEADM_KEYS)
@@ -233,6 +242,8 @@ class ObjectReader:
         # Many tools name their arguments as kubeadm does, and its notes are not about theirs.
         is_borrowed = name in _ARGUMENT_KEYS and not scope.kind.endswith("Configuration")
         noted = not is_borrowed and self._names.key(key, parent, scope.kind, scope.owner)
+        if name == "tolerations" and _tolerates_old_and_new(value):
+            return None
         if name == "items" and scope.top:
             return _Scope(top=True, listed=scope.listed)
         if name == "etcd" and scope.cluster and isinstance(value, Mapping):
@@ -339,6 +350,13 @@ class ObjectReader:
 
 def _may_hold_file_or_script(text: str) -> bool:
     return "\n" in text or '":' in text or "apiVersion" in text or ("--" in text and "kube" in text.lower())
+
+
+def _tolerates_old_and_new(tolerations: Node) -> bool:
+    """Charts tolerate a taint under its old name and its new one, or every taint, so as to suit any cluster."""
+    keys = {each.text("key") for each in mappings(tolerations)}
+    roles = {key for key in keys if key.startswith("node-role.kubernetes.io/")}
+    return "" in keys or len(roles) > 1
 
 
 def _is_workload(node: Node | None) -> bool:

@@ -14,6 +14,7 @@ from bot.model.version import minor_name
 _KEY = re.compile(r"[A-Za-z][\w-]*")  # Patches and templates have others, such as `$patch`.
 _ALIAS = re.compile(r"alias for (\w+)")
 _MARKER = re.compile(r"^\W*deprecated\W+|\s*More info:.*", re.I)
+_OPTIONAL_PROXY_MODES = ("ipvs", "nftables")
 
 _Notes = dict[tuple[str, str, int], Event]  # By key, step and minor.
 
@@ -133,8 +134,20 @@ def judge_unset(inventory: Inventory, upgrade: Upgrade) -> Iterator[Finding]:
             # A page gives the flag's default, and a file's field may have another, under another name.
             if is_set_by_flag or event.commands or (files and event.source == "flag reference"):
                 continue
+            if _tunes_unused_feature(event.name, component, inventory, upgrade):
+                continue
             finding = _new_default_finding(event, component, upgrade)
             yield from (finding.at(settings) for settings in whole if name not in settings.settings)
+
+
+def _tunes_unused_feature(name: str, component: str, inventory: Inventory, upgrade: Upgrade) -> bool:
+    """`--audit-log-maxage` does nothing without `--audit-log-path`, or `--ipvs-scheduler` in another proxy mode."""
+    given = {flag.name: flag.value for flag in inventory.of("flag") if flag.component == component}
+    page, path_flag = upgrade.flag_page(component), f"{name.rpartition('-')[0]}-path"
+    if page and path_flag in page.flags:
+        return path_flag not in given
+    mode = name.lstrip("-").partition("-")[0]
+    return mode in _OPTIONAL_PROXY_MODES and given.get("--proxy-mode", "") not in (mode, None)
 
 
 def _new_defaults(component: str, upgrade: Upgrade) -> dict[str, Event]:

@@ -95,6 +95,8 @@ class NoteRules:
         """A note that was understood is judged elsewhere, and one about another value is not about this flag."""
         if self._has_event(flag.name, change) or (flag.name, change.id) in self._restricted:
             return False
+        if change.text.lower().startswith("kubeadm:"):  # It changes what it passes, and the component keeps the flag.
+            return False
         return flag.value is None or not mention.values or flag.value in mention.values
 
     def _name_finding(self, name: str, kind: str, component: str, parent: str) -> Finding | None:
