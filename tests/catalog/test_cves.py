@@ -18,9 +18,9 @@ def body(affected, fixed=""):
 
 
 def verdict(cve, version):
-    answer, first, reason = cve_verdict(cve, Version.parse(version))
-    assert reason.endswith(".")
-    return f"{answer} {first}"
+    status = cve_verdict(cve, Version.parse(version))
+    assert status.reason.endswith(".")
+    return f"{status.answer} {status.first_fixed}"
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """After a restore, each channel hears of what it was owed, and of nothing else."""
 
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 
 import msgspec
 import pytest
@@ -8,12 +8,12 @@ import pytest
 from bot.commands import channels
 from bot.commands.backups import back_up, restore
 from bot.errors import BadInput
-from bot.model.components import RunningComponent
+from bot.model.components import RunningAddOn, RunningComponent, ScanSummary
 from bot.model.connection import ClusterConnection, UpgradeReadiness
 from bot.model.inventory import ClusterInventory, FlagUse
-from bot.model.subscription import MAX_SUBSCRIPTIONS, Group
+from bot.model.subscription import MAX_SUBSCRIPTIONS, Group, Timetable
 from bot.model.version import Version
-from bot.model.watch import Ack, Fleet, Watch
+from bot.model.watch import Ack, Fleet, VersionChange, Watch, WeeklyPlan
 from bot.notifications.backup_file import read_backup
 from bot.slack.digests import DigestQueuer
 from bot.slack.warnings import WarningQueuer
@@ -105,8 +105,11 @@ async def test_every_field_of_a_watch_a_fleet_and_a_cluster_comes_back(store, re
     then, version = datetime(2026, 1, 1, tzinfo=UTC), Version(34, 1)
     watch = Watch("C1", "prod", version, then, "AKS", date(2031, 3, 31), Group("S1", "team"), Group("S2", "oncall"))
     watch = msgspec.structs.replace(watch, components=(RunningComponent("kubelet", Version(33, 2), 1, ("Node a",)),))
-    watch = msgspec.structs.replace(watch, emulated_minor=33)
+    scan = ScanSummary((RunningAddOn("cilium", "1.15.2", 1, ("DaemonSet cilium",)),), True, ("windows",))
+    last_change = VersionChange(Version(33, 5), then)
+    watch = msgspec.structs.replace(watch, emulated_minor=33, scan=scan, last_change=last_change)
     fleet = Fleet("T1", "C1", (watch,), True, (Ack("CVE-2020-8554", "U1", then, "No tenants"),), watch.page, watch.ping)
+    fleet = msgspec.structs.replace(fleet, weekly_plan=WeeklyPlan(Timetable(time(9), "UTC", 0), "U1", then))
     for value in (watch, fleet):  # A new field must be given a value here.
         assert all(msgspec.structs.astuple(value))
     links = {"prod": ClusterConnection("0a" * 32, then, UpgradeReadiness("g", version, Version(35), ("--knob",)))}
