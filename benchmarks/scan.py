@@ -1,5 +1,6 @@
 """Scanning a large cluster, and judging a fleet: `python -m benchmarks.scan MIRROR [WORKLOADS]`.
 
+With `--released PROGRAM`, that build scans the same cluster in each round.
 It needs Linux, and etcd, kube-apiserver and kubectl on PATH.
 """
 
@@ -7,7 +8,6 @@ import asyncio
 import json
 import os
 import subprocess
-import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 from pydantic import SecretStr
 
 from benchmarks.api_server import MISSING, ApiServer, api_server
-from benchmarks.harness import PROGRAM, Installation, Server, installation
+from benchmarks.harness import PROGRAM, Installation, Server, argument_parser, installation
 from bot.commands.connect import hashed
 from bot.model.connection import ClusterConnection
 from bot.settings import Settings
@@ -30,6 +30,7 @@ _NAMESPACES = 100
 _FLEET = 50
 _METRICS = 3000  # In each of the fleet's inventories, which makes it over 500 kB.
 _ROUNDS = 3
+_OPTIONS = ("--inventory", "--json")
 
 
 class _Run(NamedTuple):
@@ -80,7 +81,21 @@ def _run(command: list[str], env: dict[str, str], output: Path) -> _Run:
     return _Run(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000)
 
 
-def _scale(site: Installation, workloads: int) -> dict[str, Any]:
+def _compare(released: str, env: dict[str, str], output: Path) -> None:
+    """The other build gets a store of its own, since it may not read this one's."""
+    its_env = env | {"REDIS_URL": "", "K8SNOTES_DATA_DIR": str(output.with_name("released"))}
+    subprocess.run([released, "sync"], cwd=output.parent, env=its_env, capture_output=True)
+    for option in _OPTIONS:
+        rounds = [
+            (_run([PROGRAM, "scan", option], env, output), _run([released, "scan", option], its_env, output))
+            for _ in range(_ROUNDS)
+        ]
+        clock = median(ours.seconds / theirs.seconds for ours, theirs in rounds)
+        cpu = median(ours.cpu / theirs.cpu for ours, theirs in rounds)
+        print(f"scan {option}: {clock:.2f} times the other build by the clock, {cpu:.2f} in CPU; target 1.2")
+
+
+def _scale(site: Installation, workloads: int, released: str | None) -> dict[str, Any]:
     """Returns the inventory."""
     with tempfile.TemporaryDirectory() as folder, api_server(Path(folder)) as cluster:
         _furnish(cluster, workloads)
@@ -90,11 +105,12 @@ def _scale(site: Installation, workloads: int) -> dict[str, Any]:
         print(f"the inventory of {workloads:,} workloads: {output.stat().st_size / 1000:.0f} kB; target 1,000")
         names = ",".join(name for name in inventory["read"] if not name.startswith("configmaps/"))
         kubectl = [*cluster.command, "get", names, "--all-namespaces", "-o", "json"]
-        options = ("--inventory", "--json")
-        commands = [kubectl, *([PROGRAM, "scan", option] for option in options)]
+        commands = [kubectl, *([PROGRAM, "scan", option] for option in _OPTIONS)]
         rounds = [[_run(command, env, output) for command in commands] for _ in range(_ROUNDS)]
+        if released:
+            _compare(released, env, output)
     print(f"kubectl get -o json: {median(each[0].seconds for each in rounds):.1f} s, {rounds[0][0].megabytes:.0f} MB")
-    for index, option in enumerate(options, 1):
+    for index, option in enumerate(_OPTIONS, 1):
         clock = median(each[index].seconds / each[0].seconds for each in rounds)
         cpu = median(each[index].cpu / each[0].cpu for each in rounds)
         print(f"scan {option}: {clock:.2f} times that by the clock, {cpu:.2f} in CPU; target 2")
@@ -136,10 +152,10 @@ async def _fleet(site: Installation, ours: Server, inventory: dict[str, Any]) ->
     print(f"  their median: {median(acks) * 1000:.0f} ms, against {median(idle) * 1000:.0f} ms when idle")
 
 
-async def _main(mirror: Path, workloads: int) -> None:
+async def _main(mirror: Path, workloads: int, released: str | None) -> None:
     async with installation(mirror) as site:
         await asyncio.to_thread(subprocess.run, [PROGRAM, "sync"], cwd=site.home, env=site.env, capture_output=True)
-        inventory = await asyncio.to_thread(_scale, site, workloads)
+        inventory = await asyncio.to_thread(_scale, site, workloads, released)
         ours = await site.start(PROGRAM, "serve", K8SNOTES_SYNC_INTERVAL="5")
         await ours.answers("/readyz")
         await _fleet(site, ours, inventory)
@@ -148,4 +164,7 @@ async def _main(mirror: Path, workloads: int) -> None:
 if __name__ == "__main__":
     if MISSING:
         raise SystemExit(f"Not on PATH: {', '.join(MISSING)}.")
-    asyncio.run(_main(Path(sys.argv[1]).resolve(), int(sys.argv[2]) if sys.argv[2:] else _WORKLOADS))
+    parser = argument_parser(__doc__)
+    parser.add_argument("workloads", nargs="?", type=int, default=_WORKLOADS)
+    arguments = parser.parse_args()
+    asyncio.run(_main(arguments.mirror, arguments.workloads, arguments.released))

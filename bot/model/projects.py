@@ -363,6 +363,8 @@ def project_of_image(repository: str, workload: str) -> Project | None:
     # Mirrors add folders before an image's path, or join its parts with dashes or underscores.
     path = "-" + repository.replace("/", "-").replace("_", "-")
     last_part = repository.rpartition("/")[2]
+    if not path.endswith(_EVERY_ENDING) and last_part not in _SHORT_IMAGES:  # Most images are no add-on's.
+        return None
     for project, endings in _IMAGE_ENDINGS:
         is_short = project.short_image and project.short_image[0] == last_part and project.short_image[1] in workload
         if (path.endswith(endings) or is_short) and not any(part in path for part in project.other_images):
@@ -387,5 +389,7 @@ def project_of_chart(name: str) -> Project | None:
 # A scan looks up every workload, so these are worked out once.
 _ADD_ONS = [project for project in PROJECTS if project.kind == "add-on"]
 _IMAGE_ENDINGS = [(project, tuple(f"-{ending}" for ending in project.images)) for project in _ADD_ONS]
+_EVERY_ENDING = tuple(ending for _, endings in _IMAGE_ENDINGS for ending in endings)
+_SHORT_IMAGES = {project.short_image[0] for project in _ADD_ONS if project.short_image}
 _BY_NAME_LABEL = {name: project for project in _ADD_ONS for name in (project.id, *project.labels)}
 _BY_PART_OF_LABEL = {project.part_of: project for project in _ADD_ONS if project.part_of}

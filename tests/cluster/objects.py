@@ -69,3 +69,13 @@ PROMETHEUS_RULES = thing(
         }],
     },
 )  # fmt: skip
+
+
+def budget(name, **spec):
+    selector = {"matchLabels": {"app": name.rpartition("/")[2]}}
+    return thing("policy/v1", "PodDisruptionBudget", name, spec={"selector": selector} | spec)
+
+
+def webhook(name, **client):
+    hook = {"name": "a.example.com", "clientConfig": client, "sideEffects": "None", "admissionReviewVersions": ["v1"]}
+    return thing("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", name, webhooks=[hook])

@@ -261,6 +261,9 @@ _LISTS = {
     "flags": dict.fromkeys(("component", "name", "value"), _TEXTS),
     "gates": {"component": _TEXTS, "name": _TEXTS},
     "settings": {"component": _TEXTS, "names": st.lists(_TEXTS), "is_file": st.booleans()},
+    "other_add_ons": {},
+    "budgets": {"limit": st.just("all required")},
+    "etcd_flags": {"name": _TEXTS, "in_kubeadm_config": st.booleans()},
     "unread": {"resource": _TEXTS, "reason": _TEXTS},
 }
 _USES = {

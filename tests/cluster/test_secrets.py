@@ -58,6 +58,7 @@ def cluster_with(secret):
     yield workload("web/app", metadata=marks, container=container, volumes=volumes, nodeSelector={"a": secret})
     yield workload("kube-system/agent", metadata=marks, container=container)
     yield make.mirror_pod("kube-apiserver", f"--oidc-client-id={secret}", f"--etcd-servers={secret}", env=environment)
+    yield make.mirror_pod("etcd", f"--initial-cluster-token={secret}", env=environment)
     script = ["sh", "-c", f"exec kube-proxy --master={quote(secret)} --v=2"]
     yield workload("kube-system/proxy", "DaemonSet", image="kube-proxy:v1.33.0", container={"command": script})
     yield thing("v1", "Service", "web/s", marks, spec={"externalName": secret, "selector": {"app": secret}})

@@ -7,7 +7,7 @@ from bot.model.projects import project_of_chart, project_of_image, project_of_la
 from bot.model.version import parse_project_version
 
 _VERSION_LABEL = "app.kubernetes.io/version"
-_ANOTHER_PUBLISHER = "another publisher"
+ANOTHER_PUBLISHER = "another publisher"
 
 
 def add_ons_of_workload(name: str, labels: Mapping[str, str], images: Sequence[str]) -> list[tuple[AddOn, int]]:
@@ -49,7 +49,7 @@ def publisher_of(chart: str, address: str) -> str:
     project = project_of_chart(chart)
     own = project.chart.repositories if project and project.chart else ()
     if "://" in address:
-        return next((each for each in own if each in address.lower()), _ANOTHER_PUBLISHER)
+        return next((each for each in own if each in address.lower()), ANOTHER_PUBLISHER)
     # This is a local name, or an address without its scheme. Bitnami has charts of the same names as most projects'.
-    unknown = _ANOTHER_PUBLISHER if "bitnami" in address.lower() else ""
+    unknown = ANOTHER_PUBLISHER if "bitnami" in address.lower() else ""
     return next((each for each in own if each in address.lower()), unknown)

@@ -5,6 +5,7 @@ from datetime import date
 from bot.catalog.compatibility import Compatibility, answer_for, compatibility
 from bot.catalog.compatibility_text import advice, life_sentence, statement
 from bot.check.finding import Finding, FindingKind, Severity
+from bot.check.rules.nodes import SHOW_NODES
 from bot.check.upgrade import Upgrade
 from bot.model.lifecycle import SourceKind
 from bot.model.projects import Project
@@ -27,7 +28,19 @@ def judge_project(project: Project, version: str, upgrade: Upgrade, today: date)
         source = "support calendar" if found.life.url == project.calendar_url else "support table"
         outcomes.append(Finding(severity, subject, found.minor, life, advice(found), found.life.url, source=source))
     kind: FindingKind = "addon" if project.kind == "add-on" else "nodes"
-    return [each if isinstance(each, str) else each._replace(kind=kind, project=project.id) for each in outcomes]
+    verify = _show_version(project) if kind == "addon" else SHOW_NODES
+    return [
+        each if isinstance(each, str) else each._replace(kind=kind, project=project.id, verify=verify)
+        for each in outcomes
+    ]
+
+
+def _show_version(project: Project) -> str:
+    """A command that lists its workloads with their images, or with the label that has its version."""
+    workloads = "kubectl get deployments,daemonsets,statefulsets --all-namespaces"
+    if project.part_of:
+        return f"{workloads} -l app.kubernetes.io/part-of={project.part_of} -L app.kubernetes.io/version"
+    return f"{workloads} -o wide | grep -E '{project.id.replace('-', '.?')}'"
 
 
 def _first_minor_affected(found: Compatibility, upgrade: Upgrade) -> int:

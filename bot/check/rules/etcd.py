@@ -1,5 +1,6 @@
 """Flags that etcd loses in an upgrade that brings a new etcd."""
 
+import shlex
 from collections.abc import Iterator
 from functools import cache
 
@@ -13,6 +14,7 @@ from bot.model.version import ProjectVersion, Version, minor_name
 from bot.text import few
 
 _BY_PATTERN = "its notes remove a family of flags, and do not name this one"
+_SHOW_FLAGS = "kubectl get configmaps,pods --namespace kube-system -o yaml | grep -e {}"
 
 
 def judge_etcd_flags(flags: list[Usage], upgrade: Upgrade) -> Iterator[Finding | str]:
@@ -32,10 +34,9 @@ def _judge_step(etcd: Project, step: EtcdStep, flags: list[Usage], upgrade: Upgr
     removal_of = cache(lambda name: flag_removal(upgrade.catalog, etcd, name, before, after))
     for flag in flags:
         if note := removal_of(flag.name):
-            problem = (
-                f"Kubernetes {minor_name(step.minor)} comes with etcd {after.line}, which no longer has this flag."
-            )
+            problem = f"Kubernetes {minor_name(step.minor)} comes with etcd {after.line}, which lacks this flag."
             advice = "Delete it first, or etcd will not start."
             finding = Finding("breaks", f"etcd {flag.name}", step.minor, problem, advice, note.url, project=etcd.id)
             uncertainty = "" if flag.name in note.removed_flags else _BY_PATTERN
-            yield finding._replace(source="upgrade notes").at(flag, uncertainty)
+            verify = _SHOW_FLAGS.format(shlex.quote(flag.name.lstrip("-")))
+            yield finding._replace(source="upgrade notes", verify=verify).at(flag, uncertainty)

@@ -13,6 +13,8 @@ from bot.model.inventory import BudgetLimit
 from bot.model.projects import project_named
 from bot.model.version import minor_name, parse_version
 
+SHOW_NODES = "kubectl get nodes -o wide"  # With their kubelets, images and runtimes.
+
 _CGROUP_V1_REFUSED = 35
 _CGROUP_V1_NOTE = "https://github.com/kubernetes/kubernetes/pull/134298"
 _SHOW_CGROUP_VERSION = "stat -fc %T /sys/fs/cgroup"
@@ -30,7 +32,6 @@ _CGROUP_V1_SYSTEM = re.compile(
 _AL2 = re.compile(r"Amazon Linux 2(?!\d)")
 _EKS_WITHOUT_AL2 = 33
 _AL2_NOTICE = "https://docs.aws.amazon.com/eks/latest/userguide/eks-ami-deprecation-faqs.html"
-_SHOW_NODE_IMAGES = "kubectl get nodes -o wide"
 
 _BUDGETS = "https://kubernetes.io/docs/tasks/run-application/configure-pdb/"
 _SHOW_BUDGETS = "kubectl get poddisruptionbudgets --all-namespaces"
@@ -75,10 +76,10 @@ def _amazon_linux_2(kubelet_minor: int, upgrade: Upgrade, today: date) -> Findin
     severity: Severity = "review" if has_no_image or life.ended else "later"
     if has_no_image and kubelet_minor < _EKS_WITHOUT_AL2:  # A newer kubelet is on an image that its owner builds.
         severity = "breaks"
-    problem = f"EKS publishes no AL2 image from {minor_name(_EKS_WITHOUT_AL2)} on. {life_sentence(project, life)}"
+    problem = f"It has no EKS image (AL2) from {minor_name(_EKS_WITHOUT_AL2)} on. {life_sentence(project, life)}"
     advice = "Move these nodes to AL2023 or Bottlerocket."
     finding = Finding(severity, "Amazon Linux 2", _EKS_WITHOUT_AL2, problem.strip(), advice, _AL2_NOTICE)
-    return finding._replace(source="upgrade notes", kind="nodes", project=project.id, verify=_SHOW_NODE_IMAGES)
+    return finding._replace(source="upgrade notes", kind="nodes", project=project.id, verify=SHOW_NODES)
 
 
 def judge_budgets(budgets: list[Usage], upgrade: Upgrade) -> Iterator[Finding]:

@@ -5,8 +5,10 @@ from datetime import date
 
 from bot.catalog.charts import program_of_chart
 from bot.check.finding import Finding
+from bot.check.readers.add_ons import ANOTHER_PUBLISHER
 from bot.check.rules.add_ons import judge_project
 from bot.check.rules.charts import judge_kube_version
+from bot.check.rules.nodes import SHOW_NODES
 from bot.check.upgrade import Upgrade
 from bot.check.usage import Inventory, Usage
 from bot.model.projects import Project, project_named, project_of_chart
@@ -15,7 +17,6 @@ from bot.model.version import minor_name, parse_version
 
 _Outcome = Finding | str | None  # A sentence says why something could not be judged, and None that it is fine.
 
-_SHOW_KUBELETS = "kubectl get nodes -o wide"
 _SHOW_KUBE_PROXY = "kubectl get daemonset kube-proxy --namespace kube-system -o wide"
 
 
@@ -52,10 +53,7 @@ def _chart(chart: Usage, upgrade: Upgrade, today: date) -> list[_Outcome]:
     program = program_of_chart(upgrade.catalog, project, chart.value or "", chart.repository)
     if not program.version:
         # A retired project is retired at any version.
-        is_retired = project.retired and chart.repository in (
-            "",
-            *(project.chart.repositories if project.chart else ()),
-        )
+        is_retired = project.retired and chart.repository != ANOTHER_PUBLISHER
         retirement = judge_project(project, "", upgrade, today) if is_retired else []
         return [program.remark, *(each for each in retirement if isinstance(each, Finding))]
     outcomes: list[_Outcome] = []
@@ -70,13 +68,15 @@ def _chart(chart: Usage, upgrade: Upgrade, today: date) -> list[_Outcome]:
 
 def _skew(program: str, version: str, upgrade: Upgrade, provider: Project | None = None) -> _Outcome:
     typed, target = parse_version(version), upgrade.target
+    if not version:
+        return f"No version of {program} is named, so its skew was not checked."
     if typed is None:
         return f"The version of a {program} could not be read, so its skew was not checked."
     minor, subject = typed.version.minor, f"{program} {typed.version.line}"
     limit = skew_limit(program, minor, provider)
     breaks = Finding("breaks", subject, target.minor, "", "", SKEW_POLICY, source="skew policy")
     if program == "kubelet":
-        breaks = breaks._replace(kind="nodes", verify=_SHOW_KUBELETS)
+        breaks = breaks._replace(kind="nodes", verify=SHOW_NODES)
     else:
         breaks = breaks._replace(kind="addon", project=program, verify=_SHOW_KUBE_PROXY)
     if minor > target.minor:
@@ -89,6 +89,10 @@ def _skew(program: str, version: str, upgrade: Upgrade, provider: Project | None
     opening = f"On {limit.provider} it" if limit.provider else "It"
     problem = f"{opening} may trail the API server by {limit.behind} minors, "
     problem += f"so it is supported only up to {minor_name(newest_server)}."
-    when = "first" if oldest <= upgrade.start.minor else "on the way"  # It may not overtake the control plane.
-    advice = f"Upgrade {'these nodes' if program == 'kubelet' else 'it'} to {minor_name(oldest)} or later {when}."
+    # It may not overtake the control plane.
+    if oldest == upgrade.start.minor:
+        when = "first"
+    else:
+        when = "or later first" if oldest < upgrade.start.minor else "or later on the way"
+    advice = f"Upgrade {'these nodes' if program == 'kubelet' else 'it'} to {minor_name(oldest)} {when}."
     return breaks._replace(minor=newest_server + 1, problem=problem, advice=advice, url=limit.url)
