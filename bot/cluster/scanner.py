@@ -164,7 +164,9 @@ class _Scan:
 
     def added_to(self, server: ClusterInventory) -> ClusterInventory:
         provider = server.provider or ("AKS" if self._is_aks else None)
-        found = msgspec.structs.replace(server, provider=provider, read=self._read, **self._tally.lists())
+        found = msgspec.structs.replace(
+            server, provider=provider, read=self._read, surveyed=True, **self._tally.lists()
+        )
         return msgspec.structs.replace(found, unused=tuple(self._unused_topics(found)), unread=self._gaps())
 
     @contextmanager

@@ -162,14 +162,11 @@ class ClusterInventory(Struct, frozen=True, omit_defaults=True):
     scanned: Annotated[datetime, Meta(tz=True)] | None = None  # When the scan began.
     # Set if the server emulates an older minor than its `version`, as in GKE's two-step upgrades.
     emulated_minor: Annotated[int, Meta(ge=0, le=999)] | None = None
+    # Older senders look for none of these three, and so leave out `surveyed`.
     other_add_ons: tuple[OtherAddOn, ...] = ()
     budgets: tuple[BudgetUse, ...] = ()
     etcd_flags: tuple[EtcdFlagUse, ...] = ()
-
-    @property
-    def surveyed(self) -> bool:
-        """A sender that does not say when it scanned knows few add-ons, and looks for no budgets or etcd flags."""
-        return self.scanned is not None
+    surveyed: bool = False
 
     def __post_init__(self) -> None:
         typed = parse_version(self.version)

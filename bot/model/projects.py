@@ -43,6 +43,9 @@ class NotesPage(NamedTuple):
     title: str = ""  # The name to credit, if it is part of a larger work.
 
 
+ANOTHER_PUBLISHER = "another publisher"  # Stands for the address of a chart that is not the project's own.
+
+
 class Chart(NamedTuple):
     """A project's own Helm chart. Another publisher's chart of the same name has other numbers."""
 

@@ -88,8 +88,9 @@ def judge_cluster(
     found = list(report.findings)
     found += _announced(cluster, upgrade, {finding.subject for finding in found})
     kept = kept_caveats(cluster)
-    caveats = [*accepted, *kept, _not_covered(cluster), *_out_of_sight(cluster, upgrade)]
-    caveats = list(dict.fromkeys(caveats + report.caveats + report.unchecked))
+    # A message shows only the first few, so what is particular to this cluster comes before what every scan lacks.
+    caveats = [*accepted, *kept, _not_covered(cluster), *report.caveats, *report.unchecked]
+    caveats = list(dict.fromkeys([*caveats, *_out_of_sight(cluster, upgrade)]))
     return Judgement(
         start,
         target,

@@ -50,7 +50,8 @@ def unverified_reasons(cluster: ClusterInventory) -> list[str]:
 def with_inventory(watch: Watch, cluster: ClusterInventory) -> Watch:
     """The watch, with what it keeps of its cluster's inventory."""
     add_ons = running_add_ons(cluster)
-    has_every_add_on = cluster.surveyed and not unverified_reasons(cluster) and len(add_ons) < MAX_ADD_ONS
+    # A sender that does not say when it scanned is from before most add-ons were recognised.
+    has_every_add_on = cluster.scanned is not None and not unverified_reasons(cluster) and len(add_ons) < MAX_ADD_ONS
     scan = ScanSummary(add_ons, has_every_add_on, tuple(topic for topic in TOPICS if topic in cluster.unused))
     return replace(watch, components=running_components(cluster), emulated_minor=cluster.emulated_minor, scan=scan)
 

@@ -107,6 +107,15 @@ def test_files_pin_nodes_images_and_versions(text, expected):
     assert found(checked(text, 32, 33)) == expected
 
 
+@pytest.mark.parametrize(
+    ("version", "is_gap"),
+    [("aws_eks_cluster.main.version", False), ("module.eks.cluster_version", False), ("var.v", True)],
+)
+def test_nodes_that_follow_their_control_plane_are_no_gap(version, is_gap):
+    report = checked(node_group(f'ami_type = "BOTTLEROCKET_x86_64"\nversion = {version}'), 32, 33)
+    assert any("skew" in sentence for sentence in report.not_checked) is is_gap
+
+
 @pytest.mark.parametrize(("target", "advice"), [(34, "1.31 or later first"), (35, "1.32 first"), (36, "on the way")])
 def test_nodes_are_never_told_to_overtake_the_control_plane(target, advice):
     assert checked(node_group('version = "1.30"'), 32, target).findings[0].advice.endswith(f" {advice}.")
@@ -166,7 +175,7 @@ def test_a_budget_that_allows_no_eviction_stalls_drains(spec, replicas, stalls):
 
 def test_a_scan_says_which_of_add_ons_nodes_and_the_provider_it_did_not_cover():
     sentence = "Not covered: add-ons that k8snotes does not know, the nodes' own settings, and GKE's own changes."
-    assert sentence in judged(33, 34, nodes=nodes("COS", 33), provider="GKE", scanned=NOW).caveats
+    assert sentence in judged(33, 34, nodes=nodes("COS", 33), provider="GKE", surveyed=True).caveats
 
 
 def test_an_older_senders_inventory_is_judged_and_says_what_it_lacks():

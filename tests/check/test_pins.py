@@ -122,6 +122,16 @@ def test_a_retired_project_is_retired_at_any_version():
     assert found(helm_release("*", "ingress-nginx")) == [("review", "ingress-nginx")]
 
 
+def test_a_patch_names_its_chart_only_by_the_releases_name():
+    patch = manifest("helm.toolkit.fluxcd.io/v2", "HelmRelease", "{chart: {spec: {version: 7.0.0}}}", "external-dns")
+    assert found(patch) == [("review", BREAKS[1])]
+    assert "dns" not in gaps(patch.replace("external-dns", "dns"))
+
+
+def test_a_chart_in_the_same_repository_is_no_add_on():
+    assert not read("dependencies:\n- {name: common, repository: 'file://../common'}\n").of("other add-on")
+
+
 def test_a_kustomizations_tag_outweighs_the_manifests():
     def with_tag(tag):
         return found(deployment(f"{IMAGE}:v0.7.2"), kustomization_yaml=f"kind: Kustomization\nimages: [{tag}]\n")
@@ -138,6 +148,21 @@ def test_a_released_manifest_is_a_pin():
 
 
 _VARIABLE = 'variable "dns" {\ndefault = "7.0.0"\n}\n'
+
+
+@pytest.mark.parametrize(
+    ("reference", "files", "expected"),
+    [
+        ("local.charts.dns", {"more_tf": 'locals {\ncharts = {dns = "7.0.0"}\n}\n'}, [("breaks", "more.tf", 2)]),
+        ("var.dns", {"more_tf": _VARIABLE}, [("review", "more.tf", 2)]),
+        ("var.dns", {"more_tf": _VARIABLE, "prod_tfvars": 'dns = "7.1.1"\n'}, []),
+        ("var.dns", {"a_tfvars": 'dns = "7.1.1"\n', "b_tfvars": 'dns = "7.0.0"\n'}, [("breaks", "b.tfvars", 1)]),
+    ],
+)
+def test_terraform_gives_a_charts_version_through_a_variable(reference, files, expected):
+    report = checked(main_tf=terraform_release(reference), **files)
+    assert [(finding.severity, finding.file, finding.line) for finding in report.findings] == expected
+    assert "not judged" not in " ".join(report.not_checked)
 
 
 def test_another_modules_variable_does_not_count():

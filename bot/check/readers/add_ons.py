@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from bot.model.inventory import AddOn
-from bot.model.projects import project_of_chart, project_of_image, project_of_labels
+from bot.model.projects import ANOTHER_PUBLISHER, project_of_chart, project_of_image, project_of_labels
 from bot.model.version import parse_project_version
 
 _VERSION_LABEL = "app.kubernetes.io/version"
-ANOTHER_PUBLISHER = "another publisher"
 
 
 def add_ons_of_workload(name: str, labels: Mapping[str, str], images: Sequence[str]) -> list[tuple[AddOn, int]]:

@@ -17,9 +17,9 @@ from bot.check.readers.outline import outline
 from bot.check.readers.programs import OTHER
 from bot.check.readers.shell import lift_heredocs
 from bot.check.readers.templates import version_branches, without_comments
-from bot.check.readers.terraform_pins import read_resource_pins
+from bot.check.readers.terraform_pins import read_block_pins
 from bot.check.readers.text import clean, decode, documents, split_json, straighten
-from bot.check.readers.tree import Items, Mapping, Node, NotYaml, Scalar, TreeBuilder, mappings
+from bot.check.readers.tree import Items, Mapping, Node, NotYaml, Scalar, TreeBuilder
 from bot.check.usage import PINS, SETTINGS, UNNAMED, FileLine, Inventory, file_label, is_distinctive
 from bot.errors import BadInput
 
@@ -91,7 +91,7 @@ def read_files(files: Iterable[File], wanted: Container[str]) -> Inventory:
 
 
 def _read_file(name: str, text: str, wanted: Container[str], inventory: Inventory, cross_file: CrossFile) -> None:
-    recognised, names = _count_recognised(inventory), inventory.count("name")
+    recognised, names = _count_recognised(inventory, cross_file), inventory.count("name")
     text = without_comments(text)
     if branches := list(version_branches(text)):
         inventory.branches[name] = branches
@@ -113,13 +113,16 @@ def _read_file(name: str, text: str, wanted: Container[str], inventory: Inventor
         if reader.unread or (is_terraform and _KUBERNETES_IN_TERRAFORM.search(text)):
             inventory.unread.append(name)
     new_names = inventory.usages.get("name", [])[names:]
-    if _count_recognised(inventory) == recognised and not any(is_distinctive(usage.name) for usage in new_names):
+    if _count_recognised(inventory, cross_file) == recognised and not any(
+        is_distinctive(usage.name) for usage in new_names
+    ):
         inventory.unrecognised.append(name)
 
 
-def _count_recognised(inventory: Inventory) -> int:
+def _count_recognised(inventory: Inventory, cross_file: CrossFile) -> int:
     return (
         inventory.count("api", "flag", "gate", "etcd flag", *SETTINGS, *PINS)
+        + len(cross_file.variable_charts)
         + inventory.rules
         + inventory.queries
         + inventory.other_programs
@@ -177,7 +180,7 @@ class _Reader:
             for tree, renamed, manifest_line, resource in read_terraform(source):
                 before = inventory.count("api"), len(inventory.untyped)
                 if resource and isinstance(tree, Mapping):
-                    read_resource_pins(resource, mappings(tree.pairs[0][1])[0], self._commands)
+                    read_block_pins(resource, tree, self._commands)
                 if isinstance(tree, Scalar):
                     self.text(tree, _Place(OTHER, 1))
                 else:

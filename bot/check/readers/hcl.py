@@ -131,7 +131,17 @@ def _value(tree: _Tree) -> Node:
         return _either([_value(part) for part in parts[1:]], tree.meta.line)
     if tree.data == "function_call" and parts[-1].data == "arguments":
         return _call(_key(parts[0]).text, [_value(part) for part in _parts(parts[-1])], tree.meta.line)
-    return Scalar(PLACEHOLDER, tree.meta.line)
+    return Scalar(PLACEHOLDER, tree.meta.line, reference=_reference(tree))
+
+
+def _reference(tree: _Tree) -> str:
+    """Empty unless the expression is only names and dots."""
+    names: list[str] = []
+    while tree.data == "get_attr_expr_term":
+        holder, attribute = _parts(tree)
+        names.insert(0, _key(_parts(attribute)[0]).text)
+        tree = _parts(holder)[0]
+    return ".".join([_key(tree).text, *names]) if names and tree.data == "identifier" else ""
 
 
 def _call(function: str, arguments: list[Node], line: int) -> Node:

@@ -25,6 +25,7 @@ _NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,62}")
 _VERSION_OR_RANGE = re.compile(r"[\dvxX*~^<>=!][\w.+*~^<>=!|, -]{0,99}", re.ASCII)
 _PROXY_MODE = re.compile(r"""\bmode["']?\s*+:\s*+["']?([a-z]++)""")
 _VERSION_IN_ADDRESS = re.compile(r"(?:/|\?ref=)(v\d[\w.-]{0,30})(?:[/&]|$)")
+_OF_CLUSTER = re.compile(r"\w+_cluster\.|module\.[\w-]+\.cluster_version")  # As `aws_eks_cluster.main.version`.
 _ONE_OF_SEVERAL = "an expression chooses among several images"
 
 
@@ -49,12 +50,13 @@ def read_object_pins(root: Mapping, api_version: str, kind: str, commands: Comma
 def read_file_pins(root: Mapping, commands: CommandReader) -> None:
     """For a document with no kind: a chart's Chart.yaml or requirements.yaml, or a Kustomization that omits it."""
     for dependency in mappings(root.get("dependencies")):
-        if address := dependency.text("repository"):
+        address = dependency.text("repository")
+        if address and not address.startswith("file://"):
             read_chart(dependency.get("name"), dependency.get("version"), address, commands)
     if root.get("name") and root.get("version"):  # A chart's values may have a `kubeVersion` too.
         for allowed in scalars(root.get("kubeVersion")):
             if allowed.text:
-                commands.add("kubeVersion", "kubeVersion", allowed.line, value=_version_or_range(allowed))
+                commands.add("kubeVersion", "kubeVersion", allowed.line, value=version_or_range(allowed))
     if root.get("helmCharts") or "kustomization." in commands.file.lower():
         _read_kustomization(root, commands)
 
@@ -100,9 +102,11 @@ def read_chart(
     else:
         line = version.line if isinstance(version, Scalar) else chart.line
         publisher = publisher_of(name, f"{address}/{folder}" if PLACEHOLDER not in address + folder else "")
-        usage = commands.usage("chart", name, line, value=_version_or_range(version), repository=publisher)
+        usage = commands.usage("chart", name, line, value=version_or_range(version), repository=publisher)
         if flux_source:
             commands.cross_file.charts.append((usage, flux_source))
+        elif isinstance(version, Scalar) and version.reference:
+            commands.cross_file.variable_charts.append((usage, version.reference))
         else:
             commands.inventory.add(usage)
 
@@ -125,8 +129,8 @@ def read_eks_add_on(name: Node | None, version: Node | None, settings: Node | No
 
 
 def read_node_version(version: Node | None, provider: str, commands: CommandReader) -> None:
-    """A node group that sets no version follows its control plane."""
-    if isinstance(version, Scalar) and version.text != "null":
+    """A node group that sets no version, or that takes its cluster's, follows its control plane."""
+    if isinstance(version, Scalar) and version.text != "null" and not _OF_CLUSTER.match(version.reference):
         commands.add("version", "kubelet", version.line, value=version_in(version.text), provider=provider)
 
 
@@ -135,7 +139,7 @@ def _add_version(add_on: AddOn | None, line: int, commands: CommandReader) -> No
         commands.add("version", add_on.product, line, value=add_on.version)
 
 
-def _version_or_range(node: Node | None) -> str | None:
+def version_or_range(node: Node | None) -> str | None:
     text = node.text.strip() if isinstance(node, Scalar) else ""
     return text if _VERSION_OR_RANGE.fullmatch(text) and PLACEHOLDER not in text else None
 
@@ -182,7 +186,10 @@ def _read_flux(root: Mapping, kind: str, commands: CommandReader) -> None:
         source, tag = mapping_at(chart, "sourceRef"), mapping_at(spec, "values", "image").get("tag")
         # Flux ignores the version of a chart that comes from Git or a bucket.
         version = chart.get("version") if source.text("kind") in ("HelmRepository", "") else None
-        read_chart(chart.get("chart"), version, "", commands, tag, source.text("name"))
+        chart_name, metadata = chart.get("chart"), mapping_at(root, "metadata")
+        if chart_name is None and version and project_of_chart(metadata.text("name")):  # A patch omits the chart.
+            chart_name = metadata.get("name")
+        read_chart(chart_name, version, "", commands, tag, source.text("name"))
 
 
 def _read_application(spec: Mapping, commands: CommandReader) -> None:

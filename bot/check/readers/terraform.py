@@ -42,7 +42,7 @@ class TerraformPart(NamedTuple):
     tree: Node  # A manifest comes as a tree of its own, or as its text.
     renamed: bool = False  # The provider's schema names its fields, not Kubernetes'.
     manifest_line: int = 0  # Set if it has to hold an object.
-    resource: str = ""  # Its type, or `module`. The tree then has one key, with the body.
+    resource: str = ""  # Its type, or the type of any other block. Empty for a manifest.
 
 
 def read_terraform(source: str | Mapping) -> Iterator[TerraformPart]:
@@ -52,7 +52,7 @@ def read_terraform(source: str | Mapping) -> Iterator[TerraformPart]:
 
 
 def _parts(file: HclBlock) -> Iterator[TerraformPart]:
-    yield TerraformPart(file.attributes)
+    yield TerraformPart(file.attributes, resource="tfvars")
     for block in file.blocks:
         label = block.labels[0] if block.labels else ""
         resource = label if block.type.text == "resource" else ""
@@ -64,10 +64,10 @@ def _parts(file: HclBlock) -> Iterator[TerraformPart]:
             yield TerraformPart(Mapping([*head, *_mapping(block, camel=True).pairs]), renamed=True)
         elif block.type.text == "variable":
             default = block.attributes.get("default") or Items([])
-            yield TerraformPart(Mapping([(Scalar(label, block.type.line), default)]))
+            yield TerraformPart(Mapping([(Scalar(label, block.type.line), default)]), resource="variable")
         else:
             body = Mapping([(block.type, _mapping(block, camel=False))])
-            yield TerraformPart(body, resource="module" if block.type.text == "module" else resource)
+            yield TerraformPart(body, resource=resource or block.type.text)
 
 
 def _kind(resource: str) -> tuple[str, str] | None:

@@ -1,8 +1,12 @@
 """The versions that Terraform pins: of Helm releases, node groups and EKS add-ons."""
 
+from pathlib import PurePath
+
 from bot.check.readers.command_lines import CommandReader
-from bot.check.readers.pins import read_chart, read_eks_add_on, read_node_version
-from bot.check.readers.tree import Mapping, mapping_at, mappings
+from bot.check.readers.cross_file import TerraformValue
+from bot.check.readers.pins import read_chart, read_eks_add_on, read_node_version, version_or_range
+from bot.check.readers.tree import Mapping, Node, Scalar, mapping_at, mappings
+from bot.check.usage import FileLine
 
 # Each resource's provider, and the attributes that may give its kubelets' version.
 _NODE_GROUPS = {
@@ -12,9 +16,14 @@ _NODE_GROUPS = {
 }
 
 
-def read_resource_pins(resource: str, body: Mapping, commands: CommandReader) -> None:
-    """`resource` is a resource's type, or `module`."""
-    if resource == "helm_release":
+def read_block_pins(resource: str, tree: Mapping, commands: CommandReader) -> None:
+    """Takes a `TerraformPart`. Apart from variables, its tree has one key, which holds the block's body."""
+    body = mapping_at(tree, tree.pairs[0][0].text) if tree.pairs else tree
+    if resource in ("variable", "tfvars"):
+        _note_versions("var", tree, resource == "variable", commands)
+    elif resource == "locals":
+        _note_versions("local", body, False, commands)
+    elif resource == "helm_release":
         settings = [each for key, value in body.pairs if key.text == "set" for each in mappings(value)]
         tag = next((each.get("value") for each in settings if each.text("name") == "image.tag"), None)
         read_chart(body.get("chart"), body.get("version"), body.text("repository"), commands, tag)
@@ -25,6 +34,15 @@ def read_resource_pins(resource: str, body: Mapping, commands: CommandReader) ->
         read_node_version(next(filter(None, map(body.get, keys)), None), provider, commands)
     elif resource == "module" and "eks" in body.text("source"):
         _read_eks_module(body, commands)
+
+
+def _note_versions(reference: str, value: Node, is_default: bool, commands: CommandReader) -> None:
+    if isinstance(value, Mapping):
+        for key, inner in value.pairs:
+            _note_versions(f"{reference}.{key.text}", inner, is_default, commands)
+    elif isinstance(value, Scalar) and (version := version_or_range(value)):
+        known = commands.cross_file.values.setdefault((PurePath(commands.file).parent, reference), [])
+        known.append(TerraformValue(version, FileLine(commands.file, value.line), is_default))
 
 
 def _read_eks_module(module: Mapping, commands: CommandReader) -> None:

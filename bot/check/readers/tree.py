@@ -21,6 +21,7 @@ class Scalar(Struct, gc=False):
     text: str
     line: int
     spread: bool = False  # Its line breaks are the file's own and not escapes, so each moves to the next line.
+    reference: str = ""  # What supplies the text in Terraform, as `var.chart_version`.
 
     def line_at(self, offset: int) -> int:
         return self.line + self.text.count("\n", 0, offset) if self.spread else self.line

@@ -5,13 +5,12 @@ from datetime import date
 
 from bot.catalog.charts import program_of_chart
 from bot.check.finding import Finding
-from bot.check.readers.add_ons import ANOTHER_PUBLISHER
 from bot.check.rules.add_ons import judge_project
 from bot.check.rules.charts import judge_kube_version
 from bot.check.rules.nodes import SHOW_NODES
 from bot.check.upgrade import Upgrade
 from bot.check.usage import Inventory, Usage
-from bot.model.projects import Project, project_named, project_of_chart
+from bot.model.projects import ANOTHER_PUBLISHER, Project, project_named, project_of_chart
 from bot.model.skew import SKEW_POLICY, oldest_allowed, skew_limit
 from bot.model.version import minor_name, parse_version
 
