@@ -69,7 +69,7 @@ def inventories(count: int, newest_minor: int) -> dict[str, ClusterInventory]:
 
 
 def _cost(catalog: Catalog, size: int) -> tuple[float, int]:
-    """The processor's seconds for a plan to the newest minor, and the words of its first message."""
+    """The processor's seconds for each upgrade in a plan to the newest minor, and the words of its first message."""
     now, target = datetime.now(UTC), catalog.notes_up_to[catalog.newest_minor]
     fleet = inventories(size, catalog.newest_minor)
     start = time.process_time()
@@ -78,7 +78,7 @@ def _cost(catalog: Catalog, size: int) -> tuple[float, int]:
         cluster = ChosenVersion(inventory.release, inventory.provider, cluster=name)
         plans.append(plan_cluster(upstream, cluster, target, Scan(inventory, now)))
     screen = fleet_screen(FleetPlan(by_end_of_support(plans), target.line, "plan"))
-    return time.process_time() - start, word_count(screen.blocks)
+    return (time.process_time() - start) / sum(plan.upgrades for plan in plans), word_count(screen.blocks)
 
 
 async def _acks(mirror: Path, newest_minor: int) -> None:
@@ -125,9 +125,9 @@ def _main(mirror: Path) -> None:
     each = []
     for size in _SIZES:
         seconds, words = _cost(catalog, size)
-        each.append(seconds / size)
-        print(f"{size} clusters: {seconds:.2f} s, {1000 * each[-1]:.0f} ms each; {words} words, target 300")
-    print(f"a cluster among {_SIZES[-1]} costs {each[-1] / each[0]:.2f} times one among {_SIZES[0]}; target 1")
+        each.append(seconds)
+        print(f"{size} clusters: {1000 * seconds:.0f} ms for each upgrade; {words} words, target 300")
+    print(f"an upgrade in the largest fleet costs {each[-1] / each[0]:.2f} times one in the smallest; target 1")
     asyncio.run(_acks(mirror, catalog.newest_minor))
 
 

@@ -178,16 +178,28 @@ def _steps_from_scan(
     ignored = {usage for judgement in judgements for finding in judgement.ignored for usage in finding.usages}
     moves = {usage: _moves_of(upstream, usage, minors) for usage in judgements[-1].versions if usage not in ignored}
 
-    # A finding goes before the first upgrade that shows it, and again only if a later one needs another fix.
-    fixes: dict[tuple[object, ...], Step] = {}
+    due = []
     for judgement in judgements:
         for finding in judgement.findings:
             is_due = finding.severity == "breaks" or (finding.severity == "review" and is_moving)
             if is_due and not all(map(moves.get, finding.usages)):
-                fix = finding.advice if finding.kind == "fix" else ""
-                key = finding.subject, finding.objects, finding.severity, fix
-                fixes.setdefault(key, finding_step(finding, judgement.target.minor))
-    return [*fixes.values(), *_merged(chain(*moves.values()))]
+                due.append(finding._replace(minor=judgement.target.minor))
+    return [*map(finding_step, _each_at_first(due)), *_merged(chain(*moves.values()))]
+
+
+def _each_at_first(findings: Iterable[Finding]) -> list[Finding]:
+    """A finding belongs to the first upgrade that shows it, and to a later one only if that needs another fix."""
+    by_thing: dict[tuple[str, tuple[str, ...]], list[Finding]] = {}
+    for finding in findings:
+        kept = by_thing.setdefault((finding.subject, finding.objects), [])
+        if not kept:
+            kept.append(finding)
+        elif finding.severity == "breaks" and kept[-1].severity == "review":  # One edit can settle both.
+            problem = " ".join(dict.fromkeys((kept[-1].problem, finding.problem)))
+            kept[-1] = finding._replace(minor=kept[-1].minor, problem=problem)
+        elif finding.severity == "breaks" and finding.kind == "fix" and finding.advice != kept[-1].advice:
+            kept.append(finding)
+    return list(chain(*by_thing.values()))
 
 
 def _moves_of(upstream: Upstream, usage: Usage, minors: Sequence[int]) -> list[Step]:

@@ -41,9 +41,9 @@ class Step(NamedTuple):
     newest: Version | None = None  # The newest patch of its minor that any source names.
 
 
-def finding_step(finding: Finding, minor: int) -> Step:
+def finding_step(finding: Finding) -> Step:
     text = f"{finding.problem} {finding.advice}".strip()
-    step = Step(finding.kind, finding.subject, minor, text, sources=(Source(finding.source, finding.url),))
+    step = Step(finding.kind, finding.subject, finding.minor, text, sources=(Source(finding.source, finding.url),))
     blocks = finding.severity == "breaks"
     return step._replace(objects=finding.objects, total=finding.total, verify=finding.verify, blocks=blocks)
 
@@ -109,13 +109,14 @@ def _move(catalog: Catalog, found: Compatibility, minors: Sequence[int], today: 
         return None
 
     listed = [minor for minor in minors if answer_for(catalog, project, str(chosen), minor) == "supported"]
-    reach = minors_text(merged(MinorRange(minor, minor) for minor in listed))
-    text = f"Move from {found.version} to {chosen}, which lists {reach}."
+    text = f"Move from {found.version} to {chosen}"
     # With no version for both sides, it goes first only if the upgrade would otherwise break it.
     follows = minors[0] not in listed and found.answer != "incompatible"
-    if minors[0] not in listed:
+    if minors[0] in listed:
+        text += f", which lists {minors_text(merged(MinorRange(minor, minor) for minor in listed))}."
+    else:
         both = f"{minor_name(minors[0])} and {minor_name(minors[1])}"
-        text += f" No version lists both {both}, so do it right {'after' if follows else 'before'} the upgrade."
+        text += f" right {'after' if follows else 'before'} the upgrade: no version lists both {both}."
     step = _step(found, text)
     sources = (*step.sources, Source("upgrade notes", project.upgrade_notes_url))
     return step._replace(to=str(chosen), sources=sources, follows=follows)

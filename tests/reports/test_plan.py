@@ -151,7 +151,7 @@ def test_an_add_on_moves_as_few_times_as_its_table_allows(case):
         assert len(steps) == min(moves.values())
         assert all(answer_for(known, KARPENTER, step.to, step.minor - 1) == "supported" for step in steps)
     elif running:
-        assert any(step.to is None or "No version lists both" in step.text for step in steps)
+        assert any(step.to is None or "no version lists both" in step.text for step in steps)
 
 
 def test_each_step_comes_just_before_the_upgrade_that_needs_it():
@@ -182,13 +182,22 @@ def test_nodes_follow_the_providers_own_limit(provider, steps):
 def test_where_no_version_fits_both_sides_it_moves_with_the_upgrade(fails, order, when):
     plan = plan_of(world((40, 40), (41, 41), fails=fails), inventory(karpenter="1.0.0"), 41)
     assert outline(plan) == order
-    assert any(f"No version lists both 1.40 and 1.41, so do it right {when}" in step.text for step in plan.steps)
+    assert any(f"right {when} the upgrade: no version lists both 1.40 and 1.41" in step.text for step in plan.steps)
 
 
 def test_that_no_version_is_stated_yet_is_said_once():
     plan = plan_of(world((39, 41)), inventory(karpenter="1.0.0"), 43)
     assert outline(plan) == ["Kubernetes 1.41.3", "Karpenter", "Kubernetes 1.42.3", "Kubernetes 1.43.3"]
     assert "does not list 1.42 yet" in plan.steps[1].text
+
+
+def test_what_is_first_for_review_and_later_breaks_is_one_step():
+    cluster = inventory(31, provider="EKS")
+    cluster = replace(cluster, nodes=(replace(cluster.nodes[0], os_image="Amazon Linux 2"),))
+    ended = Calendar("amazon-linux", (ReleaseLine("2", end_of_life=date(2026, 1, 1)),))
+    plan = plan_of(catalog(releases="1.31.3 1.32.3 1.33.3", calendars=[ended]), cluster, 33)
+    assert outline(plan) == ["Amazon Linux 2", "Kubernetes 1.32", "Kubernetes 1.33"]
+    assert plan.steps[0].blocks
 
 
 def test_what_is_ignored_gets_no_step():

@@ -4,14 +4,15 @@ import re
 
 from bot.commands.command import LookupContext
 from bot.commands.questions.cues import Cue
-from bot.commands.questions.message import Asked, Message
+from bot.commands.questions.message import PLACE, Asked, Message
 
-_OF_ORDER = r"first|next|order|priorit\w+|soonest|start|begin|(?:most )?(?:urgent\w*|pressing|overdue)"
+_OF_ORDER = r"first|next|quarter|order|priorit\w+|soonest|start|begin|(?:most )?(?:urgent\w*|pressing|overdue)"
 _OF_PLANS = "plans?|roadmap|runbook|tickets?|steps"
 _OF_CLUSTERS = "clusters|fleet|everything|(?:which|what) (?:cluster|one)"
-_OWN_WORDS = f"{_OF_ORDER}|{_OF_PLANS}|{_OF_CLUSTERS}|make|write|create|quarter|attention"
+_OWN_WORDS = f"{_OF_ORDER}|{_OF_PLANS}|{_OF_CLUSTERS}|make|write|create|attention"
 _UNDERSTOOD = (
     Cue.MOVE, Cue.STEP, Cue.NEXT, Cue.BREAK, Cue.SERVER, Cue.SKEW, Cue.MUST, Cue.OURS, Cue.ALLOWED, Cue.SUPPORT,
+    Cue.READY,
 )  # fmt: skip
 
 
@@ -20,13 +21,29 @@ def about_plan(message: Message, context: LookupContext) -> Asked | None:
         return None
     if not all(re.fullmatch(_OWN_WORDS, word) for word in message.topic(_UNDERSTOOD).values()):
         return None
-    of_fleet = message.says(_OF_CLUSTERS)
-    is_ours = of_fleet or message.has(Cue.OURS) or bool(message.clusters)
-    is_move = message.has(Cue.MOVE)
-    asks_for_plan = message.says(_OF_PLANS) and (is_move or message.named or message.says("plan"))
-    asks_of_order = message.says(_OF_ORDER) and not message.clusters and (is_move or (of_fleet and message.is_question))
-    # As in "which clusters need upgrading" and "how do we get the fleet to 1.36".
-    asks_of_work = of_fleet and (is_move or message.says("get .*to @")) and not message.has(Cue.BREAK, Cue.ALLOWED)
-    if (is_ours and (asks_for_plan or asks_of_order or asks_of_work)) or message.says("what to upgrade (?:first|next)"):
+    if _asks_for_plan(message) or _asks_of_order(message) or _asks_of_whole_fleet(message):
         return Asked(" ".join(["plan", *message.clusters, *message.versions]))
     return None
+
+
+def _asks_for_plan(message: Message) -> bool:
+    """As in "upgrade plan" and "steps to get prod to 1.36"."""
+    is_ours = message.has(Cue.OURS) or message.clusters or message.says(_OF_CLUSTERS)
+    return message.says("upgrade plans?") or bool(is_ours and message.says(_OF_PLANS))
+
+
+def _asks_of_order(message: Message) -> bool:
+    """As in "what should we upgrade first". "The next upgrade of prod" is about one cluster."""
+    if not message.says(_OF_ORDER) or len(message.clusters) == 1:
+        return False
+    if message.has(Cue.MOVE):
+        return message.has(Cue.OURS) or bool(message.clusters) or message.says(f"what to|{_OF_CLUSTERS}")
+    return message.says(_OF_CLUSTERS) and message.is_question
+
+
+def _asks_of_whole_fleet(message: Message) -> bool:
+    """As in "which clusters are ready for 1.36". What breaks on the way is in the report on the notes."""
+    if message.says("which clusters? .*blocked"):
+        return True
+    is_move = message.has(Cue.MOVE, Cue.READY) or message.says(f"get .*to {PLACE}")
+    return message.says(_OF_CLUSTERS) and is_move and not message.has(Cue.BREAK)
