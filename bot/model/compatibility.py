@@ -5,6 +5,7 @@ from datetime import date
 
 from msgspec import Struct
 
+from bot.model.fingerprint import Fingerprint
 from bot.model.version import MinorRange, ProjectVersion
 
 Minors = tuple[MinorRange, ...]  # Oldest first. No two of them touch.
@@ -34,6 +35,7 @@ class SupportTable(Struct, frozen=True, omit_defaults=True, tag=True):
     by_minor: bool = False  # The page has a row for each Kubernetes minor, and says nothing of other minors.
     charts: dict[str, str] = {}  # As in `ChartIndex`. A key may be a chart's whole line, such as "4.8".
     unread: tuple[str, ...] = ()  # The cells that were not understood. Their rows are left out.
+    fingerprint: Fingerprint = Fingerprint()
 
 
 class ChartIndex(Struct, frozen=True, tag=True):

@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from bot.model.fingerprint import Fingerprint
 from bot.model.version import ProjectVersion
 
 # The project's own word for a note: the heading or the box that it stands in.
@@ -34,3 +35,4 @@ class NotesFile(Struct, frozen=True, omit_defaults=True, tag=True):
     digest: str  # Of the page's text, which tells an edit by the project from a change to our reader.
     lines: tuple[ProjectVersion, ...]  # The released lines that it covers, with or without notes. Oldest first.
     notes: tuple[ProjectNote, ...]  # The oldest release's first, and then in the page's order.
+    fingerprint: Fingerprint = Fingerprint()

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from bot.model.change import Changelog, Note, ReleaseNotes
+from bot.model.compatibility import ChartIndex, SupportTable
+from bot.model.project_notes import NotesFile
 from bot.model.source import ChangelogListing, NotesIndex, ParsedFile
 from bot.model.support import Schedule
 from bot.model.version import Version
@@ -122,6 +124,44 @@ def keep_dates(old: Schedule | None, new: Schedule) -> tuple[Schedule, None]:
 def keep_withdrawn(old: NotesIndex | None, new: NotesIndex) -> tuple[NotesIndex, None]:
     """The notes of a release that leaves the index stay stored, so nothing is lost with it."""
     return replace(new, withdrawn=tuple(n for n in (old.withdrawn if old else ()) if n not in new.addresses)), None
+
+
+def keep_table(old: SupportTable | None, new: SupportTable) -> tuple[SupportTable, str | None]:
+    """Old versions rightly leave a project's table, but its newest never does."""
+    if old and new.fingerprint.is_start_of(old.fingerprint):
+        is_table_whole = (new.rows, new.charts) == (old.rows, old.charts) and not new.unread
+        return old, None if is_table_whole else _CUT_OFF
+    if new.unread:
+        fault = f"the cell “{new.unread[0]}” was not understood"
+    elif old and (new.rows[0].first.numbers[:2] < old.rows[0].first.numbers[:2] or 2 * len(new.rows) < len(old.rows)):
+        fault = "its table has lost its newest version or most of its rows"
+    else:
+        return new, None
+    # An earlier copy that had such cells too is no better than this one.
+    if old is None or (old.unread and len(new.rows) >= len(old.rows)):
+        return new, f"{fault}, so its row is left out"
+    return old, f"{fault}, so the stored copy is kept"
+
+
+def keep_notes(old: NotesFile | None, new: NotesFile) -> tuple[NotesFile, str | None]:
+    """Old releases rightly leave the end of a project's notes, but only whole, and the newest never does."""
+    if old is None:
+        return new, None
+    expected = tuple(note for note in old.notes if note.version.line in {line.line for line in new.lines})
+    if new.lines[-1:] < old.lines[-1:] or 2 * len(new.notes) < len(expected) or 2 * len(new.lines) < len(old.lines):
+        return old, "it has lost its newest release or most of its notes, so the stored copy is kept"
+    if new.fingerprint.is_start_of(old.fingerprint):
+        return old, None if new.notes == expected else _CUT_OFF
+    return new, None
+
+
+def keep_charts(old: ChartIndex | None, new: ChartIndex) -> tuple[ChartIndex, str | None]:
+    """A repository may drop old charts as it adds new ones. People still run those, so they stay known."""
+    if old is None:
+        return new, None
+    if new.charts.keys() < old.charts.keys():
+        return old, _CUT_OFF
+    return replace(new, charts=old.charts | new.charts), None
 
 
 class MissingRelease(NamedTuple):

@@ -15,6 +15,7 @@ from urllib.parse import urljoin
 from msgspec.structs import replace
 
 from bot.errors import Unreadable
+from bot.model.fingerprint import Fingerprint
 from bot.model.project_notes import Mark, NotesFile, ProjectNote
 from bot.model.projects import NotesPage, Project
 from bot.model.version import ProjectVersion, parse_project_version
@@ -83,14 +84,9 @@ def read_project_notes(
         notes += _notes_in(section, blank, lists_only=page.format == "changelog")
     lines = sorted({ProjectVersion(version.numbers[:2]) for version, _ in releases})
     digest = blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()
-    return NotesFile(project.id, url, digest, tuple(lines), tuple(_without_repeated_warnings(notes)))
-
-
-def keep_notes(old: NotesFile | None, new: NotesFile) -> tuple[NotesFile, str | None]:
-    """The guard of these pages. Old releases rightly leave a page, but its newest never does."""
-    if old and (new.lines[-1:] < old.lines[-1:] or 2 * len(new.notes) < len(old.notes)):
-        return old, "it has lost its newest release or most of its notes, so the stored copy is kept"
-    return new, None
+    return NotesFile(
+        project.id, url, digest, tuple(lines), tuple(_without_repeated_warnings(notes)), Fingerprint.of(text)
+    )
 
 
 def _released(root: _Section) -> list[tuple[ProjectVersion, _Section]]:

@@ -11,6 +11,7 @@ from datetime import date, datetime
 
 from bot.errors import Unreadable
 from bot.model.compatibility import Minors, SupportRow, SupportTable, below_floor, merged
+from bot.model.fingerprint import Fingerprint
 from bot.model.projects import PageFormat, Project, SupportPage
 from bot.model.version import MINOR_PATTERN, MinorRange, ProjectVersion, parse_project_version
 from bot.sources.formats import load_yaml, mappings, scalar
@@ -65,7 +66,8 @@ def read_support_table(text: str, line: str = "", *, project: Project) -> Suppor
     rows = {row.first: row for row in reversed(reading.rows)}  # Of two rows for one version, the first counts.
     newest_first = tuple(rows[first] for first in sorted(rows, reverse=True))
     by_minor = project.page.format == "table by minor"
-    return SupportTable(project.id, newest_first, line, by_minor, reading.charts, tuple(reading.unread))
+    unread = tuple(reading.unread)
+    return SupportTable(project.id, newest_first, line, by_minor, reading.charts, unread, Fingerprint.of(text))
 
 
 def _read_table(reading: _Reading, text: str) -> None:
@@ -198,6 +200,9 @@ def _markdown_tables(text: str) -> Iterator[_Grid]:
     """Each cell is plain text in lower case. Only the lines with a pipe are parsed, since the pages are long."""
     from markdown_it import MarkdownIt  # Slow to import, and only the process that parses needs it.
 
+    last_line = text.rpartition("\n")[2].strip()
+    if last_line.startswith("|") and not last_line.endswith("|"):  # What is left of `1.7.28+` would admit 1.7.2.
+        raise Unreadable("it is cut off in the middle of a table")
     parser = MarkdownIt().enable("table")
     for lines in _TABLE_LINES.findall(text):
         grid: _Grid = []
@@ -258,17 +263,3 @@ def _date(cell: str) -> date | None:
         with suppress(ValueError):
             return datetime.strptime(cell, form).date()  # noqa: DTZ007
     return None  # Such as "Release of 1.23".
-
-
-def keep_last_good(old: SupportTable | None, new: SupportTable) -> tuple[SupportTable, str | None]:
-    """The guard of these pages. Old versions rightly leave a table, but its newest never does."""
-    if new.unread:
-        fault = f"the cell “{new.unread[0]}” was not understood"
-    elif old and (new.rows[0].first.numbers[:2] < old.rows[0].first.numbers[:2] or 2 * len(new.rows) < len(old.rows)):
-        fault = "its table has lost its newest version or most of its rows"
-    else:
-        return new, None
-    # An earlier copy that had such cells too is no better than this one.
-    if old is None or (old.unread and len(new.rows) >= len(old.rows)):
-        return new, f"{fault}, so its row is left out"
-    return old, f"{fault}, so the stored copy is kept"

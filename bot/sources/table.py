@@ -25,9 +25,12 @@ from bot.sources.guards import (
     Guard,
     MissingRelease,
     indexed_release_gone,
+    keep_charts,
     keep_dates,
     keep_listed,
+    keep_notes,
     keep_releases,
+    keep_table,
     keep_withdrawn,
     newest_release_gone,
     unless_cut,
@@ -35,9 +38,9 @@ from bot.sources.guards import (
     unless_halved,
 )
 from bot.sources.notes import read_notes
-from bot.sources.project_notes import keep_notes, read_project_notes
+from bot.sources.project_notes import read_project_notes
 from bot.sources.references import read_api_spec, read_config, read_dependencies, read_flags, read_metrics
-from bot.sources.support_tables import keep_last_good, read_support_table
+from bot.sources.support_tables import read_support_table
 from bot.text import decode
 
 _OLDEST_MINOR = 2  # The oldest changelog that upstream keeps.
@@ -197,7 +200,7 @@ def _project_sources() -> Iterator[Source]:
         if page := project.page:
             yield Source(
                 layout.project_folder(project) + page.file, f"{_RAW}/{project.page_repository}/{page.path}",
-                partial(read_support_table, project=project), DAILY_UNTIL_FINISHED, keep_last_good,
+                partial(read_support_table, project=project), DAILY_UNTIL_FINISHED, keep_table,
                 Round.LINES if "{line}" in page.file else Round.LATER, project=project,
             )  # fmt: skip
         for notes in project.notes:
@@ -209,7 +212,7 @@ def _project_sources() -> Iterator[Source]:
         if project.chart and project.chart.index_file:
             yield Source(
                 layout.chart_index_name(project), f"https://{project.chart.repositories[0]}/index.yaml",
-                partial(read_chart_index, project=project), DAILY, unless_halved(attrgetter("charts")),
+                partial(read_chart_index, project=project), DAILY, keep_charts,
                 cap=48 * 2**20, project=project,  # An index lists every chart that the repository ever published.
             )  # fmt: skip
 

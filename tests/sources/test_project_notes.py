@@ -84,6 +84,17 @@ def test_a_page_of_another_form_is_refused_and_one_that_is_cut_keeps_the_stored_
     assert "stored copy is kept" in fault
 
 
+def test_a_whole_release_may_leave_the_end_of_a_page_but_half_of_one_is_a_cut():
+    older = "\n== Kubernetes 1.40\n\n* Masts fold.\n* Sails furl.\n* Ropes coil.\n* Anchors drop.\n"
+    page, guard = PAGES[EKS_NAME], file_named(EKS_NAME).source.guard
+    whole = read(EKS_NAME, page + older)
+    assert guard(whole, read(EKS_NAME, page)) == (whole, None)
+    edited = read(EKS_NAME, page.replace("sooner", "later"))
+    assert guard(whole, edited) == (edited, None)
+    kept, fault = guard(whole, read(EKS_NAME, page + older[:-5]))
+    assert (kept, "cut off" in fault) == (whole, True)
+
+
 def test_the_calendar_names_the_steps_and_no_draft_is_asked_for():
     calendars = [
         read("calendars/argo-cd.md", calendar("3.0", "2.14")),
