@@ -131,7 +131,8 @@ def find(
     if results.constraints and text and (results.weak or not results.total):
         results.retry = _retry(results, run)
     is_explained = results.explanations or results.timeline or results.features
-    if not (is_explained or results.constraints or results.condensed or looks_like_log(text)):
+    is_pasted = "\n" in typed.strip() or results.condensed or looks_like_log(text)
+    if not (is_explained or results.constraints or is_pasted):
         has_full_match = results.coverage > _FULL_COVERAGE
         results.off_topic = is_off_topic(text, results.query, index, has_full_match=has_full_match)
         results.weak |= results.off_topic

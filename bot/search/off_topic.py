@@ -39,8 +39,6 @@ _OWN_TROUBLE = re.compile(r"\b(?:why|my|our)\b", re.I)
 
 def is_off_topic(text: str, query: ParsedQuery, index: SearchIndex, *, has_full_match: bool) -> bool:
     """`has_full_match` means that one note has all the words."""
-    if len(text.strip().splitlines()) > 1:  # Several lines are an alert or a log, whatever their words.
-        return False
     typed = len(text.split())
     if typed <= 1 or query.steps - _EVERYDAY_STEPS or _names_something(query) or not query.words:
         return False
