@@ -1,5 +1,6 @@
 """The HTTP routes."""
 
+import asyncio
 from functools import partial
 
 from aiohttp import web
@@ -37,7 +38,7 @@ def build_routes(runtime: Runtime, bolt: AsyncApp, socket: SlackSocket | None) -
         return web.Response(body=await scrape(runtime, ready), headers={"Content-Type": CONTENT_TYPE})
 
     app = web.Application()
-    app.add_routes([web.post("/inventory", partial(take_inventory, runtime))])
+    app.add_routes([web.post("/inventory", partial(take_inventory, runtime, asyncio.Lock()))])
     app.add_routes([web.get("/healthz", healthz), web.get("/readyz", readyz), web.get("/metrics", metrics)])
     app.add_routes(oauth_routes(runtime))
     if socket is None:

@@ -21,9 +21,10 @@ _BODY_TIMEOUT = 30  # Seconds.
 _WRONG_TOKEN = "That is not the token of a connected cluster."
 
 
-async def take_inventory(runtime: Runtime, request: web.Request) -> web.Response:
+async def take_inventory(runtime: Runtime, turn: asyncio.Lock, request: web.Request) -> web.Response:
+    """`turn` is shared by all requests."""
     try:
-        return _reply(200, await _take(runtime, request))
+        return _reply(200, await _take(runtime, turn, request))
     except TokenEnded:
         return _reply(401, _WRONG_TOKEN, {"WWW-Authenticate": "Bearer"})
     except web.HTTPRequestEntityTooLarge:
@@ -41,7 +42,7 @@ async def take_inventory(runtime: Runtime, request: web.Request) -> web.Response
         return _reply(503, "Redis cannot be reached, so nothing was stored.", {"Retry-After": "60"})
 
 
-async def _take(runtime: Runtime, request: web.Request) -> str:
+async def _take(runtime: Runtime, turn: asyncio.Lock, request: web.Request) -> str:
     scheme, _, token = request.headers.get("Authorization", "").partition(" ")
     token_hash = hashed(token.strip())
     owner = await inventories.token_owner(runtime.store, token_hash) if scheme.lower() == "bearer" else None
@@ -54,7 +55,10 @@ async def _take(runtime: Runtime, request: web.Request) -> str:
             body = await request.clone(client_max_size=MAX_BYTES).read()
     except (TimeoutError, ConnectionError, web.RequestPayloadError, HttpProcessingError):
         raise BadInput("The body did not arrive whole.") from None
-    watch = await receive(runtime.store, owner, parse_inventory(body), runtime.public_context(), token_hash)
+    # One at a time. Otherwise each write to a channel would make all its other clusters merge their inventories again,
+    # in so many threads that Slack's commands would hardly get to run.
+    async with turn:
+        watch = await receive(runtime.store, owner, parse_inventory(body), runtime.public_context(), token_hash)
     return f"Stored the inventory of {ChosenVersion.of(watch)}."
 
 

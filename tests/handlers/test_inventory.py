@@ -8,7 +8,7 @@ import msgspec
 import pytest
 from aiohttp.test_utils import TestClient, TestServer
 
-from bot.commands import channels
+from bot.commands import channels, receive
 from bot.commands.backups import back_up, restore
 from bot.model.inventory import MAX_BYTES, ClusterInventory, NodeGroup
 from bot.store import inventories, outbox, watches
@@ -60,6 +60,15 @@ async def test_a_token_writes_its_own_cluster_and_sets_its_watch(bot, post, runt
     (watch,) = (await watches.load(runtime.store, TEAM, "C1")).fleet.watches
     assert (watch.name, str(watch.version), watch.provider) == ("prod", "1.34.1", "EKS")
     assert repr(await outbox.posts(runtime.store, TEAM, "C1")).count("has been scanned") == 2  # Text and block, once.
+
+
+async def test_inventories_that_arrive_together_are_each_merged_once(bot, post, monkeypatch):
+    merges, merge = [], receive.merge_inventories
+    monkeypatch.setattr(receive, "merge_inventories", lambda *scans: merges.append(scans) or merge(*scans))
+    tokens = [await connect(bot, f"cluster-{number}") for number in range(6)]
+    for _ in range(2):
+        assert set(await asyncio.gather(*map(post, tokens))) == {200}
+    assert len(merges) == len(tokens)
 
 
 def scan_of(cluster_id, version="v1.33.4", **more):
