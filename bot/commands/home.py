@@ -5,10 +5,12 @@ from datetime import datetime
 
 from bot.commands.channels import Refusal, ask, caller_of, describe_channel
 from bot.commands.context import Caller, Context
+from bot.model.catalog import Catalog
 from bot.model.message import Pause
 from bot.model.subscription import Subscriber
 from bot.render.answer import Answer, Block
 from bot.render.home import MAX_CHANNELS, MAX_FLEETS, data_line, fleet_blocks, home_view
+from bot.reports.fleet_status import fleet_status
 from bot.store import inventories, outbox, subscriptions, watches
 from bot.store.connection import StoreError
 
@@ -18,15 +20,18 @@ _LOOKUPS = 10  # Slack allows about 50 a minute, and subscribing needs them too.
 
 async def publish_home(context: Context, help_: Answer) -> None:
     caller = caller_of(context)
+    catalog = context.loaded.catalog if context.loaded else None
     try:
-        channels, fleets = await _gather(caller, context.now)
+        channels, fleets = await _gather(caller, catalog or Catalog(), context.now)
     except StoreError:
         channels, fleets = None, []
-    data = data_line(context.loaded.catalog if context.loaded else None, context.freshness, context.now)
+    data = data_line(catalog, context.freshness, context.now)
     await ask(caller.slack.views_publish(user_id=caller.user, view=home_view(help_, data, channels, fleets)))
 
 
-async def _gather(caller: Caller, now: datetime) -> tuple[list[tuple[Subscriber, Pause | None]] | None, list[Block]]:
+async def _gather(
+    caller: Caller, catalog: Catalog, now: datetime
+) -> tuple[list[tuple[Subscriber, Pause | None]] | None, list[Block]]:
     """Clusters are shown only to members of their channel, even a public one."""
     store, team = caller.store, caller.team
     subscribed = [channel for workspace, channel in await subscriptions.channels(store) if workspace == team]
@@ -34,7 +39,8 @@ async def _gather(caller: Caller, now: datetime) -> tuple[list[tuple[Subscriber,
     joined = await _joined(caller) if subscribed or fleets else set()
     blocks: list[Block] = []
     for fleet in [fleet for fleet in fleets if fleet.channel in (joined or ())][:MAX_FLEETS]:
-        blocks += fleet_blocks(fleet, (await inventories.load(store, team, fleet.channel)).connections, now)
+        connections = (await inventories.load(store, team, fleet.channel)).connections
+        blocks += fleet_blocks(fleet.channel, fleet_status(fleet.watches, connections, catalog, now), now)
     return await _visible(caller, subscribed, joined), blocks
 
 

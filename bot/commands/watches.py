@@ -24,10 +24,12 @@ from bot.notifications.backups import fleet_of
 from bot.notifications.warnings import WarningPlanner
 from bot.notifications.watches import WatchRequest, is_watch_request, parse_cluster_version, parse_watch, split_words
 from bot.render.answer import Answer
+from bot.render.fleet_status import status_json
 from bot.render.risks import fleet_risks, risks_blocks
 from bot.render.thread import to_thread
 from bot.render.watches import announcement, watch_json, watched_answer, watches_answer, which_clusters, which_version
 from bot.reports.filters import Scope
+from bot.reports.fleet_status import fleet_status
 from bot.store import backups, inventories, outbox, watches
 from bot.store.connection import Store
 from bot.text import few
@@ -95,7 +97,7 @@ async def _change(
 async def _watch(rest: str, context: Context) -> Answer:
     words = split_words(rest.lower())
     if not words:
-        return await _list(rest, context)
+        return await _list(context)
     caller = channels.editor_of(context)
     if words[0] == "upgraded":
         return await _upgraded(words[1:], context)
@@ -107,7 +109,7 @@ async def _watch(rest: str, context: Context) -> Answer:
     request = await with_known_groups(caller.slack, request)
     named = await record(caller.store, caller.team, caller.channel, request, context)
     if not named:
-        return await _list("", context, "Updated.")
+        return await _list(context, "Updated.")
     pause = await outbox.paused(caller.store, caller.team, caller.channel)
     risks = await asyncio.to_thread(_risks, named, await context.acks(), context)
     return watched_answer(named, assumptions(request, named), pause, risks, context.catalog)
@@ -149,7 +151,7 @@ async def _upgraded(words: list[str], context: Context) -> Answer:
         matches["all"] = [watch.name for watch in context.watches if watch.version.minor == typed.version.minor]
     names = {name for found in matches.values() for name in found}
     if not (present := [watch for watch in context.watches if watch.name in names]):
-        return await _list("", context, "That is not watched here, so nothing was changed.")
+        return await _list(context, "That is not watched here, so nothing was changed.")
     if typed is None:
         return which_version([word for word in words if matches[word]], _likely_versions(present, context.catalog))
     version = resolve(context.catalog, typed, "start")
@@ -163,7 +165,7 @@ async def _upgraded(words: list[str], context: Context) -> Answer:
     moved = [watch.name for watch in after.watches if watch not in before.watches]
     lead = f"Recorded {few(moved)} at {version}." if moved else f"Already recorded at {version} or later."
     unknown = [word[:80] for word, found in matches.items() if not found]
-    return await _list("", context, f"{lead} Not watched here: {few(unknown)}." if unknown else lead)
+    return await _list(context, f"{lead} Not watched here: {few(unknown)}." if unknown else lead)
 
 
 def _likely_versions(present: Sequence[Watch], catalog: Catalog) -> list[Version]:
@@ -182,32 +184,35 @@ async def _unwatch(rest: str, context: Context) -> Answer:
     caller = channels.editor_of(context)
     names = [word for word in split_words(rest.lower()) if not parse_version(word)]  # As in `unwatch prod 1.33.3`.
     if not names:
-        return await _list("", context, "Name the clusters to unwatch, or all.")
+        return await _list(context, "Name the clusters to unwatch, or all.")
     ended, removal = await unwatch(caller.store, caller.team, caller.channel, caller.user, names, context.now)
     if removal is None:
-        return await _list("", context)
-    return undo.with_undo_button(await _list("", context, f"Stopped watching {few(ended)}."), removal)
+        return await _list(context)
+    return undo.with_undo_button(await _list(context, f"Stopped watching {few(ended)}."), removal)
 
 
-async def _list(pattern: str, context: Context, lead: str = "") -> Answer:
-    return (await _watches(pattern, context, lead)).answer()
+async def _list(context: Context, lead: str = "") -> Answer:
+    return (await _watches("", context, lead)).answer()
 
 
 async def _watches(pattern: str, context: Context, lead: str = "") -> Result:
+    """All at a glance or, in detail, those that match a pattern."""
     channel = channels.channel_of(context)
     fleet = (await watches.load(*channel)).fleet
+    shown = fleet.watches
     if pattern:
         names = matching(pattern, [watch.name for watch in fleet.watches])
         if not names:
             raise BadInput(f"No cluster watched here matches “{pattern[:80]}”.")
-        fleet = replace(fleet, watches=tuple(watch for watch in fleet.watches if watch.name in names))
+        shown = tuple(watch for watch in fleet.watches if watch.name in names)
+    if len(shown) < len(fleet.watches):
         lead = f"Only those that match {pattern}."
-    pause = await outbox.paused(*channel)
-    connections = (await inventories.load(*channel)).connections
+    pause, now = await outbox.paused(*channel), context.now
     catalog = context.loaded.catalog if context.loaded else Catalog()
+    clusters = fleet_status(shown, (await inventories.load(*channel)).connections, catalog, now)
     return Result(
-        lambda: watches_answer(fleet, context.shared_watches, catalog, context.now, pause, lead, connections),
-        lambda: [{"clusters": [watch_json(watch) for watch in fleet.watches]}],
+        lambda: watches_answer(fleet, clusters, context.shared_watches, now, pause, lead, in_detail=bool(pattern)),
+        lambda: [{"clusters": [watch_json(each.watch) | status_json(each, now) for each in clusters]}],
     )
 
 

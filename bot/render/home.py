@@ -1,21 +1,20 @@
 """The App Home tab."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 
 from msgspec import json
 
 from bot.model.catalog import Catalog
-from bot.model.connection import ClusterConnection
 from bot.model.message import Pause
 from bot.model.source import Freshness
 from bot.model.subscription import Subscriber
-from bot.model.watch import Fleet
-from bot.render.answer import Answer, Aside, Block, Heading, Line, Span, Text, code
+from bot.render.answer import Answer, Aside, Block, Heading, Line, Span, Text, code, joined
+from bot.render.fleet_status import deadline_line, glance_rows, tally
 from bot.render.slack import Json, to_blocks
 from bot.render.status import data_age
 from bot.render.subscriptions import paused_line, subscription_lines
-from bot.render.watches import readiness_rows
+from bot.reports.fleet_status import ClusterStatus
 from bot.text import and_more, counted
 
 MAX_CHANNELS = 60
@@ -27,11 +26,13 @@ _MAX_BLOCKS = 100
 _MAX_BYTES = 200_000  # Slack takes 250 kB.
 
 
-def fleet_blocks(fleet: Fleet, connections: Mapping[str, ClusterConnection], now: datetime) -> list[Block]:
-    rows = readiness_rows(fleet.watches, connections, now)
-    title = [Span("A channel", "channel", fleet.channel), f" · {counted(len(fleet.watches), 'cluster')}"]
-    more = [f"\n…{and_more(len(rows) - _FLEET_ROWS)}: see ", code("/k8snotes watches"), " there."]
-    return [Text([title, [["\n• ", row] for row in rows[:_FLEET_ROWS]], more if len(rows) > _FLEET_ROWS else ""])]
+def fleet_blocks(channel: str, clusters: Sequence[ClusterStatus], now: datetime) -> list[Block]:
+    title = [Span("A channel", "channel", channel), f" · {counted(len(clusters), 'cluster')}: {tally(clusters)}"]
+    rows = glance_rows(clusters, now)
+    lines: list[Line] = [title, deadline_line(clusters), *(["• ", row] for row in rows[:_FLEET_ROWS])]
+    if len(rows) > _FLEET_ROWS:
+        lines.append([f"…{and_more(len(rows) - _FLEET_ROWS)}: see ", code("/k8snotes watches"), " there."])
+    return [Text(joined(lines, "\n"))]
 
 
 def home_view(
@@ -41,7 +42,7 @@ def home_view(
     fleets: Sequence[Block] = (),
 ) -> Json:
     """`channels` are those that the viewer may see; None if they could not be found out."""
-    clusters = to_blocks([Heading("Your clusters' next upgrade"), *fleets])[:_FLEET_BLOCKS] if fleets else []
+    clusters = to_blocks([Heading("Your clusters"), *fleets])[:_FLEET_BLOCKS] if fleets else []
     top = clusters + to_blocks([*help_.blocks, Heading("Data"), Text(data), Heading("Subscriptions")])
     if channels is None:
         note: Line = "They could not be looked up just now. "

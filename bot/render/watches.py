@@ -1,13 +1,12 @@
 """A channel's watches: the table, and what is said when they change."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from datetime import datetime, timedelta
+from collections.abc import Iterator, Sequence
+from datetime import datetime
 from typing import Any
 
 from bot.catalog.support import newest_patch
 from bot.model.catalog import Catalog
 from bot.model.chosen import ChosenVersion
-from bot.model.connection import ClusterConnection
 from bot.model.message import Pause
 from bot.model.version import Version, minor_name
 from bot.model.watch import Fleet, Watch
@@ -18,7 +17,6 @@ from bot.render.answer import (
     Bullets,
     Button,
     Controls,
-    Heading,
     Line,
     Menu,
     Span,
@@ -26,18 +24,14 @@ from bot.render.answer import (
     bold,
     code,
     joined,
-    plain,
 )
-from bot.render.cluster import readiness_line
+from bot.render.fleet_status import deadline_line, detail_rows, glance_rows, group_sentences, tally
 from bot.render.subscriptions import paused_line
-from bot.render.support import patches_behind, support_phrase
-from bot.reports.cluster import stored_verdict
+from bot.reports.fleet_status import ClusterStatus
 from bot.reports.support import support_status
 from bot.text import ago, counted, few, some
 
-_NAMES_IN_A_ROW = 12
 _WHAT_PAGES = "High and Critical CVEs, urgent notes in patches, what newly breaks, and the last week of support"
-_OLD_RECORD = timedelta(days=60)  # Two patch releases, as a rule.
 
 
 def running(watch: Watch) -> str:
@@ -46,27 +40,23 @@ def running(watch: Watch) -> str:
 
 def watches_answer(
     fleet: Fleet,
+    clusters: Sequence[ClusterStatus],
     elsewhere: Sequence[Watch],
-    catalog: Catalog,
     now: datetime,
     pause: Pause | None,
     lead: str = "",
-    connections: Mapping[str, ClusterConnection] = {},
+    in_detail: bool = False,
 ) -> Answer:
-    """A row for each version, oldest first. `lead` says what has just been done."""
+    """`lead` says what has just been done."""
     blocks: list[Block] = [Text(lead)] if lead else []
-    if fleet.watches:
-        title = f"{counted(len(fleet.watches), 'cluster')} watched here"
-        blocks += [Heading(title), *pause_blocks(pause), Bullets(_rows(fleet.watches, catalog, now))]
-        sharing = "The whole workspace can look these up by name." if fleet.shared else "Only this channel sees these."
-        name = fleet.watches[0].name
-        hints: list[Line] = [f"{sharing} After an upgrade, say ", code(f"watch {name} VERSION"), "."]
-        if any(watch.name in connections for watch in fleet.watches):
-            blocks += [Text(bold("The next upgrade")), Bullets(readiness_rows(fleet.watches, connections, now))]
-        else:
-            hints += [" They are not scanned; to learn what an upgrade breaks: ", code(f"connect {name}")]
+    if clusters:
+        title = f"{counted(len(clusters), 'cluster')} watched here: {tally(clusters)}."
+        opening = Text(joined([bold(title), deadline_line(clusters)], "\n"))
+        rows = detail_rows(clusters, now) if in_detail else glance_rows(clusters, now)
+        details = [] if in_detail else [Button("Details", "watches *")]
         accepted = [Button(f"Accepted ({len(fleet.acks)})", "acks")] if fleet.acks else []
-        blocks += [Aside(hints), Controls([Button("Risks", "risks"), *accepted])]
+        buttons = Controls([*details, Button("Risks", "risks"), *accepted])
+        blocks += [opening, *pause_blocks(pause), Bullets(rows), Aside(_hints(fleet, clusters, in_detail)), buttons]
     else:
         title = "No cluster is watched here."
         example = code("watch prod 1.34.2 page @oncall")
@@ -80,19 +70,14 @@ def watches_answer(
     return Answer(f"{lead} {title}".strip(), blocks)
 
 
-def readiness_rows(watches: Sequence[Watch], connections: Mapping[str, ClusterConnection], now: datetime) -> list[Line]:
-    """The fleet's table: blocked, unverified, ready, and then not judged. Clusters that stand alike share a row."""
-
-    def worst_first(watch: Watch) -> tuple[int, Version, str]:
-        connection = connections.get(watch.name, ClusterConnection())
-        verdict = stored_verdict(connection, watch.upgrade_start, now)
-        return ("blocked", "unverified", "ready", None).index(verdict), watch.version, watch.name
-
-    rows: dict[str, list[str]] = {}
-    for watch in sorted(watches, key=worst_first):
-        cell = plain(readiness_line(connections.get(watch.name), watch.upgrade_start, now))
-        rows.setdefault(cell, []).append(watch.name)
-    return [[bold(some(names, _NAMES_IN_A_ROW)), f": {cell}"] for cell, names in rows.items()]
+def _hints(fleet: Fleet, clusters: Sequence[ClusterStatus], in_detail: bool) -> Line:
+    name = clusters[0].watch.name
+    hints: list[Line] = [] if in_detail else [*group_sentences(clusters), ["For one: ", code(f"watches {name}"), "."]]
+    hints.append(["After an upgrade: ", code(f"watch {name} VERSION"), "."])
+    if unscanned := [each.watch.name for each in clusters if not each.connection.scanned]:
+        hints.append(["To learn what an upgrade breaks: ", code(f"connect {unscanned[0]}"), "."])
+    hints.append("The whole workspace can look these up by name." if fleet.shared else "Only this channel sees these.")
+    return joined(hints, " ")
 
 
 def pause_blocks(pause: Pause | None) -> list[Block]:
@@ -180,33 +165,6 @@ def watch_json(watch: Watch) -> dict[str, Any]:
         "ping": watch.ping.id if watch.ping else None,
         "updated": watch.updated.isoformat(),
     }
-
-
-def _rows(watches: Sequence[Watch], catalog: Catalog, now: datetime) -> list[Line]:
-    alike: dict[object, list[Watch]] = {}
-    for watch in sorted(watches, key=lambda watch: (watch.version, watch.name)):
-        alike.setdefault((watch.version, watch.provider, watch.end_of_life), []).append(watch)
-    return [[_state(group[0], catalog, now), "\n     ", _entries(group, now)] for group in alike.values()]
-
-
-def _state(watch: Watch, catalog: Catalog, now: datetime) -> Line:
-    support = support_status(catalog, ChosenVersion.of(watch), now.date())
-    behind = f"{patches_behind(support)} {support.newest}" if support.patches_behind else ""
-    return joined([bold(running(watch)), behind, support_phrase(support, watch.provider)])
-
-
-def _entries(watches: Sequence[Watch], now: datetime) -> Line:
-    """Every name, since this is where they are looked up. Those with the same particulars share them."""
-    alike: dict[str, list[Line]] = {}
-    for watch in watches:
-        particulars = (
-            f"set {ago(watch.updated, now)}",
-            "⚠️ still right?" if now - watch.updated > _OLD_RECORD else "",
-            f"pages @{watch.page.handle}" if watch.page else "",
-            f"pings @{watch.ping.handle}" if watch.ping else "",
-        )
-        alike.setdefault(", ".join(filter(None, particulars)), []).append(code(watch.name))
-    return joined(([joined(names, ", "), f" ({particulars})"] for particulars, names in alike.items()), "; ")
 
 
 def _changes_to(old: Watch, new: Watch, by_person: bool) -> Iterator[tuple[str, str]]:
