@@ -6,7 +6,7 @@ import re
 import time
 from pathlib import Path
 
-from aiohttp import web
+from aiohttp import ClientResponseError, web
 from aiohttp.test_utils import TestServer
 
 from benchmarks.harness import PROGRAM, Installation, Server, argument_parser, installation, is_full_answer
@@ -51,6 +51,15 @@ async def _connect(site: Installation, server: Server, clusters: int) -> list[st
         return [await tokens.get() for _ in range(clusters)]
 
 
+async def _ask(server: Server, text: str) -> tuple[float, bytes]:
+    """Bolt answers with an error once it has waited three seconds for an ack, which counts as the time that it took."""
+    start = time.perf_counter()
+    try:
+        return await server.ask(text)
+    except ClientResponseError:
+        return time.perf_counter() - start, b""
+
+
 async def _send_all(server: Server, tokens: list[str], body: bytes) -> float:
     """The seconds until the last was stored. It returns only once all have been judged too."""
 
@@ -62,14 +71,14 @@ async def _send_all(server: Server, tokens: list[str], body: bytes) -> float:
     start = time.perf_counter()
     await asyncio.gather(*map(send, tokens))
     stored = time.perf_counter() - start
-    while await _awaits_verdicts(server):
+    while await _awaits_verdicts(server):  # noqa: ASYNC110 (Only the server knows.)
         await asyncio.sleep(0.5)
     return stored
 
 
 async def _awaits_verdicts(server: Server) -> bool:
     """A cluster's row says when it was scanned, and has no verdict, until it is judged."""
-    _, answer = await server.ask("watches *")
+    _, answer = await _ask(server, "watches *")
     return b": scanned " in answer or not is_full_answer(answer)
 
 
@@ -84,7 +93,7 @@ async def _slowest_ack(program: str, mirror: Path, clusters: int) -> float:
         for name in _ROUNDS:
             sending, searches = asyncio.create_task(_send_all(server, tokens, body)), []
             while not sending.done():
-                searches.append(asyncio.create_task(server.ask(_SEARCH)))
+                searches.append(asyncio.create_task(_ask(server, _SEARCH)))
                 await asyncio.sleep(_SECONDS_BETWEEN_SEARCHES)
             acks = await asyncio.gather(*searches)
             worst, partial = max(seconds for seconds, _ in acks), sum(not is_full_answer(ack) for _, ack in acks)
