@@ -8,15 +8,12 @@ from msgspec.structs import replace
 
 from bot.commands.context import Context
 from bot.errors import BadInput, Failure
-from bot.model.chosen import ChosenVersion
 from bot.model.connection import ClusterConnection
 from bot.model.inventory import MAX_BYTES, ClusterInventory
 from bot.model.version import TypedVersion
 from bot.model.watch import Fleet, Watch
 from bot.notifications.warnings import WarningPlanner
 from bot.notifications.watches import Cluster, WatchRequest, check_shared_names, find_watch, with_request
-from bot.render.answer import code, notice
-from bot.render.thread import to_thread
 from bot.reports.scan_sources import merge_inventories, with_inventory
 from bot.store import inventories, outbox, watches
 from bot.store.connection import Store
@@ -62,9 +59,7 @@ async def receive(
         writes += inventories.writes(store, connected, connections)
         writes.append(inventories.inventory_write(store, team, channel, name, inventory))
         guards = watches.guards_for(store, watched) + inventories.guards_for(store, connected)
-        welcome = notice(f"{ChosenVersion.of(watch)} has been scanned. See ", code(f"/k8snotes upgrade {name}"), ".")
-        threads = [] if connection.scanned else [to_thread(welcome)]
-        if await outbox.enqueue(store, team, channel, threads, guards=guards, writes=writes):
+        if await outbox.commit(store, writes, guards):
             return watch
 
 
@@ -114,4 +109,7 @@ def _with_scan(
 def _awaiting_verdict(connection: ClusterConnection, scanned: datetime) -> ClusterConnection:
     """The old blockers stay, so that the next verdict can say which have cleared."""
     readiness = connection.readiness and replace(connection.readiness, catalog_version="")
-    return replace(connection, scanned=scanned, readiness=readiness, skip_stale_warning=False)
+    is_untold = connection.is_first_scan_untold or connection.scanned is None
+    return replace(
+        connection, scanned=scanned, readiness=readiness, skip_stale_warning=False, is_first_scan_untold=is_untold
+    )

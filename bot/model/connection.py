@@ -46,6 +46,8 @@ class ClusterConnection(Struct, frozen=True, omit_defaults=True):
     # True once we have warned that reports stopped, or if none are expected.
     skip_stale_warning: bool = field(default=False, name="excused")
     cluster_id: str = ""  # Of the cluster that first used the token. No other may use it.
+    # True from its first inventory until the channel hears of it, which waits for the verdict.
+    is_first_scan_untold: bool = False
 
 
 class SavedCluster(Struct, frozen=True, omit_defaults=True):

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from bot.catalog.bugs import Bug, bug_priority
 from bot.catalog.compatibility import Life
 from bot.check.finding import Finding
+from bot.check.verdict import Verdict
 from bot.model.analysis import SLIGHT
 from bot.model.change import Change
 from bot.model.components import RunningAddOn, RunningComponent
@@ -99,11 +100,18 @@ class Cleared(NamedTuple):
     subjects: tuple[str, ...]
 
 
+class FirstScan(NamedTuple):
+    """A cluster has reported for the first time, and no other notice says what its scan found."""
+
+    target: Version | None  # None if it was not judged, as when no later minor is out.
+    verdict: Verdict | None
+
+
 class Silence(NamedTuple):
     since: datetime
 
 
-Notice = Patch | Advisory | Landed | EndOfLife | AddOnEnded | NextMinor | Breaks | Cleared | Silence
+Notice = Patch | Advisory | Landed | EndOfLife | AddOnEnded | NextMinor | Breaks | Cleared | FirstScan | Silence
 
 
 def risk_priority(risk: Cve | Change) -> int:
@@ -172,6 +180,8 @@ def worst_first(notice: Notice) -> tuple[int, ...]:
             return (_Rank.SILENCE,)
         case Cleared(target):
             return _Rank.GOOD_NEWS, target.minor
+        case FirstScan():
+            return (_Rank.GOOD_NEWS,)
 
 
 def _patch_rank(patch: Patch) -> _Rank:

@@ -1,12 +1,13 @@
-"""What a channel is to hear of a cluster's stored inventory: new blockers, cleared ones, and silence."""
+"""What a channel is to hear of a cluster's stored inventory: its arrival, new blockers, cleared ones, and silence."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
 from msgspec.structs import replace
 
 from bot.model.connection import ClusterConnection, UpgradeReadiness, is_stale
 from bot.model.version import Version
-from bot.notifications.notices import Breaks, Cleared, Silence
+from bot.notifications.notices import Breaks, Cleared, FirstScan, Silence
 from bot.reports.accepted import Accepted
 from bot.reports.cluster import Judgement
 
@@ -54,6 +55,13 @@ def has_new_blocker(connection: ClusterConnection, judgement: Judgement, accepte
 def with_known_blockers(connection: ClusterConnection, judgement: Judgement) -> ClusterConnection:
     """A blocker stays known once it is mended, so that a workload that comes and goes pages once."""
     return replace(connection, known_blockers=tuple(dict.fromkeys(connection.known_blockers + judgement.blockers)))
+
+
+def first_scan(start: Version, judgements: Iterable[Judgement]) -> FirstScan:
+    for judgement in judgements:
+        if judgement.target.minor > start.minor:
+            return FirstScan(judgement.target, judgement.verdict)
+    return FirstScan(None, None)
 
 
 def with_silence(connection: ClusterConnection, now: datetime) -> tuple[ClusterConnection, Silence | None]:

@@ -29,7 +29,7 @@ def finding_source(finding: Finding) -> Span:
     return link(finding.source, finding.url)
 
 
-def _verdict_mark(verdict: Verdict, open_points: int) -> str:
+def verdict_mark(verdict: Verdict, open_points: int) -> str:
     """A ready cluster gets the green tick only if nothing is left to review, and nothing was refused to the scan."""
     if verdict == "ready":
         return "🔎" if open_points else "✅"
@@ -56,7 +56,7 @@ def _as_clause(sentences: Sequence[str]) -> str:
 
 def verdict_blocks(judgement: Judgement, name: str, now: datetime, most: int = 8) -> list[Block]:
     """Spells out `most` findings, the worst first, and names the rest. What was not seen is always there."""
-    mark = _verdict_mark(judgement.verdict, judgement.to_review + len(judgement.unseen))
+    mark = verdict_mark(judgement.verdict, judgement.to_review + len(judgement.unseen))
     headline = bold(f"{name} → {judgement.target}, {outcome(judgement)}")
     blocks: list[Block] = [Text(joined(([f"{mark} ", headline], _scan_age(judgement.scanned, now))))]
     shown = [finding for finding in judgement.findings if finding.severity != "later"][:most]
@@ -95,7 +95,7 @@ def readiness_line(connection: ClusterConnection | None, version: Version, now: 
     verdict = stored_verdict(connection, version, now)
     if readiness is None or verdict is None:
         return age
-    cell = f"{_verdict_mark(verdict, readiness.review + readiness.unread)} {verdict} for {readiness.target.line}"
+    cell = f"{verdict_mark(verdict, readiness.review + readiness.unread)} {verdict} for {readiness.target.line}"
     if verdict == "blocked":
         cell += f" by {some(readiness.blockers, _BLOCKERS_SHOWN)}"
     elif verdict == "unverified":
@@ -210,7 +210,7 @@ def _fleet_rows(judged: dict[str, Judgement], now: datetime) -> Iterator[Line]:
         alike.setdefault((each.target, outcome(each) + age, tuple(each.breaks[:1])), []).append(name)
     for row, ((target, words, _), names) in enumerate(alike.items()):
         each = judged[names[0]]
-        mark = _verdict_mark(each.verdict, each.to_review + len(each.unseen))
+        mark = verdict_mark(each.verdict, each.to_review + len(each.unseen))
         line: list[Line] = [f"{mark} ", bold(f"{few(names)} → {target}"), f", {words}"]
         if each.breaks and row < _ROWS_WITH_A_FINDING:
             line += ["\n", finding_line(each.breaks[0]), and_more(len(each.breaks) - 1)]

@@ -15,6 +15,7 @@ from bot.notifications.notices import (
     Breaks,
     Cleared,
     EndOfLife,
+    FirstScan,
     Landed,
     NextMinor,
     Notice,
@@ -80,14 +81,15 @@ def warning_answer(
             head += patch_breaks(scans, watches, notice.release)
         elif scans and isinstance(notice, NextMinor):
             head += minor_verdicts(scans, watches, notice.release)
-        elif scans and isinstance(notice, Cleared):
+        elif scans and isinstance(notice, Cleared | FirstScan) and notice.target:
             head.append(verdict_rows(scans, watches, notice.target))
         details += _details(alike, reports, titled=len(topics) > 1)
     providers = [watch.provider for watch in _warned_of(_of_kubernetes(warnings), Patch, Advisory, Landed)]
     caveats = list(small_print(provider_caveat(*providers)))
     first = next(iter(topics.values()))
     names = few([watch.name for watch in _watches_of(first)])
-    more = f" ({len(topics)} warnings in all)" if len(topics) > 1 else ""
+    count = sum(not isinstance(alike[0][0], FirstScan) for alike in topics.values())
+    more = f" ({count} warnings in all)" if count > 1 else ""
     summary = f"{names}: {plain(headline(first[0][0], _watches_of(first), reports, today, scans).news)}{more}"
     if len(topics) == 1:  # Its buttons come after what there is to read.
         return Answer(summary, [*head, *details, *caveats, *_controls(warnings)])
@@ -124,7 +126,7 @@ def _mentions(warnings: Sequence[_Warning], today: date, newly_blocked: set[str]
         for watch in watches:
             if watch.page and (pages(notice, today) or watch.name in newly_blocked):
                 groups[watch.page.id] = watch.page
-            if watch.ping:
+            if watch.ping and not isinstance(notice, FirstScan):
                 groups[watch.ping.id] = watch.ping
     return [Text(mentions(groups.values()))] if groups else []
 
@@ -282,7 +284,7 @@ def _next_step(warnings: Sequence[_Warning]) -> Iterator[Button]:
         yield Button("Risks", f"risks {exposed[0].name}" if len(exposed) == 1 else "risks")
     if outdated := _warned_of(warnings, AddOnEnded):
         yield Button("Add-ons", f"addons {outdated[0].name}")
-    if must_upgrade := _warned_of(warnings, EndOfLife, Breaks):
+    if must_upgrade := _warned_of(warnings, EndOfLife, Breaks, FirstScan):
         oldest = ChosenVersion.of(min(must_upgrade, key=lambda watch: watch.version))
         yield Button("Plan the upgrade", f"upgrade {oldest.word}")
 

@@ -13,6 +13,7 @@ from bot.notifications.notices import (
     Breaks,
     Cleared,
     EndOfLife,
+    FirstScan,
     Landed,
     NextMinor,
     Notice,
@@ -88,6 +89,9 @@ def _headline(notice: Notice, today: date) -> Headline:
         case Cleared(target, subjects):
             verb = "blocks" if len(subjects) == 1 else "block"
             return Headline("🧹 ", bold(f"Cleared: {some(subjects, _CLEARED_SHOWN)} no longer {verb} {target.line}"))
+        case FirstScan(target, verdict):
+            found = f": {verdict} for {target.line}" if target else ""
+            return Headline("📡 ", bold(f"The first scan has come in{found}"))
         case Silence(since):
             advice = ". Check its CronJob; until it reports, verdicts rest on that scan."
             return Headline("🔇 ", bold(f"No inventory has come since {since.date()}"), advice)

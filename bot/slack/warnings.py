@@ -17,7 +17,7 @@ from bot.model.source import Freshness
 from bot.model.version import Version
 from bot.model.watch import Fleet, WarningLog, Watch
 from bot.notifications import scan_news
-from bot.notifications.notices import NextMinor, Notice, Patch
+from bot.notifications.notices import Breaks, NextMinor, Notice, Patch
 from bot.notifications.warnings import WarningPlan, WarningPlanner, group_by_notice
 from bot.render.cluster import ScanResults
 from bot.render.thread import to_thread
@@ -52,9 +52,10 @@ class WarningQueuer:
         if inputs == self._last_inputs:
             return 0
         this_round = _Round(store, snapshot, freshness, now)
-        connections = await inventories.load_all(store)
-        await this_round.complete_older_watches(connections)
-        channels = await asyncio.to_thread(this_round.plan, await watches.load_all(store), connections)
+        await this_round.complete_older_watches(await inventories.load_all(store))
+        # The watches first, so that a cluster that arrives meanwhile is not warned of apart from its scan.
+        fleets = await watches.load_all(store)
+        channels = await asyncio.to_thread(this_round.plan, fleets, await inventories.load_all(store))
         queued = 0
         for batch in _batches(channels):
             upgrades = [upgrade for channel in batch for upgrade in channel.to_judge]
@@ -206,6 +207,11 @@ class _Round:
             # The warning of a new minor opens with what it breaks.
             if not (breaks and NextMinor(Version(judgement.target.minor)) in channel.plan.notices_for(watch)):
                 notices += breaks, cleared
+        if connection.is_first_scan_untold:
+            connection = replace(connection, is_first_scan_untold=False)
+            is_told = any(isinstance(each, Breaks | NextMinor) for each in (*notices, *channel.plan.notices_for(watch)))
+            if not is_told:
+                notices.append(scan_news.first_scan(watch.upgrade_start, judgements))
         return connection, [notice for notice in notices if notice]
 
     def _thread(self, owed: list[tuple[Notice, Watch]], scans: ScanResults) -> list[Message]:

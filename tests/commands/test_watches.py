@@ -118,7 +118,7 @@ async def test_a_full_channel_with_long_names_fits_slack(bot, store, upstream, w
     await bot.command("watch " + " ".join(f"{name} 1.33.{number % 4}" for number, name in enumerate(names)))
     assert f"can watch {MAX_WATCHES}" in text_of(await bot.command(f"watch {names[0]} 1.33.9 extra 1.33.3"))
     assert (await versions(store))[names[0]] == "1.33.0"
-    table = text_of(await bot.command("watches"))
+    table = text_of(await bot.click(await bot.command("watches"), "Details"))
     assert all(name in table for name in names)
     upstream.changelog(33, PATCH, *OLD)
     messages = await warnings()
@@ -131,7 +131,8 @@ async def test_the_table_shows_each_entrys_age(bot, runtime):
     await bot.command("watch new 1.33.3 old 1.33.1")
     context = await runtime.context("T1", "C1", "U1")
     later = replace(context, now=context.now + timedelta(days=70))
-    table = repr(await run_command("watches", later))
+    assert "set over 60 days ago" in repr(await run_command("watches", later))
+    table = repr(await run_command("watches *", later))
     assert table.index("1.33.1") < table.index("'1.33.3'")
     assert all(words in table for words in ("2 patches behind", "70 days ago", "still right?"))
 

@@ -119,6 +119,7 @@ async def test_an_ack_given_while_no_cluster_ran_the_add_on_lapses_once_one_does
 
 async def test_add_on_cves_that_an_earlier_k8snotes_passed_over_stay_unsent(channel, store):
     await channel.scan(scanned=None)
+    await channel.hears()
     read = await watches.load(store, "T1", "C1")
     older = replace(read.fleet, watches=tuple(replace(watch, scan=None) for watch in read.fleet.watches))
     await watches.save(store, read, older, read.logs)
@@ -131,6 +132,7 @@ async def test_add_on_cves_that_an_earlier_k8snotes_passed_over_stay_unsent(chan
 
 async def test_an_add_ons_end_of_life_is_told_once(channel):
     await channel.scan("istio 1.24.2")
+    await channel.hears()
     channel.knows(calendars=[Calendar("istio", (ReleaseLine("1.24", end_of_life=date(2999, 1, 1)),))])
     assert await channel.hears() == ""
     lines = ReleaseLine("1.25"), ReleaseLine("1.24", end_of_life=date(2025, 6, 1))

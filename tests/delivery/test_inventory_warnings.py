@@ -53,13 +53,26 @@ async def fleet(bot, runtime, store):
 
 async def test_a_new_minor_opens_with_what_it_breaks(fleet):
     await fleet.scan("prod", "Kite")
-    assert await fleet.hears(BEFORE) == ""
+    assert "The first scan has come in" in await fleet.hears(BEFORE)
     heard = await fleet.hears(landed="1.34.0")
     assert "1.34 has shipped, and it breaks Kite shop/docs in prod" in heard
     assert PAGED not in heard
     assert heard.index("Breaks here") < heard.index("Upgrade report")
     await fleet.scan("prod", "Kite")
     assert await fleet.hears(landed="1.34.0") == ""
+
+
+@pytest.mark.parametrize(("kinds", "says"), [((), "ready for 1.34"), (("Kite",), "Kite shop/docs")])
+async def test_a_first_inventory_makes_one_post(fleet, bot, store, kinds, says):
+    await bot.command("watch prod ping <!subteam^S1|@oncall>")
+    await queued(store)
+    await fleet.scan("prod", *kinds)
+    assert await queued(store) == []
+    heard = await fleet.hears()
+    assert says in heard
+    assert (PAGED in heard) == bool(kinds)
+    await fleet.scan("prod", *kinds)
+    assert await fleet.hears() == ""
 
 
 async def test_a_new_minor_that_breaks_nothing_pages_nobody(fleet):
@@ -139,6 +152,8 @@ async def test_a_verdict_of_an_earlier_k8snotes_is_not_shown_as_ready(fleet, bot
 
 async def test_a_cluster_that_falls_silent_is_mentioned_once(fleet, bot):
     await bot.command("connect prod")
+    await fleet.scan("prod")
+    await fleet.hears()
     for _ in range(2):
         await fleet.scan("prod")
         assert await fleet.hears(days=2) == ""

@@ -11,7 +11,7 @@ from aiohttp.test_utils import TestClient, TestServer
 from bot.commands import channels, receive
 from bot.commands.backups import back_up, restore
 from bot.model.inventory import MAX_BYTES, ClusterInventory, NodeGroup
-from bot.store import inventories, outbox, watches
+from bot.store import inventories, watches
 from handlers.http import build_routes
 from handlers.slack.app import Listeners, build_app
 from tests import builders
@@ -59,7 +59,6 @@ async def test_a_token_writes_its_own_cluster_and_sets_its_watch(bot, post, runt
     assert await post(token, msgspec.json.encode(inventory("v1.34.1"))) == 200
     (watch,) = (await watches.load(runtime.store, TEAM, "C1")).fleet.watches
     assert (watch.name, str(watch.version), watch.provider) == ("prod", "1.34.1", "EKS")
-    assert repr(await outbox.posts(runtime.store, TEAM, "C1")).count("has been scanned") == 2  # Text and block, once.
 
 
 async def test_inventories_that_arrive_together_are_each_merged_once(bot, post, monkeypatch):
