@@ -20,17 +20,18 @@ _ROUNDS = ("first inventories", "the next, which are merged with those")
 
 
 def _inventory() -> bytes:
-    """In the first format, which every release reads. Most of a large one is the paths of fields."""
+    """In the first format, which every release reads. Most of it is the keys of labels, each with its objects."""
     node = {"kubelet": "v1.33.4", "runtime": "containerd://2.0.5", "os": "linux", "os_image": "", "kernel": ""}
-    fields, size = [], 0
+    labels: list[object] = []
+    size = 0
     while size < _BYTES:
-        number = len(fields)
+        number = len(labels)
         objects = [f"Deployment team-{number % 90}/service-{number + each}" for each in range(_OBJECTS_OF_A_USE)]
-        use = {"api_version": "v1", "kind": "Pod", "path": f"spec.part{number}", "count": 9, "objects": objects}
-        fields.append(use)
+        use = {"name": f"example.com/label-{number}", "kind": "Pod", "count": 9, "objects": objects}
+        labels.append(use)
         size += len(json.dumps(use)) + len(", ")
     read = {"nodes": 1, "pods": 9000, "deployments.apps": 3000}
-    return json.dumps({"format": 1, "version": "v1.33.4", "nodes": [node], "fields": fields, "read": read}).encode()
+    return json.dumps({"format": 1, "version": "v1.33.4", "nodes": [node], "names": labels, "read": read}).encode()
 
 
 async def _connect(site: Installation, server: Server, clusters: int) -> list[str]:
