@@ -4,6 +4,7 @@ import asyncio
 import json
 import re
 import time
+from http import HTTPStatus
 from pathlib import Path
 
 from aiohttp import ClientResponseError, web
@@ -66,8 +67,12 @@ async def _send_all(server: Server, tokens: list[str], body: bytes) -> float:
 
     async def send(token: str) -> None:
         headers = {"Authorization": f"Bearer {token}"}
-        async with server.session.post(f"{server.url}/inventory", data=body, headers=headers) as response:
-            response.raise_for_status()
+        while True:
+            async with server.session.post(f"{server.url}/inventory", data=body, headers=headers) as response:
+                if response.status != HTTPStatus.SERVICE_UNAVAILABLE:  # After that, a cluster tries again.
+                    response.raise_for_status()
+                    return
+            await asyncio.sleep(1)
 
     start = time.perf_counter()
     await asyncio.gather(*map(send, tokens))
