@@ -102,12 +102,14 @@ def merge_inventories(
     changes: dict[str, Any] = {"cluster_id": new.cluster_id or old.cluster_id}
     for name, old_uses in _lists_of_uses(old).items():
         new_uses = getattr(new, name)
-        shown_again = {_identity(part) for use in new_uses for part in _by_source(use, new)}
         kept = []
         for use in old_uses:
-            for part in _by_source(replace(use, last_seen=use.last_seen or old_time), old):
-                if _identity(part) not in shown_again and _still_stands(part, new, new_time):
-                    kept.append(part)
+            for part in _by_source(use, old):
+                if _still_stands(part, part.last_seen or old_time, new, new_time):
+                    kept.append(replace(part, last_seen=part.last_seen or old_time))
+        if kept:  # As a rule nothing is, and then the new uses need not be compared.
+            shown_again = {_identity(part) for use in new_uses for part in _by_source(use, new)}
+            kept = [part for part in kept if _identity(part) not in shown_again]
         changes[name] = (*new_uses, *kept)
     # A gate counts as set if it differs from its minor's default, so the list means nothing on another minor.
     is_same_minor = old.effective_release.minor == new.effective_release.minor
@@ -119,11 +121,11 @@ def merge_inventories(
     return replace(new, **changes)
 
 
-def _still_stands(use: Use, new: ClusterInventory, now: datetime) -> bool:
+def _still_stands(use: Use, last_seen: datetime, new: ClusterInventory, now: datetime) -> bool:
     if isinstance(use, ApiUse) and use.evidence == "called":
         if use.due and use.due <= new.effective_release.minor:  # The cluster has since been upgraded past the removal.
             return False
-        if use.last_seen and now - use.last_seen < CALL_STANDS_FOR:
+        if now - last_seen < CALL_STANDS_FOR:
             return True
     has_unread_object = any(each.resource in use.objects for each in new.unread)
     return has_unread_object or not _was_read(use.source, new)

@@ -4,7 +4,6 @@ import asyncio
 import gc
 import json
 import logging
-import sys
 from typing import Annotated
 
 import typer
@@ -25,8 +24,6 @@ def serve() -> None:
     set_up_logging(settings)
     server.give_back_large_blocks()
     gc.set_threshold(5000, 4, 4)  # At the default, a collection interrupts almost every search, and frees little.
-    # While a thread computes, the loop waits this long after each read or write, and an ack takes dozens of those.
-    sys.setswitchinterval(0.0005)
     try:
         asyncio.run(server.serve(settings))
     except Failure as error:
