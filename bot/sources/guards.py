@@ -148,7 +148,8 @@ def keep_notes(old: NotesFile | None, new: NotesFile) -> tuple[NotesFile, str | 
     if old is None:
         return new, None
     expected = tuple(note for note in old.notes if note.version.line in {line.line for line in new.lines})
-    if new.lines[-1:] < old.lines[-1:] or 2 * len(new.notes) < len(expected) or 2 * len(new.lines) < len(old.lines):
+    is_stub = 4 * new.fingerprint.size < old.fingerprint.size  # Such as "These notes have moved."
+    if new.lines[-1:] < old.lines[-1:] or 2 * len(new.notes) < len(expected) or is_stub:
         return old, "it has lost its newest release or most of its notes, so the stored copy is kept"
     if new.fingerprint.is_start_of(old.fingerprint):
         return old, None if new.notes == expected else _CUT_OFF

@@ -28,6 +28,10 @@ _VERSION_BOUNDS = re.compile(r"(?:≥ ?([\dvx.]+))?(?: and )?(?:≤ ?([\dvx.]+))
 _PRERELEASE = re.compile(r"\d-(?:alpha|beta|rc)")
 _FOOTNOTE_MARKS = re.compile(r"[*†‡]")
 _TABLE_LINES = re.compile(r"(?:^[^|\n]*\|.*\n?){3,}", re.M)
+_ASIDES = re.compile(r"<!--.*?-->|^```.*?^```|<sup>.{0,200}?</sup>", re.S | re.M)  # Comments, examples and footnotes.
+_DENIAL = re.compile(r"unsupported|incompatible|untested|\bnot\b")
+_PLAIN_HEADING = re.compile(r"(?:supported )?(?:kubernetes|k8s)(?: supported)?(?: versions?)?")
+_OPENSHIFT = re.compile(r"/ ?[34]\..*")
 _WORKS = (":white_check_mark:", ":heavy_check_mark:", "✅")
 _FAILS = (":x:", "❌")
 _ANY_LINE = 9999
@@ -81,8 +85,10 @@ def _read_table(reading: _Reading, text: str) -> None:
         "chart": page.chart_column,
     }
     for headings, *rows in _markdown_tables(text):
+        if _column(headings, page.version_column) is None:
+            continue
         columns = {name: at for name, pattern in patterns.items() if (at := _column(headings, pattern)) is not None}
-        if "version" in columns and "kubernetes" in columns:
+        if "kubernetes" in columns:
             for cells in rows:
                 reading.attempt(_read_version_row, {name: cells[at] for name, at in columns.items()})
 
@@ -114,9 +120,11 @@ def _read_table_by_minor(reading: _Reading, text: str) -> None:
 
     for headings, *rows in _markdown_tables(text):
         column = _column(headings, page.version_column)
-        if column and _column(headings, page.kubernetes_column) == 0:
+        # Such a table names the minor before the versions.
+        minor_column = _column(headings[: column or 0], page.kubernetes_column)
+        if column and minor_column is not None:
             for cells in rows:
-                reading.attempt(read_row, cells[0], cells[column])
+                reading.attempt(read_row, cells[minor_column], cells[column])
             break  # A later table with these headings holds examples, or versions that are long gone.
 
     for version, _ in floors:
@@ -204,7 +212,7 @@ def _markdown_tables(text: str) -> Iterator[_Grid]:
     if last_line.startswith("|") and not last_line.endswith("|"):  # What is left of `1.7.28+` would admit 1.7.2.
         raise Unreadable("it is cut off in the middle of a table")
     parser = MarkdownIt().enable("table")
-    for lines in _TABLE_LINES.findall(text):
+    for lines in _TABLE_LINES.findall(_ASIDES.sub("", text)):
         grid: _Grid = []
         for token in parser.parse(lines):
             if token.type == "tr_open":
@@ -225,7 +233,14 @@ def _tidy(cell: str) -> str:
 
 
 def _column(headings: list[str], pattern: str) -> int | None:
-    return next((at for at, heading in enumerate(headings) if pattern and re.search(pattern, heading, re.I)), None)
+    """A column that the project adds may fit the pattern too. Reading the wrong one would give wrong advice."""
+    found = [each for each in headings if pattern and re.search(pattern, each, re.I) and not _DENIAL.search(each)]
+    if len(found) > 1:
+        plain = [each for each in found if _PLAIN_HEADING.fullmatch(each)]
+        if len(plain) != 1:
+            raise Unreadable(f"its columns “{found[0]}” and “{found[1]}” cannot be told apart")
+        found = plain
+    return headings.index(found[0]) if found else None
 
 
 def _says_nothing(cell: str) -> bool:
@@ -244,7 +259,7 @@ def _version(cell: str) -> ProjectVersion:
 def _minors(cell: str) -> Minors:
     """Reads `1.35, 1.34`, `1.33 → 1.36`, `1.34+` or `≥ 1.22 and ≤ 1.32`. What follows a slash is OpenShift's."""
     ranges = []
-    for item in _LIST_SEPARATOR.split(cell.partition("/")[0].strip().replace(" and ≤", " ≤")):
+    for item in _LIST_SEPARATOR.split(_OPENSHIFT.sub("", cell).strip().replace(" and ≤", " ≤")):
         if found := re.fullmatch(_MINOR, item):
             ranges.append(MinorRange(int(found[1]), int(found[1])))
         elif (found := _BETWEEN.fullmatch(item)) and int(found[1]) <= int(found[2]):

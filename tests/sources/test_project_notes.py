@@ -95,6 +95,12 @@ def test_a_whole_release_may_leave_the_end_of_a_page_but_half_of_one_is_a_cut():
     assert (kept, "cut off" in fault) == (whole, True)
 
 
+def test_a_page_that_only_says_that_it_has_moved_keeps_the_stored_copy():
+    name = STEP.format("1.17", "1.18")
+    whole = read(name, step_page("1.18", "Keys rotate."))
+    assert file_named(name).source.guard(whole, read(name, "# Moved\n\nSee the 1.18 site.\n"))[0] == whole
+
+
 def test_the_calendar_names_the_steps_and_no_draft_is_asked_for():
     calendars = [
         read("calendars/argo-cd.md", calendar("3.0", "2.14")),

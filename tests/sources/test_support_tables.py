@@ -74,6 +74,44 @@ def test_a_table_may_lose_its_oldest_version_but_not_its_newest():
     assert (kept, "lost its newest version" in fault) == (good, True)
 
 
+SECRETS = "addons/external-secrets/stability-support.md"
+OTHER_TABLE = "| ESO Version | {} |\n|---|---|\n| 3.1 | 1.20+ |\n"
+
+
+def with_column(name, heading):
+    headings, rule, *rows = project_file(name).strip().partition("\n\n")[0].split("\n")
+    return "\n".join([f"| {heading} {headings}", f"|---{rule}", *(f"| 1.20+ {row}" for row in rows)])
+
+
+@pytest.mark.parametrize("name", [SECRETS, "addons/containerd/RELEASES.md", "addons/ingress-nginx/README.md"])
+@pytest.mark.parametrize("heading", ["Notes", "Kubernetes client"])
+def test_an_added_column_changes_nothing(name, heading):
+    assert read(name, with_column(name, heading)).rows == read(name).rows
+
+
+def test_two_columns_that_cannot_be_told_apart_are_refused():
+    with pytest.raises(Unreadable, match="cannot be told apart"):
+        read(SECRETS, with_column(SECRETS, "Supported Kubernetes"))
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        OTHER_TABLE.format("Unsupported Kubernetes"),
+        f"<!--\n{OTHER_TABLE.format('Kubernetes')}-->\n",
+        f"```\n{OTHER_TABLE.format('Kubernetes')}```\n",
+    ],
+)
+def test_a_table_that_promises_nothing_is_passed_over(before):
+    assert read(SECRETS, before + project_file(SECRETS)).rows == read(SECRETS).rows
+
+
+def test_a_footnote_is_no_part_of_a_number_and_only_openshift_follows_a_slash():
+    page = project_file(SECRETS)
+    assert read(SECRETS, page.replace("1.42", "1.42<sup>1</sup>")).rows == read(SECRETS).rows
+    assert read(SECRETS, page.replace("1.41-1.42", "1.41 / 1.42")).unread == ("1.41 / 1.42",)
+
+
 def test_a_cut_is_reported_only_if_it_reaches_the_table():
     page, good = project_file(CERT_MANAGER), read(CERT_MANAGER)
     kept, fault = keep_table(good, read(CERT_MANAGER, page.partition("| [2.1 LTS]")[0]))
