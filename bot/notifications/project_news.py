@@ -15,6 +15,7 @@ from bot.model.catalog import Catalog
 from bot.model.ledger import ProjectLedger, SeenNote
 from bot.model.project_notes import NotesFile, ProjectNote
 from bot.model.projects import PROJECTS
+from bot.model.version import parse_project_version
 
 _REWORDING_SCORE = 70  # Out of 100. Two openings at least this alike are wordings of one note.
 
@@ -50,7 +51,7 @@ def _with_new_notes(
                 text, vanished, scorer=fuzz.token_sort_ratio, score_cutoff=_REWORDING_SCORE
             ):
                 known[text] = known.pop(former[0])
-            elif _has_news(old, page):
+            elif _has_news(old, page) and not _is_history(old, page, note):
                 known[text] = SeenNote(f"{note.project}:{digest(f'{line} {text}')}", revision)
             else:
                 known[text] = SeenNote()
@@ -61,6 +62,12 @@ def _has_news(old: ProjectLedger, page: NotesFile) -> bool:
     if page.url in old.pages:
         return page.digest != old.pages[page.url]  # Otherwise only our reader has changed.
     return old.baseline is not None and page.lines[0] > old.baseline
+
+
+def _is_history(old: ProjectLedger, page: NotesFile, note: ProjectNote) -> bool:
+    """If a long page was cut off when it was first read, its oldest releases turn up later."""
+    known_lines = [version for line in old.notes if (version := parse_project_version(line))]
+    return note.version.line != page.lines[-1].line and bool(known_lines) and note.version < min(known_lines)
 
 
 def new_notes(catalog: Catalog, projects: dict[str, ProjectLedger]) -> dict[str, list[tuple[ProjectNote, SeenNote]]]:

@@ -11,7 +11,7 @@ from bot.model.ledger import Ledger
 from bot.notifications.backup_file import read_backup
 from bot.notifications.ledger import advance
 from tests.builders import NOW, note, release
-from tests.project_notes import EKS, EKS_NAME, STEP, calendar, notes_catalog, step_page
+from tests.project_notes import EKS, EKS_NAME, KARPENTER, KARPENTER_NAME, STEP, calendar, notes_catalog, step_page
 from tests.subscribers import take_queued, tick
 from tests.user import text_of
 
@@ -106,3 +106,9 @@ def test_neither_a_new_reader_nor_a_move_to_another_page_is_news():
         "1.41": False,
         "1.42": True,
     }
+
+
+def test_the_rest_of_a_page_that_was_first_read_cut_off_is_no_news():
+    ledger = advance(Ledger(), notes_catalog({KARPENTER_NAME: KARPENTER.partition("### Upgrading to `1.2")[0]}), NOW)
+    notes = advance(ledger, notes_catalog({KARPENTER_NAME: KARPENTER}), NOW).projects["karpenter"].notes
+    assert [each.key for each in notes["1.1"].values()] == ["", ""]
