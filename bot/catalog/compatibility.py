@@ -89,10 +89,11 @@ def compatibility(
     if parsed and decision.answer != "supported":
         move_to = best_of(_newer(fitting_both, parsed)) or best_of(_newer(fitting, parsed))
         if move_to is None and _is_too_new_for(decision.row, minor) and project.kind != "runtime":
-            move_to = next((each for each in reversed(fitting) if each.version < parsed), None)
-    elif parsed and (life.ended or life.ends_soon):
-        # It fits as it is, so a move is worth making only to a version that lasts.
-        move_to = best_of([each for each in _newer(fitting_both, parsed) if _lasts(each.life)])
+            move_to = _step_back(fitting, parsed, decision, minor)
+    elif parsed and not _lasts(life):
+        # It fits as it is, so a move is worth making only to a version that is better off.
+        newer = _newer(fitting_both, parsed)
+        move_to = best_of([each for each in newer if (not each.life.ended if life.ended else _lasts(each.life))])
 
     own_line = next((each.version for each in fitting if parsed and each.version.line == str(parsed)), None)
     return Compatibility(
@@ -175,6 +176,16 @@ def _newer(fitting: Sequence[FittingVersion], version: ProjectVersion) -> list[F
     return [each for each in fitting if each.version > version]
 
 
+def _step_back(
+    fitting: Sequence[FittingVersion], version: ProjectVersion, decision: _Decision, minor: int
+) -> FittingVersion | None:
+    """A version that is merely untested is better than one with no security fixes, or than a needless downgrade."""
+    older = [each for each in fitting if each.version < version]
+    if not older or (decision.row and includes(decision.row.expected, minor)):
+        return None
+    return None if decision.answer == "untested" and older[-1].life.ended else older[-1]
+
+
 def _maintained_after(
     catalog: Catalog, project: Project, version: ProjectVersion | None, today: date
 ) -> tuple[str, ...]:
@@ -240,7 +251,8 @@ def _is_too_open(catalog: Catalog, table: SupportTable, row: SupportRow, minor: 
 
 def _may_yet_list(catalog: Catalog, project: Project, row: SupportRow, minor: int) -> bool:
     """Tables lag a new minor. That excuses only the newest line, and only if it came out before the minor did."""
-    if project.retired or includes(row.expected, minor) or not _stops_before(row, minor):
+    is_expected = includes(row.expected, minor) and minor <= catalog.newest_minor
+    if project.retired or is_expected or not _stops_before(row, minor):
         return False
     newest = next(iter(catalog.release_lines[project.id]), ReleaseLine(""))
     if row.first < (parse_project_version(newest.name) or row.first):

@@ -57,15 +57,15 @@ def range_sentence(project: Project, version: str, minors: Minors) -> str:
     return f"{project.name} {version} {_VERBS[project.word][0]} Kubernetes {minors_text(minors)}."
 
 
-def life_sentence(project: Project, life: Life) -> str:
+def life_sentence(project: Project, life: Life, subject: str = "It") -> str:
     """Empty while the end is not near."""
     if project.retired:
         return f"{project.name} was retired in {project.retired.day:%B %Y}, and gets no more security fixes."
     if life.ended and life.end_of_life:
-        return f"It reached its end of life on {life.end_of_life}."
+        return f"{subject} reached its end of life on {life.end_of_life}."
     if life.ended:
-        return "It is past its end of life."
-    return f"It reaches its end of life on {life.end_of_life}." if life.ends_soon else ""
+        return f"{subject} is past its end of life."
+    return f"{subject} reaches its end of life on {life.end_of_life}." if life.ends_soon else ""
 
 
 def advice(found: Compatibility) -> str:
@@ -78,6 +78,9 @@ def advice(found: Compatibility) -> str:
 
     name, minor = found.project.name, minor_name(found.minor)
     sentences = []
+    if found.row and found.is_too_new and found.is_a_risk:
+        opening = f"Test it on {minor}, or go" if found.answer == "untested" else "Go"
+        return f"{opening} on to Kubernetes {minor_name(found.row.fits[0].oldest)}."
     if found.answer in ("untested", "incompatible") and not found.is_too_new:
         sentences.append(f"No later {name} is known to list {minor}.")
     if found.maintained and (found.life.ended or found.life.ends_soon):

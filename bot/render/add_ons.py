@@ -26,14 +26,14 @@ _LINES_ON_A_SCREEN = 8
 
 def pair_answer(found: Compatibility, gaps: Sequence[str]) -> Answer:
     """Its first line holds the answer, the reason and what to do."""
-    project, life = found.project, life_sentence(found.project, found.life)
+    project, life = found.project, _life_of_pair(found)
     opening = "Yes, but it is retired" if project.retired and found.answer == "supported" else _OPENINGS[found.answer]
     # Where the pair does not fit, the version to move to matters more than the end of this one's life.
     is_life_first = project.retired or found.answer in ("supported", "unknown")
     sentences = [life, advice(found)] if is_life_first else [advice(found)]
     headline = joined([bold(f"{opening}."), statement(found), *sentences], " ")
 
-    details = [] if is_life_first or not life else [life.replace("It ", f"{project.name} {found.line} ", 1)]
+    details = [] if is_life_first or not life else [life]
     if not life and found.life.end_of_life:
         details.append(f"Its end of life is on {found.life.end_of_life}.")
     if found.answer == "untested" and not (found.row and found.row.expected):
@@ -236,9 +236,15 @@ def cluster_json(name: str, running: Sequence[RunningProject], gaps: Sequence[st
 def _running_line(running: RunningProject) -> Line:
     found = running.worst
     mark = _MARKS["untested" if running.needs_attention and found.answer != "incompatible" else found.answer]
-    sentences = [statement(found), life_sentence(found.project, found.life), advice(found)]
+    sentences = [statement(found), _life_of_pair(found), advice(found)]
     source = ["(", link("source", found.url), ")"] if found.url else ""
     return joined([mark, *sentences, source], " ")
+
+
+def _life_of_pair(found: Compatibility) -> str:
+    """After a sentence that ends with a Kubernetes minor, "It" would seem to be that minor."""
+    subject = "It" if found.answer == "supported" else f"{found.project.name} {found.line}"
+    return life_sentence(found.project, found.life, subject)
 
 
 def _cluster_line(running: RunningProject) -> Line:
@@ -251,13 +257,16 @@ def _running_json(running: RunningProject) -> Json:
 
 
 def _version_sentences(catalog: Catalog, project: Project, version: str, today: date) -> str:
+    """An end of life comes first, since "is supported on" would seem to deny it."""
     minors, life = _minors_of(catalog, project, version), life_of(catalog, project, version, today)
+    subject = f"{project.name} {version}"
     if minors:
-        first = range_sentence(project, version, minors)
+        listing = range_sentence(project, version, minors)
     else:
-        first = f"No source that was read says which Kubernetes versions {project.name} {version} supports."
-    distant_end = f"Its end of life is on {life.end_of_life}." if life.end_of_life else ""
-    return f"{first} {_retirement(project) or life_sentence(project, life) or distant_end}".strip()
+        listing = f"No source that was read says which Kubernetes versions {subject} supports."
+    if ending := _retirement(project) or life_sentence(project, life, subject):
+        return f"{ending} {listing}"
+    return f"{listing} Its end of life is on {life.end_of_life}." if life.end_of_life else listing
 
 
 def _version_line(catalog: Catalog, project: Project, name: str, today: date) -> Line:

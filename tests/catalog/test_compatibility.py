@@ -1,4 +1,7 @@
+from datetime import date, timedelta
+
 import pytest
+from msgspec.structs import replace
 
 from bot.catalog.charts import program_of_chart
 from bot.catalog.compatibility import answer_for, compatibility, life_of, versions_fitting
@@ -55,6 +58,9 @@ def decided(name, version, minor, start=None):
         ("ingress-nginx", "2.0.1", 39, ("unknown", "2.0.4")),
         ("istio", "1.0.0", 42, ("unknown", "2.3")),  # Its open range is older than the ranges that stop short.
         ("velero", "1.30.0", 42, ("untested", None)),
+        ("velero", "1.30.0", 43, ("unknown", None)),
+        ("cert-manager", "2.3.0", 39, ("untested", None)),  # 2.2 lists it, but has ended.
+        ("cluster-autoscaler", "1.42.0", 41, ("untested", "1.41")),
         ("velero", "1.30.0", 29, ("incompatible", None)),
         ("flux", "3.1.0", 42, ("unknown", None)),
     ],
@@ -74,11 +80,20 @@ def test_a_version_that_fits_both_minors_comes_before_one_that_is_maintained():
     [
         ("istio", "2.1.0", 41, "That is past its end of life, as are all that are known to list both."),
         ("istio", "2.1.0", 42, "No later version lists both 1.40 and 1.42, so upgrade the two in step."),
+        ("cert-manager", "2.3.0", 39, "Test it on 1.39, or go on to Kubernetes 1.40."),
         ("containerd", "2.9.4", 41, "That reaches its end of life on 2026-04-01."),
     ],
 )
 def test_advice_names_the_drawback_of_the_version_that_it_offers(name, version, minor, remark):
     assert advice(compatibility(WORLD, project_named(name), version, minor, TODAY, start=40)).endswith(remark)
+
+
+def test_an_ended_version_gives_way_to_one_that_ends_soon():
+    found = compatibility(WORLD, project_named("istio"), "2.1.0", 40, date(2026, 1, 7))
+    assert found.move_to is None  # Both end on the next day, so nothing is gained.
+    lines = [replace(line, end_of_life=TODAY + timedelta(days=9)) for line in WORLD.release_lines["istio"][:2]]
+    world = replace(WORLD, release_lines={"istio": (*lines, *WORLD.release_lines["istio"][2:])})
+    assert str(compatibility(world, project_named("istio"), "2.1.0", 40, TODAY).move_to.version) == "2.2"
 
 
 def test_every_version_that_is_offered_is_supported():
@@ -139,6 +154,8 @@ def test_what_an_upgrade_is_told(name, version, expected):
         ("external-dns", ">=7.0.0", "https://kubernetes-sigs.github.io/external-dns", ""),
         ("external-dns", "7.0.0", "https://charts.example.com/others", ""),
         ("cert-manager", "v2.3.1", "oci://mirror.example.com/quay.io/jetstack/charts", "2.3.1"),
+        ("istiod", "2.1.0", "https://blob.istio.io/istio-release/charts", "2.1.0"),
+        ("istiod", "2.1.0", "oci://ghcr.io/istio/release/charts", "2.1.0"),
         ("ingress-nginx", "5.1.1", "https://kubernetes.github.io/ingress-nginx", "2.1.1"),
         ("ingress-nginx", "5.0.2", "https://kubernetes.github.io/ingress-nginx", "2.0"),
         ("velero", "1.30.0", "https://vmware-tanzu.github.io/helm-charts", ""),
@@ -161,6 +178,7 @@ def test_a_chart_from_an_unnamed_repository_is_uncertain():
         ("quay.io/cilium/operator-generic", "cilium"),
         ("mirror.example.com/k8s/ingress-nginx/controller", "ingress-nginx"),
         ("docker.io/rancher/mirrored-calico-node", "calico"),
+        ("registry.istio.io/release/pilot", "istio"),
         ("quay.io/cilium/cilium-envoy", None),
         ("quay.io/argoprojlabs/argocd-image-updater", None),
         ("nginx/nginx-ingress", None),

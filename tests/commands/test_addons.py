@@ -48,6 +48,10 @@ async def ask(text, freshness=None):
         ("addon frobnicator 2.0 on 1.41", "Unknown. k8snotes has no table for “frobnicator”."),
         ("addon istio on 1.41", "Yes. Istio lists Kubernetes 1.41 for 2.3 and 2.2. Still maintained: 2.3."),
         ("addons cilium", "Cilium 9.1 is tested on Kubernetes 1.39 to 1.41."),
+        (
+            "addon istio 2.1",
+            "Istio 2.1 reached its end of life on 2026-01-08. Istio 2.1 is supported on Kubernetes 1.38 to 1.40.",
+        ),
         ("addons prod", "In prod, 1 of 3 add-ons and runtimes needs attention: external-dns."),
         ("addons dark", "Unknown. The add-ons of dark have not been scanned."),
     ],
