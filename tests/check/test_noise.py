@@ -51,6 +51,8 @@ def test_a_branch_is_silent_only_if_the_target_cannot_take_it(test, is_silent):
         (BRANCHES % ".Values.image.version", ["review"]),
         (BRANCHES % f'semverCompare ">=1.40" {KUBE_VERSION}', ["review"]),
         ("{% if kube_version is version('v1.30.0', '<') %}\n" + OLD + "{% endif %}\n---\n" + OLD, ["breaks"]),
+        ("{% if kube_version < old %}\n{% set a %}{% endset %}{{ endpoint }}\n" + OLD + "{% endif %}", []),
+        ("{# Until we upgraded:\n" + OLD + "#}\n" + NEW, []),
         ('kubelet --config=a --old {{ if semverCompare "<1.20" $kubeVersion }}--v=1{{ end }}', ["review"]),
     ],
 )
@@ -183,7 +185,7 @@ INGRESS = "apiVersion: networking.k8s.io/v1\nkind: Ingress\nmetadata:\n  annotat
         (30, "kube-proxy --proxy-mode=$MODE", ["review line 1: Not set for kube-proxy"]),
         (35, "kube-apiserver --v=2", []),
         (35, "kube-apiserver --audit-log-path=a --audit-log-maxage=7", ["review line 1: Not set for kube-apiserver"]),
-        (25, f"tolerations: [{{key: {ROLE}master}}]", ["review line 1: A note of 1.26"]),
+        (25, f"tolerations: [{{key: {ROLE}master}}]", ["later line 1: Label or annotation removed"]),
         (25, f"tolerations: [{{key: {ROLE}master}}, {{key: {ROLE}control-plane}}]", []),
         (33, CLASS + "kubernetes.io/gce-pd", ["later line 3: In-tree provisioner deprecated since 1.17."]),
         (33, INGRESS + "kubernetes.io/ingress.class: a", ["later line 5: Label or annotation deprecated"]),

@@ -10,7 +10,7 @@ import hcl2
 from lark import LarkError, Token, Tree
 
 from bot.check.readers import limits
-from bot.check.readers.outline import PLACEHOLDER
+from bot.check.readers.templates import PLACEHOLDER
 from bot.check.readers.tree import Items, Mapping, Node, Scalar
 
 _Tree = Tree[Token]

@@ -5,8 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from bot.check.readers import limits
-from bot.check.readers.templates import PLACEHOLDER as PLACEHOLDER
-from bot.check.readers.templates import without_actions
+from bot.check.readers.templates import PLACEHOLDER, without_actions
 from bot.check.readers.tree import Items, Mapping, Node, NotYaml, Scalar, TreeBuilder
 
 # Keys that hold prose, a schema or a tool's own records. Nothing under them configures Kubernetes.

@@ -8,10 +8,11 @@ from bot.check.usage import Branch, Condition
 
 PLACEHOLDER = "__templated__"
 
-_COMMENT = re.compile(r"\{\{-? ?/\*(?:(?!\*/|\{\{-? ?/\*).)*+\*/ ?-?\}\}", re.S)
+_COMMENT = re.compile(r"\{\{-? ?/\*(?:(?!\*/|\{\{-? ?/\*).)*+\*/ ?-?\}\}|(?<!\$)\{#(?:(?!#\}|\{#).)*+#\}", re.S)
 _ACTION = re.compile(r"\{\{[^{}]*+\}\}|\{%[^{}%]*+%\}|<%[^<%]*+%>")
 _CONTROL = re.compile(
-    r"(?:\{[{%]|<%)[-+]?\s*+(?:(?P<start>if|with|range|define|block|for)|(?P<end>end)\w*+|else(?: if)?|elif)\b"
+    r"(?:\{[{%]|<%)[-+]?\s*+(?:(?P<start>if|with|range|define|block|for)"
+    r"|(?P<end>end(?:if|with|block|for)?)|else(?: if)?|elif)\b"
 )
 _ASKS_VERSION = re.compile(r"Capabilities|semver|version", re.I)
 _CLUSTER_VERSION = re.compile(r"(?:kube|k8s)\w{0,12}version|Capabilities|apiVersion", re.I)

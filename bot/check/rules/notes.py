@@ -49,6 +49,8 @@ class NoteRules:
         for event in upgrade.catalog.events:
             if _is_judged_here(event):
                 self._events.setdefault(_as_written(event.name), []).append(event)
+        earlier = (event for event in upgrade.catalog.events if event.version <= upgrade.start.final)
+        self._retired_labels = {each.name for each in earlier if each.category == "label" and _is_judged_here(each)}
         self._notes: dict[str, list[tuple[Mention, Change]]] = {}
         for change in upgrade.changes:
             if not change.analysis.developer_only and not change.advisory:
@@ -124,6 +126,8 @@ class NoteRules:
         for mention, change in reversed(self._notes.get(name, ())):
             if mention.kind == "metric" and self._metrics.is_current(name) and not mention.reshaped:
                 continue  # It is still there, so the note names it as a successor or in passing.
+            if mention.kind == "label" and name in self._retired_labels and not change.urgent:
+                continue  # Notes go on naming it for years, as Kubernetes' own code gives it up.
             if (mention.kind != "field" or _is_about(change, kind, component)) and not self._has_event(name, change):
                 return self._may_change(name, change)
         return None
