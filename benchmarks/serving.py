@@ -27,7 +27,7 @@ answer = json.loads(os.environ["ANSWER"])
 async def command(ack): await ack(answer)
 app.start(int(os.environ["PORT"]), host="127.0.0.1")
 """
-_IMPORTS = "import redis, tantivy, pydantic_settings, typer, rich.console"
+_IMPORTS = "import redis, tantivy, typer, rich.console"
 _SEARCHES = 100_000
 _ROUNDS = 5
 _ROUND = 1000

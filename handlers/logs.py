@@ -6,9 +6,7 @@ import re
 import sys
 from datetime import UTC, datetime
 
-from pydantic import SecretStr
-
-from bot.settings import Settings
+from bot.settings import Secret, Settings
 from bot.text import printable
 
 # Tokens, passwords in addresses, and addresses that are secrets themselves.
@@ -23,7 +21,7 @@ class _Formatter(logging.Formatter):
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         self._as_json = settings.log_format == "json"
-        secrets = [value for _, value in settings if isinstance(value, SecretStr)]
+        secrets = [value for value in vars(settings).values() if isinstance(value, Secret)]
         addresses = (settings.mirror, settings.redis_url)  # Only their passwords are secret.
         self._secrets = [secret.get_secret_value() for secret in secrets if secret not in addresses]
 

@@ -11,7 +11,7 @@ import pytest
 
 from bot.model.catalog import Catalog
 from bot.search.index import SearchIndex
-from bot.settings import Settings, load_settings
+from bot.settings import load_settings
 from bot.store.catalogs import RedisCatalogs
 from bot.store.connection import open_store
 from tests.builders import Mirror, note, release
@@ -59,7 +59,7 @@ def _sync_in_this_process(request, monkeypatch):
 @pytest.fixture(autouse=True)
 def _own_environment(monkeypatch):
     """Keeps a developer's tokens, `.env` and Redis out of the tests."""
-    monkeypatch.setitem(Settings.model_config, "env_file", None)
+    monkeypatch.setattr("bot.settings.ENV_FILE", os.devnull)
     for name in list(os.environ):
         if name.startswith(("SLACK_", "K8SNOTES_", "REDIS_URL", "PORT", "GITHUB_TOKEN", "KUBE")):
             monkeypatch.delenv(name)

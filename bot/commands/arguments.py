@@ -18,7 +18,6 @@ from bot.model.support import CVE_PATTERN, cve_id
 from bot.model.version import TypedVersion, looks_like_version, parse_version, split_range
 from bot.model.watch import is_pattern, matching
 from bot.reports.filters import Scope
-from bot.search.filters import Filters
 from bot.search.query import Filter, parse_request
 from bot.text import some
 
@@ -171,6 +170,7 @@ class Question:
 
 def read_question(rest: str, context: LookupContext) -> Question:
     """Raises BadInput for a filter that is not known, or that only a search takes."""
+    from bot.search.filters import Filters  # It brings in the search engine, which `check` has no use for.
 
     def check(typed: Filter) -> Filter:
         if typed.name not in ("sig", "component"):

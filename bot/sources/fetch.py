@@ -15,11 +15,11 @@ from pathlib import Path
 from typing import Protocol
 
 import httpx
-from pydantic import SecretStr
 
 from bot.errors import BadInput, Unavailable
 from bot.model.layout import minor_of
 from bot.model.source import SourceState
+from bot.settings import Secret
 from bot.sources.mirror_folder import is_checkout, mirror_folder
 from bot.sources.polling import Wanted
 from bot.sources.table import CHANGELOGS, SIZE_CAP, find_file, live_address
@@ -111,7 +111,7 @@ async def fetch_wanted(origin: Origin, wanted: Wanted, known: SourceState) -> Fe
 async def open_origin(
     mirror: str | None,
     transport: httpx.AsyncBaseTransport | None = None,
-    github_token: SecretStr | None = None,
+    github_token: Secret | None = None,
     retry: bool = True,
 ) -> AsyncIterator[Origin]:
     if folder := mirror_folder(mirror):

@@ -5,12 +5,14 @@ import subprocess
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-
-from pathspec import GitIgnoreSpec
+from typing import TYPE_CHECKING
 
 from bot.check.readers.programs import by_file
 from bot.check.usage import file_label
 from bot.errors import BadInput
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 _SUFFIXES = {".yaml", ".yml", ".json", ".tpl", ".tmpl", ".gotmpl", ".j2", ".template", ".rules", ".manifest"}
 _SUFFIXES |= {".service", ".conf", ".cfg", ".config", ".env", ".sh", ".bash", ".ps1", ".args", ".flags", ".txt"}
@@ -59,8 +61,12 @@ def find_files(paths: Sequence[str], exclude: Sequence[str]) -> FoundFiles:
     return found
 
 
-def _compiled(patterns: Sequence[str]) -> GitIgnoreSpec:
+def _compiled(patterns: Sequence[str]) -> "GitIgnoreSpec | None":
     """A shell completes a path as `./old` or `/src/old`, which .gitignore would spell `/old`."""
+    if not patterns:
+        return None
+    from pathspec import GitIgnoreSpec  # Most checks need not wait for this import.
+
     lines = []
     for pattern in patterns:
         is_path = pattern.startswith("./") or (pattern.startswith("/") and os.path.exists(pattern))  # noqa: PTH110
@@ -71,13 +77,15 @@ def _compiled(patterns: Sequence[str]) -> GitIgnoreSpec:
         raise BadInput("--exclude takes a pattern as in .gitignore, such as tests/ or '*.json'.") from None
 
 
-def _matches(patterns: GitIgnoreSpec, path: Path, folder: str = os.curdir) -> bool:
+def _matches(patterns: "GitIgnoreSpec | None", path: Path, folder: str = os.curdir) -> bool:
     """A pattern with a slash may start at the current folder, or at the `folder` that is being checked."""
+    if patterns is None:
+        return False
     names = {os.path.relpath(path), os.path.relpath(path, folder)} - {os.curdir}
     return any(patterns.match_file(f"{name}/" if path.is_dir() else name) for name in names)
 
 
-def _walk(folder: str, patterns: GitIgnoreSpec, found: FoundFiles) -> Iterator[Path]:
+def _walk(folder: str, patterns: "GitIgnoreSpec | None", found: FoundFiles) -> Iterator[Path]:
     """Adds to `found` what it leaves out."""
     ignored: set[Path] = set()
     visited = set()
@@ -89,7 +97,7 @@ def _walk(folder: str, patterns: GitIgnoreSpec, found: FoundFiles) -> Iterator[P
         if path in ignored:
             found.ignored_by_git.append(str(path))
             return False
-        if patterns.patterns and _matches(patterns, path, folder):
+        if _matches(patterns, path, folder):
             found.excluded.append(str(path))
             return False
         return True

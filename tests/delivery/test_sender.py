@@ -1,6 +1,7 @@
 import asyncio
 import json
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from itertools import pairwise
 
 import pytest
@@ -210,7 +211,7 @@ async def test_a_send_is_recorded_when_redis_returns(settings, slack, tmp_path, 
         server.stop()
 
     with RedisServer(tmp_path / "redis", "--appendonly", "yes", "--appendfsync", "always") as server:
-        own = settings.model_copy(update={"redis_url": type(settings.redis_url)(server.url)})
+        own = replace(settings, redis_url=type(settings.redis_url)(server.url))
         async with open_store(own) as store:
             slack.trouble[SEND] += [stop_redis]
             await post(store, "T1", "C1", notice("First"))

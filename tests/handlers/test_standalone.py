@@ -2,11 +2,16 @@
 
 import asyncio
 import json
+import os
+import pty
 import re
+import subprocess
+from contextlib import suppress
 
 import pytest
 
 from tests.builders import note, release
+from tests.servers import PROGRAM
 
 CHECK = ("check", "--from", "1.33", "--to", "1.34", "-")
 UNIT = "kubelet --old-knob=1\n"
@@ -29,6 +34,22 @@ async def test_checks_share_a_new_folder_and_need_no_index_or_client_library(sit
     imported = set(re.findall(r"^import '([\w.]+)'", later.stderr, re.M))
     assert "bot.check.report" in imported
     assert not imported & {"redis", "slack_bolt", "slack_sdk", "httpx", "rich", "bot.cluster", "bot.sources.table"}
+    assert not imported & {"pydantic", "tantivy", "pathspec"}
+
+
+def test_a_terminal_gets_a_progress_bar_that_stays_out_of_the_report(site):
+    screen, terminal = pty.openpty()
+    env, shown = site.env | NO_REDIS | {"TERM": "xterm", "LANG": "C.UTF-8"}, b""
+    streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": terminal}
+    with subprocess.Popen([PROGRAM, *CHECK, "--json"], cwd=site.home, env=env, text=True, **streams) as run:
+        os.close(terminal)
+        run.stdin.write(UNIT)
+        run.stdin.close()
+        with suppress(OSError), os.fdopen(screen, "rb", buffering=0) as output:  # Linux reports its end as an error.
+            while piece := output.read(4096):
+                shown += piece
+        assert json.load(run.stdout)["verdict"] == "blocked"
+    assert re.search("Fetching .*━", shown.decode())
 
 
 async def test_a_search_reads_a_new_minor_once_the_mirror_has_it(site, upstream):

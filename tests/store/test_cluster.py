@@ -2,10 +2,11 @@
 
 import asyncio
 import json
+from dataclasses import replace
 
 import pytest
-from pydantic import SecretStr
 
+from bot.settings import Secret
 from bot.store import outbox
 from bot.store.connection import StoreError, describe, open_store
 from bot.store.installations import claim_event
@@ -23,7 +24,7 @@ async def cluster(tmp_path):
 
 
 def opened(settings, url):
-    return open_store(settings.model_copy(update={"redis_url": SecretStr(url)}))
+    return open_store(replace(settings, redis_url=Secret(url)))
 
 
 async def test_any_node_will_do_with_a_password_and_for_a_burst(cluster, settings):
