@@ -29,6 +29,7 @@ class _Contents(Struct, frozen=True):
 
 _EMPTY = _Contents(Head(None, 0, Freshness()))
 _CHECKSUM_BYTES = 4
+_LONGEST_PAUSE_SECONDS = 3600  # A later end is damage, or comes from a machine whose clock was wrong.
 
 
 def _encode(contents: _Contents) -> bytes:
@@ -56,6 +57,7 @@ class CatalogFolder:
         self._pause_file = self._folder / "paused-until"
         self._warn = warn
         self._contents = _EMPTY
+        self._paused_until = 0.0
         self._file_identity: tuple[int, int, int] | None = None
 
     def _current(self) -> _Contents:
@@ -121,11 +123,12 @@ class CatalogFolder:
                 draft.unlink()
 
     async def pause_refreshing(self, duration: timedelta) -> None:
+        self._paused_until = time.time() + duration.total_seconds()
         with suppress(OSError):
-            self._pause_file.write_text(str(time.time() + duration.total_seconds()))
+            self._pause_file.write_text(str(self._paused_until))
 
     async def is_refreshing_paused(self) -> bool:
-        try:
-            return time.time() < float(self._pause_file.read_text())
-        except (OSError, ValueError):
-            return False
+        ends = [self._paused_until]
+        with suppress(OSError, ValueError):
+            ends.append(float(self._pause_file.read_text()))
+        return any(0 < end - time.time() < _LONGEST_PAUSE_SECONDS for end in ends)

@@ -12,6 +12,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequen
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -118,12 +119,18 @@ async def _channel_context(store: "Store", settings: Settings, channel: str, tea
 async def open_catalogs(settings: Settings, in_redis: bool = False) -> AsyncIterator[CatalogStore]:
     """Those at `REDIS_URL`, or else in the data folder. `in_redis` takes the private Redis for the folder."""
     if not (settings.redis_url or in_redis):
-        yield CatalogFolder(settings.data_dir, warn)
+        yield _catalog_folder(settings.data_dir)
         return
     from bot.store.catalogs import RedisCatalogs
 
     async with checked_store(settings) as store:
         yield RedisCatalogs(store)
+
+
+@cache
+def _catalog_folder(data_dir: Path) -> CatalogFolder:
+    """One for the whole process, since it remembers what a read-only folder could not take."""
+    return CatalogFolder(data_dir, warn)
 
 
 async def bring_up_to_date(catalogs: CatalogStore, settings: Settings, words: str, only_notes: bool = False) -> None:

@@ -77,6 +77,12 @@ async def test_a_data_folder_that_cannot_be_made_still_answers(folder, synced, t
 
 async def test_a_pause_reaches_other_runs_and_ends(folder, synced):
     await synced(folder())
-    for minutes, is_paused in ((10, True), (-1, False)):
+    for minutes, is_paused in ((10, True), (-1, False), (10**9, False)):
         await folder().pause_refreshing(timedelta(minutes=minutes))
         assert await folder().is_refreshing_paused() is is_paused
+
+
+async def test_a_pause_that_cannot_be_written_holds_for_this_run(folder):
+    catalogs = folder()
+    await catalogs.pause_refreshing(timedelta(minutes=10))
+    assert (await catalogs.is_refreshing_paused(), await folder().is_refreshing_paused()) == (True, False)
