@@ -140,7 +140,7 @@ async def _run(mirror: Path, folder: Path, released: "subprocess.Popen[str]") ->
     costs: dict[int, list[Cost]] = {size: [] for size in SIZES}
     before = []
     # Never the configured Redis: this flushes it.
-    async with open_store(Settings.model_construct(data_dir=folder, redis_url=None)) as store:
+    async with open_store(Settings(data_dir=folder)) as store:
         await _measure(store, snapshot, 100)  # Warms the Markdown parser's cache.
         _released_cost(released, 100)
         for _ in range(ROUNDS):
