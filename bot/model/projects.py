@@ -182,10 +182,13 @@ PROJECTS = (
         upgrade_notes="https://docs.tigera.io/calico/latest/operations/upgrading/kubernetes-upgrade",
         chart=Chart(
             ("tigera-operator",),
-            ("docs.tigera.io/calico/charts", "docs.projectcalico.org/charts", "projectcalico.docs.tigera.io/charts"),
+            (
+                "docs.tigera.io/calico/charts", "quay.io/calico/charts", "docs.projectcalico.org/charts",
+                "projectcalico.docs.tigera.io/charts",
+            ),
             same_version=True,
         ),
-        images=("calico-node", "calico-typha", "calico-kube-controllers", "calico-apiserver"),
+        images=("calico-node", "calico-typha", "calico-kube-controllers", "calico-apiserver", "calico-calico"),
         short_image=("node", "calico-node"),
         labels=("calico-node", "calico-typha", "calico-kube-controllers"),
     ),
@@ -284,7 +287,9 @@ PROJECTS = (
             ),
             same_version=True,
         ),
-        images=("istio-pilot", "istio-release-pilot", "istio.io-release-pilot", "istio-testing-pilot", "istiod"),
+        images=(
+            "istio-pilot", "istio-release-pilot", "registry.istio.io-release-pilot", "istio-testing-pilot", "istiod",
+        ),
         short_image=("pilot", "istiod"),
         labels=("istiod",),
     ),
@@ -330,7 +335,7 @@ PROJECTS = (
     ),
     Project(
         "traefik", "Traefik", repository="traefik/traefik", calendar="traefik",
-        chart=Chart(("traefik",), ("traefik.github.io/charts", "ghcr.io/traefik/helm")),
+        chart=Chart(("traefik",), ("traefik.github.io/charts", "ghcr.io/traefik/helm", "helm.traefik.io/traefik")),
         images=("traefik",),
     ),
     Project(
