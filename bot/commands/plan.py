@@ -1,9 +1,13 @@
 """`plan`: which clusters to upgrade first, and each one's steps."""
 
 import asyncio
+import hashlib
 import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+
+from msgspec import msgpack
+from msgspec.structs import replace
 
 from bot.commands.arguments import (
     Question,
@@ -18,6 +22,7 @@ from bot.commands.command import Lookup, LookupContext, Result, StoredScan
 from bot.errors import BadInput
 from bot.model.catalog import Catalog
 from bot.model.chosen import ChosenVersion
+from bot.model.connection import is_stale
 from bot.model.inventory import ClusterInventory
 from bot.model.packing import unpack
 from bot.model.source import Freshness
@@ -26,7 +31,15 @@ from bot.model.watch import matching
 from bot.render.answer import Answer
 from bot.render.plan import FleetPlan, fleet_page, fleet_screen, fleet_whole, plan_json
 from bot.render.ticket import steps_screen, ticket, ticket_to_paste
-from bot.reports.plan import ClusterPlan, Scan, Upstream, by_end_of_support, plan_cluster, supported_target
+from bot.reports.plan import (
+    ClusterPlan,
+    Scan,
+    Upstream,
+    by_end_of_support,
+    fleet_data_gaps,
+    plan_cluster,
+    supported_target,
+)
 from bot.reports.scan_sources import accepted_calls
 from bot.sync.subprocesses import check_in_subprocess
 
@@ -34,8 +47,11 @@ _EVERY_CLUSTER = ("all", "fleet", "everything", "clusters")
 _FILLERS = ("for", "the", "our", "upgrade", "upgrades")
 _MARKDOWN = re.compile(r"(?<!\S)(?:--|—)markdown(?!\S)", re.I)  # A keyboard may join the dashes.
 _PLANNED_IN_PROCESS = 2  # So few cost the serving process less than handing the catalog to a child does.
+_KEPT_FLEETS = 8
 
 _Work = tuple[ChosenVersion, Version, StoredScan | None, tuple[str, ...]]  # With its target and its accepted calls.
+
+_recent: dict[bytes, asyncio.Task[list[ClusterPlan]]] = {}  # By `_digest`, the least recently asked for first.
 
 
 def _read(rest: str, context: LookupContext) -> Question:
@@ -103,14 +119,16 @@ async def plan_fleet(words: Sequence[str], context: LookupContext) -> FleetPlan:
     work: list[_Work] = []
     for cluster in clusters:
         name = cluster.cluster or ""
+        if target and target.provider and not (name or cluster.provider):  # As in: plan 1.33 1.35-eks
+            cluster = replace(cluster, provider=target.provider)
         own_calls = calls if watches.get(name) in context.watches else ()
         work.append((cluster, _target_for(cluster, target, context), scans.get(name), own_calls))
-    arguments = context.freshness, context.now
     if context.in_slack and len(work) > _PLANNED_IN_PROCESS:
-        plans = await check_in_subprocess(_plan_all, context.catalog, *arguments, stream=work)
+        plans = await _plan_in_child(work, context)
     else:
-        plans = await asyncio.to_thread(_plan_all, context.catalog, *arguments, work)
-    return FleetPlan(plans, target_word, " ".join(["plan", *names, target_word]).strip(), refusals(refused))
+        plans = await asyncio.to_thread(_plan_all, context.catalog, context.freshness, context.now, work)
+    command = " ".join(["plan", *names, target_word]).strip()
+    return FleetPlan(plans, target_word, command, refusals(refused), fleet_data_gaps(context.catalog, plans))
 
 
 def _clusters(names: Sequence[str], context: LookupContext) -> tuple[list[ChosenVersion], dict[str, str]]:
@@ -135,8 +153,30 @@ def _clusters(names: Sequence[str], context: LookupContext) -> tuple[list[Chosen
 def _target_for(cluster: ChosenVersion, target: ChosenVersion | None, context: LookupContext) -> Version:
     if target is None:
         return supported_target(context.catalog, cluster, context.now.date())
-    is_there = target.assumed and target.version.minor == cluster.version.minor  # A bare minor asks for no patch.
-    return cluster.version if is_there else target.version
+    asks_for_patch = cluster.picks_patch and not target.assumed
+    return target.version if asks_for_patch or target.version.minor != cluster.version.minor else cluster.version
+
+
+async def _plan_in_child(work: Sequence[_Work], context: LookupContext) -> list[ClusterPlan]:
+    """A plan's buttons, and people who ask at the same time, share one run for as long as nothing changes."""
+    key = _digest(work, context)
+    task = _recent.pop(key, None)
+    if task is None or (task.done() and (task.cancelled() or task.exception())):
+        run = check_in_subprocess(_plan_all, context.catalog, context.freshness, context.now, stream=work)
+        task = asyncio.create_task(run)
+    _recent[key] = task
+    if len(_recent) > _KEPT_FLEETS:
+        del _recent[next(iter(_recent))]
+    return await asyncio.shield(task)
+
+
+def _digest(work: Iterable[_Work], context: LookupContext) -> bytes:
+    """Of all that the plans depend on. The time counts only by its day, and by what has grown stale."""
+    now, freshness = context.now, context.freshness
+    digest = hashlib.sha256(msgpack.encode((context.snapshot.version, freshness, freshness.is_stale(now), now.date())))
+    for cluster, target, stored, calls in work:
+        digest.update(msgpack.encode((cluster, target, stored, calls, stored and is_stale(stored.scanned, now))))
+    return digest.digest()
 
 
 def _plan_all(catalog: Catalog, freshness: Freshness, now: datetime, work: Iterable[_Work]) -> list[ClusterPlan]:

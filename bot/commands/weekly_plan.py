@@ -24,6 +24,7 @@ from bot.render.thread import to_thread
 from bot.render.weekly_plan import planned_cluster, schedule_notice, weekly_answer
 from bot.store import watches
 from bot.store.connection import StoreError
+from bot.sync.downtime import Downtime
 
 if TYPE_CHECKING:
     from bot.commands.runtime import Runtime
@@ -89,6 +90,7 @@ class PlanQueuer:
 
     def __init__(self, runtime: "Runtime") -> None:
         self._runtime = runtime
+        self._downtime = Downtime(runtime.settings.sync_interval)
         self._revision: object = ()
         self._due: dict[tuple[str, str], datetime] = {}  # By workspace and channel.
         self._put_off: dict[tuple[str, str], datetime] = {}
@@ -102,6 +104,9 @@ class PlanQueuer:
             fleets = [read.fleet for read in await watches.load_all(store)]
             self._due = {(each.team, each.channel): _next_due(each.weekly_plan) for each in fleets if each.weekly_plan}
             self._revision = revision
+        self._downtime.record_up(now)
+        if self._downtime.awaits_sync(loader.freshness.attempted, now):
+            return
         for place, due in self._due.items():
             if max(due, self._put_off.get(place, due)) > now:
                 continue

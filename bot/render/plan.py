@@ -14,7 +14,7 @@ from bot.render.answer import Answer, Aside, Block, Bullets, Button, Heading, Li
 from bot.render.sections import Depth, Row, Section
 from bot.render.support import support_line, support_phrase
 from bot.render.ticket import patches
-from bot.reports.plan import NOT_SCANNED, STAY_SUPPORTED_FOR, Blocker, ClusterPlan
+from bot.reports.plan import NOT_SCANNED, STAY_SUPPORTED_FOR, Blocker, ClusterPlan, lasts
 from bot.reports.plan_steps import Step
 from bot.text import counted, few, some
 
@@ -37,6 +37,7 @@ class FleetPlan:
     target: str  # As it was typed. Empty where each cluster goes as far as it must to stay in support.
     command: str  # It asks for this plan again.
     refused: Sequence[str] = ()  # Sentences on the clusters that could not be planned.
+    data_gaps: Sequence[str] = ()  # Sentences on what upstream's data lacks for any of them.
 
     @property
     def gaps(self) -> list[str]:
@@ -45,15 +46,15 @@ class FleetPlan:
             for reason in plan.unverified or plan.unseen:
                 reasons.setdefault(reason, []).append(plan.name)
         unverified = [f"{few(names)}: {reason}" for reason, names in reasons.items()]
-        of_data = dict.fromkeys(gap for plan in self.plans for gap in plan.data_gaps)
-        return [*self.refused, *unverified, *of_data, _BEYOND_SCANS]
+        not_offered = dict.fromkeys(plan.not_offered for plan in self.plans if plan.not_offered)
+        return [*self.refused, *not_offered, *unverified, *self.data_gaps, _BEYOND_SCANS]
 
     def steps_button(self, plan: ClusterPlan) -> Button:
         return Button(plan.name, f"plan {plan.cluster.word} {self.target}".strip())
 
 
-def fleet_screen(fleet: FleetPlan, words: int = _SCREEN_WORDS) -> Answer:
-    """As many lines of the order as there is room for."""
+def fleet_screen(fleet: FleetPlan, words_taken: int = 0) -> Answer:
+    """As many lines of the order as there is room for, beside what else the message holds."""
     headline, blockers = _headline(fleet), _blockers(fleet.plans)
     buttons = [Button("All clusters", f"{fleet.command} section:clusters")]
     ending: list[Block] = []
@@ -72,7 +73,7 @@ def fleet_screen(fleet: FleetPlan, words: int = _SCREEN_WORDS) -> Answer:
         left = sum(map(len, groups[shown:]))
         rest = [Aside(f"Then {counted(left, 'more cluster')}.")] if left else []
         blocks = [Text(headline), *order, *rest, *ending]
-        if shown <= 1 or sections.word_count(blocks) <= words:
+        if shown <= 1 or sections.word_count(blocks) + words_taken <= _SCREEN_WORDS:
             return Answer(plain(headline), blocks)
         shown -= 1
 
@@ -104,10 +105,12 @@ def _headline(fleet: FleetPlan) -> Line:
     first = next((plan for plan in plans if plan.upgrades), None)
     if first:
         opening = [bold(f"Start with {first.name}:"), " "]
-        distance = f" It is {counted(first.upgrades, 'upgrade')} from {first.target.line}."
+        distance = f" It is {counted(first.upgrades, 'upgrade')} from {first.target.line}. {first.not_offered}".rstrip()
     else:
         first, distance = plans[0], ""
         nothing = f"Every cluster is on {fleet.target} or later." if fleet.target else "No upgrade is due."
+        if not (fleet.target or lasts(first.support)):
+            nothing = "No later minor is known to be on offer."
         opening = [bold(nothing), f" The first to lose support is {first.name}: "]
     blocked, unverified = (sum(plan.verdict == verdict for plan in plans) for verdict in ("blocked", "unverified"))
     counts = f" {blocked} of {counted(len(plans), 'cluster')} {'is' if blocked == 1 else 'are'} blocked"
@@ -140,14 +143,16 @@ def _order(
 def _way(plan: ClusterPlan) -> Line:
     running = f"{plan.cluster.provider or ''} {plan.cluster.version.line}".strip()
     way = f"{running} → {plan.target.line}" if plan.upgrades else f"{running} stays"
-    return [bold(way), ", ", support_phrase(plan.support, plan.cluster.provider)]
+    offer = " (not on offer yet)" if plan.not_offered else ""
+    return [bold(way), offer, ", ", support_phrase(plan.support, plan.cluster.provider)]
 
 
 def _group_line(group: Sequence[ClusterPlan], names: int, named_elsewhere: Collection[str] = ()) -> Line:
     plan = group[0]
     state: str = "not scanned" if NOT_SCANNED in plan.unverified else plan.verdict
-    if own := [blocker.subject for blocker in plan.blockers if blocker.subject not in named_elsewhere]:
-        state += f" by {some(own, 2)}" + (" too" if len(own) < len(plan.blockers) else "")
+    subjects = dict.fromkeys(blocker.subject for each in group for blocker in each.blockers)
+    if own := [subject for subject in subjects if subject not in named_elsewhere]:
+        state += f"{', also' if len(own) < len(subjects) else ''} by {some(own, 2)}"
     has_open_points = len(plan.steps) > plan.upgrades or any(each.unseen for each in group)
     mark = "🔎" if plan.verdict == "ready" and has_open_points else _MARKS[plan.verdict]
     steps = f", {counted(len(plan.steps), 'step')}" if plan.steps else ""
@@ -213,7 +218,7 @@ def _cluster_json(plan: ClusterPlan) -> dict[str, Any]:
         "verdict": plan.verdict,
         "unverified": plan.unverified,
         "steps": [_step_json(plan, step) for step in plan.steps],
-        "gaps": plan.unseen + plan.caveats,
+        "gaps": list(filter(None, (plan.not_offered, *plan.unseen, *plan.caveats))),
     }
 
 

@@ -42,6 +42,7 @@ _STEPS_ON_SCREEN = 30
 _GAP_WORDS_ON_SCREEN = 60
 _PASTE_SIZE = 2400  # With its escapes, a piece fits in one of Slack's blocks.
 # A name that does not match could be an option to kubectl, or syntax to a shell, so it gets no command.
+_PLAIN_WORD = re.compile(r"[A-Za-z0-9][A-Za-z0-9./-]*")
 _OBJECT = re.compile(r"([A-Z][A-Za-z0-9]*) (?:([a-z0-9][a-z0-9-]*)/)?([a-z0-9][a-z0-9.:-]*)")
 
 
@@ -62,18 +63,23 @@ def steps_screen(plan: ClusterPlan, command: str) -> Answer:
 def ticket(plan: ClusterPlan) -> Answer:
     headline = _headline(plan)
     opening: list[Block] = [Text(headline), *_how_to_connect(plan)]
+    if plan.blockers and plan.upgrades:
+        opening.append(Text(["Before each upgrade, ", code("k8snotes scan"), " must pass."]))
     for title, steps in _by_upgrade(plan.steps):
         lines = [[_step_line(plan, step, _OBJECTS_IN_TICKET), _verify(step)] for step in steps]
         opening += Heading(title), Bullets(lines)
     ending: list[Block] = [Heading("Not checked"), Text(" ".join(_gaps(plan)))] if _gaps(plan) else []
 
-    notes = [*_provider_notes(plan), *(_note_line(*note) for note in plan.urgent)]
-    shown = max(min(len(notes), _MOST_BOXES - len(plan.steps)), _FEWEST_NOTES)
-    while True:
-        answer = Answer(plain(headline), [*opening, *_urgent_notes(plan, notes, shown), *ending])
-        if shown <= _FEWEST_NOTES or len(to_markdown(answer).split()) <= _MOST_WORDS:
+    def with_notes(shown: int, with_advice: bool = True) -> Answer:
+        notes = [*_provider_notes(plan), *(_note_line(*note, with_advice) for note in plan.urgent)]
+        return Answer(plain(headline), [*opening, *_urgent_notes(plan, notes, shown), *ending])
+
+    most = min(len(_provider_notes(plan)) + len(plan.urgent), _MOST_BOXES - len(plan.steps))
+    for shown in range(max(most, _FEWEST_NOTES), _FEWEST_NOTES - 1, -1):
+        answer = with_notes(shown)
+        if len(to_markdown(answer).split()) <= _MOST_WORDS:
             return answer
-        shown -= 1
+    return with_notes(_FEWEST_NOTES, with_advice=False)
 
 
 def ticket_to_paste(plan: ClusterPlan) -> Answer:
@@ -96,7 +102,7 @@ def _headline(plan: ClusterPlan) -> Line:
         verdict = "ready: nothing found that breaks."
     way = f" → {plan.to} in {counted(plan.upgrades, 'upgrade')}" if plan.upgrades else " has no upgrade to take"
     support = support_line(plan.support, plan.cluster, plan.cluster.provider)
-    return [bold(f"{plan.cluster}{way}"), f", {verdict} ", support]
+    return [bold(f"{plan.cluster}{way}"), ", ", joined([verdict, plan.not_offered, support], " ")]
 
 
 def _how_to_connect(plan: ClusterPlan) -> Iterator[Block]:
@@ -135,8 +141,25 @@ def patches(plan: ClusterPlan, step: Step) -> Line:
 
 
 def _verify(step: Step) -> Line:
+    """A command and, where that is certain, what it prints once the step is done."""
+    if count := _count_uses(step):
+        return [" Verify: ", code(count), " prints 0."]
     command = step.verify or next(filter(None, (_show(name, step) for name in step.objects)), "")
-    return [" Verify: ", code(command)] if command else ""
+    if command in step.text:  # There is none, or the advice has just given it.
+        return ""
+    return [" Verify: ", code(command), f" shows {step.to}." if step.to else ""]
+
+
+def _count_uses(step: Step) -> str:
+    """The server gives an object in whichever API version is asked for. Only its metadata says how it was written."""
+    usage = step.removes
+    if usage is None:
+        return ""
+    word, show = usage.api_version or usage.name, _show(usage.origin, step)
+    if not (show and _PLAIN_WORD.fullmatch(word)):
+        return ""
+    managed = " --show-managed-fields" if usage.kind == "api" and not usage.last_applied else ""
+    return f"{show}{managed} | grep -cF {word}"
 
 
 def _show(name: str, step: Step) -> str:
@@ -158,8 +181,8 @@ def _provider_notes(plan: ClusterPlan) -> list[Line]:
     return [["Read ", link(f"{provider.name}'s own notes", provider.upgrade_notes_url), " on each minor."]]
 
 
-def _note_line(change: Change, arrives: Version) -> Line:
-    parts = (change.analysis.summary or change.text, change.analysis.advice)
+def _note_line(change: Change, arrives: Version, with_advice: bool) -> Line:
+    parts = (change.analysis.summary or change.text, change.analysis.advice if with_advice else "")
     words = [excerpt(part, _NOTE_LENGTH) for part in parts if part]
     return joined([f"{arrives.line}:", undone_mark(change), *words, source_link(change)], " ")
 

@@ -27,6 +27,7 @@ from bot.render.answer import (
 )
 from bot.render.fleet_status import deadline_line, detail_rows, glance_rows, group_sentences, tally
 from bot.render.subscriptions import paused_line
+from bot.render.weekly_plan import describe_schedule
 from bot.reports.fleet_status import ClusterStatus
 from bot.reports.support import support_status
 from bot.text import ago, counted, few, some
@@ -64,6 +65,8 @@ def watches_answer(
     for verb, default in (("page", fleet.page), ("ping", fleet.ping)):
         if default:
             blocks.append(Aside(f"Clusters that are watched or connected later will {verb} @{default.handle}."))
+    if fleet.weekly_plan:
+        blocks.append(Aside(f"This channel gets the {describe_schedule(fleet.weekly_plan)}."))
     if elsewhere:
         names = sorted(f"{watch.name} ({running(watch)}, set {ago(watch.updated, now)})" for watch in elsewhere)
         blocks.append(Aside(f"Shared by other channels, and usable here by name: {some(names, 50)}."))

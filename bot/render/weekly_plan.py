@@ -6,13 +6,14 @@ from datetime import date
 from bot.model.watch import PlannedCluster, WeeklyPlan
 from bot.render.answer import Answer, Block, Bullets, Line, Span, Text, bold, code, notice
 from bot.render.plan import FleetPlan, fleet_screen
+from bot.render.sections import word_count
 from bot.render.subscriptions import describe_timetable
 from bot.render.thread import public
 from bot.reports.plan import ClusterPlan
 from bot.text import counted, some
 
 _CHANGES_IN_PARENT = 4
-_PLAN_WORDS = 200  # Beside the changes.
+_CHANGE_WORDS = 90  # Of the parent. The order of the clusters has the rest.
 _NAMES_SHOWN = 3
 
 
@@ -40,12 +41,15 @@ def weekly_answer(
         return None
 
     short: list[Line] = [[bold(some(names, _NAMES_SHOWN)), f": {change}."] for change, names in alike.items()]
-    news: list[Block] = [Text(bold("Since the last plan")), Bullets(short[:_CHANGES_IN_PARENT])]
+    shown = short[:_CHANGES_IN_PARENT]
+    while len(shown) > 1 and word_count([Bullets(shown)]) > _CHANGE_WORDS:
+        shown.pop()
+    news: list[Block] = [Text(bold("Since the last plan")), Bullets(shown)]
     thread: list[Block] = []
-    if len(alike) > _CHANGES_IN_PARENT or any(len(names) > _NAMES_SHOWN for names in alike.values()):
+    if len(alike) > len(shown) or any(len(names) > _NAMES_SHOWN for names in alike.values()):
         news.append(Text(f"The thread has all {counted(sum(map(len, alike.values())), 'cluster')} that changed."))
         thread.append(Bullets([[bold(", ".join(names)), f": {change}."] for change, names in alike.items()]))
-    screen = public(fleet_screen(fleet, _PLAN_WORDS))
+    screen = public(fleet_screen(fleet, words_taken=word_count(news)))
     headline, *order = screen.blocks
     return Answer(screen.summary, [headline, *news, Text(bold("The order")), *order], thread)
 
@@ -76,11 +80,15 @@ def _added(opening: str, names: Sequence[str], known: Sequence[str]) -> Iterator
         yield opening + some(added, _NAMES_SHOWN)
 
 
+def describe_schedule(weekly: WeeklyPlan) -> str:
+    target = f" for {weekly.target}" if weekly.target else ""
+    return f"upgrade plan{target} {describe_timetable(weekly.timetable)}"
+
+
 def schedule_notice(user: str, weekly: WeeklyPlan | None) -> Answer:
     """For the whole channel."""
     who = Span(user, "user", user)
     if weekly is None:
         return notice(who, " ended this channel's scheduled upgrade plan.")
-    target = f" for {weekly.target}" if weekly.target else ""
-    when = f" scheduled the upgrade plan{target} {describe_timetable(weekly.timetable)}. "
+    when = f" scheduled the {describe_schedule(weekly)}. "
     return notice(who, when, "After the first, it is posted only if it has changed. ", code("plan off"), " ends it.")

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from bot.catalog.bundled import EtcdStep
+from bot.catalog.gaps import patch_gaps
 from bot.catalog.support import newest_patch
 from bot.check.finding import Finding
 from bot.check.upgrade import Upgrade
@@ -23,7 +24,7 @@ from bot.model.projects import JUDGED_PROJECTS, project_named
 from bot.model.source import Freshness
 from bot.model.version import Version, parse_version
 from bot.reports.cluster import Judgement, ignoring, judge_cluster
-from bot.reports.plan_steps import Source, Step, finding_step, project_steps, skew_steps
+from bot.reports.plan_steps import Source, Step, add_on_steps, finding_step, runtime_steps, skew_steps
 from bot.reports.support import SupportStatus, support_status
 from bot.reports.upgrade import UpgradeReport, build_report
 
@@ -58,6 +59,7 @@ class ClusterPlan:
     unseen: list[str]  # Sentences on what its scan tried to read, and could not.
     caveats: list[str]  # Sentences on what no scan reads, or what nothing vouches for.
     data_gaps: list[str]  # Sentences on what upstream's data lacks.
+    not_offered: str = ""  # A sentence, if its provider does not offer the target yet.
 
     @property
     def name(self) -> str:
@@ -86,18 +88,32 @@ class Upstream:
         self.report = cache(partial(build_report, catalog, freshness=freshness, now=now))
 
 
+def lasts(support: SupportStatus) -> bool:
+    """A paid extension does not count."""
+    if support.days_left is None:
+        return support.newer_than_schedule
+    return support.days_left > STAY_SUPPORTED_FOR.days
+
+
 def supported_target(catalog: Catalog, cluster: ChosenVersion, today: date) -> Version:
-    """The nearest release whose support lasts, or else the newest. A paid extension does not count."""
+    """The nearest release whose support lasts, or else the newest that is on offer."""
+    last = _newest_on_offer(catalog, cluster, today) or catalog.newest_minor
+    later = [each for each in catalog.notes_up_to.values() if cluster.version.minor < each.minor <= last]
+    stops = [cluster, *(replace(cluster, version=each, end_of_life=None) for each in later if not each.prerelease)]
+    return next((stop for stop in stops if lasts(support_status(catalog, stop, today))), stops[-1]).version
+
+
+def _newest_on_offer(catalog: Catalog, cluster: ChosenVersion, today: date) -> int | None:
+    """The minor, by its provider's calendar, which may list one ahead of its day. None without such a calendar."""
     provider = project_named(cluster.provider or "")
-    newest = [each for each in catalog.notes_up_to.values() if not each.prerelease]
-    later = [replace(cluster, version=each, end_of_life=None) for each in newest if each.minor > cluster.version.minor]
-    if provider and catalog.release_line(provider, cluster.version.line):
-        later = [each for each in later if catalog.release_line(provider, each.version.line)]
-    for stop in (cluster, *later):
-        support = support_status(catalog, stop, today)
-        if support.newer_than_schedule or (support.end and support.end > today + STAY_SUPPORTED_FOR):
-            break
-    return stop.version
+    lines = catalog.release_lines.get(provider.id, ()) if provider else ()
+    out = [parse_version(line.name) for line in lines if line.released is None or line.released <= today]
+    minors = [typed.version.minor for typed in out if typed]
+    return max(cluster.version.minor, *minors) if minors else None
+
+
+def _not_offered(provider: str | None, version: Version, offered: int | None) -> str:
+    return f"{provider} is not known to offer {version.line} yet." if offered and version.minor > offered else ""
 
 
 def by_end_of_support(plans: Iterable[ClusterPlan]) -> list[ClusterPlan]:
@@ -111,6 +127,14 @@ def by_end_of_support(plans: Iterable[ClusterPlan]) -> list[ClusterPlan]:
     return sorted(plans, key=order)
 
 
+def fleet_data_gaps(catalog: Catalog, plans: Sequence[ClusterPlan]) -> list[str]:
+    """Where the notes stop is said once for the whole fleet, and not once for each way through the minors."""
+    ways = [[step.minor for step in plan.steps if step.hop] or [plan.target.minor] for plan in plans]
+    of_each_way = _each_once(patch_gaps(catalog, way) for way in ways)
+    others = [gap for gap in _each_once(plan.data_gaps for plan in plans) if gap not in of_each_way]
+    return [*others, *patch_gaps(catalog, sorted(set(chain(*ways))))]
+
+
 def plan_cluster(upstream: Upstream, cluster: ChosenVersion, target: Version, scan: Scan | None) -> ClusterPlan:
     """A cluster that is already at or past the target stays where it is."""
     start, today = cluster.version, upstream.now.date()
@@ -119,18 +143,22 @@ def plan_cluster(upstream: Upstream, cluster: ChosenVersion, target: Version, sc
     report = upstream.report(ChosenVersion(start, cluster.provider), ChosenVersion(target), unused=unused)
     minors = range(start.minor, target.minor + 1)
 
-    steps = list(_upgrade_steps(upstream.catalog, report)) if target > start else []
+    offered = _newest_on_offer(upstream.catalog, cluster, today)
+    steps = list(_upgrade_steps(upstream.catalog, report, offered)) if target > start else []
     # Each stop is judged from the start, as what breaks on the way may look different from the target.
     judgements = [_judge(upstream, scan, start, hop.version) for hop in report.hops] if scan else []
+    caveats = [cluster.assumed] if cluster.assumed else []
     if scan:
         steps += _steps_from_scan(upstream, judgements, minors, is_moving=target > start)
-    else:  # Its nodes are taken to be on the control plane's minor.
+        caveats += judgements[-1].caveats
+    else:
         assumed = skew_steps("kubelet", start.minor, minors, project_named(cluster.provider or ""))
         steps += (step._replace(blocks=False) for step in assumed)
+        if target.minor > start.minor:
+            caveats.append(f"The nodes were taken to be on {start.line}. Older ones have to move sooner.")
 
     cited = {finding.change.url if finding.change else finding.url for finding in _findings(judgements)}
     urgent = [change for change in report.urgent if report.shows(change) and change.url not in cited]
-    data_gaps = [*_not_offered(upstream.catalog, cluster, target), *report.gaps]
     return ClusterPlan(
         cluster,
         target,
@@ -140,13 +168,15 @@ def plan_cluster(upstream: Upstream, cluster: ChosenVersion, target: Version, sc
         unverified=_each_once(each.unverified for each in judgements) if scan else [NOT_SCANNED],
         urgent=[(change, report.arrivals[change.id]) for change in urgent],
         unseen=judgements[-1].unseen if scan else [],
-        caveats=judgements[-1].caveats if scan else [],
-        data_gaps=_each_once([data_gaps, *(each.gaps for each in judgements[-1:])]),
+        caveats=caveats,
+        data_gaps=_each_once([report.gaps, *(each.gaps for each in judgements[-1:])]),
+        not_offered=_not_offered(cluster.provider, target, offered),
     )
 
 
-def _step_order(step: Step) -> tuple[int, bool, int, bool]:
-    return step.minor, step.follows, _KINDS_IN_ORDER.index(step.kind), not step.blocks
+def _step_order(step: Step) -> tuple[int, bool, int, bool, bool]:
+    """Nodes get their new image or runtime no later than their new kubelet."""
+    return step.minor, step.follows, _KINDS_IN_ORDER.index(step.kind), step.subject == "kubelet", not step.blocks
 
 
 def _judge(upstream: Upstream, scan: Scan, start: Version, stop: Version) -> Judgement:
@@ -155,15 +185,15 @@ def _judge(upstream: Upstream, scan: Scan, start: Version, stop: Version) -> Jud
     return ignoring(judgement, scan.ignored)
 
 
-def _upgrade_steps(catalog: Catalog, report: UpgradeReport) -> Iterator[Step]:
+def _upgrade_steps(catalog: Catalog, report: UpgradeReport, offered: int | None) -> Iterator[Step]:
     yield from map(_etcd_step, report.etcd_steps)
     for hop in report.hops:
         to = str(hop.version) if report.picks_patch else hop.version.line
         text = f"Upgrade the control plane to {to}{', then the nodes' if hop is report.hops[-1] else ''}."
+        text = f"{text} {_not_offered(report.provider, hop.version, offered)}".strip()
         newest = max(hop.version, newest_patch(catalog, hop.version.minor) or hop.version)
-        yield Step(
-            "upgrade", "Kubernetes", hop.version.minor, text, to, verify="kubectl version", hop=hop, newest=newest
-        )
+        step = Step("upgrade", "Kubernetes", hop.version.minor, text, to, verify="kubectl version")
+        yield step._replace(hop=hop, newest=newest)
 
 
 def _etcd_step(step: EtcdStep) -> Step:
@@ -176,7 +206,10 @@ def _steps_from_scan(
     upstream: Upstream, judgements: Sequence[Judgement], minors: Sequence[int], is_moving: bool
 ) -> list[Step]:
     ignored = {usage for judgement in judgements for finding in judgement.ignored for usage in finding.usages}
-    moves = {usage: _moves_of(upstream, usage, minors) for usage in judgements[-1].versions if usage not in ignored}
+    versions = judgements[-1].versions
+    kubelet_on = {usage.location: usage for usage in versions if usage.name == "kubelet"}
+    wanted = [usage for usage in versions if usage not in ignored]
+    moves = {usage: _moves_of(upstream, usage, kubelet_on.get(usage.location), minors) for usage in wanted}
 
     due = []
     for judgement in judgements:
@@ -202,15 +235,24 @@ def _each_at_first(findings: Iterable[Finding]) -> list[Finding]:
     return list(chain(*by_thing.values()))
 
 
-def _moves_of(upstream: Upstream, usage: Usage, minors: Sequence[int]) -> list[Step]:
-    """Of one version of a kubelet, of kube-proxy, of an add-on or of a runtime."""
-    project, typed, steps = project_named(usage.name), parse_version(usage.value or ""), []
-    if project and project in JUDGED_PROJECTS:
-        steps = project_steps(upstream.catalog, project, usage.value or "", minors, upstream.now.date())
-    elif usage.name in ("kubelet", "kube-proxy") and typed:
-        steps = list(skew_steps(usage.name, typed.version.minor, minors, project_named(usage.provider)))
+def _moves_of(upstream: Upstream, usage: Usage, kubelet: Usage | None, minors: Sequence[int]) -> list[Step]:
+    """Of one version of a kubelet, of kube-proxy, of an add-on or of a runtime. `kubelet` is on the same nodes."""
+    project, version, today = project_named(usage.name), usage.value or "", upstream.now.date()
+    if project is None or project not in JUDGED_PROJECTS:
+        steps = _skew_steps_of(usage, minors)
+    elif project.kind == "runtime" and kubelet:
+        steps = runtime_steps(upstream.catalog, project, version, _skew_steps_of(kubelet, minors), minors, today)
+    else:
+        steps = add_on_steps(upstream.catalog, project, version, minors, today)
     assert isinstance(usage.location, ClusterObjects)
     return [step._replace(objects=usage.location.names, total=usage.location.count) for step in steps]
+
+
+def _skew_steps_of(usage: Usage, minors: Sequence[int]) -> list[Step]:
+    typed = parse_version(usage.value or "")
+    if typed is None or usage.name not in ("kubelet", "kube-proxy"):
+        return []
+    return list(skew_steps(usage.name, typed.version.minor, minors, project_named(usage.provider)))
 
 
 def _merged(moves: Iterable[Step]) -> list[Step]:
@@ -235,13 +277,6 @@ def _blockers(judgements: Iterable[Judgement]) -> list[Blocker]:
         for finding in judgement.breaks:
             first.setdefault(finding.subject, Blocker(finding.subject, judgement.target.minor, finding.url))
     return list(first.values())
-
-
-def _not_offered(catalog: Catalog, cluster: ChosenVersion, target: Version) -> list[str]:
-    provider = project_named(cluster.provider or "")
-    if provider is None or target.minor == cluster.version.minor or catalog.release_line(provider, target.line):
-        return []
-    return [f"{provider.name} is not known to offer {target.line} yet."]
 
 
 def _each_once(lists: Iterable[Iterable[str]]) -> list[str]:

@@ -11,12 +11,16 @@ from typing import Literal, NamedTuple
 from bot.catalog.compatibility import Compatibility, answer_for, best_of, compatibility, versions_fitting
 from bot.catalog.compatibility_text import advice, life_sentence, minors_text, statement
 from bot.check.finding import Finding, FindingKind
+from bot.check.usage import Usage
 from bot.model.catalog import Catalog
 from bot.model.compatibility import merged
 from bot.model.projects import Project
 from bot.model.skew import oldest_allowed, skew_limit
 from bot.model.version import MinorRange, ProjectVersion, Version, minor_name, parse_project_version
 from bot.reports.route import Hop
+
+# A flag or a field may stay with another value, so its name says nothing of whether it was fixed.
+_FIXED_BY_REMOVAL = ("api", "gate", "volume type", "admission plugin")
 
 
 class Source(NamedTuple):
@@ -34,6 +38,7 @@ class Step(NamedTuple):
     objects: tuple[str, ...] = ()
     total: int = 0  # Of the objects, since an inventory names only a few.
     verify: str = ""  # A shell command.
+    removes: Usage | None = None  # Set if the step is to delete this from its objects.
     blocks: bool = False  # Something breaks without it.
     follows: bool = False  # It comes straight after its upgrade, and not before it.
     # Only an upgrade has these two.
@@ -44,8 +49,10 @@ class Step(NamedTuple):
 def finding_step(finding: Finding) -> Step:
     text = f"{finding.problem} {finding.advice}".strip()
     step = Step(finding.kind, finding.subject, finding.minor, text, sources=(Source(finding.source, finding.url),))
-    blocks = finding.severity == "breaks"
-    return step._replace(objects=finding.objects, total=finding.total, verify=finding.verify, blocks=blocks)
+    blocks, usage = finding.severity == "breaks", finding.usages[0]
+    removes = usage if blocks and usage.kind in _FIXED_BY_REMOVAL else None
+    step = step._replace(objects=finding.objects, total=finding.total)
+    return step._replace(verify=finding.verify, removes=removes, blocks=blocks)
 
 
 def skew_steps(program: str, running: int, minors: Sequence[int], provider: Project | None) -> Iterator[Step]:
@@ -65,8 +72,8 @@ def skew_steps(program: str, running: int, minors: Sequence[int], provider: Proj
         running = before
 
 
-def project_steps(catalog: Catalog, project: Project, version: str, minors: Sequence[int], today: date) -> list[Step]:
-    """The fewest moves that keep an add-on or a runtime on a version that its project lists.
+def add_on_steps(catalog: Catalog, project: Project, version: str, minors: Sequence[int], today: date) -> list[Step]:
+    """The fewest moves that keep an add-on on a version that its project lists.
 
     It stays for as long as it fits. Then it goes to the version that fits furthest along the way.
     """
@@ -80,6 +87,28 @@ def project_steps(catalog: Catalog, project: Project, version: str, minors: Sequ
             continue
         steps.append(step if steps else _with_retirement(step, found))
         version = step.to or version
+    return steps
+
+
+def runtime_steps(
+    catalog: Catalog, project: Project, version: str, kubelet_steps: Sequence[Step], minors: Sequence[int], today: date
+) -> list[Step]:
+    """A runtime has to fit its kubelet, and not the control plane. So it moves only when its nodes do."""
+    # Each is the minor of an upgrade, and the one that the nodes go to before or after it.
+    stops = [(step.minor, step.minor - 1) for step in kubelet_steps]
+    stops += [(minors[-1], minors[-1])] if len(minors) > 1 else []
+    steps = []
+    for upgrade, kubelet in stops:
+        found = compatibility(catalog, project, version, kubelet, today)
+        if found.is_a_risk and found.move_to:
+            chosen = str(found.move_to.version)
+            when = f"at the latest with these nodes' upgrade to {minor_name(kubelet)}"
+            text = f"Move from {found.version} to {chosen}, {when}."
+            text += _if_ended(catalog, project, chosen, kubelet, today)
+            steps.append(_move_step(found, text, chosen)._replace(minor=upgrade))
+            version = chosen
+        elif step := _no_move(found):
+            steps.append(step._replace(minor=upgrade))
     return steps
 
 
@@ -117,9 +146,23 @@ def _move(catalog: Catalog, found: Compatibility, minors: Sequence[int], today: 
     else:
         both = f"{minor_name(minors[0])} and {minor_name(minors[1])}"
         text += f" right {'after' if follows else 'before'} the upgrade: no version lists both {both}."
+    text += _if_ended(catalog, project, str(chosen), minors[-1], today)
+    return _move_step(found, text, str(chosen))._replace(follows=follows)
+
+
+def _move_step(found: Compatibility, text: str, to: str) -> Step:
     step = _step(found, text)
-    sources = (*step.sources, Source("upgrade notes", project.upgrade_notes_url))
-    return step._replace(to=str(chosen), sources=sources, follows=follows)
+    return step._replace(to=to, sources=(*step.sources, Source("upgrade notes", found.project.upgrade_notes_url)))
+
+
+def _if_ended(catalog: Catalog, project: Project, version: str, target: int, today: date) -> str:
+    """A sentence to add, if the version to move to is no longer maintained. A retirement has its own."""
+    found = compatibility(catalog, project, version, target, today)
+    if project.retired or not found.life.ended:
+        return ""
+    if found.answer == "supported" and found.move_to:
+        return f" That is past its end of life: once on {minor_name(target)}, move on to {found.move_to.version}."
+    return " That is past its end of life."
 
 
 def _furthest_fit(

@@ -5,26 +5,24 @@ import logging
 import math
 import random
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import lru_cache
 
 from msgspec.structs import replace
 
-from bot.model.ledger import NEVER
 from bot.notifications.planning import News, plan, plan_projects
 from bot.render.digest import digest_thread
 from bot.render.project_notes import project_digest_answer
 from bot.render.thread import to_thread
 from bot.store import catalogs, outbox, subscriptions
 from bot.store.connection import Store
+from bot.sync.downtime import Downtime
 from bot.sync.snapshot import Snapshot
 
 log = logging.getLogger(__name__)
 
 _BATCH = 200
 _TOGETHER = 20  # Channels in one round trip. The event loop serves nothing else while they are planned.
-_DOWNTIME = timedelta(minutes=1)
-_WAIT_FOR_SYNC = timedelta(minutes=3)
 
 
 class DigestQueuer:
@@ -32,9 +30,7 @@ class DigestQueuer:
 
     def __init__(self, store: Store, sync_interval: float = math.inf) -> None:
         self._store = store
-        self._sync_interval = sync_interval
-        self._last_tick = NEVER  # When Redis last answered.
-        self._back_since = NEVER  # When it first answered after the latest downtime.
+        self._downtime = Downtime(sync_interval)
         self._catalog_version: str | None = None
         self._news: News | None = None
         self._failing: set[tuple[str, str]] = set()  # Left alone until the next catalog version.
@@ -51,9 +47,7 @@ class DigestQueuer:
         news, queued = self._news, 0
         while True:
             found = await subscriptions.waiting(self._store, news.ledger.revised, now, _BATCH + len(self._failing))
-            if now - self._last_tick > _DOWNTIME:
-                self._back_since = now
-            self._last_tick = now
+            self._downtime.record_up(now)
             places = [place for place in found if place not in self._failing]
             if not places or await self._is_behind(now):
                 return queued
@@ -64,9 +58,7 @@ class DigestQueuer:
     async def _is_behind(self, now: datetime) -> bool:
         """Whether newer notes are on their way. A weekly digest sent without them would leave them a week late."""
         head = await catalogs.read_head(self._store)
-        attempted = head.freshness.attempted
-        overdue = attempted is not None and (self._back_since - attempted).total_seconds() > self._sync_interval
-        return head.version != self._catalog_version or (overdue and now - self._back_since < _WAIT_FOR_SYNC)
+        return head.version != self._catalog_version or self._downtime.awaits_sync(head.freshness.attempted, now)
 
     async def _plan_all(self, news: News, places: Sequence[tuple[str, str]], now: datetime) -> int:
         updates = []

@@ -1,6 +1,7 @@
 """`plan` in Slack: the fleet, one cluster, its ticket, and the plan on a timetable."""
 
 import asyncio
+import dataclasses
 import html
 import json
 from datetime import UTC, datetime, timedelta
@@ -18,6 +19,7 @@ from bot.commands.weekly_plan import PlanQueuer
 from bot.errors import BadInput, Unavailable
 from bot.model.backup import FORMAT, SCHEMA, VERSION, Backup, SavedChannel
 from bot.model.inventory import ApiUse
+from bot.model.source import Freshness
 from bot.notifications.backup_file import read_backup
 from bot.notifications.backups import merged_channel
 from bot.render.terminal import to_markdown
@@ -77,7 +79,9 @@ async def test_the_fleet_in_order_with_a_common_blocker_named_once(bot):
     assert "lowest safe patch is 1.41.2" in text_of(steps)
     pasted = html.unescape(text_of(await bot.click(steps, "Ticket")))
     assert "- [ ] 🛑 **toys/v1beta1 Kite** (Kite shop/toy)" in pasted
-    assert "kubectl get kite/toy -n shop -o yaml" in pasted
+    assert r"kubectl get kite/toy -n shop -o yaml \| grep -cF toys/v1beta1 prints 0." in pasted
+    assert "-o wide shows 1.1." in pasted
+    assert "Before each upgrade, k8snotes scan must pass." in pasted
     assert "prod-eu, prod-us" in text_of(await bot.click(message, "Blockers"))
 
 
@@ -100,6 +104,10 @@ async def test_the_ways_to_ask(bot):
         "plan lab 1.42": "lab (1.41.1) → 1.42.3 in 1 upgrade, unverified",
         "give me an upgrade plan for lab": "lab (1.41.1) → ",
         "plan 1.40.2 1.42": "1.40.2 → 1.42.3 in 2 upgrades",
+        "plan 1.40.2 1.42-eks": "EKS 1.40.2 → 1.42 in 2 upgrades",
+        "plan 1.41.1-eks 1.41.3": "EKS 1.41.1 has no upgrade to take",
+        "plan 1.42.1 1.43 on eks": "EKS 1.42.1 → 1.43 in 1 upgrade, unverified. No scan has been received. EKS is not",
+        "plan 1.42.1-eks 1.42.2-eks 1.43": "Start with EKS 1.42.1",
         "plan lab --markdown": "The ticket for lab",
         "plan --markdown": "A ticket is for one cluster",
         "plan 1.77": "1.77 is not a known release",
@@ -124,6 +132,37 @@ async def test_fifty_unlike_clusters_fit_in_300_words_and_pages_have_the_rest(bo
     page = await bot.click(message, "All clusters")
     assert "Page 1 of 5" in text_of(page)
     assert "Page 2 of 5" in text_of(await bot.click(page, "Next"))
+
+
+async def test_no_upgrade_is_due_only_while_support_lasts(bot):
+    await bot.command("watch a 1.42.1-eks b 1.45.1")
+    assert "No later minor is known to be on offer" in text_of(await bot.command("plan"))
+    assert "EKS 1.42 → 1.44* (not on offer yet)" in text_of(await bot.command("plan 1.44"))
+
+
+async def test_clusters_that_share_a_line_show_all_their_blockers(bot, send):
+    await send("a", inventory(40, kubelets=[36]))
+    await send("b", inventory(40, kubelets=[37]))
+    assert "a, b: blocked by kubelet 1.36, kubelet 1.37" in text_of(await bot.command("plan 1.41"))
+
+
+@pytest.mark.usefixtures("_fleet")
+async def test_buttons_reuse_a_plan_until_something_changes(bot, send, runtime, monkeypatch):
+    runs = []
+
+    async def counted(function, *arguments, stream):
+        runs.append(stream)
+        return function(*arguments, stream)
+
+    monkeypatch.setattr(plan_command, "check_in_subprocess", counted)
+    (message,), _ = await asyncio.gather(bot.command("plan 1.43"), bot.command("upgrade all 1.43"))
+    for button in ("All clusters", "Blockers", "Gaps"):
+        await bot.click(message, button)
+    assert len(runs) == 1
+    await send("prod-us", inventory(40))
+    assert "1 of 4 clusters is blocked" in text_of(await bot.command("plan 1.43"))
+    runtime.loader.snapshot = dataclasses.replace(snapshot(world((39, 46))), version="next")
+    assert "prod-eu: blocked by toys/v1beta1 Kite, 4 steps" in text_of(await bot.command("plan 1.43"))
 
 
 async def test_with_no_cluster_it_says_how_to_record_one(bot):
@@ -181,6 +220,7 @@ async def test_a_weekly_plan_is_posted_once_and_then_only_with_what_changed(bot,
     await bot.command("watch eu 1.40.1 us 1.40.1 lab 1.41.1")
     assert "Scheduled. The next plan is due on Monday" in text_of(await bot.command("plan weekly mon 09:00 UTC"))
     assert "nothing has changed" in text_of(await bot.command("plan weekly 9am monday utc"))
+    assert "upgrade plan weekly on Monday at 09:00 UTC" in text_of(await bot.command("watches"))
     assert await posts_after(timedelta(0)) == []
     (first,) = await posts_after(WEEK)
     assert first["text"].startswith("Start with eu")
@@ -198,6 +238,18 @@ async def test_a_weekly_plan_is_posted_once_and_then_only_with_what_changed(bot,
     await bot.command("watch us 1.41.3")
     assert "no longer posted" in text_of(await bot.command("plan off"))
     assert await posts_after(4 * WEEK) == []
+
+
+@pytest.mark.parametrize("sync_ends", [True, False])
+async def test_after_downtime_a_due_plan_waits_a_while_for_the_sync(bot, runtime, posts_after, sync_ends):
+    await bot.command("watch eu 1.40.1")
+    await bot.command("plan weekly UTC")
+    runtime.loader.freshness = Freshness(attempted=datetime.now(UTC))
+    assert await posts_after(WEEK) == []
+    if sync_ends:
+        runtime.loader.freshness = Freshness(attempted=datetime.now(UTC) + WEEK)
+    posted = [len(await posts_after(WEEK + timedelta(minutes=minutes))) for minutes in (1, 2, 3, 4)]
+    assert posted == ([1, 0, 0, 0] if sync_ends else [0, 0, 1, 0])
 
 
 @pytest.mark.usefixtures("_fleet")

@@ -19,7 +19,15 @@ from bot.model.source import Freshness
 from bot.model.support import Calendar, ReleaseLine, ScheduledMinor
 from bot.model.version import MinorRange, ProjectVersion, Version
 from bot.reports.cluster import judge_cluster
-from bot.reports.plan import NOT_SCANNED, Scan, Upstream, by_end_of_support, plan_cluster, supported_target
+from bot.reports.plan import (
+    NOT_SCANNED,
+    Scan,
+    Upstream,
+    by_end_of_support,
+    fleet_data_gaps,
+    plan_cluster,
+    supported_target,
+)
 from tests.builders import NOW, catalog, change
 from tests.reports.world import GUIDE, regression
 
@@ -29,20 +37,21 @@ REMOVED_IN = {"Kite": 42, "Yoyo": 45}
 END = {40: date(2025, 6, 1), 41: date(2026, 4, 1), 42: date(2026, 5, 1), 43: date(2026, 12, 1)}
 
 
-def world(*ranges, fails=False):
+def world(*ranges, fails=False, calendars=(), tables=()):
     """Karpenter 1.0, 1.1 and so on list those minors. With `fails`, each fails on all later ones."""
     rows = [
         SupportRow(ProjectVersion((1, n)), (MinorRange(*each),), GUIDE, (MinorRange(each[1] + 1),) if fails else ())
         for n, each in enumerate(ranges)
     ]
     eks = [ReleaseLine(f"1.{n}", end_of_life=date(2026, 1 + 2 * (n - 40), 9)) for n in (42, 41, 40)]
+    eks.insert(0, ReleaseLine("1.43", released=date(2099, 1, 1), end_of_life=date(2099, 9, 1)))  # Only announced.
     return catalog(
         change(1, "Drain nodes first.", "1.41.0", urgent=True),
         regression(2, "Fixed a 1.41 regression that restarted pods when upgrading.", "1.41.2", "1.41.0"),
         releases=" ".join(f"1.{minor}.3" for minor in MINORS),
         support=[ScheduledMinor(minor, end) for minor, end in END.items()],
-        calendars=[Calendar("amazon-eks", tuple(eks))],
-        tables=[SupportTable("karpenter", tuple(reversed(rows)))] if rows else [],
+        calendars=[Calendar("amazon-eks", tuple(eks)), *calendars],
+        tables=[SupportTable("karpenter", tuple(reversed(rows)))] if rows else list(tables),
         api_removals=tuple(
             ApiRemoval("toys/v1beta1", kind, minor, GUIDE, (Replacement("toys/v1", 39),))
             for kind, minor in REMOVED_IN.items()
@@ -191,6 +200,52 @@ def test_that_no_version_is_stated_yet_is_said_once():
     assert "does not list 1.42 yet" in plan.steps[1].text
 
 
+@pytest.mark.parametrize(
+    ("ended", "says"),
+    [
+        ((), "which lists 1.40 to 1.41."),
+        (("1.1",), "That is past its end of life: once on 1.41, move on to 1.2."),
+        (("1.1", "1.2"), "That is past its end of life."),
+    ],
+)
+def test_a_version_to_move_to_that_is_past_its_end_is_called_so(ended, says):
+    lines = tuple(ReleaseLine(name, ended=name in ended) for name in ("1.2", "1.1", "1.0"))
+    known = world((39, 40), (40, 41), (41, 42), calendars=[Calendar(KARPENTER.calendar, lines)])
+    step = plan_of(known, inventory(karpenter="1.0.0"), 41).steps[0]
+    assert step.to == "1.1"
+    assert step.text.endswith(says)
+
+
+def test_a_runtime_moves_with_its_nodes_and_fits_their_kubelet():
+    ranges = {(2, 2): (43, 43), (2, 1): (40, 42), (2, 0): (38, 40)}
+    rows = tuple(SupportRow(ProjectVersion(number), (MinorRange(*fits),), GUIDE) for number, fits in ranges.items())
+    cluster = inventory(kubelets=[38])
+    cluster = replace(cluster, nodes=(replace(cluster.nodes[0], runtime="containerd://2.0.1"),))
+    plan = plan_of(world(tables=[SupportTable("containerd", rows)]), cluster, 43)
+    assert outline(plan) == [
+        "Kubernetes 1.41.3",
+        *("containerd 2.1", "kubelet 1.41", "Kubernetes 1.42.3"),
+        *("containerd 2.2", "Kubernetes 1.43.3"),
+    ]
+
+
+def test_an_upgrade_that_the_provider_does_not_offer_yet_says_so():
+    plan = plan_of(world(), inventory(41, provider="EKS"), 43)
+    assert plan.not_offered == "EKS is not known to offer 1.43 yet."
+    assert [plan.not_offered in step.text for step in plan.steps] == [False, True]
+    assert not plan_of(world(), inventory(41, provider="EKS"), 42).not_offered
+    assert not plan_of(world(), inventory(43, provider="EKS"), 43).not_offered
+
+
+def test_where_the_notes_stop_is_said_once_for_a_fleet():
+    known = catalog(
+        releases="1.40.3 1.41.3 1.42.3", support=[ScheduledMinor(n, END[n], Version(n, 9)) for n in (41, 42)]
+    )
+    plans = [plan_of(known, inventory(minor), 42) for minor in (40, 41, 42)]
+    (gap,) = [gap for gap in fleet_data_gaps(known, plans) if gap.startswith("Notes stop")]
+    assert "1.41.3 (of 1.41.9), 1.42.3 (of 1.42.9)" in gap
+
+
 def test_what_is_first_for_review_and_later_breaks_is_one_step():
     cluster = inventory(31, provider="EKS")
     cluster = replace(cluster, nodes=(replace(cluster.nodes[0], os_image="Amazon Linux 2"),))
@@ -210,6 +265,7 @@ def test_a_cluster_with_no_scan_or_an_old_one_is_unverified():
     plan = plan_cluster(Upstream(world(), Freshness(NOW), NOW), ChosenVersion(Version(40, 1)), Version(42, 3), None)
     assert (plan.verdict, plan.unverified, plan.support.end) == ("unverified", [NOT_SCANNED], END[40])
     assert outline(plan) == ["Kubernetes 1.41.3", "Kubernetes 1.42.3"]
+    assert plan.caveats == ["The nodes were taken to be on 1.40. Older ones have to move sooner."]
     assert plan_of(world(), inventory(), 41).verdict == "ready"
     assert plan_of(world(), inventory(), 41, scanned=NOW - timedelta(days=4)).verdict == "unverified"
 
