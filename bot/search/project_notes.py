@@ -20,6 +20,7 @@ from bot.search.terms import Analyzer, Vocabulary, Word, name_term, stem, whole_
 from bot.text import without_addresses
 
 _ANALYZER = Analyzer({})
+_FLAG = re.compile(r"(?<![\w-])--[a-z][a-z0-9-]*")
 _MOST_WORDS = 200
 _OPENING = 200  # A note says what it is about within this many characters.
 _ENOUGH = 0.55  # A match has this share of the query's weight, or else one of its rare identifiers.
@@ -76,7 +77,10 @@ def find_project_notes(catalog: Catalog, vocabulary: Vocabulary, text: str) -> P
     if len(faint) == len(words):
         return ProjectMatches(projects, _of_lines(notes, lines if versions else None, projects), [])
     telling = [word.text for word in words if word not in faint]
-    return ProjectMatches(projects, _ranked(notes, words, faint, lines), telling)
+    # A note may remove a whole family of flags, and name none of them.
+    flags = [] if "unknown flag" in lower else _FLAG.findall(lower)[:_MOST_WORDS]
+    removals = [note for note in notes if any(removes_flag(note, flag) for flag in flags)]
+    return ProjectMatches(projects, list(dict.fromkeys(removals + _ranked(notes, words, faint, lines))), telling)
 
 
 def _of_lines(notes: list[ProjectNote], lines: set[str] | None, projects: Sequence[Project]) -> list[ProjectNote]:

@@ -55,6 +55,7 @@ async def test_steps_without_notes_are_gaps_and_never_all_clear():
     [
         ("etcd: flag provided but not defined: -enable-kites", "etcd 3.6 removed --enable-kites."),
         ("etcd: flag provided but not defined: -trial-mode", "etcd 3.6 likely removed --trial-mode"),
+        ("etcd --trial-sail-limit", "etcd 3.6: It removes --trial-*"),
         ("eks guest requests get 401", "EKS 1.41: Guest access changes"),
         ("argocd-server viewers cannot read logs", "Argo CD 3.0: Logs need their own permission"),
         ("our dashboard is empty, where did karpenter_kites_total go", "Karpenter 1.1: The karpenter_kites_total"),
