@@ -20,6 +20,7 @@ from bot.text import counted, few, some
 
 _MARKS: dict[Verdict, str] = {"blocked": "🛑", "unverified": "⚠️", "ready": "✅"}
 _BEYOND_SCANS = "Each cluster's own plan says what lies outside its scan."
+_PARTLY_READ = "The scan could not read every resource."
 _SCREEN_WORDS = 260  # Of 300. The rest is for remarks that any answer may get, and for "Shared by".
 _NAMES_ON_SCREEN = 3
 _BLOCKERS_ON_SCREEN = 3
@@ -43,7 +44,7 @@ class FleetPlan:
     def gaps(self) -> list[str]:
         reasons: dict[str, list[str]] = {}
         for plan in self.plans:
-            for reason in plan.unverified or plan.unseen:
+            for reason in plan.unverified or ([_PARTLY_READ] if plan.unseen else []):
                 reasons.setdefault(reason, []).append(plan.name)
         unverified = [f"{few(names)}: {reason}" for reason, names in reasons.items()]
         not_offered = dict.fromkeys(plan.not_offered for plan in self.plans if plan.not_offered)

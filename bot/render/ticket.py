@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from bot.check.usage import ClusterObjects
 from bot.model.change import Change
 from bot.model.inventory import API_SERVER
 from bot.model.projects import project_named
@@ -141,13 +142,13 @@ def patches(plan: ClusterPlan, step: Step) -> Line:
 
 
 def _verify(step: Step) -> Line:
-    """A command and, where that is certain, what it prints once the step is done."""
+    """What it prints once the step is done comes first, so that the command can be copied to the end of the line."""
     if count := _count_uses(step):
-        return [" Verify: ", code(count), " prints 0."]
-    command = step.verify or next(filter(None, (_show(name, step) for name in step.objects)), "")
+        return [" Verify (prints 0): ", code(count)]
+    command = step.verify or _show_first(step.objects, step)
     if command in step.text:  # There is none, or the advice has just given it.
         return ""
-    return [" Verify: ", code(command), f" shows {step.to}." if step.to else ""]
+    return [f" Verify (shows {step.to}): " if step.to else " Verify: ", code(command)]
 
 
 def _count_uses(step: Step) -> str:
@@ -155,11 +156,16 @@ def _count_uses(step: Step) -> str:
     usage = step.removes
     if usage is None:
         return ""
-    word, show = usage.api_version or usage.name, _show(usage.origin, step)
+    assert isinstance(usage.location, ClusterObjects)
+    word, show = usage.api_version or usage.name, _show_first(usage.location.names, step)
     if not (show and _PLAIN_WORD.fullmatch(word)):
         return ""
     managed = " --show-managed-fields" if usage.kind == "api" and not usage.last_applied else ""
     return f"{show}{managed} | grep -cF {word}"
+
+
+def _show_first(names: Sequence[str], step: Step) -> str:
+    return next(filter(None, (_show(name, step) for name in names)), "")
 
 
 def _show(name: str, step: Step) -> str:

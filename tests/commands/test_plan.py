@@ -18,7 +18,7 @@ from bot.commands.receive import receive
 from bot.commands.weekly_plan import PlanQueuer
 from bot.errors import BadInput, Unavailable
 from bot.model.backup import FORMAT, SCHEMA, VERSION, Backup, SavedChannel
-from bot.model.inventory import ApiUse
+from bot.model.inventory import ApiUse, Unread
 from bot.model.source import Freshness
 from bot.notifications.backup_file import read_backup
 from bot.notifications.backups import merged_channel
@@ -79,8 +79,8 @@ async def test_the_fleet_in_order_with_a_common_blocker_named_once(bot):
     assert "lowest safe patch is 1.41.2" in text_of(steps)
     pasted = html.unescape(text_of(await bot.click(steps, "Ticket")))
     assert "- [ ] 🛑 **toys/v1beta1 Kite** (Kite shop/toy)" in pasted
-    assert r"kubectl get kite/toy -n shop -o yaml \| grep -cF toys/v1beta1 prints 0." in pasted
-    assert "-o wide shows 1.1." in pasted
+    assert "(prints 0): kubectl get kite/toy -n shop -o yaml \\| grep -cF toys/v1beta1\n" in pasted
+    assert "(shows 1.1): kubectl get deployment/karpenter -n ops -o wide" in pasted
     assert "Before each upgrade, k8snotes scan must pass." in pasted
     assert "prod-eu, prod-us" in text_of(await bot.click(message, "Blockers"))
 
@@ -124,11 +124,13 @@ async def test_the_ways_to_ask(bot):
 
 
 async def test_fifty_unlike_clusters_fit_in_300_words_and_pages_have_the_rest(bot, send):
-    await send("c0", inventory(40, kinds=["Kite"]))
+    unread = tuple(Unread(f"kind{n}.example.com", "forbidden") for n in range(60))
+    await send("c0", replace(inventory(40, kubelets=[38]), unread=unread))
     await bot.command("watch " + " ".join(f"c{n} 1.{40 + n % 5}.1 eol 2026-01-{n % 28 + 1:02}" for n in range(1, 50)))
     (message,) = await bot.command("plan 1.46")
     assert len(words_of(message).split()) <= 300
     assert "of 50 clusters" in message["text"]
+    assert "c0: The scan could not read every resource." in text_of(await bot.click(message, "Gaps"))
     page = await bot.click(message, "All clusters")
     assert "Page 1 of 5" in text_of(page)
     assert "Page 2 of 5" in text_of(await bot.click(page, "Next"))
@@ -163,6 +165,18 @@ async def test_buttons_reuse_a_plan_until_something_changes(bot, send, runtime, 
     assert "1 of 4 clusters is blocked" in text_of(await bot.command("plan 1.43"))
     runtime.loader.snapshot = dataclasses.replace(snapshot(world((39, 46))), version="next")
     assert "prod-eu: blocked by toys/v1beta1 Kite, 4 steps" in text_of(await bot.command("plan 1.43"))
+
+
+async def test_another_channels_cluster_is_planned_only_by_name_and_not_shared_with_outsiders(bot):
+    await bot.command("watch mine 1.40.1 also 1.40.1")
+    await bot.command("watch hidden 1.41.1", channel="C2")
+    assert "hidden" not in text_of(await bot.command("plan *"))
+    await bot.command("watch shared", channel="C2")
+    assert "hidden" not in text_of(await bot.command("plan"))
+    (message,) = await bot.command("plan *")
+    assert "hidden" in words_of(message)
+    bot.slack.channels["C1"] = {"is_ext_shared": True}
+    assert "Not shared" in text_of(await bot.click(message, "Share"))
 
 
 async def test_with_no_cluster_it_says_how_to_record_one(bot):
