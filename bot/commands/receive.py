@@ -1,6 +1,5 @@
 """Storing an inventory, whether a cluster sent it or a pipeline gave it."""
 
-import asyncio
 from datetime import datetime
 
 import msgspec
@@ -48,7 +47,8 @@ async def receive(
         connection = connected.connections.get(name, ClusterConnection())
         if token_hash:
             connection = _bound(connection, token_hash, sent, name)
-        inventory = await asyncio.to_thread(_combined, stored, connection.scanned, sent, scanned, name)
+        # This takes tens of milliseconds. In a thread, it would slow each read and write of the loop meanwhile.
+        inventory = _combined(stored, connection.scanned, sent, scanned, name)
         fleet = _with_scan(watched.fleet, name, stored, inventory, context)
         if fleet.shared:
             check_shared_names(watched.fleet, fleet, (await watches.visible_watches(store, team, channel))[1])
