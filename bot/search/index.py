@@ -235,6 +235,5 @@ def _is_intact(folder: Path) -> bool:
 
 
 def _checksums(folder: Path) -> dict[str, int]:
-    # Tantivy's own lock files start with a dot.
-    files = (file for file in folder.iterdir() if file.name != _CHECKSUMS and not file.name.startswith("."))
+    files = (file for file in folder.iterdir() if file.name != _CHECKSUMS and file.suffix != ".lock")
     return {file.name: zlib.crc32(file.read_bytes()) for file in files}

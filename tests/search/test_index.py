@@ -27,7 +27,7 @@ def test_many_openers_share_one_build(tmp_path, builds):
     assert len(builds) == 1
 
 
-@pytest.mark.parametrize("pattern", ["*.idx", "meta.json", "lexicon.msgpack", "checksums.json"])
+@pytest.mark.parametrize("pattern", ["*.idx", "meta.json", ".managed.json", "lexicon.msgpack", "checksums.json"])
 @pytest.mark.parametrize("damage", [lambda file: file.unlink(), lambda file: file.write_bytes(b"\0" * 40)])
 def test_a_damaged_cache_is_built_again(tmp_path, builds, pattern, damage):
     first(tmp_path)
