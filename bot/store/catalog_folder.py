@@ -29,7 +29,7 @@ class _Contents(Struct, frozen=True):
 
 _EMPTY = _Contents(Head(None, 0, Freshness()))
 _CHECKSUM_BYTES = 4
-_LONGEST_PAUSE_SECONDS = 3600  # A later end is damage, or comes from a machine whose clock was wrong.
+_LONGEST_PAUSE_SECONDS = 7200  # A later end is damage, or comes from a machine whose clock was wrong.
 
 
 def _encode(contents: _Contents) -> bytes:

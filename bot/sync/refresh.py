@@ -21,6 +21,7 @@ from bot.store.catalog_store import CatalogStore, Head
 _PROBE_SECONDS = 8
 _SLOW_PROBE_SECONDS = 2
 _PAUSE = timedelta(minutes=10)  # GitHub's caches would give the same answer for half of it anyway.
+_PAUSE_FOR_MISSING = timedelta(hours=1)  # They may be dozens, and most stay missing for months.
 
 
 @dataclass
@@ -51,7 +52,7 @@ async def plan_refresh(
         return RefreshPlan(sync=True, new_files=new_files)
     # A mirror that answers at once is asked every time. GitHub limits requests, and a timeout is paid only once.
     if settings.mirror is None or time.monotonic() - started > _SLOW_PROBE_SECONDS:
-        await catalogs.pause_refreshing(_PAUSE)
+        await catalogs.pause_refreshing(_PAUSE if known else _PAUSE_FOR_MISSING)
     return RefreshPlan()
 
 

@@ -1,6 +1,6 @@
 """What every command of the command line needs: a context to run in, and a way to print.
 
-With no `REDIS_URL`, a lookup keeps its catalog in the data folder, and never imports Redis' client.
+With no `REDIS_URL`, a lookup keeps its catalog in the data folder, and starts no Redis.
 """
 
 import asyncio

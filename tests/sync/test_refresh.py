@@ -87,3 +87,16 @@ async def test_github_is_not_asked_for_a_missing_file_on_every_run(plan, served_
     asked = len(requests)
     await plan(mirror=None)
     assert len(requests) == asked > 0
+
+
+async def test_github_is_asked_for_missing_files_once_an_hour_but_sooner_for_old_data(plan, served_by, monkeypatch):
+    pauses = []
+
+    async def record(_, duration):
+        pauses.append(duration)
+
+    monkeypatch.setattr(RedisCatalogs, "pause_refreshing", record)
+    served_by(lambda request: httpx.Response(404))
+    await plan(mirror=None)
+    await plan(days=2, mirror=None)
+    assert pauses == [timedelta(hours=1), timedelta(minutes=10)]
