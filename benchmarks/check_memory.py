@@ -83,7 +83,7 @@ async def main(mirror: Path) -> None:
             content, started = _content(name, mib), time.monotonic()
             snippets = (Snippet(name, str(slack.make_url("/snippet"))),) * files
             answers.clear()
-            with memory_samples(bot) as megabytes:
+            with memory_samples(bot.process.pid) as megabytes:
                 await asyncio.gather(*(_submit(bot, snippets, f"U{person}") for person in range(people)))
                 while len(answers) < people and bot.process.poll() is None:  # noqa: ASYNC110
                     await asyncio.sleep(0.1)

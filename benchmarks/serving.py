@@ -66,12 +66,12 @@ def _megabytes(pid: int, parent_command: bytes = b"") -> float:
 
 
 @contextmanager
-def memory_samples(server: Server) -> Iterator[list[float]]:
+def memory_samples(pid: int) -> Iterator[list[float]]:
     samples, ended = [0.0], threading.Event()
 
     def sample() -> None:
         while not ended.wait(0.02):
-            samples.append(_megabytes(server.process.pid))
+            samples.append(_megabytes(pid))
 
     threading.Thread(target=sample).start()
     try:
@@ -167,7 +167,7 @@ def _command_line(site: Installation) -> None:
 
 async def _during_syncs(site: Installation, server: Server, texts: Iterator[str]) -> tuple[float, float]:
     """The slowest ack in seconds, and the peak memory in MB."""
-    with memory_samples(server) as samples:
+    with memory_samples(server.process.pid) as samples:
         await server.answers("/readyz")
         slowest = await _bursts(site, server, texts)
     print(f"peak memory, with its child processes, over {_SYNCS + 1} full syncs: {max(samples):.0f} MB; target 300")

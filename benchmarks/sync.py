@@ -1,23 +1,35 @@
-"""A sync's CPU time, and its size in Redis: `python -m benchmarks.sync MIRROR [--released PROGRAM]`."""
+"""A sync's CPU time, and its size in Redis: `python -m benchmarks.sync MIRROR`, with baselines as in `--help`."""
 
 import asyncio
 import os
+import shutil
 import subprocess
+import time
 from pathlib import Path
 from statistics import median
-from typing import Any
+from subprocess import DEVNULL
+from typing import Any, NamedTuple
 
 from markdown_it import MarkdownIt
 from redis.asyncio import Redis
 
 from benchmarks.data import known_files
 from benchmarks.harness import PROGRAM, Installation, argument_parser, installation
+from benchmarks.serving import memory_samples
 from bot.sources.fetch import open_origin
 from bot.store.catalogs import RedisCatalogs
 from bot.store.connection import Store
 from bot.sync.run import sync
 
 _ROUNDS = 3
+
+
+class _Cost(NamedTuple):
+    """Of a command with its children."""
+
+    seconds: float
+    cpu_seconds: float
+    peak_megabytes: float
 
 
 def _cpu() -> float:
@@ -45,22 +57,32 @@ def _touch_every_file(mirror: Path) -> None:
         file.write_bytes(file.read_bytes() + b"\n")
 
 
-async def _compare_first_syncs(site: Installation, redis: Redis, released: str) -> None:
+def _first_run(site: Installation, program: str, words: list[str]) -> _Cost:
+    shutil.rmtree(site.home / "index", ignore_errors=True)
+    started, cpu_before = time.perf_counter(), sum(os.times()[2:4])
+    with (
+        subprocess.Popen([program, *words], cwd=site.home, env=site.env, stdout=DEVNULL, stderr=DEVNULL) as run,
+        memory_samples(run.pid) as megabytes,
+    ):
+        if run.wait():
+            raise SystemExit(f"{program} {words[0]} ended with status {run.returncode}.")
+    return _Cost(time.perf_counter() - started, sum(os.times()[2:4]) - cpu_before, max(megabytes))
+
+
+async def _compare_first_runs(site: Installation, redis: Redis, baseline: str, words: list[str], target: str) -> None:
     """The two programs take turns, so that a busy moment weighs on both."""
-    seconds: dict[str, list[float]] = {PROGRAM: [], released: []}
+    costs: dict[str, list[_Cost]] = {PROGRAM: [], baseline: []}
     for _ in range(_ROUNDS):
-        for program, taken in seconds.items():
+        for program, taken in costs.items():
             await redis.flushall()
-            start = _cpu()
-            await asyncio.to_thread(
-                subprocess.run, [program, "sync"], cwd=site.home, env=site.env, check=True, capture_output=True
-            )
-            taken.append(_cpu() - start)
-    ours, theirs = median(seconds[PROGRAM]), median(seconds[released])
-    print(f"first `k8snotes sync` {ours:.2f} s: {ours / theirs:.2f} times the release's ({theirs:.2f} s); target 1")
+            taken.append(await asyncio.to_thread(_first_run, site, program, words))
+    print(f"first `k8snotes {words[0]}` against {baseline}; target {target}")
+    for name in _Cost._fields:
+        ours, theirs = (median(getattr(cost, name) for cost in taken) for taken in costs.values())
+        print(f"  {name}: {ours:.1f} against {theirs:.1f}, {ours / theirs:.2f} times")
 
 
-async def _main(source: Path, released: str | None) -> None:
+async def _main(source: Path, released: str | None, before_add_ons: str | None) -> None:
     async with installation(source) as site, Redis.from_url(site.env["REDIS_URL"], protocol=2) as redis:
         store, mirror = Store(redis), site.home / "mirror"
         rounds = []
@@ -76,9 +98,14 @@ async def _main(source: Path, released: str | None) -> None:
         used, peak = memory["used_memory"] / 1e6, memory["used_memory_peak"] / 1e6
         print(f"Redis: {used:.1f} MB after, and {peak:.1f} MB at the peak of, replacing every file; target 25")
         if released:
-            await _compare_first_syncs(site, redis, released)
+            await _compare_first_runs(site, redis, released, ["sync"], "1 for CPU and memory")
+        if before_add_ons:
+            await _compare_first_runs(site, redis, before_add_ons, ["sync"], "1.3 for CPU")
+            await _compare_first_runs(site, redis, before_add_ons, ["search", "rotation"], "1 for seconds")
 
 
 if __name__ == "__main__":
-    options = argument_parser(__doc__).parse_args()
-    asyncio.run(_main(options.mirror, options.released))
+    parser = argument_parser(__doc__)
+    parser.add_argument("--before-add-ons", metavar="PROGRAM", type=os.path.abspath, help="The `k8snotes` of 12c3b1d.")
+    options = parser.parse_args()
+    asyncio.run(_main(options.mirror, options.released, options.before_add_ons))
