@@ -11,6 +11,7 @@ from datetime import datetime
 _SENTENCE_END = re.compile(
     r"(?<=[.!])(?<!\b[Ee]\.g\.)(?<!\b[Ii]\.e\.)(?<!\b(?:vs|eg|ie|cf)\.)(?<!\betc\.(?= [a-z]))(?<!\.\.)[\"']?\s+(?=\S)"
 )
+_POSSIBLE_END = re.compile(r"[.!][\"']?\s")  # Most notes have none, and this is far quicker to look for.
 _ADDRESS = re.compile(r"\]\([^()\s]*\)|https?://[^\s)>`]+")
 _STATEMENT_BREAK = re.compile(r";\s+|\n\s*\n|(?<!:)\n(?=\s*[-*] (?!`\S+`$))", re.M)
 _DEPENDENT_STARTS = (
@@ -61,7 +62,7 @@ def few(names: Sequence[str], most: int = 6) -> str:
 
 def split_sentences(text: str) -> list[str]:
     """The one rule for where a sentence ends. The next may start in lower case, as a program's name does."""
-    return _SENTENCE_END.split(text)
+    return _SENTENCE_END.split(text) if _POSSIBLE_END.search(text) else [text]
 
 
 def without_addresses(markdown: str) -> str:

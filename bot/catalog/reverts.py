@@ -8,6 +8,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -142,6 +143,7 @@ def _in_final_notes(change: Change) -> bool:
     return any(release.patch == 0 and not release.prerelease for release in change.releases)
 
 
+@lru_cache(maxsize=2048)  # A minor's notes are the candidates of each of its reverts.
 def _vocabulary(text: str) -> Stems:
     return tuple(set(stems(plain_words(text))) - _REVERT_FILLER)
 

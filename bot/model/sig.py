@@ -1,6 +1,7 @@
 """The special interest groups, under the names of their `sig/` labels."""
 
 import re
+from functools import lru_cache
 
 TITLES = {
     "api-machinery": "API Machinery",
@@ -31,6 +32,7 @@ TITLES = {
 _BY_LETTERS = {sig.replace("-", ""): sig for sig in TITLES}
 
 
+@lru_cache(maxsize=256)  # Every note names a few of the same thirty.
 def parse_sig(text: str) -> str | None:
     """The label for `node`, `sig-node`, `sig/node`, `SIG Node` or `apimachinery`; None if there is no such SIG."""
     return _BY_LETTERS.get(re.sub(r"[\W_]", "", text.lower()).removeprefix("sig"))

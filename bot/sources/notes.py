@@ -42,6 +42,7 @@ _LINKED = (
 )
 _BARE = r"\(#\d{1,9}, @[\w-]{1,40}\)"  # Some patch releases of 1.18 to 1.22 have no links.
 _CITATION = re.compile(f"(?=[(\\[])(?:{_LINKED}|{_BARE})", re.M)
+_BRACKET = re.compile(r"[(\[]")  # A citation starts with one, and this is far quicker to look for.
 _PR = re.compile(r"(?:/kubernetes/kubernetes/pull/|\(#)(\d{1,9})")
 _OTHER_LINK = re.compile(r"\[ ?#?\d+\]\(https://github\.com/(?!kubernetes/kubernetes/pull/)[\w-]+/[^()\s]+\)")
 _HANDLE = re.compile(r"@([\w-]+)")
@@ -98,7 +99,8 @@ def is_cited(text: str) -> bool:
 
 def make_note(markdown: str, labels: Note) -> Note | None:
     """The note, with the labels that its heading or its JSON entry gives it. None for a placeholder."""
-    citations = list(_CITATION.finditer(markdown)) if "](" in markdown or "(#" in markdown else []
+    bracket = _BRACKET.search(markdown)
+    citations = list(_CITATION.finditer(markdown, bracket.start())) if bracket else []
     # Beside a citation with an author, a link with none only mentions another PR or issue.
     with_author = [citation for citation in citations if "@" in citation[0]]
     citations = with_author or [citation for citation in citations if _PR.search(citation[0])]

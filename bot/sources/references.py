@@ -122,11 +122,11 @@ def _descriptions(schemas: dict[str, _Schema]) -> dict[str, str]:
 
 def _description(schema: _Schema, schemas: dict[str, _Schema]) -> str:
     """Its first sentence. If its value has only a few fields, the first two sentences on each say more."""
-    sentences = _SENTENCE_END.split(schema.description)[:1]
+    sentences = _SENTENCE_END.split(schema.description, maxsplit=1)[:1]
     value = schemas.get(_type_key((schema.items or schema).ref))
     if value and len(value.properties) <= _FEW_FIELDS:
         for inner in value.properties.values():
-            sentences += _SENTENCE_END.split(inner.description)[:2]
+            sentences += _SENTENCE_END.split(inner.description, maxsplit=2)[:2]
     return " ".join(sentences)
 
 
