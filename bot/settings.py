@@ -166,6 +166,14 @@ def variable_name(setting: str) -> str:
     return name if name.startswith(_UNPREFIXED) else f"K8SNOTES_{name}"
 
 
+def has_own_env_file() -> bool:
+    """Whether `.env` names any setting of k8snotes' own. Many projects have one, with a REDIS_URL or a PORT."""
+    try:
+        return bool(re.search(rb"(?im)^\W*(?:export )?K8SNOTES_\w+ *=", Path(ENV_FILE).read_bytes()))
+    except OSError:
+        return False
+
+
 def load_settings(read_env_file: bool = True) -> Settings:
     """The environment overrules `.env`. A name may be in any letter case, and an empty value counts as unset."""
     try:

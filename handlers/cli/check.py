@@ -14,6 +14,7 @@ from bot.check.readers.limits import MAX_BYTES
 from bot.check.usage import file_label
 from bot.commands.check_result import choose_versions, result_of_report
 from bot.errors import BadInput
+from bot.settings import has_own_env_file
 from bot.text import some
 from handlers.cli.check_files import FoundFiles, find_files
 from handlers.cli.gating import AsFormat, FailOn, Format, Ignore, chosen_format, exit_with_verdict, print_report
@@ -45,7 +46,7 @@ def check(
     """Check manifests, Terraform, flags, feature gates and Prometheus rules against an upgrade."""
     form = chosen_format(as_format, as_json)
     found = find_files(paths, exclude or ())
-    context = load_context(start)
+    context = load_context(start, read_env_file=has_own_env_file())  # It runs in other projects' folders.
     first, last = choose_versions(start, to, context)
     files = (File(name, _content(name), chosen) for name, chosen in found.to_read.items())
     report = checker.check(context.catalog, first.version, last.version, files, new_only=new_only)

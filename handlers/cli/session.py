@@ -47,7 +47,14 @@ class NothingStored(Unavailable):
     """Upstream gave no notes, and none were cached."""
 
 
-def load_context(words: str = "", *, only_notes: bool = False, refresh: bool = True, as_a_bot: bool = False) -> Context:
+def load_context(
+    words: str = "",
+    *,
+    only_notes: bool = False,
+    refresh: bool = True,
+    as_a_bot: bool = False,
+    read_env_file: bool = True,
+) -> Context:
     """The catalog, after a sync if there is none, if it is old, or if upstream now has a source that it lacks.
 
     The versions among `words` tell which sources matter. `as_a_bot` syncs as often as a serving process would.
@@ -55,7 +62,7 @@ def load_context(words: str = "", *, only_notes: bool = False, refresh: bool = T
     """
 
     async def load() -> Context:
-        settings = load_settings()
+        settings = load_settings(read_env_file)
         # Whoever asks how the data stands, beside a running bot, means that bot's data.
         asks_about_bot = not refresh and is_running(settings.data_dir / "redis")
         async with open_catalogs(settings, in_redis=asks_about_bot) as catalogs:

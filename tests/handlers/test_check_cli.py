@@ -20,7 +20,7 @@ WITH_REFERENCE = replace(CATALOG, packed_references=pack_references([REFERENCE])
 
 @pytest.fixture
 def run(monkeypatch, tmp_path):
-    monkeypatch.setattr(check, "load_context", lambda _: context(WITH_REFERENCE))
+    monkeypatch.setattr(check, "load_context", lambda _, **__: context(WITH_REFERENCE))
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("GITHUB_STEP_SUMMARY", raising=False)
     (tmp_path / ".git").mkdir()

@@ -66,3 +66,10 @@ async def test_the_private_redis_keeps_its_watches_and_is_synced_too(site, upstr
     backup = json.loads((await site.run("export")).stdout)
     assert [watch["name"] for watch in backup["channels"][0]["watches"]] == ["prod"]
     assert "1.35.0" in backup["ledger"]["landed"]
+
+
+async def test_check_leaves_another_projects_env_file_alone(site):
+    (site.home / ".env").write_text("REDIS_URL=redis://127.0.0.1:9\nPORT=http\n")
+    assert (await site.run(*CHECK, stdin=UNIT, **NO_REDIS)).returncode == 1
+    (site.home / ".env").write_text("K8SNOTES_LOG_FORMAT=xml\n")
+    assert "K8SNOTES_LOG_FORMAT is not valid" in (await site.run(*CHECK, stdin=UNIT, **NO_REDIS)).stderr
