@@ -33,7 +33,7 @@ def fleet_status(
         verdict = stored_verdict(connection, watch.upgrade_start, now)
         support = support_status(catalog, ChosenVersion.of(watch), today)
         deadline = _deadline(watch, support, today)
-        is_out_of_support = deadline is not None and deadline < today
+        is_out_of_support = deadline is not None and support.ended
         clusters.append(ClusterStatus(watch, connection, verdict, support, deadline, is_out_of_support))
     return sorted(clusters, key=_worst_first)
 

@@ -117,12 +117,14 @@ def _not_offered(provider: str | None, version: Version, offered: int | None) ->
 
 
 def by_end_of_support(plans: Iterable[ClusterPlan]) -> list[ClusterPlan]:
-    """A line with no date is either too old for the calendars, or too new for them."""
+    """Those with no support at all come first, and then the rest by the end of their standard support."""
 
-    def order(plan: ClusterPlan) -> tuple[date, int, str, int, str]:
+    def order(plan: ClusterPlan) -> tuple[bool, date, int, str, int, str]:
+        # A line with no date is either too old for the calendars, or too new for them.
         end = plan.support.end or (date.max if plan.support.newer_than_schedule else date.min)
+        has_support = end > date.min and not plan.support.ended
         worst_first = ("blocked", "unverified", "ready").index(plan.verdict)
-        return end, plan.cluster.version.minor, plan.cluster.provider or "", worst_first, plan.name
+        return has_support, end, plan.cluster.version.minor, plan.cluster.provider or "", worst_first, plan.name
 
     return sorted(plans, key=order)
 

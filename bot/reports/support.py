@@ -21,6 +21,7 @@ class SupportStatus(NamedTuple):
     provider: str | None = None  # Whose dates these are, if they are a provider's.
     extended_end: date | None = None  # Of that provider's paid extension.
     calendar: str | None = None  # The address of the calendar that gave the dates, unless the schedule did.
+    ended: bool = False  # Every tier of support is over, a paid extension too.
 
 
 def support_status(catalog: Catalog, chosen: ChosenVersion, today: date) -> SupportStatus:
@@ -39,6 +40,7 @@ def support_status(catalog: Catalog, chosen: ChosenVersion, today: date) -> Supp
         provider=provider,
         extended_end=line.extended_end,
         calendar=line.calendar_url if end else None,
+        ended=end is not None and (line.extended_end or end) < today,
     )
 
 

@@ -300,3 +300,12 @@ def test_the_order_goes_by_dates_and_not_by_versions():
     ]
     plans = by_end_of_support(plan_cluster(upstream, cluster, Version(46, 3), None) for cluster in clusters)
     assert [plan.name for plan in plans] == ["eks", "upstream", "own date", "undated"]
+
+
+def test_a_cluster_with_no_support_comes_before_one_in_a_paid_extension():
+    extension = ReleaseLine("1.40", end_of_life=date(2025, 1, 1), extended_end=date(2099, 1, 1))
+    upstream = Upstream(world(calendars=[Calendar("google-kubernetes-engine", (extension,))]), Freshness(NOW), NOW)
+    clusters = [ChosenVersion(Version(40), "GKE", cluster="extended"), ChosenVersion(Version(40), cluster="ended")]
+    plans = by_end_of_support(plan_cluster(upstream, cluster, Version(41), None) for cluster in clusters)
+    assert [plan.name for plan in plans] == ["ended", "extended"]
+    assert plans[1].support.end < plans[0].support.end
