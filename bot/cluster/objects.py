@@ -9,7 +9,7 @@ import msgspec
 
 from bot.check.readers.add_ons import add_ons_of_workload
 from bot.check.readers.command_lines import etcd_flag_name
-from bot.check.readers.names import metric_names
+from bot.check.readers.promql import metric_names
 from bot.check.usage import LAST_APPLIED
 from bot.cluster.api import NotRead
 from bot.cluster.fields import label_uses, uses_in_tree

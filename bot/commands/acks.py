@@ -28,10 +28,10 @@ async def _ack(rest: str, context: Context) -> Result | Answer:
     if not rest:
         return await _acks(rest, context)
     if offered := _offered(rest):
-        channels.caller_of(context)
+        channels.caller_of(context)  # It refuses a terminal, and a guest from another organisation.
         return which_risk([find_subject(context.catalog, name) for name in offered])
     caller = channels.editor_of(context)
-    subject, reason = _read(rest, context)
+    subject, reason = _subject_and_reason(rest, context)
     if not context.watches:
         raise BadInput("A risk is accepted for a channel's clusters, and none is watched here. Say: watch prod 1.34.2")
     is_noted = subject.changes or (isinstance(subject.name, int) and subject.name in context.catalog.by_pr)
@@ -42,24 +42,25 @@ async def _ack(rest: str, context: Context) -> Result | Answer:
     if len(reason) > MAX_REASON:
         raise BadInput(f"A reason can be {MAX_REASON} characters long, and that has {len(reason):,}.")
     ack = ack_of(subject, [ChosenVersion.of(watch) for watch in context.watches], caller.user, context.now, reason)
-    return _listing(await _change(subject, ack, context), context, lead=f"Accepted {subject.label}.")
+    return _listing(await _save_ack(subject, ack, context), context, lead=f"Accepted {subject.label}.")
 
 
 async def _check_called(api_version: str, context: Context) -> None:
     """Only calls can be accepted. An object or a Helm release that names the version has to be mended."""
     for watch in context.watches:
-        scan = await context.last_scan(watch)
-        if scan and any(use.evidence == "called" and use.api_version == api_version for use in scan[1].apis):
-            return
+        if scan := await context.last_scan(watch):
+            _, inventory = scan
+            if any(use.evidence == "called" and use.api_version == api_version for use in inventory.apis):
+                return
     raise BadInput(f"No scan of this channel's clusters shows a call to {api_version}, so nothing was accepted.")
 
 
 async def _unack(rest: str, context: Context) -> Result:
     if not rest:
         return await _acks(rest, context)
-    channels.editor_of(context)
-    subject, _ = _read(rest, context)
-    return _listing(await _change(subject, None, context), context, lead=f"{subject.label} is no longer accepted.")
+    channels.editor_of(context)  # It refuses those who may change nothing.
+    subject, _ = _subject_and_reason(rest, context)
+    return _listing(await _save_ack(subject, None, context), context, lead=f"{subject.label} is no longer accepted.")
 
 
 async def _acks(rest: str, context: Context) -> Result:
@@ -73,11 +74,12 @@ def _listing(fleet: Fleet, context: Context, page: int = 1, lead: str = "") -> R
     return Result(lambda: acks_answer(fleet, catalog, page, lead), lambda: [ack_json(ack) for ack in fleet.acks])
 
 
-async def _change(subject: Subject, ack: Ack | None, context: Context) -> Fleet:
+async def _save_ack(subject: Subject, ack: Ack | None, context: Context) -> Fleet:
     """Replaces or drops the subject's ack, and queues the announcement in the same step."""
     caller = channels.editor_of(context)
-    numbers = (f"#{pr}" for change in subject.changes for pr in change.prs if isinstance(subject.name, int))
-    names = {subject.label, *numbers}
+    names = {subject.label}
+    if isinstance(subject.name, int):  # A PR may have been accepted by the number of one of its cherry-picks.
+        names.update(f"#{pr}" for change in subject.changes for pr in change.prs)
     while True:
         read = await watches.load(caller.store, caller.team, caller.channel)
         old = next((each for each in read.fleet.acks if each.subject in names), None)
@@ -88,7 +90,8 @@ async def _change(subject: Subject, ack: Ack | None, context: Context) -> Fleet:
             raise BadInput(f"A channel can accept {MAX_ACKS} risks. End one first, with unack.")
         if ack and old:  # A button gives no reason, and may be pressed twice.
             ack = replace(ack, reason=ack.reason or old.reason)
-            if replace(ack, subject=old.subject, by=old.by, at=old.at) == old:
+            is_repeat = replace(ack, subject=old.subject, by=old.by, at=old.at) == old
+            if is_repeat:
                 return read.fleet
         fleet = replace(read.fleet, acks=(*others, ack) if ack else others)
         news = to_thread(ack_announcement(caller.user, subject, ack))
@@ -96,18 +99,21 @@ async def _change(subject: Subject, ack: Ack | None, context: Context) -> Fleet:
             return fleet
 
 
-def _read(rest: str, context: Context) -> tuple[Subject, str]:
+def _subject_and_reason(rest: str, context: Context) -> tuple[Subject, str]:
     first, *reason_words = rest.split()
     if API_VERSION.fullmatch(first.lower()):
         return Subject(first.lower(), []), " ".join(reason_words)
     name, others = split_subject(rest)
     if name is None:
         raise BadInput("Give a CVE or a pull request first, as in: ack CVE-2020-8554 no untrusted tenants")
+    # A reason may open with a bare number, as in "3 nodes only".
     if not others[:1].isdigit() and split_subject(others)[0] is not None:
         raise BadInput("Name one CVE or pull request at a time. Nothing was changed.")
-    # `split_subject` drops the "in" of `fixed #1 in prod`, which here opens the reason.
-    reason = " ".join(rest.split()[-len(others.split()) - 1 :]) if others else ""
-    return find_subject(context.catalog, name), reason if reason.lower().startswith("in ") else " ".join(others.split())
+    reason_words = others.split()
+    word_before = rest.split()[-len(reason_words) - 1]
+    if word_before.lower() == "in":  # `split_subject` drops it, for `fixed #1 in prod`. Here it opens the reason.
+        reason_words.insert(0, word_before)
+    return find_subject(context.catalog, name), " ".join(reason_words)
 
 
 def _offered(rest: str) -> list[int | str]:
@@ -117,7 +123,7 @@ def _offered(rest: str) -> list[int | str]:
 
 
 def _fits(rest: str, context: LookupContext) -> bool:
-    """Notes speak of TCP's acks, and a bare number with more words may be a port."""
+    """Tells the command from a search such as `ack timeout`, or `ack 443 dropped`, whose number is a port."""
     name, others = split_subject(rest)
     if name is None:
         return not rest or bool(_offered(rest) or API_VERSION.fullmatch(rest.split()[0].lower()))

@@ -32,7 +32,7 @@ async def remove(
     Returns None, having changed nothing, if the channel has changed since it was read.
     """
     team, channel = kept.team, kept.channel
-    # A paused channel that expects nothing more is no longer tried. Its waiting posts come back with the rest.
+    # If Slack refuses the channel's posts and it now follows nothing, delivery stops. `undo` queues them again.
     abandoned = not (kept.watches or kept.subscriptions) and await outbox.paused(store, team, channel) is not None
     if abandoned:
         kept = replace(kept, outbox=())
@@ -72,7 +72,7 @@ def with_undo_button(answer: Answer, removal: Removal) -> Answer:
 
 
 async def undo(store: Store, team: str, channel: str, user: str | None, removal_id: str = "") -> Answer:
-    """Brings back the channel's last removal with its logs, so that only what came since is posted.
+    """Brings back the channel's last removal with its record of what was posted, so that nothing is repeated.
 
     Whatever has been set up again under the same name stays as it is.
     """
@@ -84,8 +84,8 @@ async def undo(store: Store, team: str, channel: str, user: str | None, removal_
         if removal_id not in ("", stored.removal.id):
             raise BadInput("Something else has been removed here since, and only the last removal can be undone.")
         current, restored = read.channel, _restored(stored.removal, read.channel)
-        _, elsewhere = await watches.visible_watches(store, team, channel)
-        check_shared_names(fleet_of(current), fleet_of(restored), elsewhere)
+        _, shared_by_others = await watches.visible_watches(store, team, channel)
+        check_shared_names(fleet_of(current), fleet_of(restored), shared_by_others)
 
         writes = backups.channel_writes(store, current, restored) + removals.writes(store, team, channel, None)
         for cluster in difference(restored, current).clusters:
@@ -99,7 +99,11 @@ async def undo(store: Store, team: str, channel: str, user: str | None, removal_
 
 
 def _restored(removal: Removal, current: SavedChannel) -> SavedChannel:
-    """A watch that had the channel's default group, or none, follows a default that was set while it was gone."""
+    """The channel with the removal put back.
+
+    `page` and `ping` are the Slack groups that a watch's warnings mention. If the channel's default has changed
+    meanwhile, a watch that had the old default, or none, gets the new one.
+    """
     returning = []
     for watch in removal.removed.watches:
         if current.page != removal.page and watch.page in (None, removal.page):
@@ -137,5 +141,5 @@ UNDO = Command(
     "undo",
     "Brings back what the last unwatch or unsubscribe removed here",
     _undo,
-    lambda rest, _: bool(_REMOVAL_ID.fullmatch(rest)),
+    fits=lambda rest, _: bool(_REMOVAL_ID.fullmatch(rest)),
 )

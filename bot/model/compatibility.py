@@ -15,7 +15,7 @@ class SupportRow(Struct, frozen=True, omit_defaults=True):
     """What a project says of a release line, from one patch on. A row for a later patch takes over from there."""
 
     first: ProjectVersion  # Without a patch, it is the line's first release.
-    fits: Minors
+    fits: Minors  # The Kubernetes minors that the project supports or tests.
     url: str
     fails: Minors = ()  # The project says that these do not work, or they are below a floor that it states.
     expected: Minors = ()  # The project expects these to work, whether or not it tests them.
@@ -62,7 +62,7 @@ def merged(ranges: Iterable[MinorRange]) -> Minors:
 
 
 def below_floor(minors: Minors) -> Minors:
-    """An open range, such as `1.34+`, states a floor. A closed one says only what was tried."""
+    """The minors that an open range rules out: up to 1.33 for `1.34+`. A closed one says only what was tried."""
     if len(minors) == 1 and minors[0].newest is None and minors[0].oldest > 0:
         return (MinorRange(0, minors[0].oldest - 1),)
     return ()

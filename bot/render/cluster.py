@@ -62,7 +62,7 @@ def verdict_blocks(judgement: Judgement, name: str, now: datetime, most: int = 8
     shown = [finding for finding in judgement.findings if finding.severity != "later"][:most]
     blocks += finding_sections(shown, _OBJECTS_SHOWN)
     for severity in WORST_FIRST:
-        if rest := [_in_short(each) for each in judgement.findings[len(shown) :] if each.severity == severity]:
+        if rest := [name_finding(each) for each in judgement.findings[len(shown) :] if each.severity == severity]:
             blocks.append(Aside(f"{_HEADINGS[severity]}{', too' if severity != 'later' else ''}: {some(rest, 10)}."))
     if judgement.unseen:
         blocks.append(Text(["⚠️ ", " ".join(judgement.unseen)]))
@@ -146,7 +146,7 @@ def _cluster_finding_json(finding: Finding) -> dict[str, Any]:
     return finding_json(finding) | {"file": next(iter(objects), ""), "objects": objects, "count": finding.total}
 
 
-def _in_short(finding: Finding) -> str:
+def name_finding(finding: Finding) -> str:
     """What breaks keeps its first object, so that its owner notices."""
     objects = finding.objects
     return f"{finding.subject} in {objects[0]}" if objects and finding.severity == "breaks" else finding.subject

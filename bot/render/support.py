@@ -19,7 +19,7 @@ def support_line(support: SupportStatus, chosen: ChosenVersion, provider: str | 
     ends = _ends(support.end, support.days_left)
     if support.own:
         return _stressed(f"Your own support for {line} {ends}.", support.days_left)
-    source = link("calendar", support.calendar) if support.calendar else link("schedule", SCHEDULE)
+    source = dates_source(support.calendar)
     if support.provider:
         standard = _stressed(f"{support.provider} standard support for {line} {ends}", support.days_left)
         return [standard, _extension(support, support.end - timedelta(support.days_left)), " (", source, ")."]
@@ -28,6 +28,10 @@ def support_line(support: SupportStatus, chosen: ChosenVersion, provider: str | 
     verb = "reaches" if support.days_left >= 0 else "reached"
     text = f"{line} {verb} end of life {_when(support.end, support.days_left)}"
     return [_stressed(text, support.days_left), " (", source, ")."]
+
+
+def dates_source(calendar: str | None) -> Line:
+    return link("calendar", calendar) if calendar else link("schedule", SCHEDULE)
 
 
 def support_phrase(support: SupportStatus, provider: str | None) -> Line:

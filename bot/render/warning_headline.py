@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from bot.check.finding import Finding
 from bot.model.version import minor_name
 from bot.model.watch import Watch
 from bot.notifications.notices import (
@@ -22,11 +21,11 @@ from bot.notifications.notices import (
 )
 from bot.render.answer import Line, bold, link, plain
 from bot.render.change import release_link
-from bot.render.cluster import ScanResults
+from bot.render.cluster import ScanResults, name_finding
 from bot.render.cve import cve_line
-from bot.render.support import SCHEDULE
+from bot.render.support import dates_source
 from bot.render.upgrade.priority import priority_lines
-from bot.render.worst import in_short, name_bug, name_risk, others_too
+from bot.render.worst import name_bug, name_risk, others_too, shortened
 from bot.reports.upgrade import UpgradeReport
 from bot.text import counted, some
 
@@ -46,10 +45,10 @@ def headline(
     today: date,
     scans: ScanResults | None,
 ) -> Headline:
-    """What a scan shows a release to break is worse than anything in its notes."""
-    found = _headline(notice, today)
+    """A release's headline ends with what a scan shows it to break or, for lack of a scan, the worst of its notes."""
+    general = _headline(notice, today)
     if not isinstance(notice, Patch | NextMinor):
-        return found
+        return general
     judgements = scans.judgements if scans else {}
     unscanned = []
     for watch in watches:
@@ -59,10 +58,10 @@ def headline(
         elif judged.breaks:
             worst = judged.breaks[0]
             broken = f", and it breaks {some(worst.objects, 1) or worst.subject} in {watch.name}"
-            return found._replace(news=[found.news, broken])
+            return general._replace(news=[general.news, broken])
     if isinstance(notice, NextMinor) and unscanned and (lines := priority_lines(reports[unscanned[0].name], 1)):
-        return found._replace(news=[found.news, f". The worst: {in_short(plain(lines))}"])
-    return found
+        return general._replace(news=[general.news, f". The worst: {shortened(plain(lines))}"])
+    return general
 
 
 def _headline(notice: Notice, today: date) -> Headline:
@@ -75,7 +74,7 @@ def _headline(notice: Notice, today: date) -> Headline:
                 opening = f"No longer accepted, as {lapsed}:"
             return Headline("🔒 ", [bold(opening), " ", cve_line(exposure.cve)])
         case Landed():
-            return _landed_headline(notice)
+            return _regression_headline(notice)
         case AddOnEnded():
             return _add_on_headline(notice)
         case NextMinor(release):
@@ -84,7 +83,7 @@ def _headline(notice: Notice, today: date) -> Headline:
         case Breaks(target, findings, occasion):
             things = counted(len(findings), "new thing" if occasion == "new" else "thing")
             found = "again found" if occasion == "back" else "found"
-            worst = _in_short(findings[0]) + others_too(len(findings) - 1)
+            worst = name_finding(findings[0]) + others_too(len(findings) - 1)
             return Headline("🛑 ", [bold(f"A scan {found} {things} that {target.line} breaks:"), " ", worst])
         case Cleared(target, subjects):
             verb = "blocks" if len(subjects) == 1 else "block"
@@ -99,10 +98,6 @@ def _headline(notice: Notice, today: date) -> Headline:
             return _end_headline(notice, today)
 
 
-def _in_short(finding: Finding) -> str:
-    return f"{finding.subject} in {finding.objects[0]}" if finding.objects else finding.subject
-
-
 def _patch_headline(patch: Patch) -> Headline:
     worst, *others = patch.risks
     icon = "🔒 " if patch.cves else "🚨 " if patch.urgent else "🩹 "
@@ -110,7 +105,7 @@ def _patch_headline(patch: Patch) -> Headline:
     return Headline(icon, [release_link(patch.release), " ", bold(name_risk(worst).as_sentence(len(others))), late])
 
 
-def _landed_headline(landed: Landed) -> Headline:
+def _regression_headline(landed: Landed) -> Headline:
     worst, *others = landed.bugs
     news = f"Now on {landed.version}, which has {name_bug(worst.change)}{others_too(len(others))}"
     return Headline("🐞 ", bold(news), f" · it ran {landed.before} before")
@@ -132,7 +127,7 @@ def _end_headline(end: EndOfLife, today: date) -> Headline:
     when = f"today, {day}" if days == 0 else f"on {day}"
     if days > 0:
         when = f"in {counted(days, 'day')}, {when}"
-    source = link("calendar", end.calendar) if end.calendar else link("schedule", SCHEDULE)
+    source = dates_source(end.calendar)
     if end.provider is None:
         text = bold(f"{minor_name(end.minor)} {'reaches' if days >= 0 else 'reached'} end of life {when}")
         return Headline("⏳ ", text, [" · ", "this channel's own date" if end.own else source])

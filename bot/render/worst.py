@@ -59,14 +59,14 @@ def name_bug(change: Change) -> str:
     described = _FIXED_A_BUG.match(_REMARK.sub("", opening))
     if described is None:
         return f"{fix.harm} (its fix: {_quoted(change.text)})"
-    words = in_short(described["bug"])
+    words = shortened(described["bug"])
     if words.removeprefix("v").startswith("1."):  # "Fixed 1.31 regression" leaves out the article.
         words = f"a {words}"
     program = (described["program"] or "").lower()
     return words if program in words.lower() else f"{words} ({program})"
 
 
-def in_short(sentence: str) -> str:
+def shortened(sentence: str) -> str:
     return shorten(sentence.rstrip(". "), _QUOTED_LENGTH, placeholder="…", break_on_hyphens=False)
 
 

@@ -16,7 +16,7 @@ _ENDINGS = ("removed", "renamed", "locked", "deprecated")
 _IDENTIFIER = re.compile(r"--\w|\w+_\w+_|[A-Z]\w*[a-z][A-Z]")
 _CATEGORY_WORDS = re.compile(r"(?<!\S)(?:feature[ -]gate|gate|flag|metric|api)(?!\S)", re.I)
 _UNMISTAKABLE_LENGTH = 12  # A shorter word, such as `coredns`, is not about the gate of that name.
-_NO_RESOURCE = re.compile(r"resource type|requested resource")  # As much as a condensed log keeps.
+_NO_RESOURCE = re.compile(r"resource type|requested resource")  # Short, since a long log loses its other words.
 _SWITCHING = r"(?i:\b(?:set|sets|setting|(?:en|dis)abl\w+|turn\w* o(?:n|ff)))"
 _SWITCHED = r"(?:[=:] ?(?:true|false)| (?:is |was )?(?:en|dis)abled)\b"
 _CAMEL = re.compile("[a-z][A-Z]")
@@ -55,14 +55,17 @@ def cited_changes(explanations: Sequence[Explanation], history: Sequence[Event],
 
 
 def explain(
-    errors: Sequence[PastedError], text: str, history: History, kinds: Sequence[Explanation] = ()
+    errors: Sequence[PastedError], text: str, history: History, retired: Sequence[Explanation] = ()
 ) -> list[Explanation]:
-    """Explains what the errors name. With no errors, it explains each identifier in the text that has ended."""
+    """Explains what the errors name. With no errors, it explains each identifier in the text that has ended.
+
+    `retired` is what `retired_kinds` found in the text.
+    """
     components = components_named(text)
     if errors:
         explained = [_explain_error(error, text, components, history) for error in errors]
         return [explanation for explanation in explained if explanation]
-    explanations = list(kinds)
+    explanations = list(retired)
     for token in dict.fromkeys(token for token in tokens(text) if _IDENTIFIER.match(token)):
         events = _of_components(history.named(token), components)
         events = [event for event in events if _is_same_flag(event, text, components) and _is_used_as_gate(event, text)]
@@ -81,8 +84,8 @@ def timeline(text: str, index: SearchIndex) -> Sequence[Event]:
     """The events of the one identifier that the text is, give or take its value or words such as `when was removed`."""
     history = index.history
     bare = _CATEGORY_WORDS.sub("", without_steps(without_idioms(_VALUE.sub("", text))))
-    unasked = " ".join(token for token in tokens(bare) if not index.vocabulary.is_ignored(token))
-    for name in dict.fromkeys((text, bare, unasked)):
+    without_filler = " ".join(token for token in tokens(bare) if not index.vocabulary.is_ignored(token))
+    for name in dict.fromkeys((text, bare, without_filler)):
         words = tokens(name)
         events = [event for event in history.events(name) if _is_meant(event, words)]
         if events:
@@ -113,7 +116,8 @@ def _is_meant(event: Event, words: Sequence[str]) -> bool:
         return len(words) > 2 or (len(words) == 1 and not words[0].isalpha()) or bool(_CAMEL.search(" ".join(words)))
     if event.category == "gate":
         return len(words) > 1 or words[0] == event.name or len(event.name) >= _UNMISTAKABLE_LENGTH
-    return len(words) > 2 or (len(words) == 1 and letters(event.name) != event.name.lstrip("-"))
+    is_compound = letters(event.name) != event.name.lstrip("-")  # `--node-ip` is, and `--port` is not.
+    return len(words) > 2 or (len(words) == 1 and is_compound)
 
 
 def _explain_error(error: PastedError, text: str, components: Sequence[str], history: History) -> Explanation | None:
@@ -158,19 +162,19 @@ def _explain_name(error: PastedError, text: str, components: Sequence[str], hist
 
 
 def _of_components(events: Sequence[Event], components: Sequence[str]) -> Sequence[Event]:
-    """Several components may have had a flag of one name."""
-    theirs = {event.components for event in events if not set(event.components).isdisjoint(components)}
-    return [event for event in events if not theirs or not event.components or event.components in theirs]
+    """Several components may have had a flag of one name. If one of these did, the others' events are dropped."""
+    owners = {event.components for event in events if not set(event.components).isdisjoint(components)}
+    return [event for event in events if not owners or not event.components or event.components in owners]
 
 
 def _is_same_flag(event: Event, text: str, components: Sequence[str]) -> bool:
     """Whether a flag that the text only mentions is the one of that event, and not a namesake."""
-    words = event.name.count("-") - 1
-    if event.category != "flag" or words >= _UNIQUE_FLAG_WORDS:
+    word_count = len(event.name.removeprefix("--").split("-"))
+    if event.category != "flag" or word_count >= _UNIQUE_FLAG_WORDS:
         return True
     if event.commands:
         return any(command in text for command in event.commands)
-    return words > 1 or not set(event.components).isdisjoint(components)
+    return word_count > 1 or not set(event.components).isdisjoint(components)
 
 
 def _is_used_as_gate(event: Event, text: str) -> bool:

@@ -33,7 +33,7 @@ _WORDINGS = {
     ("api", "unknown"): "no matches for kind {kind}in version {name}",
     ("api", "deprecated"): "{name} {kind}is deprecated in",
 }
-# How Kubernetes words its errors. A pattern is tried only on a text that has the words before it, which is quicker.
+# How Kubernetes words its errors: category, problem, cue and pattern. For speed, a text must have the cue first.
 _SHAPES: tuple[tuple[ErrorCategory, Problem, str, str], ...] = (
     ("flag", "unknown", "unknown flag", rf"(?i:unknown flag):? {_QUOTE}{_FLAG}"),
     ("flag", "unknown", "not defined", rf"flag provided but not defined: {_FLAG}"),
@@ -99,7 +99,8 @@ _COMPONENT = re.compile(r"\b(?:kube(?:let|adm|ctl)|kube-(?:apiserver|controller-
 _DIGITS = re.compile(r"\d+")
 
 _MOST_ERRORS = 3
-_FEW_WORDS = 5
+_FEW_WORDS = 5  # A text of no more words was typed, and has no noise to remove.
+_MOST_FROM_OTHER_LINES = 5  # Words added when the failures alone say too little.
 _MOST_READ = 90  # Words of each sort of line. More would cost time and add only noise.
 _MOST_CONTEXT = 3  # Words kept that are not from the error itself.
 _KNOWN_SHARE = 0.25  # If notes have fewer of the words than this, those that they do have are there by chance.
@@ -108,7 +109,7 @@ _KNOWN_SHARE = 0.25  # If notes have fewer of the words than this, those that th
 _MOST_WORD_RARITY = 6  # A plain word that is rarer still is usually the name of one of the user's own things.
 _MOST_NAME_RARITY = 9
 _NAME_SCALE = 1.3  # An identifier that a note has whole is seldom there by chance.
-_FAINT_SCALE = 0.2  # It is said of any failure.
+_FAINT_SCALE = 0.2  # For a word that is said of any failure, which the vocabulary calls faint.
 
 
 class PastedError(NamedTuple):
@@ -178,7 +179,7 @@ def condense(text: str, index: SearchIndex) -> str:
     if errors and errors[0].problem == "deprecated":
         # A kubelet warns of old flags at every start, whatever it then dies of.
         real_failures = [line for line in failures if not find_errors(line)]
-        if _is_telling(_candidates(real_failures, index), index):
+        if _is_specific(_candidates(real_failures, index), index):
             errors, failures = [], real_failures
 
     opening = ["error:"] if failures else []
@@ -190,8 +191,8 @@ def condense(text: str, index: SearchIndex) -> str:
         return _fitted(opening, _best(context, _MOST_CONTEXT))
 
     candidates = _candidates(failures or others or frames, index)
-    if failures and not _is_telling(candidates, index):
-        candidates += _best(_candidates(others, index), _FEW_WORDS)  # "Exit status 1" says too little.
+    if failures and not _is_specific(candidates, index):
+        candidates += _best(_candidates(others, index), _MOST_FROM_OTHER_LINES)
     candidates += _best(_candidates(frames, index), _MOST_CONTEXT)
     return _fitted(opening, candidates) if candidates else ""
 
@@ -199,16 +200,21 @@ def condense(text: str, index: SearchIndex) -> str:
 def _bare_names(text: str, index: SearchIndex) -> str:
     """Strips names down to what notes call them. A dashboard names the `_bucket` series, but a note its histogram."""
 
+    def in_notes(name: str) -> bool:
+        return index.frequency(name_term(index.analyzer.word(name).letters)) > 0
+
     def metric(series: re.Match[str]) -> str:
-        own, base = (index.frequency(name_term(index.analyzer.word(name).letters)) for name in series.group(0, 1))
-        is_own = index.history.events(series[0]) and (own or not base)
-        return series[1] if (base or index.history.events(series[1])) and not is_own else series[0]
+        whole, histogram = series.group(0, 1)
+        if index.history.events(whole) and (in_notes(whole) or not in_notes(histogram)):
+            return whole  # Some metrics end in `_count` themselves.
+        return histogram if in_notes(histogram) or index.history.events(histogram) else whole
 
     text = _SETTING.sub(" ", text) if "=" in text or "[" in text else text
     return _SERIES.sub(metric, text) if "_" in text else text
 
 
-def _is_telling(candidates: list[_Candidate], index: SearchIndex) -> bool:
+def _is_specific(candidates: list[_Candidate], index: SearchIndex) -> bool:
+    """It takes two words that are not said of every failure. "Exit status 1" has too few."""
     return sum(not index.vocabulary.is_faint(each.word) for each in candidates) > 1
 
 
@@ -252,7 +258,8 @@ def _words(lines: list[str], index: SearchIndex) -> Iterator[Word]:
     seen: set[str] = set()
     for line in lines:
         for token in tokens(_bare_names(_PLACE.sub(" ", _NOISE.sub(" ", line)), index)):
-            if token not in seen and not (token[0].isdigit() and len(token) < 4):
+            is_short_number = token[0].isdigit() and len(token) < 4
+            if token not in seen and not is_short_number:
                 seen.add(token)
                 pieces = index.known_pieces(index.analyzer.word(token))
                 yield from (word for word in pieces if not index.vocabulary.is_ignored(word.text))

@@ -52,8 +52,8 @@ class WarningQueuer:
         if inputs == self._last_inputs:
             return 0
         this_round = _Round(store, snapshot, freshness, now)
-        await this_round.complete_older_watches(await inventories.load_all(store))
-        # The watches first, so that a cluster that arrives meanwhile is not warned of apart from its scan.
+        await this_round.migrate_older_watches(await inventories.load_all(store))
+        # Watches are read before scans. A cluster that is added in between then waits a round, and gets one post.
         fleets = await watches.load_all(store)
         channels = await asyncio.to_thread(this_round.plan, fleets, await inventories.load_all(store))
         queued = 0
@@ -75,7 +75,7 @@ class _PlannedChannel(NamedTuple):
     watched: watches.StoredFleet
     connected: ChannelConnections | None
     plan: WarningPlan
-    to_judge: list[ClusterUpgrade]  # Its message has to wait for these.
+    to_judge: list[ClusterUpgrade]  # Scans to check against a release before its message can be written.
 
 
 def _batches(channels: list[_PlannedChannel]) -> Iterator[list[_PlannedChannel]]:
@@ -102,8 +102,8 @@ class _Round:
         self._store, self._snapshot, self._freshness, self._now = store, snapshot, freshness, now
         self._report = cache(self._build_report)
 
-    async def complete_older_watches(self, connections: list[ChannelConnections]) -> None:
-        """An earlier k8snotes kept nodes and add-ons only in the inventory, in its store and in its exports."""
+    async def migrate_older_watches(self, connections: list[ChannelConnections]) -> None:
+        """Copies nodes and add-ons from the inventory to each watch that an earlier k8snotes stored or exported."""
         planner = WarningPlanner(self._snapshot.catalog, self._snapshot.ledger, self._now)
         for team, channel, connected, _ in connections:
             watched = await watches.load(self._store, team, channel)
@@ -149,7 +149,8 @@ class _Round:
             if next_minor and (is_outdated or _announces_minor(notices)):
                 targets.append(next_minor)
             patches = [each.release for each in notices if isinstance(each, Patch) and not each.late]
-            # A patch may be for its nodes alone. One of a server that emulates a minor changes no API in force.
+            # A patch that is no newer than the control plane is for the nodes alone.
+            # While the API server emulates an older minor, no patch changes the APIs that it serves.
             if patches and max(patches) > watch.version and watch.emulated_minor is None:
                 targets.append(max(patches))
             for target in targets:
@@ -157,30 +158,30 @@ class _Round:
                 yield ClusterUpgrade(*owner, watch.upgrade_start, target, connection.scanned, calls)
 
     async def warn(self, channel: _PlannedChannel, judged: dict[ClusterUpgrade, Judgement]) -> bool:
-        """If another write comes first, it changes a revision, and so the channel is planned again."""
+        """Returns whether it queued a message. If another write came first, the next tick plans the channel again."""
         watched, connected, plan, to_judge = channel
         fleet, store = watched.fleet, self._store
-        owed = [(notice, watch) for notice, affected in plan.warnings for watch in affected]
+        to_post = [(notice, watch) for notice, affected in plan.warnings for watch in affected]
         scans = ScanResults(self._now, {}, set())
         connections = dict(connected.connections) if connected else {}
         for watch in fleet.watches:
             if (connection := connections.get(watch.name)) and connection.scanned:
                 own = [judged[each] for each in to_judge if each.name == watch.name and each in judged]
-                connections[watch.name], notices = self._take_in(channel, watch, connection, own, scans)
-                owed += [(notice, watch) for notice in notices]
+                connections[watch.name], notices = self._apply_judgements(channel, watch, connection, own, scans)
+                to_post += [(notice, watch) for notice in notices]
 
         guards = watches.guards_for(store, watched)
-        writes = watches.writes(store, fleet, plan.logs) if owed else []
+        writes = watches.writes(store, fleet, plan.logs) if to_post else []
         if connected and connections != connected.connections:
             guards += inventories.guards_for(store, connected)
             writes += inventories.writes(store, connected, connections)
         if not writes:
             return False
-        threads = [await asyncio.to_thread(self._thread, owed, scans)] if owed else []
+        threads = [await asyncio.to_thread(self._thread, to_post, scans)] if to_post else []
         saved = await outbox.enqueue(store, fleet.team, fleet.channel, threads, guards=guards, writes=writes)
-        return saved and bool(owed)
+        return saved and bool(to_post)
 
-    def _take_in(
+    def _apply_judgements(
         self,
         channel: _PlannedChannel,
         watch: Watch,
@@ -197,7 +198,8 @@ class _Round:
         for judgement in judgements:
             accepted = Accepted(catalog, acks, ChosenVersion.of(watch))
             scans.judgements[watch.name, judgement.target.minor] = judgement
-            if judgement.target.minor == judgement.start.minor:
+            is_patch = judgement.target.minor == judgement.start.minor
+            if is_patch:
                 if scan_news.has_new_blocker(connection, judgement, accepted):
                     scans.newly_blocked.add(watch.name)
                 connection = scan_news.with_known_blockers(connection, judgement)
@@ -214,8 +216,8 @@ class _Round:
                 notices.append(scan_news.first_scan(watch.upgrade_start, judgements))
         return connection, [notice for notice in notices if notice]
 
-    def _thread(self, owed: list[tuple[Notice, Watch]], scans: ScanResults) -> list[Message]:
-        warnings = group_by_notice(owed)
+    def _thread(self, to_post: list[tuple[Notice, Watch]], scans: ScanResults) -> list[Message]:
+        warnings = group_by_notice(to_post)
         reports: dict[str, UpgradeReport] = {}
         for notice, affected in warnings:
             if isinstance(notice, NextMinor):

@@ -24,8 +24,8 @@ _MOST_WITHDRAWN = 2  # If more releases than this vanish at once, the file is ta
 CACHED_FOR = timedelta(minutes=10)  # Twice as long as GitHub is reported to cache a raw file.
 
 
-def keep_releases(old: Changelog | None, new: Changelog) -> tuple[Changelog, str | None]:
-    """The guard of changelogs. A release that left the middle of the file was withdrawn, as no cut can do that."""
+def guard_changelog(old: Changelog | None, new: Changelog) -> tuple[Changelog, str | None]:
+    """A release that left the middle of the file was withdrawn, as no cut can do that."""
     old = old or Changelog(new.minor, ())
     fresh = {release.version for release in new.releases}
     gone = {each.version for each in old.releases if fresh and min(fresh) < each.version < max(fresh)}
@@ -33,12 +33,12 @@ def keep_releases(old: Changelog | None, new: Changelog) -> tuple[Changelog, str
     if len(gone) > _MOST_WITHDRAWN:
         gone = set()
     rest = tuple(release for release in old.releases if release.version not in gone)
-    kept, warning = keep_stored(replace(old, releases=rest), new)
+    kept, warning = restore_lost_notes(replace(old, releases=rest), new)
     withdrawn = {*old.withdrawn, *gone} - {release.version for release in kept.releases}
     return replace(kept, withdrawn=tuple(sorted(withdrawn))), warning
 
 
-def keep_stored(old: Changelog, new: Changelog) -> tuple[Changelog, str | None]:
+def restore_lost_notes(old: Changelog, new: Changelog) -> tuple[Changelog, str | None]:
     """Puts back whatever the new copy has lost, and returns a warning if it is not whole."""
     stored = {release.version: release for release in old.releases}
     fresh = {release.version: release for release in new.releases}
@@ -67,12 +67,13 @@ def _lost(stored: ReleaseNotes, fresh: ReleaseNotes | None) -> bool:
 
 
 def _breaks_off(stored: tuple[Note, ...], fresh: tuple[Note, ...], ends_early: bool) -> bool:
-    """Whether the file's last section stops short of where it used to."""
+    """Whether the file's last section stops short. `ends_early` says that the older releases after it are gone."""
     if not stored or stored[-1] in fresh:
         return False
     if ends_early or not fresh:
         return True
     before, after = stored[-1], fresh[-1]
+    # The last note is gone or differs. That is a cut, unless an editor only reworded or moved it.
     if before.prs and after.prs == before.prs:
         return len(after.sigs) < len(before.sigs) and after.text.startswith(before.text)  # Cut in its SIG suffix.
     if before.prs:
@@ -111,22 +112,22 @@ def unless_fewer(entries: Callable[[Any], Collection[object]]) -> Guard:
     return lambda old, new: (old, _CUT_OFF) if old and len(entries(new)) < len(entries(old)) else (new, None)
 
 
-def keep_listed(old: ChangelogListing | None, new: ChangelogListing) -> tuple[ChangelogListing, None]:
+def guard_listing(old: ChangelogListing | None, new: ChangelogListing) -> tuple[ChangelogListing, None]:
     return ChangelogListing(tuple(sorted({*(old.minors if old else ()), *new.minors}))), None
 
 
-def keep_dates(old: Schedule | None, new: Schedule) -> tuple[Schedule, None]:
+def guard_schedule(old: Schedule | None, new: Schedule) -> tuple[Schedule, None]:
     """A line leaves the schedule at its end of life, so the stored dates of lines that left are kept."""
     dated = {line.minor for line in new.lines if line.end_of_life}
     return Schedule((*new.lines, *(line for line in (old.lines if old else ()) if line.minor not in dated))), None
 
 
-def keep_withdrawn(old: NotesIndex | None, new: NotesIndex) -> tuple[NotesIndex, None]:
+def guard_notes_index(old: NotesIndex | None, new: NotesIndex) -> tuple[NotesIndex, None]:
     """The notes of a release that leaves the index stay stored, so nothing is lost with it."""
     return replace(new, withdrawn=tuple(n for n in (old.withdrawn if old else ()) if n not in new.addresses)), None
 
 
-def keep_table(old: SupportTable | None, new: SupportTable) -> tuple[SupportTable, str | None]:
+def guard_support_table(old: SupportTable | None, new: SupportTable) -> tuple[SupportTable, str | None]:
     """Old versions rightly leave a project's table, but its newest never does."""
     if old and new.fingerprint.is_start_of(old.fingerprint):
         is_table_whole = (new.rows, new.charts) == (old.rows, old.charts) and not new.unread
@@ -143,7 +144,7 @@ def keep_table(old: SupportTable | None, new: SupportTable) -> tuple[SupportTabl
     return old, f"{fault}, so the stored copy is kept"
 
 
-def keep_notes(old: NotesFile | None, new: NotesFile) -> tuple[NotesFile, str | None]:
+def guard_project_notes(old: NotesFile | None, new: NotesFile) -> tuple[NotesFile, str | None]:
     """Old releases rightly leave the end of a project's notes, but only whole, and the newest never does."""
     if old is None:
         return new, None
@@ -156,7 +157,7 @@ def keep_notes(old: NotesFile | None, new: NotesFile) -> tuple[NotesFile, str | 
     return new, None
 
 
-def keep_charts(old: ChartIndex | None, new: ChartIndex) -> tuple[ChartIndex, str | None]:
+def guard_chart_index(old: ChartIndex | None, new: ChartIndex) -> tuple[ChartIndex, str | None]:
     """A repository may drop old charts as it adds new ones. People still run those, so they stay known."""
     if old is None:
         return new, None
@@ -186,7 +187,7 @@ def newest_release_gone(old: Changelog, new: Changelog) -> MissingRelease | None
     if old.contents and not new.contents:  # Its head is missing.
         return None
     rest = tuple(release for release in old.releases if release.version != newest)
-    without, warning = keep_releases(replace(old, releases=rest, withdrawn=(*old.withdrawn, newest)), new)
+    without, warning = guard_changelog(replace(old, releases=rest, withdrawn=(*old.withdrawn, newest)), new)
     return None if warning else MissingRelease(newest, without)
 
 

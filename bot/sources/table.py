@@ -24,14 +24,14 @@ from bot.sources.formats import load_json
 from bot.sources.guards import (
     Guard,
     MissingRelease,
+    guard_changelog,
+    guard_chart_index,
+    guard_listing,
+    guard_notes_index,
+    guard_project_notes,
+    guard_schedule,
+    guard_support_table,
     indexed_release_gone,
-    keep_charts,
-    keep_dates,
-    keep_listed,
-    keep_notes,
-    keep_releases,
-    keep_table,
-    keep_withdrawn,
     newest_release_gone,
     unless_cut,
     unless_fewer,
@@ -200,43 +200,43 @@ def _project_sources() -> Iterator[Source]:
         if page := project.page:
             yield Source(
                 layout.project_folder(project) + page.file, f"{_RAW}/{project.page_repository}/{page.path}",
-                partial(read_support_table, project=project), DAILY_UNTIL_FINISHED, keep_table,
+                partial(read_support_table, project=project), DAILY_UNTIL_FINISHED, guard_support_table,
                 Round.LINES if "{line}" in page.file else Round.LATER, project=project,
             )  # fmt: skip
         for notes in project.notes:
             yield Source(
                 layout.project_folder(project) + notes.file, "/".join((_RAW, *project.notes_address(notes))),
-                partial(read_project_notes, project=project, page=notes), DAILY_UNTIL_FINISHED, keep_notes,
+                partial(read_project_notes, project=project, page=notes), DAILY_UNTIL_FINISHED, guard_project_notes,
                 Round.LINES if "{line}" in notes.file else Round.LATER, project=project, notes_page=notes,
             )  # fmt: skip
         if project.chart and project.chart.index_file:
             yield Source(
                 layout.chart_index_name(project), f"https://{project.chart.repositories[0]}/index.yaml",
-                partial(read_chart_index, project=project), DAILY, keep_charts,
+                partial(read_chart_index, project=project), DAILY, guard_chart_index,
                 cap=48 * 2**20, project=project,  # An index lists every chart that the repository ever published.
             )  # fmt: skip
 
 
 CHANGELOGS = Source(
-    layout.CHANGELOG, f"{_MASTER}/CHANGELOG/CHANGELOG-1.{{minor}}.md", read_changelog, ALWAYS, keep_releases,
+    layout.CHANGELOG, f"{_MASTER}/CHANGELOG/CHANGELOG-1.{{minor}}.md", read_changelog, ALWAYS, guard_changelog,
     Round.NOTES, notes=True, checkout="CHANGELOG/CHANGELOG-1.{minor}.md", missing_release=newest_release_gone,
 )  # fmt: skip
 
 SOURCES = (
     Source(
-        layout.LISTING, f"{_MASTER}/CHANGELOG/README.md", read_listing, HOURLY, keep_listed,
+        layout.LISTING, f"{_MASTER}/CHANGELOG/README.md", read_listing, HOURLY, guard_listing,
         Round.FIRST, lists=True, checkout="CHANGELOG/README.md",
     ),
     Source(
-        layout.INDEX, f"{_DOWNLOADS}/release/release-notes-index.json", read_index, ALWAYS, keep_withdrawn,
+        layout.INDEX, f"{_DOWNLOADS}/release/release-notes-index.json", read_index, ALWAYS, guard_notes_index,
         Round.FIRST, lists=True, missing_release=indexed_release_gone,
     ),
     Source(
-        layout.SCHEDULE, f"{_WEBSITE}/data/releases/schedule.yaml", read_schedule, DAILY, keep_dates,
+        layout.SCHEDULE, f"{_WEBSITE}/data/releases/schedule.yaml", read_schedule, DAILY, guard_schedule,
         Round.FIRST, lists=True,
     ),
     Source(
-        layout.END_OF_LIFE, f"{_WEBSITE}/data/releases/eol.yaml", read_schedule, DAILY, keep_dates,
+        layout.END_OF_LIFE, f"{_WEBSITE}/data/releases/eol.yaml", read_schedule, DAILY, guard_schedule,
         Round.FIRST, lists=True,
     ),
     Source(

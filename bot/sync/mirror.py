@@ -11,7 +11,7 @@ from pathlib import Path
 from bot.errors import BadInput, Unreadable
 from bot.model.source import ParsedFile, SourceState
 from bot.sources.fetch import FetchError, Origin, fetch_wanted
-from bot.sources.guards import CACHED_FOR, keep_notes, keep_table
+from bot.sources.guards import CACHED_FOR, guard_project_notes, guard_support_table
 from bot.sources.polling import Listing, Wanted, first_round, later_round, lines_round, second_round
 from bot.sources.table import Round, file_named, parse_file
 
@@ -123,7 +123,9 @@ def _judge(name: str, path: Path, old: bytes | None, new: bytes, live: bool) -> 
     _, fault = source.guard(before, parsed)
     if old and before:
         # Cut-off YAML and Markdown still parse. The guards of projects' pages already know a cut from an edit.
-        cut_off = source.guard not in (keep_table, keep_notes) and old.startswith(new) and parsed != before
+        cut_off = (
+            source.guard not in (guard_support_table, guard_project_notes) and old.startswith(new) and parsed != before
+        )
         if fault or cut_off:
             raise Unreadable("it seems to be cut off, so the earlier copy is kept")
     return parsed, fault

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.check.readers.names import metric_names, spelled_out
+from bot.check.readers.promql import metric_names, spelled_out
 from tests.check.inventories import read
 
 OLD = "etcd_old_seconds"

@@ -3,7 +3,7 @@ import pytest
 from bot.errors import Unreadable
 from bot.model.version import Version
 from bot.sources.changelog import read_changelog
-from bot.sources.guards import keep_releases, keep_stored
+from bot.sources.guards import guard_changelog, restore_lost_notes
 from tests.builders import note, release
 
 SECTIONS = [release(f"1.40.{n}", fixes="".join(note(n * 10 + i, f"Fix {i}.") for i in (1, 2, 3))) for n in (2, 1, 0)]
@@ -13,7 +13,7 @@ OLD = read_changelog(BODY, 40)
 
 
 def after(text):
-    return keep_stored(OLD, read_changelog(text, 40))
+    return restore_lost_notes(OLD, read_changelog(text, 40))
 
 
 @pytest.mark.parametrize("text", [BODY, CONTENTS + BODY], ids=["bare", "with contents"])
@@ -58,11 +58,11 @@ def test_part_of_a_new_release_waits():
 def test_a_file_that_was_never_whole_warns_each_time_and_its_last_release_is_not_taken_for_read():
     cut, stored = read_changelog(CONTENTS + SECTIONS[0] + SECTIONS[1][:200], 40), None
     for _ in range(2):
-        stored, warning = keep_releases(stored, cut)
+        stored, warning = guard_changelog(stored, cut)
         assert stored.releases == OLD.releases[:1]
         assert "2 releases (1.40.0 to 1.40.1) were not read" in warning
 
 
 def test_contents_that_run_ahead_of_the_text_are_no_cut():
-    kept, warning = keep_releases(None, read_changelog(f"- [v1.40.3](#v1403)\n{CONTENTS}{BODY}", 40))
+    kept, warning = guard_changelog(None, read_changelog(f"- [v1.40.3](#v1403)\n{CONTENTS}{BODY}", 40))
     assert (kept.releases, kept.missing, warning) == (OLD.releases, (), None)

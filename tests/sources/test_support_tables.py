@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from bot.catalog.compatibility_text import minors_text
 from bot.errors import Unreadable
 from bot.model.projects import PROJECTS
-from bot.sources.guards import keep_charts, keep_table
+from bot.sources.guards import guard_chart_index, guard_support_table
 from bot.sources.table import parse_file
 from tests.sources.project_pages import PAGES, chart_index, project_file
 
@@ -62,15 +62,21 @@ def test_a_cell_that_is_not_understood_gives_no_row_and_the_last_good_table_stay
     good = read(CERT_MANAGER)
     changed = read(CERT_MANAGER, project_file(CERT_MANAGER).replace("1.40 → 1.42 / 4.30 → 4.32", cell))
     assert [str(row.first) for row in changed.rows] == ["2.4", "2.2", "2.1"]
-    assert keep_table(good, changed) == (good, f"the cell “{cell}” was not understood, so the stored copy is kept")
-    assert keep_table(None, changed) == (changed, f"the cell “{cell}” was not understood, so its row is left out")
+    assert guard_support_table(good, changed) == (
+        good,
+        f"the cell “{cell}” was not understood, so the stored copy is kept",
+    )
+    assert guard_support_table(None, changed) == (
+        changed,
+        f"the cell “{cell}” was not understood, so its row is left out",
+    )
 
 
 def test_a_table_may_lose_its_oldest_version_but_not_its_newest():
     page, good = project_file(CERT_MANAGER), read(CERT_MANAGER)
     shorter = read(CERT_MANAGER, page.replace("| [2.1 LTS][] | July 1, 2025 | 1.36 → 1.40 | 4.26 → 4.30 |\n", ""))
-    assert keep_table(good, shorter) == (shorter, None)
-    kept, fault = keep_table(good, read(CERT_MANAGER, page.replace("Supported Kubernetes", "Platforms")))
+    assert guard_support_table(good, shorter) == (shorter, None)
+    kept, fault = guard_support_table(good, read(CERT_MANAGER, page.replace("Supported Kubernetes", "Platforms")))
     assert (kept, "lost its newest version" in fault) == (good, True)
 
 
@@ -114,9 +120,9 @@ def test_a_footnote_is_no_part_of_a_number_and_only_openshift_follows_a_slash():
 
 def test_a_cut_is_reported_only_if_it_reaches_the_table():
     page, good = project_file(CERT_MANAGER), read(CERT_MANAGER)
-    kept, fault = keep_table(good, read(CERT_MANAGER, page.partition("| [2.1 LTS]")[0]))
+    kept, fault = guard_support_table(good, read(CERT_MANAGER, page.partition("| [2.1 LTS]")[0]))
     assert (kept, "cut off" in fault) == (good, True)
-    assert keep_table(good, read(CERT_MANAGER, page.partition("[2.4]: ")[0])) == (good, None)
+    assert guard_support_table(good, read(CERT_MANAGER, page.partition("[2.4]: ")[0])) == (good, None)
 
 
 def test_half_a_row_is_refused_even_at_a_first_read():
@@ -127,9 +133,9 @@ def test_half_a_row_is_refused_even_at_a_first_read():
 
 def test_a_chart_that_left_its_index_stays_known():
     old = read(INDEX)
-    kept, fault = keep_charts(old, read(INDEX, chart_index("external-dns", {"7.2.0": "0.9.0", "7.1.1": "0.8.1"})))
+    kept, fault = guard_chart_index(old, read(INDEX, chart_index("external-dns", {"7.2.0": "0.9.0", "7.1.1": "0.8.1"})))
     assert (kept.charts, fault) == (old.charts | {"7.2.0": "0.9.0"}, None)
-    kept, fault = keep_charts(old, read(INDEX, chart_index("external-dns", {"7.1.1": "0.8.1", "7.1.0": "0.8.0"})))
+    kept, fault = guard_chart_index(old, read(INDEX, chart_index("external-dns", {"7.1.1": "0.8.1", "7.1.0": "0.8.0"})))
     assert (kept, "cut off" in fault) == (old, True)
 
 

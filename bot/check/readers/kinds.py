@@ -7,7 +7,8 @@ from bot.check.readers import limits
 from bot.check.readers.command_lines import API_VERSION, KIND, CommandReader
 from bot.check.readers.fields import NO_VOLUME_TYPE
 from bot.check.readers.helm import released_kinds
-from bot.check.readers.names import NameReader, spelled_out
+from bot.check.readers.names import NameReader
+from bot.check.readers.promql import spelled_out
 from bot.check.readers.tree import Items, Mapping, Scalar, mapping_at, scalars
 from bot.check.usage import PATCH_TARGET, WORKLOADS, FileLine
 

@@ -3,22 +3,10 @@
 import re
 from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field
-from itertools import chain, islice, product
 
-import promql_parser
-from promql_parser import Expr, MatchOp, MatrixSelector, VectorSelector
-
+from bot.check.readers.promql import metric_names
 from bot.check.readers.tree import Scalar
 from bot.check.usage import UNNAMED, ClusterObjects, FileLine, Inventory, Usage, api_usage, is_distinctive
-
-# PromQL, and the regular expressions that select metrics in it.
-_NESTING = re.compile(r"[-+*/%^(<>=\[]|\b(?:and|or|unless|atan2)\b", re.I)
-_MOST_NESTING = 200  # The parser recurses in native code, where deep input would end the process.
-_METRIC = re.compile(r"\^?([A-Za-z_:][\w:]*?)(?:_?\.[*+])?\$?(?:;.*)?", re.ASCII)
-_PATTERN_PIECE = re.compile(r"\((?:\?:)?|\)\??|\||[^()|]+")
-_MOST_NAMES = 500
-_LONGEST_NAME = 200
-_LONGEST_PATTERN = 20_000
 
 # A label, the name of a recording rule, or any other word.
 _NAME = re.compile(r"[\w.-]++(?:(?<=\.io)/[\w.-]*+|(?::\w++){2,}+)?", re.ASCII)
@@ -28,64 +16,17 @@ _QUERY_COMMENT = re.compile(r"#.*")
 _GATE = re.compile(r"\b[A-Z]\w++")
 _API = re.compile(r"(?<![\w./-])([a-z0-9.]{1,60}+/v\d(?:alpha|beta)\d)[ ,]{1,9}([A-Z][A-Za-z]{2,62})\b")
 _SPEAKS_OF_GATES = re.compile(r"(?:(?<![A-Za-z])g|G)ates?\b|(?i:feature.?(?:flag|gate))")
-_THREE_WORDS = re.compile(r"(?:[A-Z]++[a-z\d]++){2}[A-Z]")
+_THREE_CAMEL_WORDS = re.compile(r"(?:[A-Z]++[a-z\d]++){2}[A-Z]")
 # Metrics that are turned off or dropped are not in use.
 _DISABLED = re.compile(r"disabled-metrics[= ]\S++")
 # Grafana Alloy's form of a relabelling rule.
 _RULE_BLOCK = re.compile(r"""\b(?:rule|write_relabel_config) ?\{(?:[^{}"`]++|"[^"\n]*+"|`[^`]*+`){0,40}+\}""")
 _DROPS = re.compile(r'\baction *= *"drop"')
 _SERIES = re.compile(r"_(?:bucket|count|sum)$")
+# The keys of these are the user's own, and never fields of Kubernetes.
 _FREE_FORM = ("labels", "annotations", "data", "stringData", "matchLabels", "selector", "nodeSelector")
 _ONLY_NAMED = "the text only names it"
-_REMEMBERED = 200  # Characters. Keys and short values repeat from object to object.
-
-
-def metric_names(query: str) -> list[str] | None:
-    """None if it is not PromQL, as with a dashboard's variables. Labels, strings and comments name no metric."""
-    if len(_NESTING.findall(query)) > _MOST_NESTING:
-        return None
-    try:
-        root = promql_parser.parse(query)
-    except ValueError:
-        return None
-    names: list[str] = []
-
-    def visit(node: Expr) -> None:
-        selector = node.vector_selector if isinstance(node, MatrixSelector) else node
-        if isinstance(selector, VectorSelector):
-            names.extend(_selected(selector))
-
-    promql_parser.walk(root, visit)
-    return list(dict.fromkeys(names))
-
-
-def spelled_out(pattern: str) -> list[str]:
-    """The names in a regular expression such as `etcd_(a|b)_total`. A family such as `etcd_.*` names no one metric."""
-    levels: list[tuple[list[str], list[str]]] = [([], [""])]  # Finished alternatives, and the starts of the next.
-    for piece in _PATTERN_PIECE.findall(pattern[:_LONGEST_PATTERN]):
-        endings = [piece]
-        if piece[0] == "(":
-            levels.append(([], [""]))
-            continue
-        if piece == "|":
-            finished, started = levels.pop()
-            levels.append(((finished + started)[:_MOST_NAMES], [""]))
-            continue
-        if piece[0] == ")" and len(levels) > 1:
-            finished, started = levels.pop()
-            endings = finished + started + ([""] if piece == ")?" else [])
-        finished, started = levels.pop()
-        joined = (a + b for a, b in islice(product(started, endings), _MOST_NAMES))
-        levels.append((finished, [name for name in joined if len(name) <= _LONGEST_NAME]))
-    return [name[1] for text in levels[0][0] + levels[0][1] if (name := _METRIC.fullmatch(text))]
-
-
-def _selected(selector: VectorSelector) -> list[str]:
-    names = [selector.name] if selector.name else []
-    for matcher in chain(selector.matchers.matchers, *selector.matchers.or_matchers):
-        if matcher.name == "__name__" and matcher.op in (MatchOp.Equal, MatchOp.Re):
-            names += spelled_out(matcher.value)
-    return names
+_LONGEST_CACHED = 200  # Characters. Keys and short values repeat from object to object.
 
 
 @dataclass(slots=True)
@@ -95,7 +36,7 @@ class NameReader:
     inventory: Inventory
     locate: Callable[[int], FileLine | ClusterObjects]  # Gives the location of a line.
     wanted: Container[str]
-    _found: dict[str, list[str]] = field(default_factory=dict)
+    _names_by_text: dict[str, list[str]] = field(default_factory=dict)
 
     def key(self, key: Scalar, parent: str, kind: str, component: str) -> bool:
         """Returns whether the key holds a wanted name."""
@@ -151,7 +92,7 @@ class NameReader:
                 location = self.locate(text.line + offset)
                 sure = only_names or _SPEAKS_OF_GATES.search(line)
                 for name in _GATE.findall(line):
-                    if name in self.wanted and (sure or _THREE_WORDS.match(name)):
+                    if name in self.wanted and (sure or _THREE_CAMEL_WORDS.match(name)):
                         self.inventory.add(Usage("gate", name, location, uncertainty=_ONLY_NAMED))
                 for api_version, kind in _API.findall(line):
                     self.inventory.add(api_usage(api_version, kind, location, _ONLY_NAMED))
@@ -160,10 +101,10 @@ class NameReader:
         self.inventory.add(Usage("name", name, self.locate(line), component, object_kind=kind, parent=parent))
 
     def _names(self, text: str) -> list[str]:
-        if (names := self._found.get(text)) is None:
+        if (names := self._names_by_text.get(text)) is None:
             names = [name for word in _NAME.findall(_DISABLED.sub("", text)) if (name := self._wanted(word))]
-            if len(text) <= _REMEMBERED:
-                self._found[text] = names
+            if len(text) <= _LONGEST_CACHED:
+                self._names_by_text[text] = names
         return names
 
     def _wanted(self, word: str) -> str | None:
