@@ -22,6 +22,10 @@ class Bump(NamedTuple):
     def url(self) -> str:
         return self.change.url if self.change else self.listing
 
+    @property
+    def line(self) -> str:
+        return ProjectVersion(self.number).line
+
     def __str__(self) -> str:
         return str(ProjectVersion(self.number))
 

@@ -64,7 +64,7 @@ def read_lines(catalog: Catalog, project: Project) -> list[ProjectVersion]:
 def released_lines(catalog: Catalog, project: Project) -> list[ProjectVersion]:
     """Those that its calendar or its notes know, oldest first."""
     listed = (parse_project_version(line.name) for line in catalog.release_lines.get(project.id, ()))
-    return sorted({*read_lines(catalog, project), *(ProjectVersion(line.numbers[:2]) for line in listed if line)})
+    return sorted({*read_lines(catalog, project), *(line.without_patch for line in listed if line)})
 
 
 def unread_lines(catalog: Catalog, project: Project, start: ProjectVersion, target: ProjectVersion) -> list[str]:

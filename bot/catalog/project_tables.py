@@ -70,11 +70,11 @@ def _release_lines(calendar: Sequence[ReleaseLine], table: SupportTable, charted
     # A table may list a release to come, which nobody can move to yet.
     newest = max(lines, default=None)
     for row in table.rows:
-        version = ProjectVersion(row.first.numbers[:2])
+        version = row.first.without_patch
         if any(version.numbers) and (newest is None or version <= newest):
             url = row.url if row.end_of_life else None
             lines.setdefault(version, ReleaseLine(version.line, end_of_life=row.end_of_life, calendar_url=url))
     if not calendar:
         for program in filter(None, map(parse_project_version, charted)):
-            lines.setdefault(ProjectVersion(program.numbers[:2]), ReleaseLine(program.line))
+            lines.setdefault(program.without_patch, ReleaseLine(program.line))
     return tuple(lines[version] for version in sorted(lines, reverse=True))

@@ -55,7 +55,7 @@ async def receive(
         watch = find_watch(fleet, name)
 
         connections = connected.connections | {name: _awaiting_verdict(connection, scanned)}
-        writes = watches.writes(store, fleet, planner.starting(watched.fleet, fleet, watched.logs))
+        writes = watches.writes(store, fleet, planner.logs_after(watched.fleet, fleet, watched.logs))
         writes += inventories.writes(store, connected, connections)
         writes.append(inventories.inventory_write(store, team, channel, name, inventory))
         guards = watches.guards_for(store, watched) + inventories.guards_for(store, connected)

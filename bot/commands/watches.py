@@ -88,7 +88,7 @@ async def _change(
         fleet = edit(read.fleet)
         if fleet.shared:
             watching.check_shared_names(read.fleet, fleet, (await watches.visible_watches(store, team, channel))[1])
-        logs = planner.starting(read.fleet, fleet, read.logs)
+        logs = planner.logs_after(read.fleet, fleet, read.logs)
         news = announcement(context.caller.user if context.caller else None, read.fleet, fleet)
         if await watches.save(store, read, fleet, logs, [to_thread(news)] if news else []):
             return read.fleet, fleet

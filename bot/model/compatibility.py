@@ -23,7 +23,7 @@ class SupportRow(Struct, frozen=True, omit_defaults=True):
     end_of_life: date | None = None
 
     def covers_line_of(self, version: ProjectVersion) -> bool:
-        return self.first.numbers[:2] <= version.numbers[:2] <= (self.last_line or self.first).numbers[:2]
+        return self.first.without_patch <= version.without_patch <= (self.last_line or self.first).without_patch
 
 
 class SupportTable(Struct, frozen=True, omit_defaults=True, tag=True):

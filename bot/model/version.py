@@ -83,8 +83,12 @@ class ProjectVersion(NamedTuple):
     numbers: tuple[int, ...]  # The major, the minor and, if it was given, the patch.
 
     @property
+    def without_patch(self) -> "ProjectVersion":
+        return ProjectVersion(self.numbers[:2])
+
+    @property
     def line(self) -> str:
-        return str(ProjectVersion(self.numbers[:2]))
+        return str(self.without_patch)
 
     def __str__(self) -> str:
         return ".".join(map(str, self.numbers))

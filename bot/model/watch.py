@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from glob import escape
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from bot.model.components import RunningComponent, ScanSummary
 from bot.model.subscription import Group, Timetable
@@ -111,6 +112,9 @@ class WarningLog(Struct, frozen=True, omit_defaults=True):
     sent: tuple[str, ...] = field(default=(), name="told")
     reminders: tuple[tuple[date, int], ...] = ()  # The last few sent: an end of life, and how many days before it.
     ended_add_ons: tuple[str, ...] = ()  # Those whose end it was told of: "istio 1.24", or the id of a retired project.
+
+    def with_history(self, names: Iterable[str]) -> "WarningLog":
+        return replace(self, history=tuple(dict.fromkeys((*self.history, *names))))
 
 
 def is_pattern(word: str) -> bool:

@@ -178,6 +178,6 @@ def _restored_watch(saved: SavedWatch | None, current: SavedWatch, revived: Sequ
     """The store's watch. If the backup has it on the same minor, with what either log has recorded."""
     log = current.log
     if saved is None or Version.parse(saved.version).minor != Version.parse(current.version).minor:
-        return replace(current, log=replace(log, history=tuple(dict.fromkeys((*log.history, *revived)))))
+        return replace(current, log=log.with_history(revived))
     both = {name: tuple(dict.fromkeys(earlier + getattr(log, name))) for name, earlier in asdict(saved.log).items()}
     return replace(current, log=WarningLog(**both))

@@ -88,7 +88,7 @@ class WarningPlanner:
             new_logs[watch.name] = log
         return WarningPlan(group_by_notice(owed), new_logs)
 
-    def starting(self, before: Fleet, after: Fleet, logs: Mapping[str, WarningLog]) -> dict[str, WarningLog]:
+    def logs_after(self, before: Fleet, after: Fleet, logs: Mapping[str, WarningLog]) -> dict[str, WarningLog]:
         """The logs after a change of watches.
 
         A cluster that is new to its line starts from today. One that stays on it keeps what it is still owed.
@@ -113,13 +113,13 @@ class WarningPlanner:
             # Nodes on another line hear of its patches from today too.
             new_lines = {component.version.minor for component in watch.components} - followed_lines
             past = [str(release) for release in self._landed if release.minor in new_lines]
-            new_logs[watch.name] = replace(log, history=tuple(dict.fromkeys((*log.history, *past))))
+            new_logs[watch.name] = log.with_history(past)
         return new_logs
 
     def with_add_on_history(self, log: WarningLog) -> WarningLog:
         """For a cluster that an earlier k8snotes had scanned. That judged no add-on's CVE, so all so far are old."""
         past = [name for name in self._ledger.cves if name in self._cves and self._cves[name].separate]
-        return replace(log, history=tuple(dict.fromkeys((*log.history, *past))))
+        return log.with_history(past)
 
     def _with_known_cves(self, log: WarningLog, watch: Watch) -> WarningLog:
         """CVEs from before a watch are no news to it. But a recent one may yet turn out to affect it, or be High."""

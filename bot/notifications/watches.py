@@ -62,16 +62,17 @@ def is_watch_request(text: str, watched: Collection[str]) -> bool:
     words = split_words(text[:_LONGEST].lower())
     if all(word in _KEYWORDS for word in words):
         return True
-    first, second = [*words, ""][:2]
+    first, second, third = [*words, "", ""][:3]
     if is_pattern(first) and matching(first, watched):
         return True
     if first in watched and (len(words) <= 2 or second in _KEYWORDS):
         return True
     if first in _MENTIONS and not parse_version(second):
-        return second in _OFF or second[0] in "@<" or (second[0] == "s" and not second.isalpha())
+        is_group_id = second.startswith("s") and not second.isalpha()  # As in S012AB3CD.
+        return second in _OFF or second[0] in "@<" or is_group_id
     if first == "upgraded":
         return bool(matching(second, watched)) or bool(parse_version(words[-1]))
-    if second in ("on", *_MENTIONS) and words[2:] and (words[2].upper() in PROVIDERS or words[2][0] in "@<"):
+    if second in ("on", *_MENTIONS) and third and (third.upper() in PROVIDERS or third[0] in "@<"):
         return True
     if second == "eol" or _WITH_PATCH.match(first) or _WITH_PATCH.match(second):
         return True

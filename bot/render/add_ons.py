@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from datetime import date
-from typing import Any
 
 from bot.catalog.compatibility import Compatibility, FittingVersion, Life, SupportAnswer, best_of, life_of, row_for
 from bot.catalog.compatibility_text import advice, life_sentence, minors_text, range_sentence, statement
@@ -14,10 +13,9 @@ from bot.render.answer import Answer, Aside, Block, Bullets, Heading, Line, Text
 from bot.render.project_notes import what_a_move_brings
 from bot.render.reply import Replies, Reply
 from bot.render.sections import Depth, not_checked
+from bot.render.slack import Json
 from bot.reports.add_ons import RunningProject
 from bot.text import counted, few, listed
-
-Json = dict[str, Any]
 
 _OPENINGS: dict[SupportAnswer, str] = {"supported": "Yes", "untested": "No", "incompatible": "No", "unknown": "Unknown"}
 _MARKS: dict[SupportAnswer, str] = {"supported": "✅", "untested": "🔎", "incompatible": "🛑", "unknown": "❔"}

@@ -75,6 +75,11 @@ class Answer:
     thread: Sequence[Block] = ()  # Details that go in the thread when the answer is posted to a channel.
     private: bool = False  # It holds a secret, so only whoever asked may see it.
 
+    @property
+    def controls(self) -> list[Button | Menu]:
+        """Those in its rows of controls, and not the buttons beside its paragraphs."""
+        return [item for block in self.blocks if isinstance(block, Controls) for item in block.items]
+
 
 def notice(*body: Line) -> Answer:
     """An answer of a single paragraph."""

@@ -29,7 +29,7 @@ def cve_facts(cve: Cve) -> Line:
     components = f"{', '.join(cve.components)} " if cve.components else ""
     fixed = ", ".join(map(str, reversed(cve.fixed)))
     if cve.separate:
-        affected = ", ".join(map(_project_range, reversed(cve.project_affected)))
+        affected = ", ".join(map(_affected_range, reversed(cve.project_affected)))
         components = f"{cve.project} "
         fixed = f"{cve.project} {', '.join(map(str, reversed(cve.project_fixed)))}" if cve.project_fixed else ""
     return joined(
@@ -103,22 +103,12 @@ def _no_fix(cve: Cve) -> str:
     return said.get(cve.status or "", "no fixed release is named")
 
 
-def _affected_range(span: Affected) -> str:
+def _affected_range(span: Affected | AffectedProject) -> str:
     first, last = span.first, span.last
     if last is None:
         return f"{first} and later" if first else "every version"
-    end = f"{last.line}.x" if last.patch == ANY_PATCH else str(last)
-    if first is None:
-        return f"{end} and earlier"
-    return end if first == last else f"{first}–{end}"
-
-
-def _project_range(span: AffectedProject) -> str:
-    first, last = span.first, span.last
-    if last is None:
-        return f"{first} and later" if first else "every version"
-    end = f"{last.line}.x" if last.numbers[-1] == ANY_PATCH else str(last)
-    if span.excludes_last:
+    end = f"{last.line}.x" if str(last).endswith(f".{ANY_PATCH}") else str(last)
+    if isinstance(span, AffectedProject) and span.excludes_last:
         return f"{first} to before {end}" if first else f"before {end}"
     if first is None:
         return f"{end} and earlier"

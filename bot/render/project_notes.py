@@ -158,7 +158,7 @@ def project_upgrade_json(upgrade: ProjectUpgrade) -> dict[str, Any]:
 def what_a_move_brings(project: Project, line: str, move_to: ProjectVersion) -> list[Block]:
     """Points to the notes of a move that an answer advises. There are none for a move back, or within a line."""
     start = parse_project_version(line)
-    if start is None or move_to.numbers[:2] <= start.numbers:
+    if start is None or move_to.without_patch <= start:
         return []
     command = f"upgrade {project.id} {start} {move_to}"
     return [Text(["For what that move brings: ", code(command)], Button("Upgrade notes", command))]

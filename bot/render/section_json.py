@@ -1,11 +1,9 @@
 """What `--json` prints with a `section:`: what was asked about, that section's keys, and the gaps."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from bot.errors import BadInput
-
-Json = dict[str, Any]
+from bot.render.slack import Json
 
 _UPGRADE_KEYS = {
     "cluster": ("cluster",),

@@ -37,9 +37,8 @@ _MENTION = re.compile(r"(?<!\w)@(?=\w)")
 def with_section_commands(answer: Answer, options: str = "") -> Answer:
     """A terminal shows no buttons, so this ends by saying what to type for each one that opens a section."""
     buttons = [block.button for block in answer.blocks if isinstance(block, Text)]
-    controls = [item for block in answer.blocks if isinstance(block, Controls) for item in block.items]
     report, names = "", []
-    for button in (*buttons, *controls):
+    for button in (*buttons, *answer.controls):
         if isinstance(button, Button) and (opens := _OPENS_SECTION.fullmatch(button.command)):
             count = _COUNT.search(button.label)
             report = f"k8snotes {opens['report']}{options}"

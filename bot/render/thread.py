@@ -57,8 +57,7 @@ def _lines(element: Json) -> Iterator[str]:
 
 def shared(answer: Answer, user: str) -> Answer | None:
     """None if the answer does not offer to be shared, as an error does not."""
-    controls = [item for block in answer.blocks if isinstance(block, Controls) for item in block.items]
-    if answer.private or not any(map(_shares, controls)):
+    if answer.private or not any(map(_shares, answer.controls)):
         return None
     answer = public(answer)
     return replace(answer, blocks=[*answer.blocks, Aside(["Shared by ", Span(user, "user", user)])])

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
 
+from bot.catalog.compatibility_text import life_sentence
 from bot.model.version import minor_name
 from bot.model.watch import Watch
 from bot.notifications.notices import (
@@ -112,13 +113,8 @@ def _regression_headline(landed: Landed) -> Headline:
 
 
 def _add_on_headline(ended: AddOnEnded) -> Headline:
-    project, day = ended.project, ended.life.end_of_life
-    if project.retired:
-        news = f"{project.name} was retired in {project.retired.day:%B %Y}, and gets no more security fixes"
-    elif day:
-        news = f"{project.name} {ended.line} reached its end of life on {day}"
-    else:
-        news = f"{project.name} {ended.line} is past its end of life"
+    project = ended.project
+    news = life_sentence(project, ended.life, f"{project.name} {ended.line}").removesuffix(".")
     return Headline("⏳ ", bold(news), [" · ", link("source", ended.life.url or project.page_url())])
 
 

@@ -199,7 +199,7 @@ def _upgrade_steps(catalog: Catalog, report: UpgradeReport, offered: int | None)
 
 
 def _etcd_step(step: EtcdStep) -> Step:
-    old, new = (".".join(map(str, bump.number[:2])) for bump in (step.before, step.after))
+    old, new = step.before.line, step.after.line
     text = f"It moves from {old} to {new}. First take a snapshot, and run the newest {old} patch."
     return Step("fix", "etcd", step.minor, text, sources=(Source("guide", step.guide),))
 

@@ -27,7 +27,7 @@ def project_upgrade(
         return ProjectUpgrade(project, start, target, [], [f"k8snotes does not read {project.name}'s own notes."])
     gaps = notes_gaps(catalog, freshness, project, start, target)
     known = released_lines(catalog, project)
-    if known and project.kind != "provider" and target.numbers[:2] > known[-1].numbers:
+    if known and project.kind != "provider" and target.without_patch > known[-1]:
         gaps.insert(0, f"The newest known release of {project.name} is {known[-1]}.")
     if start.line == target.line and not any(page.format == "changelog" for page in project.notes):
         gaps.append(f"{project.name} writes upgrade notes for each minor. The notes of its patches were not read.")

@@ -69,7 +69,7 @@ def find_project_notes(catalog: Catalog, vocabulary: Vocabulary, text: str) -> P
     words, versions = [], set()
     for word in dict.fromkeys(_ANALYZER.words(text)[:_MOST_WORDS]):
         if version := parse_project_version(word.text):
-            versions.add(ProjectVersion(version.numbers[:2]))
+            versions.add(version.without_patch)
         elif word.parts and len(word.text) > 1 and not vocabulary.is_ignored(word.text):
             words.append(word)
     lines = _lines_meant(versions, notes)
@@ -94,7 +94,7 @@ def _lines_meant(named: set[ProjectVersion], notes: list[ProjectNote]) -> set[st
     """Two versions are an upgrade, which brings the lines after the first."""
     if len(named) < 2:
         return {version.line for version in named}
-    return {note.version.line for note in notes if min(named).numbers < note.version.numbers[:2] <= max(named).numbers}
+    return {note.version.line for note in notes if min(named) < note.version.without_patch <= max(named)}
 
 
 def _ranked(notes: list[ProjectNote], words: list[Word], faint: set[Word], lines: set[str]) -> list[ProjectNote]:

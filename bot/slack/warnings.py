@@ -116,7 +116,7 @@ class _Round:
                 completed.append(watch)
             fleet = replace(watched.fleet, watches=tuple(completed))
             if fleet != watched.fleet:
-                await watches.save(self._store, watched, fleet, planner.starting(watched.fleet, fleet, logs))
+                await watches.save(self._store, watched, fleet, planner.logs_after(watched.fleet, fleet, logs))
 
     def plan(self, fleets: list[watches.StoredFleet], connections: list[ChannelConnections]) -> list[_PlannedChannel]:
         planner = WarningPlanner(self._snapshot.catalog, self._snapshot.ledger, self._now)

@@ -73,5 +73,6 @@ def _scheduled_minor(entry: dict[str, Any], upcoming: list[dict[str, Any]]) -> S
     dates = _dates(mappings(entry, "previousPatches"), "release", "targetDate")
     # The monthly patch days are for every minor that is still supported by then.
     plans = [entry["next"], *upcoming] if isinstance(entry.get("next"), dict) else upcoming
-    days = {day for plan in plans if (day := _date(scalar(plan, "targetDate"))) and day <= (end_of_life or day)}
+    planned = (_date(scalar(plan, "targetDate")) for plan in plans)
+    days = {day for day in planned if day and day <= (end_of_life or date.max)}
     return ScheduledMinor(minor, end_of_life, newest, dates, tuple(sorted(days)))

@@ -73,7 +73,7 @@ def _files_by_line(source: Source, calendar: Calendar, today: date) -> Iterator[
     ended = {}
     for line in calendar.lines:
         if version := parse_project_version(line.name):
-            ended[ProjectVersion(version.numbers[:2])] = line.ended or (line.end_of_life or date.max) < today
+            ended[version.without_patch] = line.ended or (line.end_of_life or date.max) < today
     lines = sorted(ended, reverse=True)
     notes, count = source.notes_page, _PROJECT_LINES
     if lines and notes and not notes.has_drafts:  # A release's notes may come before the calendar lists it.

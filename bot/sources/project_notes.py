@@ -82,7 +82,7 @@ def read_project_notes(
     for version, section in sorted(releases, key=lambda release: release[0]):
         blank = ProjectNote(project.id, version, "", url)
         notes += _notes_in(section, blank, lists_only=page.format == "changelog")
-    lines = sorted({ProjectVersion(version.numbers[:2]) for version, _ in releases})
+    lines = sorted({version.without_patch for version, _ in releases})
     digest = blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()
     return NotesFile(
         project.id, url, digest, tuple(lines), tuple(_without_repeated_warnings(notes)), Fingerprint.of(text)
@@ -193,7 +193,8 @@ def _outline(markdown: str) -> _Section:
     tokens = MarkdownIt("commonmark").disable("inline").parse(markdown)
     for at, token in enumerate(tokens):
         is_item = token.type == "list_item_open" and token.level == 1
-        if not token.map or not (token.level == 0 or is_item) or token.type.endswith("list_open") or token.type == "hr":
+        is_block = token.level == 0 and token.type not in ("bullet_list_open", "ordered_list_open", "hr")
+        if not token.map or not (is_block or is_item):  # A list is read item by item.
             continue
         own = lines[token.map[0] : token.map[1]]
         if token.type == "heading_open":

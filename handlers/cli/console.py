@@ -16,7 +16,7 @@ from bot.commands.parsing import parse_command
 from bot.commands.running import result_of, run_command
 from bot.commands.search import SEARCH, search_result
 from bot.commands.table import COMMANDS
-from bot.render.answer import Answer, Aside, Button, Controls, Text, bold, joined, notice
+from bot.render.answer import Answer, Aside, Button, Text, bold, joined, notice
 from bot.settings import Settings, load_settings
 from handlers.cli.bot import serve
 from handlers.cli.options import FleetChannel, Team, refuse_options
@@ -134,8 +134,7 @@ class _Prompt:
         answer = asyncio.run(run_command(numbered.get(line, line), replace(self._context, now=datetime.now(UTC))))
         if answer is None:
             return
-        controls = [item for block in answer.blocks if isinstance(block, Controls) for item in block.items]
-        self._buttons = [item for item in controls if isinstance(item, Button) and item.mode != "share"]
+        self._buttons = [item for item in answer.controls if isinstance(item, Button) and item.mode != "share"]
         labels = [f"[{number}] {button.label}" for number, button in enumerate(self._buttons, 1)]
         footer = [Aside(joined(labels, "   "))] if labels and self._shows_buttons else []
         caution = [_EXAMPLE] if self._example else []

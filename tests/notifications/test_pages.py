@@ -45,7 +45,7 @@ class Channel:
 
     def watch(self, words):
         fleet = with_request(self.fleet, parse_watch(words), self.catalog, NOW)
-        self.positions = WarningPlanner(self.catalog, self.ledger, NOW).starting(self.fleet, fleet, self.positions)
+        self.positions = WarningPlanner(self.catalog, self.ledger, NOW).logs_after(self.fleet, fleet, self.positions)
         self.fleet = fleet
 
     def ack(self, name):

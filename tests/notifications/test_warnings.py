@@ -28,7 +28,7 @@ class Channel:
 
     def watch(self, command, landed="", known=LINES):
         fleet = with_request(self.fleet, parse_watch(command), known, NOW)
-        self.positions = WarningPlanner(known, ledger(landed), NOW).starting(self.fleet, fleet, self.positions)
+        self.positions = WarningPlanner(known, ledger(landed), NOW).logs_after(self.fleet, fleet, self.positions)
         self.fleet = fleet
 
     def hears(self, known, landed="", days=0):

@@ -9,12 +9,11 @@ def about_hops(message: Message) -> Asked | None:
     """For a message with no topic besides its versions and clusters."""
     ends = message.ends
     is_of_versions = message.says("minors?|versions?|releases?|patch(?:es)?|clusters?|k8s|kubernetes")
-    fears = message.fears
     if message.has(Cue.DOWNGRADE) and (message.named or is_of_versions or message.is_question):
-        return Asked(" ".join(["hops", *(ends if len(ends) == 2 else ["back"])]), "allowed", fears)
+        return Asked(" ".join(["hops", *(ends if len(ends) == 2 else ["back"])]), "allowed", message.asks_if_amiss)
     # "Must we stop at 1.33?" asks the opposite of "can we skip it?".
     asks_of_stops = message.has(Cue.MUST) or message.says("should|at a time|one by one")
-    negated = fears != (asks_of_stops and not message.has(Cue.SKIP))
+    negated = message.asks_if_amiss != (asks_of_stops and not message.has(Cue.SKIP))
     if len(ends) == 2:
         return Asked(f"hops {ends[0]} {ends[1]}", "allowed", negated) if _asks_of_the_way(message) else None
     if not message.named:
@@ -27,7 +26,7 @@ def about_hops(message: Message) -> Asked | None:
     # Whether to skip one patch is a question of its bugs.
     if typed and typed.bare and message.has(Cue.SKIP) and message.says(f"(?:skip\\w*|over|bypass) {PLACE}"):
         minor = typed.version.minor
-        return Asked(f"hops {minor_name(minor - 1)} {minor_name(minor + 1)}", "allowed", fears)
+        return Asked(f"hops {minor_name(minor - 1)} {minor_name(minor + 1)}", "allowed", message.asks_if_amiss)
     return None
 
 

@@ -30,7 +30,9 @@ def about_skew(message: Message, context: LookupContext) -> Asked | None:
     if is_pair:
         own, server = _own_and_server(message, cue or Cue.KUBELET)
         must_move = message.has(Cue.MUST) and message.has(Cue.MOVE)
-        return Asked(message.command("skew", program, own, "server", server), "allowed", message.fears or must_move)
+        return Asked(
+            message.command("skew", program, own, "server", server), "allowed", message.asks_if_amiss or must_move
+        )
     if len(named) == 2 and message.has(Cue.SKIP):  # The rule against skipping is the control plane's.
         return Asked(message.command("skew", program))
     if not (message.has(Cue.SKEW, Cue.BEHIND) or message.is_question) or len(named) == 2:
@@ -45,7 +47,7 @@ def about_skew(message: Message, context: LookupContext) -> Asked | None:
     is_ahead = message.says("newer|ahead|later|higher") or _goes_first(message, cue)
     is_ahead = is_ahead != (message.has(Cue.BEHIND) and _server_is_subject(message, cue))
     command = message.command("skew", program, str(count), "ahead" if is_ahead else "behind")
-    return Asked(command, "allowed", negated=message.has(Cue.MUST) or message.fears)
+    return Asked(command, "allowed", negated=message.has(Cue.MUST) or message.asks_if_amiss)
 
 
 def _own_and_server(message: Message, program: Cue) -> tuple[str, str]:

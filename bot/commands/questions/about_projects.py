@@ -35,7 +35,9 @@ def about_project(message: Message, context: LookupContext) -> Asked | None:
     if kubernetes:
         command = " ".join(["addon", project.id, *own, "on", kubernetes[-1]])
         if message.has(Cue.REFUSED) or message.says("too") or (message.has(Cue.MUST) and message.asks_yes_or_no):
-            return Asked(command, "allowed", negated=True, fact_only=not (message.fears or message.has(Cue.MOVE)))
+            return Asked(
+                command, "allowed", negated=True, fact_only=not (message.asks_if_amiss or message.has(Cue.MOVE))
+            )
         return Asked(command, "breaks" if message.has(Cue.BREAK) else None)
     if message.has(Cue.MOVE, Cue.BREAK) or not (own or message.has(Cue.SUPPORT, Cue.ENDED, Cue.NEWEST, Cue.SKEW)):
         return None

@@ -64,7 +64,7 @@ def _is_about_fleet(message: Message, context: LookupContext) -> bool:
 
 
 def _has_topic(message: Message) -> bool:
-    """A word is only chatter if it is not what the version is asked of, and search could make little of it."""
+    """Whether words are left that make it a search. A question may have stray words that no note uses."""
     topic = message.topic(_UNDERSTOOD)
     if message.has(Cue.RELEASED, Cue.DATE, Cue.NEWS) or message.says(f"{PLACE} shipped$"):
         topic = {at: word for at, word in topic.items() if not word.startswith("ship")}
@@ -117,17 +117,18 @@ def _risks(message: Message, context: LookupContext, is_move: bool) -> Asked | N
     versions = message.versions
     is_one_patch = len(versions) == 1 and not any(typed.bare for typed in versions.values())
     weighs_a_move = len(message.named) == 2 and message.says("should|worth") and not message.has(*OF_FAULTS)
-    if weighs_a_move or (not is_one_patch and ((is_move and message.named) or (versions and message.clusters))):
+    names_a_move = (is_move and message.named) or (versions and message.clusters)
+    if weighs_a_move or (names_a_move and not is_one_patch):
         return _upgrade(message, context)
     # Whoever asks whether a minor is safe would install its newest patch.
     newest = context.catalog.notes_up_to
     words = [str(newest.get(typed.version.minor, word)) if typed.bare else word for word, typed in versions.items()]
     command = message.command("risks", *words) if words else " ".join(["risks", *message.clusters])
-    is_hopeful = message.has(Cue.UNAFFECTED) or message.says("(?:safe|secure) (?:from|against)|free")
+    asks_if_free = message.has(Cue.UNAFFECTED) or message.says("(?:safe|secure) (?:from|against)|free")
     if message.has(Cue.CVE):
-        return Asked(command, "has CVEs", negated=is_hopeful)
+        return Asked(command, "has CVEs", negated=asks_if_free)
     if message.has(Cue.REGRESSION):
-        return Asked(command, "has regressions", negated=is_hopeful)
+        return Asked(command, "has regressions", negated=asks_if_free)
     return Asked(command, "safe", negated=message.has(Cue.UNSAFE, Cue.RISK, Cue.SKIP))
 
 

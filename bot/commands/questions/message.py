@@ -99,7 +99,7 @@ class Message:
 
     @property
     def ends(self) -> list[str]:
-        """The start and the target. A cluster starts, "from" and "to" tell next, and otherwise the order does."""
+        """An upgrade's start and target. A cluster is the start; else "from" and "to" decide, or else their order."""
         versions, clusters = list(self.versions), self.clusters
         if clusters:
             return [clusters[0], *(versions[-1:] or clusters[1:2])]
@@ -148,8 +148,8 @@ class Message:
         return " ".join([*words, "on", self.provider] if self.provider and not is_of_clusters else words)
 
     @property
-    def fears(self) -> bool:
-        """Whether it asks if something is amiss. In "roll back if it goes wrong", the trouble is only a reason."""
+    def asks_if_amiss(self) -> bool:
+        """As "is it risky" does. In "roll back if it goes wrong", the trouble is only a reason."""
         if self.has(Cue.ALLOWED):
             return False
         condition = next((at for at, word in enumerate(self.words) if word in _CONDITIONS and at), len(self.words))

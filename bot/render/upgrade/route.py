@@ -102,7 +102,7 @@ def _etcd_lines(report: UpgradeReport, hop: Hop) -> list[Line]:
 
 
 def _etcd_line(step: EtcdStep) -> Line:
-    old, new = (".".join(map(str, bump.number[:2])) for bump in (step.before, step.after))
+    old, new = step.before.line, step.after.line
     move = [bold(f"{minor_name(step.minor)} moves etcd from {old} to"), " ", link(new, step.after.url)]
     return [move, f". First take a snapshot and run the newest {old} patch (", link("guide", step.guide), ")."]
 
