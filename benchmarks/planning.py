@@ -19,6 +19,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from benchmarks.data import load_catalog
+from bot.data_settings import DataSettings
 from bot.model.catalog import Catalog
 from bot.model.sig import TITLES
 from bot.model.subscription import ALL, Group, Options, Topic
@@ -26,7 +27,6 @@ from bot.model.version import Version
 from bot.notifications.ledger import advance
 from bot.notifications.subscriptions import with_topics
 from bot.search.index import SearchIndex
-from bot.settings import Settings
 from bot.slack.digests import DigestQueuer
 from bot.store import subscriptions
 from bot.store.connection import Store, open_store
@@ -140,7 +140,7 @@ async def _run(mirror: Path, folder: Path, released: "subprocess.Popen[str]") ->
     costs: dict[int, list[Cost]] = {size: [] for size in SIZES}
     before = []
     # Never the configured Redis: this flushes it.
-    async with open_store(Settings(data_dir=folder)) as store:
+    async with open_store(DataSettings(folder)) as store:
         await _measure(store, snapshot, 100)  # Warms the Markdown parser's cache.
         _released_cost(released, 100)
         for _ in range(ROUNDS):

@@ -19,8 +19,8 @@ from typing import Any, NamedTuple
 from benchmarks.api_server import MISSING, ApiServer, api_server
 from benchmarks.harness import PROGRAM, Installation, Server, argument_parser, installation
 from bot.commands.connect import hashed
+from bot.data_settings import load_data_settings
 from bot.model.connection import ClusterConnection
-from bot.settings import Secret, load_settings
 from bot.store import inventories
 from bot.store.connection import open_store
 
@@ -123,7 +123,7 @@ async def _fleet(site: Installation, ours: Server, inventory: dict[str, Any]) ->
     newest = max(int(file.stem.rpartition(".")[2]) for file in folder.glob("CHANGELOG-1.*.md"))
     rules = {"kind": "PrometheusRule", "count": 3, "objects": [f"PrometheusRule team-{n}/alerts" for n in range(3)]}
     inventory["names"] = [rules | {"name": f"service_{number}_requests_total"} for number in range(_METRICS)]
-    settings = replace(load_settings(), redis_url=Secret(site.env["REDIS_URL"]))
+    settings = replace(load_data_settings(), redis_url=site.env["REDIS_URL"])
     async with open_store(settings) as store:
         links = {f"cluster-{number}": ClusterConnection(hashed(f"k8sn_{number}")) for number in range(_FLEET)}
         await inventories.save(store, await inventories.load(store, "T1", "C1"), links)

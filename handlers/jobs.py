@@ -127,7 +127,7 @@ async def _sync(runtime: Runtime) -> None:
         return
     with suppress(Exception):  # Its own job reports that, and a sync may mend it.
         await _load(runtime)  # Indexing and parsing then never need their memory at once.
-    async with open_origin(settings.mirror_address, github_token=settings.github_token) as origin:
+    async with open_origin(settings.data.mirror, github_token=settings.data.github_token) as origin:
         await sync(RedisCatalogs(store), origin, interval=settings.sync_interval)
     after = await read_head(store)
     for name, reason in after.freshness.all_failures.items() - before.freshness.all_failures.items():

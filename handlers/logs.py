@@ -6,7 +6,9 @@ import re
 import sys
 from datetime import UTC, datetime
 
-from bot.settings import Secret, Settings
+from pydantic import SecretStr
+
+from bot.settings import Settings
 from bot.text import printable
 
 # Tokens, passwords in addresses, and addresses that are secrets themselves.
@@ -21,9 +23,9 @@ class _Formatter(logging.Formatter):
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         self._as_json = settings.log_format == "json"
-        secrets = [value for value in vars(settings).values() if isinstance(value, Secret)]
-        addresses = (settings.mirror, settings.redis_url)  # Only their passwords are secret.
-        self._secrets = [secret.get_secret_value() for secret in secrets if secret not in addresses]
+        self._secrets = [value.get_secret_value() for _, value in settings if isinstance(value, SecretStr)]
+        if settings.data.github_token:
+            self._secrets.append(settings.data.github_token)
 
     def format(self, record: logging.LogRecord) -> str:
         message = _SECRETS.sub("***", super().format(record))

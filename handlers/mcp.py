@@ -21,10 +21,10 @@ from bot.commands.lookups import look_up
 from bot.commands.parsing import LONGEST_COMMAND
 from bot.commands.search import search_result
 from bot.commands.upgrade import UPGRADE
+from bot.data_settings import DataSettings
 from bot.errors import BadInput
 from bot.render.check import PASTED
 from bot.render.pages import page_of
-from bot.settings import Settings
 from bot.sync.snapshot import Snapshot
 from bot.text import listed, printable, some
 from handlers.cli.session import bring_up_to_date, failure_message, open_catalogs, read_context
@@ -52,7 +52,7 @@ FileName = Annotated[str, Field(max_length=200, description="Such as main.tf. It
 class _Tools:
     """Each tool's docstring is the description that the agent reads."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: DataSettings) -> None:
         self._settings = settings
         self._snapshot: Snapshot | None = None
         self._loading = asyncio.Lock()
@@ -166,7 +166,7 @@ class _Server(MCPServer[None]):
         return await super().call_tool(name, arguments, context)
 
 
-def build_server(settings: Settings) -> MCPServer[None]:
+def build_server(settings: DataSettings) -> MCPServer[None]:
     tools = _Tools(settings)
     server = _Server(
         "k8snotes", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING", lifespan=tools.loading_early

@@ -45,9 +45,9 @@ async def open_runtime(settings: Settings) -> AsyncIterator[Runtime]:
         )
     if not (settings.slack_app_token or settings.slack_signing_secret):
         raise BadInput("Set SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET for HTTP.")
-    async with open_store(settings) as store:
+    async with open_store(settings.data) as store:
         runtime = Runtime(
-            settings, store, CatalogLoader(store, settings.data_dir), web_client(settings), WatchReader(store)
+            settings, store, CatalogLoader(store, settings.data.data_dir), web_client(settings), WatchReader(store)
         )
         try:
             yield runtime

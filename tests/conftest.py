@@ -59,7 +59,7 @@ def _sync_in_this_process(request, monkeypatch):
 @pytest.fixture(autouse=True)
 def _own_environment(monkeypatch):
     """Keeps a developer's tokens, `.env` and Redis out of the tests."""
-    monkeypatch.setattr("bot.settings.ENV_FILE", os.devnull)
+    monkeypatch.setattr("bot.data_settings.ENV_FILE", os.devnull)
     for name in list(os.environ):
         if name.startswith(("SLACK_", "K8SNOTES_", "REDIS_URL", "PORT", "GITHUB_TOKEN", "KUBE")):
             monkeypatch.delenv(name)
@@ -144,7 +144,7 @@ def settings(env, monkeypatch, _own_environment):
 
 @pytest.fixture
 async def store(settings):
-    async with open_store(settings) as store:
+    async with open_store(settings.data) as store:
         yield store
 
 
@@ -175,7 +175,7 @@ def resync(runtime):
     from bot.sync.run import sync
 
     async def resync():
-        async with open_origin(runtime.settings.mirror_address) as origin:
+        async with open_origin(runtime.settings.data.mirror) as origin:
             await sync(RedisCatalogs(runtime.store), origin)
         await runtime.loader.refresh()
         return runtime.loader.snapshot

@@ -2,13 +2,14 @@ from pathlib import Path
 
 import pytest
 
+from bot.data_settings import load_data_settings
 from bot.errors import BadInput
 from bot.settings import load_settings
 
 
 @pytest.fixture
 def env_file(monkeypatch, tmp_path):
-    monkeypatch.setattr("bot.settings.ENV_FILE", tmp_path / ".env")
+    monkeypatch.setattr("bot.data_settings.ENV_FILE", tmp_path / ".env")
     return tmp_path / ".env"
 
 
@@ -23,12 +24,19 @@ def test_the_environment_overrules_the_file_unless_it_is_empty(monkeypatch, env_
         monkeypatch.setenv(name, text)
     settings = load_settings()
     assert (settings.port, settings.host, settings.editors) == (8080, "0.0.0.0", {"U2", "U3"})
-    assert (settings.mirror, settings.redis_tls_unverified) == (None, True)
-    assert load_settings(read_env_file=False).port == 3000
+    assert (settings.data.mirror, settings.data.redis_tls_unverified) == (None, True)
+
+
+def test_a_lookup_is_not_stopped_by_the_bots_settings_and_can_leave_the_file_alone(env_file):
+    env_file.write_text("PORT=http\nGITHUB_TOKEN=ghp_1")
+    assert load_data_settings().github_token == "ghp_1"
+    assert load_data_settings(read_env_file=False).github_token is None
 
 
 def test_a_secret_loses_its_line_break_and_is_never_shown(monkeypatch):
     monkeypatch.setenv("SLACK_BOT_TOKEN", "xoxb-hidden\n")
+    for name in ("REDIS_URL", "K8SNOTES_MIRROR", "GITHUB_TOKEN"):
+        monkeypatch.setenv(name, "redis://:hidden@localhost")
     settings = load_settings()
     assert settings.slack_bot_token.get_secret_value() == "xoxb-hidden"
     assert "hidden" not in f"{settings} {settings.slack_bot_token}"
@@ -39,7 +47,7 @@ def test_the_data_folder_is_in_the_users_own_by_default(monkeypatch, tmp_path):
     monkeypatch.setenv("HOME", str(tmp_path))
     for xdg, expected in (("", tmp_path / ".local/share/k8snotes"), ("/data", Path("/data/k8snotes"))):
         monkeypatch.setenv("XDG_DATA_HOME", xdg)
-        assert load_settings().data_dir == expected
+        assert load_data_settings().data_dir == expected
 
 
 def test_an_env_file_that_is_no_text_is_named_and_a_folder_is_passed_over(env_file):

@@ -36,9 +36,9 @@ async def diagnose(settings: Settings) -> list[Diagnosis]:
 
 
 async def _redis(settings: Settings) -> list[Diagnosis]:
-    found = [] if settings.redis_url else health.examine_private(settings.data_dir)
+    found = [] if settings.data.redis_url else health.examine_private(settings.data.data_dir)
     try:
-        async with open_store(settings) as store:
+        async with open_store(settings.data) as store:
             found += await health.examine(store)
             freshness = (await catalogs.read_head(store)).freshness
             return [*found, _last_sync(freshness, datetime.now(UTC)), _outbox(await outbox.backlog(store))]
@@ -76,7 +76,7 @@ def _outbox(backlog: outbox.Backlog) -> Diagnosis:
 
 async def _upstream(settings: Settings) -> list[Diagnosis]:
     try:
-        async with open_origin(settings.mirror_address, github_token=settings.github_token) as origin:
+        async with open_origin(settings.data.mirror, github_token=settings.data.github_token) as origin:
             return await probe_sources(origin)
     except Failure as error:
         return [Diagnosis("failed", "Sources", str(error))]

@@ -98,7 +98,7 @@ async def _transport(settings: Settings, client: AsyncWebClient) -> Diagnosis:
 
 async def _workspaces(settings: Settings, slack: AsyncWebClient) -> list[Diagnosis]:
     try:
-        async with open_store(settings) as store:
+        async with open_store(settings.data) as store:
             workspaces, turns = ManyWorkspaces(settings, store, slack), asyncio.Semaphore(_AT_ONCE)
 
             async def diagnose(name: str, installation: Installation | None) -> Diagnosis:

@@ -19,7 +19,6 @@ import httpx
 from bot.errors import BadInput, Unavailable
 from bot.model.layout import minor_of
 from bot.model.source import SourceState
-from bot.settings import Secret
 from bot.sources.mirror_folder import is_checkout, mirror_folder
 from bot.sources.polling import Wanted
 from bot.sources.table import CHANGELOGS, SIZE_CAP, find_file, live_address
@@ -111,7 +110,7 @@ async def fetch_wanted(origin: Origin, wanted: Wanted, known: SourceState) -> Fe
 async def open_origin(
     mirror: str | None,
     transport: httpx.AsyncBaseTransport | None = None,
-    github_token: Secret | None = None,
+    github_token: str | None = None,
     retry: bool = True,
 ) -> AsyncIterator[Origin]:
     if folder := mirror_folder(mirror):
@@ -129,7 +128,7 @@ async def open_origin(
         follow_redirects=True,
         headers={"User-Agent": "k8snotes"},
     ) as client:
-        yield _Web(client, base, TokenHolder(github_token.get_secret_value() if github_token else None), retry)
+        yield _Web(client, base, TokenHolder(github_token), retry)
 
 
 class _Folder:

@@ -11,10 +11,10 @@ from redis.asyncio import Redis
 from redis.exceptions import ConnectionError as RedisConnectionError
 from redis.exceptions import RedisError
 
+from bot.data_settings import DataSettings
 from bot.errors import BadInput
 from bot.model.backup import SCHEMA
 from bot.model.operations import Outage
-from bot.settings import Settings
 from bot.store.clients import ClusterRouter, connect
 from bot.store.guarded import PREFIX, GuardedRedis, PrivateRedisDown
 from bot.store.migrations import NewerSchema, migrate
@@ -98,11 +98,11 @@ def describe(error: Exception) -> str:
 
 
 @asynccontextmanager
-async def open_store(settings: Settings) -> AsyncIterator[Store]:
+async def open_store(settings: DataSettings) -> AsyncIterator[Store]:
     """Connects lazily: Redis need not be up yet."""
     async with AsyncExitStack() as stack:
         if settings.redis_url:
-            url = settings.redis_url.get_secret_value()
+            url = settings.redis_url
         else:
             url = await stack.enter_async_context(private_server(settings.data_dir))
         try:

@@ -12,9 +12,9 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from bot.checksums import builder_version
+from bot.data_settings import DataSettings
 from bot.model import layout
 from bot.model.source import SourceState
-from bot.settings import Settings
 from bot.sources.mirror_folder import is_checkout, mirror_folder
 from bot.store.catalog_store import CatalogStore, Head
 
@@ -31,13 +31,13 @@ class RefreshPlan:
 
 
 async def plan_refresh(
-    catalogs: CatalogStore, settings: Settings, first_minor: int | None, now: datetime
+    catalogs: CatalogStore, settings: DataSettings, first_minor: int | None, now: datetime
 ) -> RefreshPlan:
     """The lookup needs the files of `first_minor` and later. With None, it needs only those that should exist."""
     head = await catalogs.read_head()
     states, stored = await catalogs.read_states(), await catalogs.parsed_file_names()
     missing = [name for name in states.keys() - stored if _is_needed(name, head, first_minor)]
-    folder = mirror_folder(settings.mirror_address)
+    folder = mirror_folder(settings.mirror)
     if folder and not is_checkout(folder):  # Looking is far quicker than loading the code that probes.
         missing = [name for name in missing if os.path.exists(folder / name)]  # noqa: ASYNC240, PTH110
     # Any answer about a changelog that was read before shows that upstream can be reached.
@@ -80,7 +80,7 @@ def _newest_changelogs(stored: set[str]) -> list[str]:
 
 
 async def _probe(
-    catalogs: CatalogStore, settings: Settings, states: dict[str, SourceState], now: datetime
+    catalogs: CatalogStore, settings: DataSettings, states: dict[str, SourceState], now: datetime
 ) -> dict[str, bool]:
     """Each of those files that upstream has, and whether it differs from the copy that was last read."""
     # Imported here, since most lookups have nothing to ask.
@@ -99,7 +99,7 @@ async def _probe(
             answers[file.name] = content is not None and digest_of(content) != state.digest
 
     listings, names = await stored_listings(catalogs), list(await catalogs.parsed_file_names())
-    async with open_origin(settings.mirror_address, github_token=settings.github_token, retry=False) as origin:
+    async with open_origin(settings.mirror, github_token=settings.github_token, retry=False) as origin:
         wanted = first_round(origin.live, names)
         wanted += second_round(listings, names, now.date()) + later_round(listings, names, now.date())
         wanted += [file for file in lines_round(listings, now.date()) if not file.may_go]

@@ -13,8 +13,8 @@ from bot.check.readers.files import File
 from bot.check.readers.limits import MAX_BYTES
 from bot.check.usage import file_label
 from bot.commands.check_result import choose_versions, result_of_report
+from bot.data_settings import has_own_env_file
 from bot.errors import BadInput
-from bot.settings import has_own_env_file
 from bot.text import some
 from handlers.cli.check_files import FoundFiles, find_files
 from handlers.cli.gating import AsFormat, FailOn, Format, Ignore, chosen_format, exit_with_verdict, print_report

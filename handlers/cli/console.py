@@ -104,8 +104,8 @@ def start() -> None:
 
 async def _first_sync(settings: Settings) -> None:
     """Here it shows its progress, which it would not in a serving process."""
-    async with checked_store(settings) as store:
-        await context_from(store, settings)
+    async with checked_store(settings.data) as store:
+        await context_from(store, settings.data)
 
 
 def _how_to_connect() -> str:
@@ -122,7 +122,7 @@ class _Prompt:
         self._shows_buttons = buttons
         self._example = False
         try:
-            self._context: Context = load_context(as_a_bot=True)
+            self._context: Context = load_context(sync_interval=load_settings().sync_interval)
         except NothingStored as error:
             from bot.commands.example import example_context
 

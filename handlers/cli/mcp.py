@@ -2,8 +2,8 @@
 
 from importlib.util import find_spec
 
+from bot.data_settings import load_data_settings
 from bot.errors import BadInput
-from bot.settings import load_settings
 
 
 async def mcp() -> None:
@@ -16,4 +16,4 @@ async def mcp() -> None:
     from handlers.mcp import build_server
 
     # An agent starts this in the user's project, whose .env may name that project's own Redis.
-    await build_server(load_settings(read_env_file=False)).run_stdio_async()
+    await build_server(load_data_settings(read_env_file=False)).run_stdio_async()

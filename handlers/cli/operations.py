@@ -12,6 +12,7 @@ import msgspec
 import typer
 
 from bot.commands.backups import back_up, restore
+from bot.data_settings import DataSettings, load_data_settings
 from bot.errors import BadInput, Unavailable
 from bot.model.backup import Backup
 from bot.notifications.backup_file import MAX_BYTES, read_backup
@@ -45,7 +46,7 @@ async def doctor(as_json: AsJson = False) -> None:
 
 async def sync() -> None:
     """Read upstream now: into Redis, or with no REDIS_URL into the data folder."""
-    settings = load_settings()
+    settings = load_data_settings()
     async with open_catalogs(settings) as catalogs:
         before = await catalogs.read_head()
         await sync_with_progress(catalogs, settings)
@@ -62,7 +63,7 @@ async def sync() -> None:
         raise Unavailable(f"{counted(len(failures), 'source')} failed. Nothing that was stored is lost.")
 
 
-async def _sync_private_redis(settings: Settings) -> None:
+async def _sync_private_redis(settings: DataSettings) -> None:
     """It has a catalog of its own, which its subscriptions and watches are judged by."""
     try:
         async with open_catalogs(settings, in_redis=True) as catalogs:
@@ -79,9 +80,9 @@ async def mirror(
     from bot.sources.table import is_core
     from bot.sync.mirror import save_mirror
 
-    settings = load_settings()
+    settings = load_data_settings()
     warn("Copying from K8SNOTES_MIRROR…" if settings.mirror else "Fetching from upstream…")
-    async with open_origin(settings.mirror_address, github_token=settings.github_token) as origin:
+    async with open_origin(settings.mirror, github_token=settings.github_token) as origin:
         report = await save_mirror(origin, folder)
     _warn_of_failures("copy", report.failures)
     typer.echo(f"Saved {counted(report.saved, 'file')}; {report.unchanged:,} had not changed.")
@@ -96,7 +97,7 @@ def _warn_of_failures(verb: str, failures: dict[str, str]) -> None:
 
 async def export(team: OnlyTeam = None) -> None:
     """Print a backup of subscriptions, watches and delivery positions. It holds no Slack token."""
-    async with checked_store(load_settings()) as store:
+    async with checked_store(load_data_settings()) as store:
         backup = _only(team, await back_up(store))
     try:
         # ASCII survives every shell's redirection. Closing the stream shows a full disk before success is reported.
@@ -129,7 +130,7 @@ def _read_backup(file: str) -> Backup:
 
 
 async def _restore(backup: Backup, settings: Settings) -> int:
-    async with checked_store(settings) as store:
+    async with checked_store(settings.data) as store:
         changed = await restore(store, backup)
         teams = sorted({channel.team for channel in backup.channels}) if settings.many_workspaces else []
         if waiting := [team for team in teams if await installations.find(store, team) is None]:
@@ -159,7 +160,7 @@ async def erase(
     """Erase all data of a workspace that removed the app, without waiting 30 days. It cannot be undone."""
     from bot.commands import uninstalling
 
-    async with checked_store(load_settings()) as store:
+    async with checked_store(load_data_settings()) as store:
         gone = await installations.uninstalled(store)
         if team not in gone and not force:
             others = f" These have: {some(list(gone), 10)}." if gone else ""

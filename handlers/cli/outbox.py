@@ -4,11 +4,11 @@ from typing import Annotated
 
 import typer
 
+from bot.data_settings import load_data_settings
 from bot.errors import BadInput
 from bot.model.message import FailedPost
 from bot.render.answer import notice
 from bot.render.outbox import outbox_answer, outbox_json
-from bot.settings import load_settings
 from bot.store import outbox as stored
 from bot.text import counted
 from handlers.cli.options import OnlyTeam
@@ -24,7 +24,7 @@ async def outbox(
     """Show the posts that wait for Slack or have failed, and the channels that are paused."""
     if retry is not None and discard is not None:
         raise BadInput("Choose one of --retry and --discard.")
-    async with checked_store(load_settings()) as store:
+    async with checked_store(load_data_settings()) as store:
         failures = [failure for failure in await stored.failures(store) if team in (None, failure.team)]
         if retry is not None:
             done = [each.post.id for each in _chosen(failures, retry) if await stored.retry(store, each)]

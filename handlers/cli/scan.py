@@ -139,10 +139,10 @@ def _send(address: str, context: str | None, helm: bool, as_json: bool) -> Clust
 async def _store(
     cluster: ClusterInventory, name: str, channel: str, team: str | None, settings: Settings, as_json: bool
 ) -> None:
-    async with checked_store(settings) as store:
+    async with checked_store(settings.data) as store:
         owner = await workspace_of(store, settings, channel, team), channel, name
         try:
-            stored = await receive(store, owner, cluster, await context_from(store, settings))
+            stored = await receive(store, owner, cluster, await context_from(store, settings.data))
         except OlderScan as ignored:  # Two runs overlapped, which is no fault of this one.
             warn(str(ignored))
             return

@@ -20,12 +20,12 @@ import typer
 
 from bot.commands.command import Command, Lookup, Result, with_data_age
 from bot.commands.context import Context, StoredChannel
+from bot.data_settings import DataSettings, load_data_settings
 from bot.errors import BadInput, Failure, Unavailable
 from bot.model.source import Freshness
 from bot.model.version import parse_version, split_range
 from bot.render.answer import Answer
 from bot.render.terminal import to_markdown, to_terminal, to_text, with_section_commands
-from bot.settings import Settings, load_settings
 from bot.store.catalog_folder import CatalogFolder
 from bot.store.catalog_store import CatalogStore
 from bot.store.outages import is_running, last_outage
@@ -52,23 +52,23 @@ def load_context(
     *,
     only_notes: bool = False,
     refresh: bool = True,
-    as_a_bot: bool = False,
+    sync_interval: float | None = None,
     read_env_file: bool = True,
 ) -> Context:
     """The catalog, after a sync if there is none, if it is old, or if upstream now has a source that it lacks.
 
-    The versions among `words` tell which sources matter. `as_a_bot` syncs as often as a serving process would.
+    The versions among `words` tell which sources matter. With `sync_interval`, it syncs as a serving process does.
     Redis is let go of before this returns.
     """
 
     async def load() -> Context:
-        settings = load_settings(read_env_file)
+        settings = load_data_settings(read_env_file)
         # Whoever asks how the data stands, beside a running bot, means that bot's data.
         asks_about_bot = not refresh and is_running(settings.data_dir / "redis")
         async with open_catalogs(settings, in_redis=asks_about_bot) as catalogs:
             head = await catalogs.read_head()
-            if head.version and as_a_bot:
-                await sync_with_progress(catalogs, settings, interval=settings.sync_interval)
+            if head.version and sync_interval:
+                await sync_with_progress(catalogs, settings, interval=sync_interval)
             elif refresh:
                 await bring_up_to_date(catalogs, settings, words, only_notes)
             return await read_context(catalogs, settings, only_notes)
@@ -98,14 +98,16 @@ def run_in_channel(
         raise BadInput("--team goes with --channel.")
 
     async def run() -> None:
-        settings = load_settings()
+        settings = load_data_settings()
         async with checked_store(settings) as store:
             await answer(await _channel_context(store, settings, channel, team, words))
 
     asyncio.run(run())
 
 
-async def _channel_context(store: "Store", settings: Settings, channel: str, team: str | None, words: str) -> Context:
+async def _channel_context(
+    store: "Store", settings: DataSettings, channel: str, team: str | None, words: str
+) -> Context:
     """With that channel's clusters and the bot's own catalog, so that the answer is the one that Slack gets."""
     from bot.store.catalogs import RedisCatalogs
     from bot.store.watches import visible_watches
@@ -123,7 +125,7 @@ async def _channel_context(store: "Store", settings: Settings, channel: str, tea
 
 
 @asynccontextmanager
-async def open_catalogs(settings: Settings, in_redis: bool = False) -> AsyncIterator[CatalogStore]:
+async def open_catalogs(settings: DataSettings, in_redis: bool = False) -> AsyncIterator[CatalogStore]:
     """Those at `REDIS_URL`, or else in the data folder. `in_redis` takes the private Redis for the folder."""
     if not (settings.redis_url or in_redis):
         yield _catalog_folder(settings.data_dir)
@@ -140,7 +142,9 @@ def _catalog_folder(data_dir: Path) -> CatalogFolder:
     return CatalogFolder(data_dir, warn)
 
 
-async def bring_up_to_date(catalogs: CatalogStore, settings: Settings, words: str, only_notes: bool = False) -> None:
+async def bring_up_to_date(
+    catalogs: CatalogStore, settings: DataSettings, words: str, only_notes: bool = False
+) -> None:
     """Finishes a sync that ended half-way, or else syncs if that would change an answer about those words."""
     head = await catalogs.read_head()
     if head.freshness.loading and not only_notes:
@@ -154,7 +158,7 @@ def _first_minor(words: str, only_notes: bool) -> int | None:
     return min(minors, default=None if only_notes else 0)
 
 
-async def _refresh(catalogs: CatalogStore, settings: Settings, first_minor: int | None) -> None:
+async def _refresh(catalogs: CatalogStore, settings: DataSettings, first_minor: int | None) -> None:
     try:
         plan = await plan_refresh(catalogs, settings, first_minor, datetime.now(UTC))
         if plan.sync:
@@ -176,7 +180,7 @@ def failure_message(error: Exception) -> str | None:
 
 
 @asynccontextmanager
-async def checked_store(settings: Settings) -> AsyncIterator["Store"]:
+async def checked_store(settings: DataSettings) -> AsyncIterator["Store"]:
     """For users' data. With no `REDIS_URL`, this starts the private Redis."""
     from bot.store.connection import open_store
 
@@ -185,7 +189,7 @@ async def checked_store(settings: Settings) -> AsyncIterator["Store"]:
         yield store
 
 
-async def context_from(store: "Store", settings: Settings) -> Context:
+async def context_from(store: "Store", settings: DataSettings) -> Context:
     """With the bot's own catalog, whose ledger the records of its channels refer to."""
     from bot.store.catalogs import RedisCatalogs
 
@@ -193,7 +197,7 @@ async def context_from(store: "Store", settings: Settings) -> Context:
 
 
 async def read_context(
-    catalogs: CatalogStore, settings: Settings, only_notes: bool = False, loaded: Snapshot | None = None
+    catalogs: CatalogStore, settings: DataSettings, only_notes: bool = False, loaded: Snapshot | None = None
 ) -> Context:
     """It syncs only if no usable catalog is stored. `loaded` is used again if it is still the current version."""
 
@@ -216,7 +220,7 @@ async def read_context(
     return Context(snapshot, freshness, datetime.now(UTC), outage=outage)
 
 
-def nothing_stored(settings: Settings, freshness: Freshness) -> NothingStored:
+def nothing_stored(settings: DataSettings, freshness: Freshness) -> NothingStored:
     name, reason = next(iter(freshness.failures.items()), ("it", "no notes were found"))
     mend = "Check K8SNOTES_MIRROR" if settings.mirror else "Set K8SNOTES_MIRROR to a local copy"
     return NothingStored(f"No release notes are stored, and upstream cannot be read ({name}: {reason}). {mend}.")
@@ -224,7 +228,7 @@ def nothing_stored(settings: Settings, freshness: Freshness) -> NothingStored:
 
 async def sync_with_progress(
     catalogs: CatalogStore,
-    settings: Settings,
+    settings: DataSettings,
     notes_suffice: bool = False,
     ask_for: Sequence[str] = (),
     interval: float | None = None,
@@ -234,7 +238,7 @@ async def sync_with_progress(
     from bot.sync.run import sync
 
     with progress_bar("Syncing", log_stages=True) as show:
-        async with open_origin(settings.mirror_address, github_token=settings.github_token) as origin:
+        async with open_origin(settings.mirror, github_token=settings.github_token) as origin:
             await sync(catalogs, origin, show, interval, notes_suffice, ask_for)
 
 

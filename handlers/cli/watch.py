@@ -46,11 +46,11 @@ async def watch(
     if any(isinstance(group, Group) and not group.id for group in (request.page, request.ping)):
         raise BadInput("Here a user group goes by its id, as in: page S012AB3CD")
     settings = load_settings()
-    async with checked_store(settings) as store:
+    async with checked_store(settings.data) as store:
         workspace = await workspace_of(store, settings, channel, team)
         if (request.page or request.ping) and (slack := await slack_client(store, settings, workspace)):
             request = await commands.with_known_groups(slack, request)
-        named = await commands.record(store, workspace, channel, request, await context_from(store, settings))
+        named = await commands.record(store, workspace, channel, request, await context_from(store, settings.data))
     for assumed in commands.assumptions(request, named):
         warn(assumed)
     for each in named:
@@ -64,7 +64,7 @@ async def unwatch(
 ) -> None:
     """End a channel's watches of those clusters."""
     now = datetime.now(UTC)
-    async with checked_store(load_settings()) as store:
+    async with checked_store(load_settings().data) as store:
         workspace = team or await watching_workspace(store, channel)
         if workspace is None:
             raise BadInput(f"No cluster is watched in {channel}.")
@@ -80,7 +80,7 @@ async def undo(
     ] = None,
 ) -> None:
     """Bring back what a channel's last unwatch or unsubscribe removed, within seven days."""
-    async with checked_store(load_settings()) as store:
+    async with checked_store(load_settings().data) as store:
         teams = [owner for owner, name in await removals.places(store) if name == channel and team in (None, owner)]
         if not teams:
             raise BadInput(f"There is nothing to undo in {channel}.")

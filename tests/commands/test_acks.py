@@ -1,7 +1,5 @@
 """Accepting a risk, through real Bolt."""
 
-import dataclasses
-
 import pytest
 from msgspec.structs import replace
 
@@ -108,6 +106,6 @@ async def test_a_mistake_changes_nothing(bot, store, command, says):
 
 
 async def test_only_editors_accept(bot, runtime, store):
-    object.__setattr__(runtime, "settings", dataclasses.replace(runtime.settings, editors=frozenset({"U9"})))
+    object.__setattr__(runtime, "settings", runtime.settings.model_copy(update={"editors": {"U9"}}))
     assert "not among those" in text_of(await bot.command(f"ack {OPEN.id}"))
     assert await acks(store) == {}

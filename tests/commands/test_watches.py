@@ -174,7 +174,7 @@ async def test_a_channel_that_could_not_be_warned_is_refused(bot, slack, store):
 
 async def test_only_editors_change_watches(bot, runtime, store):
     await bot.command("watch prod 1.33.1")
-    object.__setattr__(runtime, "settings", replace(runtime.settings, editors=frozenset({"U9"})))
+    object.__setattr__(runtime, "settings", runtime.settings.model_copy(update={"editors": {"U9"}}))
     for command in ("watch prod 1.33.3", "watch upgraded prod 1.33.3", "unwatch all", "watch shared"):
         assert "not among those" in text_of(await bot.command(command))
     assert "prod" in text_of(await bot.command("watches"))

@@ -211,7 +211,7 @@ async def test_a_send_is_recorded_when_redis_returns(settings, slack, tmp_path, 
         server.stop()
 
     with RedisServer(tmp_path / "redis", "--appendonly", "yes", "--appendfsync", "always") as server:
-        own = replace(settings, redis_url=type(settings.redis_url)(server.url))
+        own = replace(settings.data, redis_url=server.url)
         async with open_store(own) as store:
             slack.trouble[SEND] += [stop_redis]
             await post(store, "T1", "C1", notice("First"))

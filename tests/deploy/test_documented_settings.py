@@ -1,12 +1,13 @@
 import re
-from dataclasses import fields
 
 import pytest
 
-from bot.settings import Settings, load_settings, variable_name
+from bot.settings import Settings, load_settings
 from tests.deploy.conftest import ROOT
 
-NAMES = {variable_name(setting.name) for setting in fields(Settings)}
+NAMES = {field.validation_alias or f"K8SNOTES_{name.upper()}" for name, field in Settings.model_fields.items()}
+NAMES -= {"K8SNOTES_DATA"}  # It stands for these:
+NAMES |= set(re.findall(r'variables\.get\("(\w+)"', (ROOT / "bot/data_settings.py").read_text()))
 
 
 @pytest.mark.parametrize(
@@ -18,7 +19,7 @@ def test_every_setting_is_listed_and_no_other(file, pattern):
 
 def test_the_example_is_valid_with_every_line_switched_on(tmp_path, monkeypatch):
     (tmp_path / ".env").write_text(re.sub(r"^# (?=\w+=)", "", (ROOT / ".env.example").read_text(), flags=re.M))
-    monkeypatch.setattr("bot.settings.ENV_FILE", tmp_path / ".env")
+    monkeypatch.setattr("bot.data_settings.ENV_FILE", tmp_path / ".env")
     settings = load_settings()
     assert settings.slack_bot_token is None
     assert settings.editors == {"U012AB3CD", "U045EF6GH"}

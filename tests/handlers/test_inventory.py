@@ -3,7 +3,6 @@
 import asyncio
 import json
 import re
-from dataclasses import replace
 
 import msgspec
 import pytest
@@ -136,7 +135,7 @@ async def test_a_wrong_name_ends_nothing(bot, post):
 
 async def test_only_editors_connect(bot, post, runtime):
     token = await connect(bot)
-    object.__setattr__(runtime, "settings", replace(runtime.settings, editors=frozenset({"U2"})))
+    object.__setattr__(runtime, "settings", runtime.settings.model_copy(update={"editors": {"U2"}}))
     for verb in "connect", "disconnect":
         assert "not among those" in text_of(await bot.command(f"{verb} prod"))
     assert await post(token) == 200

@@ -29,7 +29,7 @@ def _notes(upstream):
 
 @pytest.fixture
 def server(settings):
-    return build_server(replace(settings, redis_url=None))
+    return build_server(replace(settings.data, redis_url=None))
 
 
 async def call(client, tool, **arguments):
@@ -129,7 +129,9 @@ async def test_a_running_server_refreshes_old_data_or_says_that_it_is_old(server
 
 
 async def test_a_folder_that_cannot_be_written_costs_one_sync_and_not_one_for_each_call(server, settings, upstream):
-    (settings.data_dir / "catalog/draft").mkdir(parents=True)  # Unlike a folder's permissions, this stops root too.
+    (settings.data.data_dir / "catalog/draft").mkdir(
+        parents=True
+    )  # Unlike a folder's permissions, this stops root too.
     async with Client(server) as client:
         await call(client, "ask", question="rotation")
         shutil.rmtree(upstream.folder)

@@ -71,5 +71,5 @@ async def test_the_private_redis_keeps_its_watches_and_is_synced_too(site, upstr
 async def test_check_leaves_another_projects_env_file_alone(site):
     (site.home / ".env").write_text("REDIS_URL=redis://127.0.0.1:9\nPORT=http\n")
     assert (await site.run(*CHECK, stdin=UNIT, **NO_REDIS)).returncode == 1
-    (site.home / ".env").write_text("K8SNOTES_LOG_FORMAT=xml\n")
-    assert "K8SNOTES_LOG_FORMAT is not valid" in (await site.run(*CHECK, stdin=UNIT, **NO_REDIS)).stderr
+    (site.home / ".env").write_text("K8SNOTES_REDIS_TLS_UNVERIFIED=xml\n")
+    assert "K8SNOTES_REDIS_TLS_UNVERIFIED is not valid" in (await site.run(*CHECK, stdin=UNIT, **NO_REDIS)).stderr

@@ -4,13 +4,12 @@ import pytest
 from bot.errors import BadInput
 from bot.model import layout
 from bot.model.source import SourceState
-from bot.settings import Secret
 from bot.sources.fetch import FetchError, open_origin
 from bot.sources.table import SOURCES, find_file, live_address
 
 RAW = "https://raw.githubusercontent.com"
 PAGES = f"{RAW}/kubernetes/website/release-1.30/content/en/docs/reference"
-TOKEN = Secret("ghp_example")
+TOKEN = "ghp_example"
 
 
 def test_each_name_has_one_row():
@@ -85,7 +84,7 @@ async def test_a_refused_token_is_done_without(status, caplog):
 
 async def test_a_malformed_token_is_named_and_not_repeated():
     with pytest.raises(BadInput, match="GITHUB_TOKEN is not valid") as raised:
-        await tokens_sent(layout.LISTING, token=Secret("ghp_one\nghp_two"))
+        await tokens_sent(layout.LISTING, token="ghp_one\nghp_two")
     assert "ghp_" not in str(raised.value)
 
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import pytest
 
-from bot.settings import Secret
 from bot.store import outbox
 from bot.store.connection import StoreError, describe, open_store
 from bot.store.installations import claim_event
@@ -24,7 +23,7 @@ async def cluster(tmp_path):
 
 
 def opened(settings, url):
-    return open_store(replace(settings, redis_url=Secret(url)))
+    return open_store(replace(settings.data, redis_url=url))
 
 
 async def test_any_node_will_do_with_a_password_and_for_a_burst(cluster, settings):

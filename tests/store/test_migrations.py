@@ -37,7 +37,7 @@ async def test_replicas_that_start_together_migrate_once(settings, store, old, m
         await step(redis)
 
     async def start():
-        async with open_store(settings) as replica:
+        async with open_store(settings.data) as replica:
             await replica.check_schema()
             assert old.get(KEY) == b"%d" % SCHEMA
 

@@ -8,7 +8,6 @@ from dataclasses import replace
 
 import pytest
 
-from bot.settings import Secret
 from bot.store import catalogs, clients, outbox
 from bot.store.connection import PREFIX, SCHEMA, StoreError, open_store
 from bot.store.installations import claim_event
@@ -103,7 +102,7 @@ async def test_writes_follow_an_address_that_moves_to_a_new_master(settings, tmp
         RedisServer(tmp_path / "new", "--unixsocket", "redis.sock") as new,
     ):
         address.symlink_to(old.folder / "redis.sock")
-        async with open_store(replace(settings, redis_url=Secret(f"unix://{address}"))) as store:
+        async with open_store(replace(settings.data, redis_url=f"unix://{address}")) as store:
             await asyncio.gather(*(claim_event(store, "T1", f"before{number}") for number in range(20)))
             address.unlink()
             address.symlink_to(new.folder / "redis.sock")

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import pytest
 
-from bot.settings import Secret
 from bot.store.connection import open_store
 from tests.servers import RedisServer, SentinelServer, eventually
 
@@ -21,8 +20,8 @@ async def watched(tmp_path, settings):
         standby = servers.enter_context(RedisServer(tmp_path / "standby", "--replicaof", "127.0.0.1", str(master.port)))
         await eventually(lambda: standby.client.info("replication")["master_link_status"] == "up")
         sentinel = servers.enter_context(SentinelServer(tmp_path / "sentinel", master))
-        url = Secret(f"redis+sentinel://127.0.0.1:1,127.0.0.1:{sentinel.port}/main")
-        async with open_store(replace(settings, redis_url=url)) as store:
+        url = f"redis+sentinel://127.0.0.1:1,127.0.0.1:{sentinel.port}/main"
+        async with open_store(replace(settings.data, redis_url=url)) as store:
             yield store, master, standby, sentinel
 
 

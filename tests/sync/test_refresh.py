@@ -6,7 +6,6 @@ from functools import partial
 import httpx
 import pytest
 
-from bot.settings import Secret
 from bot.sources import fetch
 from bot.store.catalogs import RedisCatalogs
 from bot.sync import refresh
@@ -24,7 +23,7 @@ async def plan(store, settings, upstream, resync):
 
     async def plan(first_minor=34, days=0, **changed):
         now = datetime.now(UTC) + timedelta(days=days)
-        return await plan_refresh(RedisCatalogs(store), replace(settings, **changed), first_minor, now)
+        return await plan_refresh(RedisCatalogs(store), replace(settings.data, **changed), first_minor, now)
 
     return plan
 
@@ -54,7 +53,7 @@ async def test_a_file_that_cannot_be_parsed_causes_no_sync_until_it_changes(plan
 
 
 async def test_old_data_is_refreshed_if_upstream_can_be_reached(plan, tmp_path):
-    assert not (await plan(days=2, mirror=Secret(str(tmp_path / "gone")))).sync
+    assert not (await plan(days=2, mirror=str(tmp_path / "gone"))).sync
     assert (await plan(days=2)).sync
 
 
@@ -73,10 +72,10 @@ async def test_a_timeout_is_paid_once(plan, served_by, monkeypatch):
     served_by(hang)
     monkeypatch.setattr(refresh, "_PROBE_SECONDS", 0.5)
     monkeypatch.setattr(refresh, "_SLOW_PROBE_SECONDS", 0.1)
-    assert not (await plan(days=2, mirror=Secret("https://mirror.test"))).sync
+    assert not (await plan(days=2, mirror="https://mirror.test")).sync
     assert requests
     requests.clear()
-    assert not (await plan(days=2, mirror=Secret("https://mirror.test"))).sync
+    assert not (await plan(days=2, mirror="https://mirror.test")).sync
     assert not requests
 
 
