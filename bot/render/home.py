@@ -27,7 +27,8 @@ _MAX_BYTES = 200_000  # Slack takes 250 kB.
 
 
 def fleet_blocks(channel: str, clusters: Sequence[ClusterStatus], now: datetime) -> list[Block]:
-    title = [Span("A channel", "channel", channel), f" · {counted(len(clusters), 'cluster')}: {tally(clusters)}"]
+    figures = f"{counted(len(clusters), 'cluster')}. For the next minor: {tally(clusters)}"
+    title = [Span("A channel", "channel", channel), f" · {figures}"]
     rows = glance_rows(clusters, now)
     lines: list[Line] = [title, deadline_line(clusters), *(["• ", row] for row in rows[:_FLEET_ROWS])]
     if len(rows) > _FLEET_ROWS:

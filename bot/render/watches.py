@@ -51,7 +51,7 @@ def watches_answer(
     """`lead` says what has just been done."""
     blocks: list[Block] = [Text(lead)] if lead else []
     if clusters:
-        title = f"{counted(len(clusters), 'cluster')} watched here: {tally(clusters)}."
+        title = f"{counted(len(clusters), 'cluster')} watched here. For the next minor: {tally(clusters)}."
         opening = Text(joined([bold(title), deadline_line(clusters)], "\n"))
         rows = detail_rows(clusters, now) if in_detail else glance_rows(clusters, now)
         details = [] if in_detail else [Button("Details", "watches *")]

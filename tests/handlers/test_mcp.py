@@ -129,9 +129,8 @@ async def test_a_running_server_refreshes_old_data_or_says_that_it_is_old(server
 
 
 async def test_a_folder_that_cannot_be_written_costs_one_sync_and_not_one_for_each_call(server, settings, upstream):
-    (settings.data.data_dir / "catalog/draft").mkdir(
-        parents=True
-    )  # Unlike a folder's permissions, this stops root too.
+    # Unlike a folder's permissions, this stops root too.
+    (settings.data.data_dir / "catalog/draft").mkdir(parents=True)
     async with Client(server) as client:
         await call(client, "ask", question="rotation")
         shutil.rmtree(upstream.folder)
