@@ -21,7 +21,7 @@ from bot.reports.scan_sources import stale_reasons
 from bot.text import some
 
 _EXAMPLE = "addon cert-manager 1.18.2 on 1.34"
-_FILLERS = ("kubernetes", "k8s", "version", *(provider.lower() for provider in PROVIDERS))
+_FILLERS = ("kubernetes", "k8s", "version", "latest", "newest", *(provider.lower() for provider in PROVIDERS))
 _JOINERS = ("on", "for", "with", "in")
 _MOST_WORDS = 10
 _LONGEST_WORD = 80
@@ -78,6 +78,7 @@ async def _addon(rest: str, context: LookupContext) -> Result:
         fitting = versions_fitting(catalog, project, [minor], today)
         answer = render.fitting_answer(project, minor, fitting, gaps)
         json = render.fitting_json(project, minor, fitting, gaps)
+        replies = render.fitting_replies(project, minor, fitting)
     else:
         running, scan_gaps = await _running(context.watches, context, project)
         gaps += scan_gaps

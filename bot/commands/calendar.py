@@ -57,7 +57,7 @@ def _line_json(project: Project, line: ReleaseLine) -> Json:
 
 
 async def _latest(rest: str, context: LookupContext) -> Result:
-    words, provider = split_provider(rest)
+    words, provider = split_provider(rest.rstrip("?"))
     project, today, command = provider or KUBERNETES, context.now.date(), f"latest {rest}"
     lines = _released(_lines_of(project, context), today)
     if not words:

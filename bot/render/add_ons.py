@@ -95,22 +95,30 @@ def unknown_project_json(name: str, version: str, minor: int | None) -> Json:
 
 def fitting_answer(project: Project, minor: int, fitting: Sequence[FittingVersion], gaps: Sequence[str]) -> Answer:
     """Which versions to run on one minor."""
-    kubernetes, best = f"Kubernetes {minor_name(minor)}", best_of(fitting)
-    if best is None:
-        headline = [bold("Unknown."), f"No version of {project.name} is known to list {kubernetes}."]
-    else:
-        names = few([str(each.version) for each in reversed(fitting)])
-        headline = [bold("Yes."), f"{project.name} lists {kubernetes} for {names}."]
-        if project.retired:
-            headline[0] = bold("Yes, but it is retired.")
-        elif best.life.ended:
-            headline.append("All are past their end of life." if fitting[1:] else "That is past its end of life.")
-        elif any(each.life.ended for each in fitting):
-            maintained = [str(each.version) for each in reversed(fitting) if not each.life.ended]
-            headline.append(f"Still maintained: {few(maintained)}.")
-    line = joined([*headline, _retirement(project)], " ")
+    best = best_of(fitting)
+    opening = "Unknown." if best is None else "Yes, but it is retired." if project.retired else "Yes."
+    line = [bold(opening), " ", _fitting_line(project, minor, fitting)]
     sources = _sources(project, project.page_url(best.version.line if best else ""), best.life if best else Life())
     return Answer(plain(line), [Text(line), Text(sources), *not_checked(gaps, Depth.SCREEN)])
+
+
+def fitting_replies(project: Project, minor: int, fitting: Sequence[FittingVersion]) -> Replies:
+    """For "which version", to which a Yes is no answer."""
+    return {"works": Reply(True if fitting else None, _fitting_line(project, minor, fitting))}
+
+
+def _fitting_line(project: Project, minor: int, fitting: Sequence[FittingVersion]) -> Line:
+    kubernetes, best = f"Kubernetes {minor_name(minor)}", best_of(fitting)
+    if best is None:
+        return joined([f"No version of {project.name} is known to list {kubernetes}.", _retirement(project)], " ")
+    names = few([str(each.version) for each in reversed(fitting)])
+    maintained = [str(each.version) for each in reversed(fitting) if not each.life.ended]
+    life = _retirement(project)
+    if best.life.ended and not life:
+        life = "All are past their end of life." if fitting[1:] else "That is past its end of life."
+    elif len(maintained) < len(fitting) and not life:
+        life = f"Still maintained: {few(maintained)}."
+    return joined([f"{project.name} lists {kubernetes} for {names}.", life], " ")
 
 
 def fitting_json(project: Project, minor: int, fitting: Sequence[FittingVersion], gaps: Sequence[str]) -> Json:

@@ -12,6 +12,7 @@ from bot.reports.feature import FeatureHistory, Step
 LAST_PATCH = 999  # Stands for a minor as it is today.
 _STAGES = {"Alpha": "alpha", "Beta": "beta", "GA": "stable (GA)", "Deprecated": "deprecated"}
 _CLAIMS: dict[str, Claim] = {"Alpha": "alpha", "Beta": "beta", "GA": "stable", "Deprecated": "deprecated"}
+_BECOMING: dict[str, Claim] = {"Alpha": "became alpha", "Beta": "became beta", "GA": "became stable"}
 
 
 def state_in(history: FeatureHistory, version: Version) -> State:
@@ -158,12 +159,24 @@ def _cited(step: Step) -> Line:
     return [" (", source_link(step.note) if step.note else link("source", step.period.state.url), ")"]
 
 
+def _began_in(step: Step | None, minor: int) -> bool | None:
+    return step.period.first == minor if step and step.period.state.exact else None
+
+
 def feature_replies(history: FeatureHistory, version: Version | None) -> Replies:
     """For that version, or else for the last minor that the sources speak of."""
     asked = version.minor if version else history.steps[-1].period.last if history.steps else 0
     state, stable = state_in(history, version or Version(asked, LAST_PATCH)), history.stable
     holds: dict[Claim, bool | None] = dict.fromkeys(
-        (*_CLAIMS.values(), "on by default", "can be turned off", "works", "removed", "gate removed")
+        (
+            *_CLAIMS.values(),
+            "on by default",
+            "can be turned off",
+            "can be turned on",
+            "works",
+            "removed",
+            "gate removed",
+        )
     )
     if history.begins_after(asked):
         holds = dict.fromkeys(holds, False)
@@ -173,6 +186,7 @@ def feature_replies(history: FeatureHistory, version: Version | None) -> Replies
         holds |= {"on by default": state.default, "works": state.default, "removed": False}
         if history.listed:
             holds["can be turned off"] = not (state.locked and state.default)
+            holds["can be turned on"] = bool(state.default) or not state.locked
         # The last note on a gate that no list has may be long out of date.
         if state.stage in _CLAIMS and (history.listed or stable or state.source != "release note"):
             holds |= {claim: state.stage == stage for stage, claim in _CLAIMS.items()}
@@ -187,8 +201,18 @@ def feature_replies(history: FeatureHistory, version: Version | None) -> Replies
         replies["works"] = Reply(
             False, [feature_headline(history, version), " It works only if its gate is turned on."]
         )
+    return replies | _of_stages(history, version, state, holds)
+
+
+def _of_stages(
+    history: FeatureHistory, version: Version | None, state: State, holds: dict[Claim, bool | None]
+) -> dict[Claim, Reply]:
+    """The replies that tell when a stage began."""
+    replies = {}
     for stage, claim in _CLAIMS.items():
         reached = next((step for step in history.steps if step.period.state.stage == stage), None)
+        if version and stage in _BECOMING:
+            replies[_BECOMING[stage]] = Reply(holds[claim] and _began_in(reached, version.minor))
         if version is None and reached and stage != state.stage and claim in ("alpha", "beta"):
             became = [f" It became {claim} in {minor_name(reached.period.first)}", _cited(reached), "."]
             replies[claim] = Reply(holds[claim], [feature_headline(history), became])

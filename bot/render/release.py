@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import islice
 
 from bot.model.change import Change
 from bot.model.version import Version
@@ -26,7 +27,7 @@ from bot.render.slack import Json
 from bot.render.upgrade.priority import priority_json, priority_lines
 from bot.render.worst import name_bug
 from bot.reports.release import Arrival, Highlights, Minor
-from bot.text import and_more, counted, listed
+from bot.text import and_more, counted, listed, some
 
 # Each group's mark, and what one and several of it are called.
 _NAMES = {
@@ -47,6 +48,7 @@ _NAMED = 14
 _GOING = 5
 _GOING_IN_FULL = 20
 _FEATURES_PAGE = 25
+_IN_A_HEADLINE = 140  # Characters of a note.
 
 
 def release_answer(found: Highlights, remarks: Sequence[str], whole: bool) -> Answer:
@@ -77,7 +79,12 @@ def _headline(found: Highlights) -> Line:
             harm = name_bug(change) if change.analysis.fix else "a security flaw"
             fixed = listed(change.cves[:_FROM_A_PATCH]) or harm
             return [name, f" fixes {fixed} (", source_link(change), f"). In all it has {_tally(found)}."]
-    return [name, f" has {_tally(found)}."]
+    notable = (change for group, changes in found.groups.items() if group != "other" for change in changes)
+    return [
+        name,
+        f" has {_tally(found)}.",
+        [[" First: ", change_line(first, _IN_A_HEADLINE)] for first in islice(notable, 1)],
+    ]
 
 
 def group_answer(found: Highlights, group: str, number: int | None) -> Answer:
@@ -158,15 +165,20 @@ def _minor_headline(minor: Minor) -> Line:
     first = minor.stable[0] if minor.stable else None
     example = [", among them ", link(first.feature.title or first.feature.gate, first.url), ","] if first else ""
     stable = f" makes {counted(len(minor.stable), 'feature')} stable"
-    return [name, stable, example, f" and turns {len(minor.newly_on)} on by default."]
+    worst = priority_lines(minor.upgrade, 1, bugs=False) if minor.upgrade else []
+    warning = [[" Before you upgrade: ", line] for line in worst]
+    return [name, stable, example, f" and turns {len(minor.newly_on)} on by default.", warning]
 
 
 def minor_page(minor: Minor, name: str, number: int | None) -> Answer:
     """One page of a section, or all of it if there is no number."""
     line = minor.version.line
-    section = _section(name, minor.stable if name == "stable" else minor.newly_on)
+    arrivals = minor.stable if name == "stable" else minor.newly_on
+    section = _section(name, arrivals)
     body = [*page(section, number, f"release {line}"), *not_checked(minor.gaps, Depth.SCREEN)]
-    return Answer(f"{line}: {section.heading}", [Aside(f"Kubernetes {line}"), *body])
+    names = some([each.feature.title or each.feature.gate for each in arrivals], _DESCRIBED) or "nothing that is known"
+    headline = [bold(f"{section.title} in {line}:"), f" {names}."]
+    return Answer(plain(headline), [Text(headline), *body])
 
 
 def minor_json(minor: Minor) -> Json:

@@ -12,7 +12,7 @@ Claim = Literal[
     "newest", "released", "planned", "supported", "extended support", "in extended support",  # By the calendars.
     "safe", "has CVEs", "has regressions", "affected", "has the change",  # Of a version, by its bugs.
     "works", "deprecated", "removed", "alpha", "beta", "stable", "on by default",  # Of a feature, API or flag.
-    "gate removed", "can be turned off",
+    "gate removed", "can be turned off", "can be turned on", "became alpha", "became beta", "became stable",
 ]  # fmt: skip
 YesOrNo = Literal["yes", "no", "unknown"]
 

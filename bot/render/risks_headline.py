@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from bot.catalog.bugs import Bug, is_set_off_by_upgrade
+from bot.catalog.bugs import Bug
 from bot.model.components import describe
 from bot.model.version import Version
 from bot.render.answer import Line, bold, link
 from bot.render.findings import fix_link
 from bot.render.reply import Claim, Replies, Reply
 from bot.render.support import support_line
-from bot.render.worst import name_bug
+from bot.render.worst import describe_bug
 from bot.reports.risks import Exposure, Risks
 from bot.text import counted
 
@@ -21,6 +21,8 @@ def risks_headline(fleet: Sequence[Risks]) -> Line:
         return _headline(fleet[0])
     noun = "cluster" if fleet[0].chosen.cluster else "version"
     if not exposed:
+        if with_bug := next((risks for risks in fleet if risks.harmful_bugs), None):
+            return _headline(with_bug)
         return (
             f"No serious bug or fixable CVE is known in these {counted(len(fleet), noun)}, which is not an all-clear."
         )
@@ -66,6 +68,13 @@ def _headline(risks: Risks) -> Line:
     if _has_ended(risks):
         return [bold(f"{chosen} gets no more fixes."), " ", support_line(support, chosen, chosen.provider)]
     newer = f" The newest patch is {support.newest}." if support.patches_behind else ""
+    if risks.harmful_bugs:
+        bug = risks.harmful_bugs[0]
+        lead = bold(f"No later patch of {chosen.version.line} is known to fix a serious regression or CVE")
+        left = [f", but {chosen} still has {describe_bug(bug.change)} (", fix_link(bug), ")."]
+        return [lead, left, _advice(risks, risks.version_with(bug), bug.fixed), newer]
+    if risks.read_to and risks.read_to < chosen.version:
+        return [bold(f"The notes of {chosen} were not read"), f": they stop at {risks.read_to}.", newer]
     return [_none_known(f"{'unaccepted ' if risks.accepted else ''}serious regression or fixable CVE", [risks]), newer]
 
 
@@ -81,8 +90,7 @@ def _with_advice(risks: Risks, worst: Exposure | Bug) -> Line:
         return [_cve_sentence(risks, worst), f" It runs {describe(worst.on)}. ", advice]
     if isinstance(worst, Exposure):
         return [_cve_sentence(risks, worst), _advice(risks, worst.version, worst.verdict.first_fixed)]
-    version = worst.on[0].version if worst.on else risks.chosen.version
-    return [_bug_sentence(risks, worst), _advice(risks, version, worst.fixed)]
+    return [_bug_sentence(risks, worst), _advice(risks, risks.version_with(worst), worst.fixed)]
 
 
 def _cve_sentence(risks: Risks, exposure: Exposure) -> Line:
@@ -92,10 +100,9 @@ def _cve_sentence(risks: Risks, exposure: Exposure) -> Line:
 
 
 def _bug_sentence(risks: Risks, bug: Bug) -> Line:
-    name, count = name_bug(bug.change), len(risks.known_issues)
-    when = " that upgrading sets off" if is_set_off_by_upgrade(bug.change) and "upgrad" not in name else ""
-    more = f", the worst of {count} known regressions" if count > 1 else ""
-    return [bold(f"{risks.chosen} has {name}{when}"), " (", fix_link(bug), f"){more}."]
+    count = len(risks.known_issues)
+    more = f", one of {count} known regressions" if count > 1 and bug in risks.known_issues else ""
+    return [bold(f"{risks.chosen} has {describe_bug(bug.change)}"), " (", fix_link(bug), f"){more}."]
 
 
 def _advice(risks: Risks, version: Version, fixed: Version | None) -> Line:
@@ -103,10 +110,13 @@ def _advice(risks: Risks, version: Version, fixed: Version | None) -> Line:
     if fixed is None:
         return " No release is known to fix it."
     if fixed.minor != version.minor:
-        return f" It is fixed in {fixed}, and in no known patch of {version.line}."
+        is_unread = risks.read_to and risks.read_to.minor == version.minor and risks.read_to < risks.support.newest
+        unread = f", whose notes stop at {risks.read_to}" if is_unread else ""
+        return f" It is fixed in {fixed}, and in no known patch of {version.line}{unread}."
     if version.minor != risks.chosen.version.minor:
         return [" ", bold(f"Take {fixed} or later"), f" for what still runs {version}."]
     lowest, newest = max(fixed, risks.mended_in), risks.support.newest
     if not risks.chosen.picks_patch:
         return f" Upstream has the fixes from {lowest} on."
-    return [" ", bold(f"Take {lowest} or later"), f"; the newest is {newest}." if newest > lowest else "."]
+    left = [[f" No known patch of {version.line} fixes ", fix_link(bug), "."] for bug in risks.never_mended[:1]]
+    return [" ", bold(f"Take {lowest} or later"), f"; the newest is {newest}." if newest > lowest else ".", left]

@@ -60,20 +60,37 @@ def results_answer(
         opening.append(Text(summary))
         results = results.retry.results
     headline = _headline(results)
-    opening.append(Text(headline))
+    about: list[Block] = [Text(headline)]
     if remarks := list(_remarks(results, catalog)):
-        opening.append(Aside(joined(remarks, " ")))
+        about.append(Aside(joined(remarks, " ")))
+    best = None if opening else _best_note(results)
     details = {change: _details(change, results, catalog, watches) for change in results.page}
     needs_fitting = results.size <= PAGE and bool(reserved or summary or _may_be_too_long(results, details, len(today)))
     for excerpt_length, menu_options in _SIZES:
-        blocks = opening.copy()
+        blocks = [] if best else [*opening, *about]
         for change, detail in details.items():
-            line = change_line(change, excerpt_length, results.query.highlights)
+            lead = _lead(change, results) if change is best else ""
+            line = [lead, change_line(change, excerpt_length, results.query.highlights)]
             blocks += [Text(line, Button("Full note", f"show {change.id}")), Aside(detail)]
+            blocks += about if change is best else []
         blocks += [Controls(row) for row in (list(_buttons(results)), list(_menus(results, menu_options))) if row]
         if not needs_fitting or len(json.encode(to_blocks(blocks))) <= MESSAGE_SIZE - _ROOM_FOR_HINTS - reserved:
             break
+    if best:
+        summary = [_lead(best, results), change_line(best, _SIZES[1][0], results.query.highlights), " ·"]
     return Answer(plain(today[0].body if today else joined([summary, headline], " ")), blocks)
+
+
+def _best_note(results: SearchResults) -> Change | None:
+    """The note to open with. A weak match is no answer, nor is one for a word that was not typed."""
+    if results.weak or results.page_number > 1 or results.order == "newest" or results.query.corrections:
+        return None
+    return next(iter(results.page), None)
+
+
+def _lead(best: Change, results: SearchResults) -> Line:
+    match = "Closest note" if results.order == "closest" else "Best match"
+    return [bold(f"{match}, from {shipped(best).partition(' · ')[0]}:"), " "]
 
 
 def _declined(results: SearchResults) -> Answer:

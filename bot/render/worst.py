@@ -51,10 +51,16 @@ def name_risk(risk: Cve | Change) -> Worst:
 def name_bug(change: Change) -> str:
     """Words that can follow "fixes" or "has": "a StatefulSet regression", or else the note's own for the bug."""
     fix = change.analysis.fix
+    if fix and not change.known_issue and fix.harm.endswith(" regression") and fix.harm != "a regression":
+        return fix.harm
+    return describe_bug(change)
+
+
+def describe_bug(change: Change) -> str:
+    """Like `name_bug`, but always in the note's own words, which say what happens."""
+    fix = change.analysis.fix
     if fix is None or change.known_issue:
         return f"a known issue: {_quoted(change.text)}"
-    if fix.harm.endswith(" regression") and fix.harm != "a regression":
-        return fix.harm
     opening = split_sentences(plain(excerpt(change.text, _SEARCHED)))[0]
     described = _FIXED_A_BUG.match(_REMARK.sub("", opening))
     if described is None:

@@ -1,16 +1,25 @@
 """What a running version is known to be exposed to: CVEs, regressions, serious bugs and the end of its support."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from typing import NamedTuple, TypeVar
 
 from bot.catalog.add_on_cves import cluster_verdict
-from bot.catalog.bugs import Bug, bug_priority, is_serious, known_issues, later_on_line, predates_bug, worst_bugs_first
+from bot.catalog.bugs import (
+    Bug,
+    bug_priority,
+    is_serious,
+    is_set_off_by_upgrade,
+    known_issues,
+    later_on_line,
+    predates_bug,
+    worst_bugs_first,
+)
 from bot.catalog.coverage import gaps
 from bot.catalog.cves import FixStatus, cve_verdict, worst_first
 from bot.catalog.gaps import feed_gaps, schedule_gaps, sync_gaps
-from bot.model.analysis import SLIGHT
+from bot.model.analysis import SEVERE, SLIGHT
 from bot.model.catalog import Catalog
 from bot.model.change import Change
 from bot.model.chosen import ChosenVersion
@@ -106,9 +115,8 @@ class Risks:
     synced: datetime | None
     feed_date: date | None
     gaps: list[str]
-    mended_in: (
-        Version  # From this patch on, the line is free of each serious bug and CVE that any of its patches fixes.
-    )
+    mended_in: Version  # From this patch on, the line has each fix for a harmful bug or a CVE that it is known to get.
+    never_mended: list[Bug]  # The harmful bugs that even that patch has.
     accepted: tuple[tuple[Exposure | Bug, Ack], ...] = ()  # These are in none of the lists above.
     lapsed: tuple[tuple[str, str], ...] = ()  # What was accepted and is back, and why.
 
@@ -128,10 +136,21 @@ class Risks:
         ]
 
     @property
+    def harmful_bugs(self) -> list[Bug]:
+        return _harmful(self.known_issues, self.serious_fixes)
+
+    def version_with(self, bug: Bug) -> Version:
+        """It is older than the cluster's where only the nodes have the bug."""
+        return bug.on[0].version if bug.on else self.chosen.version
+
+    @property
     def worst(self) -> Exposure | Bug | None:
-        """The best reason not to run this version. A CVE that no version fixes is none."""
+        """The best reason not to run this version, which decides whether it is called unsafe.
+
+        A CVE that no version fixes is none. Nor is a bug that the whole line is left with, unless it is severe.
+        """
         cve = min(self.cves_fixable, key=lambda exposure: exposure.cve.rank, default=None)
-        bug = next(filter(_rules_out_patch, self.known_issues), None)
+        bug = next((bug for bug in self.harmful_bugs if _rules_out(bug, self.version_with(bug))), None)
         return cve if cve and (cve.cve.grave or bug is None) else bug
 
     @property
@@ -152,6 +171,7 @@ def assess_risks(
     maybe_issues = _bugs_of(chosen, lambda version: known_issues(catalog, version)[1])
     later = _bugs_of(chosen, lambda version: _serious_bugs(catalog, version))
     support = support_status(catalog, chosen, now.date())
+    mended_in = _mended_in(catalog, version)
     return Risks(
         chosen,
         scope,
@@ -173,17 +193,24 @@ def assess_risks(
             *feed_gaps(catalog, now),
             *([] if support.own or support.provider else schedule_gaps(catalog, version.minor)),
         ],
-        mended_in=_mended_in(catalog, version),
+        mended_in=mended_in,
+        never_mended=_harmful(known_issues(catalog, mended_in)[0], ()),
     )
 
 
-def _rules_out_patch(bug: Bug) -> bool:
-    return harms_cluster(bug.change) and bug_priority(bug.change) >= SLIGHT
+def _harmful(regressions: Sequence[Bug], other_bugs: Sequence[Bug]) -> list[Bug]:
+    """The cluster lives with an old bug already, unless it takes an upgrade to set it off."""
+    bugs = [*regressions, *(bug for bug in other_bugs if is_set_off_by_upgrade(bug.change))]
+    return [bug for bug in bugs if harms_cluster(bug.change) and bug_priority(bug.change) >= SLIGHT]
+
+
+def _rules_out(bug: Bug, version: Version) -> bool:
+    return (bug.fixed is not None and bug.fixed.minor == version.minor) or bug_priority(bug.change) >= SEVERE
 
 
 def _mended_in(catalog: Catalog, version: Version) -> Version:
     """The patch that has all those fixes may have a regression of its own, so this goes on from there."""
-    fixes = [bug.fixed for bug in known_issues(catalog, version)[0] if _rules_out_patch(bug)]
+    fixes = [bug.fixed for bug in _harmful(known_issues(catalog, version)[0], _serious_bugs(catalog, version))]
     fixes += [exposure.patch for exposure in exposures(catalog, ChosenVersion(version), "no")]
     last = max((fixed for fixed in fixes if fixed and fixed.minor == version.minor), default=version)
     return _mended_in(catalog, last) if last > version else version

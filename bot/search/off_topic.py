@@ -22,6 +22,7 @@ _Sort = Literal["jargon", "general", "kind", "plain", "foreign"]
 
 # A word's leaning is the natural logarithm of how many times more often the notes use it than speech does.
 _JARGON_LEANING = 4.5
+_EVERYDAY_LEANING = 1.0
 _SMALL_TALK_LEANING = -1.0  # The mean for a message. "Be right back" is far below it.
 _SMALL_TALK_LEANING_OF_KEYWORDS = -3.0
 _LEAST_SPOKEN_USES = 200  # Added to each count in speech, so that a word is not jargon just for being rare there.
@@ -40,6 +41,8 @@ _OWN_TROUBLE = re.compile(r"\b(?:why|my|our)\b", re.I)
 def is_off_topic(text: str, query: ParsedQuery, index: SearchIndex, *, has_full_match: bool) -> bool:
     """`has_full_match` means that one note has all the words."""
     typed = len(text.split())
+    if typed == 1 and len(query.words) == 1 and not _names_something(query):
+        return _is_only_spoken(query.words[0], index) and not has_full_match
     if typed <= 1 or query.steps - _EVERYDAY_STEPS or _names_something(query) or not query.words:
         return False
     ignored = [word for word in query.words if index.vocabulary.is_ignored(word.text)]
@@ -62,6 +65,12 @@ def is_off_topic(text: str, query: ParsedQuery, index: SearchIndex, *, has_full_
     if has_full_match or (len(words) == 1 and "foreign" not in sorts):
         return is_personal and sorts == {"foreign"}
     return is_personal or "foreign" in sorts
+
+
+def is_everyday(word: str, index: SearchIndex) -> bool:
+    """Whether speech has about as much use for it as the notes do, as for "boss" and unlike "swap"."""
+    read = index.analyzer.word(word)
+    return _is_only_spoken(read, index) or bool(index.english.uses(word) and _leaning(read, index) < _EVERYDAY_LEANING)
 
 
 def _names_something(query: ParsedQuery) -> bool:

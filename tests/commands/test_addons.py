@@ -47,6 +47,7 @@ async def ask(text, freshness=None):
         ("addon containerd 3.1.0 1.50", "Unknown. containerd's table has no row for Kubernetes 1.50."),
         ("addon frobnicator 2.0 on 1.41", "Unknown. k8snotes has no table for “frobnicator”."),
         ("addon istio on 1.41", "Yes. Istio lists Kubernetes 1.41 for 2.3 and 2.2. Still maintained: 2.3."),
+        ("addon istio latest on 1.41", "Yes. Istio lists Kubernetes 1.41 for 2.3 and 2.2. Still maintained: 2.3."),
         ("addons cilium", "Cilium 9.1 is tested on Kubernetes 1.39 to 1.41."),
         (
             "addon istio 2.1",

@@ -10,10 +10,11 @@ from bot.model.subscription import ALL, Options, Subscription, Topic
 from bot.model.version import Version
 from bot.notifications.digest import preview
 from bot.notifications.selection import Reason, Selector
+from bot.render.answer import plain
 from bot.reports.fixed import cluster_fix, find_subject
 from bot.reports.release import highlights
 from bot.reports.risks import assess_risks
-from tests.builders import NOW, catalog, change, snapshot
+from tests.builders import NOW, catalog, change, context, snapshot
 from tests.reports.world import chosen, report
 
 BUG = {"kinds": ("bug",)}
@@ -84,3 +85,32 @@ def test_a_version_has_only_the_bugs_that_began_by_then():
 async def test_a_backported_change_of_behavior_fixes_a_bug():
     result = await look_up("fixed #8 1.34.1", LookupContext(snapshot(INVENTED), Freshness(NOW), NOW))
     assert result.json()[0]["state"] == "affected"
+
+
+LINGERING = catalog(
+    change(1, "Fixed a 1.34 regression that restarted pods.", "1.34.2 1.35.0", **BUG),
+    change(2, "Fixed a 1.34 regression in secrets.", "1.35.1", **BUG),
+    change(3, "Fixed a kube-apiserver startup failure during upgrade.", "1.34.3 1.35.0", **BUG),
+    releases="1.33.1",
+)
+
+
+async def headline(text):
+    return (await look_up(text, LookupContext(snapshot(LINGERING), Freshness(NOW), NOW))).headline
+
+
+async def test_the_patch_that_is_advised_is_the_first_that_is_not_called_unsafe():
+    first, last = await headline("is 1.34.1 safe"), await headline("is 1.34.3 safe")
+    assert first.startswith("No:")
+    assert first.endswith("Take 1.34.3 or later. No known patch of 1.34 fixes #2.")
+    assert (await headline("is 1.34.2 safe")).startswith("No:")
+    assert last.startswith("Unknown:")
+    assert "still has a 1.34 regression in secrets" in last
+    assert report("1.33.1", "1.34.3", LINGERING).hops[-1].at_least == Version(34, 3)
+
+
+async def test_an_upgrade_opens_with_the_item_that_its_notification_names():
+    result = await look_up("upgrade 1.33.2 1.34.3", context(INVENTED, extent="opening"))
+    first_line = plain(result.answer().blocks[0].body)
+    assert first_line.startswith("Upgrade 1.33.2 → 1.34.3: ")
+    assert result.headline.startswith(first_line.rstrip("."))

@@ -163,3 +163,11 @@ def test_a_fact_is_told_with_its_source_and_only_of_the_thing_meant(query, said)
     blocks = answer_to(query, context(REFERENCED)).blocks
     text = "\n".join(plain(block.body) for block in blocks if not isinstance(block, Controls))
     assert said in text if said else "removed" not in text
+
+
+def test_a_search_opens_with_its_best_note_and_counts_afterwards():
+    notes = catalog(change(1, "Removed the dockershim.", "1.34.0"))
+    answer = answer_to("dockershim", context(notes))
+    assert plain(answer.blocks[0].body) == "Best match, from 1.34.0: Removed the dockershim. #1"
+    assert answer.summary.startswith(plain(answer.blocks[0].body))
+    assert plain(answer.blocks[2].body) == "1 change matches dockershim"

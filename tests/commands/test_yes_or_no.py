@@ -73,6 +73,18 @@ async def assert_opens(question, where, word, fact):
         ("1.41.1 affected by CVE-2031-0001", "Yes", "lacks the fix"),
         ("should i upgrade prod to 1.41.3", "Yes", "1.41.3 brings"),
         ("is 1.40 deprecated", "Yes", "2026-02-01"),
+        ("is support for 1.40 over", "Yes", "2026-02-01"),
+        ("did we lose support for 1.40", "Yes", "2026-02-01"),
+        ("was 1.40 supported last year", None, "2026-02-01"),
+        ("will 1.40 be supported in 2025", None, "2026-02-01"),
+        ("should we patch to 1.41.1", "No", "1.41.1 has"),
+        ("should we move off 1.41.1", "Yes", "1.41.1 has"),
+        ("should we upgrade 1.41.1", None, "1.41.1 has"),
+        ("is 1.41.3 safer than 1.41.1", None, "1.41.1 → 1.41.3"),
+        ("is 1.41.1 hit by anything bad for security", "Yes", "CVE-2031-0001"),
+        ("boss wants us on 1.42, we're on 1.40. how many hops?", None, "2 upgrades"),
+        ("our nodes are still 1.39, can the control plane go to 1.43", "No", "4 minors behind"),
+        ("can i upgrade nodes from 1.40 straight to 1.43", None, "up to 3 minors"),
     ],
 )
 async def test_versions(question, word, fact):
@@ -83,6 +95,7 @@ async def test_versions(question, word, fact):
     ("question", "word", "fact"),
     [
         ("1.41 on eks yet", "Yes", "2026-02-20"),
+        ("does amazon offer 1.41", "Yes", "2026-02-20"),
         ("eks got 1.41 already?", "Yes", "2026-02-20"),
         ("is 1.41 missing from eks", "No", "2026-02-20"),
         ("when does 1.42 drop on eks", None, "no date is known"),
@@ -110,6 +123,12 @@ async def test_calendars(question, word, fact):
         ("is PaperBoats on by default in 1.41", "No", "off by default in 1.41"),
         ("is PaperBoats enabled on prod", "Yes", "on by default in 1.41.1, and off from 1.41.3"),
         ("is PaperBoats enabled in 1.41.3", "No", "off by default"),
+        ("can i enable PaperBoats on 1.40", "Yes", "off by default"),
+        ("can i turn PaperBoats on in 1.41", "Yes", "off by default"),
+        ("is KiteDefault past beta in 1.41", "Yes", "stable (GA) since 1.41"),
+        ("is KiteDefault at least beta in 1.41", None, "stable (GA) since 1.41"),
+        ("did KiteDefault go ga in 1.41", "Yes", "stable (GA) since 1.41"),
+        ("did KiteDefault go ga in 1.42", "No", "stable (GA) since 1.41"),
     ],
 )
 async def test_features(question, word, fact):
@@ -128,6 +147,10 @@ async def test_features(question, word, fact):
         ("last version that serves toys.k8s.io/v1beta1", None, "removed in 1.42"),
         ("can i pass --stays on eks 1.41", None, "works on 1.41"),
         ("is --stays required in 1.41", None, "works on 1.41"),
+        ("can i remove --stays in 1.41", None, "works on 1.41"),
+        ("did they stop serving toys.k8s.io/v1beta1 in 1.42", "Yes", "removed in 1.42"),
+        ("where did toys.k8s.io/v1beta1 go", None, "removed in 1.42"),
+        ("does 1.42 hate toys.k8s.io/v1beta1", None, "removed in 1.42"),
         ("does the kubelet still export kubelet_waves_total in 1.42", "Yes", "works on 1.42"),
     ],
 )
@@ -138,6 +161,16 @@ async def test_apis_flags_and_metrics(question, word, fact):
 @pytest.mark.parametrize("question", ["is istio 2.1 unsupported on 1.41", "do i need to upgrade istio 2.1 for 1.41"])
 async def test_an_add_on_that_does_not_fit_gets_a_yes_when_that_is_what_was_asked(question):
     await assert_opens(question, context(PROJECT_WORLD), "Yes", "Move to Istio 2.3")
+
+
+async def test_which_version_of_an_add_on_gets_no_yes():
+    headline = (await look_up("which istio for 1.41?", context(PROJECT_WORLD))).headline
+    assert headline.startswith("Istio lists Kubernetes 1.41 for 2.3")
+
+
+async def test_a_feature_with_no_gate_and_no_deprecation_opens_with_the_note_that_made_it_stable():
+    notes = catalog(change(1, "Sysctls graduated to GA.", "1.40.0"), change(2, "Deprecated the horn.", "1.41.0"))
+    assert "Sysctls graduated to GA" in (await look_up("are sysctls deprecated", context(notes))).headline
 
 
 @pytest.mark.parametrize(

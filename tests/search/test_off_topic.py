@@ -44,7 +44,7 @@ def test_with_no_match_there_is_no_button():
 @pytest.mark.parametrize(
     "text",
     [
-        "lunch",
+        "xyzzyq",
         "sig:node whats for lunch",
         '"whats for lunch"',
         "who wants --drain-grace for lunch",
@@ -52,13 +52,14 @@ def test_with_no_match_there_is_no_button():
         "error: my lunch is cold",
     ],
 )
-def test_one_word_a_filter_a_name_or_an_error_is_always_searched(text):
+def test_a_strange_word_a_filter_a_name_or_an_error_is_always_searched(text):
     assert not search(text).off_topic
 
 
 @pytest.mark.parametrize(
     ("text", "off_topic"),
     [
+        ("lunch", True),
         ("write me a haiku about pods", True),
         ("why do my pods vanish", False),
         ("who is on call this week", True),

@@ -2,13 +2,17 @@
 
 from bot.commands.questions.cues import OF_CONTENTS, OF_FAULTS, Cue
 from bot.commands.questions.message import PLACE, Asked, Message
+from bot.render.reply import Claim
 
 _PATCH = "patch(?:es)?"
+_OVER = "over|end(?:s|ed|ing)?|done"
+# The calendars answer for today, and for one version.
+_NOT_OF_TODAY = "will|going|soon|until|till|through|by|next|year|was|were|oldest|only|last"
 
 
 def about_calendars(message: Message, of_fleet: bool) -> Asked | None:
     """For a message with no topic besides its versions, clusters and provider."""
-    if message.has(Cue.DATE) and message.says(f"(?:{PLACE}|minor|release|version|patch) drop(?:s|ping)?"):
+    if message.has(Cue.DATE) and message.says(f"(?:{PLACE}|minor|release|version|patch) (?:drop(?:s|ping)?|lands?)"):
         return _released(message) if message.versions and not message.has(Cue.NEXT) else _next(message)
     if _is_itself_ended(message):
         return Asked(message.command("support", *message.named), "supported", negated=True)
@@ -18,7 +22,7 @@ def about_calendars(message: Message, of_fleet: bool) -> Asked | None:
         return _support(message)
     if message.has(Cue.COMPARE, Cue.READY, *OF_FAULTS) or len(message.versions) > 1:
         return None
-    if message.has(Cue.NEXT) and not message.has(Cue.MOVE, *OF_CONTENTS):
+    if (message.has(Cue.NEXT) or message.says(f"more {PLACE} patches")) and not message.has(Cue.MOVE, *OF_CONTENTS):
         return _next(message)
     if not message.named:
         return _of_no_version(message, of_fleet)
@@ -26,10 +30,12 @@ def about_calendars(message: Message, of_fleet: bool) -> Asked | None:
         return _released(message)
     if message.has(*OF_CONTENTS):
         return None
-    if message.has(Cue.NEWEST, Cue.BEHIND) or message.says(f"last|{PLACE} up to$"):
+    if message.has(Cue.NEWEST, Cue.BEHIND) or message.says(f"last|{PLACE} up to$|patch is {PLACE} (?:on|at)"):
         return _newest(message, message.named)
     is_offered = message.provider and message.is_question and not message.has(Cue.FINE)
-    if (message.has(Cue.DATE, Cue.RELEASED) or message.says("released|shipped") or is_offered) and not message.clusters:
+    if (
+        message.has(Cue.DATE, Cue.RELEASED) or message.says(f"released|shipped|there an? {PLACE}") or is_offered
+    ) and not message.clusters:
         return None if message.has(Cue.MOVE) and not message.provider else _released(message)
     return None
 
@@ -83,4 +89,6 @@ def _support(message: Message) -> Asked:
     command = message.command("support", *message.named) if message.named else "support"
     if message.says(r"(?:in|into|on|under) (?:eks |aks )?extended|pay\w*"):
         return Asked(command, "in extended support")
-    return Asked(command, "extended support" if message.has(Cue.EXTENDED) else "supported", message.has(Cue.ENDED))
+    asks_if_ended = message.has(Cue.ENDED, Cue.CEASE) or message.says(_OVER)
+    claim: Claim = "extended support" if message.has(Cue.EXTENDED) else "supported"
+    return Asked(command, claim, asks_if_ended, fact_only=message.says(_NOT_OF_TODAY))

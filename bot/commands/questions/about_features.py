@@ -10,20 +10,26 @@ from bot.model.reference import Feature
 from bot.render.reply import Claim
 from bot.reports.availability import API_VERSION, lifecycles_called
 from bot.search.feature_names import feature_called, feature_described, gate_spelt, is_gate_shaped
+from bot.search.finder import find
 from bot.search.history import letters
 
 _STAGES: dict[Cue, Claim] = {Cue.STABLE: "stable", Cue.BETA: "beta", Cue.ALPHA: "alpha"}
+_BECOMING: dict[Claim, Claim] = {"alpha": "became alpha", "beta": "became beta", "stable": "became stable"}
 _OF_A_STAGE = (*_STAGES, Cue.STAGE, Cue.ON, Cue.OFF)
 _OF_AN_END = (Cue.DEPRECATED, Cue.REMOVED, Cue.REPLACEMENT)
 _OF_USE = (Cue.WORKS, Cue.RELEASED, Cue.READY, Cue.ALLOWED, Cue.FINE, Cue.SAFE, Cue.ENDED, Cue.REFUSED)
-_UNDERSTOOD = (*_OF_A_STAGE, *_OF_AN_END, *_OF_USE, Cue.MUST, Cue.OURS, Cue.NO_LONGER, Cue.DATE)
+_UNDERSTOOD = (*_OF_A_STAGE, *_OF_AN_END, *_OF_USE, Cue.MUST, Cue.OURS, Cue.NO_LONGER, Cue.CEASE, Cue.DATE)
 # These say what sort of thing is named, and are no part of its name.
 _SORTS = re.compile(
     r"(?:feature|gate|flag|option|arg|argument|api|apiversion|kind|resource|object|manifest|metric|cluster)s?"
-    r"|feature-gate|bec[oa]mes?|made|introduced|added|considered|turn|enable|set|pass"
+    r"|feature-gate|bec[oa]mes?|made|introduced|added|considered|least|turn|enable|set|pass"
 )
 _SORTS_OF_VALUE = re.compile(r"(?:volume|plugin|driver|mode|type|admission|controller|proxy|kube-proxy|in-tree)s?")
 _AROUND_A_NAME = 2  # In words.
+# Whether a person may do without a thing is not whether Kubernetes has done away with it.
+_GIVING_UP = "(?:i|we|to) (?:just |safely )?(?:remove|drop|delete|unset|stop|migrate|move)"
+_TURNING_ON = "(?:can|could|possible|able) (?:\\S+ ){0,2}(?:enable|be enabled|turn (?:\\S+ ){0,3}on|be turned on)"
+_LEAVING = "(?:past|beyond|leave|left|out of)"
 _KEP = re.compile(r"kep[- ]?\d{1,5}")
 
 
@@ -31,6 +37,7 @@ def about_identifier(message: Message, context: LookupContext) -> Asked | None:
     """A bare name, or a name with a word such as "removed", is a search. That shows its history and its notes."""
     has_cue = message.has(*_OF_AN_END, *_OF_USE, *_STAGES)
     is_asked = (has_cue and (message.is_question or message.named)) or (message.is_question and message.named)
+    is_asked = is_asked or (message.is_question and message.says(r"\S+/v\d\w*") and not message.is_symptom)
     is_asked = is_asked or (has_cue and message.says("(?:last|first) (?:version|release)"))
     if not (is_asked or message.has(Cue.REPLACEMENT)) or len(message.versions) > 1 or len(message.clusters) > 1:
         return None
@@ -51,7 +58,8 @@ def about_identifier(message: Message, context: LookupContext) -> Asked | None:
     may_be_barred = name.startswith("--") and message.has(Cue.ALLOWED) and _is_managed(message, context)
     # A version that is named beside a cluster is where the cluster is going.
     where = message.versions or message.clusters
-    return Asked(" ".join(["works", name, *where]), claim, negated, fact_only=message.has(Cue.MUST) or may_be_barred)
+    fact_only = message.has(Cue.MUST) or may_be_barred or message.says(_GIVING_UP)
+    return Asked(" ".join(["works", name, *where]), claim, negated, fact_only)
 
 
 def _is_managed(message: Message, context: LookupContext) -> bool:
@@ -152,8 +160,28 @@ def about_feature(message: Message, context: LookupContext) -> Asked | None:
         negated = claim == "works"
         claim = "gate removed"
     # A provider decides which gates its users may set.
-    fact_only = _is_managed(message, context) and claim == "can be turned off"
+    fact_only = _is_managed(message, context) and claim in ("can be turned off", "can be turned on")
+    # A feature that is stable has also reached beta.
+    fact_only = fact_only or message.says(f"{_GIVING_UP}|(?:least|reach\\w*) (?:alpha|beta)")
+    if claim in _BECOMING and message.says(f"(?:bec[ao]me|did .*(?:go|graduate)|went) .*in {PLACE}"):
+        claim = _BECOMING[claim]
     return Asked(" ".join(["feature", name, *message.named]), claim, negated, fact_only)
+
+
+def about_ungated_feature(message: Message, context: LookupContext) -> Asked | None:
+    """Where no note says that a thing with no gate is deprecated, the note that made it stable is the best answer."""
+    places = message.topic(_UNDERSTOOD)
+    topic = " ".join(message.words[min(places) : max(places) + 1]) if places else ""
+    if not (message.asks_yes_or_no and message.has(Cue.DEPRECATED) and topic.replace(" ", "").isalpha()):
+        return None
+    if not find(message.index, f"{topic} deprecated").weak:
+        return None
+    promotions = find(message.index, f"{topic} GA")
+    return (
+        Asked(f"search {topic} GA")
+        if promotions.total and not promotions.weak and promotions.order != "closest"
+        else None
+    )
 
 
 def _feature_name(message: Message, topic: dict[int, str], loosely: bool) -> str | None:
@@ -203,18 +231,23 @@ def _claim(message: Message) -> tuple[Claim, bool]:
     # An end comes first, since a name may hold one of the other cues, as "seccomp default" does.
     if message.has(Cue.DEPRECATED):
         return "deprecated", False
-    if message.has(Cue.REMOVED, Cue.BREAK) or (message.has(Cue.ENDED) and not message.has(Cue.REFUSED)):
+    if message.has(Cue.REMOVED, Cue.BREAK, Cue.CEASE) or (message.has(Cue.ENDED) and not message.has(Cue.REFUSED)):
         return "removed", False
     if message.says("without (?:\\S+ ){0,3}(?:gates?|feature-gates?|flags?)"):
         return "on by default", False
     if message.says("locked"):
         return "can be turned off", True
+    if message.says(_TURNING_ON):
+        return "can be turned on", False
+    if message.says(f"{_LEAVING} beta"):
+        return "stable", False
     if message.has(Cue.OFF) and message.has(Cue.ALLOWED):
         return "can be turned off", False
     if _needs_gate(message) or message.has(Cue.OFF):
         return "on by default", True
     if stage := next((claim for cue, claim in _STAGES.items() if message.has(cue)), None):
-        return stage, message.says("out of")
+        return stage, message.says(f"{_LEAVING} alpha")
     if message.has(Cue.ON) or message.says(f"on (?:in|on|for) {PLACE}"):
         return "on by default", False
-    return ("stable" if message.has(Cue.SAFE, Cue.READY) else "works"), message.has(Cue.REFUSED)
+    asks_if_mature = message.has(Cue.SAFE, Cue.READY) and not message.says("usable")
+    return ("stable" if asks_if_mature else "works"), message.has(Cue.REFUSED)

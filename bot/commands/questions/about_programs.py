@@ -23,7 +23,7 @@ def about_skew(message: Message, context: LookupContext) -> Asked | None:
     topic = [word for word in message.topic(understood).values() if word not in _NUMBERS]
     # "kubelet 1.33 to 1.34" is the upgrade of one program.
     has_server = message.has(Cue.SERVER) or message.clusters or message.provider
-    is_pair = len(named) == 2 and bool(has_server or not message.says(f"{PLACE} to {PLACE}"))
+    is_pair = len(named) == 2 and bool(has_server or not message.says(f"{PLACE} to {PLACE}|from {PLACE} .*to {PLACE}"))
     is_sure = is_pair and has_server and message.asks_yes_or_no and all(word.isalpha() for word in topic)
     if len(topic) > (_MOST_STRAY if is_sure else 0) or len(named) > 2:
         return None
@@ -33,7 +33,9 @@ def about_skew(message: Message, context: LookupContext) -> Asked | None:
         return Asked(
             message.command("skew", program, own, "server", server), "allowed", message.asks_if_amiss or must_move
         )
-    if len(named) == 2 and message.has(Cue.SKIP):  # The rule against skipping is the control plane's.
+    if message.has(Cue.SKIP) and (
+        len(named) == 2 or message.is_question
+    ):  # The rule against skipping is the control plane's.
         return Asked(message.command("skew", program))
     if not (message.has(Cue.SKEW, Cue.BEHIND) or message.is_question) or len(named) == 2:
         return None

@@ -38,6 +38,8 @@ def about_project(message: Message, context: LookupContext) -> Asked | None:
             return Asked(
                 command, "allowed", negated=True, fact_only=not (message.asks_if_amiss or message.has(Cue.MOVE))
             )
+        if not (own or message.asks_yes_or_no):
+            return Asked(command, "works")
         return Asked(command, "breaks" if message.has(Cue.BREAK) else None)
     if message.has(Cue.MOVE, Cue.BREAK) or not (own or message.has(Cue.SUPPORT, Cue.ENDED, Cue.NEWEST, Cue.SKEW)):
         return None

@@ -28,7 +28,8 @@ def about_fix(message: Message, context: LookupContext) -> Asked | None:
     topic = set(message.topic(_UNDERSTOOD).values()) - {"explain", "details", "detail", "info", "severity"}
     if len(topic) > (_MOST_STRAY if asks_of_fix else 0):
         return None
-    if not (message.named or _is_about_fleet(message, context) or (context.watches and message.says("who|i"))):
+    is_of_fleet = _is_about_fleet(message, context) or (context.watches and message.says("who|i"))
+    if message.says("how .*(?:mitigate|work ?around)|mitigations?|workarounds?") or not (message.named or is_of_fleet):
         return Asked(f"show {subject}", "has the change" if _says_fixed(message) else None)
     # Of an upgrade, it is the target that has the fix or lacks it.
     named = message.ends[-1:] if len(message.named) == 2 and message.says(f"to {PLACE}") else message.named
@@ -71,7 +72,7 @@ def _has_topic(message: Message) -> bool:
     if message.has(Cue.SKIP, Cue.DOWNGRADE):  # The rules are the same with kubeadm, and whatever the occasion.
         asked = message.asked_topic(_UNDERSTOOD) if len(message.named) > 1 else topic
         topic = {at: word for at, word in topic.items() if word != "kubeadm" and (at in asked or project_named(word))}
-    words = [word for word in topic.values() if not (word.isdigit() and message.has(Cue.SKIP))]
+    words = [word for word in topic.values() if word != "free" and not (word.isdigit() and message.has(Cue.SKIP))]
     if not words:
         return False
     is_object = message.has(Cue.WORKS) and not message.has(*_UNMISTAKABLE)  # As in "does 1.33 support swap".
@@ -92,6 +93,8 @@ def _is_subject(word: str, message: Message) -> bool:
 def _about_notes(message: Message, context: LookupContext) -> Asked | None:
     """What a version breaks, which bugs it has, or what it brings."""
     named = message.named
+    if _asks_whether_to_leave(message):
+        return Asked(_risks_command(message, context), "safe", negated=True)
     is_move = message.has(Cue.MOVE, Cue.COMPARE, Cue.READY) or message.says(f"to {PLACE}")
     if message.has(Cue.BREAK, Cue.REMOVED):
         return _upgrade(message, context)
@@ -103,7 +106,11 @@ def _about_notes(message: Message, context: LookupContext) -> Asked | None:
         return _risks(message, context, is_move)
     if message.has(*OF_CONTENTS) or message.says(f"(?:what|whats)(?: is)? in {PLACE}"):
         return _contents(message, context)
-    if named and (message.has(Cue.FINE, Cue.SKIP) or (message.says("should") and message.has(Cue.MOVE, Cue.WORKS))):
+    if named and (
+        message.has(Cue.FINE, Cue.SKIP)
+        or (message.says("should") and message.has(Cue.MOVE, Cue.WORKS))
+        or message.says(f"(?:should|can) \\w+ run {PLACE}")
+    ):
         return _risks(message, context, is_move)
     if is_move or len(named) == 2:
         return _upgrade(message, context)
@@ -112,24 +119,38 @@ def _about_notes(message: Message, context: LookupContext) -> Asked | None:
     return None
 
 
+def _asks_whether_to_leave(message: Message) -> bool:
+    """As in "should we move off 1.34.1", where a fault of the version makes the answer Yes."""
+    is_left = len(message.named) == 1 and message.says(f"(?:from|off|off of|leave|(?:to|we|i) patch) {PLACE}")
+    is_weighed = message.asks_yes_or_no and (message.has(Cue.MUST) or message.says("should|worth|time"))
+    return is_left and is_weighed and not message.has(Cue.BREAK, *OF_FAULTS, *OF_CONTENTS)
+
+
+def _risks_command(message: Message, context: LookupContext) -> str:
+    """Whoever asks whether a minor is safe would install its newest patch."""
+    newest, versions = context.catalog.notes_up_to, message.versions
+    words = [str(newest.get(typed.version.minor, word)) if typed.bare else word for word, typed in versions.items()]
+    return message.command("risks", *words) if words else " ".join(["risks", *message.clusters])
+
+
 def _risks(message: Message, context: LookupContext, is_move: bool) -> Asked | None:
     """A move to a new minor has the upgrade's risks. One patch has its own, whether it is run or only wanted."""
     versions = message.versions
     is_one_patch = len(versions) == 1 and not any(typed.bare for typed in versions.values())
     weighs_a_move = len(message.named) == 2 and message.says("should|worth") and not message.has(*OF_FAULTS)
     names_a_move = (is_move and message.named) or (versions and message.clusters)
-    if weighs_a_move or (names_a_move and not is_one_patch):
+    is_left = is_move and message.says(f"(?:from|off) {PLACE}") and len(message.named) == 1
+    if weighs_a_move or is_left or (names_a_move and not is_one_patch):
         return _upgrade(message, context)
-    # Whoever asks whether a minor is safe would install its newest patch.
-    newest = context.catalog.notes_up_to
-    words = [str(newest.get(typed.version.minor, word)) if typed.bare else word for word, typed in versions.items()]
-    command = message.command("risks", *words) if words else " ".join(["risks", *message.clusters])
+    command = _risks_command(message, context)
     asks_if_free = message.has(Cue.UNAFFECTED) or message.says("(?:safe|secure) (?:from|against)|free")
-    if message.has(Cue.CVE):
+    if message.has(Cue.CVE) or (message.says("security") and not message.says("safe|ok|okay|fine|good")):
         return Asked(command, "has CVEs", negated=asks_if_free)
     if message.has(Cue.REGRESSION):
         return Asked(command, "has regressions", negated=asks_if_free)
-    return Asked(command, "safe", negated=message.has(Cue.UNSAFE, Cue.RISK, Cue.SKIP))
+    # "Should we upgrade 1.34.1" may mean to it or from it.
+    is_unclear = message.says(f"(?:upgrade|update|bump) {PLACE}")
+    return Asked(command, "safe", negated=message.has(Cue.UNSAFE, Cue.RISK, Cue.SKIP), fact_only=is_unclear)
 
 
 def _best_patch(message: Message, context: LookupContext) -> Asked | None:
@@ -160,7 +181,8 @@ def _upgrade(message: Message, context: LookupContext) -> Asked | None:
         if message.says(f"(?:from|off|leaving|since) {PLACE}"):
             ends.append(minor_name(version.minor + 1))
         elif version.patch and not message.has(Cue.MOVE):
-            return Asked(message.command("risks", *ends), "has regressions")
+            asks_of_harm = message.has(Cue.BREAK, Cue.REMOVED)
+            return Asked(message.command("risks", *ends), "has regressions" if asks_of_harm else "safe")
         else:
             ends.insert(0, _start_for(version, message, context))
     if not ends:

@@ -9,35 +9,37 @@ class Cue(Enum):
     """Words and set phrases, in any of their endings. One may belong to several cues, and the longest one wins."""
 
     # Moving between versions.
-    MOVE = "upgrade, update, move, bump, migrate, switch, roll, go to, go from, get to"
+    MOVE = "upgrade, update, move, bump, migrate, switch, roll, patch to, go to, go from, get to"
     SKIP = """skip, straight, direct, directly, jump, leap, leapfrog, bypass, at once, one go, one step, one shot,
         one hop, one upgrade, single"""
     STEP = """hop, step, stop at, stop on, through, intermediate, one by one, at a time, sequential, how many, path,
         route, order"""
-    DOWNGRADE = "downgrade, rollback, roll back, go back, move back, back to, revert, undo"
-    COMPARE = "vs, versus, compare, comparison, difference, different, diff, delta, better, worse"
-    BREAK = """break, breakage, watch out, look out, action required, blocker, block, incompatible, prepare, gotcha,
-        pitfall, caveat, surprise, stop working, go wrong, need to change, need to do, need to know, need to fix,
-        have to change, should know, should i know, should we know, checklist, impact, urgent"""
+    DOWNGRADE = "downgrade, rollback, roll back, go back, move back, back to, back on, revert, undo"
+    COMPARE = "vs, versus, compare, comparison, difference, different, diff, delta, better, worse, safer"
+    BREAK = """break, breakage, blow up, choke, watch out, look out, action required, blocker, block, incompatible,
+        prepare, gotcha, pitfall, caveat, surprise, stop working, go wrong, need to change, need to do, need to know,
+        need to fix, have to change, should know, should i know, should we know, checklist, impact, urgent"""
     READY = "ready, ready for"
 
     # The calendars.
     NEWEST = """latest, newest, most recent, current, up to date, last patch, last release, last version, final,
-        highest, top version"""
+        highest, freshest, top version, top patch"""
     BEHIND = "behind, outdated, out of date, lag, trail, older, old, newer, newer than, ahead, later than"
     NEXT = "next, upcoming, another, more patches"
-    DATE = "when, date, eta, due, schedule, how old"
-    RELEASED = "out, come out, came out, available, offer, launch, land, publish, exist, yet"
-    SUPPORT = "support, maintain, maintenance, alive, get patches, get security, receive, still get"
+    DATE = "when, date, what day, eta, due, schedule, how old"
+    RELEASED = "out, come out, came out, available, offer, launch, land, publish, exist, yet, cut"
+    SUPPORT = "support, maintain, maintenance, alive, get patches, get security, receive, still get, still patch"
     ENDED = """eol, eos, end of life, end of support, out of support, unsupported, expire, expiry, retire, dead,
-        obsolete, sunset, how long, how much longer, how much time"""
+        obsolete, sunset, how long, how much longer, how much time, too old, stop patching, force upgrade, run out,
+        deadline, life"""
     EXTENDED = "extended, lts, long term, pay"
 
     # A version's faults.
-    SAFE = "safe, secure, production ready, prod ready, reliable, solid, trust, healthy, usable, recommend"
+    SAFE = """safe, secure, production ready, prod ready, reliable, solid, trust, healthy, usable, recommend,
+        painless"""
     FINE = "ok, okay, fine, good, alright, all right, take, install, deploy, worth, keep, pin, stay on"
-    UNSAFE = """unsafe, risky, dangerous, buggy, broken, bad, scary, avoid, wait, hold off, steer clear, stay away,
-        worry, concern, wrong, trouble, red flag, showstopper"""
+    UNSAFE = """unsafe, risky, dangerous, buggy, broken, bad, scary, nasty, avoid, wait, hold off, steer clear,
+        stay away, worry, concern, wrong, trouble, red flag, showstopper"""
     REGRESSION = "regression, bug, issue, problem, known issue"
     CVE = "cve, cves, vulnerable, vulnerability, vuln, exposed, security issue, security problem"
     RISK = "risk"
@@ -49,7 +51,7 @@ class Cue(Enum):
     # What a release holds.
     NEWS = """new, change, highlight, changelog, release note, note, overview, summary, summarise, summarize, tldr,
         tl;dr, add, bring, feature, api, flag, gate"""
-    BUNDLED = "bundle, ship, come with, built, build, compile, dependency, kubeadm, image, plugin, pull, default"
+    BUNDLED = "bundle, bake, ship, come with, built, build, compile, dependency, kubeadm, image, plugin, pull, default"
 
     # How far a feature has got, and what became of an API or a flag.
     STABLE = "ga, stable, graduate, generally available, general availability, production ready, prod ready, promote"
@@ -58,10 +60,10 @@ class Cue(Enum):
     STAGE = "stage, status, state, maturity, kep, feature state"
     ON = "default, on by default, enabled by default, enabled, turned on, switched on, out of the box"
     OFF = "off, off by default, disabled by default, disabled, turned off, opt in, behind a, false, locked"
-    WORKS = """work, use, serve, accept, valid, exist, available, present, still, support, usable, around, apply,
-        export, expose, emit, scrape, alert on, monitor, recognise, recognize"""
+    WORKS = """work, use, rely, handle, understand, serve, accept, valid, exist, available, present, still, support,
+        usable, around, apply, export, expose, emit, scrape, alert on, monitor, recognise, recognize"""
     DEPRECATED = "deprecated, going away, goes away, obsolete"
-    REMOVED = "removed, gone, dropped, dead, go away, went away, stop working"
+    REMOVED = "removed, gone, dropped, killed, dead, go away, went away, stop working"
     REPLACEMENT = "replace, instead, successor, alternative, migrate, what happened"
 
     # Programs whose versions may differ.
@@ -80,6 +82,7 @@ class Cue(Enum):
     REFUSED = """unsupported, incompatible, unavailable, missing from, absent, forbidden, disallowed, invalid, reject,
         refuse, fail, bad idea"""
     NO_LONGER = "no longer"
+    CEASE = "stop, lose, lost, cease, quit"
 
 
 PROGRAMS = {
@@ -105,14 +108,15 @@ NO_CUES = frozenset({"deployment", "deployments"})
 # Words that give a question no topic, besides those that search ignores.
 PLAIN_WORDS = frozenset(
     """
-    actually after against already amazon anybody around aware aws azure before between big biggest both cheers come
-    day days doing done during else end ends enough exactly expect far find first give go goes going google got guys
-    happen heard hi idea important interesting k8s key know known kube kubernetes lately last leave left let line list
-    long longer look main major many max maximum minor minors more most much notable number off okay once only open
-    other over past patch patches people period plan planning prod production quick reach reason recently
-    release releases remain report right run running see seen serious show since soon staging standard stay stop stuff
-    sure talk tell thing things think till time today tomorrow tonight top two three four five until up upstream
-    version versions way week weekend went whens window within without wondering year
+    actually after against already anybody around aware aws azure backwards before between big biggest both cheers
+    cleanly come completely correctly currently day days definitely doing done during else end ends enough exactly
+    expect far finally find first five four fully give go goes going got guys happen heard hi honestly idea important
+    interesting k8s key know known kube kubernetes last lately leave left let line list long longer look main major many
+    max maximum minor minors moment more most much normally notable number off officially okay once only open other over
+    past patch patches people period plan planning prod production properly quick reach reason recently release releases
+    remain report right roughly run running see seen serious show since soon staging standard stay stop stuff sure talk
+    technically tell thing things think three till time today tomorrow tonight top two under until up upstream version
+    versions way week weekend went whens window within without wondering year
     """.split()  # noqa: SIM905
 )
 PLAIN_STEMS = frozenset(map(stem, PLAIN_WORDS))

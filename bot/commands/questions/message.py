@@ -24,6 +24,7 @@ from bot.model.projects import PROVIDERS
 from bot.model.version import TypedVersion, looks_like_version, parse_version
 from bot.render.reply import Claim
 from bot.search.index import SearchIndex
+from bot.search.off_topic import is_everyday
 from bot.search.terms import stem
 
 PLACE = "@"  # Stands among the words where a version or a cluster was named.
@@ -37,7 +38,8 @@ _APOSTROPHE = re.compile(r"(?:(?<=n)['’]t|['’](?:s|re|ve|ll|d|m))\b")
 _NUMBERED = re.compile(r"\b(?:(?:pr|pull request) #?(?=\d)|(cve) (\d{4})[ -](?=\d))", re.I)
 _PREFIXED_VERSION = re.compile(rf"(k8s|kubernetes|{'|'.join(PROVIDERS)})-?(v?1\.\d.*)", re.I)
 _PUNCTUATION = "()[],.;:!?'‘’`"
-_PROVIDER_OF = {name.lower(): name.lower() for name in PROVIDERS} | {"aws": "eks", "gcp": "gke", "azure": "aks"}
+_CLOUDS = {"aws": "eks", "amazon": "eks", "gcp": "gke", "google": "gke", "azure": "aks"}
+_PROVIDER_OF = {name.lower(): name.lower() for name in PROVIDERS} | _CLOUDS
 _PR_DIGITS = 6  # A shorter number may be a port.
 _VERBS = frozenset(
     {"is", "are", "am", "was", "were", "do", "does", "did", "has", "have", "can", "could", "will", "would", "should"}
@@ -46,6 +48,7 @@ _VERBS = frozenset(
 _PRONOUNS = frozenset({"i", "we", "it", "that", "this", "there", "they"})
 _OPEN_WORDS = frozenset({"what", "whats", "which", "when", "whens", "why", "how", "who", "where"})
 _APPROVALS = frozenset({"ok", "okay", "fine", "safe", "possible", "allowed", "supported", "compatible"})
+_YEAR = re.compile(r"20\d\d")
 _CONDITIONS = frozenset({"if", "because", "without"})
 _KNOWN_WORDS = sorted(CUE_WORDS | PLAIN_WORDS | _VERBS | _OPEN_WORDS)
 _KNOWN_STEMS = frozenset(map(stem, _KNOWN_WORDS))
@@ -74,6 +77,7 @@ class Message:
     subjects: list[str] = field(default_factory=list)  # `#123` or `CVE-2025-1234`.
     provider: str = ""
     cues: dict[Cue, list[int]] = field(default_factory=dict)  # The positions of each cue's words.
+    stray: set[int] = field(default_factory=set)  # The positions of words that a second reading passes over.
     last_clause: int = 0  # The position at which it begins.
 
     @property
@@ -99,7 +103,7 @@ class Message:
 
     @property
     def ends(self) -> list[str]:
-        """An upgrade's start and target. A cluster is the start; else "from" and "to" decide, or else their order."""
+        """An upgrade's start and target. A cluster is the start; else "from" and "to" decide, or else their age."""
         versions, clusters = list(self.versions), self.clusters
         if clusters:
             return [clusters[0], *(versions[-1:] or clusters[1:2])]
@@ -107,6 +111,8 @@ class Message:
             versions.sort(key=lambda word: self.versions[word].version)
             return [versions[0], versions[-1]]
         before = [self.words[at - 1] if at else "" for at in self.places]
+        if {"from", "to"}.isdisjoint(before) and not self.has(Cue.DOWNGRADE):
+            return sorted(versions, key=lambda word: self.versions[word].version)
         is_reversed = len(before) == 2 and (before[1] == "from" or (before[0] == "to" and before[1] != "to"))
         return versions[::-1] if is_reversed else versions
 
@@ -119,7 +125,7 @@ class Message:
 
     def topic(self, understood: Collection[Cue]) -> dict[int, str]:
         """The words, by position, that are neither plain nor among those cues."""
-        taken = {at for cue in understood for at in self.cues.get(cue, ())} | self.places.keys()
+        taken = {at for cue in understood for at in self.cues.get(cue, ())} | self.places.keys() | self.stray
         return {at: word for at, word in enumerate(self.words) if at not in taken and not self._is_plain(word)}
 
     def asked_topic(self, understood: Collection[Cue]) -> dict[int, str]:
@@ -133,6 +139,15 @@ class Message:
         if not (self.is_question and has_cue and refers_back) or self.has(*OF_TROUBLE):
             return topic
         return {at: word for at, word in topic.items() if at >= self.last_clause or not word.isalpha()}
+
+    def everyday_words(self) -> dict[int, str]:
+        """Words with no cue that name nothing in Kubernetes, as "boss" does, and that are not what is asked about."""
+        objects = {at + 1 for at in self.cues.get(Cue.WORKS, ())}  # As in "does 1.33 support arm".
+        return {
+            at: word
+            for at, word in self.topic(list(Cue)).items()
+            if _YEAR.fullmatch(word) or (is_everyday(word, self.index) and at not in objects)
+        }
 
     def _is_plain(self, word: str) -> bool:
         return (
@@ -173,10 +188,13 @@ class Message:
             return False
         if words[0] in _VERBS and words[1:2] != ["you"]:
             return True
+        if 0 in self.cues.get(Cue.NEWEST, ()) or words == [PLACE, "latest"]:
+            return False  # "Newest 1.34?" asks for a patch.
         is_open = not _OPEN_WORDS.isdisjoint([*words[:_OPENING], words[-1]]) or words[-1] == "date"
         if is_open or self.says(r"(?:which|what) \w+|how (?:many|much|long|far)"):
             return False
         is_inverted = any(verb in _VERBS and after in _PRONOUNS for verb, after in pairwise(words))
+        is_inverted = is_inverted or (self.last_clause > 0 and not _VERBS.isdisjoint(words[self.last_clause :][:1]))
         is_bare = not self.provider and all(word == PLACE or self._is_plain(word) for word in words)
         is_asked = ("?" in self.text and not is_bare) or "if" in words or "whether" in words
         is_terse = self.says(f"{PLACE} (?:still )?(?:affected|vulnerable)")

@@ -144,7 +144,7 @@ def _sections(report: UpgradeReport, depth: Depth, scan: Judgement | None) -> li
 
 
 def _screen(report: UpgradeReport, now: datetime, scan: Judgement | None, controls: Controls) -> list[Block]:
-    """A scan's verdict, and then the ranked items, take whatever room the fixed parts leave."""
+    """A scan's verdict, or else the worst item, is the first line. Others take the room that the fixed parts leave."""
     command, brief = report_command(report), bool(scan and scan.breaks)
     every = [section for section in _sections(report, Depth.SCREEN, scan) if section.name != "route"]
     head: list[Block] = [Heading(f"{_title(report)}: {scan.verdict}" if scan else _title(report))]
@@ -158,9 +158,9 @@ def _screen(report: UpgradeReport, now: datetime, scan: Judgement | None, contro
         *sections.not_checked(report.gaps, Depth.SCREEN, 0 if brief else _GAP_WORDS),
         controls,
     ]
-    title = Text(bold("In the notes, worst first" if scan else "Worst first"))
+    title = [Text(bold("In the notes, worst first"))] if scan else []
     route = list(route_on_screen(report, command, brief=brief))
-    room = _WORDS - word_count([*head, title, *route, *tail])
+    room = _WORDS - word_count([*head, *title, *route, *tail])
     if scan:
         here = _cluster_on_screen(scan, report.start.word, now, room)
         head, room = head + here, room - word_count(here)
@@ -170,8 +170,10 @@ def _screen(report: UpgradeReport, now: datetime, scan: Judgement | None, contro
     # The route gives only the link of a bug that is listed above it, which leaves room for more.
     listed = [bug for item, _ in fit(room) if (bug := _bug_of(item.about))]
     short_route = list(route_on_screen(report, command, listed, brief))
-    shown = fit(room + word_count(route) - word_count(short_route))
-    worst: list[Block] = [title, Bullets([line for _, line in shown])] if shown else []
+    shown = [line for _, line in fit(room + word_count(route) - word_count(short_route))]
+    if shown and not scan:
+        head = [Text([bold(f"{_title(report)}:"), " ", shown.pop(0)])]
+    worst: list[Block] = [*title, Bullets(shown)] if shown else []
     return [*head, *worst, *short_route, *tail]
 
 

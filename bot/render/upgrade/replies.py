@@ -9,6 +9,7 @@ from bot.render.reply import Replies, Reply
 from bot.render.sections import Depth
 from bot.render.upgrade.priority import priority_lines
 from bot.reports.cluster import Judgement
+from bot.reports.priority import Issue, ranked
 from bot.reports.upgrade import UpgradeReport
 from bot.text import counted, listed
 
@@ -27,9 +28,12 @@ def _worth(report: UpgradeReport) -> Reply | None:
     gains = [counted(len(report.gained), "serious fix", "serious fixes")] if report.gained else []
     gains += [f"the fix for {counted(len(cves), 'CVE')}"] if cves else []
     first = cve_line(cves[0].cve) if cves else fix_line(Bug(report.gained[0]), Depth.SCREEN.value)
-    return Reply(
-        True, [bold(f"{report.target} brings {listed(gains)}"), f" that {report.start} lacks, such as: ", first]
-    )
+    line = [bold(f"{report.target} brings {listed(gains)}"), f" that {report.start} lacks, such as: ", first]
+    # This takes the place of the report's first line, whose item must not be lost unless it is a gain too.
+    warnings = [
+        each for each in ranked(report)[:1] if not (isinstance(each.about, Issue) and each.about.kind == "gained")
+    ]
+    return Reply(True, [line, "\n", priority_lines(report, 1)] if warnings else line)
 
 
 def _readiness(report: UpgradeReport, scan: Judgement | None) -> Replies:

@@ -147,11 +147,12 @@ def _main_reasons(report: UpgradeReport, hop: Hop) -> list[Bug]:
 
 
 def _short_reasons(report: UpgradeReport, hop: Hop, listed: Sequence[Bug]) -> Line:
-    """A bug that the cluster will not meet gets only its link, as does one that is listed above."""
+    """A bug that the cluster will not meet gets only a few words, and one that is listed above only its link."""
     lines: list[Line] = []
     for bug in _main_reasons(report, hop):
         if not _may_be_unsafe(report, hop):
-            lines.append([" Why: ", fix_link(bug), "."])
+            harm = bug.change.analysis.fix.harm if bug.change.analysis.fix else "a security flaw"
+            lines.append([" It fixes ", link(harm, fix_link(bug).target), "."])
         elif any(other.change is bug.change for other in listed):
             lines.append([f"\n    {bug.fixed}: ", fix_link(bug), ", above"])
         else:
