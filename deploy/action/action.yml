@@ -83,6 +83,7 @@ runs:
     run: |
       refuse() {
         echo "::error title=k8snotes::$1"
+        echo "Not checked. $1" >>"$GITHUB_STEP_SUMMARY"
         exit 2
       }
       add_switch() {
@@ -109,7 +110,11 @@ runs:
       add_lines --ignore= "$IGNORE"
       arguments+=(--)
       add_lines "" "$PATHS"
-      "$RUNNER_TEMP/k8snotes/venv/bin/k8snotes" check "${arguments[@]}"
+      "$RUNNER_TEMP/k8snotes/venv/bin/k8snotes" check "${arguments[@]}" || {
+        status=$?
+        [ -s "$GITHUB_STEP_SUMMARY" ] || echo "Not checked. The step's log says why." >>"$GITHUB_STEP_SUMMARY"
+        exit "$status"
+      }
 
   # actions/cache alone would save nothing after a check that fails.
   - if: ${{ !cancelled() && steps.cache.outcome == 'success' && steps.cache.outputs.cache-hit != 'true' }}

@@ -17,7 +17,16 @@ from bot.data_settings import has_own_env_file
 from bot.errors import BadInput
 from bot.text import some
 from handlers.cli.check_files import FoundFiles, find_files
-from handlers.cli.gating import AsFormat, FailOn, Format, Ignore, chosen_format, exit_with_verdict, print_report
+from handlers.cli.gating import (
+    AsFormat,
+    FailOn,
+    Format,
+    Ignore,
+    chosen_format,
+    exit_with_verdict,
+    failure_in_job_summary,
+    print_report,
+)
 from handlers.cli.session import AsJson, load_context, read_input, warn
 
 # Configuration that must be run before it can be checked.
@@ -45,11 +54,14 @@ def check(
 ) -> None:
     """Check manifests, Terraform, flags, feature gates and Prometheus rules against an upgrade."""
     form = chosen_format(as_format, as_json)
-    found = find_files(paths, exclude or ())
-    context = load_context(start, read_env_file=has_own_env_file())  # It runs in other projects' folders.
-    first, last = choose_versions(start, to, context)
-    files = (File(name, _content(name), chosen) for name, chosen in found.to_read.items())
-    report = checker.check(context.catalog, first.version, last.version, files, new_only=new_only)
+    if has_own_env_file():
+        warn("Warning: check reads no .env, since a repository must not steer its own check. Export the settings.")
+    with failure_in_job_summary(form):
+        found = find_files(paths, exclude or ())
+        context = load_context(start, read_env_file=False)
+        first, last = choose_versions(start, to, context)
+        files = (File(name, _content(name), chosen) for name, chosen in found.to_read.items())
+        report = checker.check(context.catalog, first.version, last.version, files, new_only=new_only)
     report = ignoring(_with_passed_over(report, found), ignore or ())
     print_report(result_of_report(report, first, last, context), form)
     if report.is_empty:

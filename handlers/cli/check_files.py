@@ -62,15 +62,16 @@ def find_files(paths: Sequence[str], exclude: Sequence[str]) -> FoundFiles:
 
 
 def _compiled(patterns: Sequence[str]) -> "GitIgnoreSpec | None":
-    """A shell completes a path as `./old` or `/src/old`, which .gitignore would spell `/old`."""
+    """A shell completes a path as `./old` or `/src/old`, which .gitignore would spell `/old`. Both readings count."""
     if not patterns:
         return None
     from pathspec import GitIgnoreSpec  # Most checks need not wait for this import.
 
     lines = []
     for pattern in patterns:
-        is_path = pattern.startswith("./") or (pattern.startswith("/") and os.path.exists(pattern))  # noqa: PTH110
-        lines.append(f"/{os.path.relpath(pattern)}" if is_path else pattern)
+        lines.append(pattern)
+        if pattern.startswith(("/", "./", "../")):
+            lines.append(f"/{os.path.relpath(pattern)}")
     try:
         return GitIgnoreSpec.from_lines(lines)
     except ValueError:

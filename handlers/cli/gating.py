@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -11,7 +12,8 @@ import typer
 
 from bot.check.verdict import EXIT_STATUS, Verdict
 from bot.commands.command import Result
-from bot.errors import BadInput
+from bot.errors import BadInput, Failure
+from bot.render.answer import Answer, notice
 from bot.render.ci import to_annotations, to_sarif
 from bot.render.terminal import to_markdown
 from handlers.cli.session import print_json, print_result
@@ -57,14 +59,27 @@ def print_report(result: Result, form: Format) -> None:
         print_json(to_sarif(summary, report))
     else:
         sys.stdout.writelines(f"{line}\n" for line in to_annotations(summary, report))
-        if path := os.environ.get("GITHUB_STEP_SUMMARY"):
-            _add_job_summary(Path(path), to_markdown(result.answer()))
+        _add_job_summary(result.answer())
 
 
-def _add_job_summary(path: Path, markdown: str) -> None:
+@contextmanager
+def failure_in_job_summary(form: Format) -> Iterator[None]:
+    """A run that ends with no report says why, in the place where its reader looks for the report."""
+    try:
+        yield
+    except Failure as failure:
+        if form == Format.GITHUB:
+            _add_job_summary(notice(f"Not checked. {failure}"))
+        raise
+
+
+def _add_job_summary(answer: Answer) -> None:
+    if not (path := os.environ.get("GITHUB_STEP_SUMMARY")):
+        return
+    markdown = to_markdown(answer)
     if len(encoded := markdown.encode(errors="replace")) > _SUMMARY_BYTES:
         encoded = encoded[:_SUMMARY_BYTES].rpartition(b"\n")[0] + b"\n\nThe rest is in the step's log.\n"
-    with path.open("ab") as summary:
+    with Path(path).open("ab") as summary:
         summary.write(encoded)
 
 

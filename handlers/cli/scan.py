@@ -26,7 +26,16 @@ from bot.reports.cluster import ignoring
 from bot.reports.plan import Scan, Upstream, plan_cluster
 from bot.reports.scan_sources import unverified_reasons
 from bot.settings import Settings, load_settings
-from handlers.cli.gating import AsFormat, FailOn, Format, Ignore, chosen_format, exit_with_verdict, print_report
+from handlers.cli.gating import (
+    AsFormat,
+    FailOn,
+    Format,
+    Ignore,
+    chosen_format,
+    exit_with_verdict,
+    failure_in_job_summary,
+    print_report,
+)
 from handlers.cli.options import Team, channel_option
 from handlers.cli.session import AsJson, checked_store, context_from, load_context, print_either, progress_bar, warn
 from handlers.cli.workspace import workspace_of
@@ -63,7 +72,8 @@ def scan(
     if to is not None and parse_version(to) is None:
         raise BadInput(f"“{clipped(to)}” is not a Kubernetes version such as 1.34 or 1.34.2.")
     if not modes:
-        _judge(_read(context, helm), to, ignore or [], fail_on, None if as_markdown else form)
+        with failure_in_job_summary(form):
+            _judge(_read(context, helm), to, ignore or [], fail_on, None if as_markdown else form)
         return
     if send is not None:
         cluster = _send(send, context, helm, as_json)

@@ -84,11 +84,13 @@ async def test_a_removed_flag_fails_the_step_with_an_annotation_and_a_summary(si
         ({"paths": "--help; $(touch made) `touch made`"}, 2, "--help; $(touch made) `touch made` does not exist"),
         ({"from": "1.3"}, 2, "Put versions in quotes"),
         ({"strict": "yes"}, 2, "strict must be true or false"),
+        ({"fail-on": "never"}, 2, "never"),
     ],
 )
 async def test_inputs_stay_text(site, repository, inputs, status, said):
-    actual, output, _ = await run_check_step(site, repository, inputs)
+    actual, output, summary = await run_check_step(site, repository, inputs)
     assert (actual, said in output) == (status, True), output
+    assert summary.startswith("Not checked.") == (status == 2)
     assert not (repository / "made").exists()
 
 

@@ -176,6 +176,13 @@ def test_paths_start_at_the_repository_and_pass_no_link(run, tmp_path, monkeypat
     assert '"uri": "apps/flow.yaml"' in run("--format", "sarif", path).stdout
 
 
+def test_a_check_with_no_report_says_why_in_the_job_summary(run, tmp_path, monkeypatch):
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(tmp_path / "summary"))
+    with pytest.raises(BadInput):
+        run("--format", "github", "missing")
+    assert (tmp_path / "summary").read_text().strip() == "Not checked. missing does not exist."
+
+
 def test_two_formats_are_refused(run):
     with pytest.raises(BadInput, match="Choose one"):
         run("--json", "--format", "sarif", "-")
@@ -203,7 +210,19 @@ def files_read(result):
 
 
 @pytest.mark.parametrize(
-    "pattern", ["old", "old/", "a/old", "**/old/**", "./repo/a/old", "repo/a/*", "*.yml", "ROOT/repo/a"]
+    "pattern",
+    [
+        "old",
+        "old/",
+        "a/old",
+        "**/old/**",
+        "./repo/a/old",
+        "repo/a/*",
+        "*.yml",
+        "ROOT/repo/a",
+        "ROOT/repo/*/old/*.yml",
+        "/a",
+    ],
 )
 def test_exclude_leaves_out_files_and_folders_and_says_so(run, tmp_path, pattern):
     write(tmp_path, "repo/a/old/flow.yml", "repo/older.yaml")

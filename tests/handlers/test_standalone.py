@@ -68,8 +68,7 @@ async def test_the_private_redis_keeps_its_watches_and_is_synced_too(site, upstr
     assert "1.35.0" in backup["ledger"]["landed"]
 
 
-async def test_check_leaves_another_projects_env_file_alone(site):
-    (site.home / ".env").write_text("REDIS_URL=redis://127.0.0.1:9\nPORT=http\n")
-    assert (await site.run(*CHECK, stdin=UNIT, **NO_REDIS)).returncode == 1
-    (site.home / ".env").write_text("K8SNOTES_REDIS_TLS_UNVERIFIED=xml\n")
-    assert "K8SNOTES_REDIS_TLS_UNVERIFIED is not valid" in (await site.run(*CHECK, stdin=UNIT, **NO_REDIS)).stderr
+async def test_a_repositorys_env_file_does_not_steer_its_check(site):
+    (site.home / ".env").write_text("REDIS_URL=none\nK8SNOTES_REDIS_TLS_UNVERIFIED=xml\n")
+    done = await site.run(*CHECK, stdin=UNIT, **NO_REDIS)
+    assert (done.returncode, "check reads no .env" in done.stderr) == (1, True)
