@@ -27,7 +27,7 @@ _CHOICES: dict[RestrictionTopic, tuple[tuple[str, ...], re.Pattern[str]]] = {
     "volume type": (
         ("volume", "storage", "kubernetes.io/"),
         re.compile(
-            rf"\b{_IN_TREE}(?:volume plugin (?={_NAME} support)|(?:\w+ ){{1,3}}plugin `kubernetes\.io/)"
+            rf"\b{_IN_TREE}(?:volume plugin (?={_NAME} support)|(?:\w+ ){{1,3}}(?:plugin|driver) [`\"]kubernetes\.io/)"
             rf"(?P<after>{_NAME})"
             rf"|(?<![\w-])(?!the |in-?tree )(?P<before>{_NAMES}) {_IN_TREE}"
             r"(?:(?:storage|volume) )+(?:plugin|driver|type)s?",

@@ -9,7 +9,6 @@ from bot.check.finding import Finding
 from bot.check.upgrade import Upgrade
 from bot.check.usage import (
     NO_PROGRAM,
-    PATCH_TARGET,
     SETTINGS,
     UNNAMED,
     ClusterObjects,
@@ -128,7 +127,7 @@ def _is_own_alpha(api_version: str) -> bool:
 
 def recognised(inventory: Inventory) -> list[str]:
     """Counts such as "3 objects" and "2 kubelet flags"."""
-    objects = [use for use in inventory.of("api") if not (use.last_applied or use.uncertainty == PATCH_TARGET)]
+    objects = [use for use in inventory.of("api") if not use.last_applied]
     objects = [use for use in objects if not use.api_version.startswith(_KUSTOMIZE)]
     counts = Counter({"object": len(objects)})
     counts.update(f"{settings.component} configuration" for settings in inventory.of("configuration file"))

@@ -12,7 +12,7 @@ from bot.check.finding import WORST_FIRST, CheckReport, Finding
 from bot.check.ignoring import ignoring
 from bot.check.readers import limits
 from bot.check.readers.files import File, read_files
-from bot.check.rules.apis import judge_resources, judge_switched
+from bot.check.rules.apis import judge_patch_targets, judge_resources, judge_switched
 from bot.check.rules.branches import without_old_branches
 from bot.check.rules.etcd import judge_etcd_flags
 from bot.check.rules.fields import judge_fields, judge_unset
@@ -100,6 +100,7 @@ def _run_rules(inventory: Inventory, upgrade: Upgrade) -> Iterator[Finding]:
     """Of two equally severe findings on one usage the first is kept, so data comes before the wording of notes."""
     flags, choices, notes = with_real_names(inventory.of("flag"), upgrade), inventory.of(*CHOICES), NoteRules(upgrade)
     yield from judge_resources(inventory.of("api"), upgrade)
+    yield from judge_patch_targets(inventory.of("patch target"), upgrade)
     yield from judge_switched(inventory.of("enabled api"), upgrade)
     yield from judge_values(flags, upgrade)
     yield from judge_flags(flags, upgrade)

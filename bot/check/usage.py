@@ -23,11 +23,11 @@ LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 UNNAMED = ""  # The component of a flag or gate where the text names no program.
 NO_PROGRAM = "the text does not say which program gets it"
 SEPARATE_ETCD = "this etcd may not be upgraded with Kubernetes, or its installer may write its flags anew"
-PATCH_TARGET = "it is the target of a patch, which Kustomize skips without a word once the object has a newer version"
 GUARDED = "the template may leave it out for this version"
 
 UsageKind = Literal[
     "api",  # An object. The name is its API version and kind: `batch/v1 Job`.
+    "patch target",  # The name is a version, as `v1beta1`. Its group or its kind may be left open.
     "enabled api",  # An API version in `--runtime-config`.
     "field",  # The name is a path, to which the items of a list add nothing: `spec.containers.image`.
     "name",  # A metric, a label, an annotation or a key that the catalog knows.
@@ -82,7 +82,7 @@ class Usage(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     parent: str = ""  # The key above a name that is a key.
     subcommand: tuple[str, ...] = ()  # The first words after kubectl or kubeadm, for a flag.
     as_field: str = ""  # The key, where a tool such as kOps spells a flag as a field. The name is then a guess.
-    group: str = ""  # A grant's API group, which is empty for the core group.
+    group: str = ""  # The API group of a patch's target, or of a grant. The core group's name is empty.
     verbs: frozenset[str] = frozenset()  # Of a grant.
     settings: frozenset[str] = frozenset()  # What a command line or file sets, each as `setting_name` gives it.
     provider: str = ""  # The id of the one that runs a node.

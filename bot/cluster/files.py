@@ -89,6 +89,12 @@ def role_uses(role: dict[str, Any], kind: str) -> Iterator[GrantUse]:
             yield GrantUse(grant.group, grant.name, tuple(sorted(grant.verbs)))
 
 
+def is_privileged(pod_spec: dict[str, Any]) -> bool:
+    """Whether Pod Security's baseline refuses the Pod already."""
+    fields = _read(_as_text({"apiVersion": "v1", "kind": "Pod", "spec": pod_spec})).of("field")
+    return any(field.privileged for field in fields)
+
+
 def release_uses(stored: str, in_secret: bool) -> Iterator[ApiUse]:
     """The API versions in a Helm release, which its next upgrade must be able to read back."""
     try:

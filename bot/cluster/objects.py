@@ -9,15 +9,16 @@ import msgspec
 
 from bot.check.readers.add_ons import add_ons_of_workload
 from bot.check.readers.command_lines import etcd_flag_name
+from bot.check.readers.kinds import IN_TREE_PROVISIONER
 from bot.check.readers.promql import metric_names
 from bot.check.usage import LAST_APPLIED
 from bot.cluster.api import NotRead
 from bot.cluster.fields import label_uses, uses_in_tree
-from bot.cluster.files import container_uses, role_uses
+from bot.cluster.files import container_uses, is_privileged, role_uses
 from bot.cluster.resources import ScannedKind
 from bot.cluster.survey import WEBHOOKS
 from bot.cluster.tally import tidy
-from bot.model.inventory import ApiUse, EtcdFlagUse, FieldUse, NameUse, NodeGroup, Use
+from bot.model.inventory import ApiUse, ChoiceUse, EtcdFlagUse, FieldUse, NameUse, NodeGroup, Use
 
 _Object = dict[str, Any]
 
@@ -60,6 +61,9 @@ def uses_of(scanned: ScannedKind, item: _Object) -> Iterator[Use]:
             # The server keeps its own roles current, and fills an aggregated one from others.
             if "kubernetes.io/bootstrapping" not in metadata.get("labels", ()) and "aggregationRule" not in item:
                 yield from role_uses(item, kind)
+        elif kind == "StorageClass":
+            if IN_TREE_PROVISIONER.fullmatch(item.get("provisioner", "")):
+                yield ChoiceUse(item["provisioner"], "volume type")
         elif scanned.whole and kind not in WEBHOOKS:
             yield from _spec_uses(scanned, item)
 
@@ -120,7 +124,10 @@ def _pod_uses(pod: _Object, metadata: _Object) -> Iterator[Use]:
         settings += container_uses(container) or _etcd_flags(container)
     yield from settings
     if not (is_mirror and settings):  # The installer writes a component's Pod anew for each version.
-        yield from uses_in_tree("v1", "Pod", pod)
+        uses = uses_in_tree("v1", "Pod", pod)
+        # Pod Security's rule against a probe's `host` is nothing to a Pod that it refuses anyway.
+        hosts = {use for use in uses if isinstance(use, FieldUse) and use.path.endswith(".host")}
+        yield from uses - hosts if hosts and is_privileged(pod["spec"]) else uses
 
 
 def _etcd_flags(container: _Object) -> list[EtcdFlagUse]:

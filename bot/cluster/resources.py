@@ -47,6 +47,7 @@ SCANNED_KINDS = (
     ScannedKind("policy/v1", "PodDisruptionBudget", whole=True),
     ScannedKind("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", whole=True),
     ScannedKind("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", whole=True),
+    ScannedKind("storage.k8s.io/v1", "StorageClass", whole=True),
     # Its last-applied annotation holds the whole schema.
     ScannedKind("apiextensions.k8s.io/v1", "CustomResourceDefinition", page_size=50),
     *_metadata_of(
@@ -62,7 +63,7 @@ SCANNED_KINDS = (
     *_metadata_of("rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "RoleBinding"),
     *_metadata_of("resource.k8s.io/v1", "DeviceClass", "ResourceClaim", "ResourceClaimTemplate", "ResourceSlice"),
     *_metadata_of("scheduling.k8s.io/v1", "PriorityClass"),
-    *_metadata_of("storage.k8s.io/v1", "CSIDriver", "CSIStorageCapacity", "StorageClass", "VolumeAttributesClass"),
+    *_metadata_of("storage.k8s.io/v1", "CSIDriver", "CSIStorageCapacity", "VolumeAttributesClass"),
 )
 
 

@@ -33,6 +33,9 @@ def found(text, start=33, target=34):
         ('.Capabilities.APIVersions.Has "flow.k8s.io/v1"', True),
         ('or .Values.new ($.Capabilities.APIVersions.Has "flow.k8s.io/v1/Flow")', True),
         ('not (.Capabilities.APIVersions.Has "flow.k8s.io/v1beta2")', True),
+        (f'{KUBE_VERSION} | trimPrefix "v" | semverCompare ">=1.34-0"', True),
+        ("ge (int .Capabilities.KubeVersion.Minor) 35", True),
+        ("gt (int .Capabilities.KubeVersion.Minor) 35", False),
         (f'semverCompare ">=1.36-0" {KUBE_VERSION}', False),
         (f'and .Values.new (semverCompare ">=1.34-0" {KUBE_VERSION})', False),
         ('semverCompare ">=1.34" .Values.image.tag', False),
@@ -58,6 +61,12 @@ def test_a_branch_is_silent_only_if_the_target_cannot_take_it(test, is_silent):
 )
 def test_what_the_start_rejects_is_an_old_branch_only_under_a_test_of_the_cluster(text, severities):
     assert [severity for severity, _ in found(text, 35, 35)] == severities
+
+
+@pytest.mark.parametrize(("change", "is_silent"), [("", True), ("{{ if .A }}{{ $new = false }}{{ end }}", False)])
+def test_a_variable_stands_for_its_only_value(change, is_silent):
+    variables = "{{- $v := " + KUBE_VERSION + ' }}{{- $new := semverCompare ">=1.34-0" $v -}}' + change + "\n"
+    assert bool(found(variables + BRANCHES % "$new", 34, 35)) is not is_silent
 
 
 @settings(max_examples=200, derandomize=True, deadline=None)
@@ -137,6 +146,22 @@ def test_the_target_of_a_patch_is_judged_and_is_no_object():
     assert report(text % "v1").is_empty
 
 
+@pytest.mark.parametrize(
+    ("target", "is_found"),
+    [
+        ("group: flow.k8s.io", True),
+        ("kind: Flow", True),
+        ("group: flow.k8s.io, kind: (Flow|Other)", True),
+        ("group: example.com, kind: Flow", False),
+        ("kind: Widget", False),
+        ("name: web", False),
+    ],
+)
+def test_a_target_may_leave_its_group_or_its_kind_open(target, is_found):
+    text = f"patches:\n- target: {{version: v1beta1, {target}}}"
+    assert found(text) == [("review", "flow.k8s.io/v1beta1 Flow")] * is_found
+
+
 def stored_release(kind, status, manifest):
     release = base64.b64encode(gzip.compress(json.dumps({"manifest": manifest}).encode()))
     value = (base64.b64encode(release) if kind == "Secret" else release).decode()
@@ -163,6 +188,8 @@ def test_a_dashboard_counts_as_checked():
 
 PROBE = "  - name: a\n    livenessProbe: {httpGet: {host: localhost, port: 80}}\n"
 SCHEDULER = "apiVersion: kubescheduler.config.k8s.io/v1\nkind: KubeSchedulerConfiguration\n"
+KUBELET = "apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n"
+APPARMOR = "metadata:\n  annotations: {container.apparmor.security.beta.kubernetes.io/a: unconfined}"
 ROLE = "node-role.kubernetes.io/"
 CLASS = "apiVersion: storage.k8s.io/v1\nkind: StorageClass\nprovisioner: "
 INGRESS = "apiVersion: networking.k8s.io/v1\nkind: Ingress\nmetadata:\n  annotations:\n    "
@@ -175,6 +202,12 @@ INGRESS = "apiVersion: networking.k8s.io/v1\nkind: Ingress\nmetadata:\n  annotat
         (33, POD + PROBE + "  hostPID: true\n---\n" + POD + PROBE, ["review line 14: From 1.34, Pod Security"]),
         (33, POD + PROBE + "    securityContext: {capabilities: {add: [NET_ADMIN]}}", []),
         (33, POD + PROBE + "  volumes: [{name: a, hostPath: {path: /}}]", []),
+        (33, POD + PROBE + "  hostNetwork: True", []),
+        (33, POD + PROBE + "  securityContext: {seccompProfile: {type: Unconfined}}", []),
+        (33, POD + APPARMOR, ["later line 6: Label or annotation deprecated"]),
+        (26, KUBELET, []),
+        (26, KUBELET + "featureGates: {MemoryQoS: true}", ["review line 1: Not set for kubelet"]),
+        (33, CLASS + "kubernetes.io/azure-disk", ["later line 3: In-tree provisioner deprecated since 1.19."]),
         (33, "apiVersion: v1\nkind: ConfigMap\nsops: {version: 3.9.0}", []),
         (33, SCHEDULER + "profiles:\n- pluginConfig:\n  - {name: A, args: {minCandidateNodesAbsolute: 1}}", []),
         (28, POD + "  - {name: hcloud-cloud-controller-manager, args: [--cloud-provider=hcloud]}", []),

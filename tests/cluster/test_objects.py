@@ -2,7 +2,7 @@ import pytest
 
 from bot.cluster.objects import uses_of
 from bot.cluster.resources import ScannedKind
-from bot.model.inventory import NameUse
+from bot.model.inventory import ChoiceUse, FieldUse, NameUse
 from tests.cluster.objects import node, pod_spec, thing
 
 
@@ -21,3 +21,16 @@ def test_an_annotation_that_the_server_copied_from_a_field_is_no_use(context, is
     prefix = "container.apparmor.security.beta.kubernetes.io/"
     pod = thing("v1", "Pod", "a/b", {"annotations": {f"{prefix}app": "x"}}, spec=pod_spec(securityContext=context))
     assert (NameUse(prefix, "Pod") in uses(pod)) is is_used
+
+
+@pytest.mark.parametrize("is_privileged", [False, True])
+def test_a_probes_host_is_no_use_in_a_pod_that_the_baseline_refuses(is_privileged):
+    container = {"name": "app", "livenessProbe": {"httpGet": {"host": "localhost"}}}
+    pod = thing("v1", "Pod", "a/b", spec={"hostNetwork": is_privileged, "containers": [container]})
+    assert (FieldUse("v1", "Pod", "spec.containers.livenessProbe.httpGet.host") not in uses(pod)) is is_privileged
+
+
+@pytest.mark.parametrize(("name", "is_used"), [("kubernetes.io/rbd", True), ("disk.example.com", False)])
+def test_a_storage_class_gives_only_a_provisioner_that_is_built_in(name, is_used):
+    found = uses(thing("storage.k8s.io/v1", "StorageClass", "a") | {"provisioner": name, "parameters": {"key": "a"}})
+    assert found == ([ChoiceUse(name, "volume type")] if is_used else [])

@@ -34,6 +34,7 @@ _PLAIN_VALUE = re.compile(r"[A-Za-z0-9.,/-]{0,100}")
 _NAME = re.compile(r"[A-Za-z][\w-]{0,62}", re.ASCII)
 _NOT_CONFIGURATION = ("apiVersion", "kind", "status", "sops")  # sops takes its block away when it decrypts.
 _UNSET = ("", "null", "~")
+_TRUE = ("true", "yes", "on")  # kubectl reads YAML 1.1.
 _LONGEST = 400  # Characters. Upstream's longest paths have half as many.
 # What Pod Security's baseline lets a container add.
 _BASELINE_CAPABILITIES = {
@@ -53,15 +54,22 @@ def pod_of(workload: Mapping, kind: str) -> Mapping:
 
 def _is_privileged(spec: Mapping) -> bool:
     """Whether Pod Security's baseline has always refused the Pod, for one of the common reasons."""
-    if any(spec.text(key) == "true" for key in ("hostNetwork", "hostPID", "hostIPC")):
+    if any(spec.text(key).lower() in _TRUE for key in ("hostNetwork", "hostPID", "hostIPC")):
+        return True
+    if _is_unconfined(mapping_at(spec, "securityContext")):
         return True
     for container in mappings(spec.get("containers")) + mappings(spec.get("initContainers")):
         context = mapping_at(container, "securityContext")
         added = {each.text for each in scalars(mapping_at(context, "capabilities").get("add")) if each.text}
         has_host_port = any(port.text("hostPort").lstrip("0").isdigit() for port in mappings(container.get("ports")))
-        if context.text("privileged") == "true" or has_host_port or added - _BASELINE_CAPABILITIES:
+        if _is_unconfined(context) or has_host_port or added - _BASELINE_CAPABILITIES:
             return True
     return any(mappings(volume.get("hostPath")) for volume in mappings(spec.get("volumes")))
+
+
+def _is_unconfined(context: Mapping) -> bool:
+    profiles = (mapping_at(context, key).text("type") for key in ("seccompProfile", "appArmorProfile"))
+    return context.text("privileged").lower() in _TRUE or "Unconfined" in profiles
 
 
 def kept_value(text: str, enumerated: bool) -> str | None:

@@ -10,9 +10,9 @@ from bot.check.readers.helm import released_kinds
 from bot.check.readers.names import NameReader
 from bot.check.readers.promql import spelled_out
 from bot.check.readers.tree import Items, Mapping, Scalar, mapping_at, scalars
-from bot.check.usage import PATCH_TARGET, WORKLOADS, FileLine
+from bot.check.usage import WORKLOADS, FileLine
 
-_BUILT_IN = re.compile(r"kubernetes\.io/(?!no-provisioner)[a-z-]{1,40}")
+IN_TREE_PROVISIONER = re.compile(r"kubernetes\.io/(?!no-provisioner)[a-z-]{1,40}")
 _RBAC_NAME = re.compile(r"[a-z0-9.*/:-]{0,253}")
 _ENFORCE = "pod-security.kubernetes.io/enforce"
 _ENFORCED_VERSION = re.compile(r"latest|v1\.(\d{1,3})")
@@ -67,7 +67,7 @@ def read_volume(volume: Mapping, commands: CommandReader) -> None:
 def read_provisioner(storage_class: Mapping, commands: CommandReader) -> None:
     """A provisioner that is built in makes volumes of the type that it is named for."""
     for name in scalars(storage_class.get("provisioner") or storage_class.get("storageProvisioner")):
-        if _BUILT_IN.fullmatch(name.text):
+        if IN_TREE_PROVISIONER.fullmatch(name.text):
             commands.add("volume type", name.text, name.line)
 
 
@@ -89,9 +89,10 @@ def read_release(holder: Mapping, kind: str, commands: CommandReader) -> None:
 def read_patch_target(target: Mapping, commands: CommandReader) -> None:
     """Kustomize and Flux choose objects by a group, a version and a kind. Each may be a pattern, or be left out."""
     for version in scalars(target.get("version")):
-        api_version, kind = f"{target.text('group')}/{version.text}".lstrip("/"), target.text("kind")
-        if target.text("group") and API_VERSION.fullmatch(api_version) and KIND.fullmatch(kind):
-            commands.api(api_version, kind, version.line, PATCH_TARGET)
+        group = target.text("group").replace("\\.", ".")
+        if API_VERSION.fullmatch(f"{group}/{version.text}".lstrip("/")):
+            for kind in KIND.findall(target.text("kind")) or [""]:  # As in `Job|CronJob`.
+                commands.add("patch target", version.text, version.line, group=group, object_kind=kind)
 
 
 def read_relabelling(rule: Mapping, kind: str, names: NameReader) -> bool:

@@ -20,7 +20,12 @@ _WORD = re.compile(r'"[^"]*+"|[()|]|[^\s()|"]++')
 _RANGE = re.compile(r'"([\d\s.,<>=!~^|vxX*-]{1,60})"')
 _API = re.compile(r'"((?:[a-z0-9.]{1,60}/)?v\d\w{0,10}(?:/[A-Za-z]{1,60})?)"')
 # As Ansible has it: `kube_version is version('v1.25.0', '<')`.
-_JINJA_TEST = re.compile(r"""(\w++) is version\(\s*+["'](v?[\d.]{1,12})["'],\s*+["']([<>]=?|[=!]=)["']\s*+\)""")
+_JINJA_TEST = re.compile(
+    r"""(\w++) ?(?:is|\|) ?version(?:_compare)?\(\s*+["'](v?[\d.]{1,12})["'],\s*+["']([<>]=?|[=!]=)["']\s*+\)"""
+)
+_ASSIGNMENT = re.compile(r"\{\{-?\s*+(\$\w++)\s*+(:?=)(.*?)-?\}\}", re.S)
+_VARIABLE = re.compile(r"\$\w++")
+_COMPARISONS = {"ge": ">=", "gt": ">", "le": "<=", "lt": "<"}
 _LONGEST_TEST = 500  # Characters. This also bounds how deep its brackets nest.
 _MOST_OPEN = 50  # Blocks around one line, or branches of one block. Further ones are not followed.
 _UNKNOWN = Condition("unknown")
@@ -61,8 +66,12 @@ class _Block:
 def version_branches(text: str) -> Iterator[Branch]:
     """The branches that are rendered only for some versions. One may span several documents."""
     blocks: list[_Block] = []
+    values: dict[str, str] = {}  # Of the variables that are given one value only.
     line, position = 1, 0
     for action in _ACTION.finditer(text):
+        if assignment := _ASSIGNMENT.fullmatch(action[0]):
+            name, operator, value = assignment.groups()
+            values[name] = f"({_filled_in(value, values)})" if operator == ":=" else name
         if not (control := _CONTROL.match(action[0])):
             continue
         line += text.count("\n", position, action.end())
@@ -72,7 +81,7 @@ def version_branches(text: str) -> Iterator[Branch]:
             following = text[position : position + _LONGEST_TEST].partition("\n")[0]
             yield block.branch(line, bool(_ACTION.sub("", following).strip()))
         if not control["end"]:
-            test = action[0][control.end() : -2].strip("-+ \t\n")
+            test = _filled_in(action[0][control.end() : -2].strip("-+ \t\n"), values)
             before = text[max(action.start() - _LONGEST_TEST, 0) : action.start()].rpartition("\n")[2]
             block.tests.append(_condition(test) if control["start"] in ("if", None) else _UNKNOWN)
             block.asks_version |= bool(_ASKS_VERSION.search(test))
@@ -80,6 +89,16 @@ def version_branches(text: str) -> Iterator[Branch]:
             blocks.append(block)
     last_line = line + text.count("\n", position)
     yield from (block.branch(last_line, False) for block in blocks[:_MOST_OPEN] if block.asks_version)
+
+
+def _filled_in(expression: str, values: dict[str, str]) -> str:
+    """Puts in the variables that come from the cluster's version. A longer test than is read gets cut short."""
+
+    def value_of(variable: re.Match[str]) -> str:
+        value = values.get(variable[0], "")
+        return value if _CLUSTER_VERSION.search(value) else variable[0]
+
+    return _VARIABLE.sub(value_of, expression[: _LONGEST_TEST + 1])[: _LONGEST_TEST + 1]
 
 
 def _condition(test: str) -> Condition:
@@ -104,8 +123,9 @@ def _nested(words: Iterator[str]) -> _Call:
 
 def _call_condition(call: "str | _Call") -> Condition:
     match call:
-        case [*words] if "|" in words:
-            pass
+        case [*words] if "|" in words:  # `a | f b` means `f b (a)`.
+            pipe = len(words) - 1 - words[::-1].index("|")
+            return _call_condition([*words[pipe + 1 :], words[:pipe]])
         case [list() as inner]:
             return _call_condition(inner)
         case [("and" | "or" | "not") as operator, *operands] if operands:
@@ -113,6 +133,9 @@ def _call_condition(call: "str | _Call") -> Condition:
         case ["semverCompare", str() as quoted, version] if _CLUSTER_VERSION.search(str(version)):
             if allowed := _RANGE.fullmatch(quoted):
                 return Condition("version", allowed[1])
+        case [str() as operator, minor, str() as number] if operator in _COMPARISONS and "Version.Minor" in str(minor):
+            if number.strip('"').isdecimal():
+                return Condition("version", _COMPARISONS[operator] + "1." + number.strip('"'))
         case [str() as function, str() as quoted] if function.endswith(".APIVersions.Has"):
             if api := _API.fullmatch(quoted):
                 return Condition("serves", api[1])

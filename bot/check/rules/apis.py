@@ -9,6 +9,8 @@ from bot.check.usage import ClusterObjects, Usage
 from bot.model.lifecycle import ApiRemoval, Lifecycle, group_of, maturity
 from bot.model.version import Version, minor_name
 
+_PATCH_TARGET = "it is the target of a patch, which Kustomize skips without a word once the object has a newer version"
+
 
 def judge_resources(resources: Iterable[Usage], upgrade: Upgrade) -> Iterator[Finding]:
     finding = cache(partial(_finding, upgrade=upgrade))
@@ -35,6 +37,30 @@ def judge_resources(resources: Iterable[Usage], upgrade: Upgrade) -> Iterator[Fi
         yield found.at(resource)
 
 
+def judge_patch_targets(targets: Iterable[Usage], upgrade: Upgrade) -> Iterator[Finding]:
+    finding = cache(partial(_target_finding, upgrade=upgrade))
+    for target in targets:
+        if found := finding(target.group, target.name, target.object_kind):
+            yield found.at(target, _PATCH_TARGET)
+
+
+def _target_finding(group: str, version: str, kind: str, upgrade: Upgrade) -> Finding | None:
+    """A target that leaves its group or its kind open matches something until the last such API goes."""
+    if group and kind:
+        return _finding(f"{group}/{version}", kind, upgrade)
+
+    def matches(api_version: str, its_kind: str) -> bool:
+        if group:
+            return api_version == f"{group}/{version}"
+        return bool(kind) and its_kind == kind and api_version.endswith(f"/{version}")
+
+    removals = [each for each in upgrade.catalog.api_removals if matches(each.api_version, each.kind)]
+    if not removals or any(matches(*each) for each in _served(upgrade, upgrade.target.minor)):
+        return None
+    last = max(removals, key=lambda each: each.removed_in)
+    return _finding(last.api_version, last.kind, upgrade)
+
+
 def judge_switched(switched: Iterable[Usage], upgrade: Upgrade) -> Iterator[Finding]:
     """Only for review: a server may still know a version of which it serves no kind."""
     passed = (r for r in upgrade.catalog.api_removals if upgrade.start.minor < r.removed_in <= upgrade.target.minor)
@@ -49,7 +75,7 @@ def judge_switched(switched: Iterable[Usage], upgrade: Upgrade) -> Iterator[Find
 
 
 def _finding(api_version: str, kind: str, upgrade: Upgrade) -> Finding | None:
-    api, subject = upgrade.catalog.api(api_version, kind), f"{api_version} {kind}"
+    api, subject = upgrade.catalog.api(api_version, kind), f"{api_version} {kind}".strip()
     state, is_kubeadm = api.state_at(upgrade.target), api_version.startswith("kubeadm.k8s.io/")
     if api.api_removal and (removal := state.removal or api.removal_after(upgrade.target)):
         advice = _advice(api, api.api_removal, kind, upgrade)

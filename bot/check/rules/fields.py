@@ -15,6 +15,7 @@ _KEY = re.compile(r"[A-Za-z][\w-]*")  # Patches and templates have others, such 
 _ALIAS = re.compile(r"alias for (\w+)")
 _MARKER = re.compile(r"^\W*deprecated\W+|\s*More info:.*", re.I)
 _OPTIONAL_PROXY_MODES = ("ipvs", "nftables")
+_GATED_SETTINGS = {"memoryThrottlingFactor": "MemoryQoS"}  # Each does nothing without its gate. No note says so.
 
 _Notes = dict[tuple[str, str, int], Event]  # By key, step and minor.
 
@@ -142,6 +143,9 @@ def judge_unset(inventory: Inventory, upgrade: Upgrade) -> Iterator[Finding]:
 
 def _tunes_unused_feature(name: str, component: str, inventory: Inventory, upgrade: Upgrade) -> bool:
     """`--audit-log-maxage` does nothing without `--audit-log-path`, or `--ipvs-scheduler` in another proxy mode."""
+    if gate := _GATED_SETTINGS.get(name):
+        is_turned_on = any(each.name == gate and each.enabled is not False for each in inventory.of("gate"))
+        return not is_turned_on and upgrade.catalog.gate(gate).state_at(upgrade.target).default is False
     given = {flag.name: flag.value for flag in inventory.of("flag") if flag.component == component}
     page, path_flag = upgrade.flag_page(component), f"{name.rpartition('-')[0]}-path"
     if page and path_flag in page.flags:

@@ -24,6 +24,7 @@ _STEP_WORDS = {
 }
 # Nearly every command line has these, and notes name them only to say how something else is set.
 _COMMON_FLAGS = ("--feature-gates", "--config", "--kubeconfig", "--runtime-config", "--enable-admission-plugins")
+_STOPS_ANNOTATING = re.compile(r"no longer (?:be )?(?:copie[sd]|adds?|added|populate[sd])\b[^.]*\bannotation")
 # Nearly every object has these.
 _COMMON_KEYS = ("apiVersion", "kind", "metadata", "spec", "status", "name", "type", "annotations", "labels")
 
@@ -128,6 +129,8 @@ class NoteRules:
                 continue  # It is still there, so the note names it as a successor or in passing.
             if mention.kind == "label" and name in self._retired_labels and not change.urgent:
                 continue  # Notes go on naming it for years, as Kubernetes' own code gives it up.
+            if mention.kind == "label" and kind in WORKLOADS and _STOPS_ANNOTATING.search(change.text):
+                continue  # That concerns those who read the annotation, and a workload sets its own.
             if (mention.kind != "field" or _is_about(change, kind, component)) and not self._has_event(name, change):
                 return self._may_change(name, change)
         return None

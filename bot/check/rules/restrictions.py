@@ -5,7 +5,7 @@ from functools import cache, partial
 
 from bot.check.finding import Finding, Severity
 from bot.check.upgrade import Upgrade
-from bot.check.usage import UNNAMED, WITH_SUBCOMMANDS, Inventory, Usage, choice_name
+from bot.check.usage import UNNAMED, WITH_SUBCOMMANDS, ClusterObjects, Inventory, Usage, choice_name
 from bot.model.analysis import Restriction, RestrictionTopic
 
 _HARMS = {
@@ -13,6 +13,7 @@ _HARMS = {
     "admission plugin": "Delete it, or kube-apiserver will not start.",
     "proxy mode": "Choose another mode, or kube-proxy will not start.",
 }
+_LEFT_OVER = "the StorageClass makes no volumes even now, so the upgrade changes nothing"
 
 
 def restriction_finding(
@@ -48,7 +49,8 @@ def judge_restricted(choices: Iterable[Usage], upgrade: Upgrade) -> Iterator[Fin
     finding = cache(partial(_choice_finding, upgrade=upgrade))
     for choice in choices:
         if found := finding(choice.name, choice.kind):
-            yield found.at(choice)
+            is_stored_class = "/" in choice.name and isinstance(choice.location, ClusterObjects)
+            yield found.at(choice, _LEFT_OVER if is_stored_class and found.minor <= upgrade.start.minor else "")
 
 
 def judge_values(flags: Iterable[Usage], upgrade: Upgrade) -> Iterator[Finding]:
@@ -133,6 +135,8 @@ def _files_enforcing(inventory: Inventory, minor: int) -> set[str]:
 
 def _is_within(path: str, places: Sequence[str]) -> bool:
     """A note that names no place for the field means a Pod's spec or a container."""
+    if not path.startswith("spec"):  # A template that was only scanned has lost its nesting.
+        return False
     if places:
         return any(place in path for place in places)
     return path.endswith("spec") or "containers" in path
