@@ -31,7 +31,7 @@ def _replies(statuses: list[tuple[ChosenVersion, SupportStatus]], some_unchecked
     unchecked: list[bool | None] = [None] if some_unchecked else []
     standard, extended, in_extended = [], [], []
     for chosen, support in statuses:
-        is_known = support.days_left is not None and bool(support.own or support.provider or not chosen.provider)
+        is_known = support.days_left is not None and not support.undated_provider
         is_too_new = support.newer_than_schedule and not chosen.provider
         standard.append((support.days_left or 0) >= 0 if is_known else is_too_new or None)
         extended.append(support.extended_end >= today if support.extended_end else None)
@@ -47,7 +47,7 @@ def _answer(statuses: list[tuple[ChosenVersion, SupportStatus]], gaps: list[str]
     """The soonest first. Clusters with the same dates share a line."""
     alike: dict[str, tuple[Line, list[str]]] = {}
     for chosen, support in sorted(statuses, key=lambda pair: (pair[1].days_left is None, pair[1].days_left)):
-        line = support_line(support, chosen, chosen.provider)
+        line = support_line(support, chosen)
         names = alike.setdefault(plain(line), (line, []))[1]
         if chosen.cluster:
             names.append(chosen.cluster)
@@ -64,7 +64,7 @@ def _json(chosen: ChosenVersion, support: SupportStatus) -> Json:
         "provider": chosen.provider,
         "end_of_life": support.end and support.end.isoformat(),
         "days_left": support.days_left,
-        "summary": plain(support_line(support, chosen, chosen.provider)),
+        "summary": plain(support_line(support, chosen)),
     }
 
 

@@ -247,7 +247,7 @@ class WarningPlanner:
         """The one date that matters now, so that a cluster whose dates have just become known hears once."""
         support = support_status(self._catalog, ChosenVersion(Version(minor), provider, end_of_life=own), self._today)
         # A provider sets its own dates, so upstream's would be a false alarm.
-        if support.end is None or (provider and not (support.own or support.provider)):
+        if support.end is None or support.undated_provider:
             return None
         day, extended = support.end, support.extended_end
         if extended and day < self._today and _reminder(extended, self._today) is not None:

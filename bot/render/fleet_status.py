@@ -24,7 +24,7 @@ def tally(clusters: Sequence[ClusterStatus]) -> str:
     counts = Counter(map(_state, clusters))
     states = ("blocked", "unverified", "ready", "scanned", "not scanned")
     figures = ", ".join(f"{counts[state]} {state}" for state in states if counts[state])
-    ended = sum(each.is_out_of_support for each in clusters)
+    ended = sum(each.support.is_out_of_support for each in clusters)
     return f"{figures}; {ended} out of support" if ended else figures
 
 
@@ -34,7 +34,7 @@ def deadline_line(clusters: Sequence[ClusterStatus]) -> Line:
     if not due:
         return ""
     watch, names = due[0].watch, few([each.watch.name for each in due], _NAMES_IN_A_ROW)
-    return [f"Next deadline, for {names}: ", support_line(due[0].support, ChosenVersion.of(watch), watch.provider)]
+    return [f"Next deadline, for {names}: ", support_line(due[0].support, ChosenVersion.of(watch))]
 
 
 def glance_rows(clusters: Sequence[ClusterStatus], now: datetime) -> list[Line]:
@@ -87,7 +87,7 @@ def status_json(cluster: ClusterStatus, now: datetime) -> dict[str, Any]:
         "unverified": stored_reasons(connection, now) if connection.scanned else ["It has not been scanned."],
         "scanned": connection.scanned and connection.scanned.isoformat(),
         "deadline": str(cluster.deadline) if cluster.deadline else None,
-        "out_of_support": cluster.is_out_of_support,
+        "out_of_support": support.is_out_of_support,
         "newest_patch": str(support.newest),
         "patches_behind": support.patches_behind,
     }
@@ -121,8 +121,8 @@ def _versions(group: Sequence[ClusterStatus]) -> str:
 
 def _support(cluster: ClusterStatus) -> Line:
     if cluster.deadline is None:
-        return support_phrase(cluster.support, cluster.watch.provider)
-    if cluster.is_out_of_support:
+        return support_phrase(cluster.support)
+    if cluster.support.is_out_of_support:
         return bold(f"support ended {cluster.deadline}")
     tier = "extended support" if cluster.deadline == cluster.support.extended_end else "support"
     return f"{tier} until {cluster.deadline}"
@@ -143,7 +143,7 @@ def _details(cluster: ClusterStatus, now: datetime) -> Line:
     )
     lines = (
         readiness_line(cluster.connection, watch.upgrade_start, now),
-        joined([bold(ChosenVersion.of(watch).running), behind, support_phrase(support, watch.provider)]),
+        joined([bold(ChosenVersion.of(watch).running), behind, support_phrase(support)]),
         joined(particulars, ", "),
     )
     return joined(lines, "\n     ")

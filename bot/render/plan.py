@@ -7,10 +7,10 @@ from functools import partial
 from itertools import groupby
 from typing import Any
 
-from bot.check.verdict import Verdict
 from bot.model.version import minor_name
 from bot.render import sections
 from bot.render.answer import Answer, Aside, Block, Bullets, Button, Heading, Line, Text, bold, code, link, plain
+from bot.render.cluster import verdict_mark
 from bot.render.sections import Depth, Row, Section
 from bot.render.support import support_line, support_phrase
 from bot.render.ticket import patches
@@ -18,7 +18,6 @@ from bot.reports.plan import NOT_SCANNED, STAY_SUPPORTED_FOR, Blocker, ClusterPl
 from bot.reports.plan_steps import Step
 from bot.text import counted, few, some
 
-_MARKS: dict[Verdict, str] = {"blocked": "🛑", "unverified": "⚠️", "ready": "✅"}
 _BEYOND_SCANS = "Each cluster's own plan says what lies outside its scan."
 _PARTLY_READ = "The scan could not read every resource."
 _SCREEN_WORDS = 260  # Of 300. The rest is for remarks that any answer may get, and for "Shared by".
@@ -117,7 +116,7 @@ def _headline(fleet: FleetPlan) -> Line:
     counts = f" {blocked} of {counted(len(plans), 'cluster')} {'is' if blocked == 1 else 'are'} blocked"
     counts += f", and {unverified} unverified." if unverified else "."
     not_planned = f" {len(fleet.refused)} more could not be planned." if fleet.refused else ""
-    return [opening, support_line(first.support, first.cluster, first.cluster.provider), distance, counts, not_planned]
+    return [opening, support_line(first.support, first.cluster), distance, counts, not_planned]
 
 
 def _alike(plans: Sequence[ClusterPlan]) -> list[list[ClusterPlan]]:
@@ -145,7 +144,7 @@ def _way(plan: ClusterPlan) -> Line:
     running = f"{plan.cluster.provider or ''} {plan.cluster.version.line}".strip()
     way = f"{running} → {plan.target.line}" if plan.upgrades else f"{running} stays"
     offer = " (not on offer yet)" if plan.not_offered else ""
-    return [bold(way), offer, ", ", support_phrase(plan.support, plan.cluster.provider)]
+    return [bold(way), offer, ", ", support_phrase(plan.support)]
 
 
 def _group_line(group: Sequence[ClusterPlan], names: int, named_elsewhere: Collection[str] = ()) -> Line:
@@ -155,7 +154,7 @@ def _group_line(group: Sequence[ClusterPlan], names: int, named_elsewhere: Colle
     if own := [subject for subject in subjects if subject not in named_elsewhere]:
         state += f"{', also' if len(own) < len(subjects) else ''} by {some(own, 2)}"
     has_open_points = len(plan.steps) > plan.upgrades or any(each.unseen for each in group)
-    mark = "🔎" if plan.verdict == "ready" and has_open_points else _MARKS[plan.verdict]
+    mark = verdict_mark(plan.verdict, has_open_points)
     steps = f", {counted(len(plan.steps), 'step')}" if plan.steps else ""
     return f"{mark} {some([each.name for each in group], names)}: {state}{steps}"
 

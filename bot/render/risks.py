@@ -216,7 +216,7 @@ def _opening(risks: Risks, now: datetime, depth: Depth) -> Iterator[Block]:
     totals = f"{figures[0].upper()}{figures[1:]}.{unknown}"
     behind, newest = patches_behind(risks.support), risks.support.newest
     patches = f"At least {behind} {newest}." if behind else f"No newer patch of {newest.line} is known."
-    yield Text([totals, f"\n{patches} ", support_line(risks.support, chosen, chosen.provider)])
+    yield Text([totals, f"\n{patches} ", support_line(risks.support, chosen)])
     managed = counted(len(risks.left_to_provider), "note")
     way_in = " (see section:managed)" if depth is Depth.WHOLE else ""
     yield from small_print(
@@ -257,5 +257,5 @@ def _fleet_line(group: Sequence[Risks]) -> Line:
     return [
         name,
         "\n",
-        joined([_figures(risks), unknown, patches_behind(support), support_phrase(support, chosen.provider)]),
+        joined([_figures(risks), unknown, patches_behind(support), support_phrase(support)]),
     ]

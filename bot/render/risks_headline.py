@@ -45,28 +45,16 @@ def risks_replies(fleet: Sequence[Risks]) -> Replies:
 
 
 def _is_unsafe(risks: Risks) -> bool:
-    return risks.worst is not None or _has_ended(risks)
-
-
-def _has_ended(risks: Risks) -> bool:
-    """A provider's paid extension still brings patches, and so may a provider whose dates are not known."""
-    support = risks.support
-    if (
-        support.end is None
-        or support.days_left is None
-        or (risks.chosen.provider and not (support.provider or support.own))
-    ):
-        return False
-    return support.days_left + ((support.extended_end or support.end) - support.end).days < 0
+    return risks.worst is not None or risks.support.is_out_of_support
 
 
 def _headline(risks: Risks) -> Line:
     chosen, support = risks.chosen, risks.support
     if risks.worst:
-        ended = f" {chosen.version.line} is also past its end of life." if _has_ended(risks) else ""
+        ended = f" {chosen.version.line} is also past its end of life." if support.is_out_of_support else ""
         return [_with_advice(risks, risks.worst), ended]
-    if _has_ended(risks):
-        return [bold(f"{chosen} gets no more fixes."), " ", support_line(support, chosen, chosen.provider)]
+    if support.is_out_of_support:
+        return [bold(f"{chosen} gets no more fixes."), " ", support_line(support, chosen)]
     newer = f" The newest patch is {support.newest}." if support.patches_behind else ""
     if risks.harmful_bugs:
         bug = risks.harmful_bugs[0]

@@ -11,7 +11,7 @@ SCHEDULE = "https://kubernetes.io/releases/patch-releases/"
 _SOON = 90
 
 
-def support_line(support: SupportStatus, chosen: ChosenVersion, provider: str | None) -> Line:
+def support_line(support: SupportStatus, chosen: ChosenVersion) -> Line:
     line = chosen.version.line
     if support.end is None or support.days_left is None:
         whose = f"{line} is supported, but its " if support.newer_than_schedule else f"{line}'s "
@@ -23,7 +23,7 @@ def support_line(support: SupportStatus, chosen: ChosenVersion, provider: str | 
     if support.provider:
         standard = _stressed(f"{support.provider} standard support for {line} {ends}", support.days_left)
         return [standard, _extension(support, support.end - timedelta(support.days_left)), " (", source, ")."]
-    if provider:
+    if provider := support.undated_provider:
         return [f"{provider}'s dates for {line} are not known. Upstream's support {ends} (", source, ")."]
     verb = "reaches" if support.days_left >= 0 else "reached"
     text = f"{line} {verb} end of life {_when(support.end, support.days_left)}"
@@ -34,10 +34,10 @@ def dates_source(calendar: str | None) -> Line:
     return link("calendar", calendar) if calendar else link("schedule", SCHEDULE)
 
 
-def support_phrase(support: SupportStatus, provider: str | None) -> Line:
+def support_phrase(support: SupportStatus) -> Line:
     """For a row of a table."""
-    if provider and not (support.own or support.provider):
-        return f"{provider}'s end of life unknown"
+    if support.undated_provider:
+        return f"{support.undated_provider}'s end of life unknown"
     if support.end is None or support.days_left is None:
         return "end of life unknown"
     if not support.provider:

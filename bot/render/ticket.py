@@ -102,7 +102,7 @@ def _headline(plan: ClusterPlan) -> Line:
     else:
         verdict = "ready: nothing found that breaks."
     way = f" → {plan.to} in {counted(plan.upgrades, 'upgrade')}" if plan.upgrades else " has no upgrade to take"
-    support = support_line(plan.support, plan.cluster, plan.cluster.provider)
+    support = support_line(plan.support, plan.cluster)
     return [bold(f"{plan.cluster}{way}"), ", ", joined([verdict, plan.not_offered, support], " ")]
 
 

@@ -109,12 +109,11 @@ def _option_notes(watches: Sequence[Watch]) -> list[str]:
 
 def _missing_date_notes(watches: Sequence[Watch], catalog: Catalog) -> list[str]:
     """A provider sets its own dates, so upstream's never stand in for them."""
-    undated = []
-    for watch in watches:
-        if watch.provider and not watch.end_of_life:
-            support = support_status(catalog, ChosenVersion.of(watch), watch.updated.date())
-            if support.provider is None:
-                undated.append(watch.name)
+    undated = [
+        watch.name
+        for watch in watches
+        if support_status(catalog, ChosenVersion.of(watch), watch.updated.date()).undated_provider
+    ]
     if not undated:
         return []
     example = f"watch {undated[0]} eol YYYY-MM-DD"

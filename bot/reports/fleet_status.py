@@ -20,7 +20,6 @@ class ClusterStatus(NamedTuple):
     support: SupportStatus
     # The next day on which a tier of its support ends or, if all have ended, the last. None if that is not known.
     deadline: date | None
-    is_out_of_support: bool
 
 
 def fleet_status(
@@ -32,15 +31,13 @@ def fleet_status(
         connection = connections.get(watch.name, ClusterConnection())
         verdict = stored_verdict(connection, watch.upgrade_start, now)
         support = support_status(catalog, ChosenVersion.of(watch), today)
-        deadline = _deadline(watch, support, today)
-        is_out_of_support = deadline is not None and support.ended
-        clusters.append(ClusterStatus(watch, connection, verdict, support, deadline, is_out_of_support))
+        clusters.append(ClusterStatus(watch, connection, verdict, support, _deadline(support, today)))
     return sorted(clusters, key=_worst_first)
 
 
 def next_to_end(clusters: Iterable[ClusterStatus]) -> list[ClusterStatus]:
     """Those on the line whose deadline comes first, of the deadlines that are still to come."""
-    coming = [each for each in clusters if each.deadline and not each.is_out_of_support]
+    coming = [each for each in clusters if each.deadline and not each.support.is_out_of_support]
     if not coming:
         return []
     first = min(coming, key=lambda each: each.deadline or date.max)
@@ -52,8 +49,8 @@ def support_line_of(cluster: ClusterStatus) -> tuple[int, str | None, date | Non
     return cluster.watch.version.minor, cluster.watch.provider, cluster.watch.end_of_life
 
 
-def _deadline(watch: Watch, support: SupportStatus, today: date) -> date | None:
-    if watch.provider and not (support.own or support.provider):  # Upstream's dates are not the provider's.
+def _deadline(support: SupportStatus, today: date) -> date | None:
+    if support.undated_provider:
         return None
     if support.end and support.end < today and support.extended_end:
         return support.extended_end
@@ -63,7 +60,7 @@ def _deadline(watch: Watch, support: SupportStatus, today: date) -> date | None:
 def _worst_first(cluster: ClusterStatus) -> tuple[object, ...]:
     return (
         cluster.verdict != "blocked",
-        not cluster.is_out_of_support,
+        not cluster.support.is_out_of_support,
         cluster.verdict == "ready",
         cluster.deadline or date.max,
         cluster.verdict is None,

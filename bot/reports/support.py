@@ -22,6 +22,12 @@ class SupportStatus(NamedTuple):
     extended_end: date | None = None  # Of that provider's paid extension.
     calendar: str | None = None  # The address of the calendar that gave the dates, unless the schedule did.
     ended: bool = False  # Every tier of support is over, a paid extension too.
+    undated_provider: str | None = None  # The version's provider, if its dates are unknown. These are then upstream's.
+
+    @property
+    def is_out_of_support(self) -> bool:
+        """A provider whose dates are unknown may still bring patches."""
+        return self.ended and not self.undated_provider
 
 
 def support_status(catalog: Catalog, chosen: ChosenVersion, today: date) -> SupportStatus:
@@ -41,6 +47,7 @@ def support_status(catalog: Catalog, chosen: ChosenVersion, today: date) -> Supp
         extended_end=line.extended_end,
         calendar=line.calendar_url if end else None,
         ended=end is not None and (line.extended_end or end) < today,
+        undated_provider=None if provider or chosen.end_of_life else chosen.provider,
     )
 
 

@@ -203,7 +203,7 @@ def _assumptions(report: UpgradeReport, now: datetime, scanned: bool = False) ->
 
 
 def _closing(report: UpgradeReport, depth: Depth) -> Block:
-    support = support_line(report.support, report.target, report.provider)
+    support = support_line(report.support, report.target)
     sources = [[" ", source_of_notes(each)] for each in report.other_projects]
     return Aside([support, " ", order_of_components(report, depth), sources])
 
