@@ -77,7 +77,7 @@ def split_statements(markdown: str) -> list[str]:
     return statements
 
 
-def leans_back(sentence: str) -> bool:
+def needs_previous_sentence(sentence: str) -> bool:
     """Whether it means something else without what came before it, as "Support for X is removed" does."""
     return sentence.startswith(_DEPENDENT_STARTS)
 

@@ -4,7 +4,7 @@ import re
 
 from bot.model.analysis import RETIRING_STEPS, Announced, Announcement, AnnouncementKind, Passage, excerpt_of
 from bot.model.change import Change
-from bot.text import leans_back, split_statements
+from bot.text import needs_previous_sentence, split_statements
 
 _LONGEST_PASSAGE = 300
 _LONGEST_TITLE = 40  # A shorter first statement with no full stop is a title, and the next one belongs with it.
@@ -109,7 +109,7 @@ def _endings(topic: str, statements: list[str], steps: tuple[tuple[Announced, ..
         if ending_steps := tuple(step for step in announced if step in (*RETIRING_STEPS, "renamed")):
             text = statement[:_LONGEST_PASSAGE]
             # In a note about swap, "Support for cgroup v1 is removed" is about swap too.
-            subject = f"{topic} {_subject(text)}" if leans_back(text) else _subject(text)
+            subject = f"{topic} {_subject(text)}" if needs_previous_sentence(text) else _subject(text)
             endings.append(Passage(text, subject, ending_steps))
     return tuple(endings[:_MOST_ENDINGS])
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Literal
 
 from bot.render.answer import Span
-from bot.text import leans_back, split_sentences
+from bot.text import needs_previous_sentence, split_sentences
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -71,7 +71,7 @@ def _ranges_to_show(text: str, limit: int, words: list[str]) -> list[tuple[int, 
     for sentence in (first, *others):
         start = text.index(sentence, start)
         places = [at for word in unseen if (at := sentence.lower().find(word)) >= 0]
-        if len(places) > most and not (start and leans_back(sentence)):
+        if len(places) > most and not (start and needs_previous_sentence(sentence)):
             best, most = _opening_and_match(text, limit, kept, start, start + min(places)), len(places)
         start += len(sentence)
     return best

@@ -21,6 +21,7 @@ from bot.text import and_more, some
 _SUMMARY, _ADVICE, _TITLE = 190, 150, 80  # Characters.
 _WORTH_ADVICE = 70  # The priority from which advice is shown even if it must be cut.
 _API_VERSIONS, _KINDS, _API_NOTES = 6, 2, 4
+_MOST_IN_JSON = 30
 _SHORT_LIST = 3  # A list of more names than this opens with their count.
 _CHARACTERS = 6000  # With their addresses, so that the rest of a report fits in the same Slack message.
 
@@ -56,8 +57,8 @@ def priority_lines(report: UpgradeReport, most: int = 5, *, words: int = 200, bu
     return [line for _, line in fitted(report, items, words)] or [_item_line(report, item) for item in items[:1]]
 
 
-def priority_json(report: UpgradeReport, most: int = 30, *, bugs: bool = True) -> list[dict[str, Any]]:
-    return [_item_json(report, item) for item in ranked(report, bugs)[:most]]
+def priority_json(report: UpgradeReport, *, bugs: bool = True) -> list[dict[str, Any]]:
+    return [_item_json(report, item) for item in ranked(report, bugs)[:_MOST_IN_JSON]]
 
 
 def fitted(
