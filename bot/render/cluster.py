@@ -83,7 +83,9 @@ def finding_sections(findings: Sequence[Finding], objects: int) -> Iterator[Bloc
 
 def finding_line(finding: Finding, objects: int = _OBJECTS_SHOWN) -> Line:
     shown = finding.objects[:objects]
-    where = [" in ", joined(map(code, shown), ", "), and_more(finding.total - len(shown))] if shown else []
+    names = tuple(name.removeprefix(f"{finding.subject} ") for name in shown)  # The subject may be their kind.
+    link_word = " in " if names == shown else " "
+    where = [link_word, joined(map(code, names), ", "), and_more(finding.total - len(shown))] if shown else []
     return [bold(finding.subject), where, f": {finding.problem} {finding.advice} ", finding_source(finding)]
 
 

@@ -147,7 +147,8 @@ def _move(catalog: Catalog, found: Compatibility, minors: Sequence[int], today: 
         both = f"{minor_name(minors[0])} and {minor_name(minors[1])}"
         text += f" right {'after' if follows else 'before'} the upgrade: no version lists both {both}."
     text += _if_ended(catalog, project, str(chosen), minors[-1], today)
-    return _move_step(found, text, str(chosen))._replace(follows=follows)
+    blocks = any(answer_for(catalog, project, found.version, minor) == "incompatible" for minor in minors[1:])
+    return _move_step(found, text, str(chosen))._replace(follows=follows, blocks=blocks)
 
 
 def _move_step(found: Compatibility, text: str, to: str) -> Step:

@@ -13,7 +13,9 @@ from bot.model.projects import Project
 
 def judge_project(project: Project, version: str, upgrade: Upgrade, today: date) -> list[Finding | str]:
     """At most one finding, and a sentence if the project's word on the target settles nothing."""
-    found = compatibility(upgrade.catalog, project, version, upgrade.target.minor, today, upgrade.start.minor)
+    # A runtime moves together with its kubelet, so it need not fit the start as well.
+    start = None if project.kind == "runtime" else upgrade.start.minor
+    found = compatibility(upgrade.catalog, project, version, upgrade.target.minor, today, start)
     outcomes: list[Finding | str] = [] if found.answer == "supported" or found.is_a_risk else [statement(found)]
 
     subject, life = f"{project.name} {found.line}".strip(), life_sentence(project, found.life)
