@@ -7,10 +7,13 @@ from bot.model.catalog import Catalog
 from bot.model.projects import Project
 from bot.model.version import parse_project_version
 
-# One release, or the newest of one line: `1.16.1`, `1.16`, `1.16.x` or `~1.16.0`.
+# One release, or the newest of one line: `1.16.1`, `1.16`, `1.16.x`, `~1.16.0` or `^0.16.0`.
 _PINNED = re.compile(
-    r"(?:= ?|(?P<tilde>~ ?))?v?(?P<line>\d{1,4}\.\d{1,4})(?:\.(?:(?P<patch>\d{1,4})|[xX*]))?(?:[-+][\w.+-]*)?", re.ASCII
+    r"(?:= ?|(?P<tilde>~>? ?|\^(?=v?0\.)))?"
+    r"v?(?P<line>\d{1,4}\.\d{1,4})(?:\.(?:(?P<patch>\d{1,4})|[xX*]))?(?:[-+][\w.+-]*)?",
+    re.ASCII,
 )
+_BETWEEN = re.compile(r">= ?v?(\d{1,4})\.(\d{1,4})[\w.-]*[ ,]+< ?v?\1\.(\d{1,4})(?:\.0)?(?:-0)?", re.ASCII)
 
 
 class ChartProgram(NamedTuple):
@@ -20,6 +23,9 @@ class ChartProgram(NamedTuple):
 
 def program_of_chart(catalog: Catalog, project: Project, chart_version: str, repository: str = "") -> ChartProgram:
     """`repository` is the address that the chart comes from, or empty if the input does not give it."""
+    between = _BETWEEN.fullmatch(chart_version.strip())
+    if between and int(between[3]) == int(between[2]) + 1:  # `>=1.16.0 <1.17.0` is one line too.
+        chart_version = f"{between[1]}.{between[2]}"
     chart, pinned = project.chart, _PINNED.fullmatch(chart_version.strip())
     not_judged = f"so {project.name} was not judged."
     if chart is None or (repository and not any(own in repository.lower() for own in chart.repositories)):

@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterator
 from typing import Any, NamedTuple
 
-from bot.check.readers.budgets import Budget, LabelledWorkload, WorkloadIndex
+from bot.check.readers.budgets import Budget, LabelledWorkload, Requirement, WorkloadIndex, requirements_of
 from bot.check.usage import WORKLOADS
 from bot.model.inventory import BudgetLimit, BudgetUse, OtherAddOn, Use
 
@@ -28,6 +28,7 @@ class Survey:
         self._selectors: dict[tuple[str, str], dict[str, str]] = {}  # Of Services, by namespace and name.
         self._likely_add_ons: dict[str, str] = {}  # The source of each, by its name.
         self._budgets: list[Sighting] = []
+        self._budget_of: dict[str, str] = {}  # The first budget that covers each workload.
 
     def meet(self, source: str, name: str, kind: str, item: _Object) -> None:
         """`name` is the one that the object is reported under."""
@@ -47,8 +48,8 @@ class Survey:
             for webhook in item.get("webhooks") or ():
                 for backend in self._backends(webhook) or [name]:
                     self._likely_add_ons.setdefault(backend, source)
-        elif kind == "PodDisruptionBudget" and (limit := self._limit_of(namespace, spec, item.get("status") or {})):
-            self._budgets.append(Sighting(source, name, BudgetUse(limit)))
+        elif kind == "PodDisruptionBudget":
+            self._meet_budget(source, name, _budget(namespace, spec), item.get("status") or {})
 
     def sightings(self, judged: Container[str]) -> Iterator[Sighting]:
         """`judged` has the names of known add-ons and of Kubernetes' own components."""
@@ -62,16 +63,31 @@ class Survey:
         service = webhook.get("clientConfig", {}).get("service") or {}
         namespace = service.get("namespace", "")
         selector = self._selectors.get((namespace, service.get("name", "")), {})
-        return [workload.name for workload in self._workloads.matching(namespace, selector)]
+        return [workload.name for workload in self._workloads.matching(namespace, requirements_of(selector) or None)]
 
-    def _limit_of(self, namespace: str, spec: _Object, status: _Object) -> BudgetLimit | None:
-        selector = spec.get("selector") or {}
-        labels = {} if selector.get("matchExpressions") else selector.get("matchLabels") or {}
-        budget = Budget(namespace, labels, str(spec.get("minAvailable", "")), str(spec.get("maxUnavailable", "")))
-        pods = status.get("expectedPods", 0)
+    def _meet_budget(self, source: str, name: str, budget: Budget, status: _Object) -> None:
+        if limit := self._limit_of(budget, status):
+            self._budgets.append(Sighting(source, name, BudgetUse(limit)))
+        for workload in self._workloads.matching(budget.namespace, budget.selector):
+            # A drain leaves the Pods of a DaemonSet, which has no replicas.
+            if workload.replicas and (first := self._budget_of.setdefault(workload.name, name)) != name:
+                self._budgets += [Sighting(source, each, BudgetUse("overlapping")) for each in (first, name)]
+
+    def _limit_of(self, budget: Budget, status: _Object) -> BudgetLimit | None:
+        # The controller expects no Pods where it cannot find their owner's scale, and then allows no eviction.
+        pods = status.get("expectedPods") or status.get("currentHealthy", 0)
         if not (pods or status.get("observedGeneration")):  # No controller has counted its Pods yet.
-            return budget.limit(self._workloads)
+            return None if budget.selector is None else budget.limit(self._workloads)
         if not pods or status.get("disruptionsAllowed"):
             return None
         needs_all = status.get("desiredHealthy", 0) >= pods
         return budget.limit(WorkloadIndex()) or ("all required" if needs_all else "none to spare")
+
+
+def _budget(namespace: str, spec: _Object) -> Budget:
+    requirements = None
+    if (selector := spec.get("selector")) is not None:
+        requirements = requirements_of(selector.get("matchLabels") or {})
+        for each in selector.get("matchExpressions") or ():
+            requirements.append(Requirement(each["key"], each["operator"], each.get("values") or ()))
+    return Budget(namespace, requirements, str(spec.get("minAvailable", "")), str(spec.get("maxUnavailable", "")))

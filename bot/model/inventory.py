@@ -24,7 +24,7 @@ _Text = Annotated[str, Meta(max_length=MAX_TEXT)]
 # count of calls, a Helm release's manifest, a component's configuration file, or `--runtime-config`.
 Evidence = Literal["applied", "managed", "called", "helm", "file", "switched"]
 # Why a disruption budget allows no eviction. The last may pass, as it comes of Pods that are not healthy.
-BudgetLimit = Literal["none unavailable", "all required", "none to spare"]
+BudgetLimit = Literal["none unavailable", "all required", "overlapping", "none to spare"]
 
 
 class Use(Struct, frozen=True, kw_only=True, omit_defaults=True):

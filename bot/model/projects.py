@@ -3,6 +3,7 @@
 To add a project, add a row. Syncing, `mirror`, `doctor`, `addon`, `check` and `scan` all read this table.
 """
 
+import re
 from collections.abc import Mapping
 from datetime import date
 from typing import Literal, NamedTuple
@@ -379,9 +380,19 @@ def project_of_image(repository: str, workload: str) -> Project | None:
         return None
     for project, endings in _IMAGE_ENDINGS:
         is_short = project.short_image and project.short_image[0] == last_part and project.short_image[1] in workload
-        if (path.endswith(endings) or is_short) and not any(part in path for part in project.other_images):
+        is_own = any(path.endswith(ending) and _is_own(project, ending, last_part, workload) for ending in endings)
+        if (is_own or is_short) and not any(part in path for part in project.other_images):
             return project
     return None
+
+
+def _is_own(project: Project, ending: str, last_part: str, workload: str) -> bool:
+    """`mirrored-metrics-server` and `jetstack-cert-manager-webhook` are copies, and `game-metrics-server` is not."""
+    before = re.split("[-_.]", last_part[: 1 - len(ending)].rstrip("-_"))[-1]
+    if not before or before in _MIRROR_WORDS or workload in (project.id, ending[1:]):
+        return True
+    own_names = " ".join([project.repository, *(project.chart.repositories if project.chart else ())])
+    return before.removesuffix("io") in re.split("[-/. ]", own_names)
 
 
 def project_of_labels(labels: Mapping[str, str]) -> Project | None:
@@ -398,6 +409,9 @@ def project_of_chart(name: str) -> Project | None:
     return None
 
 
+# What may stand before an image's own name, once a mirror has joined the parts of its path.
+_MIRROR_WORDS = {"mirror", "mirrored", "hardened", "io", "library", "k8s", "kubernetes", "sigs", "autoscaling", "eks"}
+_MIRROR_WORDS |= {"bitnami", "bitnamilegacy", "chainguard", "rancher", "quay", "ghcr", "gcr", "dockerhub", "upstream"}
 # A scan looks up every workload, so these are worked out once.
 _ADD_ONS = [project for project in PROJECTS if project.kind == "add-on"]
 _IMAGE_ENDINGS = [(project, tuple(f"-{ending}" for ending in project.images)) for project in _ADD_ONS]

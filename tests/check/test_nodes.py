@@ -1,15 +1,20 @@
 """Nodes, etcd and drains, in files and in inventories."""
 
 import json
+import re
+from datetime import date
 
 import pytest
 from msgspec.structs import replace
 
 from bot.check.readers.files import File
 from bot.check.report import check
+from bot.check.rules.add_ons import judge_project
 from bot.check.upgrade import Upgrade
-from bot.model.inventory import ClusterInventory, EtcdFlagUse, FieldUse, NodeGroup, parse_inventory
+from bot.model.inventory import BudgetUse, ClusterInventory, EtcdFlagUse, FieldUse, NodeGroup, parse_inventory
+from bot.model.projects import project_named
 from bot.model.version import Version
+from bot.render.cluster import finding_line
 from bot.reports.cluster import judge_cluster
 from tests.builders import NOW, catalog, change
 from tests.cluster.objects import budget, workload
@@ -68,7 +73,9 @@ def test_a_kubelet_that_already_runs_or_that_allows_v1_is_not_warned():
 
 def test_amazon_linux_2_ends_on_eks_only_and_not_on_fargate():
     al2 = nodes("Amazon Linux 2", 32)
-    assert found(judged(32, 33, nodes=al2, provider="EKS")) == [("breaks", "Amazon Linux 2")]
+    (finding,) = judged(32, 33, nodes=al2, provider="EKS").findings
+    assert (finding.severity, finding.subject) == ("review", "Amazon Linux 2")
+    assert "inferred from the name" in finding.problem
     assert found(judged(31, 32, nodes=nodes("Amazon Linux 2", 31), provider="EKS")) == [("later", "Amazon Linux 2")]
     assert found(judged(32, 33, nodes=al2)) == [("later", "cgroup v1")]
     assert found(judged(32, 33, nodes=nodes("Amazon Linux 2", 32, "Node fargate-ip-1"), provider="EKS")) == []
@@ -78,12 +85,20 @@ def test_an_image_that_its_owner_builds_outlives_eks_own():
     assert found(judged(33, 34, nodes=nodes("Amazon Linux 2", 33), provider="EKS")) == [("review", "Amazon Linux 2")]
 
 
+def _local(value):
+    return f"locals {{\nit = {value}\n}}\n"
+
+
 def node_group(attribute):
     return f'resource "aws_eks_node_group" "a" {{\n{attribute}\n}}\n'
 
 
 _EKSCTL = "apiVersion: eksctl.io/v1alpha5\nkind: ClusterConfig\nmanagedNodeGroups: [{%s}]\n"
 _MODULE = 'module "eks" {\nsource = "x/eks/aws"\neks_managed_node_groups = {a = {%s}}\n}\n'
+_OLD_DEFAULTS = _MODULE.replace("source", 'eks_managed_node_group_defaults = {ami_type = "AL2_x86_64"}\nsource')
+_GROUPS_BY_REFERENCE = 'module "eks" {\nsource = "../.."\neks_managed_node_groups = local.it\n}\n'
+_GROUP_MODULE = 'module "a" {\nsource = "x/eks/aws//modules/eks-managed-node-group"\n%s\n}\n'
+_CLUSTER = 'resource "aws_eks_cluster" "a" {\nversion = local.it\n}\n'
 _NODE_CLASS = "apiVersion: karpenter.k8s.aws/v1\nkind: EC2NodeClass\nspec: {amiSelectorTerms: [{alias: %s}]}\n"
 
 
@@ -101,6 +116,22 @@ _NODE_CLASS = "apiVersion: karpenter.k8s.aws/v1\nkind: EC2NodeClass\nspec: {amiS
         (node_group('version = "1.30"'), []),
         (_MODULE % 'cluster_version = "1.29"', [("breaks", "kubelet 1.29")]),
         (_EKSCTL % "releaseVersion: 1.29.3-20240531", [("breaks", "kubelet 1.29")]),
+        # Bottlerocket's releases have numbers of their own.
+        (_EKSCTL % "releaseVersion: 1.20.3-5d9ac849", []),
+        (_MODULE % 'ami_release_version = "1.42.0-5d9ac849"', []),
+        (node_group('release_version = "1.26.1-943d9a41"'), []),
+        (_EKSCTL % "amiFamily: AmazonLinux2, ami: ami-0123", [("review", "Amazon Linux 2")]),
+        (_OLD_DEFAULTS % 'ami_type = "BOTTLEROCKET_x86_64"', []),
+        (_OLD_DEFAULTS % "min_size = 1", [("breaks", "Amazon Linux 2")]),
+        (_local('"AL2_x86_64"') + node_group("ami_type = local.it"), [("breaks", "Amazon Linux 2")]),
+        ('variable "ami_type" {\ndefault = "AL2_x86_64"\n}\n', [("review", "Amazon Linux 2")]),
+        (_local('"1.29"') + node_group("version = local.it"), [("breaks", "kubelet 1.29")]),
+        (_local('"1.29"') + node_group("version = local.it") + _CLUSTER, []),
+        (_local("local.it") + node_group("version = local.it"), []),
+        (_local('{a = {cluster_version = "1.29"}}') + _GROUPS_BY_REFERENCE, [("breaks", "kubelet 1.29")]),
+        (_GROUP_MODULE % 'cluster_version = "1.29"', [("breaks", "kubelet 1.29")]),
+        (_GROUP_MODULE % 'version = "1.2.0"', []),
+        (node_group('count = 0\nversion = "1.29"'), []),
     ],
 )
 def test_files_pin_nodes_images_and_versions(text, expected):
@@ -171,6 +202,35 @@ def test_a_budget_that_allows_no_eviction_stalls_drains(spec, replicas, stalls):
     objects = budget("web/shop", **spec), workload("web/shop", replicas=replicas), workload("other/shop", replicas=9)
     report = checked("\n---\n".join(map(json.dumps, objects)), 33, 34)
     assert found(report) == ([("review", "PodDisruptionBudget")] if stalls else [])
+
+
+def _expression(operator, *values):
+    return {"matchExpressions": [{"key": "app", "operator": operator, "values": values}]}
+
+
+@pytest.mark.parametrize(
+    ("selector", "stalls"),
+    [
+        *((each, True) for each in ({}, _expression("In", "cart", "shop"), _expression("Exists"))),
+        *((each, False) for each in (None, _expression("NotIn", "shop"), _expression("DoesNotExist"))),
+    ],
+)
+def test_a_budget_selects_pods_as_kubernetes_does(selector, stalls):
+    in_two_clusters = [workload("web/shop", replicas=2)] * 2
+    objects = budget("web/shop", minAvailable=2, selector=selector), *in_two_clusters
+    assert bool(found(checked("\n---\n".join(map(json.dumps, objects)), 33, 34))) is stalls
+
+
+def test_a_budgets_kind_is_named_once():
+    stuck = BudgetUse("none unavailable", count=1, objects=("PodDisruptionBudget web/shop",))
+    (finding,) = judged(33, 34, budgets=(stuck,)).findings
+    assert repr(finding_line(finding)).count("PodDisruptionBudget") == 1
+
+
+def test_a_runtime_is_told_to_move_to_a_version_that_is_maintained(real_catalog):
+    upgrade = Upgrade(real_catalog, Version(33), Version(35))
+    (finding,) = judge_project(project_named("containerd"), "2.0.6", upgrade, date(2026, 8, 1))
+    assert re.match(r"Move to containerd 2\.[23]", finding.advice)
 
 
 def test_a_scan_says_which_of_add_ons_nodes_and_the_provider_it_did_not_cover():

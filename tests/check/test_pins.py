@@ -46,6 +46,11 @@ def helm_release(version="7.0.0", chart="external-dns", source="HelmRepository",
     return manifest("helm.toolkit.fluxcd.io/v2", "HelmRelease", f"{{chart: {{spec: {spec}}}, values: {values}}}")
 
 
+def _chart_reference(name, values="{}"):
+    spec = f"{{chartRef: {{kind: OCIRepository, name: {name}}}, values: {values}}}"
+    return manifest("helm.toolkit.fluxcd.io/v2", "HelmRelease", spec)
+
+
 def helm_repository(url=OWN):
     return manifest("source.toolkit.fluxcd.io/v1", "HelmRepository", f"{{url: '{url}'}}", name="sigs")
 
@@ -56,8 +61,11 @@ def terraform_release(version, more=""):
 
 
 _SOURCE = f"{{repoURL: '{OWN}', chart: external-dns, targetRevision: 7.0.0}}"
+_GIT = "https://github.com/kubernetes-sigs/external-dns.git"
 _ARGO = "argoproj.io/v1alpha1"
 _EKS_BUILD = 'addon_version = "v0.7.2-eksbuild.1"'
+_TEMPLATE = "{spec: {source: {repoURL: '{{repo}}', chart: '{{ .name }}', targetRevision: '{{.values.version}}'}}}"
+_LIST = f"{{list: {{elements: [{{name: external-dns, repo: '{OWN}', values: {{version: 7.0.0}}}}]}}}}"
 _FORMS = {
     "an image": deployment(f"{IMAGE}:v0.7.2"),
     "a digest and a label": deployment(f"{IMAGE}@sha256:00", labels="{app.kubernetes.io/version: 0.7.2}"),
@@ -73,6 +81,29 @@ _FORMS = {
     "an Application": manifest(_ARGO, "Application", f"{{source: {_SOURCE}}}"),
     "an Application's sources": manifest(_ARGO, "Application", f"{{sources: [{{ref: values}}, {_SOURCE}]}}"),
     "an ApplicationSet": manifest(_ARGO, "ApplicationSet", f"{{template: {{spec: {{source: {_SOURCE}}}}}}}"),
+    "an ApplicationSet's generators": manifest(
+        _ARGO, "ApplicationSet", f"{{generators: [{{matrix: {{generators: [{_LIST}]}}}}], template: {_TEMPLATE}}}"
+    ),
+    "an Application's images": manifest(
+        _ARGO, "Application", f"{{source: {{kustomize: {{images: ['a={IMAGE}:v0.7.2']}}}}}}"
+    ),
+    "an Application in the project's Git": manifest(
+        _ARGO, "Application", f"{{source: {{repoURL: '{_GIT}', path: kustomize, targetRevision: v0.7.2}}}}"
+    ),
+    "Flux 1": manifest(
+        "helm.fluxcd.io/v1", "HelmRelease", f"{{chart: {{repository: '{OWN}', name: external-dns, version: 7.0.0}}}}"
+    ),
+    "Flux's Kustomization": manifest(
+        "kustomize.toolkit.fluxcd.io/v1", "Kustomization", f"{{images: [{{name: {IMAGE}, newTag: v0.7.2}}]}}"
+    ),
+    "a repository named after the project": helm_release().replace("sigs", "external-dns"),
+    "a range within a line": terraform_release('">= 7.0.0, < 7.1.0"'),
+    "a version and a digest": terraform_release('"7.0.0@sha256:00"'),
+    "an archive": f'resource "helm_release" "a" {{\nchart = "{OWN}external-dns-7.0.0.tgz"\n}}\n',
+    "a version in a string": terraform_release('"v${local.dns}"') + 'locals {\ndns = "7.0.0"\n}\n',
+    "for_each": 'resource "aws_eks_addon" "a" {\nfor_each = {external-dns = {v = "v0.7.2"}}\n'
+    "addon_name = each.key\naddon_version = each.value.v\n}\n",
+    "a copy of the EKS module": f'module "a" {{\ncluster_addons = {{external-dns = {{{_EKS_BUILD}}}}}\n}}\n',
     "k3s": manifest("helm.cattle.io/v1", "HelmChart", f"{{repo: '{OWN}', chart: external-dns, version: 7.0.0}}"),
     "Kustomize's charts": f"helmCharts:\n- {{name: external-dns, repo: '{OWN}', version: 7.0.0}}\n",
     "a dependency": f"dependencies:\n- {{name: external-dns, repository: '{OWN}', version: ~7.0.0}}\n",
@@ -107,6 +138,12 @@ def test_a_charts_version_is_not_taken_for_the_programs():
         ((helm_release("6.6.6"), helm_repository()), "what chart 6.6.6 installs"),
         ((helm_release(chart="frobnicator"),), "is known: frobnicator"),
         ((deployment(f"{IMAGE}:latest"),), "No version of external-dns"),
+        ((helm_release(values="{image: {repository: corp/fork, tag: 0.7.0}}"),), "No version of external-dns"),
+        ((_chart_reference("external-dns"),), "external-dns was not judged"),
+        ((_chart_reference("frobnicator"),), "is known: frobnicator"),
+        (("apiVersion: v2\ndependencies: [{name: external-dns, version: 7.0.0}]",), "not from the project's own"),
+        (('resource "aws_eks_addon" "a" {\naddon_name = var.name\n}\n',), "one with no fixed name"),
+        (('module "a" {\nsource = "a/eks-blueprints-addons/aws"\nenable_external_dns = true\n}\n',), "not pinned"),
     ],
 )
 def test_what_cannot_be_judged_is_named(texts, why):
@@ -116,6 +153,44 @@ def test_what_cannot_be_judged_is_named(texts, why):
 
 def test_a_chart_of_an_unknown_publisher_never_breaks():
     assert found(helm_release()) == [("review", BREAKS[1])]
+
+
+def test_a_chart_from_a_mirror_is_judged_for_review():
+    assert found(helm_release(), helm_repository("oci://example.com/charts-mirror")) == [("review", BREAKS[1])]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        helm_release(values="{global: {image: {tag: v0.8.0}}}") + f"---\n{helm_repository()}",
+        _FORMS["an Application"].replace("7.0.0", '7.0.0, helm: {values: "image:\\n  tag: v0.8.0"}'),
+        terraform_release('"7.0.0"', 'values = [yamlencode({image = {tag = "v0.8.0"}})]\n'),
+        terraform_release('"7.0.0"', "values = [<<-END\nimage:\n  tag: v0.8.0\nEND\n]\n"),
+        terraform_release('"7.0.0"', 'set = [{name = "image.tag", value = var.tag}]\n'),
+    ],
+)
+def test_an_images_tag_outweighs_the_charts_version(text):
+    assert found(text) == []
+
+
+def test_a_release_may_retag_the_chart_that_it_refers_to():
+    assert found(_FORMS["an OCIRepository"], _chart_reference("dns")) == [BREAKS]
+    assert "is known: dns" not in gaps(_FORMS["an OCIRepository"], _chart_reference("dns"))
+    retagged = _chart_reference("external-dns", "{image: {tag: v0.8.0}}")
+    assert found(_FORMS["an OCIRepository"], retagged) == [("review", BREAKS[1])]
+
+
+@pytest.mark.parametrize(
+    ("name", "is_own"),
+    [("kubernetes-sigs-external-dns", True), ("mirrored_external-dns", True), ("game-external-dns", False)],
+)
+def test_a_name_that_only_ends_like_an_add_ons_is_another_program(name, is_own):
+    assert found(deployment(f"example.com/{name}:0.7.2")) == ([BREAKS] if is_own else [])
+
+
+def test_a_label_with_the_charts_version_is_not_taken_for_the_programs():
+    labels = "{app.kubernetes.io/version: 3.2.6, helm.sh/chart: kyverno-3.2.6}"
+    assert [use.value for use in read(deployment("kyverno/kyverno@sha256:00", labels=labels)).of("version")] == [""]
 
 
 def test_a_retired_project_is_retired_at_any_version():
@@ -155,6 +230,8 @@ _VARIABLE = 'variable "dns" {\ndefault = "7.0.0"\n}\n'
     [
         ("local.charts.dns", {"more_tf": 'locals {\ncharts = {dns = "7.0.0"}\n}\n'}, [("breaks", "more.tf", 2)]),
         ("var.dns", {"more_tf": _VARIABLE}, [("review", "more.tf", 2)]),
+        ("local.dns", {"more_tf": _VARIABLE + "locals {\ndns = var.dns\n}\n"}, [("review", "more.tf", 2)]),
+        ('try(var.dns, "7.0.0")', {}, [("review", "main.tf", 4)]),
         ("var.dns", {"more_tf": _VARIABLE, "prod_tfvars": 'dns = "7.1.1"\n'}, []),
         ("var.dns", {"a_tfvars": 'dns = "7.1.1"\n', "b_tfvars": 'dns = "7.0.0"\n'}, [("breaks", "b.tfvars", 1)]),
     ],

@@ -21,6 +21,7 @@ from tests.deploy.conftest import ROOT
 SECRET = "hunter2hunter2"
 _KEDA = {"labels": {"app.kubernetes.io/name": "keda-operator", "app.kubernetes.io/version": f"3.0.1-{SECRET}"}}
 _KUBEADM = "apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\netcd: {local: {extraArgs: [%s]}}\n"
+_IS_PAIR = {"key": "app", "operator": "In", "values": ["pair", "trio"]}
 _OBJECTS = [
     workload("kube-system/dns", image=f"{SECRET}.example.com/k8s/external-dns/external-dns:v0.7.2-{SECRET}"),
     workload("web/scaler", metadata=_KEDA, image=f"example.com/own-build:{SECRET}"),
@@ -37,6 +38,9 @@ _OBJECTS = [
     budget("web/frozen", maxUnavailable=0),
     budget("web/ailing", minAvailable=2),
     budget("web/idle", maxUnavailable=0),
+    budget("web/pair-again", maxUnavailable=1, selector={"matchExpressions": [_IS_PAIR]}),
+    budget("web/of-nothing", maxUnavailable=0, selector=None),
+    budget("web/unmanaged", maxUnavailable=1),
     mirror_pod("etcd", "--relay=on", f"--initial-cluster-token={SECRET}"),
     thing(
         "v1", "ConfigMap", "kube-system/kubeadm-config",
@@ -46,6 +50,7 @@ _OBJECTS = [
 # No controller runs here, so this is what one would have counted.
 _STATUSES = {
     "ailing": {"observedGeneration": 1, "expectedPods": 3, "desiredHealthy": 2, "currentHealthy": 2},
+    "unmanaged": {"observedGeneration": 1, "currentHealthy": 2},
     "idle": {"observedGeneration": 1},
 }
 
@@ -93,10 +98,13 @@ def test_daemon_sets_system_workloads_and_webhooks_backends_are_named_as_not_jud
 
 
 def test_budgets_that_allow_no_eviction_are_found(found):
-    assert {(use.limit, *use.objects) for use in found.budgets} == {
+    assert {(use.limit, name) for use in found.budgets for name in use.objects} == {
         ("all required", "PodDisruptionBudget web/single"),
         ("none unavailable", "PodDisruptionBudget web/frozen"),
         ("none to spare", "PodDisruptionBudget web/ailing"),
+        ("none to spare", "PodDisruptionBudget web/unmanaged"),
+        ("overlapping", "PodDisruptionBudget web/pair"),
+        ("overlapping", "PodDisruptionBudget web/pair-again"),
     }
 
 

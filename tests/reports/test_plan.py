@@ -12,8 +12,8 @@ from bot.catalog.compatibility import answer_for
 from bot.check.upgrade import Upgrade
 from bot.model.chosen import ChosenVersion
 from bot.model.compatibility import SupportRow, SupportTable
-from bot.model.inventory import AddOn, ApiUse, ClusterInventory, NodeGroup
-from bot.model.lifecycle import ApiRemoval, Replacement
+from bot.model.inventory import AddOn, ApiUse, ClusterInventory, FlagUse, NodeGroup
+from bot.model.lifecycle import ApiRemoval, Event, Replacement
 from bot.model.projects import project_named
 from bot.model.source import Freshness
 from bot.model.support import Calendar, ReleaseLine, ScheduledMinor
@@ -247,11 +247,18 @@ def test_where_the_notes_stop_is_said_once_for_a_fleet():
 
 
 def test_what_is_first_for_review_and_later_breaks_is_one_step():
-    cluster = inventory(31, provider="EKS")
-    cluster = replace(cluster, nodes=(replace(cluster.nodes[0], os_image="Amazon Linux 2"),))
-    ended = Calendar("amazon-linux", (ReleaseLine("2", end_of_life=date(2026, 1, 1)),))
-    plan = plan_of(catalog(releases="1.31.3 1.32.3 1.33.3", calendars=[ended]), cluster, 33)
-    assert outline(plan) == ["Amazon Linux 2", "Kubernetes 1.32", "Kubernetes 1.33"]
+    limited = Event("--kite", "flag", "locked", Version(41), GUIDE, ("kubelet",))
+    removed = Event("--kite", "flag", "removed", Version(42), GUIDE, ("kubelet",))
+    cluster = replace(inventory(), flags=(FlagUse("kubelet", "--kite", count=1, objects=("Node a",)),))
+    plan = plan_of(catalog(releases="1.40.3 1.41.3 1.42.3", events=[limited, removed]), cluster, 42)
+    assert [(step.kind, step.blocks) for step in plan.steps] == [("fix", True), ("upgrade", False), ("upgrade", False)]
+
+
+def test_a_move_blocks_if_the_old_version_fails_on_a_later_minor_of_the_way():
+    old = SupportRow(ProjectVersion((1, 0)), (MinorRange(39, 40),), GUIDE, (MinorRange(42),))
+    new = SupportRow(ProjectVersion((1, 1)), (MinorRange(40, 44),), GUIDE)
+    plan = plan_of(world(tables=[SupportTable("karpenter", (new, old))]), inventory(karpenter="1.0.0"), 42)
+    assert [step.kind for step in plan.steps] == ["addon", "upgrade", "upgrade"]
     assert plan.steps[0].blocks
 
 

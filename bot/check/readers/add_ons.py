@@ -1,12 +1,14 @@
 """Which add-on a workload runs, and at which version. Files and clusters both ask here."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from bot.model.inventory import AddOn
-from bot.model.projects import ANOTHER_PUBLISHER, project_of_chart, project_of_image, project_of_labels
+from bot.model.projects import ANOTHER_PUBLISHER, Project, project_of_chart, project_of_image, project_of_labels
 from bot.model.version import parse_project_version
 
 _VERSION_LABEL = "app.kubernetes.io/version"
+_MIRROR = re.compile("mirror|proxy|cache|remote|ecr-public")  # What people call a copy of a registry.
 
 
 def add_ons_of_workload(name: str, labels: Mapping[str, str], images: Sequence[str]) -> list[tuple[AddOn, int]]:
@@ -24,7 +26,7 @@ def add_on_of(image: str, workload: str, labels: Mapping[str, str]) -> AddOn | N
     project = project_of_image(f"{folder}/{name}", workload)
     if project is None:
         return None
-    return AddOn(project.id, version_in(tag) or version_in(labels.get(_VERSION_LABEL, "")))
+    return AddOn(project.id, version_in(tag) or _labelled_version(project, labels))
 
 
 def _add_on_by_labels(labels: Mapping[str, str], images: Iterable[str]) -> AddOn | None:
@@ -35,7 +37,14 @@ def _add_on_by_labels(labels: Mapping[str, str], images: Iterable[str]) -> AddOn
     paths = " ".join(f"/{image}" for image in images).replace("/", "-")
     if any(look_alike in paths for look_alike in project.other_images):
         return None
-    return AddOn(project.id, version_in(labels.get(_VERSION_LABEL, "")))
+    return AddOn(project.id, _labelled_version(project, labels))
+
+
+def _labelled_version(project: Project, labels: Mapping[str, str]) -> str:
+    """Some charts, such as Kyverno's, put their own version into the label."""
+    version, chart = labels.get(_VERSION_LABEL, ""), project.chart
+    may_differ = chart and not (chart.same_version or chart.index_file)
+    return "" if may_differ and labels.get("helm.sh/chart", "").endswith(f"-{version}") else version_in(version)
 
 
 def version_in(tag: str) -> str:
@@ -45,10 +54,12 @@ def version_in(tag: str) -> str:
 
 def publisher_of(chart: str, address: str) -> str:
     """Which of the project's own repositories it is, if any. The address is not kept, as it may hold a password."""
-    project = project_of_chart(chart)
-    own = project.chart.repositories if project and project.chart else ()
-    if "://" in address:
-        return next((each for each in own if each in address.lower()), ANOTHER_PUBLISHER)
-    # This is a local name, or an address without its scheme. Bitnami has charts of the same names as most projects'.
-    unknown = ANOTHER_PUBLISHER if "bitnami" in address.lower() else ""
-    return next((each for each in own if each in address.lower()), unknown)
+    project, address = project_of_chart(chart), address.lower()
+    if project is None or project.chart is None:
+        return ""
+    for own in project.chart.repositories:
+        if own in address or address.strip("@/").removesuffix("-charts") == project.id:
+            return own
+    # Bitnami has charts of the same names as most projects'. A local name or a mirror may stand for anyone's.
+    is_another = "bitnami" in address or ("://" in address and not _MIRROR.search(address))
+    return ANOTHER_PUBLISHER if is_another else ""

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from bot.model.inventory import BudgetLimit
@@ -16,27 +16,47 @@ class LabelledWorkload(NamedTuple):
     replicas: int | None  # None if it does not say.
 
 
+class Requirement(NamedTuple):
+    """One condition of a selector. An entry of `matchLabels` is `In` with one value."""
+
+    key: str
+    operator: str
+    values: Sequence[str]
+
+    def is_met_by(self, labels: Mapping[str, str]) -> bool:
+        has_it = labels.get(self.key) in self.values if self.operator in ("In", "NotIn") else self.key in labels
+        return has_it == (self.operator in ("In", "Exists"))
+
+
+def requirements_of(labels: Mapping[str, str]) -> list[Requirement]:
+    return [Requirement(key, "In", [value]) for key, value in labels.items()]
+
+
 class WorkloadIndex:
     """Finds the workloads whose Pods a selector matches."""
 
     def __init__(self) -> None:
+        self._by_namespace: defaultdict[str, list[LabelledWorkload]] = defaultdict(list)
         self._by_label: defaultdict[tuple[str, str, str], list[LabelledWorkload]] = defaultdict(list)
 
     def add(self, namespace: str, workload: LabelledWorkload) -> None:
+        self._by_namespace[namespace].append(workload)
         for key, value in workload.labels.items():
             self._by_label[namespace, key, value].append(workload)
 
-    def matching(self, namespace: str, selector: Mapping[str, str]) -> Iterator[LabelledWorkload]:
-        """An empty selector matches nothing here."""
-        having_one = [self._by_label.get((namespace, *label), []) for label in selector.items()]
-        for workload in min(having_one, key=len, default=[]):
-            if selector.items() <= workload.labels.items():
-                yield workload
+    def matching(self, namespace: str, selector: Sequence[Requirement] | None) -> list[LabelledWorkload]:
+        """As in Kubernetes, no selector matches nothing, and an empty one matches the whole namespace."""
+        if selector is None:
+            return []
+        exact = [each for each in selector if each.operator == "In" and len(each.values) == 1]
+        having_one = [self._by_label[namespace, each.key, each.values[0]] for each in exact]
+        candidates = min(having_one, key=len, default=self._by_namespace[namespace])
+        return [workload for workload in candidates if all(each.is_met_by(workload.labels) for each in selector)]
 
 
 class Budget(NamedTuple):
     namespace: str
-    selector: Mapping[str, str]  # Empty if it has expressions, which are not evaluated.
+    selector: Sequence[Requirement] | None
     min_available: str
     max_unavailable: str
 
@@ -49,13 +69,12 @@ class Budget(NamedTuple):
             return None
         if self.min_available == "100%":
             return "all required"
-        pods = 0
+        replicas: dict[str, int] = {}  # By name, since the folders of several clusters may each have the workload.
         for workload in workloads.matching(self.namespace, self.selector):
             if workload.replicas is None:
                 return None
-            pods += workload.replicas
-            # Kubernetes rounds a percentage up, so 75% of 3 Pods is all of them.
-            has_spare = int(amount[1]) * pods <= 100 * (pods - 1) if amount[2] else int(amount[1]) < pods
-            if has_spare:
-                return None
-        return "all required" if pods else None
+            replicas[workload.name] = max(workload.replicas, replicas.get(workload.name, 0))
+        pods = sum(replicas.values())
+        # Kubernetes rounds a percentage up, so 75% of 3 Pods is all of them.
+        has_spare = int(amount[1]) * pods <= 100 * (pods - 1) if amount[2] else int(amount[1]) < pods
+        return "all required" if pods and not has_spare else None

@@ -80,6 +80,7 @@ class CommandReader:
     guarded: frozenset[int] = frozenset()  # Lines that a template renders only for some versions.
     quoting: int = 0  # How many quoted scripts, as of `sh -c`, are around the text.
     may_be_foreign: bool = False  # A gate with no program named may well be another program's.
+    is_hcl: bool = False  # The tree is a block of Terraform's, whose nodes' images `TerraformPins` reads.
 
     def add(self, kind: UsageKind, name: str, line: int, uncertainty: str = "", **details: Any) -> None:
         """Records a usage on that line. `details` are further fields of `Usage`."""

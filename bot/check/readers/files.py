@@ -17,7 +17,7 @@ from bot.check.readers.outline import outline
 from bot.check.readers.programs import OTHER
 from bot.check.readers.shell import lift_heredocs
 from bot.check.readers.templates import version_branches, without_comments
-from bot.check.readers.terraform_pins import read_block_pins
+from bot.check.readers.terraform_pins import TerraformPins
 from bot.check.readers.text import clean, decode, documents, split_json, straighten
 from bot.check.readers.tree import Items, Mapping, Node, NotYaml, Scalar, TreeBuilder
 from bot.check.usage import PINS, SETTINGS, UNNAMED, FileLine, Inventory, file_label, is_distinctive
@@ -62,7 +62,7 @@ class File(NamedTuple):
 
 def read_files(files: Iterable[File], wanted: Container[str]) -> Inventory:
     """Every object, flag and gate of the files, and their uses of the `wanted` words."""
-    inventory, cross_file, has_text = Inventory(), CrossFile(), False
+    inventory, cross_file, terraform, has_text = Inventory(), CrossFile(), TerraformPins(), False
     for file in files:
         try:
             if len(file.content) > limits.MAX_BYTES:
@@ -77,7 +77,7 @@ def read_files(files: Iterable[File], wanted: Container[str]) -> Inventory:
             else:
                 text = clean(text)
                 has_text |= bool(text) and not text.isspace()
-                _read_file(file.name, text, wanted, inventory, cross_file)
+                _read_file(file.name, text, wanted, inventory, cross_file, terraform)
         except limits.OverLimit as error:
             raise BadInput(f"{file_label(file.name)} {error}") from None
     if not has_text:
@@ -86,18 +86,23 @@ def read_files(files: Iterable[File], wanted: Container[str]) -> Inventory:
             f"{file_label(names[0])} is empty" if len(names) == 1 and not inventory.binary else "no file holds any text"
         )
         raise BadInput(f"Nothing was checked: {cause}.")
+    with_pins = terraform.read()
     cross_file.add_to(inventory)
+    with_pins |= {pin.origin for pin in inventory.of(*PINS)}
+    inventory.unrecognised = [name for name in inventory.unrecognised if name not in with_pins]
     return inventory
 
 
-def _read_file(name: str, text: str, wanted: Container[str], inventory: Inventory, cross_file: CrossFile) -> None:
-    recognised, names = _count_recognised(inventory, cross_file), inventory.count("name")
+def _read_file(
+    name: str, text: str, wanted: Container[str], inventory: Inventory, cross_file: CrossFile, terraform: TerraformPins
+) -> None:
+    recognised, names = _count_recognised(inventory), inventory.count("name")
     text = without_comments(text)
     if branches := list(version_branches(text)):
         inventory.branches[name] = branches
     guarded = frozenset(line for branch in branches for line in range(branch.first, branch.last + 1))
     commands = CommandReader(inventory, name, cross_file, guarded=guarded)
-    reader = _Reader(commands, NameReader(inventory, partial(FileLine, name), wanted))
+    reader = _Reader(commands, NameReader(inventory, partial(FileLine, name), wanted), terraform)
     if ignored := ignored_by_comments(text):
         inventory.ignored[name] = ignored
     is_terraform = name.lower().endswith(_TERRAFORM_SUFFIXES)
@@ -113,16 +118,13 @@ def _read_file(name: str, text: str, wanted: Container[str], inventory: Inventor
         if reader.unread or (is_terraform and _KUBERNETES_IN_TERRAFORM.search(text)):
             inventory.unread.append(name)
     new_names = inventory.usages.get("name", [])[names:]
-    if _count_recognised(inventory, cross_file) == recognised and not any(
-        is_distinctive(usage.name) for usage in new_names
-    ):
+    if _count_recognised(inventory) == recognised and not any(is_distinctive(usage.name) for usage in new_names):
         inventory.unrecognised.append(name)
 
 
-def _count_recognised(inventory: Inventory, cross_file: CrossFile) -> int:
+def _count_recognised(inventory: Inventory) -> int:
     return (
-        inventory.count("api", "flag", "gate", "etcd flag", *SETTINGS, *PINS)
-        + len(cross_file.variable_charts)
+        inventory.count("api", "flag", "gate", "etcd flag", *SETTINGS)
         + inventory.rules
         + inventory.queries
         + inventory.other_programs
@@ -141,11 +143,12 @@ class _Place(NamedTuple):
 class _Reader:
     """Reads one file. Each document is parsed if it can be, and otherwise scanned by its indentation."""
 
-    def __init__(self, commands: CommandReader, names: NameReader) -> None:
+    def __init__(self, commands: CommandReader, names: NameReader, terraform: TerraformPins) -> None:
         self.scanned = False  # Some document of it was meant as YAML, and is not valid.
         self.unread = False  # Such a document was meant for Kubernetes.
         self._commands = commands
         self._names = names
+        self._terraform = terraform
         self._fields = FieldReader(commands.inventory, commands.file)
         self._scanned_fields = FieldReader(
             commands.inventory, commands.file, "the text is not valid YAML, and was only scanned"
@@ -180,11 +183,12 @@ class _Reader:
             for tree, renamed, manifest_line, resource in read_terraform(source):
                 before = inventory.count("api"), len(inventory.untyped)
                 if resource and isinstance(tree, Mapping):
-                    read_block_pins(resource, tree, self._commands)
+                    self._terraform.note(resource, tree, self._commands)
                 if isinstance(tree, Scalar):
                     self.text(tree, _Place(OTHER, 1))
                 else:
-                    self._objects(tree, self._commands, _Place(OTHER), None if renamed else self._fields)
+                    commands = replace(self._commands, is_hcl=bool(resource))
+                    self._objects(tree, commands, _Place(OTHER), None if renamed else self._fields)
                 if manifest_line and (inventory.count("api"), len(inventory.untyped)) == before:
                     # It comes from a file or a variable, as in `yamldecode(file("web.yaml"))`.
                     inventory.untyped.append(FileLine(self._commands.file, manifest_line))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import hcl2
 from lark import LarkError, Token, Tree
+from msgspec.structs import replace
 
 from bot.check.readers import limits
 from bot.check.readers.templates import PLACEHOLDER
@@ -168,9 +169,11 @@ def _joined(words: list[Scalar], separator: str) -> Scalar:
 def _either(nodes: list[Node], line: int) -> Node:
     """All that an expression may stand for, as both branches of a conditional."""
     known = [node for node in nodes if not isinstance(node, Scalar) or node.text not in ("", "null", PLACEHOLDER)]
+    references = [node.reference for node in nodes if isinstance(node, Scalar) and node.reference]
     if len(known) > 1:
         return Items([item for node in known for item in (node.items if isinstance(node, Items) else [node])])
-    return known[0] if known else Scalar(PLACEHOLDER, line)
+    only = known[0] if known else Scalar(PLACEHOLDER, line)
+    return replace(only, reference=references[0]) if isinstance(only, Scalar) and len(references) == 1 else only
 
 
 def _leaves(node: Node) -> Iterator[Scalar]:
@@ -181,14 +184,17 @@ def _leaves(node: Node) -> Iterator[Scalar]:
 
 
 def _string(tree: _Tree) -> Scalar:
-    text = ""
+    text = reference = ""
     for part in _parts(tree):
         piece = part.children[0]
         if isinstance(piece, Token):
             text += _ESCAPE.sub(lambda escape: _ESCAPED.get(escape[1], escape[1]), piece)
         elif piece.data == "interpolation":
             text += PLACEHOLDER
-    return Scalar(text, tree.meta.line)
+            inner = _value(_parts(piece)[0])
+            reference = inner.reference if isinstance(inner, Scalar) else ""
+    is_only_a_reference = text.removeprefix("v") == PLACEHOLDER  # As in `"v${var.version}"`.
+    return Scalar(text, tree.meta.line, reference=reference if is_only_a_reference else "")
 
 
 def _heredoc(token: str, line: int) -> Scalar:

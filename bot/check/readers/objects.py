@@ -194,7 +194,7 @@ class ObjectReader:
         )
         if is_deployed and scope.kind not in WORKLOADS:
             read_image(mapping, self._commands)
-        if not keys.isdisjoint(AMI_KEYS):
+        if not (keys.isdisjoint(AMI_KEYS) or self._commands.is_hcl):
             read_node_image(mapping, self._commands)
         if "expr" in keys and ("alert" in keys or "record" in keys):
             self._inventory.rules += 1

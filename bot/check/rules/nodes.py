@@ -8,7 +8,7 @@ from bot.catalog.compatibility import life_of
 from bot.catalog.compatibility_text import life_sentence
 from bot.check.finding import Finding, Severity
 from bot.check.upgrade import Upgrade
-from bot.check.usage import Inventory, Usage
+from bot.check.usage import ClusterObjects, Inventory, Usage
 from bot.model.inventory import BudgetLimit
 from bot.model.projects import project_named
 from bot.model.version import minor_name, parse_version
@@ -38,7 +38,8 @@ _SHOW_BUDGETS = "kubectl get poddisruptionbudgets --all-namespaces"
 _BUDGET_WORDS: dict[BudgetLimit, tuple[str, str]] = {
     "none unavailable": ("Its maxUnavailable is 0", "Raise it to 1 or more."),
     "all required": ("It needs every Pod that it covers", "Add a replica, or use maxUnavailable: 1 instead."),
-    "none to spare": ("It had no healthy Pod to spare when it was scanned", "Find out why its Pods are not ready."),
+    "none to spare": ("It had no healthy Pod to spare when it was scanned", "See why with kubectl describe pdb."),
+    "overlapping": ("Another budget covers the same Pods", "Leave each Pod with one budget."),
 }
 
 
@@ -49,7 +50,7 @@ def judge_node_images(inventory: Inventory, upgrade: Upgrade, today: date) -> It
         runs = kubelet.version.minor if kubelet else 0
         is_al2_on_eks = image.provider == "eks" and bool(_AL2.match(image.name))
         if is_al2_on_eks:
-            yield _amazon_linux_2(runs, upgrade, today).at(image)
+            yield _amazon_linux_2(image, upgrade, today).at(image)
         system = _CGROUP_V1_SYSTEM.match(image.name)
         # A kubelet that refuses cgroup v1 and still runs shows that the node is fine.
         if system and runs < _CGROUP_V1_REFUSED:
@@ -69,14 +70,18 @@ def _cgroup_v1(system: str, allows_v1: bool, upgrade: Upgrade) -> Finding:
     return finding._replace(kind="nodes", verify=_SHOW_CGROUP_VERSION)
 
 
-def _amazon_linux_2(kubelet_minor: int, upgrade: Upgrade, today: date) -> Finding:
+def _amazon_linux_2(image: Usage, upgrade: Upgrade, today: date) -> Finding:
+    """A file asks EKS for its image. A node only names its system, which its owner may build."""
     project = project_named("amazon-linux")
     assert project
     life, has_no_image = life_of(upgrade.catalog, project, "2", today), upgrade.target.minor >= _EKS_WITHOUT_AL2
     severity: Severity = "review" if has_no_image or life.ended else "later"
-    if has_no_image and kubelet_minor < _EKS_WITHOUT_AL2:  # A newer kubelet is on an image that its owner builds.
+    problem = f"It has no EKS image (AL2) from {minor_name(_EKS_WITHOUT_AL2)} on. "
+    if isinstance(image.location, ClusterObjects):
+        problem += "That these nodes need one is inferred from the name of their image. "
+    elif has_no_image:
         severity = "breaks"
-    problem = f"It has no EKS image (AL2) from {minor_name(_EKS_WITHOUT_AL2)} on. {life_sentence(project, life)}"
+    problem += life_sentence(project, life)
     advice = "Move these nodes to AL2023 or Bottlerocket."
     finding = Finding(severity, "Amazon Linux 2", _EKS_WITHOUT_AL2, problem.strip(), advice, _AL2_NOTICE)
     return finding._replace(source="upgrade notes", kind="nodes", project=project.id, verify=SHOW_NODES)

@@ -60,6 +60,8 @@ def _chart(chart: Usage, upgrade: Upgrade, today: date) -> list[_Outcome]:
         if isinstance(outcome, Finding):
             if program.version not in (chart.value or ""):
                 outcome = outcome._replace(problem=f"Chart {chart.value} installs it. {outcome.problem}")
+            if program.remark and outcome.severity != "breaks":  # `at` gives the reason only if it lowers the severity.
+                outcome = outcome._replace(problem=f"{outcome.problem} It may not apply: {program.remark}.")
             outcome = outcome.at(chart, program.remark)
         outcomes.append(outcome)
     return outcomes
