@@ -4,11 +4,13 @@ import asyncio
 import dataclasses
 import logging
 import traceback
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cache, partial
 from typing import NamedTuple
 
+from bot.check.finding import Finding, Severity
 from bot.check.upgrade import Upgrade
 from bot.errors import Unavailable
 from bot.model.catalog import Catalog
@@ -24,6 +26,7 @@ log = logging.getLogger(__name__)
 
 BATCH_SIZE = 50  # For one child process. Users' checks wait behind it, so it must end soon.
 _JUDGED_IN_PROCESS = 2  # So few cost the serving process less than handing the catalog to a child does.
+_NAMED_FINDINGS = 30  # Of one severity. No warning names more, unless they break.
 
 
 class ClusterUpgrade(NamedTuple):
@@ -57,12 +60,19 @@ async def judge_upgrades(
 async def _outcomes(
     catalog: Catalog, packed: dict[ClusterUpgrade, bytes | None], now: datetime
 ) -> dict[ClusterUpgrade, Judgement | str]:
-    if len(packed) > _JUDGED_IN_PROCESS:
-        try:
-            return await check_in_subprocess(_judge_all, catalog, packed, now)
-        except Unavailable as error:  # Slower acks are better than warnings that never go out.
-            log.warning("Inventories are judged in the serving process: %s", error)
-    return await asyncio.to_thread(_judge_all, catalog, packed, now)
+    """A batch that a child fails on is halved, and so on down to the few that the serving process can afford.
+
+    If no child runs at all, everything ends up here: slower acks are better than warnings that never go out.
+    """
+    if len(packed) <= _JUDGED_IN_PROCESS:
+        return await asyncio.to_thread(_judge_all, catalog, packed, now)
+    try:
+        return await check_in_subprocess(_judge_all, catalog, packed, now)
+    except Unavailable as error:
+        log.warning("%d inventories are judged again in two halves: %s", len(packed), error)
+    items, middle = list(packed.items()), len(packed) // 2
+    first_half = await _outcomes(catalog, dict(items[:middle]), now)
+    return first_half | await _outcomes(catalog, dict(items[middle:]), now)
 
 
 def _judge_all(
@@ -76,10 +86,24 @@ def _judge_all(
             continue
         try:
             judged = judge_cluster(cluster, upgrade(each.start, each.target), now, each.scanned, each.accepted_calls)
+        except MemoryError:  # This is the batch's fault, and not the cluster's.
+            raise
         except Exception:
             outcomes[each] = traceback.format_exc()
-            continue
-        # All of a fleet's judgements are in memory at once, so each keeps only what warnings read of its inventory.
-        summary = ClusterInventory(1, cluster.version, cluster.provider, unused=cluster.unused, unread=cluster.unread)
-        outcomes[each] = dataclasses.replace(judged, inventory=summary)
+        else:
+            outcomes[each] = _for_warnings(judged)
     return outcomes
+
+
+def _for_warnings(judged: Judgement) -> Judgement:
+    """All of a fleet's judgements are in memory at once, so each keeps only what warnings read."""
+    findings: list[Finding] = []
+    named: defaultdict[Severity, list[Finding]] = defaultdict(list)
+    for finding in judged.findings:
+        if finding.severity == "breaks" or len(named[finding.severity]) < _NAMED_FINDINGS:
+            named[finding.severity].append(finding)
+        # Those past the limit are only counted, so the last that is named stands in for each of them.
+        findings.append(named[finding.severity][-1])
+    cluster = judged.inventory
+    summary = ClusterInventory(1, cluster.version, cluster.provider, unused=cluster.unused, unread=cluster.unread)
+    return dataclasses.replace(judged, findings=findings, inventory=summary, versions=())

@@ -2,16 +2,22 @@
 
 import asyncio
 import json
+import pickle
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from bot.check.upgrade import Upgrade
 from bot.commands.receive import receive
+from bot.errors import Unavailable
 from bot.model.analysis import Fix, NoteAnalysis
 from bot.model.connection import ClusterConnection
 from bot.model.inventory import ApiUse, ClusterInventory, NodeGroup
 from bot.model.ledger import Ledger
 from bot.model.lifecycle import ApiRemoval
+from bot.model.version import Version
+from bot.render.cluster import verdict_blocks
+from bot.reports.cluster import judge_cluster
 from bot.slack import fleet_judging
 from bot.slack.warnings import WarningQueuer
 from bot.store import inventories, outbox, watches
@@ -187,6 +193,35 @@ async def test_a_fleet_is_judged_by_one_child_or_else_here(fleet, monkeypatch, c
     heard = await fleet.hears(landed="1.34.0")
     assert all(words in heard for words in ("Kite shop/docs", "Top shop/docs", "lab → 1.34.0*, ready"))
     assert bool(here) is not child_starts
+
+
+async def test_a_batch_too_large_for_a_child_is_halved_and_not_judged_here(fleet, monkeypatch):
+    sizes = []
+
+    async def small_child(function, known, packed, now):
+        sizes.append(len(packed))
+        if len(packed) > 3:
+            raise Unavailable("It needed more than the limit of memory.")
+        return function(known, packed, now)
+
+    monkeypatch.setattr(fleet_judging, "check_in_subprocess", small_child)
+    for name in ("prod", "b", "c", "d", "e", "f"):
+        await fleet.scan(name, "Kite")
+    assert "b, c, d, e, f and prod → 1.34.0*, blocked" in await fleet.hears(landed="1.34.0")
+    assert set(sizes) == {6, 3}
+
+
+async def test_thousands_of_findings_come_back_small_and_read_the_same(store):
+    kinds = [("Kite", None), *((f"Toy{number}", 34 + number % 2) for number in range(2000))]
+    uses = [ApiUse("toys/v1beta1", kind, "applied", due, count=1, objects=(f"{kind} a/b",)) for kind, due in kinds]
+    scan, now = ClusterInventory(1, "v1.33.3", apis=tuple(uses), read=EVERYTHING), datetime.now(UTC)
+    await outbox.commit(store, [inventories.inventory_write(store, "T1", "C1", "prod", scan)])
+    upgrade = fleet_judging.ClusterUpgrade("T1", "C1", "prod", Version(33, 3), Version(34), now, ())
+    small = (await fleet_judging.judge_upgrades(store, AFTER, [upgrade], now))[upgrade]
+    whole = judge_cluster(scan, Upgrade(AFTER, upgrade.start, upgrade.target), now, now)
+    assert whole.to_review >= 1000
+    assert verdict_blocks(small, "prod", now) == verdict_blocks(whole, "prod", now)
+    assert len(pickle.dumps(small)) < len(pickle.dumps(whole)) / 10
 
 
 async def test_an_inventory_that_cannot_be_judged_silences_no_warning(fleet, monkeypatch, caplog):
