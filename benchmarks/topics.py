@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.data import load_catalog
-from bot.commands.topics import current_features
+from bot.commands.search import current_features
 from bot.render.search import results_answer
 from bot.search.finder import find
 from bot.search.index import SearchIndex

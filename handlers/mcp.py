@@ -15,8 +15,8 @@ from pydantic import Field
 from bot import __version__
 from bot.check import report as checker
 from bot.check.readers.files import File
-from bot.commands.check_result import choose_versions, result_of_report
 from bot.commands.command import LookupContext, Result, with_data_age
+from bot.commands.judging import choose_versions, result_of_report
 from bot.commands.lookups import look_up
 from bot.commands.parsing import LONGEST_COMMAND
 from bot.commands.search import search_result
@@ -72,7 +72,7 @@ class _Tools:
         """
 
         async def run(context: LookupContext) -> Result:
-            return with_data_age(search_result(f"page:{page} {query}", context), context)
+            return search_result(f"page:{page} {query}", context)
 
         return await self._answer(query, 1, run)  # A search has pages of its own, and each is short.
 

@@ -11,8 +11,7 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from aiohttp import web
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
-from bot.commands.channels import Refusal, ask
-from bot.commands.doctor_slack import REFUSED_TOKEN
+from bot.commands.channels import REFUSED_TOKEN, Refusal, ask
 from bot.commands.runtime import Runtime, WatchReader, web_client
 from bot.errors import BadInput, Unavailable
 from bot.settings import Settings

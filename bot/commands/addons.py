@@ -14,8 +14,9 @@ from bot.model.projects import JUDGED_PROJECTS, PROVIDERS, Project, project_name
 from bot.model.version import looks_like_version, parse_project_version, parse_version
 from bot.model.watch import Watch
 from bot.render import add_ons as render
-from bot.render.answer import Answer, Button, Controls
+from bot.render.answer import Answer
 from bot.render.reply import Replies
+from bot.render.sections import share_row
 from bot.reports.add_ons import RunningProject, running_projects, worst_first
 from bot.reports.scan_sources import stale_reasons
 from bot.text import some
@@ -150,7 +151,7 @@ async def _addons(rest: str, context: LookupContext) -> Result:
 
 
 def _shareable(answer: Answer, command: str) -> Answer:
-    return replace(answer, blocks=[*answer.blocks, Controls([Button("Share", command, "share")])])
+    return replace(answer, blocks=[*answer.blocks, share_row(command)])
 
 
 def _fits_addon(rest: str, context: LookupContext) -> bool:

@@ -5,8 +5,8 @@ from bot.commands.arguments import choose_version, names_version
 from bot.commands.command import Lookup, LookupContext, Result
 from bot.errors import BadInput
 from bot.model.chosen import ChosenVersion
-from bot.render.answer import Answer, Block, Button, Controls, Line, Text, bold, joined, link, plain
-from bot.render.sections import Depth, not_checked, small_print
+from bot.render.answer import Answer, Block, Line, Text, bold, joined, link, plain
+from bot.render.sections import Depth, not_checked, share_row, small_print
 
 BUNDLED_NAMES = {
     "etcd": "etcd",
@@ -45,7 +45,7 @@ def _answer(chosen: ChosenVersion, found: list[Bundle], gaps: list[str], rest: s
     caveats = dict.fromkeys(bundle.caveat for bundle in found)
     managed = f"{chosen.provider} picks its own versions." if chosen.provider else ""
     blocks: list[Block] = [Text(line), *small_print(newest, *caveats, managed)]
-    blocks += [*not_checked(gaps, Depth.SCREEN), Controls([Button("Share", f"bundled {rest}", "share")])]
+    blocks += [*not_checked(gaps, Depth.SCREEN), share_row(f"bundled {rest}")]
     return Answer(plain(line), blocks)
 
 

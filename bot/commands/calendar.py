@@ -1,4 +1,4 @@
-"""`latest` and `dates`: the newest releases, and when a release came out or is due, upstream or at a provider."""
+"""`latest`, `dates` and `support`: when a release came out, is due or loses support, upstream or at a provider."""
 
 from collections.abc import Sequence
 from datetime import date, timedelta
@@ -11,15 +11,18 @@ from bot.model.projects import KUBERNETES, Project, project_named
 from bot.model.support import ReleaseLine
 from bot.model.version import Version, minor_name, parse_version
 from bot.render import calendar
-from bot.render.answer import Answer, Block, Bullets, Button, Line, Text, plain
-from bot.render.reply import Replies, Reply, all_hold
-from bot.render.sections import share_row, small_print
-from bot.render.support import provider_caveat
-from bot.reports.support import support_status
+from bot.render.answer import Answer, Block, Bullets, Button, Line, Text, bold, plain
+from bot.render.reply import Replies, Reply, all_hold, any_holds
+from bot.render.sections import Depth, not_checked, share_row, small_print
+from bot.render.support import provider_caveat, support_line
+from bot.reports.support import SupportStatus, support_status
+from bot.text import some
 
 _NEXT = ("next", "next patch")
 # Patches come monthly. A calendar with no entry for longer than this may lack a release that is out.
 _CURRENT_FOR = timedelta(days=45)
+
+_CLUSTERS_NAMED = 6
 
 
 def _lines_of(project: Project, context: LookupContext) -> Sequence[ReleaseLine]:
@@ -68,7 +71,8 @@ async def _latest(rest: str, context: LookupContext) -> Result:
         return _result(command, calendar.newest_release(project, lines[0]), json, replies, rows)
     typed = parse_version(words)
     if typed is None or not typed.bare:
-        return _behind(chosen_versions(read_question(words, context).words, context, "")[0], command, context)
+        versions, _ = chosen_versions(read_question(words, context).words, context, "latest 1.34.2")
+        return _behind(versions, command, context)
     line = context.catalog.release_line(project, typed.version.line)
     if line is None:
         return await _dates(rest, context)
@@ -140,5 +144,59 @@ def _fits_dates(rest: str, context: LookupContext) -> bool:
     return words in _NEXT or (len(version.split()) == 1 and asks_about_versions(version, context))
 
 
+async def _support(rest: str, context: LookupContext) -> Result:
+    versions, refused = chosen_versions(read_question(rest, context).words, context, "support 1.33 on eks")
+    statuses = [(chosen, support_status(context.catalog, chosen, context.now.date())) for chosen in versions]
+    gaps = [f"{name}: {why}" for name, why in refused.items()]
+    return Result(
+        lambda: _support_answer(statuses, gaps, rest),
+        lambda: [_support_json(*each) | {"gaps": gaps} for each in statuses],
+        lambda: _support_replies(statuses, bool(refused), context.now.date()),
+    )
+
+
+def _support_replies(statuses: list[tuple[ChosenVersion, SupportStatus]], some_unchecked: bool, today: date) -> Replies:
+    """Of a fleet, support holds only if every cluster has it, while one in paid support is worth a yes."""
+    unchecked: list[bool | None] = [None] if some_unchecked else []
+    standard, extended, in_extended = [], [], []
+    for chosen, support in statuses:
+        is_known = support.days_left is not None and not support.undated_provider
+        is_too_new = support.newer_than_schedule and not chosen.provider
+        standard.append((support.days_left or 0) >= 0 if is_known else is_too_new or None)
+        extended.append(support.extended_end >= today if support.extended_end else None)
+        in_extended.append(False if standard[-1] else extended[-1])
+    return {
+        "supported": Reply(all_hold(standard + unchecked)),
+        "extended support": Reply(all_hold(extended + unchecked)),
+        "in extended support": Reply(any_holds(in_extended + unchecked)),
+    }
+
+
+def _support_answer(statuses: list[tuple[ChosenVersion, SupportStatus]], gaps: list[str], rest: str) -> Answer:
+    """The soonest first. Clusters with the same dates share a line."""
+    alike: dict[str, tuple[Line, list[str]]] = {}
+    for chosen, support in sorted(statuses, key=lambda pair: (pair[1].days_left is None, pair[1].days_left)):
+        line = support_line(support, chosen)
+        names = alike.setdefault(plain(line), (line, []))[1]
+        if chosen.cluster:
+            names.append(chosen.cluster)
+    lines = [[bold(f"{some(names, _CLUSTERS_NAMED)}:"), " ", line] if names else line for line, names in alike.values()]
+    headline = lines[0] if lines else "Nothing was checked."
+    blocks: list[Block] = [Text(headline), Bullets(lines[1:]), *not_checked(gaps, Depth.SCREEN)]
+    buttons = share_row(f"support {rest}".strip(), [Button("Risks", f"risks {rest}".strip())])
+    return Answer(plain(headline), [*blocks, buttons])
+
+
+def _support_json(chosen: ChosenVersion, support: SupportStatus) -> Json:
+    return {
+        "version": chosen.version.line,
+        "provider": chosen.provider,
+        "end_of_life": support.end and support.end.isoformat(),
+        "days_left": support.days_left,
+        "summary": plain(support_line(support, chosen)),
+    }
+
+
 LATEST = Lookup("latest", "", "", _latest, lambda rest, context: asks_about_versions(split_provider(rest)[0], context))
 DATES = Lookup("dates", "", "", _dates, _fits_dates)
+SUPPORT = Lookup("support", "support 1.33 on eks", "When a version's support ends", _support, asks_about_versions)

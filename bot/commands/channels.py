@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from bot.commands.context import Caller, Context, StoredChannel
 from bot.errors import BadInput, Unavailable
 from bot.model.subscription import Group
+from bot.notifications.attempts import TOKEN_ENDED
 from bot.notifications.subscriptions import is_zone, parse_zone
 from bot.store import backups, inventories, outbox, removals, subscriptions, watches
 from bot.store.connection import Store
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
     from bot.slack.workspaces import Workspaces
+
+REFUSED_TOKEN = {*TOKEN_ENDED, "not_authed", "token_expired", "not_allowed_token_type"}
 
 _TIMEOUT = 8
 _INVITE = "Type /invite @k8snotes in this channel, then try again."

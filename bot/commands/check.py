@@ -16,9 +16,9 @@ from bot.check.upgrade import Upgrade
 from bot.commands.arguments import choose_version, names_version
 from bot.commands.channels import Refusal, ask
 from bot.commands.check_dialog import Pending, check_form
-from bot.commands.check_result import choose_versions, result_of_report
 from bot.commands.command import Command, LookupContext, Result
 from bot.commands.context import Context
+from bot.commands.judging import choose_versions, result_of_report
 from bot.errors import Unavailable
 from bot.model.chosen import ChosenVersion
 from bot.model.version import Version, split_range

@@ -12,8 +12,7 @@ from bot.model.version import Version
 from bot.render.feature import feature_answer, feature_json
 from bot.render.feature_stage import LAST_PATCH, feature_replies
 from bot.reports.feature import feature_history
-from bot.search.described_features import matches, stems_of
-from bot.search.feature_names import feature_called, gate_spelt, is_gate_shaped
+from bot.search.feature_names import feature_called, gate_spelt, is_gate_shaped, matches, stems_of
 from bot.text import listed
 
 _KEP = re.compile(

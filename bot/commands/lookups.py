@@ -1,32 +1,60 @@
-"""The commands that need only a catalog, and what is added to their results. Nothing here imports a store."""
+"""The commands that need only a catalog, their help, and what is added to their results. None imports a store."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.commands.addons import ADDON, ADDONS
 from bot.commands.bundled import BUNDLED
-from bot.commands.calendar import DATES, LATEST
-from bot.commands.command import Lookup, LookupContext, Result, with_data_age
+from bot.commands.calendar import DATES, LATEST, SUPPORT
+from bot.commands.command import Command, Lookup, LookupContext, Result, with_data_age
 from bot.commands.feature import FEATURE
-from bot.commands.fixed import FIXED
-from bot.commands.help import help_for
-from bot.commands.hops import HOPS
 from bot.commands.parsing import ParsedCommand, parse_command
 from bot.commands.questions.message import Asked
 from bot.commands.release import RELEASE
 from bot.commands.risks import RISKS
 from bot.commands.search import SEARCH
-from bot.commands.show import SHOW
-from bot.commands.skew import SKEW
-from bot.commands.support import SUPPORT
+from bot.commands.show import FIXED, SHOW
+from bot.commands.skew import HOPS, SKEW
 from bot.commands.upgrade import UPGRADE
 from bot.commands.works import WORKS
-from bot.render.answer import Answer, Aside, Button, Controls, Line, code
+from bot.render.answer import Answer, Aside, Block, Bullets, Button, Controls, Heading, Line, Text, bold, code, joined
 from bot.render.reply import with_reply
+
+_QUESTIONS = (
+    "is 1.34.1 safe", "what breaks in 1.35", "is sidecar GA in 1.32", "latest 1.33 patch", "is 1.35 on EKS yet",
+    "can I go from 1.30 straight to 1.33", "kubelet 1.31 with API server 1.34?", "does policy/v1beta1 work on 1.26",
+)  # fmt: skip
+_FILTERS = (
+    "sig:node", "kind:bug", "is:urgent", "is:deprecation", "is:breaking", "is:security", "is:regression",
+    "component:kubelet", "author:name", "v:1.34", "from:1.32 to:1.34", '"exact phrase"',
+)  # fmt: skip
 
 # In the order of the help.
 LOOKUPS: tuple[Lookup, ...] = (SEARCH, SHOW, RELEASE, FEATURE, UPGRADE, RISKS, FIXED, SUPPORT, ADDON, ADDONS, BUNDLED)
 # These answer questions. People reach them by asking, so the help shows questions and not their names.
 LOOKUPS += (HOPS, SKEW, LATEST, DATES, WORKS)
+
+
+def help_for(commands: Sequence[Command]) -> Lookup:
+    names = {"help", *(command.name for command in commands)}
+    rows = [(command.example, command.summary) for command in commands if command.example]
+
+    async def run(rest: str, context: LookupContext) -> Answer:
+        asked_for = [row for row in rows if row[0].split()[0] == rest.lower()]
+        prefix = "/k8snotes " if context.in_slack else ""
+        blocks: list[Block] = [
+            Heading("Kubernetes release notes, and what an upgrade will break"),
+            Bullets([[code(prefix + example), f"  {summary}"] for example, summary in asked_for or rows]),
+            Text([bold("Or ask"), "  ", joined(map(code, _QUESTIONS), " ")]),
+            Text([bold("Filters"), "  ", joined(map(code, _FILTERS), " ")]),
+        ]
+        if context.in_slack:
+            blocks.append(Aside("Only you see an answer until you share it. In a thread, mention me instead."))
+        return Answer("How to use k8snotes", blocks)
+
+    return Lookup("help", "help", "This list", run, lambda rest, _: not rest or rest.lower() in names)
+
+
 _BY_NAME = {lookup.name: lookup for lookup in (*LOOKUPS, help_for(LOOKUPS))}
 
 

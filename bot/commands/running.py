@@ -1,16 +1,29 @@
-"""Running a command, and what is said when it fails."""
+"""Every command by its name, running one, and what is said when it fails."""
 
 import logging
 from collections.abc import Awaitable, Callable
 
+from bot.commands import acks, check, connect, preview, status, subscriptions, watches, weekly_plan
 from bot.commands.command import Command, Result
 from bot.commands.context import Context
-from bot.commands.lookups import with_aside, with_remarks
+from bot.commands.lookups import LOOKUPS, help_for, with_aside, with_remarks
 from bot.commands.parsing import ParsedCommand, parse_command
-from bot.commands.table import COMMANDS
 from bot.errors import Failure
 from bot.render.answer import Answer, notice
 from bot.store.connection import StoreError, describe
+
+_IN_HELP_ORDER = (
+    *LOOKUPS,
+    weekly_plan.PLAN_IN_SLACK,
+    status.STATUS,
+    *check.COMMANDS,
+    *subscriptions.COMMANDS,
+    *preview.COMMANDS,
+    *watches.COMMANDS,
+    *acks.COMMANDS,
+    *connect.COMMANDS,
+)
+COMMANDS: dict[str, Command] = {command.name: command for command in (*_IN_HELP_ORDER, help_for(_IN_HELP_ORDER))}
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bot.commands.channels import Refusal, ask, describe_channel
 from bot.commands.context import Caller, Context
-from bot.commands.table import COMMANDS
+from bot.commands.running import COMMANDS
 from bot.errors import Unavailable
 from bot.model.watch import matching
 from bot.render.answer import Answer

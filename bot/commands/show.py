@@ -1,10 +1,11 @@
-"""`show`: one change or CVE in full."""
+"""`show` and `fixed`: one change or CVE in full, and whether a version has it."""
 
 import re
 from dataclasses import dataclass
 
 from bot.catalog.cves import likely_fix
-from bot.commands.arguments import SUBJECT
+from bot.catalog.gaps import feed_gaps, sync_gaps
+from bot.commands.arguments import SUBJECT, asks_about_versions, chosen_versions, read_question, refusals, split_subject
 from bot.commands.command import Json, Lookup, LookupContext, Result
 from bot.errors import BadInput
 from bot.model.change import Change
@@ -12,10 +13,10 @@ from bot.model.support import Cve, cve_id
 from bot.render.answer import Answer, bold
 from bot.render.change import change_json, shipped, source_link
 from bot.render.cve import cve_facts
-from bot.render.fixed import states_line
+from bot.render.fixed import fixed_answer, fixed_json, fixed_replies, states_line
 from bot.render.reply import Replies, Reply
 from bot.render.show import mentions_answer, show_answer, show_json
-from bot.reports.fixed import Subject
+from bot.reports.fixed import Subject, cluster_fix, find_subject
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,4 +89,32 @@ def names_subject(text: str) -> bool:
     return bool(match and not match["id"] and not text.lstrip("(")[0].isdigit())
 
 
+async def _fixed(rest: str, context: LookupContext) -> Result:
+    name, others = split_subject(rest)
+    if name is None:
+        raise BadInput("Give a pull request or a CVE first, as in: fixed #136565 1.34.1")
+    subject, question = find_subject(context.catalog, name), read_question(others, context)
+    versions, refused = chosen_versions(question.words, context, f"fixed {subject.label} 1.34.2")
+    verdicts = [cluster_fix(context.catalog, subject, chosen) for chosen in versions]
+    oldest = min((each.version.minor for each in verdicts), default=0)
+    gaps = sync_gaps(context.freshness, context.now, oldest)
+    if isinstance(subject.name, str):
+        gaps += feed_gaps(context.catalog, context.now)
+    whole = question.section == "all"
+    return Result(
+        lambda: fixed_answer(subject, verdicts, gaps, f"fixed {rest}", context.now, refused, whole),
+        lambda: [fixed_json(subject, each) | {"gaps": gaps + refusals(refused)} for each in verdicts],
+        lambda: fixed_replies(subject, verdicts, bool(refused)),
+    )
+
+
+def _fits_fixed(rest: str, context: LookupContext) -> bool:
+    """A bare number may open a search, as in `fixed 503 errors`."""
+    name, others = split_subject(rest)
+    if name is None:
+        return not rest
+    return asks_about_versions(others, context) or (len(others.split()) == 1 and not rest[0].isdigit())
+
+
 SHOW = Lookup("show", "#58930", "One change or CVE in full", _show, lambda rest, _: bool(SUBJECT.fullmatch(rest)))
+FIXED = Lookup("fixed", "fixed CVE-2025-5187 1.33.3", "Whether a version has a PR or a CVE's fix", _fixed, _fits_fixed)

@@ -22,9 +22,8 @@ from bot.checksums import PARSER_CODE, code_checksum
 from bot.model.catalog import Catalog
 from bot.model.version import Version, minor_name
 from bot.search.documents import AnnouncementStems, Documents, WeightField, schema
-from bot.search.english import English, load_english
 from bot.search.history import History
-from bot.search.spelling import Speller
+from bot.search.spelling import English, Speller, load_english
 from bot.search.terms import Analyzer, Phrase, Vocabulary, Word, name_term, phrase_terms
 
 log = logging.getLogger(__name__)

@@ -1,4 +1,7 @@
-"""Decides whether a word of a query is a typo, and for which word of the notes."""
+"""Decides whether a word of a query is a typo, and for which word of the notes.
+
+How often people say each ordinary English word tells a typo from a word, and jargon from small talk.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -10,6 +13,10 @@ from bot.search.terms import PATH_PIECE, Word, stem
 
 if TYPE_CHECKING:
     from bot.search.index import SearchIndex
+from collections import defaultdict
+from functools import cache
+
+from msgspec import Struct
 
 # These are lengths in letters. Short words lie so close together that nearly anything is one typo from one of them.
 _SHORTEST = 4
@@ -23,6 +30,8 @@ _SEVERAL_USES = 5
 _COMMON_USES = 20
 _SWAP_ODDS = 8  # Two swapped letters are a likelier typo than any other,
 _OMISSION_ODDS = 3  # and a letter left out comes next.
+
+_NEVER_SEEN = 50  # The word list gives this count to a word that is in a dictionary, but that nobody was heard to say.
 
 
 def corrected(word: Word, index: "SearchIndex", *, in_sentence: bool) -> str:
@@ -133,3 +142,28 @@ def _is_plausible(typed: str, word: str, typos: int, uses: int) -> bool:
 def _respelt(token: str, part: str, meant: str) -> str:
     typo = re.search(re.escape(part), token, re.I)
     return token.replace(typo[0], meant.capitalize() if typo[0].istitle() else meant, 1) if typo else token
+
+
+class English(Struct, frozen=True):
+    # By a word's first two letters: ` lunch:84794 lung:9000 `. A dict of the words would take ten times the memory.
+    entries: dict[str, str]
+    total: int
+
+    def uses(self, word: str) -> int:
+        """Zero for anything but an ordinary word in lower case."""
+        entries = self.entries.get(word[:2], "")
+        start = entries.find(f" {word}:")
+        return int(entries[start + len(word) + 2 : entries.index(" ", start + 1)]) if start >= 0 else 0
+
+
+@cache
+def load_english() -> English:
+    """This is slow, so it is done while an index is built, and the result is saved with the index."""
+    from spellchecker import SpellChecker
+
+    counts = SpellChecker(language="en").word_frequency  # They were counted in the subtitles of films.
+    entries = defaultdict(list)
+    for word, count in counts.dictionary.items():
+        if count > _NEVER_SEEN and word.isalpha():
+            entries[word[:2]].append(f" {word}:{count}")
+    return English({start: "".join(some) + " " for start, some in entries.items()}, counts.total_words)

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 from bot.model.change import Change
 from bot.model.reference import Feature
 from bot.search.clauses import Clause, ParsedQuery
-from bot.search.described_features import name_stems, prominence
+from bot.search.feature_names import name_stems, prominence
 from bot.search.index import SearchIndex
 
 _BROAD = 5  # One word that more features have, such as "pod", names only a feature that is called just that.

@@ -31,7 +31,7 @@ _GROUPS = {
         "release": "lookups",
         "feature": "lookups",
         "console": "console",
-        "mcp": "mcp",
+        "mcp": "bot",
     },
     "Plan an upgrade": {
         "plan": "upgrades",
@@ -44,7 +44,13 @@ _GROUPS = {
         "addons": "lookups",
     },
     "Keep watches current": {"watches": "watch", "watch": "watch", "unwatch": "watch", "undo": "watch"},
-    "Run the bot": {"manifest": "bot", "serve": "bot", "start": "console", "doctor": "operations", "outbox": "outbox"},
+    "Run the bot": {
+        "manifest": "bot",
+        "serve": "bot",
+        "start": "console",
+        "doctor": "operations",
+        "outbox": "operations",
+    },
     "Manage the data": {
         "status": "lookups",
         "sync": "operations",

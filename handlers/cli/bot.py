@@ -1,14 +1,16 @@
-"""`serve` and `manifest`."""
+"""`serve` and `mcp`, which start a server, and `manifest`."""
 
 import asyncio
 import gc
 import json
 import logging
+from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
 from bot.commands.manifest import manifest as app_manifest
+from bot.data_settings import load_data_settings
 from bot.errors import BadInput, Failure
 from bot.settings import load_settings
 
@@ -54,3 +56,16 @@ def manifest(
     elif rotate_tokens:
         raise BadInput("--rotate-tokens needs --oauth: SLACK_BOT_TOKEN would expire after 12 hours.")
     typer.echo(json.dumps(app_manifest(events, install_at=install_at, rotate_tokens=rotate_tokens), indent=2))
+
+
+async def mcp() -> None:
+    """Offer the lookups and `check` to a coding agent: an MCP server on standard input and output."""
+    if find_spec("mcp") is None:
+        raise BadInput(
+            "`k8snotes mcp` needs the extra `mcp`. Install k8snotes again from the same place with it, "
+            "as in: pip install '.[mcp]'"
+        )
+    from handlers.mcp import build_server
+
+    # An agent starts this in the user's project, whose .env may name that project's own Redis.
+    await build_server(load_data_settings(read_env_file=False)).run_stdio_async()

@@ -12,7 +12,7 @@ from bot.check.ignoring import ignoring, names_subject
 from bot.check.readers.files import File
 from bot.check.readers.limits import MAX_BYTES
 from bot.check.usage import file_label
-from bot.commands.check_result import choose_versions, result_of_report
+from bot.commands.judging import choose_versions, result_of_report
 from bot.data_settings import has_own_env_file
 from bot.errors import BadInput
 from bot.text import some

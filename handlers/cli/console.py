@@ -10,12 +10,10 @@ from typing import Annotated
 
 import typer
 
-from bot.commands.command import with_data_age
 from bot.commands.context import Context
 from bot.commands.parsing import parse_command
-from bot.commands.running import result_of, run_command
+from bot.commands.running import COMMANDS, result_of, run_command
 from bot.commands.search import SEARCH, search_result
-from bot.commands.table import COMMANDS
 from bot.render.answer import Answer, Aside, Button, Text, bold, joined, notice
 from bot.settings import Settings, load_settings
 from handlers.cli.bot import serve
@@ -61,7 +59,7 @@ def ask(
         if named and named.example and not (everything or named.fits(" ".join(words[1:]), context)):
             refuse_options(named.name, words)
         if limit and parsed.command is SEARCH:
-            print_result(with_data_age(search_result(parsed.rest, context, limit), context), as_json)
+            print_result(search_result(parsed.rest, context, limit), as_json)
         elif result := await result_of(parsed, context):
             print_result(result, as_json, channel=channel)
 

@@ -9,8 +9,8 @@ import typer
 
 from bot.check.verdict import EXIT_STATUS
 from bot.commands.command import Result
+from bot.commands.judging import judge_scan
 from bot.commands.receive import OlderScan, receive
-from bot.commands.scan import judge_scan
 from bot.errors import BadInput, clipped
 from bot.model.chosen import ChosenVersion
 from bot.model.inventory import ClusterInventory

@@ -6,7 +6,6 @@ from typing import Annotated, cast
 
 import typer
 
-from bot.commands.command import with_data_age
 from bot.commands.context import Context
 from bot.commands.search import search_result
 from bot.errors import BadInput
@@ -34,12 +33,12 @@ def search(
             sys.stdout.flush()
         return
     text = decode(sys.stdin.buffer.read(1_000_000)) if words == ["-"] else " ".join(words or ())
-    print_result(with_data_age(search_result(text, context, limit), context), as_json)
+    print_result(search_result(text, context, limit), as_json)
 
 
 def _answer_line(text: str, context: Context, limit: int, as_json: bool) -> None:
     """A bad line is answered too, so that the answers stay in step with the queries."""
     try:
-        print_result(with_data_age(search_result(text, context, limit), context), as_json)
+        print_result(search_result(text, context, limit), as_json)
     except BadInput as error:
         print_either(notice(str(error)), {"query": text, "total": 0, "results": [], "error": str(error)}, as_json)

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from bot.commands.fixed import FIXED
 from bot.commands.plan import PLAN
 from bot.commands.risks import RISKS
+from bot.commands.show import FIXED
 from bot.commands.upgrade import UPGRADE
 from handlers.cli.options import FleetChannel, Team, refuse_options
 from handlers.cli.session import AsJson, Everything, run_lookup

@@ -13,8 +13,8 @@ from bot.commands.arguments import choose_version
 from bot.commands.channels import Refusal, ask
 from bot.commands.check import open_dialog, run_check
 from bot.commands.check_dialog import CHECK_DIALOG, Pending, check_result, submitted
-from bot.commands.check_result import choose_versions
 from bot.commands.context import Context
+from bot.commands.judging import choose_versions
 from bot.commands.manifest import CHECK_MESSAGE
 from bot.commands.running import explain
 from bot.commands.runtime import Runtime

@@ -11,8 +11,7 @@ from bot.catalog.support import newest_patch
 from bot.check.readers.files import File
 from bot.check.report import check
 from bot.commands.parsing import parse_command
-from bot.commands.running import result_of, run_command
-from bot.commands.table import COMMANDS
+from bot.commands.running import COMMANDS, result_of, run_command
 from bot.model.lifecycle import ApiRemoval, Event, GateList, GateSpec, Replacement
 from bot.model.support import ScheduledMinor
 from bot.model.version import Version

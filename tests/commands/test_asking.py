@@ -3,8 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.commands.parsing import parse_command
-from bot.commands.running import run_command
-from bot.commands.table import COMMANDS
+from bot.commands.running import COMMANDS, run_command
 from bot.model.source import Freshness
 from bot.model.version import Version
 from bot.model.watch import Watch

@@ -2,8 +2,7 @@ import pytest
 
 from bot.catalog.events import find_events
 from bot.commands.parsing import parse_command
-from bot.commands.running import result_of, run_command
-from bot.commands.table import COMMANDS
+from bot.commands.running import COMMANDS, result_of, run_command
 from bot.model.lifecycle import GateList, GateSpec
 from bot.model.reference import Kep
 from bot.model.version import Version

@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from bot.commands.parsing import parse_command
-from bot.commands.running import run_command
-from bot.commands.table import COMMANDS
+from bot.commands.running import COMMANDS, run_command
 from bot.model.version import Version
 from bot.model.watch import Watch
 from bot.render.answer import Button, Controls, Text

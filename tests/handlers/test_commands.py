@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from bot.commands import table as commands
+from bot.commands import running as commands
 from bot.render.answer import notice
 from handlers.metrics import COMMAND_SECONDS
 from handlers.slack import commands as listeners

@@ -11,7 +11,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from bot.errors import BadInput
-from handlers.cli.mcp import mcp
+from handlers.cli.bot import mcp
 from handlers.mcp import build_server
 from tests.builders import note, release
 from tests.servers import PROGRAM

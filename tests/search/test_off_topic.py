@@ -2,8 +2,8 @@ import pytest
 
 from bot.render.answer import Controls, Text
 from bot.render.search import results_answer, results_json
-from bot.search.english import load_english
 from bot.search.finder import find
+from bot.search.spelling import load_english
 from tests.search.notes import CATALOG, search
 
 
