@@ -58,7 +58,10 @@ _SERVICE_TOOLS = {
     *("mv", "cp", "ln", "rm", "chmod", "chown", "install", "curl", "wget", "tar", "sed", "cat", "test", "[", "[["),
 }
 # After one of these, a component's name is an object's, even if a variable or an alias hides kubectl itself.
-_KUBECTL_VERBS = {"get", "describe", "logs", "rollout", "delete", "patch", "edit", "scale", "label", "annotate", "wait"}
+_KUBECTL_VERBS = {
+    *("get", "describe", "logs", "rollout", "delete", "patch", "edit", "scale", "label", "annotate", "wait"),
+    *("create", "set", "config", "top", "expose", "debug", "port-forward", "restart", "stop", "inspect"),
+}
 _VARIABLE_PART = re.compile(rf"{PLACEHOLDER}|[$<]|\{{[{{%]")
 _DATA_FOLDERS = ("/var/", "/etc/", "/run/", "/mnt/", "/data/", "/host/", "/rootfs/")
 _UNSTABLE_API = re.compile(r"(?<![\w./-])[a-z][a-z0-9.-]{0,80}/v\d{1,2}(?:alpha|beta)\d{1,2}\b")
@@ -144,7 +147,8 @@ class CommandReader:
             for word in words:
                 if word.text.startswith("-"):
                     self.etcd_flag(word.text, word.line, SEPARATE_ETCD)
-        self.arguments(words[start:], program, words[0].line)
+        is_only_named = len(words) == 1 and not words[0].text.startswith("/")  # As an item of a shell's array is.
+        self.arguments(words[start:], program, None if is_only_named else words[0].line)
         return program
 
     def arguments(self, words: Sequence[Scalar], component: str, line: int | None = None) -> None:
@@ -312,7 +316,9 @@ def _is_run(component: str, words: Sequence[Scalar], index: int) -> bool:
     is_folder = word.startswith(_DATA_FOLDERS) and "bin" not in word  # As `/var/lib/kubelet` is.
     if is_value or is_folder or index + 1 == len(words):
         return False
-    return component in WITH_SUBCOMMANDS or words[index + 1].text.startswith(("-", "$"))
+    if words[index + 1].text.startswith("$") and ("/" in word or _basename(words[0].text) in _LAUNCHERS):
+        return True  # Any function of a script may be given a component's name and then a variable.
+    return component in WITH_SUBCOMMANDS or words[index + 1].text.startswith("-")
 
 
 def _basename(path: str) -> str:
@@ -327,7 +333,9 @@ def read_container(container: Mapping, owner: str, commands: CommandReader) -> N
     """`owner` gets the flags of a container that names no program at all."""
     image = _image(container.get("image"))
     if program := program_of_image(container):
-        owner = program
+        # An own build such as `kube-apiserver-fips` counts if the container has the component's name too.
+        named = programs.by_path(container.text("name")) or programs.by_short_name(container.text("name"))
+        owner = named if program == OTHER and named and named in _basename(image) else program
     elif image or container.text("name"):  # A template or a patch leaves the image open.
         owner, commands = _by_container_name(container.text("name"), image), commands.maybe_foreign()
         image = image if "hyperkube" in image else ""
@@ -351,9 +359,10 @@ def read_container(container: Mapping, owner: str, commands: CommandReader) -> N
 
 
 def program_of_image(holder: Mapping) -> str | None:
-    """None if there is no image, or a template chooses its name."""
+    """None if there is no image, or a template chooses its name. No real name has capitals, as `@IMAGE@` has."""
     image = _image(holder.get("image"))
-    if not image or _VARIABLE_PART.search(image.rpartition("/")[2].partition(":")[0]):
+    name = _basename(image).partition(":")[0]
+    if not name.islower() or _VARIABLE_PART.search(name):
         return None
     return programs.by_path(image) or OTHER
 

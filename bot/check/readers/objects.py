@@ -57,7 +57,7 @@ _KUBEADM_KEYS = {"apiServer", "controllerManager", "scheduler", "etcd", "network
 _KUBEADM_KEYS |= {"featureGates", "controlPlaneEndpoint", "clusterName", "certificatesDir", "imageRepository"}
 _CLUSTER_GROUPS = ("kind.x-k8s.io/", "kind.sigs.k8s.io/", "k0s.k0sproject.io/")
 # Keys whose meaning depends on where they stand, so they are never remembered as ordinary.
-_CONTEXTUAL_KEYS = _ARGUMENT_KEYS | {"clusterConfiguration", "items", "annotations", "tolerations"}
+_CONTEXTUAL_KEYS = _ARGUMENT_KEYS | {"clusterConfiguration", "items", "annotations", "tolerations", "status"}
 # Keys that show a fragment to be a Helm chart's values.
 _CHART_KEYS = {"image", "replicaCount", "resources", "nodeSelector", "tolerations", "serviceAccount", "global", "rbac"}
 _WORKLOAD_KEYS = _CHART_KEYS | {"enabled", "replicas"}
@@ -238,6 +238,8 @@ class ObjectReader:
         """Reads a field whose name may mean something. Returns the scope of its value, unless that is done with."""
         name = key.text
         if name in IGNORED_KEYS or (name == "annotations" and "expr" in siblings) or _DROPS_METRICS.fullmatch(name):
+            return None
+        if name == "status" and "kind" in siblings:  # The cluster writes it.
             return None
         # Many tools name their arguments as kubeadm does, and its notes are not about theirs.
         is_borrowed = name in _ARGUMENT_KEYS and not scope.kind.endswith("Configuration")

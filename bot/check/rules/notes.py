@@ -129,6 +129,8 @@ class NoteRules:
                 continue  # It is still there, so the note names it as a successor or in passing.
             if mention.kind == "label" and name in self._retired_labels and not change.urgent:
                 continue  # Notes go on naming it for years, as Kubernetes' own code gives it up.
+            if mention.kind == "label" and (choice_name(name), change.id) in self._restricted:
+                continue  # It is a provisioner, whose name only looks like a label's.
             if mention.kind == "label" and kind in WORKLOADS and _STOPS_ANNOTATING.search(change.text):
                 continue  # That concerns those who read the annotation, and a workload sets its own.
             if (mention.kind != "field" or _is_about(change, kind, component)) and not self._has_event(name, change):
