@@ -240,3 +240,8 @@ def test_on_real_notes(real_catalog, start, text, expected):
     actual = [f"{each.severity} line {each.line}: {each.problem}" for each in findings]
     assert len(actual) == len(expected), actual
     assert all(map(str.startswith, actual, expected)), actual
+
+
+def test_one_files_audit_log_says_nothing_of_anothers(real_catalog):
+    files = [File("a.sh", b"kube-apiserver --audit-log-path=a"), File("b.sh", b"kube-apiserver --v=2")]
+    assert {each.file for each in check(real_catalog, Version(35), Version(36), files).findings} == {"a.sh"}

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 
 from bot.catalog.references import Schema, field_lifecycle, schemas
 from bot.check.finding import Finding, Severity
@@ -135,18 +135,26 @@ def judge_unset(inventory: Inventory, upgrade: Upgrade) -> Iterator[Finding]:
             # A page gives the flag's default, and a file's field may have another, under another name.
             if is_set_by_flag or event.commands or (files and event.source == "flag reference"):
                 continue
-            if _tunes_unused_feature(event.name, component, inventory, upgrade):
-                continue
             finding = _new_default_finding(event, component, upgrade)
-            yield from (finding.at(settings) for settings in whole if name not in settings.settings)
+            is_unused = cache(partial(_tunes_unused_feature, event.name, component, inventory, upgrade))
+            for settings in whole:
+                origin = None if files or len(whole) == 1 else settings.origin
+                if name not in settings.settings and not is_unused(origin):
+                    yield finding.at(settings)
 
 
-def _tunes_unused_feature(name: str, component: str, inventory: Inventory, upgrade: Upgrade) -> bool:
-    """`--audit-log-maxage` does nothing without `--audit-log-path`, or `--ipvs-scheduler` in another proxy mode."""
+def _tunes_unused_feature(
+    name: str, component: str, inventory: Inventory, upgrade: Upgrade, origin: str | None
+) -> bool:
+    """`--audit-log-maxage` does nothing without `--audit-log-path`, or `--ipvs-scheduler` in another proxy mode.
+
+    Where several files run the component, only the flags of one `origin` count.
+    """
     if gate := _GATED_SETTINGS.get(name):
         is_turned_on = any(each.name == gate and each.enabled is not False for each in inventory.of("gate"))
         return not is_turned_on and upgrade.catalog.gate(gate).state_at(upgrade.target).default is False
-    given = {flag.name: flag.value for flag in inventory.of("flag") if flag.component == component}
+    flags = (flag for flag in inventory.of("flag") if flag.component == component)
+    given = {flag.name: flag.value for flag in flags if origin in (None, flag.origin)}
     page, path_flag = upgrade.flag_page(component), f"{name.rpartition('-')[0]}-path"
     if page and path_flag in page.flags:
         return path_flag not in given
