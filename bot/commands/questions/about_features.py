@@ -28,7 +28,7 @@ _SORTS_OF_VALUE = re.compile(r"(?:volume|plugin|driver|mode|type|admission|contr
 _AROUND_A_NAME = 2  # In words.
 # Whether a person may do without a thing is not whether Kubernetes has done away with it.
 _GIVING_UP = "(?:i|we|to) (?:just |safely )?(?:remove|drop|delete|unset|stop|migrate|move)"
-_TURNING_ON = "(?:can|could|possible|able) (?:\\S+ ){0,2}(?:enable|be enabled|turn (?:\\S+ ){0,3}on|be turned on)"
+_TURNING_ON = r"enabling|(?:can|could|possible|able) (?:\S+ ){0,2}(?:enable|be enabled|turn(?:ed)? (?:\S+ ){0,3}on)"
 _LEAVING = "(?:past|beyond|leave|left|out of)"
 _KEP = re.compile(r"kep[- ]?\d{1,5}")
 

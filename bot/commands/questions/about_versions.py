@@ -40,7 +40,8 @@ def about_fix(message: Message, context: LookupContext) -> Asked | None:
     is_harm = message.has(Cue.AFFECTED, Cue.CVE, Cue.RISK, Cue.UNSAFE, Cue.REGRESSION) or subject.startswith("CVE")
     if is_harm and not _says_fixed(message):
         # A word that is not understood may be the very thing that is asked.
-        return Asked(command, "affected", fact_only=bool(topic) and not message.has(Cue.AFFECTED, Cue.CVE, Cue.RISK))
+        is_unclear = bool(topic) and not message.has(Cue.AFFECTED, Cue.CVE, Cue.RISK)
+        return Asked(command, "affected", fact_only=is_unclear or message.has(Cue.CEASE))
     return Asked(command, "has the change", negated=message.has(Cue.MUST) or message.says("lack\\w*|missing|without"))
 
 

@@ -10,7 +10,8 @@ class Cue(Enum):
 
     # Moving between versions.
     MOVE = "upgrade, update, move, bump, migrate, switch, roll, patch to, go to, go from, get to"
-    SKIP = """skip, straight, direct, directly, jump, leap, leapfrog, bypass, at once, one go, one step, one shot,
+    SKIP = """skip, straight, direct, directly, jump, leap, leapfrog, shortcut,
+        bypass, at once, one go, one step, one shot,
         one hop, one upgrade, single"""
     STEP = """hop, step, stop at, stop on, through, intermediate, one by one, at a time, sequential, how many, path,
         route, order"""
@@ -27,7 +28,7 @@ class Cue(Enum):
     BEHIND = "behind, outdated, out of date, lag, trail, older, old, newer, newer than, ahead, later than"
     NEXT = "next, upcoming, another, more patches"
     DATE = "when, date, what day, eta, due, schedule, how old"
-    RELEASED = "out, come out, came out, available, offer, launch, land, publish, exist, yet, cut"
+    RELEASED = "out, come out, came out, available, offer, launch, land, publish, exist, yet, cut, live on"
     SUPPORT = "support, maintain, maintenance, alive, get patches, get security, receive, still get, still patch"
     ENDED = """eol, eos, end of life, end of support, out of support, unsupported, expire, expiry, retire, dead,
         obsolete, sunset, how long, how much longer, how much time, too old, stop patching, force upgrade, run out,
@@ -59,7 +60,7 @@ class Cue(Enum):
     ALPHA = "alpha, experimental"
     STAGE = "stage, status, state, maturity, kep, feature state"
     ON = "default, on by default, enabled by default, enabled, turned on, switched on, out of the box"
-    OFF = "off, off by default, disabled by default, disabled, turned off, opt in, behind a, false, locked"
+    OFF = "off, off by default, disabled by default, disabled, turned off, switch off, opt in, behind a, false, locked"
     WORKS = """work, use, rely, handle, understand, serve, accept, valid, exist, available, present, still, support,
         usable, around, apply, export, expose, emit, scrape, alert on, monitor, recognise, recognize"""
     DEPRECATED = "deprecated, going away, goes away, obsolete"

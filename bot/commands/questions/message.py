@@ -173,6 +173,8 @@ class Message:
     @property
     def is_symptom(self) -> bool:
         """That Jobs work on 1.34 is no answer to "why do jobs fail on 1.34"."""
+        if self.says(r"(?:stop\w*|lost|quit) (?:in|on|after|when)|did \w+ stop working"):
+            return True
         return self.says(r"why|how (?:to|do|can)|fail\w*|reject\w*|refus\w*|not \w+ing")
 
     @property
