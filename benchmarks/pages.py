@@ -24,6 +24,7 @@ from bot.model.version import Version
 from bot.model.watch import Fleet, WarningLog, Watch
 from bot.notifications.notices import NextMinor
 from bot.notifications.warnings import WarningPlanner
+from bot.render.cluster import ScanResults
 from bot.render.thread import to_thread
 from bot.render.warning import warning_answer
 from bot.reports.upgrade import build_report
@@ -67,7 +68,7 @@ def _replay(catalog: Catalog, minor: int, now: datetime) -> _Replay:
             target = next((ChosenVersion(each.release) for each, _ in warnings if isinstance(each, NextMinor)), None)
             report = target and build_report(catalog, ChosenVersion.of(watch), target, Freshness(), now)
             reports = {watch.name: report} if report else {}
-            messages.append(str(to_thread(warning_answer(warnings, reports, now.date()))))
+            messages.append(str(to_thread(warning_answer(warnings, reports, now.date(), ScanResults(now, {}, set())))))
         newest = max((release for release in landed if release.minor == minor), default=watch.version)
         fixed = (cve for cve in catalog.cves if cve.grave and newest in cve.fixed)
         grave += [cve.id for cve in fixed if cve_verdict(cve, watch.version).answer == "no"]

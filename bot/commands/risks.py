@@ -12,11 +12,11 @@ from bot.render.risks import (
     fleet_risks,
     risks_json,
     risks_page,
+    risks_replies,
     risks_screen,
     risks_shared,
     risks_whole,
 )
-from bot.render.risks_headline import risks_replies
 from bot.render.section_json import risks_section
 from bot.reports.accepted import Accepted
 from bot.reports.filters import Scope

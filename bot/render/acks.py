@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from bot.model.catalog import Catalog
-from bot.model.change import pr_url
 from bot.model.chosen import ChosenVersion
 from bot.model.watch import API_VERSION, Ack, Fleet
 from bot.render.answer import (
@@ -21,9 +20,9 @@ from bot.render.answer import (
     Text,
     bold,
     code,
-    link,
     plain,
 )
+from bot.render.change import pr_link
 from bot.render.cve import cve_line
 from bot.render.markdown import excerpt
 from bot.render.sections import paged
@@ -95,4 +94,4 @@ def _subject_line(subject: Subject) -> Line:
     if API_VERSION.fullmatch(subject.label):
         return f"calls to {subject.label}"
     summary = f" {plain(excerpt(subject.changes[0].text, 140))}" if subject.changes else ""
-    return [link(subject.label, pr_url(subject.name)) if isinstance(subject.name, int) else subject.label, summary]
+    return [pr_link(subject.name) if isinstance(subject.name, int) else subject.label, summary]

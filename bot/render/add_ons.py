@@ -66,7 +66,7 @@ def pair_json(found: Compatibility, gaps: Sequence[str]) -> Json:
         "answer": found.answer,
         "word": found.project.word,
         "move_to": found.move_to and str(found.move_to.version),
-        "end_of_life": _iso(found.life.end_of_life),
+        "end_of_life": found.life.end_of_life and str(found.life.end_of_life),
         "retired": found.project.retired is not None,
         "url": found.url,
         "gaps": [*unknown, *gaps],
@@ -172,7 +172,7 @@ def project_json(
             {
                 "version": line.name,
                 "kubernetes": minors_text(minors) if minors else None,
-                "end_of_life": _iso(life.end_of_life),
+                "end_of_life": life.end_of_life and str(life.end_of_life),
                 "ended": life.ended,
             }
         )
@@ -321,7 +321,3 @@ def _project_json(project: Project) -> Json:
         "retired": project.retired is not None,
         "url": project.page_url(),
     }
-
-
-def _iso(day: date | None) -> str | None:
-    return day.isoformat() if day else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from bot.lists import grouped
 from bot.model.lifecycle import Event, Lifecycle
 from bot.model.version import minor_name
 from bot.render.answer import Answer, Bullets, Button, Line, Text, bold, code, link, plain
@@ -21,9 +22,7 @@ _WORKS = {"works": True, "off": False, "removed": False, "not yet": False, "unkn
 
 def availability_answer(found: Sequence[Availability], minor: int, name: str, command: str) -> Answer:
     """Kinds or programs that fare alike share a line."""
-    groups: dict[str, list[Availability]] = {}
-    for each in found:
-        groups.setdefault(plain(_fate(each, minor)), []).append(each)
+    groups = grouped(found, lambda each: plain(_fate(each, minor)))
     rows = [[_subject([each.lifecycle for each in group]), _fate(group[0], minor)] for group in groups.values()]
     headline: Line = rows[0]
     if len({each.status for each in found}) > 1:

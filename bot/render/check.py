@@ -5,6 +5,7 @@ from typing import Any
 
 from bot.check.finding import WORST_FIRST, CheckReport, Finding
 from bot.check.usage import file_label
+from bot.lists import grouped
 from bot.model.chosen import ChosenVersion
 from bot.model.inventory import HELM_CONFIG_MAPS, HELM_RELEASES, ClusterInventory
 from bot.render.answer import Answer, Aside, Block, Bullets, Button, Heading, Line, Text, bold, code
@@ -67,10 +68,7 @@ def _check_outcome(report: CheckReport) -> str:
 
 
 def _section(heading: str, findings: Sequence[Finding], whole: bool) -> Iterator[Block]:
-    groups: dict[tuple[str, str], list[Finding]] = {}
-    for finding in findings:
-        groups.setdefault((finding.subject, finding.problem), []).append(finding)
-    if groups:
+    if groups := grouped(findings, lambda finding: (finding.subject, finding.problem)):
         shown = list(groups.values())[: None if whole else _SUBJECTS_IN_SLACK]
         yield Heading(heading)
         yield Bullets([_item(group, whole) for group in shown])

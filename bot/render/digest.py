@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby
 
+from bot.lists import grouped
 from bot.model.change import Change
 from bot.model.message import Message
 from bot.model.projects import project_named
@@ -130,11 +131,8 @@ def _in_parent(digest: Digest) -> list[DigestItem]:
 
 def _folded(digest: Digest) -> dict[str, list[DigestItem]]:
     """The notes for the thread, by a heading that counts them."""
-    groups: dict[tuple[str, str], list[DigestItem]] = {}
-    for item in digest.items:
-        if nouns := _folded_as(item):
-            groups.setdefault(nouns, []).append(item)
-    return {counted(len(items), *nouns): items for nouns, items in groups.items()}
+    groups = grouped(digest.items, _folded_as)
+    return {counted(len(items), *nouns): items for nouns, items in groups.items() if nouns}
 
 
 def _folded_blocks(digest: Digest) -> list[Block]:

@@ -24,10 +24,10 @@ _NAMES_IN_A_LINE = 4
 # Each state's mark, its words in a list, and its sentence for one version. The worst comes first.
 _STATES: dict[FixState, tuple[str, str, str]] = {
     "affected": ("❌", "affected", "Affected: {version} lacks {fix}."),
-    "lacks": ("❌", "lacks it", "No: {version} lacks {name}."),
+    "lacks": ("❌", "lacks it", "No: {version} lacks {fix}."),
     "unknown": ("❓", "unknown", "Unknown: {version} may or may not have {fix}."),
     "fixed": ("✅", "fixed", "Fixed: {version} has {fix}."),
-    "has": ("✅", "has it", "Yes: {version} has {name}."),
+    "has": ("✅", "has it", "Yes: {version} has {fix}."),
     "never": ("➖", "never had this bug", "Not affected: {version} never had this bug."),
 }
 
@@ -42,20 +42,17 @@ def fixed_answer(
     whole: bool = False,
 ) -> Answer:
     """For one version or many. Clusters in the same state share a line, the affected first. `whole` names them all."""
-    name = subject.label
     states = [each.state for each in verdicts]
     groups = _grouped(subject, verdicts)
     blocks: list[Block]
     if len(verdicts) == 1 and not refused:
-        fix = name if isinstance(subject.name, int) else f"the fix for {name}"
-        mark, _, sentence = _STATES[states[0]]
-        summary = f"{mark} {sentence.format(version=verdicts[0].chosen, name=name, fix=fix)}"
+        summary = f"{_STATES[states[0]][0]} {_sentence(subject, verdicts[0])}"
         blocks = [Text([bold(summary), f" {next(iter(groups))[1]}"])]
     else:
         every = states + ["unknown" for _ in refused]
         counts = ", ".join(f"{every.count(state)} {_STATES[state][1]}" for state in _STATES if state in every)
         noun = "cluster" if refused or verdicts[0].chosen.cluster else "version"
-        summary = f"{name} in {counted(len(every), noun)}: {counts}"
+        summary = f"{subject.label} in {counted(len(every), noun)}: {counts}"
         rows = [
             [_label(state), f" {some(names, len(names) if whole else _NAMES_SHOWN)}. {reason}"]
             for (state, reason), names in groups.items()
@@ -84,9 +81,7 @@ def fixed_replies(subject: Subject, verdicts: Sequence[ClusterFix], some_uncheck
     line: Line = ""
     if len(verdicts) == 1 and not some_unchecked:
         # The sentence goes without its label, since the reply opens with a Yes or a No of its own.
-        fix = subject.label if isinstance(subject.name, int) else f"the fix for {subject.label}"
-        sentence = _STATES[verdicts[0].state][2].partition(": ")[2]
-        sentence = sentence.format(version=verdicts[0].chosen, name=subject.label, fix=fix)
+        sentence = _sentence(subject, verdicts[0]).partition(": ")[2]
         url = subject.cve.url if subject.cve else next((change.url for change in subject.changes), "")
         line = [bold(sentence), f" {_reason(subject, verdicts[0])}", [" (", link("source", url), ")"] if url else ""]
     return {
@@ -116,6 +111,11 @@ def _provider_caveat(subject: Subject, clusters: Sequence[ChosenVersion]) -> str
     if subject.cve and subject.cve.project_id:
         return None
     return provider_caveat(*(chosen.provider for chosen in clusters))
+
+
+def _sentence(subject: Subject, fix: ClusterFix) -> str:
+    what = subject.label if isinstance(subject.name, int) else f"the fix for {subject.label}"
+    return _STATES[fix.state][2].format(version=fix.chosen, fix=what)
 
 
 def _label(state: FixState) -> Line:

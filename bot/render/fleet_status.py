@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
+from bot.lists import grouped
 from bot.model.chosen import ChosenVersion
 from bot.model.connection import is_stale
 from bot.render.answer import Line, bold, code, joined, plain
@@ -54,11 +55,8 @@ def glance_rows(clusters: Sequence[ClusterStatus], now: datetime) -> list[Line]:
 
 def detail_rows(clusters: Sequence[ClusterStatus], now: datetime) -> list[Line]:
     """Every name, with all that is recorded of it. Clusters share an entry only if nothing of that differs."""
-    alike: dict[str, list[ClusterStatus]] = {}
-    for each in clusters:
-        alike.setdefault(plain(_details(each, now)), []).append(each)
     rows: list[Line] = []
-    for group in alike.values():
+    for group in grouped(clusters, lambda each: plain(_details(each, now))).values():
         rows.append([joined([code(each.watch.name) for each in group], ", "), ": ", _details(group[0], now)])
     return rows
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.errors import BadInput
+from bot.lists import packed
 from bot.render.answer import Answer, Block, Bullets, Button, Controls, Heading, Text, bold, plain
 from bot.render.terminal import to_text
 from bot.text import counted, printable
@@ -84,12 +85,7 @@ def _is_title(block: Block) -> bool:
 
 def _pages(text: str, room: int) -> list[str]:
     """A page ends with a line, unless that line alone is too long for one."""
-    pages, left = [""], room
+    pieces = []
     for line in text.splitlines(keepends=True):
-        for piece in [line] if _size(line) <= room else line:
-            if _size(piece) > left:
-                pages.append("")
-                left = room
-            pages[-1] += piece
-            left -= _size(piece)
-    return pages
+        pieces += [line] if _size(line) <= room else list(line)
+    return packed(pieces, room, size=_size) or [""]

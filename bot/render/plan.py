@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date
 from functools import partial
 from itertools import groupby
 from typing import Any
@@ -213,8 +212,8 @@ def _cluster_json(plan: ClusterPlan) -> dict[str, Any]:
         "version": str(plan.cluster.version),
         "provider": plan.cluster.provider,
         "to": plan.to,
-        "support_ends": _day(plan.support.end),
-        "extended_support_ends": _day(plan.support.extended_end),
+        "support_ends": plan.support.end and str(plan.support.end),
+        "extended_support_ends": plan.support.extended_end and str(plan.support.extended_end),
         "verdict": plan.verdict,
         "unverified": plan.unverified,
         "steps": [_step_json(plan, step) for step in plan.steps],
@@ -237,7 +236,3 @@ def _step_json(plan: ClusterPlan, step: Step) -> dict[str, Any]:
         lowest = str(step.hop.at_least) if step.hop.reasons or step.hop.read_to else None
         document |= {"lowest_safe": lowest, "newest": str(step.newest)}
     return document
-
-
-def _day(day: date | None) -> str | None:
-    return day.isoformat() if day else None

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from bot.catalog.bugs import Bug
+from bot.model.components import describe
 from bot.model.version import Version
 from bot.model.watch import Ack
 from bot.render import findings, sections
@@ -24,14 +25,16 @@ from bot.render.answer import (
     Text,
     bold,
     joined,
+    link,
     plain,
 )
 from bot.render.change import change_json
 from bot.render.cve import exposure_json, exposure_line
-from bot.render.findings import bug_json, bug_line
-from bot.render.risks_headline import risks_headline
+from bot.render.findings import bug_json, bug_line, fix_link
+from bot.render.reply import Claim, Replies, Reply
 from bot.render.sections import Depth, Row, Section, rows_of, small_print
 from bot.render.support import patches_behind, provider_caveat, support_line, support_phrase
+from bot.render.worst import describe_bug
 from bot.reports.risks import Exposure, Risks
 from bot.text import ago, counted, some
 
@@ -79,7 +82,7 @@ def risks_screen(risks: Risks, now: datetime, acceptable: bool = False) -> Answe
     subjects = [exposure.cve.id for exposure in risks.cves_in_opening]
     subjects += [f"#{bug.change.prs[0]}" for bug in risks.known_issues if bug.change.prs]
     accept = accept_button(subjects if acceptable else [])
-    return Answer(_summary(risks), [*risks_blocks(risks, now), Controls([share, *upgrade, *accept])])
+    return Answer(plain(_headline(risks)), [*risks_blocks(risks, now), Controls([share, *upgrade, *accept])])
 
 
 def risks_blocks(risks: Risks, now: datetime, items: int = sections.SCREEN_ITEMS) -> list[Block]:
@@ -109,7 +112,9 @@ def risks_page(risks: Risks, name: str, number: int | None) -> Answer:
 def risks_whole(risks: Risks, now: datetime, ticket: bool = True) -> Answer:
     """Every section. A `ticket` leaves out what is folded away."""
     body = sections.whole(each for each in _sections(risks, Depth.WHOLE) if not (ticket and each.name == "managed"))
-    return Answer(_summary(risks), [*_opening(risks, now, Depth.WHOLE), *body, *_closing(risks, now, Depth.WHOLE)])
+    return Answer(
+        plain(_headline(risks)), [*_opening(risks, now, Depth.WHOLE), *body, *_closing(risks, now, Depth.WHOLE)]
+    )
 
 
 def fleet_risks(
@@ -124,7 +129,7 @@ def fleet_risks(
         key = chosen.version, lagging, cves, chosen.provider, risks.support.end, risks.accepted
         groups.setdefault(key, []).append(risks)
     worst_first = [risks for group in groups.values() for risks in group]
-    headline = risks_headline(worst_first) if fleet else "No cluster could be checked."
+    headline = _fleet_headline(worst_first) if fleet else "No cluster could be checked."
     blocks: list[Block] = [Text(headline)]
     if refused:
         blocks.append(Bullets([[bold(name), f" was not checked: {why}"] for name, why in refused.items()]))
@@ -173,10 +178,6 @@ def risks_json(risks: Risks) -> dict[str, Any]:
     }
 
 
-def _summary(risks: Risks) -> str:
-    return plain(risks_headline([risks]))
-
-
 def _sections(risks: Risks, depth: Depth) -> list[Section]:
     version = risks.chosen.version
     fixes = rows_of(partial(bug_line, version=version), risks.serious_fixes, depth)
@@ -209,7 +210,7 @@ def _accepted_line(risk: Exposure | Bug, ack: Ack, version: Version) -> Line:
 
 def _opening(risks: Risks, now: datetime, depth: Depth) -> Iterator[Block]:
     chosen, figures = risks.chosen, _figures(risks)
-    yield Text(risks_headline([risks]))
+    yield Text(_headline(risks))
     undetermined = ((risks.recent_unknown, "CVE"), (risks.maybe_issues, "regression"))
     counts = " and ".join(counted(len(items), noun) for items, noun in undetermined if items)
     unknown = f" {counts} could not be determined." if counts else ""
@@ -254,8 +255,98 @@ def _fleet_line(group: Sequence[Risks]) -> Line:
     names = [member.chosen.cluster for member in group if member.chosen.cluster]
     unknown = f"{counted(len(risks.recent_unknown), 'CVE')} undetermined" if risks.recent_unknown else ""
     name = [bold(some(names, _NAMES_SHOWN)), f" {chosen.running}"] if names else bold(chosen.running)
-    return [
-        name,
-        "\n",
-        joined([_figures(risks), unknown, patches_behind(support), support_phrase(support)]),
-    ]
+    return [name, "\n", joined([_figures(risks), unknown, patches_behind(support), support_phrase(support)])]
+
+
+def _fleet_headline(fleet: Sequence[Risks]) -> Line:
+    """Of the first that has something serious, so the most exposed should come first."""
+    exposed = [risks for risks in fleet if _is_unsafe(risks)]
+    if len(fleet) == 1:
+        return _headline(fleet[0])
+    noun = "cluster" if fleet[0].chosen.cluster else "version"
+    if exposed:
+        return [_headline(exposed[0]), f" In all, {len(exposed)} of {counted(len(fleet), noun)} should move."]
+    if with_bug := next((risks for risks in fleet if risks.harmful_bugs), None):
+        return _headline(with_bug)
+    return f"No serious bug or fixable CVE is known in these {counted(len(fleet), noun)}, which is not an all-clear."
+
+
+def risks_replies(fleet: Sequence[Risks]) -> Replies:
+    """The lists are lower bounds, so a version is never said to be safe, or to have no CVEs or regressions."""
+    replies: dict[Claim, Reply] = {"safe": Reply(False if any(map(_is_unsafe, fleet)) else None)}
+    with_cves = next((risks for risks in fleet if risks.cves_fixable), None)
+    if with_cves := with_cves or next((risks for risks in fleet if risks.cves_open), None):
+        replies["has CVEs"] = Reply(True, _with_advice(with_cves, with_cves.cves_open[0]))
+    else:
+        replies["has CVEs"] = Reply(None, _none_known("CVE", fleet))
+    if with_bugs := next((risks for risks in fleet if risks.known_issues), None):
+        replies["has regressions"] = Reply(True, _with_advice(with_bugs, with_bugs.known_issues[0]))
+    else:
+        replies["has regressions"] = Reply(None, _none_known("regression", fleet))
+    return replies
+
+
+def _is_unsafe(risks: Risks) -> bool:
+    return risks.worst is not None or risks.support.is_out_of_support
+
+
+def _headline(risks: Risks) -> Line:
+    chosen, support = risks.chosen, risks.support
+    if risks.worst:
+        ended = f" {chosen.version.line} is also past its end of life." if support.is_out_of_support else ""
+        return [_with_advice(risks, risks.worst), ended]
+    if support.is_out_of_support:
+        return [bold(f"{chosen} gets no more fixes."), " ", support_line(support, chosen)]
+    newer = f" The newest patch is {support.newest}." if support.patches_behind else ""
+    if risks.harmful_bugs:
+        bug = risks.harmful_bugs[0]
+        lead = bold(f"No later patch of {chosen.version.line} is known to fix a serious regression or CVE")
+        left = [f", but {chosen} still has {describe_bug(bug.change)} (", fix_link(bug), ")."]
+        return [lead, left, _advice(risks, risks.version_with(bug), bug.fixed), newer]
+    if risks.read_to and risks.read_to < chosen.version:
+        return [bold(f"The notes of {chosen} were not read"), f": they stop at {risks.read_to}.", newer]
+    return [_none_known(f"{'unaccepted ' if risks.accepted else ''}serious regression or fixable CVE", [risks]), newer]
+
+
+def _none_known(what: str, fleet: Sequence[Risks]) -> Line:
+    where = str(fleet[0].chosen) if len(fleet) == 1 else "any of them"
+    return [bold(f"No {what} is known in {where}"), ", which is not an all-clear."]
+
+
+def _with_advice(risks: Risks, worst: Exposure | Bug) -> Line:
+    if isinstance(worst, Exposure) and worst.cve.separate:  # No version of Kubernetes fixes it.
+        fixed = worst.verdict.add_on_fix
+        advice = bold(f"Move {worst.cve.project} to {fixed}.") if fixed else worst.verdict.reason
+        return [_cve_sentence(risks, worst), f" It runs {describe(worst.on)}. ", advice]
+    if isinstance(worst, Exposure):
+        return [_cve_sentence(risks, worst), _advice(risks, worst.version, worst.verdict.first_fixed)]
+    return [_bug_sentence(risks, worst), _advice(risks, risks.version_with(worst), worst.fixed)]
+
+
+def _cve_sentence(risks: Risks, exposure: Exposure) -> Line:
+    cve, others = exposure.cve, sum(other is not exposure for other in risks.cves_in_opening)
+    more = f", and {counted(others, 'other open CVE')}" if others else ""
+    return [bold(f"{risks.chosen} has "), link(cve.id, cve.url), f" ({cve.severity or 'unrated'}){more}."]
+
+
+def _bug_sentence(risks: Risks, bug: Bug) -> Line:
+    count = len(risks.known_issues)
+    more = f", one of {count} known regressions" if count > 1 and bug in risks.known_issues else ""
+    return [bold(f"{risks.chosen} has {describe_bug(bug.change)}"), " (", fix_link(bug), f"){more}."]
+
+
+def _advice(risks: Risks, version: Version, fixed: Version | None) -> Line:
+    """`version` has the fault. It is an older one than the cluster's where only the nodes have it."""
+    if fixed is None:
+        return " No release is known to fix it."
+    if fixed.minor != version.minor:
+        is_unread = risks.read_to and risks.read_to.minor == version.minor and risks.read_to < risks.support.newest
+        unread = f", whose notes stop at {risks.read_to}" if is_unread else ""
+        return f" It is fixed in {fixed}, and in no known patch of {version.line}{unread}."
+    if version.minor != risks.chosen.version.minor:
+        return [" ", bold(f"Take {fixed} or later"), f" for what still runs {version}."]
+    lowest, newest = max(fixed, risks.mended_in), risks.support.newest
+    if not risks.chosen.picks_patch:
+        return f" Upstream has the fixes from {lowest} on."
+    left = [[f" No known patch of {version.line} fixes ", fix_link(bug), "."] for bug in risks.never_mended[:1]]
+    return [" ", bold(f"Take {lowest} or later"), f"; the newest is {newest}." if newest > lowest else ".", left]

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from msgspec import json
 
+from bot.lists import packed
 from bot.model.message import Message
 from bot.render.answer import Aside, Block, Bullets, Button, Controls, Heading, Line, Menu, Span, Text, spans
 from bot.text import printable
@@ -35,29 +36,24 @@ def mrkdwn(line: Line) -> str:
     return "".join(map(_span_mrkdwn, spans(line)))
 
 
-def _mrkdwn_parts(line: Line, limit: int) -> list[str]:
-    """The whole line, in parts of at most `limit` characters that are each well formed and not blank."""
+def _mrkdwn_parts(line: Line) -> list[str]:
+    """The whole line, in parts that each fit in a block, are well formed and are not blank."""
     whole = mrkdwn(line)
-    if len(whole) <= limit:
+    if len(whole) <= _TEXT:
         return [whole] if whole.strip() else []
-    parts = [""]
-    for span in spans(line):
-        for piece in _pieces(span, limit):
-            if len(parts[-1]) + len(piece) > limit:
-                parts.append("")
-            parts[-1] += piece
-    return [part for part in parts if part.strip()]
+    pieces = (piece for span in spans(line) for piece in _pieces(span))
+    return [part for part in packed(pieces, _TEXT) if part.strip()]
 
 
-def _pieces(span: Span, limit: int) -> Iterator[str]:
+def _pieces(span: Span) -> Iterator[str]:
     rendered, text = _span_mrkdwn(span), span.text
-    if len(rendered) <= limit // 2 or len(text) <= 1 or (len(rendered) <= limit and span.style != "plain"):
+    if len(rendered) <= _TEXT // 2 or len(text) <= 1 or (len(rendered) <= _TEXT and span.style != "plain"):
         yield rendered
         return
     middle = len(text) // 2
     cut = text.rfind("\n", middle // 2, middle) + 1 or text.rfind(" ", middle // 2, middle) + 1 or middle
-    yield from _pieces(span._replace(text=text[:cut]), limit)
-    yield from _pieces(span._replace(text=text[cut:]), limit)
+    yield from _pieces(span._replace(text=text[:cut]))
+    yield from _pieces(span._replace(text=text[cut:]))
 
 
 def _span_mrkdwn(span: Span) -> str:
@@ -136,16 +132,17 @@ def _pages(blocks: list[Json]) -> list[list[Json]]:
 def _render(block: Block) -> list[Json]:
     match block:
         case Text():
-            sections = [_section(part) for part in _mrkdwn_parts(block.body, _TEXT)]
+            sections = [_section(part) for part in _mrkdwn_parts(block.body)]
             if sections and block.button and (element := _button(block.button, 0)):
                 sections[-1]["accessory"] = element
             return sections
         case Aside():
-            return [{"type": "context", "elements": [_text(part)]} for part in _mrkdwn_parts(block.body, _TEXT)]
+            return [{"type": "context", "elements": [_text(part)]} for part in _mrkdwn_parts(block.body)]
         case Heading():
             return _heading(block.text)
         case Bullets():
-            return [_section(part) for part in _bullets(block.items)]
+            lines = (part for item in block.items for part in _mrkdwn_parts(["• ", item]))
+            return [_section(text) for text in packed(lines, _TEXT, "\n")]
         case Controls(items):
             made = [_button(item, at) if isinstance(item, Button) else _menu(item, at) for at, item in enumerate(items)]
             return [{"type": "actions", "elements": row} for row in _rows(list(filter(None, made)))]
@@ -165,19 +162,7 @@ def _heading(text: Line) -> list[Json]:
         return [{"type": "header", "text": plain_text(text, 150)}]
     if not isinstance(text, str):
         text = [span._replace(style="bold") if span.style == "plain" else span for span in spans(text)]
-    return [_section(part) for part in _mrkdwn_parts(text, _TEXT)]
-
-
-def _bullets(items: Sequence[Line]) -> Iterator[str]:
-    text = ""
-    for item in items:
-        for part in _mrkdwn_parts(["• ", item], _TEXT):
-            if len(text) + len(part) >= _TEXT and text:
-                yield text
-                text = ""
-            text += f"\n{part}" if text else part
-    if text:
-        yield text
+    return [_section(part) for part in _mrkdwn_parts(text)]
 
 
 def _rows(elements: list[Json]) -> Iterator[list[Json]]:

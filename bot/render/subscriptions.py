@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from zoneinfo import ZoneInfo
 
+from bot.lists import grouped
 from bot.model.message import Pause
 from bot.model.subscription import ALL, WEEKDAYS, Options, Subscriber, Subscription, Timetable, Topic
 from bot.notifications.planning import next_due
@@ -72,11 +73,8 @@ def subscriptions_answer(subscriber: Subscriber, pause: Pause | None = None, lea
 
 def subscription_lines(subscriber: Subscriber) -> list[Line]:
     """One line for each set of options."""
-    alike: dict[Options, list[Subscription]] = {}
-    for subscription in subscriber.subscriptions:
-        alike.setdefault(subscription.options, []).append(subscription)
     lines: list[Line] = []
-    for options, group in alike.items():
+    for options, group in grouped(subscriber.subscriptions, lambda each: each.options).items():
         due = min((moment for each in group if (moment := next_due(each, subscriber.log))), default=None)
         timetable = options.timetable
         following = f"next on {due.astimezone(ZoneInfo(timetable.zone)):%Y-%m-%d}" if due and timetable else ""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from bot.lists import packed
 from bot.model.message import Message
 from bot.render.answer import Answer, Aside, Block, Button, Controls, Menu, Span, notice
 from bot.render.slack import Json, escape, to_messages
@@ -30,12 +31,8 @@ def halved(message: Message) -> list[Message]:
 
 def without_blocks(message: Message) -> list[Message]:
     """The same words and links as text alone. Empty if the message is text already."""
-    texts: list[str] = []
-    for line in (line for block in message["blocks"] for line in _lines(block)):
-        if texts and len(texts[-1]) + len(line) < _PLAIN_SIZE:
-            texts[-1] += f"\n{line}"
-        else:
-            texts.append(line)
+    lines = (line for block in message["blocks"] for line in _lines(block))
+    texts = packed(lines, _PLAIN_SIZE, "\n")
     if message["blocks"] and not texts:
         texts = [message["text"]]
     return [Message(text=text, blocks=[]) for text in texts]

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from bot.check.usage import ClusterObjects
+from bot.lists import packed
 from bot.model.change import Change
 from bot.model.inventory import API_SERVER
 from bot.model.projects import project_named
@@ -85,11 +86,7 @@ def ticket(plan: ClusterPlan) -> Answer:
 
 def ticket_to_paste(plan: ClusterPlan) -> Answer:
     """Slack shows no backtick inside a block of code, so this Markdown escapes its names instead."""
-    pieces = [""]
-    for line in to_markdown(ticket(plan), backticks=False).splitlines(keepends=True):
-        if len(pieces[-1]) + len(line) > _PASTE_SIZE:
-            pieces.append("")
-        pieces[-1] += line
+    pieces = packed(to_markdown(ticket(plan), backticks=False).splitlines(keepends=True), _PASTE_SIZE)
     summary = f"The ticket for {plan.name}, as Markdown to paste into an issue tracker."
     return Answer(summary, [Aside(summary), *(Text(Span(piece, "pre")) for piece in pieces)])
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from bot.catalog.removals import RemovedApi
+from bot.lists import grouped
 from bot.model.lifecycle import Event, Replacement
 from bot.model.version import minor_name
 from bot.render.answer import Block, Line, Text, bold, code, joined, link
@@ -20,9 +21,7 @@ _MOST_OWNERS = 7
 
 def timeline_blocks(events: Sequence[Event]) -> list[Block]:
     """One line for each name. An API's version or kind stands for several, of which the latest to change are shown."""
-    by_name: dict[str, list[Event]] = {}
-    for event in events:
-        by_name.setdefault(event.name, []).append(event)
+    by_name = grouped(events, lambda event: event.name)
     names = list(by_name)
     if len(names) > _MOST_NAMES:
         names.sort(key=lambda name: by_name[name][-1].version, reverse=True)

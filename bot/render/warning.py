@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
+from typing import NamedTuple
 
 from bot.catalog.bugs import Bug
+from bot.catalog.compatibility_text import life_sentence
+from bot.lists import grouped
 from bot.model.change import Change
 from bot.model.chosen import ChosenVersion
 from bot.model.components import describe
-from bot.model.version import Version
+from bot.model.version import Version, minor_name
 from bot.model.watch import Watch
 from bot.notifications.notices import (
     AddOnEnded,
@@ -38,26 +41,28 @@ from bot.render.answer import (
     code,
     italic,
     joined,
+    link,
     plain,
 )
-from bot.render.change import mentions
-from bot.render.cluster import ScanResults, finding_line, minor_verdicts, patch_breaks, verdict_rows
+from bot.render.change import mentions, release_link
+from bot.render.cluster import ScanResults, finding_line, minor_verdicts, name_finding, patch_breaks, verdict_rows
 from bot.render.cve import cve_facts, cve_line, mitigation_blocks, remedy
 from bot.render.findings import bug_line, fix_line
 from bot.render.markdown import excerpt
 from bot.render.sections import Depth, not_checked, small_print
-from bot.render.support import provider_caveat
+from bot.render.support import dates_source, provider_caveat
 from bot.render.upgrade.answer import report_command, report_summary
 from bot.render.upgrade.priority import priority_lines
-from bot.render.warning_headline import headline
 from bot.render.watches import running, upgraded_command
+from bot.render.worst import name_bug, name_risk, others_too, shortened
 from bot.reports.upgrade import UpgradeReport
-from bot.text import and_more, counted, few
+from bot.text import and_more, counted, few, some
 
 _URGENT_NOTE_LENGTH = 2400
 _FIX_LENGTH = 500
 _NAMED_BY_VERSION = 6  # More clusters than this get one range of versions.
 _BREAKS_SHOWN = 5
+_CLEARED_SHOWN = 5
 _REGRESSIONS_SHOWN = 5
 _ONLY_LINUX = "its last scan saw only Linux nodes, so what concerns Windows can wait"
 
@@ -66,22 +71,20 @@ _NAMES_FOR_A_BUTTON = 1900  # Characters. Slack takes 2,000 for its command.
 
 
 def warning_answer(
-    warnings: Sequence[_Warning], reports: Mapping[str, UpgradeReport], today: date, scans: ScanResults | None = None
+    warnings: Sequence[_Warning], reports: Mapping[str, UpgradeReport], today: date, scans: ScanResults
 ) -> Answer:
     """`reports` has, by cluster name, the upgrade to each next minor that is warned of."""
-    topics: dict[object, list[_Warning]] = {}
-    for warning in warnings:
-        topics.setdefault(_topic(warning[0]), []).append(warning)
-    head = _mentions(warnings, today, scans.newly_blocked if scans else set())
+    topics = grouped(warnings, lambda warning: _topic(warning[0]))
+    head = _mentions(warnings, today, scans.newly_blocked)
     details: list[Block] = []
     for alike in topics.values():
         notice, watches = alike[0][0], _watches_of(alike)
-        head.append(Text([headline(notice, watches, reports, today, scans), "\n", _affected_clusters(alike)]))
-        if scans and isinstance(notice, Patch):
+        head.append(Text([_headline(notice, watches, reports, today, scans), "\n", _affected_clusters(alike)]))
+        if isinstance(notice, Patch):
             head += patch_breaks(scans, watches, notice.release)
-        elif scans and isinstance(notice, NextMinor):
+        elif isinstance(notice, NextMinor):
             head += minor_verdicts(scans, watches, notice.release)
-        elif scans and isinstance(notice, Cleared | FirstScan) and notice.target:
+        elif isinstance(notice, Cleared | FirstScan) and notice.target:
             head.append(verdict_rows(scans, watches, notice.target))
         details += _details(alike, reports, titled=len(topics) > 1)
     providers = [watch.provider for watch in _warned_of(_of_kubernetes(warnings), Patch, Advisory, Landed)]
@@ -90,7 +93,7 @@ def warning_answer(
     names = few([watch.name for watch in _watches_of(first)])
     count = sum(not isinstance(alike[0][0], FirstScan) for alike in topics.values())
     more = f" ({count} warnings in all)" if count > 1 else ""
-    summary = f"{names}: {plain(headline(first[0][0], _watches_of(first), reports, today, scans).news)}{more}"
+    summary = f"{names}: {plain(_headline(first[0][0], _watches_of(first), reports, today, scans).news)}{more}"
     if len(topics) == 1:  # Its buttons come after what there is to read.
         return Answer(summary, [*head, *details, *caveats, *_controls(warnings)])
     return Answer(summary, [*head, *caveats, *_controls(warnings), *details])
@@ -129,10 +132,6 @@ def _mentions(warnings: Sequence[_Warning], today: date, newly_blocked: set[str]
             if watch.ping and not isinstance(notice, FirstScan):
                 groups[watch.ping.id] = watch.ping
     return [Text(mentions(groups.values()))] if groups else []
-
-
-def _without_cves(fixes: Sequence[Change]) -> list[Change]:
-    return [change for change in fixes if not change.cves]
 
 
 def _affected_clusters(alike: Sequence[_Warning]) -> str:
@@ -207,8 +206,9 @@ def _patch_details(alike: Sequence[Patch], titled: bool) -> Iterator[Block]:
     lines: list[Line] = [["🔒 ", cve_line(cve)] for cve in cves]
     lines += [["🔒 ", _note(change, release, _FIX_LENGTH)] for change in fixes if change.cves]
     lines += [["🚨 ", _note(change, release, _URGENT_NOTE_LENGTH)] for change in urgent]
-    for change in _without_cves(fixes):
-        lines.append([_note(change, release, _FIX_LENGTH), " · ", italic(change.analysis.serious or "regression")])
+    for change in fixes:
+        if not change.cves:
+            lines.append([_note(change, release, _FIX_LENGTH), " · ", italic(change.analysis.serious or "regression")])
     yield Bullets(lines)
     for cve in cves:
         yield from mitigation_blocks(cve, f"Mitigation of {cve.id}")
@@ -298,3 +298,98 @@ def _risks(warnings: Sequence[_Warning]) -> Iterator[str]:
         elif isinstance(notice, Patch):
             yield from (cve.id for cve in notice.cves)
             yield from (f"#{each.prs[0]}" for each in (*notice.urgent, *notice.fixes) if each.prs and not each.cves)
+
+
+class _Headline(NamedTuple):
+    icon: str
+    news: Line
+    source: Line = ""
+
+
+def _headline(
+    notice: Notice, watches: Sequence[Watch], reports: Mapping[str, UpgradeReport], today: date, scans: ScanResults
+) -> _Headline:
+    """A release's headline ends with what a scan shows it to break or, for lack of a scan, the worst of its notes."""
+    general = _general_headline(notice, today)
+    if not isinstance(notice, Patch | NextMinor):
+        return general
+    unscanned = []
+    for watch in watches:
+        judged = scans.judgements.get((watch.name, notice.release.minor))
+        if judged is None:
+            unscanned.append(watch)
+        elif judged.breaks:
+            worst = judged.breaks[0]
+            broken = f", and it breaks {some(worst.objects, 1) or worst.subject} in {watch.name}"
+            return general._replace(news=[general.news, broken])
+    if isinstance(notice, NextMinor) and unscanned and (lines := priority_lines(reports[unscanned[0].name], 1)):
+        return general._replace(news=[general.news, f". The worst: {shortened(plain(lines))}"])
+    return general
+
+
+def _general_headline(notice: Notice, today: date) -> _Headline:
+    match notice:
+        case Patch():
+            return _patch_headline(notice)
+        case Advisory(exposure, update, lapsed):
+            opening = "More is known:" if update else "New advisory:"
+            if lapsed:
+                opening = f"No longer accepted, as {lapsed}:"
+            return _Headline("🔒 ", [bold(opening), " ", cve_line(exposure.cve)])
+        case Landed():
+            return _regression_headline(notice)
+        case AddOnEnded():
+            return _add_on_headline(notice)
+        case NextMinor(release):
+            source = release_link(release, "changelog")
+            return _Headline("📦 ", bold(f"Kubernetes {release.line} has shipped"), [" · ", source])
+        case Breaks(target, findings, occasion):
+            things = counted(len(findings), "new thing" if occasion == "new" else "thing")
+            found = "again found" if occasion == "back" else "found"
+            worst = name_finding(findings[0]) + others_too(len(findings) - 1)
+            return _Headline("🛑 ", [bold(f"A scan {found} {things} that {target.line} breaks:"), " ", worst])
+        case Cleared(target, subjects):
+            verb = "blocks" if len(subjects) == 1 else "block"
+            return _Headline("🧹 ", bold(f"Cleared: {some(subjects, _CLEARED_SHOWN)} no longer {verb} {target.line}"))
+        case FirstScan(target, verdict):
+            found = f": {verdict} for {target.line}" if target else ""
+            return _Headline("📡 ", bold(f"The first scan has come in{found}"))
+        case Silence(since):
+            advice = ". Check its CronJob; until it reports, verdicts rest on that scan."
+            return _Headline("🔇 ", bold(f"No inventory has come since {since.date()}"), advice)
+        case EndOfLife():
+            return _end_headline(notice, today)
+
+
+def _patch_headline(patch: Patch) -> _Headline:
+    worst, *others = patch.risks
+    icon = "🔒 " if patch.cves else "🚨 " if patch.urgent else "🩹 "
+    late = ", made known since its release" if patch.late else ""
+    return _Headline(icon, [release_link(patch.release), " ", bold(name_risk(worst).as_sentence(len(others))), late])
+
+
+def _regression_headline(landed: Landed) -> _Headline:
+    worst, *others = landed.bugs
+    news = f"Now on {landed.version}, which has {name_bug(worst.change)}{others_too(len(others))}"
+    return _Headline("🐞 ", bold(news), f" · it ran {landed.before} before")
+
+
+def _add_on_headline(ended: AddOnEnded) -> _Headline:
+    project = ended.project
+    news = life_sentence(project, ended.life, f"{project.name} {ended.line}").removesuffix(".")
+    return _Headline("⏳ ", bold(news), [" · ", link("source", ended.life.url or project.page_url())])
+
+
+def _end_headline(end: EndOfLife, today: date) -> _Headline:
+    days, day = (end.day - today).days, end.day
+    when = f"today, {day}" if days == 0 else f"on {day}"
+    if days > 0:
+        when = f"in {counted(days, 'day')}, {when}"
+    source = dates_source(end.calendar)
+    if end.provider is None:
+        text = bold(f"{minor_name(end.minor)} {'reaches' if days >= 0 else 'reached'} end of life {when}")
+        return _Headline("⏳ ", text, [" · ", "this channel's own date" if end.own else source])
+    tier = "extended" if day == end.extended_end else "standard"
+    text = bold(f"{end.provider} {tier} support for {minor_name(end.minor)} {'ends' if days >= 0 else 'ended'} {when}")
+    then = f" · paid extended support until {end.extended_end}" if end.extended_end not in (None, day) else ""
+    return _Headline("⏳ ", text, [then, " · ", source])

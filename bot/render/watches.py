@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from bot.catalog.support import newest_patch
+from bot.lists import grouped
 from bot.model.catalog import Catalog
 from bot.model.chosen import ChosenVersion
 from bot.model.message import Pause
@@ -139,11 +140,9 @@ def which_version(names: Sequence[str], choices: Sequence[Version]) -> Answer:
 def which_clusters(watches: Sequence[Watch], catalog: Catalog) -> Answer:
     """For each line, a button for its newest patch and a menu for one cluster."""
     question = "Which clusters have been upgraded?"
-    lines: dict[int, list[Watch]] = {}
-    for watch in sorted(watches, key=lambda watch: (watch.version.minor, watch.name)):
-        lines.setdefault(watch.version.minor, []).append(watch)
+    in_order = sorted(watches, key=lambda watch: (watch.version.minor, watch.name))
     blocks: list[Block] = [Text(bold(question))]
-    for minor, group in lines.items():
+    for minor, group in grouped(in_order, lambda watch: watch.version.minor).items():
         names, newest = [watch.name for watch in group], newest_patch(catalog, minor)
         behind = newest and any(watch.version < newest for watch in group)
         every = [Button(f"All are at {newest}", upgraded_command(["all"], newest), "replace")] if behind else []
@@ -199,16 +198,14 @@ def _actions(before: Fleet, after: Fleet, by_person: bool) -> Iterator[str]:
                 changed.setdefault(phrase, []).append(words)
     for phrase, clusters in changed.items():
         yield phrase.format(few(clusters))
-    yield from _option_actions(before, after)
-
-
-def _option_actions(before: Fleet, after: Fleet) -> Iterator[str]:
-    old = {watch.name: watch for watch in before.watches}
-    new = {watch.name: watch for watch in after.watches}
     for verb in ("page", "ping"):
         groups = {name: getattr(watch, verb) for name, watch in new.items()}
         if named := [name for name, group in groups.items() if group and group != getattr(old.get(name), verb, None)]:
             yield f"set warnings for {few(named)} to {verb} @{groups[named[0]].handle}"
+    yield from _channel_actions(before, after)
+
+
+def _channel_actions(before: Fleet, after: Fleet) -> Iterator[str]:
     for verb, old_default, default in (("page", before.page, after.page), ("ping", before.ping, after.ping)):
         if default != old_default:
             yield f"set new clusters to {verb} " + (f"@{default.handle}" if default else "nobody")

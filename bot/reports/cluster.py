@@ -13,17 +13,17 @@ from bot.check.rules.notes import noted_names
 from bot.check.upgrade import Upgrade
 from bot.check.usage import Inventory, Usage, api_usage
 from bot.check.verdict import Verdict, decide_verdict
+from bot.lists import grouped
 from bot.model.catalog import Catalog
 from bot.model.connection import ClusterConnection, UpgradeReadiness
 from bot.model.inventory import HELM_RELEASES, ClusterInventory
 from bot.model.topics import TOPICS
 from bot.model.version import Version, minor_name
 from bot.reports.scan_sources import kept_caveats, stale_reasons, unverified_reasons, without_calls
-from bot.reports.upgrade import Seen
+from bot.reports.upgrade import ON_EVERY_CONTROL_PLANE, Seen
 from bot.text import listed, some
 
 _DEPRECATION_POLICY = "https://kubernetes.io/docs/reference/using-api/deprecation-policy/"
-_CONTROL_PLANE = ("kube-apiserver", "kube-controller-manager", "kube-scheduler")
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,9 +154,7 @@ def _announced(cluster: ClusterInventory, upgrade: Upgrade, judged: set[str]) ->
 
 def _merged(found: Iterable[Finding]) -> list[Finding]:
     """Joins the findings that say the same thing about different objects, and puts the worst first."""
-    groups: dict[tuple[str, str, str, str], list[Finding]] = {}
-    for finding in found:
-        groups.setdefault((finding.severity, finding.subject, finding.problem, finding.advice), []).append(finding)
+    groups = grouped(found, lambda finding: (finding.severity, finding.subject, finding.problem, finding.advice))
     merged = [group[0]._replace(usages=tuple(each.usages[0] for each in group)) for group in groups.values()]
     return sorted(merged, key=lambda finding: (WORST_FIRST.index(finding.severity), finding.minor, finding.subject))
 
@@ -192,6 +190,6 @@ def _out_of_sight(cluster: ClusterInventory, upgrade: Upgrade) -> Iterator[str]:
     if HELM_RELEASES not in (*cluster.read, *(each.resource for each in cluster.unread)):
         yield "Helm releases' manifests were not read: that takes scan --helm."
     seen = {use.component for use in cluster.settings}
-    if not cluster.provider and (hidden := [name for name in _CONTROL_PLANE if name not in seen]):
+    if not cluster.provider and (hidden := [name for name in ON_EVERY_CONTROL_PLANE if name not in seen]):
         yield f"The flags of {listed(hidden)} are not visible through the API."
     yield "Flags and files on the nodes themselves are not visible through the API: give those to check."

@@ -3,13 +3,13 @@
 A finding clears only when the source that showed it has been read again without it.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
 from msgspec.structs import fields, replace
 
+from bot.lists import grouped
 from bot.model.components import MAX_ADD_ONS, ScanSummary, running_add_ons, running_components
 from bot.model.connection import STALE_AFTER, is_stale
 from bot.model.inventory import HELM_RELEASES, SERVER_METRICS, ApiUse, ClusterInventory, NodeGroup, Use
@@ -163,9 +163,7 @@ def _by_source(use: Use, cluster: ClusterInventory) -> Iterator[Use]:
     elif not use.objects:
         yield replace(use, source=_NODES if isinstance(use, NodeGroup) else _PODS)
     else:
-        objects = defaultdict(list)
-        for name in use.objects:
-            objects[_source_of(name, cluster)].append(name)
+        objects = grouped(use.objects, lambda name: _source_of(name, cluster))
         for source, names in objects.items():
             count = use.count if len(objects) == 1 else len(names)
             yield replace(use, source=source, objects=tuple(names), count=count)

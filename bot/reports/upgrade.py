@@ -32,6 +32,7 @@ from bot.reports.support import SupportStatus, support_status
 
 _NOT_COVERED = "Kubernetes' notes leave out add-ons, node images and providers."
 _NOT_COVERED_WITH_PROVIDER = "Kubernetes' notes leave out add-ons and node images."
+ON_EVERY_CONTROL_PLANE = ("kube-apiserver", "kube-controller-manager", "kube-scheduler")
 
 
 class Seen(NamedTuple):
@@ -43,7 +44,7 @@ class Seen(NamedTuple):
 
     @property
     def control_plane(self) -> bool:
-        return self.command_lines >= {"kube-apiserver", "kube-controller-manager", "kube-scheduler"}
+        return self.command_lines.issuperset(ON_EVERY_CONTROL_PLANE)
 
 
 def seen_in_all(clusters: Sequence[Seen]) -> Seen:

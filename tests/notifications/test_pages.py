@@ -13,6 +13,7 @@ from bot.model.watch import Fleet, WarningLog
 from bot.notifications.ledger import advance
 from bot.notifications.warnings import WarningPlanner
 from bot.notifications.watches import parse_watch, with_request
+from bot.render.cluster import ScanResults
 from bot.render.thread import to_thread
 from bot.render.warning import warning_answer
 from bot.reports.accepted import ack_of
@@ -62,7 +63,9 @@ class Channel:
         planner = WarningPlanner(self.catalog, self.ledger, now)
         warnings, self.positions = planner.plan(self.fleet, self.positions)
         assert planner.plan(self.fleet, self.positions).warnings == []
-        self.messages = to_thread(warning_answer(warnings, {}, now.date())) if warnings else []
+        self.messages = (
+            to_thread(warning_answer(warnings, {}, now.date(), ScanResults(now, {}, set()))) if warnings else []
+        )
         assert not any(map(message_faults, self.messages))
         return text_of([message["blocks"] for message in self.messages])
 

@@ -8,6 +8,7 @@ from functools import partial
 from bot.catalog.bugs import Bug
 from bot.catalog.bundled import Bump, Move
 from bot.catalog.removals import RemovedApi
+from bot.lists import grouped
 from bot.model.change import Change
 from bot.model.lifecycle import Event, GateChange
 from bot.model.version import minor_name
@@ -174,10 +175,8 @@ def _announced_line(note: Change, depth: Depth) -> Line:
 
 
 def _gates_by_event(gates: Sequence[GateChange]) -> Line:
-    groups: dict[tuple[object, ...], list[GateChange]] = {}
-    for gate in sorted(gates, key=lambda gate: (gate.minor, gate.event != "removed")):
-        groups.setdefault((gate.minor, gate.event, gate.event != "removed" and gate.value), []).append(gate)
-    return joined((_gate_group(_gate_event(group[0]), group) for group in groups.values()), ". ")
+    in_order = sorted(gates, key=lambda gate: (gate.minor, gate.event != "removed"))
+    return joined((_gate_group(event, group) for event, group in grouped(in_order, _gate_event).items()), ". ")
 
 
 def _gate_group(event: str, gates: Sequence[GateChange]) -> Line:
@@ -292,10 +291,9 @@ def _breaking(report: UpgradeReport, depth: Depth) -> Section:
         reason = breaking.reason if breaking else "filed as a deprecation, but takes effect now"
         return [_dated_line(first, depth, report), *links, " ", italic(f"(inferred: {reason})")]
 
-    by_text: dict[tuple[int, str], list[Change]] = {}  # Two pull requests sometimes have one note.
-    for change in report.breaking:
-        if change.id not in report.gate_notes and report.shows(change):
-            by_text.setdefault((change.releases[-1].minor, change.text), []).append(change)
+    shown = [change for change in report.breaking if change.id not in report.gate_notes and report.shows(change)]
+    # Two pull requests sometimes have one note.
+    by_text = grouped(shown, lambda change: (change.releases[-1].minor, change.text))
     rows = rows_of(line, by_text.values(), depth)
     caveat = "Upstream did not mark these as urgent. They were picked by their wording, so some will be harmless."
     title = "⚠️ Likely breaking, by our inference"
