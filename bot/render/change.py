@@ -96,7 +96,8 @@ def shipped(change: Change) -> str:
     return f"{newest} · also {some(others, _LINES_NAMED)}" if others else newest
 
 
-def change_json(change: Change) -> dict[str, Any]:
+def change_json(change: Change, url: str = "") -> dict[str, Any]:
+    """`url` stands in for the change's own."""
     return {
         "id": change.id,
         "text": change.text,
@@ -111,7 +112,7 @@ def change_json(change: Change) -> dict[str, Any]:
         "authors": list(change.authors),
         "components": list(change.analysis.components),
         "known_issue": change.known_issue,
-        "url": change.url,
+        "url": url or change.url,
         "undone": change.undone and _undone_json(change.undone),
     }
 

@@ -58,11 +58,14 @@ def mentions_answer(subject: str, changes: Sequence[Change]) -> Answer:
 
 def show_json(changes: Sequence[Change], cve: Cve | None) -> dict[str, Any]:
     """A change. A CVE that no note names has the same shape, with its title as the text."""
-    main = changes[0] if changes or not cve else Change(cve.id, cve.title, (), (), cves=(cve.id,))
-    found = change_json(main) | {"related": [change_json(change) for change in changes[1:]]}
+    if cve and not changes:
+        found = change_json(Change(cve.id, cve.title, (), (), cves=(cve.id,)), cve.url)
+    else:
+        found = change_json(changes[0])
+    found["related"] = [change_json(change) for change in changes[1:]]
     if cve:
         about = {"id": cve.id, "url": cve.url, "severity": cve.severity, "fixed": list(map(str, cve.fixed))}
-        return found | {"cve": about | {"mitigation": cve.mitigation or None}}
+        found["cve"] = about | {"mitigation": cve.mitigation or None}
     return found
 
 

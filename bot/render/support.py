@@ -41,7 +41,7 @@ def support_phrase(support: SupportStatus) -> Line:
     if support.end is None or support.days_left is None:
         return "end of life unknown"
     if not support.provider:
-        text = f"past end of life ({support.end})" if support.days_left <= 0 else f"end of life {support.end}"
+        text = f"past end of life ({support.end})" if support.days_left < 0 else f"end of life {support.end}"
         return _stressed(text, support.days_left)
     standard = _stressed(f"standard support {_until(support.days_left)} {support.end}", support.days_left)
     if support.extended_end is None:

@@ -1,6 +1,8 @@
 import pytest
 
+from bot.model.support import Cve
 from bot.render.change import shipped
+from bot.render.show import show_json
 from tests.builders import change
 
 
@@ -16,3 +18,8 @@ from tests.builders import change
 )
 def test_shipped_names_the_first_release_of_each_line(releases, expected):
     assert shipped(change(1, releases=releases)) == expected
+
+
+def test_a_cve_that_no_note_names_has_the_json_of_a_change():
+    found = show_json([], Cve("CVE-2031-1000", "Kites escape", "https://example.com/advisory"))
+    assert (found["text"], found["url"], found["releases"]) == ("Kites escape", "https://example.com/advisory", [])

@@ -56,3 +56,9 @@ def test_details_and_json_leave_out_no_cluster():
     assert all(words in details for words in ("web-6", "6 to review", "pages @oncall", "5 patches behind"))
     verdicts = {each.watch.name: status_json(each, NOW)["verdict"] for each in fleet()}
     assert [verdicts[name] for name in ("shop", "lab", "quiet", "web-1")] == ["blocked", *["unverified"] * 2, "ready"]
+
+
+def test_the_last_day_of_support_is_not_past_it():
+    watch = Watch("C1", "lab", Version(33, 2), NOW, end_of_life=NOW.date())
+    clusters = fleet_status([watch], {}, catalog(releases="1.33.2"), NOW)
+    assert f"1.33.2 · end of life {NOW.date()}" in plain(detail_rows(clusters, NOW))
