@@ -1,7 +1,7 @@
 """Reading the words after a command: versions, watched clusters, filters, and a pull request or a CVE."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import pairwise
@@ -143,19 +143,29 @@ def chosen_versions(
     if not context.watches:
         watching = ", or record this channel's clusters with: watch prod 1.34.2" if context.in_slack else ""
         raise BadInput(f"Give a version, as in: {example}{watching}")
-    versions, refused = [], {}
-    for watch in context.watches:
-        try:
-            versions.append(choose_version(watch.name, context))
-        except BadInput as error:
-            refused[watch.name] = str(error)
+    versions, refused = choose_each([watch.name for watch in context.watches], choose_version, context)
     if not versions and not context.in_slack:  # A script would take an empty output for an all-clear.
         raise BadInput(" ".join(refusals(refused)))
     return versions, refused
 
 
+def choose_each(
+    words: Iterable[str], choose: Callable[[str, LookupContext], ChosenVersion], context: LookupContext
+) -> tuple[list[ChosenVersion], dict[str, str]]:
+    """A watched cluster whose version is not known does not stop the others. Its reason is returned by its name."""
+    versions, refused = [], {}
+    for word in dict.fromkeys(words):
+        try:
+            versions.append(choose(word, context))
+        except BadInput as error:
+            if not context.cluster(word):
+                raise
+            refused[word] = str(error)
+    return versions, refused
+
+
 def refusals(refused: dict[str, str]) -> list[str]:
-    """The clusters that `chosen_versions` refused, as gaps."""
+    """The clusters that `choose_each` refused, as gaps."""
     return [f"{name} was not checked: {why}" for name, why in refused.items()]
 
 

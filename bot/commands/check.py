@@ -139,12 +139,8 @@ async def _run(rest: str, context: Context) -> Result | Answer | None:
     return None
 
 
-COMMANDS = (
-    Command(
-        "check",
-        "check",
-        "Check manifests, flags and feature gates against an upgrade",
-        _run,
-        lambda rest, context: _parse(rest, context) is not None,
-    ),
-)
+def _fits(rest: str, context: LookupContext) -> bool:
+    return _parse(rest, context) is not None
+
+
+CHECK = Command("check", "check", "Check manifests, flags and feature gates against an upgrade", _run, _fits)

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from bot.commands.arguments import (
     Question,
+    choose_each,
     choose_start,
     choose_version,
     expand,
@@ -137,14 +138,7 @@ def _clusters(names: Sequence[str], context: LookupContext) -> tuple[list[Chosen
         where = "record this channel's clusters with: watch prod 1.34.2" if context.in_slack else "add --channel ID"
         raise BadInput(f"There is no cluster to plan for. Give two versions, as in: plan 1.33.4 1.36, or {where}")
     named = [name.lower() for word in names for name in expand(word, context)]
-    clusters, refused = [], {}
-    for name in dict.fromkeys(named or [watch.name for watch in context.watches]):
-        try:
-            clusters.append(choose_start(name, context))
-        except BadInput as error:
-            if not context.cluster(name):
-                raise
-            refused[name] = str(error)
+    clusters, refused = choose_each(named or [watch.name for watch in context.watches], choose_start, context)
     if not clusters:
         raise BadInput(" ".join(refusals(refused)))
     return clusters, refused

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Awaitable, Callable
 
-from bot.commands import acks, check, connect, preview, status, subscriptions, watches, weekly_plan
+from bot.commands import acks, check, connect, status, subscriptions, watches, weekly_plan
 from bot.commands.command import Command, Result
 from bot.commands.context import Context
 from bot.commands.lookups import LOOKUPS, help_for, with_aside, with_remarks
@@ -16,9 +16,8 @@ _IN_HELP_ORDER = (
     *LOOKUPS,
     weekly_plan.PLAN_IN_SLACK,
     status.STATUS,
-    *check.COMMANDS,
+    check.CHECK,
     *subscriptions.COMMANDS,
-    *preview.COMMANDS,
     *watches.COMMANDS,
     *acks.COMMANDS,
     *connect.COMMANDS,

@@ -1,24 +1,33 @@
-"""The commands that change and list a channel's subscriptions."""
+"""The commands that change and list a channel's subscriptions, and preview what they would post."""
 
 import asyncio
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from msgspec.structs import replace
 
+from bot.catalog.coverage import resolve
 from bot.commands import channels, undo
 from bot.commands.command import Command, LookupContext
 from bot.commands.context import Caller, Context
 from bot.commands.subscribe_dialog import Mistakes, subscribe_dialog
 from bot.errors import BadInput
-from bot.model.subscription import ALL, Options, Timetable, Topic
+from bot.model.subscription import ALL, Options, Subscriber, Subscription, Timetable, Topic
+from bot.model.version import Version, parse_version
+from bot.notifications import digest
 from bot.notifications.backups import subscriber_of
+from bot.notifications.planning import News
+from bot.notifications.selection import Selector
 from bot.notifications.subscriptions import SubscriptionRequest, is_request, parse_request, with_topics, without_topics
 from bot.render.answer import Answer
-from bot.render.digest import topic_names
+from bot.render.digest import leftovers_answer, preview_answer, topic_names
 from bot.render.subscriptions import subscribed, subscriptions_answer, unsubscribed
 from bot.render.thread import to_thread
 from bot.store import backups, outbox, subscriptions
+from bot.sync.snapshot import Snapshot
+
+_DIGEST_LIST = re.compile(r"\b(urgent|others)(?: page:([1-9]\d{0,3}))?$", re.ASCII)
 
 
 async def subscribe(request: SubscriptionRequest, context: Context) -> Answer:
@@ -127,6 +136,52 @@ def _fits(rest: str, _: LookupContext) -> bool:
     return is_request(rest)
 
 
+async def _preview(rest: str, context: Context) -> Answer:
+    """`preview [VERSION...]`. A digest's buttons add `urgent` or `others`, and then `page:N`."""
+    listing = _DIGEST_LIST.search(rest := " ".join(rest.lower().split()))
+    if (caller := context.caller) and not caller.outsider:
+        subscriber = (await subscriptions.load(caller.store, caller.team, caller.channel)).subscriber
+    else:  # The console and outsiders get what `subscribe all` would bring.
+        subscriber = Subscriber("", "", (Subscription(Topic(ALL), Options(), context.now, ""),))
+    if not subscriber.subscriptions:
+        return subscriptions_answer(subscriber)
+    prereleases = any(each.options.prereleases for each in subscriber.subscriptions)
+    releases = _releases_named(_DIGEST_LIST.sub("", rest).split(), context) or _latest_releases(
+        context.snapshot, prereleases
+    )
+    selector = Selector(context.catalog)
+    if listing is None:
+        shown = await asyncio.to_thread(digest.preview, selector, releases, subscriber.subscriptions)
+        return preview_answer(shown, prereleases)
+    leftovers = await asyncio.to_thread(selector.leftovers, releases, subscriber.subscriptions)
+    urgent = listing[1] == "urgent"
+    return leftovers_answer(releases, leftovers.urgent if urgent else leftovers.others, urgent, int(listing[2] or 1))
+
+
+def _releases_named(words: list[str], context: Context) -> list[Version]:
+    if len(words) > digest.MAX_COUNTED_RELEASES:
+        raise BadInput(f"A preview takes up to {digest.MAX_COUNTED_RELEASES} releases.")
+    releases = {resolve(context.catalog, typed, "start") for typed in map(parse_version, words) if typed}
+    if unread := sorted(releases - context.catalog.by_release.keys()):
+        raise BadInput(f"The notes of {unread[0]} have not been read, so what it would post is not known.")
+    return sorted(releases, reverse=True)
+
+
+def _latest_releases(snapshot: Snapshot, prereleases: bool) -> list[Version]:
+    """Those that landed last, or the highest if the bot has seen none land."""
+    known = [release for release in snapshot.catalog.by_release if prereleases or not release.prerelease]
+    if not known:
+        raise BadInput("No final release is known yet, so there is nothing to preview.")
+    news = News(snapshot.catalog, snapshot.ledger)
+    landed = [release for release in news.newest_first if prereleases or not release.prerelease]
+    wave = [release for release in landed if news.landed[release] == news.landed[landed[0]]]
+    return sorted(wave, reverse=True)[: digest.MAX_COUNTED_RELEASES] or [max(known)]
+
+
+def _fits_preview(rest: str, _: LookupContext) -> bool:
+    return all(map(parse_version, _DIGEST_LIST.sub("", " ".join(rest.lower().split())).split()))
+
+
 COMMANDS = (
     Command(
         "subscribe",
@@ -139,4 +194,11 @@ COMMANDS = (
     ),
     Command("unsubscribe", "unsubscribe node", "Ends a subscription here, or all of them", _unsubscribe, _fits),
     Command("subscriptions", "subscriptions", "What this channel hears of", _list),
+    Command(
+        "preview",
+        "preview",
+        "What the latest release, or one you name, would have posted here",
+        _preview,
+        _fits_preview,
+    ),
 )

@@ -6,6 +6,7 @@ import pytest
 
 from bot.commands.command import LookupContext
 from bot.commands.lookups import look_up
+from bot.errors import BadInput
 from bot.model.source import Freshness
 from bot.render.terminal import to_markdown
 from tests.builders import NOW, snapshot
@@ -37,7 +38,13 @@ async def test_an_item_cites_its_source():
     assert result.items[0].urls == ["https://github.com/kubernetes/kubernetes/pull/16"]
 
 
-def test_lookups_import_no_client_library():
+async def test_latest_with_only_a_filter_gives_an_example():
+    with pytest.raises(BadInput, match=r"as in: latest 1\.34\.2"):
+        await look_up("latest sig:node", LookupContext(SNAPSHOT, Freshness(NOW), NOW))
+
+
+@pytest.mark.parametrize("module", ["bot.commands.lookups", "handlers.cli.lookups"])
+def test_lookups_import_no_client_library(module):
     clients = {"redis", "slack_bolt", "slack_sdk", "aiohttp", "kubernetes", "kubernetes_asyncio"}
-    probe = f"import sys, bot.commands.lookups; print(*{clients} & sys.modules.keys())"
+    probe = f"import sys, {module}; print(*{clients} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", probe], text=True).split() == []
