@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
-from bot.catalog.build import build_catalog
 from bot.errors import Unreadable
 from bot.model.ledger import Ledger
 from bot.model.packing import PackedCatalog, pack, unpack
@@ -34,6 +33,8 @@ class CompileResult:
 
 
 def compile_catalog(stored: CompileInput, changed_files: Iterable[tuple[str, bytes]]) -> CompileResult:
+    from bot.catalog.build import build_catalog  # Slow to import, and the parent process has no use for it.
+
     parsed = {name: file for name, blob in stored.parsed.items() if (file := unpack(blob, ParsedFile))}
     result = CompileResult()
     for name, content in changed_files:
