@@ -13,7 +13,7 @@ _SENTENCE_END = re.compile(
 )
 _POSSIBLE_END = re.compile(r"[.!][\"']?\s")  # Most notes have none, and this is far quicker to look for.
 _ADDRESS = re.compile(r"\]\([^()\s]*\)|https?://[^\s)>`]+")
-_STATEMENT_BREAK = re.compile(r";\s+|\n\s*\n|(?<!:)\n(?=\s*[-*] (?!`\S+`$))", re.M)
+_STATEMENT_BREAK = re.compile(r";\s+|\n\s*\n|\n(?<!:\n)(?=\s*[-*] (?!`\S+`$))", re.M)
 _DEPENDENT_STARTS = (
     "Support ", "This ", "That ", "These ", "It ", "They ", "Otherwise", "However", "Instead", "Then ",
 )  # fmt: skip

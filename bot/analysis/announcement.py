@@ -47,7 +47,7 @@ _GATE = re.compile(r"\bfeature[ -]?(?:gate|flag)")
 _REACHES_STAGE = re.compile(
     r"(?<!was )\b(?:graduat|promot)|\b(?:to|now|is|are|was|as) (?:an? )?\W?(?:beta|ga|stable|general)"
 )
-_TURNS_ON = re.compile(r"^(?:graduat|promot)|\benabled?\b.{0,80}\bby default|^enabled? (?:the )?\S+ feature")
+_TURNS_ON = re.compile(r"\b(?:^graduat|^promot|enabled?\b.{0,80}\bby default|^enabled? (?:the )?\S+ feature)")
 _ADDS = re.compile(
     r"\b(?:add(?:s|ed)?|introduc\w+|new|implement\w*|allow(?:s|ed)?"
     r"|supports?|can now|now (?:be|ha\w+)|alpha|enabled?)\b"
@@ -122,7 +122,7 @@ def _kind(change: Change, opening: Passage) -> AnnouncementKind:
     steps = set(opening.steps)
     promotion = _REACHES_STAGE.search(text) if steps & {"beta", "ga"} else _TURNS_ON.search(text)
     leads_with_promotion = promotion and promotion.start() < _PROMOTION_LEADS
-    if _GATE.search(text) and steps & {"removed", "locked"} and not leads_with_promotion:
+    if steps & {"removed", "locked"} and _GATE.search(text) and not leads_with_promotion:
         return "retires gate"
     if steps.intersection(RETIRING_STEPS) and not promotion and ("added" not in steps or change.deprecation):
         return "ends"

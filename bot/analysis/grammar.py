@@ -135,14 +135,14 @@ def subject_claims(phrase: NounPhrase) -> list[Claim]:
     """What the verbs after the phrase say of it, up to where another subject takes over."""
     end = _CLAUSE_END.search(phrase.after, 1)
     clause = phrase.after[: end.start()] if end else phrase.after
-    is_subject = _CLAUSE_START.search(phrase.before, max(len(phrase.before) - _NEAR_BEFORE, 0))
-    is_subject = is_subject or _SUPPORT_VIA.search(phrase.before)
     claims = []
     for predicate in _PREDICATE.finditer(clause):
         kind, before = predicate.lastgroup or "", clause[: predicate.start()]
         after = phrase.after[predicate.end() :].lstrip()
         if not _has_same_subject(before):
             continue
+        near = max(len(phrase.before) - _NEAR_BEFORE, 0)
+        is_subject = _CLAUSE_START.search(phrase.before, near) or _SUPPORT_VIA.search(phrase.before)
         if kind not in ("removed", "announced"):
             # "…to beta and enabled by default" goes on from an object too. A relative clause tells of the past.
             if (is_subject or (before and kind in ("on", "off", "locked"))) and not _RELATIVE.match(before):

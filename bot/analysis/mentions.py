@@ -5,11 +5,12 @@ This is looser than `statements.py`, which needs to understand the sentence. `ch
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from bot.analysis.phrases import has_any
 from bot.analysis.text import NoteText
 from bot.model.analysis import Mention, NoteAnalysis
-from bot.model.lifecycle import Category, Identifier
+from bot.model.lifecycle import Category
 from bot.text import split_sentences
 
 _SHAPES: dict[Category, str] = {
@@ -53,21 +54,11 @@ _VOLUME_TYPE = re.compile(r"(?:volume|storage) (?:plugin|driver|type)")
 _PROXY_MODE = re.compile(r"(\w+)\W{1,2}(?:proxy )?(?:mode|proxier)")
 
 
+@lru_cache(maxsize=1 << 14)  # Most words come up again and again.
 def category_of(word: str) -> Category | None:
     """What a word looks like. Only its context tells a gate from a kind or a Go type."""
     match = _SHAPE.fullmatch(word) if len(word) <= _MAX_LENGTH else None
     return _CATEGORIES[match.lastindex - 1] if match and match.lastindex else None
-
-
-def find_identifiers(text: str) -> list[Identifier]:
-    """In order of appearance, with repeats."""
-    found = []
-    for match in _WORD.finditer(text):
-        word = match[0].rstrip("./-")
-        is_ordinary = word.isalpha() and word[1:].islower()
-        if not is_ordinary and (category := category_of(word)):
-            found.append(Identifier(word, category, match.start(), match.start() + len(word)))
-    return found
 
 
 def without_exceptions(text: str) -> tuple[str, set[str]]:
@@ -103,8 +94,10 @@ def find_mentions(note: NoteText, analysis: NoteAnalysis) -> tuple[Mention, ...]
 
 
 def _names(sentence: str, note: NoteText, says_change: bool) -> Iterator[Mention]:
-    for name, category, _, end in find_identifiers(sentence):
-        if _IS_SUCCESSOR.match(sentence, end):
+    for word in _WORD.finditer(sentence):
+        name = word[0].rstrip("./-")
+        category = category_of(name)
+        if category is None or _IS_SUCCESSOR.match(sentence, word.start() + len(name)):
             continue
         if category == "metric":
             yield Mention(name, category, reshaped=bool(_METRIC_SHAPE.search(note.lower)))

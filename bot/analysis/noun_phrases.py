@@ -173,7 +173,7 @@ def _phrase_start(words: list[str], position: int) -> int:
             pass  # "the deprecated and unused flag"
         elif word in ("for", "about", ",") and start == position and start > 1 and words[start - 2] == "gate":
             pass  # "the gate for X"
-        elif word in _STOPS or word[0] == NAME or _is_verb(word):
+        elif word in _STOPS or word[0] == NAME or _VERBS.fullmatch(word):
             break
         start -= 1
     return start
@@ -193,8 +193,3 @@ def _phrase_end(words: list[str], position: int) -> int:
         if words[end:ahead] == [",", "and"] and sum(word[0] == NAME for word in words[position:end]) == 1:
             return end  # Two names need no comma, so a new clause begins.
         end = ahead + 1
-
-
-@lru_cache(maxsize=1 << 13)
-def _is_verb(word: str) -> bool:
-    return _VERBS.fullmatch(word) is not None

@@ -57,7 +57,7 @@ _ADVICE = re.compile(
 _POINTS_ELSEWHERE = re.compile(r"^(?:please )?(?:see|refer|for more|ref)\b|(?:file|open) an issue", re.I)
 _BARE_ADDRESS = re.compile(r"(?<!\]\()(?<![`\[])https?://[^\s)>`]*[^\s)>.,:`/]/?")
 _PLACEHOLDER = re.compile(r"\ue000(\d+)\ue000")  # An address's number, between two private-use characters.
-_SPACE_BEFORE_STOP = re.compile(r" +([.,])(?= |$)")
+_SPACE_BEFORE_STOP = re.compile(r" ([.,])(?= |$)")
 _SHORT_SENTENCE = 60  # Characters. So short an opening rarely says what follows from it.
 _LONG_SENTENCE = 110  # A longer opening leaves no room for a second sentence.
 

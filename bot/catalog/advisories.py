@@ -6,14 +6,13 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from bot.analysis.components import named_components
-from bot.analysis.cves import LEADING_IDS, ids_in_heading
+from bot.analysis.cves import LEADING_IDS
 from bot.catalog.cves import newest_first
 from bot.model.change import Change, release_url
-from bot.model.support import Cve, CveFeed
-from bot.sources.advisories import first_of_each_line, read_advisory
+from bot.model.support import Cve, CveFeed, cve_ids_in_heading
+from bot.sources.advisories import LINK, first_of_each_line, read_advisory
 
 _RATED = re.compile(r"\((critical|high|medium|low)\)", re.I)
-_LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)")
 
 
 def find_cves(changes: Iterable[Change], feed: CveFeed | None) -> tuple[Cve, ...]:
@@ -37,7 +36,7 @@ def find_cves(changes: Iterable[Change], feed: CveFeed | None) -> tuple[Cve, ...
 
 def _read_section(text: str, change: Change) -> list[Cve]:
     heading, _, body = text.partition("\n")
-    ids = ids_in_heading(text)
+    ids = cve_ids_in_heading(text)
     title = re.sub("|".join(ids), "", heading, flags=re.I).strip("#*:, ")
     url = release_url(change.releases[-1])
     return [read_advisory(cve_id, title, url, body) for cve_id in ids]
@@ -48,8 +47,7 @@ def _merge(cve_id: str, advisories: list[Cve], notes: list[Change]) -> Cve:
     noted = [release.final for change in notes for release in change.releases if release.minor not in change.reverted]
     if not advisories:
         rating = _RATED.search(notes[0].text)
-        title = _LINK.sub(r"\1", notes[0].text.partition("\n")[0])
-        title = LEADING_IDS.sub("", title)
+        title = LEADING_IDS.sub("", LINK.sub(r"\1", notes[0].text.partition("\n")[0]))
         severity = rating[1].title() if rating else None
         fixes, components = first_of_each_line(noted), notes[0].analysis.components
         return Cve(cve_id, title, notes[0].url, severity, fixes, components=components, announced=False)

@@ -13,7 +13,7 @@ from rapidfuzz import fuzz
 from bot.catalog.comparable_text import digest, plain_words
 from bot.model.catalog import Release
 from bot.model.change import Change, Changelog, Entry, Note, ReleaseNotes
-from bot.model.support import CVE_ID, cve_id
+from bot.model.support import cve_ids_in
 from bot.model.version import Version
 
 _OWN_BACKPORT_PRS = 18  # The first minor whose backports have their own PR numbers.
@@ -136,7 +136,7 @@ def _make_change(group: list[ReleasedNote], taken: set[str]) -> Change:
         sigs=tuple(sorted({sig for note in notes for sig in note.sigs})),
         kinds=tuple(sorted({kind for note in notes for kind in note.kinds})),
         areas=tuple(sorted({area for note in notes for area in note.areas})),
-        cves=tuple(dict.fromkeys(map(cve_id, CVE_ID.findall(about)))),
+        cves=tuple(dict.fromkeys(cve_ids_in(about))),
         wordings=wordings,
         urgent=any(note.urgent for note in notes),
         deprecation=any(note.deprecation for note in notes),

@@ -1,7 +1,7 @@
 """A note's wording, reduced to what stays the same when only its formatting or its tense changes."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 from hashlib import blake2b
@@ -53,12 +53,13 @@ class Similarity:
     """Compares wordings as sets of words, in which a rare word counts for more than a common one."""
 
     def __init__(self, vocabularies: Iterable[Iterable[str]]) -> None:
+        """No vocabulary may hold a word twice."""
         self._totals: dict[Stems, float] = {}
-        self._places: dict[str, list[int]] = {}  # For each word, the vocabularies that hold it.
+        self._places: dict[str, list[int]] = defaultdict(list)  # For each word, the vocabularies that hold it.
         count = 0
         for words in vocabularies:
-            for word in set(words):
-                self._places.setdefault(word, []).append(count)
+            for word in words:
+                self._places[word].append(count)
             count += 1
         total = max(count, _FEWEST_WORDINGS)
         # This is the inverse document frequency. The 0.1 keeps a word that is everywhere from counting for nothing.

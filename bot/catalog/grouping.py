@@ -44,6 +44,7 @@ class _Group:
     notes: list[ReleasedNote] = field(default_factory=list)
     wordings: list[Stems] = field(default_factory=list)  # As sets, they would take ten times the memory.
     prs: set[int] = field(default_factory=set)  # The main PR of each note.
+    authors: set[str] = field(default_factory=set)  # In lower case.
     on_mainline: bool = False  # A note of it is in a `.0` or its pre-releases.
     merged_into: "_Group | None" = None
 
@@ -58,13 +59,10 @@ class _Group:
     def vocabulary(self) -> frozenset[str]:
         return frozenset().union(*self.wordings)
 
-    @property
-    def authors(self) -> set[str]:
-        return {author.lower() for released in self.notes for author in released.note.authors}
-
     def absorb(self, other: "_Group") -> None:
         self.notes += other.notes
         self.prs |= other.prs
+        self.authors |= other.authors
         self.on_mainline |= other.on_mainline
         other.merged_into = self
 
@@ -92,6 +90,7 @@ def _by_citation(notes: list[ReleasedNote]) -> dict[object, _Group]:
         group = groups[_citation(released)]
         group.notes.append(released)
         group.prs.update(note.prs[:1])
+        group.authors.update(map(str.lower, note.authors))
         group.on_mainline |= released.release.patch == 0
         if note.advisory or note.known_issue or _is_essay(note):
             continue  # Without a wording, it is never joined to another group.

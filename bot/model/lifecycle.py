@@ -4,7 +4,7 @@ Sync builds one `Lifecycle` for each of them. Commands ask it for a state or a r
 """
 
 import re
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, get_args
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -132,15 +132,6 @@ class Event(Struct, frozen=True, omit_defaults=True, gc=False):
     exact: bool = True  # False where the source dates it only to within a minor.
     was: str | None = None  # The default before.
     suffixes: tuple[str, ...] = ()  # Those of a metric's series, such as `_bucket`.
-
-
-class Identifier(NamedTuple):
-    """A flag, gate, metric, API version, label or field, and where a text names it."""
-
-    name: str
-    category: Category
-    start: int
-    end: int
 
 
 def in_order(event: Event) -> tuple[Version, int, str]:

@@ -21,7 +21,6 @@ class Kind(Struct, frozen=True, omit_defaults=True, gc=False):
     kind: str
     resource: str  # As RBAC names it. A kind that is only a subresource's body has one such as `pods/eviction`.
     type: str = ""  # Its key in `types`.
-    namespaced: bool = False
     deprecated: str = ""
 
 
@@ -29,7 +28,6 @@ class ApiSpec(Struct, frozen=True, tag=True):
     minor: int
     kinds: tuple[Kind, ...]  # Alphas and betas too, whether or not they are on by default.
     types: Types
-    subresources: tuple[tuple[str, str], ...] = ()  # API version and name: ("v1", "pods/exec").
     url: str = ""
     descriptions: dict[str, str] = {}  # For search: what each field is for, if its name alone tells which it is.
 

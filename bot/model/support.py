@@ -113,6 +113,16 @@ class CveFeed(Struct, frozen=True, tag=True):
     updated: date | None = None
 
 
+def cve_ids_in(text: str) -> list[str]:
+    return [cve_id(written) for written in CVE_ID.findall(text)]
+
+
+def cve_ids_in_heading(section: str) -> list[str]:
+    """The CVEs that a section is about. Its title may name others: "CVE-B: Incomplete fix for CVE-A"."""
+    heading = section.partition("\n")[0]
+    return cve_ids_in(heading.partition(":")[0]) or cve_ids_in(heading)
+
+
 def cve_id(written: str) -> str:
     """Spells a match of `CVE_ID` as the CVE list does."""
     return written.upper().replace(" ", "-")

@@ -12,11 +12,12 @@ from bot.model.version import ProjectVersion, Version
 from bot.sources.advisory_prose import is_windows_only, read_mitigation
 
 COMPONENT = re.compile(r"(?<![\w-])kube(?:let|ctl|adm|-apiserver|-controller-manager|-scheduler|-proxy)(?![\w-])", re.I)
+LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)")
 
 _VECTOR = re.compile(r"CVSS:[34]\.\d/[A-Za-z:/]+")
 _LOWEST_SCORES = {"Critical": 9.0, "High": 7.0, "Medium": 4.0, "Low": 0.1}  # From FIRST's CVSS specification.
 _LONGEST_LINE = 400
-_LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)|https?://\S+")
+_LINK_OR_ADDRESS = re.compile(rf"{LINK.pattern}|https?://\S+")
 _RATING = re.compile(
     r"\b(?:rated|rating|severity|cvss)\b[^\n]{0,120}?\b(critical|high|medium|low)\b(?![ -](?:privilege|level))"
     r"|\b(critical|high|medium|low)[ -]severity\b",
@@ -149,7 +150,7 @@ def _is_every_version(line: str) -> bool:
 
 
 def _clean(line: str) -> str:
-    text = _LINK.sub(lambda link: link[1] or "", line[: _LONGEST_LINE * 5])
+    text = _LINK_OR_ADDRESS.sub(lambda link: link[1] or "", line[: _LONGEST_LINE * 5])
     return " ".join(text.replace("`", "").replace("&lt;", "<").replace("&gt;", ">").replace("\\", "").split())
 
 

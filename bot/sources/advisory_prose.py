@@ -1,4 +1,4 @@
-"""Reads what an advisory says in prose: how to mitigate the flaw, and whether only Windows nodes have it."""
+"""Reads the prose of an advisory: what the flaw is, how to mitigate it, and whether only Windows nodes have it."""
 
 import re
 
@@ -6,6 +6,7 @@ from bot.text import split_statements
 
 # Lengths in characters. Only the start of a body is searched, since anyone may have written it.
 _SEARCHED = 12_000
+_LONGEST_SUMMARY = 1200
 _LONGEST_MITIGATION = 2000
 
 # A Markdown heading, a line in bold, or a label in bold with text after it.
@@ -13,6 +14,7 @@ _HEADING = re.compile(r"(?P<level>#+) +(?P<title>.*)|\*\*(?P<bold>[^*]+)\*\*[: ]
 _ABOUT_MITIGATION = re.compile(r"\W*(?:(?:possible )?mitigation|workaround|how .{1,20} mitigate)", re.I)
 _OTHER_SECTION = re.compile(r"\W*(?:affected|fix|patched|detect|acknowledg|additional|how to upgrade|cvss)", re.I)
 _COMMENT = re.compile(r"<!--.*?(?:-->|$)", re.S)
+_FORM_FIELD = re.compile(r"CVSS|^ISSUE TITLE")
 _BOT_COMMAND = re.compile(r"/(?:area|kind|sig|committee|label|triage|lifecycle|priority)\b")
 
 _WINDOWS = re.compile(r"\b(?:(?:on|for|only) Windows\b|[Ww]indows (?:worker )?(?:node|host|container|workload|pod))")
@@ -20,6 +22,13 @@ _AFFECTED = re.compile(r"affect|impact|vulnerable", re.I)
 _DENIAL = re.compile(r"\b(?:unaffected|(?:not|n't) (?!only)(?:\w+ ){0,2}(?:affect|impact|vulnerable))", re.I)
 _ONLY = re.compile(r"(?<!not )\bonly\b", re.I)
 _MORE_THAN_WINDOWS = re.compile(r"linux|non-windows|other than windows|not only|all (?:platforms|operating)", re.I)
+
+
+def read_summary(body: str) -> str:
+    """The first paragraph that describes the flaw, as opposed to a rating, a heading or a list."""
+    paragraphs = (paragraph.strip() for paragraph in _COMMENT.sub("", body[:_SEARCHED]).split("\n\n"))
+    prose = (text for text in paragraphs if text[:1].isalpha() and not _FORM_FIELD.search(text[:60]))
+    return next(prose, "")[:_LONGEST_SUMMARY]
 
 
 def read_mitigation(body: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 from bot.errors import Unreadable
 from bot.model.support import Calendar, ReleaseLine, Schedule, ScheduledMinor
 from bot.model.version import parse_minor_range, parse_version
-from bot.sources.formats import load_yaml, mappings, scalar
+from bot.sources.formats import iso_date, load_yaml, mappings, scalar
 
 _FENCE = re.compile(r"^---[ \t]*$", re.M)
 _RANGE_KEY = re.compile(r"supported(?:Kubernetes|K8s)Versions?", re.I)
@@ -28,9 +28,9 @@ def _release_line(entry: dict[str, Any]) -> ReleaseLine:
     supported = next((scalar(entry, key) for key in entry if _RANGE_KEY.fullmatch(key)), "")
     return ReleaseLine(
         scalar(entry, "releaseCycle"),
-        released=_date(scalar(entry, "releaseDate")),
-        end_of_life=_date(scalar(entry, "eol")),
-        extended_end=_date(scalar(entry, "eoes")),
+        released=iso_date(scalar(entry, "releaseDate")),
+        end_of_life=iso_date(scalar(entry, "eol")),
+        extended_end=iso_date(scalar(entry, "eoes")),
         ended=scalar(entry, "eol").lower() == "true",
         latest=scalar(entry, "latest"),
         dates=_dates([entry], "latest", "latestReleaseDate"),
@@ -38,16 +38,9 @@ def _release_line(entry: dict[str, Any]) -> ReleaseLine:
     )
 
 
-def _date(value: str) -> date | None:
-    try:
-        return date.fromisoformat(value)
-    except ValueError:  # It is `false` or `TBD` while there is no date yet.
-        return None
-
-
 def _dates(entries: list[dict[str, Any]], name_key: str, date_key: str) -> dict[str, date]:
     named = (entry for entry in entries if scalar(entry, name_key))
-    return {scalar(entry, name_key): day for entry in named if (day := _date(scalar(entry, date_key)))}
+    return {scalar(entry, name_key): day for entry in named if (day := iso_date(scalar(entry, date_key)))}
 
 
 def read_schedule(text: str) -> Schedule:
@@ -68,11 +61,11 @@ def _scheduled_minor(entry: dict[str, Any], upcoming: list[dict[str, Any]]) -> S
     # The patch under `next` is only planned, so it is left out.
     names = [scalar(patch, "release") for patch in mappings(entry, "previousPatches")]
     patches = [typed.version for name in [*names, scalar(entry, "finalPatchRelease")] if (typed := parse_version(name))]
-    end_of_life = _date(scalar(entry, "endOfLifeDate"))
+    end_of_life = iso_date(scalar(entry, "endOfLifeDate"))
     newest = max((patch for patch in patches if patch.minor == minor), default=None)
     dates = _dates(mappings(entry, "previousPatches"), "release", "targetDate")
     # The monthly patch days are for every minor that is still supported by then.
     plans = [entry["next"], *upcoming] if isinstance(entry.get("next"), dict) else upcoming
-    planned = (_date(scalar(plan, "targetDate")) for plan in plans)
+    planned = (iso_date(scalar(plan, "targetDate")) for plan in plans)
     days = {day for day in planned if day and day <= (end_of_life or date.max)}
     return ScheduledMinor(minor, end_of_life, newest, dates, tuple(sorted(days)))

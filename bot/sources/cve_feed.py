@@ -13,21 +13,19 @@ from msgspec.structs import replace
 
 from bot.errors import Unreadable
 from bot.model.projects import PROJECTS, Project
-from bot.model.support import CVE_ID, CVE_PATTERN, Cve, CveFeed, cve_id
+from bot.model.support import CVE_PATTERN, Cve, CveFeed, cve_id, cve_ids_in
 from bot.sources.advisories import COMPONENT, read_advisory, read_project_versions
-from bot.sources.formats import load_json
+from bot.sources.advisory_prose import read_summary
+from bot.sources.formats import iso_date, load_json
 
 _HEADING = re.compile(r"#+ .*|\*\*[^*]+\*\*[: ]*")
 _HEADING_OPENS_WITH_ID = re.compile(rf"^(?:#+ +|\*\*)[\[*]*({CVE_PATTERN})", re.M | re.I)
 _LINE_OPENS_WITH_ID = re.compile(rf"^(?:\d\.)?[^\w\n]{{0,8}}({CVE_PATTERN})", re.M | re.I)
 _ID_IN_HEADING = re.compile(rf"[\[(]?{CVE_PATTERN}(?:\]\([^()]*\)|[\])])?", re.I)
-_COMMENT = re.compile(r"<!--.*?(?:-->|$)", re.S)
-_FORM_FIELD = re.compile(r"CVSS|^ISSUE TITLE")
 _END_OF_LIST = "\n# \n"  # An empty heading, so that a list of versions does not run on into the text after it.
 # These are lengths in characters. Only the start of a body is searched, since anyone may have written it.
 _SEARCHED = 6000
 _SEARCHED_FOR_PROJECT = 2000
-_LONGEST_SUMMARY = 1200
 
 _PROJECT_NAME = re.compile(
     r"\b(?:ingress[- ]nginx|nginx[- ]ingress|image[- ]builder|minikube|kops|kubespray|cluster[- ]api|gateway[- ]api"
@@ -68,19 +66,15 @@ def read_cve_feed(text: str) -> CveFeed:
     feed = load_json(text, _Feed, "a CVE feed")
     ids_by_text: dict[str | None, set[str]] = {}
     for item in feed.items:
-        ids_by_text.setdefault(item.content_text, set()).update(_ids_in(item.id))
+        ids_by_text.setdefault(item.content_text, set()).update(cve_ids_in(item.id))
     cves = []
     for item in feed.items:
-        cves += [_read_cve(own_id, item, ids_by_text[item.content_text]) for own_id in _ids_in(item.id)]
+        cves += [_read_cve(own_id, item, ids_by_text[item.content_text]) for own_id in cve_ids_in(item.id)]
     if not cves:
         raise Unreadable("The CVE feed names no CVE.")
-    published = [day for item in feed.items if (day := _day(item.date_published))]
-    updated = _day(feed.extension.updated_at) if feed.extension else None
+    published = [day for item in feed.items if (day := iso_date(item.date_published))]
+    updated = iso_date(feed.extension.updated_at) if feed.extension else None
     return CveFeed(tuple(cves), updated or max(published, default=None))
-
-
-def _ids_in(text: str) -> list[str]:
-    return [cve_id(name) for name in CVE_ID.findall(text)]
 
 
 def _read_cve(own_id: str, item: _Item, ids_of_issue: set[str]) -> Cve:
@@ -102,11 +96,11 @@ def _read_cve(own_id: str, item: _Item, ids_of_issue: set[str]) -> Cve:
     if not (project or cve.fixed or cve.affected or COMPONENT.search(cve.title)):
         listed = _PROJECT_WITH_VERSION.search(text[:_SEARCHED])
         project = listed[1] if listed else ""
-    if project or _versions_predate(cve, _day(item.date_published)):
+    if project or _versions_predate(cve, iso_date(item.date_published)):
         cve = replace(cve, fixed=(), affected=(), separate=True, project=cve.project or project)
     if cve.separate:
         cve = _with_project_versions(cve, project, (text, body), unfixed)
-    return replace(cve, in_feed=True, status=status, summary=_summary(text))
+    return replace(cve, in_feed=True, status=status, summary=read_summary(text))
 
 
 def _with_project_versions(cve: Cve, name_in_prose: str, texts: tuple[str, str], unfixed: bool) -> Cve:
@@ -144,10 +138,10 @@ def _own_part(own_id: str, body: str, ids_of_issue: Collection[str]) -> tuple[st
     section_ids: list[str] = []
     own_lines, common_lines = [], []
     for line in body.split("\n"):
-        named = [name for name in _ids_in(line) if name in ids_of_issue]
+        named = [name for name in cve_ids_in(line) if name in ids_of_issue]
         if named and _HEADING.fullmatch(line):
             # A title may name another CVE, as in "CVE-B: Incomplete fix for CVE-A".
-            section_ids = _ids_in(line.partition(":")[0]) or named
+            section_ids = cve_ids_in(line.partition(":")[0]) or named
             if section_ids == [own_id]:
                 title = title or _ID_IN_HEADING.sub("", line, count=1).strip("#*:,-– ")
             if own_id in section_ids:
@@ -167,25 +161,11 @@ def _rated_passage(cve: Cve, body: str, unfixed: bool) -> Cve | None:
     return next((reading for reading in readings if reading.severity), None)
 
 
-def _summary(body: str) -> str:
-    """The first paragraph that describes the flaw, as opposed to a rating, a heading or a list."""
-    paragraphs = (paragraph.strip() for paragraph in _COMMENT.sub("", body[:_SEARCHED]).split("\n\n"))
-    prose = (text for text in paragraphs if text[:1].isalpha() and not _FORM_FIELD.search(text[:60]))
-    return next(prose, "")[:_LONGEST_SUMMARY]
-
-
 def _versions_predate(cve: Cve, published: date | None) -> bool:
     """Whether its versions are too old to be those of Kubernetes, as ingress-nginx's 1.12.1 was in 2025."""
     minors = [version.minor for version in cve.fixed] + [span.last.minor for span in cve.affected if span.last]
     # Kubernetes has had at least three minors a year since 2016.
     return bool(published and minors and not cve.components and max(minors) < 3 * (published.year - 2017))
-
-
-def _day(timestamp: str | None) -> date | None:
-    try:
-        return date.fromisoformat((timestamp or "")[:10])
-    except ValueError:
-        return None
 
 
 def _other_project(title: str, body: str) -> str:

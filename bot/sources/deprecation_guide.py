@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from bot.errors import Unreadable
 from bot.model.lifecycle import ApiRemoval, DeprecationGuide, Replacement
 from bot.model.version import MINOR_PATTERN, first_minor_in
+from bot.sources.advisories import LINK
 from bot.text import split_sentences
 
 GUIDE_URL = "https://kubernetes.io/docs/reference/using-api/deprecation-guide/"
@@ -17,7 +18,6 @@ _API_VERSION = re.compile(r"(?<![\w./-])[a-z][a-z0-9.-]{0,100}/v\d+(?:(?:alpha|b
 _KIND = re.compile(r"\b(?!(?:The|Both|All|In|Starting|As|Kubernetes)\b)[A-Z]+[a-z][A-Za-z0-9]*")
 _UNSERVED = re.compile(r"no longer (?:be )?served|(?:will be|is|are|was|were) removed")
 _BLOCK_BREAK = re.compile(r"^[ \t]*(?:[*-] |$)", re.M)
-_LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)")
 
 
 def read_guide(text: str) -> DeprecationGuide:
@@ -42,7 +42,7 @@ def _entries(text: str) -> Iterator[tuple[int, str, str]]:
 
 
 def _read_entry(minor: int, anchor: str, body: str) -> Iterator[ApiRemoval]:
-    blocks = [" ".join(_LINK.sub(r"\1", block).split()) for block in _BLOCK_BREAK.split(body)]
+    blocks = [" ".join(LINK.sub(r"\1", block).split()) for block in _BLOCK_BREAK.split(body)]
     opening = next(filter(None, blocks), "")
     unserved = _UNSERVED.search(opening)
     if unserved is None:

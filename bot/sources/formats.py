@@ -1,6 +1,7 @@
 """What the readers share: loading YAML and JSON of any shape, and finding a deprecation in a description."""
 
 import re
+from datetime import date
 from typing import Any, TypeVar
 
 import msgspec
@@ -48,6 +49,14 @@ def mappings(parent: object, key: str) -> list[dict[str, Any]]:
 def scalar(entry: dict[str, Any], key: str) -> str:
     value = entry.get(key)
     return value if isinstance(value, str) else ""
+
+
+def iso_date(value: str | None) -> date | None:
+    """The day of a date or a timestamp."""
+    try:
+        return date.fromisoformat((value or "")[:10])
+    except ValueError:  # It is `false` or `TBD` while there is no date yet.
+        return None
 
 
 def deprecation(description: str) -> str:

@@ -78,26 +78,20 @@ def read_api_spec(text: str, minor: int) -> ApiSpec:
     """A kind is one that a path serves: the definitions also hold lists and options, under every API version."""
     spec = load_json(text, _Spec, "an API spec")
     defined = {gvk: name for name, schema in spec.definitions.items() for gvk in schema.kinds}
-    served: dict[_GroupVersionKind, tuple[str, bool]] = {}
-    subresources = set()
+    resources: dict[_GroupVersionKind, str] = {}
     for path, methods in sorted(spec.paths.items()):
         operation = methods.post or methods.get
-        if not (operation and (gvk := operation.kind)) or "/watch/" in path:
-            continue
-        api_version, resource, namespaced = _split_path(path)
-        if "/" in resource:
-            subresources.add((api_version, resource))
-        known, was_namespaced = served.get(gvk, (resource, False))
-        if gvk in defined:
-            served[gvk] = min(known, resource, key=lambda name: "/" in name), namespaced or was_namespaced
-    if not served:
+        if operation and (gvk := operation.kind) and gvk in defined and "/watch/" not in path:
+            resource = _resource(path)
+            resources[gvk] = min(resources.get(gvk, resource), resource, key=lambda name: "/" in name)
+    if not resources:
         raise Unreadable("it serves no API kind")
     kinds = [
         Kind(
-            f"{gvk.group}/{gvk.version}".lstrip("/"), gvk.kind, resource, _type_key(defined[gvk]), namespaced,
+            f"{gvk.group}/{gvk.version}".lstrip("/"), gvk.kind, resource, _type_key(defined[gvk]),
             deprecation(spec.definitions[defined[gvk]].description),
         )
-        for gvk, (resource, namespaced) in served.items()
+        for gvk, resource in resources.items()
     ]  # fmt: skip
     schemas = {_type_key(name): schema for name, schema in spec.definitions.items() if schema.properties}
     types = {
@@ -105,9 +99,7 @@ def read_api_spec(text: str, minor: int) -> ApiSpec:
         for name, schema in schemas.items()
     }
     url = f"https://github.com/kubernetes/kubernetes/blob/release-{minor_name(minor)}/api/openapi-spec/swagger.json"
-    return ApiSpec(
-        minor, tuple(kinds), _reachable(types, kinds), tuple(sorted(subresources)), url, _descriptions(schemas)
-    )
+    return ApiSpec(minor, tuple(kinds), _reachable(types, kinds), url, _descriptions(schemas))
 
 
 def _descriptions(schemas: dict[str, _Schema]) -> dict[str, str]:
@@ -130,12 +122,11 @@ def _description(schema: _Schema, schemas: dict[str, _Schema]) -> str:
     return " ".join(sentences)
 
 
-def _split_path(path: str) -> tuple[str, str, bool]:
-    """The API version, the resource, and whether it is in a namespace."""
+def _resource(path: str) -> str:
+    """Such as `pods` or `pods/eviction`."""
     root, *steps = path.replace("/namespaces/{namespace}", "").strip("/").split("/")
-    split = 2 if root == "apis" else 1
-    resource = "/".join(step for step in steps[split:] if not step.startswith("{"))
-    return "/".join(steps[:split]), resource, "{namespace}" in path
+    after_api_version = steps[2:] if root == "apis" else steps[1:]
+    return "/".join(step for step in after_api_version if not step.startswith("{"))
 
 
 def _type_key(name: str) -> str:

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.analysis.mentions import find_identifiers
+from bot.analysis.mentions import category_of
 from bot.analysis.statements import landed_in
 from bot.model.version import Version
 from tests.builders import change
@@ -143,11 +143,9 @@ def test_a_change_lands_in_its_first_lasting_minor():
 
 
 def test_identifiers_are_told_by_shape():
-    text = "Set --warp=9, WarpDrive, spec.warpFactor, warp_total, toys.k8s.io/v1 or node.kubernetes.io/warp."
-    text += " Not k8s.io/utils."
-    found = find_identifiers(text)
-    assert [each.category for each in found] == ["flag", "gate", "field", "metric", "api", "label"]
-    assert all(text[each.start : each.end] == each.name for each in found)
+    words = ["--warp", "WarpDrive", "spec.warpFactor", "warp_total", "toys.k8s.io/v1", "node.kubernetes.io/warp"]
+    assert list(map(category_of, words)) == ["flag", "gate", "field", "metric", "api", "label"]
+    assert category_of("k8s.io/utils") is None
 
 
 WORDS = """removed the following flags : , and `--warp` `WarpDrive` feature gate is was renamed to from kubelet

@@ -68,8 +68,7 @@ def test_metrics_in_either_form(table):
 def test_a_kind_is_one_that_a_path_serves():
     spec = read("swagger.json", api_spec("Kite"))
     (kind,) = spec.kinds
-    assert (kind.api_version, kind.kind, kind.resource, kind.namespaced) == ("toys.example/v1", "Kite", "kites", True)
-    assert spec.subresources == (("toys.example/v1", "kites/status"),)
+    assert (kind.api_version, kind.kind, kind.resource) == ("toys.example/v1", "Kite", "kites")
     assert spec.types["toys.v1.Spec"] == {
         "parts": Field("toys.v1.Part", "list"),
         "size": Field(deprecated="Deprecated: use parts."),
