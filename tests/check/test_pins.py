@@ -103,6 +103,9 @@ _FORMS = {
     "a version in a string": terraform_release('"v${local.dns}"') + 'locals {\ndns = "7.0.0"\n}\n',
     "for_each": 'resource "aws_eks_addon" "a" {\nfor_each = {external-dns = {v = "v0.7.2"}}\n'
     "addon_name = each.key\naddon_version = each.value.v\n}\n",
+    "for_each over a list": 'locals {\nall = [{name = "external-dns", v = "v0.7.2"}]\n}\n'
+    'resource "aws_eks_addon" "a" {\nfor_each = {for a in local.all : a.name => a}\n'
+    "addon_name = each.value.name\naddon_version = each.value.v\n}\n",
     "a copy of the EKS module": f'module "a" {{\ncluster_addons = {{external-dns = {{{_EKS_BUILD}}}}}\n}}\n',
     "k3s": manifest("helm.cattle.io/v1", "HelmChart", f"{{repo: '{OWN}', chart: external-dns, version: 7.0.0}}"),
     "Kustomize's charts": f"helmCharts:\n- {{name: external-dns, repo: '{OWN}', version: 7.0.0}}\n",

@@ -116,6 +116,8 @@ def _key(tree: _Tree) -> Scalar:
 
 def _value(tree: _Tree) -> Node:
     parts = _parts(tree)
+    if tree.data == "for_object_expr" and [part.data for part in _parts(parts[-1])] == ["identifier"]:
+        return _value(_parts(parts[0])[-1])  # `{for each in var.list : each.name => each}` only gives the items keys.
     if tree.data in ("expr_term", "for_tuple_expr", "for_object_expr"):
         return _value([part for part in parts if part.data != "for_cond"][-1])
     if tree.data in _LITERALS:

@@ -154,8 +154,8 @@ class _Folder:
 
     def _text(self, node: Node | None, commands: CommandReader) -> Scalar | None:
         """A name or an address, on the line that refers to it."""
-        values = [value for value, _ in self._follow(node, commands) if isinstance(value, Scalar)]
-        return Scalar(values[0].text, node.line) if values and isinstance(node, Scalar) else None
+        texts = [value.text for value, _ in self._follow(node, commands) if isinstance(value, Scalar)]
+        return Scalar(texts[0] if texts else PLACEHOLDER, node.line) if isinstance(node, Scalar) else None
 
     def _read_images(self, node: Node, commands: CommandReader) -> None:
         """Modules take a node group's `ami_type` at any depth."""
