@@ -2,7 +2,7 @@
 
 from bot.commands.command import LookupContext
 from bot.commands.questions.about_calendars import about_calendars
-from bot.commands.questions.about_hops import about_hops
+from bot.commands.questions.about_upgrades import about_hops
 from bot.commands.questions.cues import OF_CONTENTS, OF_FAULTS, PROGRAMS, Cue
 from bot.commands.questions.message import PLACE, Asked, Message
 from bot.model.projects import project_named

@@ -10,13 +10,12 @@ from dataclasses import replace
 
 from bot.commands.command import LookupContext
 from bot.commands.questions.about_features import about_feature, about_identifier, about_ungated_feature
-from bot.commands.questions.about_fleet import about_plan
 from bot.commands.questions.about_programs import about_bundled, about_skew
 from bot.commands.questions.about_projects import about_project
+from bot.commands.questions.about_upgrades import about_plan, after_upgrade
 from bot.commands.questions.about_versions import about_fix, about_versions
 from bot.commands.questions.cues import Cue
 from bot.commands.questions.message import Asked, Message, read_message
-from bot.commands.questions.symptoms import after_upgrade
 
 Route = Callable[[Message, LookupContext], Asked | None]
 
