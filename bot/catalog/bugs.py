@@ -121,7 +121,7 @@ def other_bugs(catalog: Catalog, version: Version) -> tuple[list[Bug], list[Bug]
 
 def _is_other_bug(change: Change) -> bool:
     analysis, fix = change.analysis, change.analysis.fix
-    if fix is None or fix.regression or fix.introduced_in or change.cves or change.advisory:
+    if fix is None or fix.regression or fix.introduced_in or change.security:
         return False
     return not (fix.cosmetic or analysis.developer_only or analysis.chore)
 
@@ -150,7 +150,7 @@ def later_fixes(catalog: Catalog, version: Version) -> dict[str, Version]:
 
 def is_serious(change: Change) -> bool:
     """Whether an operator should hear of the fix."""
-    return bool(change.cves or change.advisory or change.analysis.serious) and not change.analysis.developer_only
+    return bool(change.security or change.analysis.serious) and not change.analysis.developer_only
 
 
 def is_cosmetic(change: Change) -> bool:
@@ -168,7 +168,7 @@ def bug_priority(change: Change, new_to_cluster: bool = False) -> int:
         priority = 0 if analysis.chore or analysis.developer_only else UNKNOWN_HARM
     else:
         priority = analysis.fix.priority
-    upstream_warns = change.cves or change.advisory or change.known_issue
+    upstream_warns = change.security or change.known_issue
     is_recent = analysis.regression or analysis.introduced_in or is_set_off_by_upgrade(change)
     if new_to_cluster or upstream_warns or is_recent:
         return priority

@@ -9,8 +9,7 @@ from bot.commands.command import Lookup, LookupContext, Result
 from bot.errors import BadInput
 from bot.model.reference import Feature
 from bot.model.version import Version
-from bot.render.feature import feature_answer, feature_json
-from bot.render.feature_stage import LAST_PATCH, feature_replies
+from bot.render.feature import LAST_PATCH, feature_answer, feature_json, feature_replies
 from bot.reports.feature import feature_history
 from bot.search.feature_names import feature_called, gate_spelt, is_gate_shaped, matches, stems_of
 from bot.text import listed

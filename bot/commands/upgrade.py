@@ -17,14 +17,10 @@ from bot.model.version import ProjectVersion, minors_in, parse_project_version, 
 from bot.render.answer import Answer
 from bot.render.check import scan_answer
 from bot.render.cluster import judgement_json
-from bot.render.project_notes import (
-    project_upgrade_answer,
-    project_upgrade_json,
-)
+from bot.render.project_notes import project_upgrade_answer, project_upgrade_json
 from bot.render.section_json import upgrade_section
-from bot.render.upgrade.answer import report_page, report_screen, report_shared, report_whole
+from bot.render.upgrade.answer import report_page, report_screen, report_shared, report_whole, upgrade_replies
 from bot.render.upgrade.as_json import report_json
-from bot.render.upgrade.replies import upgrade_replies
 from bot.reports.cluster import Judgement
 from bot.reports.project_upgrade import project_upgrade
 from bot.reports.upgrade import UpgradeReport, build_report

@@ -66,6 +66,10 @@ class Change(Struct, frozen=True, omit_defaults=True, gc=False, cache_hash=True)
         return pr_url(self.prs[0]) if self.prs else release_url(self.releases[-1])
 
     @property
+    def security(self) -> bool:
+        return bool(self.cves or self.advisory)
+
+    @property
     def backported(self) -> bool:
         return any(release.patch for release in self.releases)
 

@@ -148,7 +148,7 @@ def reason_for(change: Change, interest: Interest) -> Reason | None:
         return None
     ours = mentions(change, topic.name) if topic.term else topic.name == ALL or topic.name in change.sigs
     urgent = change.urgent and (ours or not change.sigs)
-    if (change.cves or change.advisory) and not interest.minimal:
+    if change.security and not interest.minimal:
         return Reason.SECURITY
     if not ours and not urgent:
         return None
@@ -164,4 +164,4 @@ def reason_for(change: Change, interest: Interest) -> Reason | None:
         found = Reason.MENTION
     else:
         return None
-    return Reason.SECURITY if change.cves or change.advisory else found
+    return Reason.SECURITY if change.security else found

@@ -65,7 +65,7 @@ def badges(change: Change) -> list[str]:
     """The worst first. Our own inference says that it is one."""
     marks = (
         (change.urgent, "🚨 Urgent"),
-        (change.cves or change.advisory, "🔒 Security"),
+        (change.security, "🔒 Security"),
         (change.known_issue, "🐞 Known issue"),
         (change.deprecation, "⏳ Deprecation"),
         (change.analysis.breaking and not change.urgent, f"⚠️ Likely breaking (inferred: {change.analysis.breaking})"),

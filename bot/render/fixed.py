@@ -10,9 +10,9 @@ from bot.model.chosen import ChosenVersion
 from bot.model.components import describe
 from bot.model.watch import Watch
 from bot.render.answer import Answer, Aside, Block, Bullets, Button, Controls, Line, Text, bold, link
+from bot.render.bugs import recorded
 from bot.render.change import change_line, shipped
 from bot.render.cve import cve_facts, cve_line, mitigation_blocks
-from bot.render.findings import recorded
 from bot.render.reply import Replies, Reply, all_hold
 from bot.render.sections import Depth, not_checked, small_print
 from bot.render.support import provider_caveat

@@ -10,7 +10,7 @@ from bot.model.version import minor_name
 from bot.render import sections
 from bot.render.answer import Answer, Aside, Block, Bullets, Button, Heading, Line, Text, bold, code, link, plain
 from bot.render.cluster import verdict_mark
-from bot.render.sections import Depth, Row, Section
+from bot.render.sections import Depth, Row, Section, rows_of
 from bot.render.support import support_line, support_phrase
 from bot.render.ticket import patches
 from bot.reports.plan import NOT_SCANNED, STAY_SUPPORTED_FOR, Blocker, ClusterPlan, lasts
@@ -89,8 +89,7 @@ def fleet_whole(fleet: FleetPlan) -> Answer:
 
 def fleet_page(fleet: FleetPlan, name: str, number: int | None) -> Answer:
     """One page of a section, or all of it if there is no number."""
-    rows: list[Row] = [partial(_cluster_line, plan) for plan in fleet.plans]
-    order = Section("clusters", "Clusters", _ORDER, rows)
+    order = Section("clusters", "Clusters", _ORDER, rows_of(_cluster_line, fleet.plans))
     section = sections.named([order, _blockers_section(fleet), sections.gaps_section(fleet.gaps)], name)
     if section is not order or number is None:
         return Answer(section.heading, sections.page(section, number, fleet.command))

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import partial
 from typing import Any
 
 from bot.model.project_notes import Mark, ProjectNote
@@ -48,7 +47,7 @@ def project_note_line(note: ProjectNote, limit: int, around: Iterable[str] = ())
     title = [bold(_title(note)), " – "] if note.title else ""
     if note.removed_flags and not any("*" in flag for flag in note.removed_flags):
         return [_SIGNS[note.mark], label, ": Removed flags: ", *joined(map(code, note.removed_flags), ", "), "."]
-    if limit == Depth.WHOLE.value:
+    if limit == Depth.WHOLE:
         # Its own paragraphs and lists are indented, or they would look like further notes.
         body = [span._replace(text=span.text.replace("\n", "\n    ")) for span in note_spans(note.text)]
         return [_SIGNS[note.mark], label, ": ", title, body]
@@ -128,7 +127,7 @@ def project_upgrade_answer(upgrade: ProjectUpgrade, page: int | None) -> Answer:
     figures = f"{'at least ' if upgrade.gaps else ''}{_figures(notes, 'note')}"
     blocks = [Text(bold(f"{title}: {figures}"))]
     if page is None:
-        blocks += [Bullets([project_note_line(note, Depth.WHOLE.value) for note in notes]), Aside(credit(project))]
+        blocks += [Bullets([project_note_line(note, Depth.WHOLE) for note in notes]), Aside(credit(project))]
         blocks += sections.not_checked(upgrade.gaps, Depth.WHOLE)
     else:
         command = f"upgrade {project.id} {upgrade.start} {upgrade.target}"
@@ -167,7 +166,7 @@ def what_a_move_brings(project: Project, line: str, move_to: ProjectVersion) -> 
 def project_section(upgrade: ProjectUpgrade, depth: Depth) -> Section:
     """For the report of a Kubernetes upgrade."""
     project = upgrade.project
-    rows: list[sections.Row] = [partial(project_note_line, note, depth.value) for note in upgrade.notes]
+    rows = sections.rows_of(project_note_line, upgrade.notes, depth)
     is_provider = project.kind == "provider"
     title = f"What {project.name} says" if is_provider else f"What {project.name} {upgrade.target.line} breaks"
     caveat = f"These are {project.name}'s words, not Kubernetes'. {plain(credit(project))}" if rows else ""

@@ -1,7 +1,6 @@
 """One release, a minor's summary, or the newest patch of each supported minor."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from itertools import islice
 
 from bot.model.change import Change
@@ -22,7 +21,7 @@ from bot.render.answer import (
     plain,
 )
 from bot.render.change import change_json, change_line, release_link, source_link
-from bot.render.sections import Depth, Section, not_checked, page, paged, share_row
+from bot.render.sections import Depth, Section, not_checked, page, paged, rows_of, share_row
 from bot.render.slack import Json
 from bot.render.upgrade.priority import priority_json, priority_lines
 from bot.render.worst import name_bug
@@ -198,8 +197,7 @@ def _arrival_json(arrival: Arrival) -> Json:
 
 def _section(name: str, arrivals: Sequence[Arrival]) -> Section:
     title = "Became stable" if name == "stable" else "Newly on by default"
-    rows = [partial(_described, arrival) for arrival in arrivals]
-    return Section(name, title, title, rows, page_size=_FEATURES_PAGE)
+    return Section(name, title, title, rows_of(_described, arrivals), page_size=_FEATURES_PAGE)
 
 
 def _in_short(arrivals: Sequence[Arrival]) -> Iterator[Block]:

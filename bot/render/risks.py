@@ -10,7 +10,7 @@ from bot.catalog.bugs import Bug
 from bot.model.components import describe
 from bot.model.version import Version
 from bot.model.watch import Ack
-from bot.render import findings, sections
+from bot.render import bugs, sections
 from bot.render.acks import accept_button, acceptance, ack_json
 from bot.render.answer import (
     Answer,
@@ -28,9 +28,9 @@ from bot.render.answer import (
     link,
     plain,
 )
+from bot.render.bugs import bug_json, bug_line, fix_link
 from bot.render.change import change_json
 from bot.render.cve import exposure_json, exposure_line
-from bot.render.findings import bug_json, bug_line, fix_link
 from bot.render.reply import Claim, Replies, Reply
 from bot.render.sections import Depth, Row, Section, rows_of, small_print
 from bot.render.support import patches_behind, provider_caveat, support_line, support_phrase
@@ -180,15 +180,15 @@ def risks_json(risks: Risks) -> dict[str, Any]:
 
 def _sections(risks: Risks, depth: Depth) -> list[Section]:
     version = risks.chosen.version
-    fixes = rows_of(partial(bug_line, version=version), risks.serious_fixes, depth)
+    fixes = rows_of(bug_line, risks.serious_fixes, depth, version)
     accepted: list[Row] = [partial(_accepted_line, risk, ack, version) for risk, ack in risks.accepted]
     return [
         _cves_section(risks, depth),
-        findings.issues_section(risks.known_issues, version, depth),
-        findings.maybe_issues_section(risks.maybe_issues, version, depth),
+        bugs.issues_section(risks.known_issues, version, depth),
+        bugs.maybe_issues_section(risks.maybe_issues, version, depth),
         Section("fixes", "Serious fixes", "🩹 Other serious fixes in later patches", fixes),
-        findings.undetermined_section(risks.cves_unknown, version, depth),
-        findings.managed_section(risks.left_to_provider, risks.chosen.provider, depth),
+        bugs.undetermined_section(risks.cves_unknown, version),
+        bugs.managed_section(risks.left_to_provider, risks.chosen.provider, depth),
         Section("accepted", "Accepted", "Risks that this channel has accepted", accepted, upfront=False),
     ]
 
@@ -198,7 +198,7 @@ def _cves_section(risks: Risks, depth: Depth) -> Section:
     affected = risks.chosen.cluster if any(exposure.on for exposure in risks.cves_open) else risks.chosen.version
     upfront = bool(risks.cves_in_opening)
     listed = risks.cves_in_opening if upfront and depth is Depth.SCREEN else risks.cves_open
-    rows: list[Row] = [partial(exposure_line, exposure) for exposure in listed]
+    rows = rows_of(exposure_line, listed)
     title, total = f"🔒 CVEs that affect {affected}", len(risks.cves_open)
     return Section("cves", "CVEs", title, rows, upfront=upfront, page_size=15, finds="CVEs", total=total)
 
@@ -223,10 +223,10 @@ def _opening(risks: Risks, now: datetime, depth: Depth) -> Iterator[Block]:
     yield from small_print(
         chosen.assumed,
         *(f"{subject} was accepted, but {why}." for subject, why in risks.lapsed),
-        findings.recorded(chosen, now),
+        bugs.recorded(chosen, now),
         provider_caveat(chosen.provider),
         f"Folded away: {managed} on kubeadm and control-plane flags{way_in}." if risks.left_to_provider else "",
-        findings.narrowing(risks.scope, risks.out_of_scope, "CVEs are never narrowed."),
+        bugs.narrowing(risks.scope, risks.out_of_scope, "CVEs are never narrowed."),
     )
 
 

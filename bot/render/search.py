@@ -14,7 +14,7 @@ from bot.model.version import Version, minor_name
 from bot.model.watch import Watch
 from bot.render.answer import Answer, Aside, Block, Button, Controls, Line, Menu, Text, bold, code, joined, plain
 from bot.render.change import badges, change_json, change_line, shipped, sig_names
-from bot.render.feature_stage import feature_headline
+from bot.render.feature import feature_headline
 from bot.render.fixed import states_line
 from bot.render.slack import MESSAGE_SIZE, to_blocks
 from bot.render.timeline import explanation_block, timeline_blocks

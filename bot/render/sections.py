@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from enum import Enum
+from enum import IntEnum
 from functools import partial
 from itertools import accumulate
 from math import ceil
-from typing import TypeVar
+from typing import TypeVar, TypeVarTuple
 
 from bot.errors import BadInput
 from bot.render.answer import Aside, Block, Bullets, Button, Controls, Heading, Line, Menu, Text, bold, plain, spans
@@ -17,9 +17,10 @@ _THREAD_ITEMS = 20
 
 Row = Callable[[], Line]  # Most rows of a long answer are never shown, so they are rendered on demand.
 _Item = TypeVar("_Item")
+_Others = TypeVarTuple("_Others")
 
 
-class Depth(Enum):
+class Depth(IntEnum):
     """How much of a note is shown, in characters."""
 
     SCREEN = 170
@@ -48,8 +49,9 @@ class Section:
         return f"{self.title} ({self.count})"
 
 
-def rows_of(render: Callable[[_Item, Depth], Line], items: Iterable[_Item], depth: Depth) -> list[Row]:
-    return [partial(render, item, depth) for item in items]
+def rows_of(render: Callable[[_Item, *_Others], Line], items: Iterable[_Item], *others: *_Others) -> list[Row]:
+    """A row for each item, which is `render(item, *others)`."""
+    return [partial(render, item, *others) for item in items]
 
 
 def screen(sections: Sequence[Section], command: str, items: int = SCREEN_ITEMS) -> Iterator[Block]:
@@ -133,8 +135,7 @@ def not_checked(gaps: Sequence[str], depth: Depth, words: int | None = None) -> 
 
 
 def gaps_section(gaps: Sequence[str]) -> Section:
-    rows: list[Row] = [partial(str, gap) for gap in gaps]
-    return Section("gaps", "Gaps", "Not checked", rows, upfront=False, page_size=20)
+    return Section("gaps", "Gaps", "Not checked", rows_of(str, gaps), upfront=False, page_size=20)
 
 
 def word_count(blocks: Iterable[Block]) -> int:

@@ -26,8 +26,8 @@ from bot.render.answer import (
     link,
     plain,
 )
+from bot.render.bugs import fix_link
 from bot.render.change import source_link, undone_mark
-from bot.render.findings import fix_link
 from bot.render.markdown import excerpt
 from bot.render.sections import Depth, not_checked, share_row
 from bot.render.support import support_line

@@ -44,10 +44,10 @@ from bot.render.answer import (
     link,
     plain,
 )
+from bot.render.bugs import bug_line, fix_line
 from bot.render.change import mentions, release_link
 from bot.render.cluster import ScanResults, finding_line, minor_verdicts, name_finding, patch_breaks, verdict_rows
 from bot.render.cve import cve_facts, cve_line, mitigation_blocks, remedy
-from bot.render.findings import bug_line, fix_line
 from bot.render.markdown import excerpt
 from bot.render.sections import Depth, not_checked, small_print
 from bot.render.support import dates_source, provider_caveat

@@ -79,7 +79,7 @@ def shortened(sentence: str) -> str:
 def _kind_of_note(change: Change) -> str:
     if change.urgent:
         return "an urgent note"
-    if change.cves or change.advisory:
+    if change.security:
         return "a security note"
     if change.deprecation:
         return "a deprecation"

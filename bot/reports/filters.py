@@ -76,7 +76,7 @@ class HiddenNote(NamedTuple):
 def hide(
     catalog: Catalog, change: Change, start: Version, target: Version, unused: Collection[str]
 ) -> HiddenNote | None:
-    if change.cves or change.advisory:
+    if change.security:
         return None
     if undone_at(catalog, target, change):
         return HiddenNote(change, "undone")

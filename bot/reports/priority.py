@@ -186,7 +186,7 @@ def _settings(report: UpgradeReport, notes: list[Change]) -> Iterator[tuple[Kind
         # A new default is left to the note that tells of it, since the note says what follows from it.
         if kind is None or (kind == "defaults" and any(_tells_of_default(note, event) for note in notes)):
             continue
-        note = report.explanations.get(event.change or "")
+        note = report.notes_by_id.get(event.change or "")
         name = f"{event.commands[0]} {event.name}" if event.commands else event.name
         detail = event.value if event.step == "default-changed" else event.replacement
         scanned = kind in ("control-plane-flags", "proxy-flags") and report.seen.command_lines >= set(event.components)
@@ -222,7 +222,7 @@ def _ended_gates(report: UpgradeReport) -> Iterator[tuple[Kind, bool, Named]]:
     for gate in sorted(report.gates, key=lambda gate: (gate.kubeadm, -report.notes_per_gate.get(gate.name, 0))):
         if gate.event in ("removed", "locked"):
             unset = report.seen.gates and gate.name not in report.seen.names
-            named = Named(gate.name, gate.url, gate.minor, report.explanations.get(gate.change or ""))
+            named = Named(gate.name, gate.url, gate.minor, report.notes_by_id.get(gate.change or ""))
             yield "gates" if gate.event == "removed" else "locks", unset, named
 
 

@@ -40,7 +40,7 @@ def highlights(catalog: Catalog, release: Version) -> Highlights:
 
 
 def _group_of(change: Change) -> str:
-    if change.cves or change.advisory:
+    if change.security:
         return "security"
     if change.urgent:
         return "urgent"

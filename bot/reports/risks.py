@@ -233,7 +233,7 @@ def _bugs_of(chosen: ChosenVersion, bugs_in: Callable[[Version], list[Bug]]) -> 
 
 def _serious_bugs(catalog: Catalog, version: Version) -> list[Bug]:
     """Those that later patches of the line fix. CVEs have a list of their own."""
-    bugs = [bug for bug in later_on_line(catalog, version) if not (bug.change.cves or bug.change.advisory)]
+    bugs = [bug for bug in later_on_line(catalog, version) if not bug.change.security]
     return [bug for bug in bugs if is_serious(bug.change) and not predates_bug(version, bug.change)]
 
 

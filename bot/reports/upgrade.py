@@ -1,7 +1,7 @@
 """What an upgrade brings, and what it takes away."""
 
 import dataclasses
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
@@ -83,6 +83,7 @@ class UpgradeReport:
     out_of_scope: int
     support: SupportStatus
     gaps: list[str]
+    notes_by_id: Mapping[str, Change]  # Settings and gates cite their notes by id.
     setting_changes: list[Event] = field(default_factory=list)  # Of flags, fields and metrics.
     enabled_gates: list[EnabledGate] = field(default_factory=list)
     announced: list[Announced] = field(default_factory=list)  # Turned on, though no gate is known to flip.
@@ -91,7 +92,6 @@ class UpgradeReport:
     etcd_notes: ProjectUpgrade | None = None
     hidden: dict[str, HiddenNote] = field(default_factory=dict)  # By id. They stay in the lists above.
     cves_old: frozenset[str] = frozenset()  # From years before the start, and listed only for an unreadable range.
-    explanations: dict[str, Change] = field(default_factory=dict)  # By id, the notes on settings and gates.
     lesser_bugs: list[Bug] = field(default_factory=list)  # Fixed after the target, and only counted.
     unused: frozenset[str] = frozenset()  # Those of `topics.TOPICS` that a scan saw the cluster not to use.
     notes_per_gate: dict[str, int] = field(default_factory=dict)  # How many notes name each gate.
@@ -143,7 +143,7 @@ def build_report(
     brought = sorted((change for change in warning if not (change.known_issue or change.advisory)), key=note_order)
 
     def matters(change: Change) -> bool:
-        return bool(change.cves or change.advisory) or _applies(change, managed, unused)
+        return change.security or _applies(change, managed, unused)
 
     hops = plan_route(catalog, old, new, matters)
     has_kubeadm = not managed and "kubeadm" not in unused
@@ -198,6 +198,7 @@ def build_report(
             *([] if support.own or support.provider else schedule_gaps(catalog, new.minor)),
             _NOT_COVERED_WITH_PROVIDER if provider_notes and provider_notes.notes else _NOT_COVERED,
         ],
+        notes_by_id=catalog.by_id,
         etcd_steps=new_etcds,
         provider_notes=provider_notes,
         etcd_notes=etcd_notes,
@@ -237,7 +238,6 @@ def _with_hidden_notes(catalog: Catalog, report: UpgradeReport) -> UpgradeReport
 def _with_facts(catalog: Catalog, report: UpgradeReport) -> UpgradeReport:
     old, new = report.start.version, report.target.version
     events = [event for event in events_between(catalog, old, new) if _concerns(catalog, report, event)]
-    cited = {event.change for event in events} | {gate.change for gate in report.gates}
     features = (catalog.feature(gate.name) for gate in report.gates)
     turned_on = enabled_gates(catalog, report.gates, old, new)
     cited_already = {gate.note.id for gate in turned_on if gate.note} | report.arrivals.keys()
@@ -248,7 +248,6 @@ def _with_facts(catalog: Catalog, report: UpgradeReport) -> UpgradeReport:
         setting_changes=events,
         enabled_gates=turned_on,
         announced=[each for each in others if scope.holds(each.note) and _applies(each.note, managed, report.unused)],
-        explanations={name: catalog.by_id[name] for name in cited if name in catalog.by_id},
         notes_per_gate={feature.gate: len(feature.note_ids) for feature in features if feature},
     )
 
@@ -292,7 +291,7 @@ def _maybe_lost(catalog: Catalog, start: Version, target: Version) -> list[Chang
 def _gained(catalog: Catalog, start: Version, target: Version) -> list[Change]:
     later = later_on_line(catalog, start) if start.minor == target.minor else []
     bugs = [bug for bug in later if bug.fixed and bug.fixed <= target and is_serious(bug.change)]
-    return [bug.change for bug in worst_bugs_first(bugs) if not (bug.change.cves or bug.change.advisory)]
+    return [bug.change for bug in worst_bugs_first(bugs) if not bug.change.security]
 
 
 def _with_own_date(target: ChosenVersion, start: ChosenVersion) -> ChosenVersion:

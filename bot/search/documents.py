@@ -97,7 +97,7 @@ def tags(change: Change) -> set[str]:
         "urgent": change.urgent,
         "deprecation": change.deprecation,
         "breaking": analysis.breaking,
-        "security": change.cves or change.advisory,
+        "security": change.security,
         "regression": analysis.regression or "regression" in change.kinds,
         "prerelease": all(release.prerelease for release in change.releases),
     }

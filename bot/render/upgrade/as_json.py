@@ -8,9 +8,9 @@ from bot.catalog.removals import RemovedApi
 from bot.model.change import Change, pr_url
 from bot.model.lifecycle import Event, GateChange
 from bot.model.version import minor_name
+from bot.render.bugs import bug_json, fix_pr
 from bot.render.change import change_json
 from bot.render.cve import exposure_json
-from bot.render.findings import bug_json, fix_pr
 from bot.render.project_notes import project_upgrade_json
 from bot.render.upgrade.priority import priority_json
 from bot.reports.enabled_by_default import EnabledGate
@@ -119,7 +119,7 @@ def _setting_change_json(event: Event, report: UpgradeReport) -> dict[str, Any]:
         "maybe_hidden": event.maybe_hidden,
         "basis": event.source,
         "url": event.url,
-    } | _cites(report.explanations.get(event.change or ""))
+    } | _cites(report.notes_by_id.get(event.change or ""))
 
 
 def _cites(note: Change | None) -> dict[str, list[int]]:

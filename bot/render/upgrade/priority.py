@@ -8,9 +8,9 @@ from bot.model.change import Change
 from bot.model.project_notes import ProjectNote
 from bot.model.version import minor_name
 from bot.render.answer import Bullets, Line, bold, code, joined, link, plain, spans
+from bot.render.bugs import bug_line, fix_line
 from bot.render.change import source_link, undone_mark
 from bot.render.cve import exposure_line
-from bot.render.findings import bug_line, fix_line
 from bot.render.markdown import excerpt
 from bot.render.project_notes import project_note_in_report
 from bot.render.sections import Depth, link_length, word_count
@@ -85,7 +85,7 @@ def _item_line(report: UpgradeReport, item: RankedItem) -> Line:
         case Apis(removed, notes):
             return _apis_line(removed, notes)
         case Issue(bug, "gained"):
-            return [bold("You gain:"), " ", fix_line(bug, Depth.SCREEN.value)]
+            return [bold("You gain:"), " ", fix_line(bug, Depth.SCREEN)]
         case Issue(bug, kind):
             line = bug_line(bug, Depth.SCREEN, report.target.version)
             return ["↩️ You lose a fix. " if kind == "lost" else "🐞 ", line]

@@ -1,7 +1,6 @@
 """The route of an upgrade report."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 from bot.catalog.bugs import Bug, bug_priority
 from bot.catalog.bundled import EtcdStep
@@ -10,8 +9,8 @@ from bot.model.projects import project_named
 from bot.model.skew import SKEW_POLICY, skew_limit
 from bot.model.version import minor_name
 from bot.render.answer import Block, Bullets, Button, Heading, Line, Text, bold, joined, link
-from bot.render.findings import fix_line, fix_link
-from bot.render.sections import Depth, Row, Section
+from bot.render.bugs import fix_line, fix_link
+from bot.render.sections import Depth, Section, rows_of
 from bot.reports.route import Hop
 from bot.reports.upgrade import UpgradeReport
 
@@ -67,7 +66,7 @@ def whole_route(report: UpgradeReport) -> Iterator[Block]:
 
 
 def route_section(report: UpgradeReport, depth: Depth) -> Section:
-    rows: list[Row] = [partial(_reason, bug, depth) for hop in report.hops for bug in hop.reasons]
+    rows = rows_of(_reason, [bug for hop in report.hops for bug in hop.reasons], depth)
     caveat = f"Failures of the upgrade itself, and serious faults that {report.start.version} is free of."
     return Section("route", "Route", "Why the route avoids early patches", rows, caveat, upfront=False)
 
@@ -161,4 +160,4 @@ def _short_reasons(report: UpgradeReport, hop: Hop, listed: Sequence[Bug]) -> Li
 
 
 def _reason(bug: Bug, depth: Depth) -> Line:
-    return [f"Needs {bug.fixed}: ", fix_line(bug, depth.value)]
+    return [f"Needs {bug.fixed}: ", fix_line(bug, depth)]

@@ -13,16 +13,9 @@ from bot.model.change import Change
 from bot.model.lifecycle import Event, GateChange
 from bot.model.version import minor_name
 from bot.render.answer import Block, Line, Text, bold, code, italic, joined, link
+from bot.render.bugs import bug_line, issues_section, managed_section, maybe_issues_section, undetermined_section
 from bot.render.change import change_line, citation, source_link
 from bot.render.cve import exposure_line
-from bot.render.findings import (
-    bug_line,
-    issues_section,
-    managed_section,
-    maybe_issues_section,
-    note_line,
-    undetermined_section,
-)
 from bot.render.markdown import excerpt
 from bot.render.project_notes import project_section
 from bot.render.sections import Depth, Row, Section, rows_of
@@ -60,7 +53,7 @@ def report_sections(report: UpgradeReport, depth: Depth) -> list[Section]:
         _other_bugs(report, depth),
         maybe_issues_section(_shown(report, report.maybe_issues), target, depth),
         _cves(report),
-        undetermined_section(report.cves_unknown, target, depth),
+        undetermined_section(report.cves_unknown, target),
         _gained(report, depth),
         _deprecations(report, depth),
         _hidden(report, depth),
@@ -95,17 +88,17 @@ def cves_on_screen(report: UpgradeReport) -> Iterator[Block]:
 
 def _cves(report: UpgradeReport) -> Section:
     still_open = [exposure for exposure in report.cves_open if exposure.cve.id not in report.cves_lost]
-    rows: list[Row] = [
-        *(partial(_cve_row, "Still open", item) for item in still_open if item.verdict.first_fixed),
-        *(partial(_cve_row, "Fixed", item) for item in report.recent(report.cves_fixed)),
-        *(partial(_cve_row, "Still open", item) for item in still_open if not item.verdict.first_fixed),
-        *(partial(_cve_row, "Fixed long before", item) for item in report.cves_fixed if item.cve.id in report.cves_old),
-    ]
+    rows = rows_of(_cve_row, [each for each in still_open if each.verdict.first_fixed], "Still open")
+    rows += rows_of(_cve_row, report.recent(report.cves_fixed), "Fixed")
+    rows += rows_of(_cve_row, [each for each in still_open if not each.verdict.first_fixed], "Still open")
+    rows += rows_of(
+        _cve_row, [each for each in report.cves_fixed if each.cve.id in report.cves_old], "Fixed long before"
+    )
     finds = "" if report.cves_open or report.cves_unknown else "CVEs"
     return Section("cves", "CVEs", "🔒 CVEs, fixed and still open", rows, page_size=15, finds=finds)
 
 
-def _cve_row(status: str, exposure: Exposure) -> Line:
+def _cve_row(exposure: Exposure, status: str) -> Line:
     return [bold(f"{status}:"), " ", exposure_line(exposure)]
 
 
@@ -126,15 +119,14 @@ def _apis(report: UpgradeReport, depth: Depth) -> Section:
 def _gates(report: UpgradeReport, depth: Depth) -> Section:
     """A page lists each gate with its source. Elsewhere only those that turn on have a line each."""
     turned_on = {enabled.gate: enabled for enabled in report.enabled_gates}
-    rows: list[Row]
     if depth is Depth.WHOLE:
         ended = [gate for gate in report.gates if gate.event in ("removed", "locked")]
         flipped = [gate for gate in report.gates if gate not in ended and gate not in turned_on]
-        rows = [partial(_gates_by_event, gates) for gates in (ended, flipped) if gates]
+        rows = rows_of(_gates_by_event, [gates for gates in (ended, flipped) if gates])
     else:
-        rows = [partial(_gate_line, gate) for gate in report.gates if gate not in turned_on]
-    rows += [partial(_enabled_line, enabled) for enabled in report.enabled_gates]
-    rows += [partial(_announced_line, each.note, depth) for each in report.announced]
+        rows = rows_of(_gate_line, [gate for gate in report.gates if gate not in turned_on])
+    rows += rows_of(_enabled_line, report.enabled_gates)
+    rows += rows_of(_announced_line, [each.note for each in report.announced], depth)
     caveat = (
         "The net change. A component does not start if it is given a removed gate, or a locked gate's other value. "
         "Each list shows its minor's last patch, so an earlier patch may differ."
@@ -156,7 +148,7 @@ def _api_line(group: Sequence[RemovedApi], depth: Depth) -> Line:
     if replacement:
         advice = use_instead(replacement)
     else:
-        advice = excerpt(removal.advice, depth.value) if removal.advice else "No replacement is named."
+        advice = excerpt(removal.advice, depth) if removal.advice else "No replacement is named."
     gone = link(f"removed in {minor_name(removal.removed_in)}", removal.url)
     return [code(removal.api_version), f" {kinds}: " if kinds else ": ", gone, ". ", advice]
 
@@ -167,11 +159,11 @@ def _gate_line(gate: GateChange) -> Line:
 
 def _enabled_line(enabled: EnabledGate) -> Line:
     event = link(_gate_event(enabled.gate), enabled.url)
-    return [excerpt(enabled.does.rstrip("."), Depth.SCREEN.value), " (", _gate_name(enabled.gate), "): ", event]
+    return [excerpt(enabled.does.rstrip("."), Depth.SCREEN), " (", _gate_name(enabled.gate), "): ", event]
 
 
 def _announced_line(note: Change, depth: Depth) -> Line:
-    return [change_line(note, depth.value), " ", italic("(known only from this note)")]
+    return [change_line(note, depth), " ", italic("(known only from this note)")]
 
 
 def _gates_by_event(gates: Sequence[GateChange]) -> Line:
@@ -216,16 +208,16 @@ def _setting_rows(report: UpgradeReport, events: Iterable[Event]) -> list[Row]:
         what = event.step, event.category, event.version, event.exact, event.maybe_hidden
         groups.setdefault((what, event.components, event.commands, event.url, event.change), []).append(event)
     chunks = (group[at : at + _PER_ROW] for group in groups.values() for at in range(0, len(group), _PER_ROW))
-    return [partial(_setting_line, report, chunk) for chunk in chunks]
+    return rows_of(_setting_line, chunks, report)
 
 
-def _setting_line(report: UpgradeReport, events: Sequence[Event]) -> Line:
+def _setting_line(events: Sequence[Event], report: UpgradeReport) -> Line:
     first = events[0]
     owner = ", ".join(first.commands or first.components)
     what = f"{owner} {first.category}{'s' if len(events) > 1 else ''}".strip()
     step = "no longer documented" if first.maybe_hidden else _STEPS[first.step]
     when = f"{'in' if first.exact else 'in about'} {first.version.line}"
-    note = report.explanations.get(first.change or "")
+    note = report.notes_by_id.get(first.change or "")
     sources = [link(first.source, first.url)]
     if note and note.url != first.url:
         sources.append(source_link(note))
@@ -243,10 +235,10 @@ def _shown(report: UpgradeReport, bugs: Sequence[Bug]) -> list[Bug]:
 
 
 def _hidden(report: UpgradeReport, depth: Depth) -> Section:
-    def line(note: HiddenNote, depth: Depth) -> Line:
-        return [note_line(note.change, depth), " ", italic(f"({_TOPICS.get(note.topic) or _WHY_HIDDEN[note.why]})")]
+    def line(note: HiddenNote) -> Line:
+        return [change_line(note.change, depth), " ", italic(f"({_TOPICS.get(note.topic) or _WHY_HIDDEN[note.why]})")]
 
-    rows = rows_of(line, report.hidden.values(), depth)
+    rows = rows_of(line, report.hidden.values())
     return Section("folded", "Folded", "Notes that were folded away", rows, upfront=False)
 
 
@@ -258,7 +250,7 @@ def _issues(report: UpgradeReport, depth: Depth) -> Section:
 
 def _other_bugs(report: UpgradeReport, depth: Depth) -> Section:
     target = report.target.version
-    rows = rows_of(partial(bug_line, version=target), _shown(report, report.other_bugs), depth)
+    rows = rows_of(bug_line, _shown(report, report.other_bugs), depth, target)
     caveat = f"Their notes do not say when they began, so some may be newer than {target}."
     if report.lesser_bugs:
         lesser = counted(len(report.lesser_bugs), "more bug")
@@ -273,18 +265,18 @@ def later_bugs_search(report: UpgradeReport) -> str:
 def _dated_line(change: Change, depth: Depth, report: UpgradeReport) -> Line:
     """On a route of several hops, says which one brings the change."""
     if len(report.hops) == 1:
-        return note_line(change, depth)
-    return [f"{report.arrivals[change.id].line}: ", note_line(change, depth)]
+        return change_line(change, depth)
+    return [f"{report.arrivals[change.id].line}: ", change_line(change, depth)]
 
 
 def _urgent(report: UpgradeReport, depth: Depth) -> Section:
-    rows = rows_of(partial(_dated_line, report=report), filter(report.shows, report.urgent), depth)
+    rows = rows_of(_dated_line, filter(report.shows, report.urgent), depth, report)
     finds = "" if report.urgent else "urgent notes"
     return Section("urgent", "Urgent", "🚨 Urgent notes", rows, finds=finds)
 
 
 def _breaking(report: UpgradeReport, depth: Depth) -> Section:
-    def line(alike: list[Change], depth: Depth) -> Line:
+    def line(alike: list[Change]) -> Line:
         first, *others = alike
         links = ([" ", source_link(other)] for other in others)
         breaking = first.analysis.breaking
@@ -294,7 +286,7 @@ def _breaking(report: UpgradeReport, depth: Depth) -> Section:
     shown = [change for change in report.breaking if change.id not in report.gate_notes and report.shows(change)]
     # Two pull requests sometimes have one note.
     by_text = grouped(shown, lambda change: (change.releases[-1].minor, change.text))
-    rows = rows_of(line, by_text.values(), depth)
+    rows = rows_of(line, by_text.values())
     caveat = "Upstream did not mark these as urgent. They were picked by their wording, so some will be harmless."
     title = "⚠️ Likely breaking, by our inference"
     return Section("breaking", "Breaking", title, rows, caveat)
@@ -306,8 +298,7 @@ def _lost(report: UpgradeReport, depth: Depth) -> Section:
     lost = _shown(report, report.lost)
     go = [bug for bug in lost if bug.change.analysis.chore == "go"]
     fixes = [bug for bug in lost if bug not in go and not report.cves_lost.intersection(bug.change.cves)]
-    rows: list[Row] = [partial(exposure_line, exposure) for exposure in cves]
-    rows += rows_of(partial(bug_line, version=target), fixes, depth)
+    rows = rows_of(exposure_line, cves) + rows_of(bug_line, fixes, depth, target)
     if go:
         rows.append(partial(_go_line, go))
     caveat = f"{start} has these, but {target.line} got them only after {target}."
@@ -324,7 +315,7 @@ def _go_line(bugs: Sequence[Bug]) -> Line:
 
 
 def _maybe_lost(report: UpgradeReport, depth: Depth) -> Section:
-    rows = rows_of(note_line, filter(report.shows, report.maybe_lost), depth)
+    rows = rows_of(change_line, filter(report.shows, report.maybe_lost), depth)
     caveat = (
         f"{report.start.version} has these, and no note says whether {report.target.version} does. "
         "Most will be there, as fixes usually reach newer minors first."
@@ -333,12 +324,12 @@ def _maybe_lost(report: UpgradeReport, depth: Depth) -> Section:
 
 
 def _gained(report: UpgradeReport, depth: Depth) -> Section:
-    rows = rows_of(note_line, filter(report.shows, report.gained), depth)
+    rows = rows_of(change_line, filter(report.shows, report.gained), depth)
     return Section("fixes", "Serious fixes", "🩹 Serious fixes that you gain", rows)
 
 
 def _deprecations(report: UpgradeReport, depth: Depth) -> Section:
-    def line(change: Change, depth: Depth) -> Line:
+    def line(change: Change) -> Line:
         return [_dated_line(change, depth, report), "" if change.deprecation else [" ", italic("(inferred)")]]
 
     notes = [*report.deprecations, *report.inferred_deprecations]
@@ -346,5 +337,5 @@ def _deprecations(report: UpgradeReport, depth: Depth) -> Section:
     listed_only = (
         event for event in report.setting_changes if event.step == "deprecated" and event.change not in noted
     )
-    rows = rows_of(line, filter(report.shows, notes), depth) + _setting_rows(report, listed_only)
+    rows = rows_of(line, filter(report.shows, notes)) + _setting_rows(report, listed_only)
     return Section("deprecations", "Deprecations", "⏳ Deprecations, for later", rows, upfront=False)

@@ -1,8 +1,7 @@
-"""The lines and sections that upgrade reports and risks have in common."""
+"""How bugs and their fixes are shown, and what else upgrade reports and risks have in common."""
 
 from collections.abc import Sequence
 from datetime import datetime
-from functools import partial
 from typing import Any
 
 from bot.catalog.bugs import Bug
@@ -18,10 +17,6 @@ from bot.render.sections import Depth, Section, rows_of
 from bot.reports.filters import Scope
 from bot.reports.risks import Exposure
 from bot.text import counted
-
-
-def note_line(change: Change, depth: Depth) -> Line:
-    return change_line(change, depth.value)
 
 
 def fix_line(bug: Bug, limit: int) -> Line:
@@ -52,7 +47,7 @@ def bug_line(bug: Bug, depth: Depth, version: Version) -> Line:
         status = f"Needs {bug.fixed}"
     else:
         status = f"No fix known before {bug.fixed}"
-    return [bold(f"{status}:"), " ", fix_line(bug, depth.value), f" · in {describe(bug.on)}" if bug.on else ""]
+    return [bold(f"{status}:"), " ", fix_line(bug, depth), f" · in {describe(bug.on)}" if bug.on else ""]
 
 
 def bug_json(bug: Bug) -> dict[str, Any]:
@@ -61,7 +56,7 @@ def bug_json(bug: Bug) -> dict[str, Any]:
 
 
 def issues_section(bugs: Sequence[Bug], version: Version, depth: Depth) -> Section:
-    rows = rows_of(partial(bug_line, version=version), bugs, depth)
+    rows = rows_of(bug_line, bugs, depth, version)
     caveat = (
         f"At least these. Most are known from the note of a fix that {version} lacks. "
         "Where that note blames no version, the fault may have begun in a later patch."
@@ -71,20 +66,20 @@ def issues_section(bugs: Sequence[Bug], version: Version, depth: Depth) -> Secti
 
 
 def maybe_issues_section(bugs: Sequence[Bug], version: Version, depth: Depth) -> Section:
-    rows = rows_of(lambda bug, depth: fix_line(bug, depth.value), bugs, depth)
+    rows = rows_of(fix_line, bugs, depth)
     caveat = f"They began at or before {version}, and the notes read do not say whether it has their fixes."
     return Section("maybe-issues", "Possible regressions", "Possible regressions", rows, caveat, upfront=False)
 
 
-def undetermined_section(exposures: Sequence[Exposure], version: Version, depth: Depth) -> Section:
-    rows = rows_of(lambda exposure, _: exposure_line(exposure), exposures, depth)
+def undetermined_section(exposures: Sequence[Exposure], version: Version) -> Section:
+    rows = rows_of(exposure_line, exposures)
     title = f"CVEs that could not be determined for {version}"
     return Section("undetermined", "Undetermined CVEs", title, rows, upfront=False, page_size=15)
 
 
 def managed_section(changes: Sequence[Change], provider: str | None, depth: Depth) -> Section:
     title = f"Notes on kubeadm and control-plane flags, which {provider or 'a provider'} looks after"
-    return Section("managed", "Provider's", title, rows_of(note_line, changes, depth), upfront=False)
+    return Section("managed", "Provider's", title, rows_of(change_line, changes, depth), upfront=False)
 
 
 def recorded(chosen: ChosenVersion, now: datetime) -> str:
