@@ -1,7 +1,6 @@
 """Backing up and restoring subscriptions, watches and how far their delivery has got."""
 
 import asyncio
-import secrets
 from datetime import UTC, datetime
 
 from msgspec.structs import replace
@@ -14,7 +13,7 @@ from bot.model.installation import KEPT_AFTER_UNINSTALL
 from bot.model.ledger import Ledger
 from bot.model.packing import pack, unpack
 from bot.notifications.backups import check_shared_names, restored_channel, restored_ledger
-from bot.store import backups, catalogs, installations, outbox
+from bot.store import backups, installations, outbox
 from bot.store.catalogs import RedisCatalogs
 from bot.store.connection import Store
 
@@ -34,25 +33,26 @@ async def back_up(store: Store) -> Backup:
 
 async def restore(store: Store, backup: Backup) -> int:
     """Adds the backup to the store in one step, and returns how many of its channels that changed."""
-    for _ in range(_ATTEMPTS):
-        lease = secrets.token_hex(8)
-        # A running sync would overwrite the ledger.
-        while not await catalogs.take_lease(store, lease):  # noqa: ASYNC110  (Another process holds it.)
-            await asyncio.sleep(0.05)
-        async with catalogs.keeping_lease(store, lease):
-            if (changed := await _attempt(store, backup, lease)) is not None:
+    catalogs, attempts = RedisCatalogs(store), 0
+    while attempts < _ATTEMPTS:
+        async with catalogs.try_lease() as is_our_turn:  # A running sync would overwrite the ledger.
+            if not is_our_turn:
+                await asyncio.sleep(0.05)
+                continue
+            attempts += 1
+            if (changed := await _attempt(store, backup, catalogs)) is not None:
                 await _follow_moves(store, backup)
                 await _mark_uninstalled(store, backup)
                 return changed
     raise Unavailable("The channels kept changing, so nothing was imported. Stop the bot, and try again.")
 
 
-async def _attempt(store: Store, backup: Backup, lease: str) -> int | None:
-    packed = await RedisCatalogs(store).read_packed()
+async def _attempt(store: Store, backup: Backup, catalogs: RedisCatalogs) -> int | None:
+    packed = await catalogs.read_packed()
     catalog = unpack(packed.catalog, Catalog) if packed else None
     if packed and catalog is None:
         raise Unavailable("Another version of k8snotes stored the notes. Run `k8snotes sync`, then import again.")
-    current = unpack(await RedisCatalogs(store).read_ledger(), Ledger)
+    current = unpack(await catalogs.read_ledger(), Ledger)
     ledger = restored_ledger(backup, current, catalog, datetime.now(UTC))
     known = current.landed | current.cves if current else {}
     revived = [name for name in ledger.landed | ledger.cves if name not in known] if ledger else []
@@ -68,7 +68,7 @@ async def _attempt(store: Store, backup: Backup, lease: str) -> int | None:
             channel = restored_channel(each, channel, revived)
         changes.append((read, channel))
     check_shared_names([channel for _, channel in changes])
-    if not await backups.save(store, changes, lease, pack(ledger) if ledger != current else None):
+    if not await backups.save(store, changes, catalogs.lease, pack(ledger) if ledger != current else None):
         return None
     return sum(after != read.channel and (after.team, after.channel) in saved for read, after in changes)
 

@@ -1,7 +1,7 @@
 """Adding a backup, or a removal that is undone, to what a store holds. Where the two differ, the store wins."""
 
 from collections.abc import Collection, Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from msgspec.structs import asdict, replace
@@ -13,10 +13,9 @@ from bot.model.ledger import NEVER, Ledger
 from bot.model.subscription import MAX_SUBSCRIPTIONS, DigestLog, Subscriber
 from bot.model.version import Version
 from bot.model.watch import MAX_ACKS, MAX_WATCHES, Fleet, WarningLog, Watch, WeeklyPlan
-from bot.notifications.ledger import advance
+from bot.notifications.ledger import MOMENT, advance
 from bot.notifications.project_news import landings, restored_projects
 
-_MOMENT = timedelta(milliseconds=1)  # The least by which one revision of the ledger follows another.
 _CAPS = {"subscriptions": MAX_SUBSCRIPTIONS, "watches": MAX_WATCHES, "acks": MAX_ACKS, "clusters": MAX_WATCHES}
 
 
@@ -27,7 +26,7 @@ def restored_ledger(backup: Backup, current: Ledger | None, catalog: Catalog | N
         return current or saved
     if catalog:
         # What came out since the export lands just after it: news to its channels, history to any that began later.
-        saved = advance(saved, catalog, backup.exported + _MOMENT, current.parser)
+        saved = advance(saved, catalog, backup.exported + MOMENT, current.parser)
     landed = saved.landed | current.landed
     cves = saved.cves | current.cves
     projects = restored_projects(saved.projects, current.projects)
@@ -39,7 +38,7 @@ def restored_ledger(backup: Backup, current: Ledger | None, catalog: Catalog | N
         landed=landed,
         history=tuple(name for name in dict.fromkeys(current.history + saved.history) if name not in landed),
         baselined=tuple(sorted({*saved.baselined, *current.baselined})),
-        revised=max(now, saved.revised + _MOMENT, current.revised + _MOMENT),
+        revised=max(now, saved.revised + MOMENT, current.revised + MOMENT),
         reparsed=max(saved.reparsed, current.reparsed),
         editions={},  # They date from another ledger's revisions. The next sync records them afresh.
         unnumbered=saved.unnumbered | current.unnumbered,

@@ -6,7 +6,6 @@ from datetime import datetime, timedelta
 
 import msgspec
 from msgspec.structs import replace
-from rapidfuzz import fuzz, process
 
 from bot.catalog.comparable_text import plain_words
 from bot.catalog.presence import shipped_in
@@ -14,10 +13,10 @@ from bot.model.catalog import Catalog, Release
 from bot.model.change import Change
 from bot.model.ledger import OPEN_FOR, Edition, Ledger
 from bot.model.version import Version
-from bot.notifications.project_news import advance_projects, landings
+from bot.notifications.project_news import advance_projects, find_rewording, landings
 
 _MAINTAINED_LINES = 4  # Upstream patches three minors, and the fourth for two months more.
-_REWORDING_SCORE = 70  # Out of 100. Two texts at least this alike are wordings of one note.
+MOMENT = timedelta(milliseconds=1)  # The least by which one revision of the ledger follows another.
 _COMPARED_CHARACTERS = 600
 
 
@@ -29,7 +28,7 @@ def advance(ledger: Ledger | None, catalog: Catalog, now: datetime, parser: int 
     """
     old = ledger or Ledger(parser=parser)
     # Planning compares revisions, so they must rise even if a clock steps back.
-    revision = max(now, old.revised + timedelta(milliseconds=1))
+    revision = max(now, old.revised + MOMENT)
     # A file that is out of reach during an upgrade is read again later, unedited.
     reparsed = parser != old.parser or not edited
     new = _classify_releases(old, catalog, revision, reparsed)
@@ -160,11 +159,11 @@ def _follow_rewordings(ledger: Ledger, recent: dict[str, list[Change]]) -> Ledge
         for key, text in ledger.unnumbered.get(name, {}).items():
             if key in texts:
                 continue
-            successor = _most_like(text, changes)
+            successor = find_rewording(text, [_opening(change) for change in changes])
             if successor is None:
                 texts[key] = text  # It may yet come back in other words.
-                continue
-            _inherit(aliases, successor, key)
+            else:
+                _inherit(aliases, changes[successor], key)
         if texts:
             unnumbered[name] = texts
     return replace(ledger, unnumbered=unnumbered, aliases=aliases)
@@ -179,13 +178,6 @@ def _inherit(aliases: dict[str, tuple[str, ...]], change: Change, old_key: str) 
 
 def _opening(change: Change) -> str:
     return change.text[:_COMPARED_CHARACTERS].lower()
-
-
-def _most_like(text: str, changes: list[Change]) -> Change | None:
-    best = process.extractOne(
-        text, [_opening(change) for change in changes], scorer=fuzz.token_sort_ratio, score_cutoff=_REWORDING_SCORE
-    )
-    return changes[best[2]] if best else None
 
 
 def _edition(old: Edition | None, changes: list[Change], revision: datetime, edited: bool) -> Edition:

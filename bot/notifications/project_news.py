@@ -20,6 +20,12 @@ from bot.model.version import parse_project_version
 _REWORDING_SCORE = 70  # Out of 100. Two openings at least this alike are wordings of one note.
 
 
+def find_rewording(text: str, others: Sequence[str]) -> int | None:
+    """The place of the text that is most like it, if the two are wordings of one note."""
+    best = process.extractOne(text, others, scorer=fuzz.token_sort_ratio, score_cutoff=_REWORDING_SCORE)
+    return best[2] if best else None
+
+
 def advance_projects(old: dict[str, ProjectLedger], catalog: Catalog, revision: datetime) -> dict[str, ProjectLedger]:
     new = dict(old)
     for project in PROJECTS:
@@ -47,10 +53,8 @@ def _with_new_notes(
             if text in known:
                 continue
             vanished = [each for each in known if (line, each) not in present]
-            if former := process.extractOne(
-                text, vanished, scorer=fuzz.token_sort_ratio, score_cutoff=_REWORDING_SCORE
-            ):
-                known[text] = known.pop(former[0])
+            if (former := find_rewording(text, vanished)) is not None:
+                known[text] = known.pop(vanished[former])
             elif _has_news(old, page) and not _is_history(old, page, note):
                 known[text] = SeenNote(f"{note.project}:{digest(f'{line} {text}')}", revision)
             else:

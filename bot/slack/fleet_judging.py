@@ -5,7 +5,7 @@ import dataclasses
 import logging
 import traceback
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from functools import cache, partial
 from typing import NamedTuple
@@ -41,6 +41,10 @@ class ClusterUpgrade(NamedTuple):
     accepted_calls: tuple[str, ...]
 
 
+_Packed = tuple[ClusterUpgrade, bytes | None]  # With the cluster's inventory, unless that is gone.
+_Outcomes = dict[ClusterUpgrade, Judgement | str]
+
+
 async def judge_upgrades(
     store: Store, catalog: Catalog, upgrades: Sequence[ClusterUpgrade], now: datetime
 ) -> dict[ClusterUpgrade, Judgement]:
@@ -48,7 +52,7 @@ async def judge_upgrades(
     judged: dict[ClusterUpgrade, Judgement] = {}
     for first in range(0, len(upgrades), BATCH_SIZE):
         batch = upgrades[first : first + BATCH_SIZE]
-        packed = {each: await inventories.load_packed(store, each.team, each.channel, each.name) for each in batch}
+        packed = [(each, await inventories.load_packed(store, each.team, each.channel, each.name)) for each in batch]
         for each, outcome in (await _outcomes(catalog, packed, now)).items():
             if isinstance(outcome, str):
                 log.error("An inventory of channel %s cannot be judged\n%s", each.channel, outcome)
@@ -57,31 +61,26 @@ async def judge_upgrades(
     return judged
 
 
-async def _outcomes(
-    catalog: Catalog, packed: dict[ClusterUpgrade, bytes | None], now: datetime
-) -> dict[ClusterUpgrade, Judgement | str]:
+async def _outcomes(catalog: Catalog, packed: Sequence[_Packed], now: datetime) -> _Outcomes:
     """A batch that a child fails on is halved, and so on down to the few that the serving process can afford.
 
     If no child runs at all, everything ends up here: slower acks are better than warnings that never go out.
     """
     if len(packed) <= _JUDGED_IN_PROCESS:
-        return await asyncio.to_thread(_judge_all, catalog, packed, now)
+        return await asyncio.to_thread(_judge_all, catalog, now, packed)
     try:
-        return await check_in_subprocess(_judge_all, catalog, packed, now)
+        return await check_in_subprocess(_judge_all, catalog, now, stream=packed)
     except Unavailable as error:
         log.warning("%d inventories are judged again in two halves: %s", len(packed), error)
-    items, middle = list(packed.items()), len(packed) // 2
-    first_half = await _outcomes(catalog, dict(items[:middle]), now)
-    return first_half | await _outcomes(catalog, dict(items[middle:]), now)
+    middle = len(packed) // 2
+    return await _outcomes(catalog, packed[:middle], now) | await _outcomes(catalog, packed[middle:], now)
 
 
-def _judge_all(
-    catalog: Catalog, packed: dict[ClusterUpgrade, bytes | None], now: datetime
-) -> dict[ClusterUpgrade, Judgement | str]:
+def _judge_all(catalog: Catalog, now: datetime, packed: Iterable[_Packed]) -> _Outcomes:
     """A string is the traceback of one cluster's fault, which must not silence the others."""
     upgrade = cache(partial(Upgrade, catalog))
-    outcomes: dict[ClusterUpgrade, Judgement | str] = {}
-    for each, blob in packed.items():
+    outcomes: _Outcomes = {}
+    for each, blob in packed:
         if (cluster := unpack(blob, ClusterInventory)) is None:
             continue
         try:

@@ -3,7 +3,7 @@
 import asyncio
 import dataclasses
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import datetime
 from functools import cache
 from typing import NamedTuple
@@ -91,20 +91,16 @@ def _batches(channels: list[_PlannedChannel]) -> Iterator[list[_PlannedChannel]]
     yield batch
 
 
-def _announces_minor(notices: Iterable[Notice]) -> bool:
-    return any(isinstance(notice, NextMinor) for notice in notices)
-
-
 class _Round:
     """One pass over all channels, which share its work."""
 
     def __init__(self, store: Store, snapshot: Snapshot, freshness: Freshness, now: datetime) -> None:
         self._store, self._snapshot, self._freshness, self._now = store, snapshot, freshness, now
+        self._planner = WarningPlanner(snapshot.catalog, snapshot.ledger, now)
         self._report = cache(self._build_report)
 
     async def migrate_older_watches(self, connections: list[ChannelConnections]) -> None:
         """Copies nodes and add-ons from the inventory to each watch that an earlier k8snotes stored or exported."""
-        planner = WarningPlanner(self._snapshot.catalog, self._snapshot.ledger, self._now)
         for team, channel, connected, _ in connections:
             watched = await watches.load(self._store, team, channel)
             completed, logs = [], dict(watched.logs)
@@ -112,21 +108,20 @@ class _Round:
                 is_missing = watch.name in connected and watch.scan is None
                 if is_missing and (scan := await inventories.load_inventory(self._store, team, channel, watch.name)):
                     watch = with_inventory(watch, scan)
-                    logs[watch.name] = planner.with_add_on_history(logs.get(watch.name, WarningLog()))
+                    logs[watch.name] = self._planner.with_add_on_history(logs.get(watch.name, WarningLog()))
                 completed.append(watch)
             fleet = replace(watched.fleet, watches=tuple(completed))
             if fleet != watched.fleet:
-                await watches.save(self._store, watched, fleet, planner.logs_after(watched.fleet, fleet, logs))
+                await watches.save(self._store, watched, fleet, self._planner.logs_after(watched.fleet, fleet, logs))
 
     def plan(self, fleets: list[watches.StoredFleet], connections: list[ChannelConnections]) -> list[_PlannedChannel]:
-        planner = WarningPlanner(self._snapshot.catalog, self._snapshot.ledger, self._now)
         by_channel = {(each.team, each.channel): each for each in connections}
         channels = []
         for watched in fleets:
             fleet = watched.fleet
             connected = by_channel.get((fleet.team, fleet.channel))
             try:
-                plan = planner.plan(fleet, watched.logs)
+                plan = self._planner.plan(fleet, watched.logs)
                 to_judge = list(self._upgrades_to_judge(fleet, plan, connected)) if connected else []
                 channels.append(_PlannedChannel(watched, connected, plan, to_judge))
             except Exception:  # One channel's fault must not silence the others.
@@ -146,7 +141,8 @@ class _Round:
             targets = []
             is_outdated = scan_news.needs_judging(connection, watch.upgrade_start, self._snapshot.version, calls)
             next_minor = next_target(self._snapshot.catalog, watch.upgrade_start)
-            if next_minor and (is_outdated or _announces_minor(notices)):
+            is_announced = any(isinstance(notice, NextMinor) for notice in notices)
+            if next_minor and (is_outdated or is_announced):
                 targets.append(next_minor)
             patches = [each.release for each in notices if isinstance(each, Patch) and not each.late]
             # A patch that is no newer than the control plane is for the nodes alone.

@@ -60,10 +60,10 @@ async def load_without_inventories(store: Store, team: str, channel: str) -> Cha
 
 
 async def save(
-    store: Store, changes: Iterable[tuple[ChannelRecord, SavedChannel]], lease: str, ledger: bytes | None
+    store: Store, changes: Iterable[tuple[ChannelRecord, SavedChannel]], lease: outbox.Guard, ledger: bytes | None
 ) -> bool:
     """All or nothing. Returns False if a channel has changed since it was read, or if the sync's lease is lost."""
-    guards = [outbox.Guard(store.key("sync", "lease"), lease)]
+    guards = [lease]
     writes: list[outbox.Write] = []
     for read, channel in changes:
         if channel != read.channel:

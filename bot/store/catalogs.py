@@ -19,8 +19,6 @@ from bot.store.connection import Store, StoreError
 LEASE = 20  # Seconds.
 _PART_BYTES = 500_000
 
-_RENEW = "return redis.call('GET', KEYS[1]) == ARGV[1] and redis.call('PEXPIRE', KEYS[1], ARGV[2])"
-
 
 async def read_head(store: Store) -> Head:
     version, builder, freshness = await _fields(store, "catalog", ("generation", "builder", "freshness"))
@@ -37,6 +35,7 @@ class RedisCatalogs:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._token = secrets.token_hex(8)
+        self.lease = outbox.Guard(store.key("sync", "lease"), self._token)  # It holds while the lease is ours.
 
     async def read_head(self) -> Head:
         return await read_head(self._store)
@@ -64,12 +63,25 @@ class RedisCatalogs:
 
     @asynccontextmanager
     async def try_lease(self) -> AsyncIterator[bool]:
-        if not await take_lease(self._store, self._token):
+        if not await self._store.redis.set(self.lease.key, self._token, nx=True, ex=LEASE):
             yield False
             return
-        async with keeping_lease(self._store, self._token):
+        renewing = asyncio.create_task(self._keep_lease())
+        try:
             await self._store.check_schema()
             yield True
+        finally:
+            renewing.cancel()
+            await self._end_lease_in(0)
+
+    async def _keep_lease(self) -> None:
+        while True:
+            await asyncio.sleep(LEASE / 5)
+            await self._end_lease_in(LEASE)
+
+    async def _end_lease_in(self, seconds: int) -> None:
+        with suppress(StoreError):
+            await outbox.commit(self._store, [("EXPIRE", self.lease.key, seconds)], [self.lease])
 
     async def publish(
         self, head: Head, states: Mapping[str, SourceState], parsed: Mapping[str, bytes], packed: PackedCatalog | None
@@ -80,46 +92,25 @@ class RedisCatalogs:
         safe: until the last step stores their states, they count as unread.
         """
         for part in _in_parts(parsed):
-            await _write(self._store, self._token, {"readings": part})
+            await self._write({"readings": part})
         fields: dict[str, Any] = {"builder": head.builder, "freshness": json.encode(head.freshness)}
         if packed:
             fields = {"catalog": packed.catalog, "ledger": packed.ledger, "generation": packed.version} | fields
         encoded_states = {name: json.encode(state) for name, state in states.items()}
-        await _write(self._store, self._token, {"catalog": fields, "sources": encoded_states})
+        await self._write({"catalog": fields, "sources": encoded_states})
+
+    async def _write(self, hashes: Mapping[str, Mapping[str, Any]]) -> None:
+        writes: list[outbox.Write] = []
+        for name, fields in hashes.items():
+            writes += [("HSET", self._store.key(name), field, value) for field, value in fields.items()]
+        if not await outbox.commit(self._store, writes, [self.lease]):
+            raise Unavailable("The sync lost its lease in Redis, and did not update the notes.")
 
     async def pause_refreshing(self, duration: timedelta) -> None:
         await self._store.redis.set(self._store.key("sync", "pause"), 1, ex=duration)
 
     async def is_refreshing_paused(self) -> bool:
         return bool(await self._store.redis.exists(self._store.key("sync", "pause")))
-
-
-async def take_lease(store: Store, token: str) -> bool:
-    return bool(await store.redis.set(store.key("sync", "lease"), token, nx=True, ex=LEASE))
-
-
-async def renew_lease(store: Store, token: str, seconds: int = LEASE) -> None:
-    """Zero seconds releases it."""
-    await store.redis.eval(_RENEW, 1, store.key("sync", "lease"), token, seconds * 1000)
-
-
-@asynccontextmanager
-async def keeping_lease(store: Store, token: str) -> AsyncIterator[None]:
-    """Renews a lease that has been taken, and releases it at the end."""
-
-    async def renew() -> None:
-        while True:
-            await asyncio.sleep(LEASE / 5)
-            with suppress(StoreError):
-                await renew_lease(store, token)
-
-    renewing = asyncio.create_task(renew())
-    try:
-        yield
-    finally:
-        renewing.cancel()
-        with suppress(StoreError):
-            await renew_lease(store, token, 0)
 
 
 def _in_parts(parsed: Mapping[str, bytes]) -> Iterator[dict[str, bytes]]:
@@ -131,14 +122,6 @@ def _in_parts(parsed: Mapping[str, bytes]) -> Iterator[dict[str, bytes]]:
             part = {}
     if part:
         yield part
-
-
-async def _write(store: Store, token: str, hashes: Mapping[str, Mapping[str, Any]]) -> None:
-    writes: list[outbox.Write] = []
-    for name, fields in hashes.items():
-        writes += [("HSET", store.key(name), field, value) for field, value in fields.items()]
-    if not await outbox.commit(store, writes, [outbox.Guard(store.key("sync", "lease"), token)]):
-        raise Unavailable("The sync lost its lease in Redis, and did not update the notes.")
 
 
 async def _fields(store: Store, name: str, fields: Iterable[str]) -> list[Any]:

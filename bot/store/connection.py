@@ -1,7 +1,7 @@
 """The store: a connection to Redis, the prefix of its keys, and the version of their schema."""
 
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +13,6 @@ from redis.exceptions import RedisError
 
 from bot.data_settings import DataSettings
 from bot.errors import BadInput
-from bot.model.backup import SCHEMA
 from bot.model.operations import Outage
 from bot.store.clients import ClusterRouter, connect
 from bot.store.guarded import PREFIX, GuardedRedis, PrivateRedisDown
@@ -21,7 +20,7 @@ from bot.store.migrations import NewerSchema, migrate
 from bot.store.outages import last_outage
 from bot.store.private import private_server
 
-__all__ = ["PREFIX", "SCHEMA", "NewerSchema", "Store", "StoreError", "describe", "open_store"]
+__all__ = ["NewerSchema", "Store", "StoreError", "describe", "open_store"]
 
 StoreError = RedisError
 
@@ -50,12 +49,20 @@ _ADVICE = {
     ),
 }
 
+# Each command is its number of words, and then those.
+_TOGETHER = """
+local replies, at = {}, 1
+while at <= #ARGV do
+  local last = at + ARGV[at]
+  replies[#replies + 1] = redis.call(unpack(ARGV, at + 1, last))
+  at = last + 1
+end
+return replies
+"""
+
 
 class _AbsentRedis(Redis):
     async def execute_command(self, *args: Any, **options: Any) -> Any:
-        raise RedisConnectionError("Redis did not answer")
-
-    def pipeline(self, *args: Any, **options: Any) -> Any:
         raise RedisConnectionError("Redis did not answer")
 
 
@@ -66,6 +73,11 @@ class Store:
 
     def key(self, *parts: str) -> str:
         return ":".join((PREFIX, *parts))
+
+    async def together(self, *commands: Sequence[str | float]) -> list[Any]:
+        """The raw replies, from one script. Unlike a pipeline, that is guarded, and is atomic on a cluster too."""
+        words = [word for command in commands for word in (len(command), *command)]
+        return list(await self.redis.register_script(_TOGETHER)([], words))
 
     def given_up(self) -> "Store":
         """Fails at once, for the rest of a command that has already waited as long as it can."""

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from redis.asyncio import Redis
-from redis.asyncio.client import Pipeline
 from redis.exceptions import ConnectionError as RedisConnectionError
 from redis.exceptions import TimeoutError as RedisTimeoutError
 
@@ -35,17 +34,6 @@ _PLAIN_WRITES = frozenset({
     "HINCRBY", "SADD", "SREM", "ZADD", "ZREM", "ZREMRANGEBYSCORE", "LPUSH", "RPUSH", "LPOP", "LREM", "LTRIM",
 })  # fmt: skip
 
-# Each command is its number of words, and then those.
-_BATCH = """
-local replies, at = {}, 1
-while at <= #ARGV do
-  local last = at + ARGV[at]
-  replies[#replies + 1] = redis.call(unpack(ARGV, at + 1, last))
-  at = last + 1
-end
-return replies
-"""
-
 
 class PrivateRedisDown(RedisConnectionError):
     """Its message says all there is to do. Advice about `REDIS_URL` would not apply."""
@@ -65,9 +53,6 @@ class GuardedRedis(Redis):
     def register_script(self, script: Any) -> Any:
         return super().register_script(_OWN_KEYS + self.guard + script)
 
-    def pipeline(self, transaction: bool = True, shard_hint: str | None = None) -> Pipeline:
-        return _Batch(self)
-
     async def execute_command(self, *args: Any, **options: Any) -> Any:
         if args[0] in _PLAIN_WRITES:
             args = ("EVAL", _AS_SCRIPT, 1, args[1], *args)
@@ -83,21 +68,3 @@ class GuardedRedis(Redis):
             if self.private is None:
                 raise
             raise PrivateRedisDown(why_down(self.private)) from error
-
-
-class _Batch(Pipeline):
-    """Runs its commands as one script, which is atomic on a cluster too."""
-
-    def __init__(self, client: GuardedRedis) -> None:
-        super().__init__(client.connection_pool, client.response_callbacks, transaction=True, shard_hint=None)
-        self._client = client
-
-    async def execute(self, raise_on_error: bool = True) -> list[Any]:
-        commands, self.command_stack = self.command_stack, []
-        words = [word for args, _ in commands for word in (len(args), *args)]
-        replies = await self._client.register_script(_BATCH)([], words)
-        return [self._parsed(args[0], reply, options) for (args, options), reply in zip(commands, replies, strict=True)]
-
-    def _parsed(self, name: Any, reply: Any, options: Any) -> Any:
-        parse: Any = self.response_callbacks.get(name)
-        return parse(reply, **{key: value for key, value in options.items() if key != "keys"}) if parse else reply

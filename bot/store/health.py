@@ -6,8 +6,9 @@ from typing import Any
 
 from redis.exceptions import ResponseError
 
+from bot.model.backup import SCHEMA
 from bot.model.operations import Diagnosis
-from bot.store.connection import SCHEMA, Store
+from bot.store.connection import Store
 from bot.store.migrations import stored_schema
 from bot.store.outages import down_while_used, last_outage
 

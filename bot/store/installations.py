@@ -15,21 +15,10 @@ _EVENT_SECONDS = 2 * 3600  # Slack drops events that are later than this.
 _INSTALLATIONS = "installations"  # A hash, by the id of the workspace or the organisation.
 _ORGANISATIONS = "installations:organisations"  # A hash, by the workspaces that each covers.
 
-_REPLACE = """
-if redis.call('HGET', KEYS[1], ARGV[1]) ~= ARGV[2] then return 0 end
-redis.call('HSET', KEYS[1], ARGV[1], ARGV[3])
-return 1
-"""
-
 # An organisation's installation comes first: it is the later one where a workspace has both.
 _FIND = """
 local org = redis.call('HGET', KEYS[2], ARGV[1])
 return org and redis.call('HGET', KEYS[1], org) or redis.call('HGET', KEYS[1], ARGV[1])
-"""
-
-_PIN = """
-redis.call('HSETNX', KEYS[1], ARGV[1], ARGV[2])
-return redis.call('HGET', KEYS[1], ARGV[1])
 """
 
 
@@ -39,7 +28,8 @@ async def save(store: Store, name: str, sealed: bytes) -> None:
 
 async def replace(store: Store, name: str, old: bytes, new: bytes) -> bool:
     """False if it was installed again or removed since it was read."""
-    return bool(await store.redis.eval(_REPLACE, 1, store.key(_INSTALLATIONS), name, old, new))
+    key = store.key(_INSTALLATIONS)
+    return await outbox.commit(store, [("HSET", key, name, new)], [outbox.Guard(key, old, name)])
 
 
 async def find(store: Store, team: str) -> bytes | None:
@@ -61,8 +51,12 @@ async def remove(store: Store, name: str) -> None:
 
 async def claim_first(store: Store, name: str) -> bool:
     """True for the one workspace that was the first to ask, however often it asks."""
-    first: bytes = await store.redis.eval(_PIN, 1, store.key("installations", "first"), "id", name)
-    return first.decode() == name
+    return await _first_value(store, store.key("installations", "first"), "id", name) == name
+
+
+async def _first_value(store: Store, key: str, field: str, value: str) -> str:
+    _, first = await store.together(("HSETNX", key, field, value), ("HGET", key, field))
+    return str(first.decode())
 
 
 async def uninstalled(store: Store) -> dict[str, datetime]:
@@ -104,8 +98,7 @@ async def pinned(store: Store, org: str, channel: str) -> str | None:
 
 async def pin_channel(store: Store, org: str, channel: str, team: str) -> str:
     """The workspace that a channel of an organisation is kept under: the first one that it was used from."""
-    first: bytes = await store.redis.eval(_PIN, 1, store.key("installations", org, "channels"), channel, team)
-    return first.decode()
+    return await _first_value(store, store.key("installations", org, "channels"), channel, team)
 
 
 async def unpin_channels(store: Store, org: str, team: str) -> None:

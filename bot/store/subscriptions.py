@@ -41,10 +41,7 @@ async def load(store: Store, team: str, channel: str) -> StoredSubscriber:
 
 async def read_all(store: Store, places: Sequence[tuple[str, str]]) -> list[Sequence[bytes | None]]:
     """In one round trip. Each is left for `decoded`, so that a damaged one fails alone."""
-    async with store.redis.pipeline() as batch:
-        for team, channel in places:
-            batch.hmget(_key(store, team, channel), _FIELDS)
-        return list(await batch.execute())
+    return await store.together(*(("HMGET", _key(store, team, channel), *_FIELDS) for team, channel in places))
 
 
 def decoded(team: str, channel: str, stored: Sequence[bytes | None]) -> StoredSubscriber:
@@ -62,10 +59,10 @@ async def channels(store: Store) -> list[tuple[str, str]]:
 async def waiting(store: Store, revision: datetime, now: datetime, limit: int) -> list[tuple[str, str]]:
     """Up to `limit` channels that have not been planned with that revision, and as many whose schedule is due."""
     _, planned, due = _indexes(store)
-    async with store.redis.pipeline(transaction=False) as both:
-        both.zrangebyscore(planned, "-inf", f"({revision.timestamp()!r}", 0, limit)
-        both.zrangebyscore(due, "-inf", now.timestamp(), 0, limit)
-        behind, overdue = await both.execute()
+    behind, overdue = await store.together(
+        ("ZRANGEBYSCORE", planned, "-inf", f"({revision.timestamp()!r}", "LIMIT", 0, limit),
+        ("ZRANGEBYSCORE", due, "-inf", now.timestamp(), "LIMIT", 0, limit),
+    )
     return [outbox.split_place(place) for place in dict.fromkeys(behind + overdue)]
 
 

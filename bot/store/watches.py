@@ -67,10 +67,7 @@ async def visible_in(store: Store, team: str, channels: Sequence[str]) -> dict[s
 
 async def load(store: Store, team: str, channel: str) -> StoredFleet:
     fleets, logs, _ = _keys(store, team)
-    async with store.redis.pipeline() as both:
-        both.hget(fleets, channel)
-        both.hget(logs, channel)
-        return _record(team, channel, *await both.execute())
+    return _record(team, channel, *await store.together(("HGET", fleets, channel), ("HGET", logs, channel)))
 
 
 async def teams(store: Store) -> list[str]:
@@ -86,10 +83,9 @@ async def revision(store: Store) -> object:
 
 async def load_team(store: Store, team: str) -> list[StoredFleet]:
     fleets_key, logs_key, _ = _keys(store, team)
-    async with store.redis.pipeline() as both:
-        both.hgetall(fleets_key)
-        both.hgetall(logs_key)
-        fleets, logs = await both.execute()
+    replies = await store.together(("HGETALL", fleets_key), ("HGETALL", logs_key))
+    # In a raw reply, fields and values alternate.
+    fleets, logs = (dict(zip(reply[::2], reply[1::2], strict=True)) for reply in replies)
     return [_record(team, name.decode(), fleets[name], logs.get(name)) for name in sorted(fleets)]
 
 

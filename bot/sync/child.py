@@ -32,15 +32,13 @@ class Job(NamedTuple):
     seconds: float
 
 
-def call_with_catalog(
-    function: Callable[..., Any], arguments: tuple[object, ...], has_stream: bool, inputs: Iterator[Any]
-) -> Any:
+def call_with_catalog(function: Callable[..., Any], arguments: tuple[object, ...], inputs: Iterator[Any]) -> Any:
     """The inputs are an encoded catalog, then the items of the function's stream."""
     os.nice(_CHECK_NICENESS)
     catalog = msgpack.decode(next(inputs), type=Catalog)
     gc.freeze()
     gc.enable()  # Parsing users' files makes garbage with cycles.
-    return function(catalog, *arguments, inputs) if has_stream else function(catalog, *arguments)
+    return function(catalog, *arguments, inputs)
 
 
 def _end_with_parent() -> None:

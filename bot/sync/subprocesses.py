@@ -123,17 +123,17 @@ async def check_in_subprocess(
     function: Callable[..., _T],
     catalog: Catalog,
     *arguments: object,
-    stream: Iterable[object] | None = None,
+    stream: Iterable[object],
     on_queued: Callable[[int], Awaitable[object]] | None = None,
 ) -> _T:
-    """Runs `function(catalog, *arguments)` on users' input, within limits on the queue, the time and the memory.
+    """Runs `function(catalog, *arguments, stream)` on users' input, within limits on the queue, time and memory.
 
-    A `stream` becomes a last argument, and is never copied whole. `on_queued` is told how many checks are ahead.
+    The `stream` is never copied whole. `on_queued` is told how many checks are ahead.
     """
 
     def inputs() -> Iterator[object]:
         yield msgpack.encode(catalog)  # Only now, so that a check that waits holds no copy of the catalog.
-        yield from stream or ()
+        yield from stream
 
     queue = _queue_of(asyncio.get_running_loop())
     if queue.checks >= _MOST_QUEUED_CHECKS:
@@ -146,7 +146,6 @@ async def check_in_subprocess(
             child.call_with_catalog,
             function,
             arguments,
-            stream is not None,
             stream=inputs(),
             seconds=_CHECK_SECONDS,
             memory_mib=CHECK_MEMORY_MIB,

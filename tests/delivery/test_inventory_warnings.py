@@ -198,11 +198,11 @@ async def test_a_fleet_is_judged_by_one_child_or_else_here(fleet, monkeypatch, c
 async def test_a_batch_too_large_for_a_child_is_halved_and_not_judged_here(fleet, monkeypatch):
     sizes = []
 
-    async def small_child(function, known, packed, now):
-        sizes.append(len(packed))
-        if len(packed) > 3:
+    async def small_child(function, known, now, stream):
+        sizes.append(len(stream))
+        if len(stream) > 3:
             raise Unavailable("It needed more than the limit of memory.")
-        return function(known, packed, now)
+        return function(known, now, stream)
 
     monkeypatch.setattr(fleet_judging, "check_in_subprocess", small_child)
     for name in ("prod", "b", "c", "d", "e", "f"):

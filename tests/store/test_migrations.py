@@ -5,9 +5,11 @@ from datetime import UTC, datetime
 import pytest
 
 from bot.errors import Unavailable
+from bot.model.backup import SCHEMA
 from bot.notifications.backup_file import read_backup
 from bot.store import migrations, outbox, watches
-from bot.store.connection import PREFIX, SCHEMA, StoreError, open_store
+from bot.store.connection import StoreError, open_store
+from bot.store.guarded import PREFIX
 
 KEY = f"{PREFIX}:schema"
 MOVED = {f"C{number}": f"C{number}0000" for number in range(30)}

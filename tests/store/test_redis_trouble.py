@@ -5,11 +5,14 @@ import shutil
 import signal
 import subprocess
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 
+from bot.model.backup import SCHEMA
 from bot.store import catalogs, clients, outbox
-from bot.store.connection import PREFIX, SCHEMA, StoreError, open_store
+from bot.store.connection import StoreError, open_store
+from bot.store.guarded import PREFIX
 from bot.store.installations import claim_event
 from tests.redis_state import contents
 from tests.servers import RedisServer, eventually, free_port
@@ -163,7 +166,7 @@ async def test_a_newer_schema_stops_a_running_process_before_it_writes(site, sla
 async def test_plain_writes_are_guarded_like_scripts(store, redis_server, schema):
     redis_server.client.set(SCHEMA_KEY, schema)
     for write in (
-        catalogs.take_lease(store, "token"),
+        catalogs.RedisCatalogs(store).pause_refreshing(timedelta(minutes=1)),
         claim_event(store, "T1", "E1"),
         outbox.pause(store, "T1", "C1", "is_archived"),
         outbox.enqueue(store, "T1", "C1", [[{"text": "hello", "blocks": []}]]),

@@ -12,7 +12,6 @@ from bot.checksums import builder_version
 from bot.errors import Unavailable
 from bot.model.source import Freshness
 from bot.sources.fetch import open_origin
-from bot.store import catalogs
 from bot.store.catalog_store import Head
 from bot.store.catalogs import RedisCatalogs, read_head
 from bot.sync import run as syncing
@@ -62,15 +61,15 @@ async def test_a_sync_that_ends_after_storing_its_readings_shows_nothing_and_is_
     upstream, resync, runtime, monkeypatch
 ):
     upstream.changelog(34, FIRST)
-    first, write = await resync(), catalogs._write
+    first, write = await resync(), RedisCatalogs._write
 
-    async def lose_the_lease(store, token, hashes):
-        await write(store, token, hashes)
-        await catalogs.renew_lease(store, token, 0)
+    async def lose_the_lease(self, hashes):
+        await write(self, hashes)
+        await runtime.store.redis.delete(self.lease.key)
 
     upstream.changelog(34, PATCH, FIRST)
     with monkeypatch.context() as patch:
-        patch.setattr(catalogs, "_write", lose_the_lease)
+        patch.setattr(RedisCatalogs, "_write", lose_the_lease)
         with pytest.raises(Unavailable, match="lost its lease"):
             await resync()
     await runtime.loader.refresh()
@@ -149,13 +148,12 @@ async def test_retry_after_holds_across_syncs(store):
 
 async def test_one_process_syncs_at_a_time(store, upstream, parsed):
     upstream.changelog(34, FIRST)
-    await catalogs.take_lease(store, "another")
     async with open_origin(str(upstream.folder)) as origin:
-        await sync(RedisCatalogs(store), origin, interval=1)
-        waiting = asyncio.create_task(sync(RedisCatalogs(store), origin))
-        await asyncio.sleep(0.3)
-        assert not parsed
-        await catalogs.renew_lease(store, "another", 0)
+        async with RedisCatalogs(store).try_lease():
+            await sync(RedisCatalogs(store), origin, interval=1)
+            waiting = asyncio.create_task(sync(RedisCatalogs(store), origin))
+            await asyncio.sleep(0.3)
+            assert not parsed
         await waiting
     assert (await read_head(store)).version
 

@@ -17,7 +17,8 @@ from bot.sync.subprocesses import check_in_subprocess, run_in_subprocess
 CATALOG = Catalog(listed=(33, 34))
 
 
-def _job(catalog, how="well"):
+def _job(catalog, stream):
+    how = next(stream, "well")
     if how == "refuse":
         raise BadInput("It is empty.")
     if how == "fault":
@@ -49,7 +50,7 @@ async def test_jobs_wait_their_turn_in_other_processes_until_the_queue_is_full(m
     async def on_queued(ahead):
         told.append(ahead)
 
-    jobs = (check_in_subprocess(_job, CATALOG, on_queued=on_queued) for _ in range(3))
+    jobs = (check_in_subprocess(_job, CATALOG, stream=[], on_queued=on_queued) for _ in range(3))
     first, second, third = await asyncio.gather(*jobs, return_exceptions=True)
     assert first[1] == second[1] == (33, 34)
     assert os.getpid() not in (first[0], second[0])
@@ -63,22 +64,22 @@ async def test_jobs_wait_their_turn_in_other_processes_until_the_queue_is_full(m
 )
 async def test_a_failure_names_its_cause(how, error, words):
     with pytest.raises(error, match=words):
-        await check_in_subprocess(_job, CATALOG, how)
+        await check_in_subprocess(_job, CATALOG, stream=[how])
 
 
 async def test_a_job_past_its_deadline_is_ended_and_frees_the_queue(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(module, "_CHECK_SECONDS", 0.05)
         with pytest.raises(Unavailable, match="longer than the limit"):
-            await check_in_subprocess(_job, CATALOG, "hang")
-    assert (await check_in_subprocess(_job, CATALOG))[1] == (33, 34)
+            await check_in_subprocess(_job, CATALOG, stream=["hang"])
+    assert (await check_in_subprocess(_job, CATALOG, stream=[]))[1] == (33, 34)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the limit.")
 @pytest.mark.parametrize("how", ["grow", "stall"])
 async def test_a_check_that_needs_too_much_memory_is_refused(how):
     with pytest.raises(Unavailable, match=r"limit of \d+ MiB of memory, so nothing was checked"):
-        await check_in_subprocess(_job, CATALOG, how)
+        await check_in_subprocess(_job, CATALOG, stream=[how])
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the limit.")
