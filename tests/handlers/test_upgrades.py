@@ -80,7 +80,7 @@ async def test_a_report_that_could_not_be_shared_is_kept_and_says_so(bot, resync
 @pytest.mark.usefixtures("notes")
 async def test_a_terminal_gets_the_opening_and_how_to_see_the_rest(site):
     opening = (await site.run("upgrade", "1.40.1", "1.41.0")).stdout
-    assert "Worst first" in opening
+    assert opening.startswith("Upgrade 1.40.1 → 1.41.0: 🚨 Before upgrading, empty drawer 20.")
     assert "urgent (12)" in opening
     assert "k8snotes upgrade 1.40.1 1.41.0 section:NAME" in opening
     for command in (("upgrade", "1.40.1", "1.41.0"), ("ask", "release", "1.41.0")):
