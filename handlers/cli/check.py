@@ -13,10 +13,10 @@ from bot.check.readers.files import File
 from bot.check.readers.limits import MAX_BYTES
 from bot.check.usage import file_label
 from bot.commands.judging import choose_versions, result_of_report
-from bot.data_settings import has_own_env_file
+from bot.data_settings import ENV_FILE, has_own_env_file
 from bot.errors import BadInput
 from bot.text import some
-from handlers.cli.check_files import FoundFiles, find_files
+from handlers.cli.check_files import FoundFiles, find_files, may_be_committed
 from handlers.cli.gating import (
     AsFormat,
     FailOn,
@@ -54,11 +54,9 @@ def check(
 ) -> None:
     """Check manifests, Terraform, flags, feature gates and Prometheus rules against an upgrade."""
     form = chosen_format(as_format, as_json)
-    if has_own_env_file():
-        warn("Warning: check reads no .env, since a repository must not steer its own check. Export the settings.")
     with failure_in_job_summary(form):
         found = find_files(paths, exclude or ())
-        context = load_context(start, read_env_file=False)
+        context = load_context(start, read_env_file=_is_env_file_the_users())
         first, last = choose_versions(start, to, context)
         files = (File(name, _content(name), chosen) for name, chosen in found.to_read.items())
         report = checker.check(context.catalog, first.version, last.version, files, new_only=new_only)
@@ -79,6 +77,15 @@ def check(
         warn(f"--strict fails, since not all was checked of {_listed(report.unread)}.")
     fails = fail_on.fails(finding.severity for finding in report.new_findings)
     exit_with_verdict(report.verdict, fails or (strict and bool(report.unread)))
+
+
+def _is_env_file_the_users() -> bool:
+    if not has_own_env_file():
+        return False
+    if may_be_committed(ENV_FILE):
+        warn("Warning: .env is not read, since a repository must not steer its own check. Export its settings.")
+        return False
+    return True
 
 
 def _with_passed_over(report: CheckReport, found: FoundFiles) -> CheckReport:

@@ -116,13 +116,25 @@ def _walk(folder: str, patterns: "GitIgnoreSpec | None", found: FoundFiles) -> I
 
 def _ignored_by_git(folder: str) -> set[Path]:
     """Only git knows which files are tracked, and so count whatever .gitignore says. Without git, none is ignored."""
-    environment = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
-    try:
-        listing = subprocess.run(_LIST_IGNORED, cwd=folder, env=environment, capture_output=True, check=True).stdout
-    except (OSError, subprocess.CalledProcessError):
-        return set()
+    listing = _ask_git(_LIST_IGNORED, folder) or b""
     ignored = {Path(folder, os.fsdecode(name)) for name in listing.split(b"\0") if name}
     return set() if Path(folder) in ignored else ignored
+
+
+def may_be_committed(name: str) -> bool:
+    """Whether a file in the current folder may have come with a repository. If git cannot say, it may."""
+    here = Path.cwd()
+    if not any((folder / ".git").exists() for folder in (here, *here.parents)):
+        return False
+    return _ask_git((*_GIT, "ls-files", "--", f":(icase){name}"), ".") != b""
+
+
+def _ask_git(command: Sequence[str], folder: str) -> bytes | None:
+    environment = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
+    try:
+        return subprocess.run(command, cwd=folder, env=environment, capture_output=True, check=True).stdout
+    except (OSError, subprocess.CalledProcessError):
+        return None
 
 
 def _holds_configuration(path: Path) -> bool:

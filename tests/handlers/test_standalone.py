@@ -68,7 +68,17 @@ async def test_the_private_redis_keeps_its_watches_and_is_synced_too(site, upstr
     assert "1.35.0" in backup["ledger"]["landed"]
 
 
-async def test_a_repositorys_env_file_does_not_steer_its_check(site):
-    (site.home / ".env").write_text("REDIS_URL=none\nK8SNOTES_REDIS_TLS_UNVERIFIED=xml\n")
-    done = await site.run(*CHECK, stdin=UNIT, **NO_REDIS)
-    assert (done.returncode, "check reads no .env" in done.stderr) == (1, True)
+async def test_check_reads_the_users_env_file_and_not_an_applications_or_a_committed_one(site):
+    async def check(path=os.environ["PATH"]):
+        done = await site.run(*CHECK, stdin=UNIT, **NO_REDIS | {"PATH": path})
+        return done.returncode, ".env is not read" in done.stderr
+
+    (site.home / ".env").write_text("REDIS_URL=none\n")
+    assert await check() == (1, False)
+    (site.home / ".env").write_text("K8SNOTES_REDIS_TLS_UNVERIFIED=xml\n")  # Read, it is bad input.
+    assert await check() == (2, False)
+    await asyncio.to_thread(subprocess.run, ["git", "init", "--quiet"], cwd=site.home, check=True)
+    assert await check() == (2, False)
+    assert await check(path="/nowhere") == (1, True)
+    await asyncio.to_thread(subprocess.run, ["git", "add", "--force", ".env"], cwd=site.home, check=True)
+    assert await check() == (1, True)
