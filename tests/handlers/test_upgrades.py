@@ -85,5 +85,6 @@ async def test_a_terminal_gets_the_opening_and_how_to_see_the_rest(site):
     assert "k8snotes upgrade 1.40.1 1.41.0 section:NAME" in opening
     for command in (("upgrade", "1.40.1", "1.41.0"), ("ask", "release", "1.41.0")):
         everything = (await site.run(*command, "--all")).stdout
-        assert [everything.count(f"empty drawer {n}.") for n in range(20, 32)] == [1] * 12
+        _headline, _, sections = everything.partition("\n")  # The headline may quote the worst note.
+        assert [sections.count(f"empty drawer {n}.") for n in range(20, 32)] == [1] * 12
         assert "section:NAME" not in everything
