@@ -90,8 +90,8 @@ def landed_in(change: Change) -> Version | None:
 
 def read_statements(note: NoteText) -> tuple[Statement, ...]:
     change, text = note.change, note.plain
-    version = landed_in(change)
-    if version is None or not (has_any(note.lower, _CUES) and _NAMELIKE.search(text)) or _REVERT.match(text):
+    may_state = has_any(note.lower, _CUES) and _NAMELIKE.search(text) and not _REVERT.match(text)
+    if not may_state or (version := landed_in(change)) is None:
         return ()
     found: dict[tuple[str, Step, tuple[str, ...]], Statement] = {}
     text, excepted = without_exceptions(text)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 from hashlib import blake2b
 from math import log, sqrt
 
@@ -44,7 +44,7 @@ def digest(text: str) -> str:
     return blake2b(plain_words(text).encode(), digest_size=6).hexdigest()
 
 
-@lru_cache(maxsize=32768)
+@cache
 def _stem(word: str) -> str:
     return _ENDING.sub("", word)
 
@@ -65,7 +65,7 @@ class Similarity:
         # This is the inverse document frequency. The 0.1 keeps a word that is everywhere from counting for nothing.
         self._rarity = {word: log(total / len(places)) + 0.1 for word, places in self._places.items()}
 
-    def candidates(self, words: frozenset[str]) -> list[int]:
+    def candidates(self, words: Iterable[str]) -> list[int]:
         """The places of the vocabularies that share the most of its rarest words."""
         rarest = sorted(words, key=lambda word: (len(self._places[word]), word))[:_RAREST_WORDS]
         shared: Counter[int] = Counter()

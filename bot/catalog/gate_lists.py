@@ -1,4 +1,4 @@
-"""Builds each feature gate's lifecycle from upstream's gate lists, the flag reference and the notes."""
+"""Builds each feature gate's lifecycle from upstream's gate lists (oldest first), the flag pages and the notes."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -31,7 +31,7 @@ def list_url(minor: int) -> str:
 def respellings(gate_lists: Sequence[GateList]) -> dict[str, str]:
     """Maps a gate's old spelling to its newest. A later list keeps the gate's history under a similar name."""
     newest: dict[str, str] = {}
-    for earlier, later in reversed(list(pairwise(sorted(gate_lists, key=lambda listed: listed.minor)))):
+    for earlier, later in reversed(list(pairwise(gate_lists))):
         arrivals = sorted(later.gates.keys() - earlier.gates.keys())
         for old in earlier.gates.keys() - later.gates.keys():
             for new in arrivals:
@@ -47,12 +47,11 @@ def _is_respelling(old: str, old_specs: Sequence[GateSpec], new: str, new_specs:
 
 
 def respelled(gate_lists: Sequence[GateList]) -> list[GateList]:
-    """The same lists, oldest first, with every gate under its newest spelling."""
-    ordered = sorted(gate_lists, key=lambda listed: listed.minor)
-    newest = respellings(ordered)
+    """The same lists, with every gate under its newest spelling."""
+    newest = respellings(gate_lists)
     return [
         GateList(listed.minor, {newest.get(name, name): specs for name, specs in listed.gates.items()})
-        for listed in ordered
+        for listed in gate_lists
     ]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from bot.model.catalog import Catalog
-from bot.model.compatibility import ChartIndex, SupportRow, SupportTable, below_floor
+from bot.model.compatibility import ChartIndex, SupportRow, SupportTable, below_floor, newest_first
 from bot.model.projects import JUDGED_PROJECTS, Project
 from bot.model.support import ReleaseLine
 from bot.model.version import MinorRange, ProjectVersion, parse_project_version
@@ -34,12 +34,9 @@ def with_project_tables(catalog: Catalog, pages: Sequence[SupportTable], indexes
 
 def _from_pages(project: Project, pages: list[SupportTable]) -> SupportTable:
     """A line's own page is kept up to date, so it overrules what the pages of later lines say of it."""
-    rows: dict[ProjectVersion, SupportRow] = {}
-    for page in sorted(pages, key=lambda page: parse_project_version(page.line) or ProjectVersion(())):
-        for row in page.rows:
-            rows.setdefault(row.first, row)
-    newest_first = tuple(rows[first] for first in sorted(rows, reverse=True))
-    return SupportTable(project.id, newest_first, by_minor=pages[0].by_minor)
+    oldest_first = sorted(pages, key=lambda page: parse_project_version(page.line) or ProjectVersion(()))
+    rows = [row for page in oldest_first for row in page.rows]
+    return SupportTable(project.id, newest_first(rows), by_minor=pages[0].by_minor)
 
 
 def _from_calendar(project: Project, calendar: Sequence[ReleaseLine]) -> SupportTable:
@@ -48,7 +45,7 @@ def _from_calendar(project: Project, calendar: Sequence[ReleaseLine]) -> Support
         if line.kubernetes and (first := parse_project_version(line.name)):
             fits = (line.kubernetes,)
             rows.append(SupportRow(first, fits, project.calendar_url, below_floor(fits)))
-    return SupportTable(project.id, tuple(sorted(rows, key=lambda row: row.first, reverse=True)))
+    return SupportTable(project.id, newest_first(rows))
 
 
 def _up_to_minor(table: SupportTable, newest_minor: int) -> SupportTable:

@@ -123,8 +123,11 @@ def _declared_reverts(changes: list[Change]) -> Iterator[_Reversal]:
 def _quoted_by(revert: Change, earlier: list[Change]) -> Change | None:
     quotes = [_vocabulary(text) for text in (revert.text, *revert.wordings)]
     candidates = [(_vocabulary(text), change) for change in earlier for text in (change.text, *change.wordings)]
-    similarity = Similarity([*quotes, *(words for words, _ in candidates)])
-    scores = [(similarity.score(quote, words), change) for quote in quotes for words, change in candidates]
+    similarity = Similarity([*(words for words, _ in candidates), *quotes])
+    scores = []
+    for quote in quotes:
+        alike = [candidates[place] for place in sorted(similarity.candidates(quote)) if place < len(candidates)]
+        scores += [(similarity.score(quote, words), change) for words, change in alike]
     score, best = max(scores, key=lambda pair: pair[0], default=(0, None))
     if best is None:
         return None
@@ -208,7 +211,7 @@ def _main_words(words: str) -> tuple[str, ...]:
 def _premature_promotions(moves: _Moves, gate_lists: Sequence[GateList]) -> Iterator[tuple[Change, Change]]:
     """A promotion that a later minor announces again, where the gate lists side with the later one. Yields both."""
     specs = {}
-    for listed in sorted(gate_lists, key=lambda listed: listed.minor):
+    for listed in gate_lists:
         specs.update(listed.gates)
     announcements: dict[tuple[str, str], list[Change]] = {}
     for change, move in moves:

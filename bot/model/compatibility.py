@@ -1,6 +1,6 @@
 """What projects publish about the Kubernetes minors that they run on, and about the versions of their charts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date
 
 from msgspec import Struct
@@ -43,6 +43,12 @@ class ChartIndex(Struct, frozen=True, tag=True):
 
     project: str
     charts: dict[str, str]  # The program's version, by the chart's. Neither has a `v`.
+
+
+def newest_first(rows: Sequence[SupportRow]) -> tuple[SupportRow, ...]:
+    """Of two rows for one version, the first counts."""
+    by_version = {row.first: row for row in reversed(rows)}
+    return tuple(by_version[first] for first in sorted(by_version, reverse=True))
 
 
 def includes(minors: Minors, minor: int) -> bool:

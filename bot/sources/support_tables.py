@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 
 from bot.errors import Unreadable
-from bot.model.compatibility import Minors, SupportRow, SupportTable, below_floor, merged
+from bot.model.compatibility import Minors, SupportRow, SupportTable, below_floor, merged, newest_first
 from bot.model.fingerprint import Fingerprint
 from bot.model.projects import PageFormat, Project, SupportPage
 from bot.model.version import MINOR_PATTERN, MinorRange, ProjectVersion, parse_project_version
@@ -67,11 +67,9 @@ def read_support_table(text: str, line: str = "", *, project: Project) -> Suppor
     _READERS[project.page.format](reading, text)
     if not reading.rows:
         raise Unreadable("its table of Kubernetes versions was not found, or has changed its form")
-    rows = {row.first: row for row in reversed(reading.rows)}  # Of two rows for one version, the first counts.
-    newest_first = tuple(rows[first] for first in sorted(rows, reverse=True))
     by_minor = project.page.format == "table by minor"
-    unread = tuple(reading.unread)
-    return SupportTable(project.id, newest_first, line, by_minor, reading.charts, unread, Fingerprint.of(text))
+    rows, unread = newest_first(reading.rows), tuple(reading.unread)
+    return SupportTable(project.id, rows, line, by_minor, reading.charts, unread, Fingerprint.of(text))
 
 
 def _read_table(reading: _Reading, text: str) -> None:

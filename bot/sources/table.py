@@ -306,9 +306,9 @@ def live_address(name: str, indexed: str = "") -> str:
 
 def parse_file(name: str, content: bytes) -> ParsedFile:
     """Raises Unreadable, with the cause, if the content is not what the name promises."""
-    text = decode(content).replace("\r\n", "\n").replace("\xa0", " ")
-    if "\n" not in text:
-        text = text.replace("\r", "\n")
+    text = decode(content).replace("\xa0", " ")
+    if "\r" in text:
+        text = text.replace("\r\n" if "\n" in text else "\r", "\n")
     if not text or text.isspace():
         raise Unreadable("it is empty")
     if text[:200].lstrip().lower().startswith(("<!doctype html", "<html")):
