@@ -68,7 +68,7 @@ def data_gaps(inventory: Inventory, upgrade: Upgrade) -> list[str]:
 
 def _with_flags(inventory: Inventory) -> set[str]:
     """The components that are given a flag. `--feature-gates` is judged by its gates."""
-    return {flag.component for flag in inventory.of("flag") if flag.name != "--feature-gates"}
+    return {flag.component for flag in _surely_own(inventory.of("flag")) if flag.name != "--feature-gates"}
 
 
 def _with_files(inventory: Inventory) -> set[str]:

@@ -48,7 +48,9 @@ class Step(NamedTuple):
 
 def finding_step(finding: Finding) -> Step:
     text = f"{finding.problem} {finding.advice}".strip()
-    step = Step(finding.kind, finding.subject, finding.minor, text, sources=(Source(finding.source, finding.url),))
+    links_note = finding.change is not None and finding.change.url == finding.url
+    source = Source("release note" if links_note else finding.source, finding.url)
+    step = Step(finding.kind, finding.subject, finding.minor, text, sources=(source,))
     blocks, usage = finding.severity == "breaks", finding.usages[0]
     removes = usage if blocks and usage.kind in _FIXED_BY_REMOVAL else None
     step = step._replace(objects=finding.objects, total=finding.total)

@@ -34,6 +34,16 @@ def test_a_missing_reference_matters_only_to_what_needs_it(text, source):
     assert report(text, 41, world(minors=(40,))).unverified == [f"The {source} of 1.41 could not be read."]
 
 
+def test_the_arguments_of_some_other_tool_need_no_reference():
+    hooks = "repos:\n- repo: local\n  hooks: [{id: k8snotes, args: [--from, '1.40']}]"
+    assert report(f"{rule('up')}\n---\n{hooks}", 41, world(minors=(40,))).unverified == [
+        "The metrics reference of 1.41 could not be read."
+    ]
+    assert report("--config=a", 41, world(minors=(40,))).unverified == [
+        "The flag references of 1.41 could not be read."
+    ]
+
+
 def test_a_gate_needs_the_gate_list_of_the_target():
     unlisted = replace(CATALOG, gate_lists=())
     assert report("featureGates: {Any: true}", 41, unlisted).verdict == "unverified"
