@@ -359,15 +359,12 @@ JUDGED_PROJECTS = tuple(
     for project in PROJECTS
     if project.kind not in ("kubernetes", "provider") and (project.page or project.calendar)
 )
+_BY_NAME = {name: project for project in PROJECTS for name in (project.id, project.name.lower(), *project.aliases)}
 
 
 def project_named(word: str) -> Project | None:
     """Finds a project by its id, its name or an alias, in any letter case."""
-    word = word.lower()
-    for project in PROJECTS:
-        if word in (project.id, project.name.lower(), *project.aliases):
-            return project
-    return None
+    return _BY_NAME.get(word.lower())
 
 
 def project_of_image(repository: str, workload: str) -> Project | None:

@@ -116,7 +116,13 @@ def spans(line: Line) -> list[Span]:
         return [Span(line)]
     if isinstance(line, Span):
         return [line]
-    return [span for part in line for span in spans(part)]
+    found: list[Span] = []
+    for part in line:
+        if isinstance(part, Span):  # Most are, and a call for each would slow every answer.
+            found.append(part)
+        else:
+            found += spans(part)
+    return found
 
 
 def plain(line: Line) -> str:

@@ -22,6 +22,7 @@ _PLAIN_START = re.compile(r"[A-Za-z`]|\Z")
 _WORD_ROOM = 20  # Characters that a cut at the end of a word may cost.
 
 
+@lru_cache(maxsize=4096)  # Searches keep returning the same notes.
 def note_spans(markdown: str) -> Sequence[Span]:
     """The whole note, with its paragraphs, lists and code blocks."""
     parts = markdown.split("`")
@@ -30,7 +31,7 @@ def note_spans(markdown: str) -> Sequence[Span]:
     found: list[Span] = []
     for index, part in enumerate(parts):
         found += [Span(part, "code")] if index % 2 else _linked(part, "plain")
-    return found
+    return tuple(found)
 
 
 def _has_markup(markdown: str) -> bool:
@@ -127,8 +128,9 @@ def _parser() -> "MarkdownIt":
     return MarkdownIt("commonmark", {"html": False}).disable(["code", "reference"])
 
 
-@lru_cache(maxsize=8192)
 def _parsed(markdown: str) -> tuple[Span, ...]:
+    if "\n" not in markdown and "\r" not in markdown and markdown[:1].isalpha():  # It is one paragraph.
+        return tuple(_inline(_parser().parseInline(markdown.strip())[0].children or [], heading=False))
     found: list[Span] = []
     depth, marker, heading = 0, "", False
     for token in _parser().parse(markdown):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from msgspec import json
@@ -235,8 +236,13 @@ def _gaps(results: SearchResults) -> list[str]:
     return list(dict.fromkeys([*results.gaps, *(gap for each in results.constraints for gap in each.gaps)]))
 
 
+@lru_cache(maxsize=4096)
+def _facts(change: Change) -> str:
+    return " · ".join(filter(None, (*badges(change), shipped(change), sig_names(change))))
+
+
 def _details(change: Change, results: SearchResults, catalog: Catalog, watches: Sequence[Watch]) -> str:
-    facts = " · ".join(filter(None, (*badges(change), shipped(change), sig_names(change))))
+    facts = _facts(change)
     if kep := results.keps.get(change.id):
         facts += f" · {kep[:_SHOWN_QUERY]}"
     if versions := _later_fix(change, results):

@@ -51,7 +51,13 @@ class _Description(NamedTuple):
     strengths: dict[str, float]
 
 
-_descriptions: "WeakKeyDictionary[SearchIndex, list[_Description]]" = WeakKeyDictionary()
+class _Descriptions(NamedTuple):
+    of_features: list[_Description]
+    uses: Counter[str]  # How many of them have each stem.
+    named_with: dict[str, set[int]]  # The positions of those that have each stem in a name.
+
+
+_descriptions: "WeakKeyDictionary[SearchIndex, _Descriptions]" = WeakKeyDictionary()
 
 
 def matches(text: str, index: SearchIndex) -> list[FeatureMatch]:
@@ -60,14 +66,14 @@ def matches(text: str, index: SearchIndex) -> list[FeatureMatch]:
     words = [word for word in words if word.stems[0] not in _PADDING] or words
     if not words:
         return []
-    described = _descriptions_of(index)
+    described, uses, named_with = _descriptions_of(index)
     synonyms = [(span, frozenset(name)) for span, names in index.vocabulary.synonyms(words) for name in names]
     stems = [word.stems[0] for word in words]
-    weights = [math.log(1 + len(described) / (1 + sum(stem in each.strengths for each in described))) for stem in stems]
+    weights = [math.log(1 + len(described) / (1 + uses[stem])) for stem in stems]
     asked = frozenset(stems).union(*(name for _, name in synonyms))
     found = []
-    for each in described:
-        if any(asked & name for name in each.names) and (match := _match(each, stems, weights, synonyms)):
+    for at in sorted({at for each in asked for at in named_with.get(each, ())}):
+        if match := _match(described[at], stems, weights, synonyms):
             found.append(match)
     return sorted(found, key=lambda match: -match.score)
 
@@ -85,9 +91,14 @@ def prominence(feature: Feature) -> float:
     return 1 + _NOTES_BONUS * math.log1p(len(feature.note_ids)) + (_GATE_BONUS if feature.gate else 0)
 
 
-def _descriptions_of(index: SearchIndex) -> list[_Description]:
+def _descriptions_of(index: SearchIndex) -> _Descriptions:
     if index not in _descriptions:
-        _descriptions[index] = [_describe(feature, index) for feature in index.catalog.features]
+        found = _Descriptions([_describe(feature, index) for feature in index.catalog.features], Counter(), {})
+        for at, description in enumerate(found.of_features):
+            found.uses.update(description.strengths.keys())
+            for each in frozenset().union(*description.names):
+                found.named_with.setdefault(each, set()).add(at)
+        _descriptions[index] = found
     return _descriptions[index]
 
 

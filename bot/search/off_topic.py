@@ -8,7 +8,7 @@ import errno
 import math
 import os
 import re
-from statistics import mean
+from statistics import fmean
 from typing import Literal
 
 from bot.model.projects import project_named
@@ -48,13 +48,15 @@ def is_off_topic(text: str, query: ParsedQuery, index: SearchIndex, *, has_full_
     ignored = [word for word in query.words if index.vocabulary.is_ignored(word.text)]
     words = [word for word in query.words if word not in ignored and not index.vocabulary.is_slight(word)]
     words = words or query.words
+    leaning = fmean(_leaning(word, index) for word in words)
+    is_keywords = typed <= _KEYWORDS and not ignored
+    if is_keywords and leaning >= _SMALL_TALK_LEANING_OF_KEYWORDS:
+        return False
     sorts = {_sort(word, index) for word in words}
     if "jargon" in sorts or any(error in text.lower() for error in _SYSTEM_ERRORS):
         return False
-
-    leaning = mean(_leaning(word, index) for word in words)
-    if typed <= _KEYWORDS and not ignored:
-        return leaning < _SMALL_TALK_LEANING_OF_KEYWORDS
+    if is_keywords:
+        return True
     if "general" in sorts or "kind" in sorts:  # "A haiku about pods" is off topic, and "why do my pods vanish" is not.
         is_trouble = query.about_failure or _OWN_TROUBLE.search(text)
         is_chat = bool(ignored) and not is_trouble and not has_full_match

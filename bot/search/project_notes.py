@@ -41,6 +41,7 @@ def _name_pattern(project: Project) -> re.Pattern[str]:
 
 
 _NAMES = [(project, _name_pattern(project)) for project in PROJECTS if project.notes]
+_ANY_NAME = re.compile("|".join(pattern.pattern for _, pattern in _NAMES))
 
 
 class ProjectMatches(NamedTuple):
@@ -52,6 +53,8 @@ class ProjectMatches(NamedTuple):
 
 def find_project_notes(catalog: Catalog, vocabulary: Vocabulary, text: str) -> ProjectMatches:
     lower = text.lower()
+    if not _ANY_NAME.search(lower):
+        return ProjectMatches([], [], [])
     named = [(project, pattern) for project, pattern in _NAMES if pattern.search(lower)]
     projects = [project for project, _ in named]
     notes = [note for project in projects for note in notes_of(catalog, project)]

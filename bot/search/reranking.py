@@ -142,7 +142,10 @@ class Reranker:
     def _share(self, passage: PassageStems, scope: str) -> float:
         """How much of the query's topic the statement has, from 0 to 1."""
         stems = {*passage.stems.split(), scope}
-        found = sum(clause.weight for clause in self._topic if any(map(stems.issuperset, clause.forms)))
+        found = 0.0
+        for clause in self._topic:
+            if any(map(stems.issuperset, clause.forms)):
+                found += clause.weight
         return found / self._topic_weight
 
     def _share_of_subject(self, subject: str) -> float:

@@ -145,13 +145,13 @@ def _respelt(token: str, part: str, meant: str) -> str:
 
 
 class English(Struct, frozen=True):
-    # By a word's first two letters: ` lunch:84794 lung:9000 `. A dict of the words would take ten times the memory.
+    # By a word's first three letters: ` lunch:84794 lung:9000 `. A dict of the words would take ten times the memory.
     entries: dict[str, str]
     total: int
 
     def uses(self, word: str) -> int:
         """Zero for anything but an ordinary word in lower case."""
-        entries = self.entries.get(word[:2], "")
+        entries = self.entries.get(word[:3], "")
         start = entries.find(f" {word}:")
         return int(entries[start + len(word) + 2 : entries.index(" ", start + 1)]) if start >= 0 else 0
 
@@ -165,5 +165,5 @@ def load_english() -> English:
     entries = defaultdict(list)
     for word, count in counts.dictionary.items():
         if count > _NEVER_SEEN and word.isalpha():
-            entries[word[:2]].append(f" {word}:{count}")
+            entries[word[:3]].append(f" {word}:{count}")
     return English({start: "".join(some) + " " for start, some in entries.items()}, counts.total_words)

@@ -1,6 +1,5 @@
 """`serve` and `mcp`, which start a server, and `manifest`."""
 
-import asyncio
 import gc
 import json
 import logging
@@ -19,6 +18,8 @@ _PLACEHOLDER = "https://k8snotes.example.com"
 
 def serve() -> None:
     """Run the bot: with Socket Mode if SLACK_APP_TOKEN is set, else over HTTP."""
+    import uvloop
+
     from handlers import server
     from handlers.logs import set_up_logging
 
@@ -27,7 +28,7 @@ def serve() -> None:
     server.give_back_large_blocks()
     gc.set_threshold(5000, 4, 4)  # At the default, a collection interrupts almost every search, and frees little.
     try:
-        asyncio.run(server.serve(settings))
+        uvloop.run(server.serve(settings))  # It handles a request with less CPU than the standard loop does.
     except Failure as error:
         if settings.log_format == "text":
             raise

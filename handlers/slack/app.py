@@ -51,6 +51,9 @@ def build_app(runtime: Runtime, listeners: Listeners) -> AsyncApp:
         user_facing_authorize_error_message=_NOT_INSTALLED,
         signing_secret=secret.get_secret_value() if secret else "",
         request_verification_enabled=runtime.settings.slack_app_token is None,  # Nothing on a socket is signed.
+        # These serve workflow steps and assistants, and would run for every request.
+        attaching_function_token_enabled=False,
+        attaching_conversation_kwargs_enabled=False,
         logger=logging.getLogger("slack_bolt"),
     )
     os.environ.update(hidden)

@@ -5,6 +5,7 @@ import re
 import time
 from dataclasses import replace
 
+from msgspec import json
 from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncBoltContext
 
 from bot.commands.command import Command
@@ -89,7 +90,8 @@ async def _run_timed(text: str, context: Context, started: float, ack: AsyncAck 
 async def _reply(ack: AsyncAck, url: str, messages: list[Message], on_socket: bool) -> None:
     if ack.response is None:
         fits = messages and (not on_socket or fits_ack(messages[0]))
-        await ack({"response_type": "ephemeral", **messages.pop(0)} if fits else "")
+        # Bolt takes JSON as text too, and its own encoder is several times slower.
+        await ack(json.encode({"response_type": "ephemeral", **messages.pop(0)}).decode() if fits else "")
         if fits and messages:
             await let_ack_arrive()
     if messages:

@@ -52,6 +52,11 @@ _YEAR = re.compile(r"20\d\d")
 _CONDITIONS = frozenset({"if", "because", "without"})
 _KNOWN_WORDS = sorted(CUE_WORDS | PLAIN_WORDS | _VERBS | _OPEN_WORDS)
 _KNOWN_STEMS = frozenset(map(stem, _KNOWN_WORDS))
+_KEYWORDS = 2  # Among so few words, only these cues ask something, as in "sidecars stable" and "latest version".
+_ASKING_ALONE = (
+    Cue.ALPHA, Cue.BETA, Cue.STABLE, Cue.STAGE, Cue.DEPRECATED, Cue.REMOVED, Cue.REPLACEMENT, Cue.SKEW, Cue.BEHIND,
+    Cue.NEWEST, Cue.NEXT, Cue.DOWNGRADE, Cue.SKIP, Cue.STEP, Cue.SUPPORT, Cue.ENDED, Cue.RELEASED, Cue.MOVE, Cue.OURS,
+)  # fmt: skip
 _OPENING = 3  # Further in, "when" and "which" mostly open a clause.
 _USES_OF_A_TYPO = 3  # The notes have typos too, but seldom the same one more often.
 _ANY_TYPO_FROM = 5  # In a shorter word, only two swapped letters count as a typo.
@@ -117,7 +122,7 @@ class Message:
         return versions[::-1] if is_reversed else versions
 
     def has(self, *cues: Cue) -> bool:
-        return any(cue in self.cues for cue in cues)
+        return not self.cues.keys().isdisjoint(cues)
 
     def says(self, pattern: str) -> bool:
         """For the few meanings that hang on a word's ending or on its neighbour."""
@@ -178,6 +183,13 @@ class Message:
         return self.says(r"why|how (?:to|do|can)|fail\w*|reject\w*|refus\w*|not \w+ing")
 
     @property
+    def is_keywords(self) -> bool:
+        """Most searches are such words, which name and ask nothing, so no route needs to look at them."""
+        names_something = self.places or self.subjects or self.provider or not all(map(str.isalpha, self.words))
+        asks_by_cue = self.has(*_ASKING_ALONE) if len(self.words) <= _KEYWORDS else bool(self.cues)
+        return not (asks_by_cue or names_something or self.is_question or self.says("plans?|roadmap|clusters"))
+
+    @property
     def is_question(self) -> bool:
         opens_with_verb = not _VERBS.isdisjoint(self.words[:1])
         return opens_with_verb or self.asks_yes_or_no or "?" in self.text or not _OPEN_WORDS.isdisjoint(self.words)
@@ -214,9 +226,10 @@ def read_message(text: str, context: LookupContext) -> Message | None:
     if "\n" in text or '"' in text or len(text) > _LONGEST or len(text.split()) > _MOST_WORDS:
         return None
     message = Message(text, context.snapshot.index)
-    text = _LISTED_VERSIONS.sub(" and ", _JOINERS.sub(" to ", _APOSTROPHE.sub("", text)))
-    text = _VERSUS.sub(" vs ", text)
-    text = _NUMBERED.sub(lambda found: f"cve-{found[2]}-" if found[1] else "#", text)
+    if not text.replace(" ", "").isalpha():
+        text = _LISTED_VERSIONS.sub(" and ", _JOINERS.sub(" to ", _APOSTROPHE.sub("", text)))
+        text = _VERSUS.sub(" vs ", text)
+        text = _NUMBERED.sub(lambda found: f"cve-{found[2]}-" if found[1] else "#", text)
     ends_clause = False
     for token in text.split():
         if ends_clause:

@@ -39,7 +39,7 @@ _ROUTES: tuple[Route, ...] = (
 def route(text: str, context: LookupContext) -> Asked | None:
     """None if the text is a search."""
     message = read_message(text, context)
-    if message is None:
+    if message is None or message.is_keywords:
         return None
     asked = _first_that_fits(message, context) or _without_stray_words(message, context)
     if asked is None:
@@ -56,8 +56,10 @@ def _without_stray_words(message: Message, context: LookupContext) -> Asked | No
 
     One in the question's own clause may turn it around, so the fact then goes without a Yes or No.
     """
+    if not (message.named and message.cues and message.is_question):
+        return None
     stray = message.everyday_words()
-    if not (message.named and message.is_question and message.cues and 0 < len(stray) <= _MOST_STRAY):
+    if not 0 < len(stray) <= _MOST_STRAY:
         return None
     asked = None if message.is_symptom else _first_that_fits(replace(message, stray=set(stray)), context)
     # A whole report is no answer to a question that may be about one thing in it.
