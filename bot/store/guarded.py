@@ -9,6 +9,7 @@ from typing import Any
 
 from redis.asyncio import Redis
 from redis.exceptions import ConnectionError as RedisConnectionError
+from redis.exceptions import NoScriptError
 from redis.exceptions import TimeoutError as RedisTimeoutError
 
 from bot.model.backup import SCHEMA
@@ -27,6 +28,8 @@ if schema < {SCHEMA} then return redis.error_reply('OLDERSCHEMA the store has ye
 # node runs one that declares several keys of which one is missing, so every script declares a key that never exists.
 _ALWAYS_DECLARED = (SCHEMA_KEY, f"{PREFIX}:never")
 _OWN_KEYS = f"local KEYS = {{unpack(KEYS, {len(_ALWAYS_DECLARED) + 1})}}\n"
+
+_SCRIPT_BY_SHA: dict[str, Any] = {}
 
 _AS_SCRIPT = "return redis.call(unpack(ARGV))"
 _PLAIN_WRITES = frozenset({
@@ -51,7 +54,9 @@ class GuardedRedis(Redis):
         return other
 
     def register_script(self, script: Any) -> Any:
-        return super().register_script(_OWN_KEYS + self.guard + script)
+        registered = super().register_script(_OWN_KEYS + self.guard + script)
+        _SCRIPT_BY_SHA[registered.sha] = registered.script
+        return registered
 
     async def execute_command(self, *args: Any, **options: Any) -> Any:
         if args[0] in _PLAIN_WRITES:
@@ -62,9 +67,17 @@ class GuardedRedis(Redis):
             args = (*args[:2], args[2] + len(_ALWAYS_DECLARED), *_ALWAYS_DECLARED, *args[3:])
         try:
             if self.shards and await self.shards.exists():
-                return await self.shards.execute(*args, **options)
+                return await _on_cluster(self.shards, args, options)
             return await super().execute_command(*args, **options)  # type: ignore[no-untyped-call]
         except (RedisConnectionError, RedisTimeoutError) as error:
             if self.private is None:
                 raise
             raise PrivateRedisDown(why_down(self.private)) from error
+
+
+async def _on_cluster(shards: ClusterRouter, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    try:
+        return await shards.execute(*args, **options)
+    except NoScriptError:
+        # While the slot moves, loading the script could reach one node and the next attempt another.
+        return await shards.execute("EVAL", _SCRIPT_BY_SHA[args[1]], *args[2:], **options)
