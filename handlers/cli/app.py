@@ -53,9 +53,9 @@ _GROUPS = {
     },
     "Manage the data": {
         "status": "lookups",
-        "sync": "operations",
+        "sync": "sync",
         "dump": "lookups",
-        "mirror": "operations",
+        "mirror": "sync",
         "export": "operations",
         "import": "operations",
         "erase": "operations",
