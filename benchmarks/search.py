@@ -81,10 +81,10 @@ def _multiplied(catalog: Catalog, times: int) -> Catalog:
     """Each copy has identifiers of its own, so that the vocabulary grows too."""
     copies = (
         replace(change, id=f"{change.id}-{copy}", text=_NAME.sub(rf"`\g<1>{'x' * copy}`", change.text))
-        for copy in range(times)
+        for copy in range(1, times)
         for change in catalog.changes
     )
-    return replace(catalog, changes=tuple(copies))
+    return replace(catalog, changes=(*catalog.changes, *copies))
 
 
 def _built(catalog: Catalog) -> tuple[float, float, float]:
